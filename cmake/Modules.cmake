@@ -1,0 +1,31 @@
+# muster_module(FOLDER USES ...) makes a library of src/FOLDER/*.cpp, and a test program of
+# tests/unit/FOLDER/*.cpp. Targets are named after the folder: text/python gives text_python and
+# text_python_test.
+
+if(MUSTER_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
+endif()
+
+function(muster_module folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" USES)
+  string(REPLACE "/" "_" name ${folder})
+
+  file(GLOB sources CONFIGURE_DEPENDS src/${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC src)
+  target_link_libraries(${name} PUBLIC ${arg_USES})
+
+  file(GLOB tests CONFIGURE_DEPENDS tests/unit/${folder}/*.cpp)
+  if(MUSTER_TESTS AND tests)
+    add_executable(${name}_test ${tests})
+    target_include_directories(${name}_test PRIVATE tests/unit)
+    target_compile_options(${name}_test PRIVATE -O0)  # Halves the time that tests take to compile.
+    target_link_libraries(${name}_test PRIVATE ${name} GTest::gmock_main)
+    gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
+  endif()
+endfunction()
