@@ -1,0 +1,53 @@
+// Reads the values of metrics from text, as it arrives.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "metrics/spec.h"
+
+namespace muster {
+
+// The compiled form of some metrics. Immutable and cheap to copy, so that many scanners share it.
+class MetricPatterns {
+ public:
+  // Throws TextError for a bad pattern. Ignores `file` and `reduce`, which are the caller's affair.
+  explicit MetricPatterns(std::span<const MetricSpec> specs);
+
+ private:
+  friend class MetricScanner;
+  struct Compiled;
+
+  std::shared_ptr<const Compiled> compiled_;
+};
+
+// Scans one stream. The result does not depend on how the stream is cut into pieces, and no more of
+// the stream than a bounded tail is kept. Metrics are numbered as the specs were.
+class MetricScanner {
+ public:
+  explicit MetricScanner(MetricPatterns patterns);
+  MetricScanner(MetricScanner&&) noexcept;
+  MetricScanner& operator=(MetricScanner&&) noexcept;
+  ~MetricScanner();
+
+  // Values show in series() once their line is complete.
+  void feed(std::string_view bytes);
+  // The stream has ended, perhaps in the middle of a line.
+  void finish();
+
+  const std::vector<double>& series(size_t metric) const;
+
+  // Why a value is missing from the series, such as "matched 'n/a', which is not a number". Empty
+  // if none is. The latest such reason is kept.
+  const std::string& problem(size_t metric) const;
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace muster

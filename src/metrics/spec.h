@@ -1,0 +1,35 @@
+// What a campaign asks to have read from a task's output.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace muster {
+
+// How the values that a task printed become one.
+enum class Reduce { kLast, kFirst, kMin, kMax, kMean, kMedian, kSum, kCount, kStd };
+
+std::string_view name_of(Reduce how);
+std::optional<Reduce> parse_reduce(std::string_view name);
+std::vector<std::string> reduce_names();
+
+// Nothing for no values, except that their count is 0. Min and max pass over NaN unless all are.
+// The standard deviation is the sample's, and 0 for one value.
+std::optional<double> reduce(std::span<const double> values, Reduce how);
+
+struct MetricSpec {
+  std::string name;
+  // Exactly one of these two is set.
+  std::string pattern;  // The value is the first group that took part, or else the whole match.
+  std::string json;     // A path such as "eval.loss" or "runs.0.top1", in a document or in lines.
+  std::string file;     // Relative to the task's folder, or absolute. Empty for the task's output.
+  std::string unit;
+  Reduce reduce = Reduce::kLast;
+
+  bool operator==(const MetricSpec&) const = default;
+};
+
+}  // namespace muster

@@ -1,0 +1,48 @@
+// YAML as a tree that keeps every scalar as typed, and the place of everything.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/diagnostics.h"
+
+namespace muster::yaml {
+
+struct Entry;
+
+struct Node {
+  enum class Kind { kScalar, kList, kMap };
+
+  Kind kind = Kind::kScalar;
+  std::string text;     // Of a scalar.
+  bool quoted = false;  // In quotes, a block or tagged !!str, and so a string whatever it reads as.
+  SourceSpan span;
+  std::vector<Node> items;     // Of a list.
+  std::vector<Entry> entries;  // Of a map, in the file's order.
+
+  bool is_scalar() const { return kind == Kind::kScalar; }
+  bool is_list() const { return kind == Kind::kList; }
+  bool is_map() const { return kind == Kind::kMap; }
+  // Nothing was written, as after the colon of `key:`.
+  bool is_blank() const { return is_scalar() && !quoted && text.empty(); }
+
+  // Null if this is not a map or has no such key.
+  const Node* find(std::string_view key) const;
+};
+
+struct Entry {
+  Node key;  // Always a scalar.
+  Node value;
+};
+
+// Reads one document, with aliases and merge keys expanded. An empty file gives a blank node.
+//
+// Mistakes go to `diagnostics`. After a repeated key, or a value that starts with an unquoted `{{`,
+// there is still a tree, so that the caller can go on to find the file's other mistakes. After any
+// other there is none.
+std::optional<Node> parse(const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics);
+
+}  // namespace muster::yaml
