@@ -1,0 +1,70 @@
+// A task's parameters, and the identity and names that follow from them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/digest.h"
+
+namespace muster {
+
+using TaskId = uint32_t;  // From 1, and never given to another task of the same run.
+
+// The letters of both enumerations are stored in run folders.
+struct Param {
+  enum class Form : char {
+    kPlain = 'p',      // Unquoted: a number or a boolean if it reads as one.
+    kString = 's',     // A string whatever it reads as.
+    kFile = 'f',       // A path that a glob found.
+    kComposite = 'c',  // A list or the like, in Python's syntax.
+  };
+  enum class Role : char {
+    kVaried = 'v',   // Part of the task's identity, and of its label.
+    kFixed = 'f',    // Part of its identity only.
+    kDerived = 'd',  // Follows from the others.
+  };
+
+  std::string_view name;  // A field of a map is called "model.batch".
+  std::string_view text;
+  Form form = Form::kPlain;
+  Role role = Role::kVaried;
+
+  bool identifies() const { return role != Role::kDerived; }
+  std::string_view root() const { return name.substr(0, name.find('.')); }
+};
+
+// Packed into one string, since a run holds millions. Names and texts have no NUL bytes.
+class Params {
+ public:
+  Params() = default;
+  explicit Params(std::string packed) : packed_(std::move(packed)) {}
+
+  void add(const Param& param);
+
+  // Both give views, which last until the next change.
+  std::vector<Param> all() const;
+  std::optional<Param> find(std::string_view name) const;
+
+  const std::string& packed() const { return packed_; }
+  bool operator==(const Params&) const = default;
+
+ private:
+  std::string packed_;
+};
+
+// What makes a task the same task in every launch: its step, and the text of its identifying
+// parameters in whatever order.
+Key identity_of(std::string_view step, const Params& params);
+
+// "train lr=0.1 seed=2", on one line that is safe for a terminal.
+std::string label_of(std::string_view step, const Params& params);
+
+// "train/12_lr-0.1_seed-2", relative to the run. The id alone keeps tasks apart. The rest is for
+// people, and holds nothing that a shell, a glob or an argument parser would take for syntax.
+std::string folder_for(TaskId id, std::string_view step, const Params& params);
+
+}  // namespace muster

@@ -1,0 +1,124 @@
+// How far a task has come, and the one function that changes that.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "base/units.h"
+#include "model/params.h"
+#include "model/resources.h"
+
+namespace muster {
+
+enum class State : uint8_t {
+  kPending,
+  kQueued,  // At a cluster.
+  kRunning,
+  kDone,
+  kFailed,
+  kSkipped,  // Something that it needs did not succeed.
+  kCancelled,
+  kStopped,  // Ended early by a rule, which counts as success.
+};
+
+inline constexpr std::array kStates = {State::kPending,   State::kQueued, State::kRunning,
+                                       State::kDone,      State::kFailed, State::kSkipped,
+                                       State::kCancelled, State::kStopped};
+
+std::string_view name_of(State state);
+std::optional<State> parse_state(std::string_view name);
+
+constexpr bool is_active(State state) { return state == State::kQueued || state == State::kRunning; }
+constexpr bool has_ended(State state) { return state != State::kPending && !is_active(state); }
+constexpr bool has_succeeded(State state) {
+  return state == State::kDone || state == State::kStopped;
+}
+
+class StateCounts {
+ public:
+  int64_t& operator[](State state) { return counts_[static_cast<size_t>(state)]; }
+  int64_t operator[](State state) const { return counts_[static_cast<size_t>(state)]; }
+  int64_t total() const;
+  int64_t ended() const;
+
+ private:
+  std::array<int64_t, kStates.size()> counts_{};
+};
+
+// Why an attempt is over.
+enum class Ending : uint8_t {
+  kExited,  // By itself, or by a signal that was not ours.
+  kTimedOut,
+  kCancelled,
+  kLost,        // Its supervisor died, or the machine restarted.
+  kDiskFull,    // It failed, and the run's disk was full.
+  kNotStarted,  // There was no room to record it, so it never ran.
+};
+
+std::string_view name_of(Ending ending);
+std::optional<Ending> parse_ending(std::string_view name);
+
+struct Outcome {
+  Ending ending = Ending::kExited;
+  Timestamp at;
+  std::optional<int> exit_code;  // 128 + N after signal N, as in a shell.
+  int signal = 0;
+  std::optional<Duration> cpu_time;
+  std::optional<Bytes> peak_memory;  // Of its largest process.
+  std::string reason;                // For people. Empty after a success.
+};
+
+struct AttemptStarted {
+  uint32_t serial = 0;
+  Timestamp at;
+  uint64_t fingerprint = 0;
+  std::string supervisor;
+  Allocation allocation;
+};
+
+struct AttemptEnded {
+  uint32_t serial = 0;
+  Outcome outcome;
+};
+
+// A pending task will not run in this launch.
+struct Withdrawn {
+  State state = State::kCancelled;  // Or skipped, or failed where it has no command to run.
+  std::string reason;
+};
+
+// A task is to run again. One that is still running is left to end first.
+struct Reopened {
+  bool redo = false;  // In an empty folder.
+};
+
+struct Event {
+  TaskId task = 0;
+  std::variant<AttemptStarted, AttemptEnded, Withdrawn, Reopened> what;
+};
+
+struct Progress {
+  State state = State::kPending;
+  bool redo = false;         // Its folder is moved aside before the next attempt.
+  uint8_t losses = 0;        // Attempts that were lost since it was last reopened.
+  uint32_t failures = 0;     // Attempts that failed since then.
+  uint32_t attempts = 0;     // Attempts in its present folder.
+  uint32_t serial = 0;       // Attempts ever, which numbers them.
+  uint64_t fingerprint = 0;  // Of what the latest attempt ran.
+};
+
+// A task that keeps killing its supervisor, or the machine, fails at this many losses.
+inline constexpr int kMaxLosses = 3;
+
+// Gives false and changes nothing for an event that does not fit the state. Replaying an event that
+// has been applied before is therefore harmless.
+bool apply(Progress& progress, const Event& event, int retries);
+
+// What to tell people about a task that `event` has just brought to `progress`.
+std::string reason_after(const Progress& progress, const Event& event);
+
+}  // namespace muster

@@ -1,0 +1,42 @@
+// How the engine tells people what is going on, without knowing who listens.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/diagnostics.h"
+#include "base/units.h"
+#include "model/campaign.h"
+#include "model/task_record.h"
+
+namespace muster {
+
+struct TaskChange {
+  TaskIndex task = 0;
+  State before = State::kPending;
+  const Event& event;
+  std::string reason;
+  std::optional<Duration> duration;  // Of the attempt that has ended.
+};
+
+// No call may block for long: the campaign waits meanwhile.
+class RunObserver {
+ public:
+  virtual ~RunObserver() = default;
+
+  virtual void note(const std::string& message) = 0;
+  virtual void warn(const std::string& message, const std::string& hint) = 0;
+  virtual void warn(const Diagnostics& diagnostics) = 0;
+
+  // `campaign` has been checked and stored, and stays valid until finished().
+  virtual void began(const Campaign& campaign, const Capacity& capacity) = 0;
+  virtual void adopted(TaskIndex task, Timestamp started) = 0;
+  virtual void changed(const TaskChange& change) = 0;
+  virtual void measured(TaskIndex task, const MetricValues& metrics) = 0;
+
+  // Called before every wait. Gives the time by which it wants to be called again.
+  virtual std::optional<Instant> refresh(Instant now) = 0;
+  virtual void finished() = 0;
+};
+
+}  // namespace muster

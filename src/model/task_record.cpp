@@ -1,0 +1,30 @@
+#include "model/task_record.h"
+
+#include <algorithm>
+
+namespace muster {
+
+bool TaskRecord::take(const Event& event, int retries) {
+  if (!apply(progress, event, retries)) return false;
+  reason = reason_after(progress, event);
+  if (const auto* started = std::get_if<AttemptStarted>(&event.what)) {
+    start = *started;
+    outcome.reset();
+    metrics.reset();
+  } else if (const auto* ended = std::get_if<AttemptEnded>(&event.what)) {
+    outcome = ended->outcome;
+  }
+  if (progress.attempts == 0) {
+    start.reset();
+    outcome.reset();
+    metrics.reset();
+  }
+  return true;
+}
+
+std::optional<Duration> TaskRecord::duration(Timestamp now) const {
+  if (!start || (outcome && outcome->ending == Ending::kLost)) return std::nullopt;
+  return std::max((outcome ? outcome->at : now) - start->at, Duration::zero());
+}
+
+}  // namespace muster

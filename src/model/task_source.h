@@ -1,0 +1,54 @@
+// What the engine asks of a format.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "model/campaign.h"
+#include "model/command.h"
+
+namespace muster {
+
+// What is known only when a task is about to start.
+struct Launch {
+  uint32_t attempt = 1;
+  Allocation allocation;
+  // Where a path in the campaign's code is for this task: in the snapshot, if it runs from one.
+  std::function<std::string(const std::string& path)> locate;
+  std::function<std::optional<double>(TaskIndex task, std::string_view name)> metric;
+};
+
+// Which code a step's tasks run from a copy of.
+struct SnapshotRule {
+  StepIndex step = 0;
+  std::vector<std::string> globs;  // None for what git tracks.
+};
+
+class TaskSource {
+ public:
+  virtual ~TaskSource() = default;
+
+  // The tasks, still without ids and folders. Mistakes go to `diagnostics`.
+  virtual Campaign expand(Diagnostics& diagnostics) = 0;
+
+  // The command as far as it is known before anything has run; the rest stands in `{{ }}`. It is
+  // the same in every launch unless the description has changed. Mistakes go to `diagnostics`.
+  virtual Command preview(const Campaign& campaign, const Task& task, Diagnostics& diagnostics) = 0;
+
+  // The command to run. Throws Error if there is none, as when a metric that it uses is missing.
+  virtual Command resolve(const Campaign& campaign, const Task& task, const Launch& launch) = 0;
+
+  virtual std::vector<SnapshotRule> snapshot_rules() const = 0;
+
+  // The files that describe the campaign, as absolute paths.
+  virtual std::vector<std::string> own_files() const = 0;
+
+  // Whether tasks or their fingerprints can change while those files stay as they are.
+  virtual bool depends_on_other_files() const = 0;
+};
+
+}  // namespace muster

@@ -1,0 +1,73 @@
+#include "os/events.h"
+
+#include <sys/inotify.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+namespace muster::os {
+
+Instant now() { return std::chrono::time_point_cast<Duration>(std::chrono::steady_clock::now()); }
+
+Timestamp wall_clock() {
+  return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
+}
+
+void Poller::wake_at(std::optional<Instant> deadline) {
+  if (deadline && (!deadline_ || *deadline < *deadline_)) deadline_ = deadline;
+}
+
+void Poller::wait() {
+  timespec timeout{};
+  if (deadline_) {
+    const int64_t microseconds = std::max(*deadline_ - now(), Duration::zero()).count();
+    timeout = {.tv_sec = microseconds / 1'000'000, .tv_nsec = microseconds % 1'000'000 * 1000};
+  }
+  if (::ppoll(watched_.data(), watched_.size(), deadline_ ? &timeout : nullptr, nullptr) < 0 &&
+      errno != EINTR) {
+    throw_errno("wait for events");
+  }
+  std::erase_if(watched_, [](const pollfd& entry) { return entry.revents == 0; });
+}
+
+bool Poller::is_ready(int fd) const {
+  return std::ranges::find(watched_, fd, &pollfd::fd) != watched_.end();
+}
+
+Signals::Signals(std::initializer_list<int> signals) {
+  sigset_t set;
+  ::sigemptyset(&set);
+  for (const int signal : signals) ::sigaddset(&set, signal);
+  ::pthread_sigmask(SIG_BLOCK, &set, nullptr);
+  fd_ = Fd(::signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!fd_) throw_errno("watch for signals");
+}
+
+std::vector<int> Signals::take() {
+  std::array<signalfd_siginfo, 8> received{};
+  const ssize_t bytes = ::read(fd_.get(), received.data(), sizeof(received));
+  std::vector<int> signals;
+  for (size_t i = 0; bytes > 0 && i < bytes / sizeof(signalfd_siginfo); ++i) {
+    signals.push_back(static_cast<int>(received[i].ssi_signo));
+  }
+  return signals;
+}
+
+FolderWatch::FolderWatch(const std::string& folder)
+    : fd_(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) {
+  if (fd_ && ::inotify_add_watch(fd_.get(), folder.c_str(), IN_CLOSE_WRITE | IN_MOVED_TO) < 0) {
+    fd_ = Fd();
+  }
+}
+
+void FolderWatch::drain() {
+  std::array<char, 4096> buffer{};
+  while (::read(fd_.get(), buffer.data(), buffer.size()) > 0) {
+  }
+}
+
+}  // namespace muster::os

@@ -1,0 +1,63 @@
+// Waiting for things to happen: descriptors, signals, changes in a folder, and time.
+#pragma once
+
+#include <poll.h>
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/units.h"
+#include "os/file.h"
+
+namespace muster::os {
+
+Instant now();
+Timestamp wall_clock();
+
+// One wait: say what would end it, wait, then ask what is ready.
+class Poller {
+ public:
+  void watch(int fd) { watched_.push_back({.fd = fd, .events = POLLIN}); }
+  void wake_at(std::optional<Instant> deadline);
+
+  void wait();
+
+  // Whether `fd` has something to read, or has been closed at its other end.
+  bool is_ready(int fd) const;
+
+ private:
+  std::vector<pollfd> watched_;  // After wait(), only those that are ready.
+  std::optional<Instant> deadline_;
+};
+
+// Turns signals into something to poll for. They stay blocked for the rest of the process's life,
+// so make this before starting any thread.
+class Signals {
+ public:
+  Signals(std::initializer_list<int> signals);
+
+  int fd() const { return fd_.get(); }
+  std::vector<int> take();  // Does not wait.
+
+ private:
+  Fd fd_;
+};
+
+// Tells when a file that was written in a folder is closed, or a file is moved into it. Sees
+// nothing that other hosts do.
+class FolderWatch {
+ public:
+  explicit FolderWatch(const std::string& folder);
+
+  // False where the kernel has no watch to spare. The caller must then look for itself.
+  bool works() const { return static_cast<bool>(fd_); }
+  int fd() const { return fd_.get(); }
+  void drain();
+
+ private:
+  Fd fd_;
+};
+
+}  // namespace muster::os

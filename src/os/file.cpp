@@ -1,0 +1,162 @@
+#include "os/file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include <fmt/core.h>
+
+#include "base/errors.h"
+#include "os/path.h"
+
+namespace muster::os {
+namespace {
+
+FileStatus from_stat(const struct stat& status) {
+  return {.is_folder = S_ISDIR(status.st_mode),
+          .is_regular = S_ISREG(status.st_mode),
+          .size = status.st_size,
+          .modified_ns = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec,
+          .inode = status.st_ino};
+}
+
+}  // namespace
+
+Fd::~Fd() {
+  if (fd_ < 0) return;
+  const int error = errno;
+  ::close(fd_);
+  errno = error;
+}
+
+bool means_no_room(int error) { return error == ENOSPC || error == EDQUOT || error == EFBIG; }
+
+void throw_errno(std::string_view action, std::string_view path) {
+  const int error = errno;
+  const std::string message =
+      path.empty() ? fmt::format("cannot {}: {}", action, std::strerror(error))
+                   : fmt::format("cannot {} '{}': {}", action, path, std::strerror(error));
+  if (means_no_room(error)) throw DiskFullError("the disk is full: " + message);
+  throw FatalError(message);
+}
+
+Fd try_open(const std::string& path, int flags) {
+  return Fd(::open(path.c_str(), flags | O_CLOEXEC, 0666));
+}
+
+Fd open_file(const std::string& path, int flags) {
+  Fd fd = try_open(path, flags);
+  if (!fd) throw_errno((flags & O_CREAT) != 0 ? "create" : "open", path);
+  return fd;
+}
+
+bool write_all(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(fd, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  return true;
+}
+
+std::string read_at(int fd, int64_t offset, size_t limit) {
+  std::string bytes(limit, '\0');
+  size_t filled = 0;
+  while (filled < limit) {
+    const ssize_t count =
+        ::pread(fd, &bytes[filled], limit - filled, offset + static_cast<int64_t>(filled));
+    if (count <= 0) break;
+    filled += count;
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
+std::optional<std::string> read_file(const std::string& path, size_t limit) {
+  const Fd fd = try_open(path, O_RDONLY);
+  if (!fd) return std::nullopt;
+  // Pipes and the files of /proc do not know their size.
+  std::string bytes;
+  while (bytes.size() < limit) {
+    const size_t filled = bytes.size();
+    bytes.resize(filled + std::min(std::clamp<size_t>(filled, 4096, 1 << 20), limit - filled));
+    const ssize_t count = ::read(fd.get(), &bytes[filled], bytes.size() - filled);
+    if (count < 0) return std::nullopt;
+    bytes.resize(filled + count);
+    if (count == 0) break;
+  }
+  return bytes;
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+  const Fd fd = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
+  if (!write_all(fd.get(), bytes)) throw_errno("write", path);
+}
+
+void replace_file(const std::string& path, std::string_view bytes) {
+  const std::string draft = fmt::format("{}.{}.tmp", path, ::getpid());
+  const Fd fd = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC);
+  if (!write_all(fd.get(), bytes) || ::fsync(fd.get()) != 0) {
+    const int error = errno;
+    ::unlink(draft.c_str());
+    errno = error;
+    throw_errno("write", path);
+  }
+  rename_path(draft, path);
+}
+
+void rename_path(const std::string& from, const std::string& to) {
+  if (::rename(from.c_str(), to.c_str()) != 0) throw_errno("move", from);
+}
+
+void make_folders(const std::string& path) {
+  if (::mkdir(path.c_str(), 0777) == 0 || errno == EEXIST) return;
+  if (errno == ENOENT && parent_of(path) != path) {
+    make_folders(parent_of(path));
+    if (::mkdir(path.c_str(), 0777) == 0 || errno == EEXIST) return;
+  }
+  throw_errno("create the folder", path);
+}
+
+std::vector<std::string> list_folder(const std::string& path) {
+  std::vector<std::string> names;
+  DIR* folder = ::opendir(path.c_str());
+  if (folder == nullptr) return names;
+  while (const dirent* entry = ::readdir(folder)) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  ::closedir(folder);
+  return names;
+}
+
+std::optional<FileStatus> status_of(const std::string& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
+  return from_stat(status);
+}
+
+std::optional<FileStatus> status_of(int fd) {
+  struct stat status {};
+  if (::fstat(fd, &status) != 0) return std::nullopt;
+  return from_stat(status);
+}
+
+bool exists(const std::string& path) { return status_of(path).has_value(); }
+
+bool is_folder(const std::string& path) {
+  const auto status = status_of(path);
+  return status && status->is_folder;
+}
+
+bool is_symlink(const std::string& path) {
+  struct stat status {};
+  return ::lstat(path.c_str(), &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+}  // namespace muster::os

@@ -1,0 +1,80 @@
+// Files and folders. Unless it says otherwise, a function that fails throws FatalError, or
+// DiskFullError where there was no room.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/units.h"
+
+namespace muster::os {
+
+// Owns a file descriptor.
+class Fd {
+ public:
+  Fd() = default;
+  explicit Fd(int fd) : fd_(fd) {}
+  Fd(Fd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Fd& operator=(Fd&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Fd();
+
+  int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+
+ private:
+  int fd_ = -1;
+};
+
+// Whether an errno value means a full disk, a quota or a limit on file size.
+bool means_no_room(int error);
+
+// Throws for errno: "cannot ACTION 'PATH': REASON".
+[[noreturn]] void throw_errno(std::string_view action, std::string_view path = {});
+
+// Both add O_CLOEXEC. `try_open` gives an empty Fd and leaves errno set.
+Fd try_open(const std::string& path, int flags);
+Fd open_file(const std::string& path, int flags);
+
+// Gives false and leaves errno set.
+bool write_all(int fd, std::string_view bytes);
+
+// Fewer bytes than `limit` only at the end of the file, or where it cannot be read.
+std::string read_at(int fd, int64_t offset, size_t limit);
+
+// At most `limit` bytes. Gives nothing, and leaves errno set, if the file cannot be read.
+std::optional<std::string> read_file(const std::string& path, size_t limit = SIZE_MAX);
+
+void write_file(const std::string& path, std::string_view bytes);
+// Readers, and a restart after a power cut, see the old file or the new one.
+void replace_file(const std::string& path, std::string_view bytes);
+void rename_path(const std::string& from, const std::string& to);
+void make_folders(const std::string& path);
+
+// The names in a folder, in no order. None if it cannot be read.
+std::vector<std::string> list_folder(const std::string& path);
+
+struct FileStatus {
+  bool is_folder = false;
+  bool is_regular = false;
+  int64_t size = 0;
+  int64_t modified_ns = 0;
+  uint64_t inode = 0;
+
+  bool operator==(const FileStatus&) const = default;
+};
+
+// These follow symbolic links, and never throw.
+std::optional<FileStatus> status_of(const std::string& path);
+std::optional<FileStatus> status_of(int fd);
+bool exists(const std::string& path);
+bool is_folder(const std::string& path);
+bool is_symlink(const std::string& path);
+
+}  // namespace muster::os

@@ -1,0 +1,24 @@
+// What the file system under a folder is like, and locks on its files.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace muster::os {
+
+// Whether other hosts may see `path` too, as on NFS or Lustre. MUSTER_FILESYSTEM, set to "network"
+// or "local", overrules the kernel's answer.
+bool is_on_network(const std::string& path);
+
+// Whether so little room is left that a task could not even write its logs.
+bool is_disk_full(const std::string& path);
+
+// Locks the whole file, which must be open for writing, and gives false if someone else has. The
+// lock passes to children with the descriptor, and ends when the last copy of that is closed.
+// Gives nothing where the file system has no locks.
+std::optional<bool> try_lock(int fd);
+
+// Whether someone else has locked the file. Takes no lock itself.
+std::optional<bool> is_locked(int fd);
+
+}  // namespace muster::os

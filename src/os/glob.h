@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace muster::os {
+
+bool has_wildcards(std::string_view pattern);
+
+// The files and folders that match, spelled as the pattern is and in natural order. A relative
+// pattern is taken from `base`. Knows `*`, `?`, `[abc]`, and `**` for any depth of folders. As in a
+// shell, wildcards do not match a leading dot, and a trailing slash matches only folders.
+std::vector<std::string> glob(const std::string& base, std::string_view pattern);
+
+// Every file under `folder`, relative to it and sorted, hidden ones included. Does not enter
+// symbolic links to folders.
+std::vector<std::string> files_under(const std::string& folder);
+
+}  // namespace muster::os

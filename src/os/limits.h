@@ -1,0 +1,24 @@
+// How much of this machine this process may use.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/units.h"
+
+namespace muster::os {
+
+struct Limits {
+  std::optional<int> cpus;
+  std::optional<Bytes> memory;
+};
+
+// The tightest limits of this process's cgroups and their ancestors, in version 1 or 2. A CPU quota
+// is rounded down, but not to zero. `root` is put before every path that is read.
+Limits cgroup_limits(const std::string& root = "");
+
+// These go by the affinity mask, the machine's memory and the cgroups.
+int usable_cpus();
+Bytes usable_memory();
+
+}  // namespace muster::os

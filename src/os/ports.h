@@ -1,0 +1,13 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+namespace muster::os {
+
+// The first of `count` adjacent TCP ports that nothing is bound to and that `is_taken` does not
+// claim. They are drawn at random, so that runs do not meet, and lie below the ports that the
+// kernel gives to outgoing connections.
+std::optional<int> find_free_ports(int count, const std::function<bool(int)>& is_taken);
+
+}  // namespace muster::os

@@ -1,0 +1,42 @@
+// Starting processes, and this process's surroundings.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace muster::os {
+
+std::optional<std::string> variable(const char* name);
+std::string search_path();  // $PATH, or the system's default.
+std::string user_name();
+uint64_t random_number();
+
+// This process's environment as "NAME=value".
+std::vector<std::string> environment();
+
+struct Spawn {
+  std::string program;  // A path.
+  std::vector<std::string> argv;
+  const char* const* environment = nullptr;  // Null for that of this process.
+  // These become the child's descriptors 0, 1, 2 and so on; -1 stands for /dev/null. A descriptor
+  // must not be smaller than its place in the list.
+  std::vector<int> descriptors;
+  bool own_session = false;  // Otherwise it gets only a process group of its own.
+};
+
+// The child starts with every signal unblocked and at its default. Gives -1 and sets errno.
+pid_t spawn(const Spawn& what);
+
+// What a helper program such as git prints, if it is there and succeeds.
+std::optional<std::string> output_of(const std::vector<std::string>& argv);
+
+// Opens /dev/null as any of descriptors 0 to 2 that is closed, so that no file takes its place.
+void ensure_standard_descriptors();
+void close_descriptors_from(int first);
+
+}  // namespace muster::os

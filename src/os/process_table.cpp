@@ -1,0 +1,108 @@
+#include "os/process_table.h"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <unordered_map>
+#include <unordered_set>
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "os/file.h"
+
+namespace muster::os {
+namespace {
+
+// Places in /proc/PID/stat, counted from the field after the program's name.
+constexpr size_t kStateField = 0;
+constexpr size_t kParentField = 1;
+constexpr size_t kThreadsField = 17;
+constexpr size_t kStartField = 19;
+
+constexpr long kPidfdSendSignal = 424;  // The same on every architecture; old headers lack it.
+
+Host identify_host() {
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  const auto pid_space = status_of("/proc/self/ns/pid");
+  return {.name = name.data(),
+          .boot = std::string(trim(read_file("/proc/sys/kernel/random/boot_id").value_or(""))),
+          .pid_space = pid_space ? std::to_string(pid_space->inode) : ""};
+}
+
+}  // namespace
+
+const Host& Host::here() {
+  static const Host host = identify_host();
+  return host;
+}
+
+std::optional<Process> find_process(pid_t pid) {
+  const std::string text = read_file(fmt::format("/proc/{}/stat", pid), 1024).value_or("");
+  const size_t name_end = text.rfind(") ");  // The name may itself hold anything.
+  if (name_end == std::string::npos) return std::nullopt;
+  const auto fields = split(std::string_view(text).substr(name_end + 2), ' ');
+  if (fields.size() <= kStartField) return std::nullopt;
+
+  // A process whose first thread has ended reads as a zombie while its other threads work on.
+  const bool ended = fields[kStateField] == "Z" || fields[kStateField] == "X";
+  if (ended && parse_integer(fields[kThreadsField]).value_or(0) <= 1) return std::nullopt;
+  return Process{.pid = pid,
+                 .started = static_cast<uint64_t>(parse_integer(fields[kStartField]).value_or(0)),
+                 .parent = static_cast<pid_t>(parse_integer(fields[kParentField]).value_or(0))};
+}
+
+std::vector<Process> all_processes() {
+  std::vector<Process> all;
+  for (const std::string& name : list_folder("/proc")) {
+    const auto pid = parse_integer(name);
+    if (!pid) continue;
+    if (const auto process = find_process(static_cast<pid_t>(*pid))) all.push_back(*process);
+  }
+  return all;
+}
+
+bool is_alive(const Process& process) {
+  const auto now = find_process(process.pid);
+  return now && now->started == process.started;
+}
+
+std::vector<Process> with_descendants(std::span<const Process> all, std::vector<Process> roots) {
+  std::unordered_multimap<pid_t, Process> children;
+  for (const Process& process : all) children.emplace(process.parent, process);
+  std::unordered_set<pid_t> seen;
+  for (const Process& root : roots) seen.insert(root.pid);
+
+  for (size_t i = 0; i < roots.size(); ++i) {
+    for (auto [child, end] = children.equal_range(roots[i].pid); child != end; ++child) {
+      if (seen.insert(child->second.pid).second) roots.push_back(child->second);
+    }
+  }
+  return roots;
+}
+
+void send_signal(const Process& process, int signal) {
+  // The open folder stays tied to one process, which closes the gap between check and signal.
+  const Fd handle = try_open(fmt::format("/proc/{}", process.pid), O_RDONLY | O_DIRECTORY);
+  if (!handle || !is_alive(process)) return;
+  if (::syscall(kPidfdSendSignal, handle.get(), signal, nullptr, 0) == 0 || errno == ESRCH) return;
+  ::kill(process.pid, signal);  // Kernels before 5.1, and sandboxes that forbid the call.
+}
+
+std::string signal_name(int signal) {
+  static const std::unordered_map<int, const char*> names = {
+      {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGQUIT, "SIGQUIT"}, {SIGILL, "SIGILL"},
+      {SIGTRAP, "SIGTRAP"}, {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},
+      {SIGKILL, "SIGKILL"}, {SIGUSR1, "SIGUSR1"}, {SIGSEGV, "SIGSEGV"}, {SIGUSR2, "SIGUSR2"},
+      {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"}, {SIGTERM, "SIGTERM"}, {SIGXCPU, "SIGXCPU"},
+      {SIGXFSZ, "SIGXFSZ"}, {SIGSYS, "SIGSYS"}};
+  const auto found = names.find(signal);
+  return found != names.end() ? found->second : fmt::format("signal {}", signal);
+}
+
+}  // namespace muster::os

@@ -1,0 +1,45 @@
+// Other processes, named so that a recycled pid is never taken for its earlier owner.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace muster::os {
+
+// Where a pid has its meaning.
+struct Host {
+  std::string name;
+  std::string boot;       // Changes at every restart. Containers share it with their host.
+  std::string pid_space;  // Differs between containers.
+
+  static const Host& here();
+  bool shares_pids_with(const Host& other) const {
+    return boot == other.boot && pid_space == other.pid_space;
+  }
+};
+
+struct Process {
+  pid_t pid = 0;
+  uint64_t started = 0;  // Clock ticks since boot.
+  pid_t parent = 0;
+};
+
+// Nothing for a process that has ended, even if it has not been reaped.
+std::optional<Process> find_process(pid_t pid);
+std::vector<Process> all_processes();
+bool is_alive(const Process& process);
+
+// `roots` and all that descends from them.
+std::vector<Process> with_descendants(std::span<const Process> all, std::vector<Process> roots);
+
+// Does nothing if the pid has passed to another process.
+void send_signal(const Process& process, int signal);
+
+std::string signal_name(int signal);  // "SIGKILL"
+
+}  // namespace muster::os

@@ -1,0 +1,48 @@
+// Which tasks may run, given what the others have done.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "model/campaign.h"
+
+namespace muster {
+
+struct Readiness {
+  enum class Verdict { kReady, kWaiting, kDoomed };
+
+  Verdict verdict = Verdict::kReady;
+  GateIndex gate = 0;     // The one that it waits for, or that will never open.
+  TaskIndex culprit = 0;  // The member that keeps that gate shut for good.
+};
+
+// A member counts towards a gate once and for all: within one launch, no gate shuts again.
+class Dependencies {
+ public:
+  // `campaign` must outlive this.
+  explicit Dependencies(const Campaign& campaign);
+
+  Readiness readiness(TaskIndex task) const;
+
+  // Call when a task's progress has changed. Gives the tasks whose readiness may have changed.
+  std::vector<TaskIndex> update(TaskIndex task);
+
+ private:
+  struct GateState {
+    size_t outstanding = 0;
+    std::optional<TaskIndex> culprit;
+    std::vector<TaskIndex> waiters;
+  };
+  struct Membership {
+    TaskIndex task;
+    GateIndex gate;
+    bool counted = false;
+  };
+
+  const Campaign& campaign_;
+  std::vector<GateState> gates_;
+  std::vector<Membership> memberships_;  // Sorted by task.
+};
+
+}  // namespace muster

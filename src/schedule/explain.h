@@ -1,0 +1,17 @@
+// The scheduler's reasons, in the words that people see.
+#pragma once
+
+#include <string>
+
+#include "model/campaign.h"
+#include "schedule/dependencies.h"
+#include "schedule/scheduler.h"
+
+namespace muster {
+
+std::string explain(const Wait& wait, const Campaign& campaign, const Capacity& capacity);
+
+// Empty for a task that is ready.
+std::string explain(const Readiness& readiness, const Campaign& campaign);
+
+}  // namespace muster
