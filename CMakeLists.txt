@@ -23,3 +23,7 @@ muster_module(base USES fmt::fmt PkgConfig::xxhash)
 muster_module(text/python USES base)
 muster_module(text USES base PkgConfig::pcre2 PkgConfig::yaml nlohmann_json::nlohmann_json)
 muster_module(metrics USES text)
+
+if(MUSTER_TESTS)
+  include(tests/tools/expressions.cmake)
+endif()

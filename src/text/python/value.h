@@ -66,16 +66,22 @@ class Value {
   size_t depth() const;
 
  private:
-  struct Shared;
+  struct Text;
+  struct Collection;
 
-  static Value container(Type type, Shared shared);
+  static Value container(Type type, std::shared_ptr<Collection> parts);
+
+  bool is_container() const { return is_sequence() || is_dict(); }
+  const Collection& collection() const;
+  Value spelled(std::string_view spelling) &&;
 
   Type type_ = Type::kNone;
   union {
     int64_t integer_ = 0;
     double float_;
   };
-  std::shared_ptr<const Shared> shared_;  // Null for a scalar without a spelling.
+  // The Collection of a container, the Text of a string or of a spelling, or null.
+  std::shared_ptr<const void> shared_;
 };
 
 }  // namespace muster::python

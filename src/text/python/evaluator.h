@@ -1,0 +1,13 @@
+// Walks a resolved tree.
+#pragma once
+
+#include "text/python/budget.h"
+#include "text/python/expression.h"
+#include "text/python/syntax.h"
+
+namespace muster::python {
+
+// Throws TextError, at the innermost node that failed. What `scope` throws passes.
+Value evaluate_syntax(const Syntax& syntax, const Scope& scope, Budget& budget);
+
+}  // namespace muster::python
