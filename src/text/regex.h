@@ -11,6 +11,10 @@ namespace muster {
 struct RegexFlags {
   bool multiline = false;  // ^ and $ match at every line.
   bool dot_all = false;    // . matches a line end too.
+  // Many lines are searched at once, with the result of searching each alone: \s, [^x] and their
+  // like do not match a line end, and every anchor refers to the line.
+  bool within_lines = false;
+  bool growing = false;  // search_so_far() will be used, so make it fast.
 };
 
 struct RegexMatch {
@@ -31,6 +35,10 @@ class Regex {
   // The first match that starts at or after `from`. `subject` need not be valid UTF-8. Throws Error
   // where matching takes too much work, since that does not show that there is no match.
   std::optional<RegexMatch> search(std::string_view subject, size_t from = 0) const;
+
+  // The same for a subject that may still grow: gives only a match that more text cannot change.
+  // If there is none, moves `from` to the first place where one may yet start.
+  std::optional<RegexMatch> search_so_far(std::string_view subject, size_t& from) const;
 
  private:
   struct Compiled;

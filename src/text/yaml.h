@@ -40,7 +40,7 @@ struct Entry {
 
 // Reads one document, with aliases and merge keys expanded. An empty file gives a blank node.
 //
-// Mistakes go to `diagnostics`. After a repeated key, or a value that starts with an unquoted `{{`,
+// Mistakes go to `diagnostics`. After a repeated key, or a value that needs quotes for its `{{`,
 // there is still a tree, so that the caller can go on to find the file's other mistakes. After any
 // other there is none.
 std::optional<Node> parse(const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics);

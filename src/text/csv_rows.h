@@ -1,0 +1,42 @@
+// The stages of reading a CSV file. Private to this module.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/diagnostics.h"
+
+namespace muster::csv {
+
+struct Cell {
+  std::string text;
+  size_t offset = 0;  // In the file.
+  size_t length = 0;
+  bool quoted = false;
+};
+
+struct Row {
+  std::vector<Cell> cells;  // At least one.
+  bool after_gap = false;   // There is an empty row above this one.
+
+  size_t filled() const;  // How many cells have text.
+};
+
+struct Sheet {
+  char separator = ',';
+  std::vector<Row> rows;            // From the header on, without the empty ones.
+  std::optional<size_t> bad_quote;  // The first quote that is not closed at the end of its cell.
+};
+
+// Finds the separator and the header.
+Sheet read_sheet(std::string_view text);
+
+// Turns decimal commas in `rows` into points. Reports, and gives false, where a comma or a point
+// could mean something else.
+bool normalise_numbers(std::span<Row> rows, char separator,
+                       const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics);
+
+}  // namespace muster::csv
