@@ -1,0 +1,119 @@
+#include "metrics/scanner.h"
+
+#include <algorithm>
+#include <optional>
+
+#include <fmt/core.h>
+
+#include "base/units.h"
+#include "metrics/json_search.h"
+#include "metrics/lines.h"
+#include "metrics/pattern_search.h"
+
+namespace muster {
+namespace {
+
+// Where JSON is looked for, a line may be as long as a document.
+constexpr size_t kLongestLine = 1 << 20;
+
+std::string size_text(size_t bytes) { return format_bytes({static_cast<int64_t>(bytes)}); }
+
+}  // namespace
+
+// Each list pairs the number of a metric with what to look for.
+struct MetricPatterns::Compiled {
+  std::vector<std::pair<size_t, metrics::Pattern>> patterns;
+  std::vector<std::pair<size_t, std::string>> paths;
+};
+
+MetricPatterns::MetricPatterns(std::span<const MetricSpec> specs) {
+  auto compiled = std::make_shared<Compiled>();
+  for (size_t metric = 0; metric < specs.size(); ++metric) {
+    if (specs[metric].json.empty()) {
+      compiled->patterns.emplace_back(metric, metrics::Pattern(specs[metric].pattern));
+    } else {
+      compiled->paths.emplace_back(metric, specs[metric].json);
+    }
+  }
+  compiled_ = std::move(compiled);
+}
+
+struct MetricScanner::State {
+  explicit State(std::shared_ptr<const MetricPatterns::Compiled> what)
+      : wanted(std::move(what)),
+        series(wanted->patterns.size() + wanted->paths.size()),
+        longest_line(wanted->paths.empty() ? kLongestLine : metrics::kLargestDocument),
+        assembler(longest_line) {
+    searches.reserve(wanted->patterns.size());
+    for (const auto& [metric, pattern] : wanted->patterns) {
+      searches.emplace_back(&series[metric], metrics::PatternSearch(pattern));
+    }
+  }
+
+  void scan(std::string_view lines) {
+    if (lines.empty()) return;
+    for (auto& [found, search] : searches) search.feed(lines, *found);
+    if (wanted->paths.empty() || documents.feed(lines, document_reader())) return;
+    for (const auto& [metric, path] : wanted->paths) {
+      series[metric].problem = fmt::format("a JSON document of more than {} was passed over",
+                                           size_text(metrics::kLargestDocument));
+    }
+  }
+
+  metrics::DocumentFinder::Receiver document_reader() {
+    return [this](std::string_view text) {
+      const auto is_wanted = [&](const auto& entry) {
+        return metrics::may_have_path(text, entry.second);
+      };
+      if (std::ranges::none_of(wanted->paths, is_wanted)) return;
+      const std::optional<Json> json = parse_json(text);
+      if (!json) return;
+      for (const auto& [metric, path] : wanted->paths)
+        metrics::collect(*json, path, series[metric]);
+    };
+  }
+
+  void note_long_line() {
+    for (metrics::Series& found : series) {
+      found.problem = fmt::format("a line of more than {} could not be read as a whole",
+                                  size_text(longest_line));
+    }
+  }
+
+  std::shared_ptr<const MetricPatterns::Compiled> wanted;
+  std::vector<metrics::Series> series;
+  size_t longest_line;
+  metrics::LineAssembler assembler;
+  std::vector<std::pair<metrics::Series*, metrics::PatternSearch>> searches;
+  metrics::DocumentFinder documents;
+};
+
+MetricScanner::MetricScanner(MetricPatterns patterns)
+    : state_(std::make_unique<State>(std::move(patterns.compiled_))) {}
+
+MetricScanner::MetricScanner(MetricScanner&&) noexcept = default;
+MetricScanner& MetricScanner::operator=(MetricScanner&&) noexcept = default;
+MetricScanner::~MetricScanner() = default;
+
+void MetricScanner::feed(std::string_view bytes) {
+  while (!bytes.empty() && !state_->series.empty()) {
+    state_->scan(state_->assembler.take(bytes));
+    if (state_->assembler.broke_line()) state_->note_long_line();
+  }
+}
+
+void MetricScanner::finish() {
+  state_->scan(state_->assembler.finish());
+  for (auto& [found, search] : state_->searches) search.finish(*found);
+  state_->documents.finish(state_->document_reader());
+}
+
+const std::vector<double>& MetricScanner::series(size_t metric) const {
+  return state_->series.at(metric).values;
+}
+
+const std::string& MetricScanner::problem(size_t metric) const {
+  return state_->series.at(metric).problem;
+}
+
+}  // namespace muster

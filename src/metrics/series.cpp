@@ -1,0 +1,48 @@
+#include "metrics/series.h"
+
+#include <algorithm>
+#include <optional>
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "base/unicode.h"
+
+namespace muster::metrics {
+namespace {
+
+constexpr size_t kNone = std::string_view::npos;
+constexpr size_t kLongestQuoted = 40;
+constexpr std::string_view kMinusSign = "\u2212";
+
+// "0.25,acc=0.9" ends at its comma, which "1,234" does not.
+std::string_view first_field(std::string_view text) {
+  for (const std::string_view separator : {",", ";", "|", "\uFF0C", "\u3002"}) {
+    const size_t at = text.find(separator);
+    if (at == kNone) continue;
+    const std::string_view next = trim(text.substr(at + separator.size()));
+    if (next.empty() || is_letter(next[0]) || (next[0] & 0x80) != 0) text = text.substr(0, at);
+  }
+  return text;
+}
+
+std::optional<double> read_number(std::string_view text) {
+  if (const std::optional<double> number = parse_number(text)) return number;
+  text = first_field(text);
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\n([{\"'"), text.size()));
+  text = text.substr(0, text.find_last_not_of(" \t\n)]}\"',;:.%|!") + 1);
+  return parse_number(replace_all(std::string(text), kMinusSign, "-"));
+}
+
+}  // namespace
+
+void Series::add_text(std::string_view text, std::string_view verb) {
+  if (const std::optional<double> number = read_number(text)) {
+    values.push_back(*number);
+    return;
+  }
+  problem = fmt::format("{} '{}', which is not a number", verb,
+                        ellipsize(printable(text.substr(0, 8 * kLongestQuoted)), kLongestQuoted));
+}
+
+}  // namespace muster::metrics

@@ -1,0 +1,19 @@
+// The values found for one metric. Private to this module.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace muster::metrics {
+
+struct Series {
+  std::vector<double> values;
+  std::string problem;
+
+  // Adds the number that `text` stands for, or else notes a problem that begins with `verb`.
+  // Punctuation around a number is passed over, but nothing that could change what it means.
+  void add_text(std::string_view text, std::string_view verb);
+};
+
+}  // namespace muster::metrics
