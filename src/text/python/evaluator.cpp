@@ -35,8 +35,7 @@ class Evaluator {
       case Kind::kDict: return collection(node.kind, evaluate_all(parts));
       case Kind::kListComprehension: return collection(Kind::kList, comprehend(node));
       case Kind::kDictComprehension: return collection(Kind::kDict, comprehend(node));
-      case Kind::kFString: return f_string(node);
-      case Kind::kField: return field(node);
+      case Kind::kFString: return budget_.admit(Value::string(text_of(node)));
       case Kind::kPrefix: return apply_prefix(node.operations[0].op, evaluate(parts[0]));
       case Kind::kArithmetic: return arithmetic(node);
       case Kind::kComparison: return Value::boolean(comparison(node));
@@ -173,21 +172,23 @@ class Evaluator {
     }
   }
 
-  Value f_string(const Node& node) {
+  // The text of a kFString, a kField or a string constant.
+  std::string text_of(const Node& node) {
+    if (node.kind == Kind::kField) return blaming(node.place, [&] { return field(node); });
+    if (node.kind == Kind::kConstant) return node.constant.as_string();
     std::string text;
     for (const Node& piece : node.children) {
-      text += evaluate(piece).as_string();
+      text += text_of(piece);
       check_text_length(text.size());
     }
-    return budget_.admit(Value::string(std::move(text)));
+    return text;
   }
 
-  Value field(const Node& node) {
+  std::string field(const Node& node) {
     const Value value = evaluate(node.children[0]);
-    const Value format = evaluate(node.children[1]);
-    budget_.read(value);
-    budget_.read(format);
-    return budget_.admit(Value::string(format_value(value, format.as_string())));
+    const std::string format = text_of(node.children[1]);
+    budget_.spend(value.weight() + format.size() / kBytesPerStep);
+    return format_value(value, format);
   }
 
   // Calls

@@ -39,14 +39,15 @@ bool unwrap_raw(std::vector<Token>& tokens) {
   if (tokens[0].text != "raw" || tokens[1].text != "(") return false;
   size_t depth = 0;
   bool has_comma = false;
+  bool is_generator = false;  // Whose variables may have commas between them.
   const auto closer = std::find_if(tokens.begin() + 1, tokens.end(), [&](const Token& token) {
     if (token.text == "(" || token.text == "[" || token.text == "{") ++depth;
     if (token.text == ")" || token.text == "]" || token.text == "}") --depth;
     has_comma = has_comma || (depth == 1 && token.text == ",");
+    is_generator = is_generator || (depth == 1 && token.text == "for");
     return depth == 0;
   });
   if (closer != tokens.end() - 2) return false;
-  const bool is_generator = std::ranges::find(tokens, "for", &Token::text) != tokens.end();
   if (closer == tokens.begin() + 2 || (has_comma && !is_generator)) {
     fail_at({tokens[0].offset, closer->place().end() - tokens[0].offset},
             "raw() takes one argument", "as in {{ raw(flags) }}");
