@@ -19,7 +19,9 @@ Key Key::of(std::string_view bytes) {
 
 Key Key::from_hex(std::string_view text) {
   Key key;
-  if (text.size() != 32) return key;
+  if (text.size() != 32 || text.find_first_not_of("0123456789abcdef") != std::string_view::npos) {
+    return key;
+  }
   std::from_chars(text.begin(), text.begin() + 16, key.high, 16);
   std::from_chars(text.begin() + 16, text.end(), key.low, 16);
   return key;

@@ -111,13 +111,21 @@ class TableReader {
       diagnostics_
           .error(span_of(row), "this row has {}, but the header has {}",
                  count_of(static_cast<int64_t>(count), "cell"), width())
-          .hint(!too_long ? "give every row a cell for each column, even if it is empty"
-                : sheet_.separator == ','
-                    ? "write a decimal comma as a point, and put text with a comma in double quotes"
-                    : "name every column, and put text with the separator in double quotes");
+          .hint(too_long ? advice_for_long_rows()
+                         : "give every row a cell for each column, even if it is empty");
       fine = false;
     }
     return fine;
+  }
+
+  const char* advice_for_long_rows() {
+    const Row& second = data().front();
+    if (used_width(second) > width() && std::ranges::none_of(second.cells, is_number)) {
+      return "the header must be one row that names every column; quote text with a separator";
+    }
+    return sheet_.separator == ','
+               ? "write a decimal comma as a point, and put text with a comma in double quotes"
+               : "name every column, and put text with the separator in double quotes";
   }
 
   bool check_names() {

@@ -34,7 +34,8 @@ Body find_body(std::string_view text) {
     if (unquoted.size() > 4 && to_lower(unquoted.substr(0, 4)) == "sep=" &&
         !is_word_character(unquoted[4])) {
       body.separator = unquoted[4];
-    } else if (!trim(line).empty() && !line.starts_with("# ") && !line.starts_with(kFence)) {
+    } else if (line.find_first_not_of(" \t;,") != kNone && !line.starts_with("# ") &&
+               !line.starts_with(kFence)) {
       break;
     }
     body.start += std::min(line.size() + 1, rest.size());

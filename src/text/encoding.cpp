@@ -62,10 +62,12 @@ Conversion convert(std::string_view bytes, const WideEncoding& encoding) {
   return result;
 }
 
-// Nearly any bytes can be read as UTF-16, but only the right reading has much ASCII in it.
+// Nearly any bytes can be read as UTF-16, but only the right reading has line ends and ASCII.
 bool is_plausible_text(std::string_view text) {
   const size_t ascii = std::ranges::count_if(text, [](char c) { return (c & 0x80) == 0; });
-  return text.find('\0') == std::string_view::npos && ascii * 8 >= count_characters(text);
+  const bool has_lines = text.find_first_of("\r\n") != std::string_view::npos;
+  return text.find('\0') == std::string_view::npos &&
+         ascii * (has_lines ? 8 : 2) >= count_characters(text);
 }
 
 void unify_line_ends(std::string& text) {

@@ -1,0 +1,38 @@
+#include "base/unicode.h"
+
+#include <gtest/gtest.h>
+
+namespace muster {
+namespace {
+
+TEST(Unicode, CharactersOfEveryLengthReadBack) {
+  for (const char32_t character : {0x7F, 0x80, 0x7FF, 0x800, 0xFFFF, 0x10000, 0x10FFFF}) {
+    std::string text;
+    append_utf8(text, character);
+    std::string_view rest = text;
+    EXPECT_EQ(take_character(rest), character);
+    EXPECT_TRUE(rest.empty());
+  }
+}
+
+TEST(Unicode, EachInvalidByteCountsAsOneCharacter) {
+  for (const std::string_view text :
+       {"\x80", "\xC0\x80", "\xE0\x80\x80", "\xED\xA0\x80", "\xE4\xB8", "\xF4\x90\x80\x80"}) {
+    EXPECT_FALSE(is_valid_utf8(text));
+    EXPECT_EQ(count_characters(text), text.size());
+  }
+}
+
+TEST(Unicode, TextIsMeasuredAndCutInColumns) {
+  EXPECT_EQ(display_width("a中e\u0301"), 4);
+  EXPECT_EQ(ellipsize("中文字符", 8), "中文字符");
+  EXPECT_EQ(ellipsize("中文字符", 6), "中...");
+  EXPECT_EQ(ellipsize("abcdef", 2), "..");
+}
+
+TEST(Unicode, PrintableTextCannotControlATerminal) {
+  EXPECT_EQ(printable("中\x1b[0m\n\xFF\u009B"), "中\\x1b[0m\\n\\xff\\x9b");
+}
+
+}  // namespace
+}  // namespace muster
