@@ -32,11 +32,15 @@ class TaskSource {
  public:
   virtual ~TaskSource() = default;
 
+  virtual const std::string& name() const = 0;
+  virtual const std::string& home() const = 0;  // As in Campaign.
+
   // The tasks, still without ids and folders. Mistakes go to `diagnostics`.
   virtual Campaign expand(Diagnostics& diagnostics) = 0;
 
   // The command as far as it is known before anything has run; the rest stands in `{{ }}`. It is
-  // the same in every launch unless the description has changed. Mistakes go to `diagnostics`.
+  // the same in every launch unless the description has changed. After a mistake, which goes to
+  // `diagnostics`, it has no arguments.
   virtual Command preview(const Campaign& campaign, const Task& task, Diagnostics& diagnostics) = 0;
 
   // The command to run. Throws Error if there is none, as when a metric that it uses is missing.

@@ -41,16 +41,18 @@ void Scheduler::withdraw_if(const std::function<bool(TaskIndex)>& unwanted) {
 }
 
 void Scheduler::adopt(TaskIndex task, const Allocation& allocation) {
-  running_.emplace(turn_of(task), allocation);
+  running_.emplace(turn_of(task), Running{allocation, decision_});
+  blocked_since_.erase(task);
   room_.take(kind_of(task).step, allocation.request);
 }
 
 void Scheduler::release(TaskIndex task) {
   const auto held = running_.extract(turn_of(task));
-  if (held) room_.give_back(kind_of(task).step, held.mapped().request);
+  if (held) room_.give_back(kind_of(task).step, held.mapped().allocation.request);
 }
 
 Decisions Scheduler::decide() {
+  ++decision_;
   Decisions decisions;
   Room open = room_;  // Less what is set aside.
   std::optional<TaskIndex> set_aside_for;
@@ -64,7 +66,7 @@ Decisions Scheduler::decide() {
       const auto real = room_.shortage(kind);
       decisions.waiting.push_back(
           {kind_index, real.value_or(*shortage), real ? std::nullopt : set_aside_for});
-      if (shortage != Shortage::kStepLimit && !open.is_full() && only_later_tasks_block(turn)) {
+      if (shortage != Shortage::kStepLimit && !open.is_full() && only_passers_block(turn)) {
         open.take(kind.step, kind.request);
         set_aside_for = set_aside_for.value_or(turn.task);
       }
@@ -88,12 +90,16 @@ void Scheduler::pop(KindIndex kind) {
   if (!queue.empty()) heads_.insert(turn_of(queue.front()));
 }
 
-bool Scheduler::only_later_tasks_block(const Turn& turn) const {
-  Room without_later = room_;
+bool Scheduler::only_passers_block(const Turn& turn) {
+  const uint64_t blocked_since = blocked_since_.emplace(turn.task, decision_).first->second;
+  Room without_passers = room_;
   for (auto later = running_.upper_bound(turn); later != running_.end(); ++later) {
-    without_later.give_back(kind_of(later->first.task).step, later->second.request);
+    const auto& [allocation, since] = later->second;
+    if (since >= blocked_since) {
+      without_passers.give_back(kind_of(later->first.task).step, allocation.request);
+    }
   }
-  return !without_later.shortage(kind_of(turn.task));
+  return !without_passers.shortage(kind_of(turn.task));
 }
 
 }  // namespace muster

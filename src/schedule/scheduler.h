@@ -1,9 +1,9 @@
 // Decides which ready tasks start. It sees no clock, file or process.
 //
 // Tasks take their turn by priority, then in the campaign's order. Later tasks may pass one that
-// does not fit, for as long as earlier ones would keep it out anyway. From the moment that only
-// later tasks are in its way, what it needs is set aside as it comes free. So it waits for no more
-// than the tasks before it, and then for one round of those that passed it.
+// does not fit, for as long as others would keep it out anyway. From the moment that only tasks
+// which passed it are in its way, what it needs is set aside as it comes free. So passing delays a
+// task by one round of the passing tasks at most.
 #pragma once
 
 #include <compare>
@@ -63,16 +63,23 @@ class Scheduler {
     }
   };
 
+  struct Running {
+    Allocation allocation;
+    uint64_t since = 0;  // The decision that started it.
+  };
+
   const Kind& kind_of(TaskIndex task) const { return campaign_.kind_of(campaign_.tasks[task]); }
   Turn turn_of(TaskIndex task) const { return {kind_of(task).priority, task}; }
   void pop(KindIndex kind);
-  bool only_later_tasks_block(const Turn& turn) const;
+  bool only_passers_block(const Turn& turn);
 
   const Campaign& campaign_;
   Room room_;
   std::vector<std::vector<TaskIndex>> queues_;  // A min-heap for each kind.
   std::set<Turn> heads_;                        // The first of each queue.
-  std::map<Turn, Allocation> running_;
+  std::map<Turn, Running> running_;
+  uint64_t decision_ = 0;
+  std::map<TaskIndex, uint64_t> blocked_since_;  // The first decision that could have let one pass.
 };
 
 }  // namespace muster

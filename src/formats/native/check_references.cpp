@@ -1,0 +1,230 @@
+#include "formats/native/check_references.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "base/strings.h"
+#include "formats/native/task_scope.h"
+
+namespace muster::native {
+namespace {
+
+using Form = ParamSpec::Form;
+using python::Reference;
+
+// When a value is worked out, which decides what it can see.
+enum class Moment {
+  kOnce,      // For a whole step or campaign: constants only.
+  kPerPoint,  // While tasks are made: parameters.
+  kPerKind,   // A metric's file: parameters and `dir`.
+  kCommand,   // Everything.
+};
+
+using Visit = std::function<void(const Text& text, std::optional<StepIndex> step, Moment moment)>;
+
+void visit_params(const std::vector<ParamSpec>& params, std::optional<StepIndex> step,
+                  const Visit& visit) {
+  for (const ParamSpec& param : params) {
+    const Moment moment = param.form == Form::kLate ? Moment::kCommand : Moment::kPerPoint;
+    for (const Text* text : param.texts()) visit(*text, step, moment);
+    std::vector<const Text*> was;
+    if (param.was) param.was->collect_texts(was);
+    for (const Text* text : was) visit(*text, std::nullopt, Moment::kOnce);
+  }
+}
+
+void visit_texts(const Description& description, const Visit& visit) {
+  if (description.name) visit(*description.name, std::nullopt, Moment::kOnce);
+  visit_params(description.params, std::nullopt, visit);
+  for (const Text& text : description.where) visit(text, std::nullopt, Moment::kPerPoint);
+
+  for (StepIndex index = 0; index < description.steps.size(); ++index) {
+    const StepSpec& step = description.steps[index];
+    visit_params(step.params, index, visit);
+    if (step.max_parallel) visit(*step.max_parallel, std::nullopt, Moment::kOnce);
+    if (step.snapshot) {
+      for (const Text& text : *step.snapshot) visit(text, std::nullopt, Moment::kOnce);
+    }
+    for (const Text& text : step.where) visit(text, index, Moment::kPerPoint);
+    for (const auto& [key, text] : step.kind_settings) visit(text, index, Moment::kPerPoint);
+    for (const MetricTexts& metric : step.metrics) {
+      for (const Text* text : metric.texts()) {
+        const bool is_file = metric.file && text == &*metric.file;
+        visit(*text, index, is_file ? Moment::kPerKind : Moment::kPerPoint);
+      }
+    }
+    for (const Text* text : step.command_texts()) visit(*text, index, Moment::kCommand);
+  }
+}
+
+// The fields of a parameter whose values are all written as maps. Otherwise none.
+std::vector<std::string> fields_of(const ParamSpec& param) {
+  NameSet fields;
+  for (const Literal& value : param.values) {
+    if (value.kind != yaml::Node::Kind::kMap) return {};
+    fields.insert(value.keys.begin(), value.keys.end());
+    if (param.from_table) break;
+  }
+  return {fields.begin(), fields.end()};
+}
+
+// Checks the references of one value. Outside a step, a late parameter may name any step.
+class Checker {
+ public:
+  Checker(const Description& description, const Outline& outline, std::optional<StepIndex> step,
+          Moment moment, Diagnostics& diagnostics)
+      : description_(description),
+        outline_(outline),
+        step_(step ? &description.steps[*step] : nullptr),
+        step_outline_(step ? &outline.steps[*step] : nullptr),
+        moment_(moment),
+        diagnostics_(diagnostics) {}
+
+  void check(const Text& text) {
+    for (const Reference& reference : text.references()) {
+      attempt(diagnostics_,
+              [&] { check(reference, text.span_of(reference.offset, reference.length)); });
+    }
+  }
+
+ private:
+  void check(const Reference& reference, const SourceSpan& span) {
+    const std::string& name = reference.name;
+    const ParamSpec* own = step_ != nullptr ? find_param(step_->params, name) : nullptr;
+    if (const ParamSpec* param = own != nullptr ? own : find_param(description_.params, name)) {
+      check_param(*param, own != nullptr, reference, span);
+    } else if (is_task_name(name)) {
+      if (name != "dir" || moment_ != Moment::kPerKind) require_command(name, span);
+      check_built_in(reference, span);
+    } else if (const auto other = description_.find_step(name)) {
+      require_command(name, span);
+      check_step(*other, reference, span);
+    } else {
+      throw Mistake(span, fmt::format("unknown name '{}'", name), hint_for_unknown(name));
+    }
+  }
+
+  void check_param(const ParamSpec& param, bool is_own, const Reference& reference,
+                   const SourceSpan& span) {
+    if (param.form == Form::kLate) {
+      require_command(param.name, span);
+      if (!is_own && expanded_.insert(param.name).second) check(param.values.front().text);
+    } else if (moment_ == Moment::kOnce && !outline_.constants.contains(param.name)) {
+      throw Mistake(span, fmt::format("'{}' varies, but this has one value for all", param.name),
+                    "only parameters with a single value can be used here");
+    } else if (step_ != nullptr && !is_own && !step_outline_->visible.contains(param.name) &&
+               param.form != Form::kBroken) {
+      throw Mistake(
+          span, fmt::format("step '{}' does not vary over '{}'", step_->name.text, param.name),
+          fmt::format("add it to 'over'; after a fan-in, {{{{STEP.{}}}}} lists its values",
+                      param.name));
+    }
+    const std::vector<std::string> fields = fields_of(param);
+    if (!reference.attribute.empty() && !fields.empty()) require_among(reference, fields, span);
+  }
+
+  void check_built_in(const Reference& reference, const SourceSpan& span) const {
+    if (reference.name == "muster") require_among(reference, muster_names(), span);
+    if (reference.name == "port" && step_ != nullptr && !step_->setting_spans.contains("ports")) {
+      throw Mistake(span, fmt::format("step '{}' has no port", step_->name.text),
+                    "ask for one with 'ports: 1'");
+    }
+  }
+
+  void check_step(StepIndex other, const Reference& reference, const SourceSpan& span) const {
+    if (step_ != nullptr && std::ranges::count(step_outline_->links, other, &Link::step) == 0) {
+      const bool is_self = reference.name == step_->name.text;
+      throw Mistake(
+          span, fmt::format("step '{}' does not need '{}'", step_->name.text, reference.name),
+          is_self ? "a task's own folder is {{dir}}" : "add it to 'needs' to use what it made");
+    }
+    std::vector<std::string> attributes = {"dir", "state"};
+    for (const MetricTexts& metric : description_.steps[other].metrics) {
+      attributes.push_back(metric.name.text);
+    }
+    const NameSet& params = outline_.steps[other].params;
+    attributes.insert(attributes.end(), params.begin(), params.end());
+    require_among(reference, attributes, span);
+  }
+
+  void require_command(const std::string& name, const SourceSpan& span) const {
+    if (moment_ == Moment::kCommand) return;
+    throw Mistake(span, fmt::format("'{}' is not known yet when this is worked out", name),
+                  "it can be used in 'run', 'setup', 'env', 'cwd' and 'inputs'");
+  }
+
+  static void require_among(const Reference& reference, const std::vector<std::string>& known,
+                            const SourceSpan& span) {
+    if (std::ranges::count(known, reference.attribute) > 0) return;
+    if (reference.attribute.empty()) {
+      throw Mistake(span, fmt::format("'{}' is not a value by itself", reference.name),
+                    fmt::format("write, for example, {}.{}", reference.name, known.front()));
+    }
+    throw Mistake(span, fmt::format("'{}' has no '{}'", reference.name, reference.attribute),
+                  suggest(reference.attribute, known));
+  }
+
+  std::string hint_for_unknown(const std::string& name) const {
+    for (const StepSpec& step : description_.steps) {
+      const std::string& step_name = step.name.text;
+      if (step.has_metric(name) || find_param(step.params, name) != nullptr) {
+        return fmt::format("it belongs to step '{0}'; a step that needs that one can use {0}.{1}",
+                           step_name, name);
+      }
+      if (step_name.starts_with(name + "-")) {
+        return fmt::format("'-' is a minus here; rename step '{}' with '_'", step_name);
+      }
+    }
+    std::vector<std::string> known;
+    for (const ParamSpec& param : description_.params) known.push_back(param.name);
+    if (step_ != nullptr) {
+      for (const ParamSpec& param : step_->params) known.push_back(param.name);
+      for (const Need& need : step_->needs) known.push_back(need.step.text);
+    }
+    if (moment_ == Moment::kCommand) known.insert(known.end(), {"dir", "port", "attempt"});
+    return known.empty() ? "text needs quotes, as in 'abc'" : suggest(name, known);
+  }
+
+  const Description& description_;
+  const Outline& outline_;
+  const StepSpec* step_;
+  const StepOutline* step_outline_;
+  Moment moment_;
+  Diagnostics& diagnostics_;
+  NameSet expanded_;
+};
+
+void match_case(std::vector<ParamSpec>& params, const Reference& reference) {
+  for (ParamSpec& param : params) {
+    if (param.name != reference.name || !param.from_table) continue;
+    const std::vector<std::string> columns = param.values.front().keys;
+    const auto is_alike = [&](const std::string& column) {
+      return to_lower(column) == to_lower(reference.attribute);
+    };
+    if (std::ranges::count_if(columns, is_alike) != 1) continue;
+    const size_t column = std::ranges::find_if(columns, is_alike) - columns.begin();
+    for (Literal& row : param.values) row.keys[column] = reference.attribute;
+  }
+}
+
+}  // namespace
+
+void match_column_case(Description& description) {
+  std::vector<Reference> references;
+  visit_texts(description, [&](const Text& text, std::optional<StepIndex>, Moment) {
+    std::ranges::move(text.references(), std::back_inserter(references));
+  });
+  for (const Reference& reference : references) {
+    match_case(description.params, reference);
+    for (StepSpec& step : description.steps) match_case(step.params, reference);
+  }
+}
+
+void check_references(const Description& description, const Outline& outline,
+                      Diagnostics& diagnostics) {
+  visit_texts(description, [&](const Text& text, std::optional<StepIndex> step, Moment moment) {
+    if (!text.is_constant()) Checker(description, outline, step, moment, diagnostics).check(text);
+  });
+}
+
+}  // namespace muster::native

@@ -1,0 +1,98 @@
+// A campaign file, read but not yet expanded into tasks.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/native/bindings.h"
+#include "formats/native/text.h"
+#include "model/campaign.h"
+
+namespace muster::native {
+
+struct Name {
+  std::string text;
+  SourceSpan span;
+};
+
+struct ParamSpec {
+  enum class Form {
+    kFixed,     // One constant.
+    kDerived,   // One value with holes.
+    kLate,      // Derived from what only a command knows, such as `dir`, and so not stored.
+    kList,      // Also the rows of a table.
+    kComputed,  // One value with holes, which gives the list.
+    kRange,     // Start, end and perhaps stride.
+    kGlob,      // Patterns.
+    kBroken,    // Could not be read. Kept so that its uses are not reported as well.
+  };
+
+  std::string name;
+  SourceSpan span;
+  Form form = Form::kBroken;
+  std::vector<Literal> values;
+  std::optional<Literal> was;
+  bool from_table = false;
+  NameSet uses;  // The names in its holes.
+
+  bool is_axis() const { return form != Form::kFixed && !is_derived(); }
+  bool is_derived() const { return form == Form::kDerived || form == Form::kLate; }
+  std::vector<const Text*> texts() const;
+};
+
+const ParamSpec* find_param(const std::vector<ParamSpec>& params, std::string_view name);
+
+struct Need {
+  Name step;
+  Until until = Until::kDone;
+};
+
+struct MetricTexts {
+  Name name;
+  std::optional<Text> pattern, json, file, unit, reduce;
+
+  std::vector<const Text*> texts() const;
+};
+
+// With what it inherits from the top of the file.
+struct StepSpec {
+  Name name;
+  std::map<std::string, SourceSpan, std::less<>> setting_spans;
+
+  // Which tasks it has.
+  std::optional<std::vector<Name>> over;
+  std::vector<ParamSpec> params;
+  std::vector<Text> where;
+  std::vector<Need> needs;
+
+  // What they run.
+  std::optional<Text> script;
+  std::vector<Text> argv;
+  std::vector<Text> setup;
+  std::vector<std::pair<std::string, Text>> env;
+  std::optional<Text> cwd;
+  std::vector<Text> inputs;
+  std::optional<std::vector<Text>> snapshot;  // Globs; none for what git tracks.
+
+  // How they are run.
+  std::map<std::string, Text, std::less<>> kind_settings;
+  std::optional<Text> max_parallel;
+  std::vector<MetricTexts> metrics;
+
+  std::vector<const Text*> command_texts() const;
+  bool has_metric(std::string_view metric) const;
+};
+
+struct Description {
+  std::optional<Text> name;
+  std::vector<ParamSpec> params;
+  std::vector<Text> where;
+  std::vector<StepSpec> steps;
+  std::vector<std::string> tables;  // The CSV files that were read.
+
+  std::optional<StepIndex> find_step(std::string_view step) const;
+};
+
+}  // namespace muster::native

@@ -1,0 +1,41 @@
+// The settings that say how a task is run and read: resources, limits and metrics.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/native/description.h"
+#include "model/campaign.h"
+
+namespace muster::native {
+
+// `value` is what `text` came to. Throws Mistake.
+int64_t read_count(const Text& text, std::string_view value, std::string_view key, int64_t least,
+                   int64_t most);
+
+std::optional<bool> parse_switch(std::string_view value);
+
+// The keys of StepSpec::kind_settings.
+std::vector<std::string> kind_setting_names();
+
+// Reports what is wrong with the settings and metrics that have no holes.
+void check_constant_settings(const StepSpec& step, Diagnostics& diagnostics);
+
+// Finds the kinds of one step's tasks.
+class KindMaker {
+ public:
+  KindMaker(const StepSpec& spec, StepIndex step, Campaign& campaign);
+
+  KindIndex kind_for(const python::Scope& params);  // Throws Mistake.
+
+ private:
+  const StepSpec& spec_;
+  StepIndex step_;
+  Campaign& campaign_;
+  std::vector<const Text*> varying_;
+  std::map<std::vector<std::string>, KindIndex> known_;  // By what `varying_` came to.
+};
+
+}  // namespace muster::native

@@ -1,0 +1,290 @@
+#include "formats/native/read_description.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/strings.h"
+#include "base/unicode.h"
+#include "formats/native/kinds.h"
+#include "formats/native/nodes.h"
+#include "formats/native/read_params.h"
+
+namespace muster::native {
+namespace {
+
+// One setting, on its way into a step.
+struct Setting {
+  const yaml::Node& value;
+  StepSpec& step;
+  const ParamContext& context;
+};
+
+template <typename T>
+void append(std::vector<T>& to, std::vector<T> more) {
+  std::ranges::move(more, std::back_inserter(to));
+}
+
+std::vector<Text> read_conditions(const yaml::Node& node) {
+  std::vector<Text> conditions;
+  for (const yaml::Node& item : one_or_many(node)) conditions.push_back(Text::read_condition(item));
+  return conditions;
+}
+
+void read_run(const Setting& setting) {
+  const yaml::Node& node = setting.value;
+  if (node.is_map()) {
+    throw Mistake(node.span, "'run' must be a command, or a list of its arguments",
+                  "a command that holds ': ' needs quotes, or a block that starts with 'run: |'");
+  }
+  if (node.is_list() ? node.items.empty() : trim(node.text).empty()) {
+    throw Mistake(node.span, "'run' is empty", "write a command, such as: run: python train.py");
+  }
+  if (node.is_list()) {
+    setting.step.argv = read_texts(node, "an argument");
+  } else {
+    setting.step.script = Text::read(node, "'run'");
+  }
+}
+
+void read_over(const Setting& setting) {
+  std::vector<Name> names;
+  for (const yaml::Node& item : one_or_many(setting.value)) {
+    names.push_back(read_name(item, "a parameter"));
+  }
+  setting.step.over = std::move(names);
+}
+
+Until read_until(const yaml::Node& node) {
+  if (node.is_blank()) return Until::kDone;
+  const std::string word = known_key(node, {"done", "started", "ended"}, "condition");
+  if (word == "started") return Until::kStarted;
+  return word == "ended" ? Until::kEnded : Until::kDone;
+}
+
+void read_needs(const Setting& setting) {
+  for (const yaml::Node& item : one_or_many(setting.value)) {
+    if (!item.is_map()) setting.step.needs.push_back({read_name(item, "a step")});
+    for (const yaml::Entry& entry : item.entries) {
+      Need& need = setting.step.needs.emplace_back(Need{read_name(entry.key, "a step")});
+      attempt(setting.context.diagnostics, [&] { need.until = read_until(entry.value); });
+    }
+  }
+}
+
+bool mentions_variable(std::string_view text) {
+  for (size_t at = text.find('$'); at != std::string_view::npos; at = text.find('$', at + 1)) {
+    if (at + 1 < text.size() && (text[at + 1] == '{' || (text[at + 1] >= 'A' && text[at + 1] <= 'Z'))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void read_variable(const yaml::Entry& entry, const Setting& setting) {
+  const std::string& name = entry.key.text;
+  if (!is_identifier(name)) {
+    throw Mistake(entry.key.span, fmt::format("'{}' cannot be the name of a variable", name),
+                  "use letters, digits and '_', and do not start with a digit");
+  }
+  if (name.starts_with("MUSTER_")) {
+    throw Mistake(entry.key.span, fmt::format("'{}' cannot be set", name),
+                  "names that start with MUSTER_ are Muster's own");
+  }
+  Text text = entry.value.is_blank() ? Text::verbatim("", entry.value.span)
+                                     : Text::read(entry.value, fmt::format("variable '{}'", name));
+  if (mentions_variable(text.source())) {
+    setting.context.diagnostics.warning(text.span(), "'$' means nothing special in 'env'")
+        .hint(fmt::format("to have it expanded, write 'setup: export {}=...'", name));
+  }
+  std::erase_if(setting.step.env, [&](const auto& inherited) { return inherited.first == name; });
+  setting.step.env.emplace_back(name, std::move(text));
+}
+
+void read_env(const Setting& setting) {
+  for (const yaml::Entry& entry : entries_of(setting.value, "'env'", "OMP_NUM_THREADS: 1")) {
+    attempt(setting.context.diagnostics, [&] { read_variable(entry, setting); });
+  }
+}
+
+void read_snapshot(const Setting& setting) {
+  const auto on = setting.value.is_scalar() ? parse_switch(setting.value.text) : std::nullopt;
+  if (on == false) {
+    setting.step.snapshot.reset();
+  } else {
+    setting.step.snapshot = on ? std::vector<Text>() : read_texts(setting.value, "'snapshot'");
+  }
+}
+
+void read_metric(const yaml::Node& node, MetricTexts& metric) {
+  if (!node.is_map()) {
+    metric.pattern = Text::read(node, fmt::format("the pattern of '{}'", metric.name.text));
+    return;
+  }
+  const std::map<std::string, std::optional<Text>*> fields = {{"pattern", &metric.pattern},
+                                                              {"json", &metric.json},
+                                                              {"file", &metric.file},
+                                                              {"unit", &metric.unit},
+                                                              {"reduce", &metric.reduce}};
+  for (const auto& [key, value] : node.entries) {
+    const std::string field =
+        known_key(key, {"pattern", "json", "file", "unit", "reduce"}, "setting of a metric");
+    *fields.at(field) = Text::read(value, fmt::format("'{}'", field));
+  }
+  if (metric.pattern.has_value() == metric.json.has_value()) {
+    throw Mistake(metric.name.span,
+                  fmt::format("metric '{}' needs either 'pattern' or 'json'", metric.name.text),
+                  "{pattern: 'loss=(\\S+)'} reads text, and {json: eval.loss} reads JSON");
+  }
+}
+
+void read_metrics(const Setting& setting) {
+  for (const yaml::Entry& entry : entries_of(setting.value, "'metrics'", "loss: 'loss=(\\S+)'")) {
+    MetricTexts& metric =
+        setting.step.metrics.emplace_back(MetricTexts{{entry.key.text, entry.key.span}});
+    attempt(setting.context.diagnostics, [&] { read_metric(entry.value, metric); });
+  }
+}
+
+struct StepKey {
+  std::string_view key;
+  bool is_inherited;  // It may also stand above `steps`, for all of them.
+  void (*read)(const Setting& setting);
+};
+
+// Besides the settings of kinds, all of which are inherited.
+constexpr std::array<StepKey, 13> kStepKeys = {{
+    {"run", false, read_run},
+    {"over", false, read_over},
+    {"needs", false, read_needs},
+    {"metrics", false, read_metrics},
+    {"env", true, read_env},
+    {"snapshot", true, read_snapshot},
+    {"params", false,
+     [](const Setting& s) { append(s.step.params, read_params(s.value, s.context)); }},
+    {"where", false, [](const Setting& s) { s.step.where = read_conditions(s.value); }},
+    {"repeats", false, [](const Setting& s) { s.step.params.push_back(read_repeats(s.value)); }},
+    {"max_parallel", false,
+     [](const Setting& s) { s.step.max_parallel = Text::read(s.value, "'max_parallel'"); }},
+    {"setup", true, [](const Setting& s) { append(s.step.setup, read_texts(s.value, "'setup'")); }},
+    {"cwd", true, [](const Setting& s) { s.step.cwd = Text::read(s.value, "'cwd'"); }},
+    {"inputs", true,
+     [](const Setting& s) { append(s.step.inputs, read_texts(s.value, "'inputs'")); }},
+}};
+
+class DescriptionReader {
+ public:
+  DescriptionReader(const std::string& home, Diagnostics& diagnostics)
+      : context_{home, diagnostics, description_.tables}, step_keys_(kind_setting_names()) {
+    for (const StepKey& key : kStepKeys) step_keys_.emplace_back(key.key);
+    top_keys_ = step_keys_;
+    top_keys_.insert(top_keys_.end(), {"name", "steps"});
+  }
+
+  Description read(const yaml::Node& root) && {
+    if (!root.is_map()) {
+      context_.diagnostics
+          .error(root.span, "{}", root.is_blank() ? "the file is empty" : "this is not a campaign")
+          .hint("a campaign is a YAML map, with at least a line such as 'run: python train.py'");
+      return {};
+    }
+    const yaml::Node* steps = find_setting(root, "steps");
+    StepSpec top{.name = {"main", root.entries.empty() ? root.span : root.entries[0].key.span}};
+    for_each_setting(root, top_keys_, [&](const std::string& key, const yaml::Entry& entry) {
+      read_top_setting(key, entry, steps != nullptr, top);
+    });
+    if (steps != nullptr) {
+      attempt(context_.diagnostics, [&] { read_steps(*steps, top); });
+    } else {
+      add_step(std::move(top));
+    }
+    return std::move(description_);
+  }
+
+ private:
+  template <typename Read>
+  void for_each_setting(const yaml::Node& map, const std::vector<std::string>& known,
+                        const Read& read) {
+    NameSet seen;
+    for (const yaml::Entry& entry : map.entries) {
+      attempt(context_.diagnostics, [&] {
+        const std::string key = known_key(entry.key, known, "setting");
+        if (!seen.insert(key).second) {
+          throw Mistake(entry.key.span, fmt::format("'{}' is set twice", key), "keep one of them");
+        }
+        read(key, entry);
+      });
+    }
+  }
+
+  void read_top_setting(const std::string& key, const yaml::Entry& entry, bool has_steps,
+                        StepSpec& top) {
+    const auto* step_key = std::ranges::find(kStepKeys, key, &StepKey::key);
+    if (key == "steps") return;
+    if (key == "name") {
+      description_.name = Text::read(entry.value, "'name'");
+    } else if (key == "params") {
+      description_.params = read_params(entry.value, context_);
+    } else if (key == "where") {
+      description_.where = read_conditions(entry.value);
+    } else if (has_steps && step_key != kStepKeys.end() && !step_key->is_inherited) {
+      throw Mistake(entry.key.span, fmt::format("'{}' belongs to a step", key),
+                    "this file has 'steps', so move it under one of them");
+    } else {
+      read_step_setting(key, entry, top);
+    }
+  }
+
+  void read_step_setting(const std::string& key, const yaml::Entry& entry, StepSpec& step) {
+    step.setting_spans[key] = entry.value.span;
+    const auto* step_key = std::ranges::find(kStepKeys, key, &StepKey::key);
+    if (step_key != kStepKeys.end()) {
+      step_key->read({entry.value, step, context_});
+    } else {
+      step.kind_settings[key] = Text::read(entry.value, fmt::format("'{}'", key));
+    }
+  }
+
+  void read_steps(const yaml::Node& steps, const StepSpec& inherited) {
+    if (entries_of(steps, "'steps'", "train:").empty()) {
+      throw Mistake(steps.span, "'steps' is empty", "add a step with a 'run' line");
+    }
+    for (const auto& [name, body] : steps.entries) {
+      StepSpec step = inherited;
+      step.name = {name.text, name.span};
+      if (!body.is_map() && !body.is_blank()) {
+        context_.diagnostics.error(body.span, "step '{}' must be a map of settings", name.text)
+            .hint("put the command on a line of its own, after 'run:'");
+        step.setting_spans["run"] = body.span;
+      }
+      for_each_setting(body, step_keys_, [&](const std::string& key, const yaml::Entry& entry) {
+        read_step_setting(key, entry, step);
+      });
+      add_step(std::move(step));
+    }
+  }
+
+  void add_step(StepSpec step) {
+    if (!step.setting_spans.contains("run")) {
+      context_.diagnostics
+          .error({step.name.span.file, step.name.span.offset, 0}, "step '{}' has no 'run'",
+                 step.name.text)
+          .hint("add its command, such as: run: python train.py");
+    }
+    check_constant_settings(step, context_.diagnostics);
+    description_.steps.push_back(std::move(step));
+  }
+
+  Description description_;
+  ParamContext context_;
+  std::vector<std::string> step_keys_;
+  std::vector<std::string> top_keys_;
+};
+
+}  // namespace
+
+Description read_description(const yaml::Node& root, const std::string& home,
+                             Diagnostics& diagnostics) {
+  return DescriptionReader(home, diagnostics).read(root);
+}
+
+}  // namespace muster::native

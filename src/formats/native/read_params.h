@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/native/description.h"
+#include "text/yaml.h"
+
+namespace muster::native {
+
+struct ParamContext {
+  const std::string& home;
+  Diagnostics& diagnostics;
+  std::vector<std::string>& tables;  // Gets the path of each CSV file that is read.
+};
+
+// Reads the map under `params`. Throws Mistake if it is none, and reports all else.
+std::vector<ParamSpec> read_params(const yaml::Node& node, const ParamContext& context);
+
+// `repeats: N` as the parameter `repeat`. Throws Mistake.
+ParamSpec read_repeats(const yaml::Node& node);
+
+}  // namespace muster::native

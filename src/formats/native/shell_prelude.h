@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "formats/native/description.h"
+
+namespace muster::native {
+
+// Shell lines that make `conda activate`, `mamba activate` and `module load` work, as far as the
+// step uses them. These are functions that only an interactive or a login shell defines.
+std::string shell_prelude(const StepSpec& step);
+
+}  // namespace muster::native

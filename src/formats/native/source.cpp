@@ -1,0 +1,181 @@
+#include "formats/native/source.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "base/strings.h"
+#include "formats/native/check_names.h"
+#include "formats/native/check_references.h"
+#include "formats/native/commands.h"
+#include "formats/native/ordering.h"
+#include "formats/native/read_description.h"
+#include "os/file.h"
+#include "os/path.h"
+#include "text/encoding.h"
+
+namespace muster::native {
+namespace {
+
+constexpr size_t kLargestFile = 16 << 20;
+constexpr size_t kMostNames = 1000;  // Of steps, and of the parameters in one place.
+
+class NativeSource : public TaskSource {
+ public:
+  struct Place {
+    std::string home;
+    std::string name;
+    std::vector<std::string> files;
+  };
+
+  NativeSource(const yaml::Node& root, Place place, Diagnostics& diagnostics)
+      : place_(std::move(place)), description_(read_description(root, place_.home, diagnostics)) {
+    refuse_absurd_size(root.span);
+    check_names(description_, diagnostics);
+    put_in_order(description_, diagnostics);
+    outline_ = make_outline(description_, diagnostics);
+    match_column_case(description_);
+    check_references(description_, outline_, diagnostics);
+    for (const StepSpec& step : description_.steps) check_quoting(step, diagnostics);
+    check_constant_params(diagnostics);
+    attempt(diagnostics, [&] { choose_name(); });
+  }
+
+  const std::string& name() const override { return place_.name; }
+  const std::string& home() const override { return place_.home; }
+
+  Campaign expand(Diagnostics& diagnostics) override {
+    Campaign campaign;
+    campaign.name = name();
+    campaign.home = home();
+    Space space(home(), diagnostics);
+    expansion_ = native::expand(description_, outline_, space, campaign, diagnostics);
+    return campaign;
+  }
+
+  Command preview(const Campaign& campaign, const Task& task, Diagnostics& diagnostics) override {
+    Command command;
+    attempt(diagnostics, [&] { command = make_command(context(campaign), task, nullptr); });
+    return command;
+  }
+
+  Command resolve(const Campaign& campaign, const Task& task, const Launch& launch) override {
+    return make_command(context(campaign), task, &launch);
+  }
+
+  std::vector<SnapshotRule> snapshot_rules() const override {
+    std::vector<SnapshotRule> rules;
+    for (StepIndex step = 0; step < description_.steps.size(); ++step) {
+      const auto& globs = description_.steps[step].snapshot;
+      if (!globs) continue;
+      SnapshotRule& rule = rules.emplace_back(SnapshotRule{step});
+      for (const Text& glob : *globs) rule.globs.push_back(glob.render(expansion_.constants));
+    }
+    return rules;
+  }
+
+  std::vector<std::string> own_files() const override {
+    std::vector<std::string> files = place_.files;
+    files.insert(files.end(), description_.tables.begin(), description_.tables.end());
+    return files;
+  }
+
+  bool depends_on_other_files() const override {
+    return std::ranges::any_of(description_.steps, [](const StepSpec& step) { return !step.inputs.empty(); }) ||
+           std::ranges::any_of(all_params(), [](const ParamSpec* param) {
+             return param->form == ParamSpec::Form::kGlob;
+           });
+  }
+
+ private:
+  Context context(const Campaign& campaign) const {
+    return {description_, outline_, expansion_, campaign};
+  }
+
+  ParamList all_params() const {
+    ParamList all;
+    for (const ParamSpec& param : description_.params) all.push_back(&param);
+    for (const StepSpec& step : description_.steps) {
+      for (const ParamSpec& param : step.params) all.push_back(&param);
+    }
+    return all;
+  }
+
+  // The checks take quadratic time in these numbers, and the expansion recurses over parameters.
+  void refuse_absurd_size(const SourceSpan& span) const {
+    size_t most = std::max(description_.steps.size(), description_.params.size());
+    for (const StepSpec& step : description_.steps) most = std::max(most, step.params.size());
+    if (most <= kMostNames) return;
+    Diagnostics diagnostics;
+    diagnostics
+        .error({span.file, span.offset, 1}, "there are more than {} steps or parameters",
+               with_commas(kMostNames))
+        .hint("one step with a list of values can do the work of many");
+    diagnostics.throw_if_errors();
+  }
+
+  // So that a glob without matches is reported along with the file's other mistakes.
+  void check_constant_params(Diagnostics& diagnostics) const {
+    Space space(home(), diagnostics);
+    for (const ParamSpec* param : all_params()) {
+      if (!param->uses.empty() || param->form == ParamSpec::Form::kBroken) continue;
+      attempt(diagnostics, [&] { space.constant_choices(*param); });
+    }
+  }
+
+  void choose_name() {
+    if (!description_.name) return;
+    Bindings fixed;
+    for (const ParamSpec& param : description_.params) {
+      if (param.form != ParamSpec::Form::kFixed) continue;
+      fixed.bind(param.name, param.values.front().evaluate(fixed), Param::Role::kFixed);
+    }
+    std::string name = description_.name->render(fixed);
+    if (trim(name).empty()) {
+      throw Mistake(description_.name->span(), "the name is empty", "leave it out to use the file's");
+    }
+    place_.name = std::move(name);
+  }
+
+  Place place_;
+  Description description_;
+  Outline outline_;
+  Expansion expansion_;
+};
+
+std::string read_bytes(const std::string& path) {
+  auto bytes = os::read_file(path, kLargestFile + 1);
+  if (!bytes) {
+    throw UsageError(fmt::format("cannot read '{}': {}", path, std::strerror(errno)),
+                     "give a campaign file, or a command after '--'");
+  }
+  if (bytes->size() > kLargestFile) {
+    throw UsageError(fmt::format("'{}' is larger than 16 MiB, too large for a campaign file", path),
+                     "long lists of values can come from 'range', 'glob' or 'csv'");
+  }
+  return std::move(*bytes);
+}
+
+}  // namespace
+
+std::unique_ptr<TaskSource> read_campaign_file(const std::string& path,
+                                               const std::vector<std::string>& overrides,
+                                               Diagnostics& diagnostics) {
+  auto root = yaml::parse(decode_source(path, read_bytes(path)), diagnostics);
+  if (!root) throw InputError(diagnostics);
+  for (const std::string& assignment : overrides) override_param(*root, assignment, diagnostics);
+
+  // A campaign file that is a link works in the folder of the link.
+  const std::string home = os::real_path(os::parent_of(path));
+  NativeSource::Place place{
+      home, std::string(os::stem_of(path)), {os::join_path(home, os::name_of(path))}};
+  return std::make_unique<NativeSource>(*root, std::move(place), diagnostics);
+}
+
+std::unique_ptr<TaskSource> read_one_liner(const OneLiner& line, Diagnostics& diagnostics) {
+  return std::make_unique<NativeSource>(campaign_from(line, diagnostics),
+                                        NativeSource::Place{os::real_path("."), default_name(line)},
+                                        diagnostics);
+}
+
+}  // namespace muster::native

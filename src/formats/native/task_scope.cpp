@@ -1,0 +1,121 @@
+#include "formats/native/task_scope.h"
+
+#include <cmath>
+
+namespace muster::native {
+namespace {
+
+using python::Value;
+
+// A whole number prints without ".0", so that it can name a file such as ckpt-12.pt.
+Value metric_value(double number) {
+  const bool is_whole = number == std::floor(number) && std::abs(number) < 1e15;
+  return is_whole ? Value::integer(static_cast<int64_t>(number)) : Value::real(number);
+}
+
+}  // namespace
+
+bool is_task_name(std::string_view name) {
+  return name == "dir" || name == "port" || name == "attempt" || name == "step" || name == "muster";
+}
+
+std::vector<std::string> muster_names() {
+  return {"campaign_dir", "run_dir", "name", "task", "cpus", "memory_mb"};
+}
+
+TaskScope::TaskScope(const Context& context, const Task& task, const Launch* launch)
+    : context_(context),
+      task_(task),
+      launch_(launch),
+      step_(context.campaign.kind_of(task).step),
+      params_(task.params, context.expansion.composites) {}
+
+std::optional<Value> TaskScope::find(std::string_view name) const {
+  if (auto value = params_.find(name)) return value;
+  if (auto value = find_built_in(name)) return value;
+  if (auto value = find_late_param(name)) return value;
+  if (auto value = context_.expansion.constants.find(name)) return value;
+  return find_in_needed(name);
+}
+
+std::optional<Value> TaskScope::find_built_in(std::string_view name) const {
+  const Campaign& campaign = context_.campaign;
+  if (name == "dir") return Value::string(campaign.dir_of(task_));
+  if (name == "step") return Value::string(campaign.steps[step_].name);
+  if (name == "attempt") return Value::integer(launch_ != nullptr ? launch_->attempt : 1);
+  if (name == "port") {
+    guessed_ |= launch_ == nullptr;
+    return Value::integer(launch_ != nullptr ? launch_->allocation.first_port : 1);
+  }
+  if (name == "muster.campaign_dir") {
+    return Value::string(launch_ != nullptr ? launch_->locate(campaign.home) : campaign.home);
+  }
+  if (name == "muster.run_dir") return Value::string(campaign.run_dir);
+  if (name == "muster.name") return Value::string(campaign.name);
+  if (name == "muster.task") return Value::integer(task_.id);
+  const Request& request = campaign.kind_of(task_).request;
+  if (name == "muster.cpus") return Value::integer(request.cpus);
+  if (name == "muster.memory_mb") return Value::integer(request.memory.mebibytes());
+  return std::nullopt;
+}
+
+std::optional<Value> TaskScope::find_late_param(std::string_view name) const {
+  const ParamSpec* param = find_param(context_.description.steps[step_].params, name);
+  if (param == nullptr) param = find_param(context_.description.params, name);
+  if (param == nullptr || param->form != ParamSpec::Form::kLate) return std::nullopt;
+  return param->values.front().evaluate(*this);
+}
+
+std::optional<Value> TaskScope::find_in_needed(std::string_view name) const {
+  const size_t dot = name.find('.');
+  if (dot == std::string_view::npos) return std::nullopt;
+  const std::string_view attribute = name.substr(dot + 1);
+  const std::vector<Link>& links = context_.outline.steps[step_].links;
+
+  for (size_t i = 0; i < links.size(); ++i) {
+    if (context_.campaign.steps[links[i].step].name != name.substr(0, dot)) continue;
+    const std::vector<TaskIndex>& members = context_.campaign.gates[task_.gates[i]].members;
+    if (!links[i].fans_in && members.empty()) {
+      throw Error(fmt::format("no task of '{}' goes with {}", name.substr(0, dot),
+                              context_.campaign.label_of(task_)),
+                  "give both steps the same 'where', or put it at the top of the file");
+    }
+    if (!links[i].fans_in) return attribute_of(members.front(), attribute, false);
+    if (const auto known = lists_.find(name); known != lists_.end()) return known->second;
+
+    std::vector<Value> values;
+    values.reserve(members.size());
+    for (const TaskIndex member : members) values.push_back(attribute_of(member, attribute, true));
+    const Value list = Value::list(std::move(values));
+    if (!guessed_) lists_.emplace(name, list);
+    return list;
+  }
+  return std::nullopt;
+}
+
+Value TaskScope::attribute_of(TaskIndex index, std::string_view attribute, bool in_list) const {
+  const Campaign& campaign = context_.campaign;
+  const Task& task = campaign.tasks[index];
+  if (attribute == "dir") return Value::string(campaign.dir_of(task));
+  if (attribute == "state") {
+    guessed_ |= launch_ == nullptr;
+    return Value::string(std::string(name_of(task.progress.state)));
+  }
+  if (!context_.description.steps[campaign.kind_of(task).step].has_metric(attribute)) {
+    const auto param = Bindings(task.params, context_.expansion.composites).find(attribute);
+    if (!param) throw Error(fmt::format("{} has no '{}'", campaign.label_of(task), attribute));
+    return *param;
+  }
+
+  if (launch_ == nullptr) {
+    guessed_ = true;
+    return Value::integer(1);
+  }
+  if (const auto number = launch_->metric(index, attribute)) return metric_value(*number);
+  // Whoever waits for failures as well expects gaps.
+  if (in_list && !has_succeeded(task.progress.state)) return Value::real(std::nan(""));
+  throw Error(fmt::format("task {} ({}) did not report the metric '{}'", task.id,
+                          campaign.label_of(task), attribute));
+}
+
+}  // namespace muster::native
