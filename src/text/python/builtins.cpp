@@ -138,7 +138,7 @@ const Value* Call::find(size_t index) const {
 }
 
 const Value& Call::operator[](size_t index) const {
-  static const Value none;
+  static const Value none{};
   const Value* found = find(index);
   return found != nullptr ? *found : none;
 }

@@ -80,14 +80,14 @@ Value Value::tuple(std::vector<Value> items) {
 Value Value::dict(std::vector<std::pair<Value, Value>> entries) {
   auto table = std::make_shared<Collection>();
   table->slots.assign(std::bit_ceil(2 * entries.size()), Collection::kVacant);
-  for (auto& [key, value] : entries) {
-    uint32_t& index = table->slots[table->slot_for(key)];
+  for (auto& entry : entries) {
+    uint32_t& index = table->slots[table->slot_for(entry.first)];
     if (index == Collection::kVacant) {
       index = static_cast<uint32_t>(table->items.size());
-      table->items.push_back(std::move(key));
+      table->items.push_back(std::move(entry.first));
       table->values.emplace_back();
     }
-    table->values[index] = std::move(value);
+    table->values[index] = std::move(entry.second);
   }
   return container(Type::kDict, std::move(table));
 }
