@@ -30,7 +30,19 @@ std::string delimiter_for(const std::string& body, const std::string& wanted) {
 
 std::string Composer::compose_document(bool expands) && {
   if (expands) expanding_text(false);
-  while (!at_end()) peek() == kSlot ? static_cast<void>(out_ += take_value().text) : copy(1);
+  while (!at_end()) {
+    if (peek() != kSlot) {
+      copy(1);
+      continue;
+    }
+    const ShellPiece& value = take_value();
+    // Bash uses this byte as an escape of its own, and loses it here inside $( ).
+    if (value.text.find('\x01') != kNone) {
+      refuse(value, "bash may drop the byte 0x01 from a here-document with a quoted delimiter",
+             "take the quotes off the delimiter, or pass the value as an argument");
+    }
+    out_ += value.text;
+  }
   return std::move(out_);
 }
 

@@ -59,7 +59,7 @@ TEST(Regex, SearchesPastInvalidUtf8) { EXPECT_EQ(found(R"(x=\S+)", "\xFF\xC3 x=1
 
 TEST(Regex, PlacesAnErrorInThePatternAsTyped) {
   try {
-    Regex(R"(\u4e2d\u6587a{,2})x)");
+    const Regex regex(R"(\u4e2d\u6587a{,2})x)");
     ADD_FAILURE();
   } catch (const TextError& error) {
     EXPECT_EQ(error.offset(), 17);

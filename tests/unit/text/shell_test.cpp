@@ -201,6 +201,7 @@ TEST(Shell, RefusesWhatCannotBeMadeSafeAndNamesThePiece) {
     EXPECT_THAT(refusal(script, piece), HasSubstr("refused at 7"));
   }
   EXPECT_THAT(refusal("show ${V:§}", value("-1")), HasSubstr("refused"));
+  EXPECT_THAT(refusal("cat <<'E'\n§\nE", value("\x01")), HasSubstr("0x01"));
   EXPECT_THAT(refusal("show §", value("a\0b"s)), HasSubstr("NUL"));
   EXPECT_THAT(refusal(replace_all(std::string(100'000, '('), "(", "$( ") + "§", piece),
               HasSubstr("too deeply"));
