@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "metrics/spec.h"
+#include "model/metric_spec.h"
 
 namespace muster {
 

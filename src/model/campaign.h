@@ -61,6 +61,13 @@ struct Gate {
   std::vector<TaskIndex> members;
 };
 
+// What one launch does with a task.
+enum class Part : uint8_t {
+  kSelected,
+  kLeftOut,  // It is not started.
+  kRemoved,  // The campaign no longer has it. It is here only because it is still running.
+};
+
 struct Task {
   // From the campaign's description.
   KindIndex kind = 0;
@@ -72,6 +79,7 @@ struct Task {
   std::string folder;        // Relative to the run.
   uint64_t fingerprint = 0;  // Of what it would run now.
   Progress progress;
+  Part part = Part::kSelected;
 
   bool is_stale() const {
     return has_succeeded(progress.state) && progress.fingerprint != fingerprint;

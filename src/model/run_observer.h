@@ -1,6 +1,7 @@
 // How the engine tells people what is going on, without knowing who listens.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -14,9 +15,9 @@ namespace muster {
 struct TaskChange {
   TaskIndex task = 0;
   State before = State::kPending;
-  const Event& event;
   std::string reason;
-  std::optional<Duration> duration;  // Of the attempt that has ended.
+  std::optional<Duration> duration;  // Of the attempt that has just ended.
+  std::vector<MetricValue> metrics;  // If they could be read at once.
 };
 
 // No call may block for long: the campaign waits meanwhile.
@@ -29,10 +30,11 @@ class RunObserver {
   virtual void warn(const Diagnostics& diagnostics) = 0;
 
   // `campaign` has been checked and stored, and stays valid until finished().
-  virtual void began(const Campaign& campaign, const Capacity& capacity) = 0;
+  // `usual_times` says, by step, how long its tasks took in earlier launches.
+  virtual void began(const Campaign& campaign, const Capacity& capacity,
+                     const std::map<std::string, Duration>& usual_times) = 0;
   virtual void adopted(TaskIndex task, Timestamp started) = 0;
   virtual void changed(const TaskChange& change) = 0;
-  virtual void measured(TaskIndex task, const MetricValues& metrics) = 0;
 
   // Called before every wait. Gives the time by which it wants to be called again.
   virtual std::optional<Instant> refresh(Instant now) = 0;

@@ -1,6 +1,7 @@
 // Tasks as a run folder remembers them, which needs no campaign file.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,12 +33,32 @@ struct MetricValues {
   }
 };
 
+// What a launch leaves for later commands to know.
+struct RunRecord {
+  std::string name;
+  std::vector<std::string> steps;
+
+  // How to read the campaign again. No file after a one-liner.
+  std::string campaign_file;  // Relative to the run, so that the two can move together.
+  std::vector<std::string> overrides;
+  std::vector<std::string> own_files;  // Likewise.
+  std::string own_files_digest;        // Empty if other files have a say too.
+
+  std::string python;             // The Python environment of the shell.
+  std::vector<std::string> code;  // "DIGEST PATH" of each file of the code.
+};
+
 struct KindRecord {
   Request request;
   int retries = 0;
   std::vector<MetricSpec> metrics;
   std::string waits_for;  // Why its ready tasks do not start, when the runner last looked.
 };
+
+using KindRecords = std::map<uint64_t, KindRecord>;
+
+// How many bytes of each supervisor's journal the store has taken in.
+using JournalOffsets = std::map<std::string, int64_t>;
 
 struct TaskRecord {
   TaskId id = 0;
@@ -67,6 +88,13 @@ struct TaskRecord {
 
   // How long the latest attempt took, or has taken by `now`.
   std::optional<Duration> duration(Timestamp now) const;
+};
+
+// A task with all that it takes to show it.
+struct TaskView {
+  const TaskRecord& record;
+  const KindRecord& kind;
+  std::string dir;  // Absolute.
 };
 
 }  // namespace muster

@@ -57,6 +57,16 @@ std::vector<int> Signals::take() {
   return signals;
 }
 
+std::jthread start_thread(std::function<void(std::stop_token)> work) {
+  sigset_t all;
+  sigset_t before;
+  ::sigfillset(&all);
+  ::pthread_sigmask(SIG_BLOCK, &all, &before);
+  std::jthread thread(std::move(work));
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return thread;
+}
+
 FolderWatch::FolderWatch(const std::string& folder)
     : fd_(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) {
   if (fd_ && ::inotify_add_watch(fd_.get(), folder.c_str(), IN_CLOSE_WRITE | IN_MOVED_TO) < 0) {

@@ -3,9 +3,11 @@
 
 #include <poll.h>
 
+#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "base/units.h"
@@ -32,8 +34,7 @@ class Poller {
   std::optional<Instant> deadline_;
 };
 
-// Turns signals into something to poll for. They stay blocked for the rest of the process's life,
-// so make this before starting any thread.
+// Turns signals into something to poll for. They stay blocked for the rest of the process's life.
 class Signals {
  public:
   Signals(std::initializer_list<int> signals);
@@ -44,6 +45,9 @@ class Signals {
  private:
   Fd fd_;
 };
+
+// A thread that takes no signals, so that they all reach the main one.
+std::jthread start_thread(std::function<void(std::stop_token)> work);
 
 // Tells when a file that was written in a folder is closed, or a file is moved into it. Sees
 // nothing that other hosts do.

@@ -123,13 +123,16 @@ void make_folders(const std::string& path) {
   throw_errno("create the folder", path);
 }
 
-std::vector<std::string> list_folder(const std::string& path) {
+void remove_file(const std::string& path) { ::unlink(path.c_str()); }
+
+std::vector<std::string> list_folder(const std::string& path, size_t limit) {
   std::vector<std::string> names;
   DIR* folder = ::opendir(path.c_str());
   if (folder == nullptr) return names;
   while (const dirent* entry = ::readdir(folder)) {
     const std::string_view name = entry->d_name;
     if (name != "." && name != "..") names.emplace_back(name);
+    if (names.size() >= limit) break;
   }
   ::closedir(folder);
   return names;

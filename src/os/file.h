@@ -56,9 +56,10 @@ void write_file(const std::string& path, std::string_view bytes);
 void replace_file(const std::string& path, std::string_view bytes);
 void rename_path(const std::string& from, const std::string& to);
 void make_folders(const std::string& path);
+void remove_file(const std::string& path);  // If it can; never throws.
 
-// The names in a folder, in no order. None if it cannot be read.
-std::vector<std::string> list_folder(const std::string& path);
+// At most `limit` of the names in a folder, in no order. None if it cannot be read.
+std::vector<std::string> list_folder(const std::string& path, size_t limit = SIZE_MAX);
 
 struct FileStatus {
   bool is_folder = false;

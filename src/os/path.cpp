@@ -61,6 +61,10 @@ std::optional<std::string_view> path_inside(std::string_view path, std::string_v
   return std::nullopt;
 }
 
+std::string relative_path(std::string_view path, std::string_view folder) {
+  return std::filesystem::path(path).lexically_relative(folder);
+}
+
 std::string short_path(const std::string& path) {
   static const std::string here = real_path(".");
   const auto inside = here == "/" ? std::nullopt : path_inside(path, here);

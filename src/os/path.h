@@ -26,6 +26,9 @@ std::string expand_home(std::string_view path);
 // `path` relative to `folder`, if it is that folder ("") or lies inside it. Both must be normal.
 std::optional<std::string_view> path_inside(std::string_view path, std::string_view folder);
 
+// `path` as seen from `folder`, with ".." where needed. Both must be absolute.
+std::string relative_path(std::string_view path, std::string_view folder);
+
 // For messages: relative to the working folder, if it lies inside that.
 std::string short_path(const std::string& path);
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <pwd.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,6 +18,11 @@
 #include "os/path.h"
 
 namespace muster::os {
+namespace {
+
+std::optional<rlimit> inherited_file_limit;
+
+}  // namespace
 
 std::optional<std::string> variable(const char* name) {
   const char* value = std::getenv(name);
@@ -74,6 +80,9 @@ pid_t spawn(const Spawn& what) {
                     what.environment != nullptr ? const_cast<char**>(what.environment) : environ);
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
+  if (error == 0 && inherited_file_limit) {
+    ::prlimit(pid, RLIMIT_NOFILE, &*inherited_file_limit, nullptr);
+  }
   errno = error;
   return error == 0 ? pid : -1;
 }
@@ -95,6 +104,14 @@ std::optional<std::string> output_of(const std::vector<std::string>& argv) {
   int status = 0;
   if (::waitpid(pid, &status, 0) != pid || status != 0) return std::nullopt;
   return output;
+}
+
+void raise_file_limit() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur == limit.rlim_max) return;
+  inherited_file_limit = limit;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 void ensure_standard_descriptors() {

@@ -35,6 +35,10 @@ pid_t spawn(const Spawn& what);
 // What a helper program such as git prints, if it is there and succeeds.
 std::optional<std::string> output_of(const std::vector<std::string>& argv);
 
+// Lets this process open as many files as it may. Children of spawn() keep the earlier limit, since
+// programs that use select() break above it.
+void raise_file_limit();
+
 // Opens /dev/null as any of descriptors 0 to 2 that is closed, so that no file takes its place.
 void ensure_standard_descriptors();
 void close_descriptors_from(int first);

@@ -1,4 +1,4 @@
-#include "metrics/spec.h"
+#include "model/metric_spec.h"
 
 #include <algorithm>
 #include <array>

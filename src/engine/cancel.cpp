@@ -1,0 +1,115 @@
+#include "engine/cancel.h"
+
+#include <algorithm>
+#include <set>
+#include <thread>
+
+#include "base/errors.h"
+#include "base/strings.h"
+#include "engine/open_run.h"
+#include "engine/run_view.h"
+#include "store/requests.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kInterval = 20ms;
+constexpr Duration kNoticeAfter = 2s;
+constexpr Duration kPatience = 120s;
+
+// Says once that the wait is a long one, and gives up on one that has no end.
+class Patience {
+ public:
+  explicit Patience(const std::function<void(const std::string&)>& tell) : tell_(tell) {}
+
+  void spend(size_t tasks_left) {
+    const std::string tasks = count_of(static_cast<int64_t>(tasks_left), "task");
+    const Duration waited = os::now() - began_;
+    if (waited > kNoticeAfter && !std::exchange(has_told_, true)) {
+      tell_(fmt::format("waiting for {} to end", tasks));
+    }
+    if (waited > kPatience) {
+      throw FatalError(fmt::format("{} did not end within {}", tasks, format_duration(kPatience)),
+                       "the request stands; if a task's host is gone for good, use --abandon");
+    }
+  }
+
+ private:
+  const std::function<void(const std::string&)>& tell_;
+  Instant began_ = os::now();
+  bool has_told_ = false;
+};
+
+void cancel_without_runner(OpenRun& run, const std::vector<TaskId>& tasks, bool abandon,
+                           Patience& patience) {
+  const auto withdraw = [&](TaskId id) {
+    run.record({id, Withdrawn{State::kCancelled, "cancelled before it started"}});
+  };
+  std::ranges::for_each(tasks, withdraw);
+  run.commit();
+
+  std::set<TaskId> running;
+  for (const TaskRecord& task : run.adopted()) {
+    if (!std::ranges::binary_search(tasks, task.id)) continue;
+    running.insert(task.id);
+    run.executor().stop(task.id, abandon ? Urgency::kAbandon : Urgency::kGentle);
+  }
+  while (!running.empty()) {
+    patience.spend(running.size());
+    os::Poller poller;
+    poller.wake_at(os::now() + kNoticeAfter);
+    run.executor().prepare(poller);
+    poller.wait();
+    for (const Event& event : run.executor().collect(poller)) {
+      run.record(event);
+      if (running.erase(event.task) > 0) withdraw(event.task);
+    }
+    run.commit();
+  }
+  run.settle();
+}
+
+std::vector<TaskId> unfinished_among(const RunFolder& folder, std::vector<TaskId> tasks) {
+  RunView view(folder);
+  std::erase_if(tasks, [&](TaskId id) {
+    const auto task = view.task(id);
+    return !task || has_ended(task->progress.state);
+  });
+  return tasks;
+}
+
+}  // namespace
+
+int64_t cancel_tasks(const RunFolder& folder, const Selection& selection, bool abandon,
+                     const std::function<void(const std::string&)>& tell) {
+  std::vector<TaskId> tasks;
+  RunView(folder).select({selection, RunView::Detail::kProgress}, [&](const TaskView& task) {
+    if (!has_ended(task.record.progress.state)) tasks.push_back(task.record.id);
+  });
+  const int64_t count = std::ssize(tasks);
+  const bool is_whole_run = selection.is_everything();
+
+  Patience patience(tell);
+  std::optional<std::string> request;
+  // After a whole run is cancelled its runner is waited for too, so that it can be run again.
+  while (!tasks.empty() || (is_whole_run && RunLock::holder(folder))) {
+    if (auto lock = RunLock::try_take(folder)) {
+      if (request) os::remove_file(*request);
+      OpenRun run(folder, std::move(*lock));
+      cancel_without_runner(run, tasks, abandon, patience);
+      return count;
+    }
+    if (!request) {
+      request = post_request(folder, {is_whole_run ? std::nullopt : std::optional(tasks), abandon});
+    }
+    std::this_thread::sleep_for(kInterval);
+    tasks = unfinished_among(folder, std::move(tasks));
+    patience.spend(tasks.size());
+  }
+  if (request) os::remove_file(*request);
+  return count;
+}
+
+}  // namespace muster

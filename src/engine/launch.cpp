@@ -1,0 +1,191 @@
+#include "engine/launch.h"
+
+#include <algorithm>
+
+#include "base/errors.h"
+#include "engine/run_view.h"
+#include "os/path.h"
+#include "probe/python_environment.h"
+#include "schedule/explain.h"
+
+namespace muster {
+namespace {
+
+Campaign expand(TaskSource& source, const RunFolder& folder, Diagnostics& diagnostics) {
+  diagnostics.throw_if_errors();
+  Campaign campaign = source.expand(diagnostics);
+  diagnostics.throw_if_errors();
+  campaign.run_dir = folder.path();
+  return campaign;
+}
+
+History history_of(OpenRun& run) {
+  return {.for_each =
+              [&run](const VisitRecord& visit) {
+                run.store().for_each_task(Store::Detail::kProgress, visit);
+              },
+          .load = [&run](TaskId id) { return run.store().task(id); },
+          .unreported_failures = run.unreported_failures()};
+}
+
+std::string waiting_reason(const Dependencies& dependencies, const Campaign& campaign,
+                           TaskIndex index) {
+  if (campaign.tasks[index].progress.state != State::kPending) return "";
+  return explain(dependencies.readiness(index), campaign);
+}
+
+// Such a task takes up room until it ends, so the launch has to know it.
+void add_removed_running_tasks(Campaign& campaign, OpenRun& run) {
+  std::map<TaskId, const TaskRecord*> unknown;
+  for (const TaskRecord& record : run.adopted()) unknown[record.id] = &record;
+  for (const Task& task : campaign.tasks) unknown.erase(task.id);
+  KindRecords kinds = unknown.empty() ? KindRecords() : run.store().kinds();
+
+  for (const auto& [id, record] : unknown) {
+    auto step = std::ranges::find(campaign.steps, record->step, &Step::name);
+    if (step == campaign.steps.end()) step = campaign.steps.insert(step, {record->step});
+    const KindRecord& kind = kinds[record->kind];
+    campaign.tasks.push_back(
+        {.kind = campaign.intern({.step = static_cast<StepIndex>(step - campaign.steps.begin()),
+                                  .request = kind.request,
+                                  .retries = kind.retries,
+                                  .metrics = kind.metrics}),
+         .params = record->params,
+         .id = id,
+         .folder = record->folder,
+         .fingerprint = record->fingerprint,
+         .progress = record->progress,
+         .part = Part::kRemoved});
+  }
+}
+
+void save_tasks(Store& store, const Campaign& campaign, TaskSource& source,
+                const Matching& matching, const Dependencies& dependencies) {
+  for (const Kind& kind : campaign.kinds) store.save_kind(kind);
+  for (const TaskId id : matching.newly_removed) store.mark_removed(id);
+  store.save_waits({});
+
+  Diagnostics none;  // The plan has found them all.
+  for (TaskIndex index = 0; index < matching.rows.size(); ++index) {
+    const Task& task = campaign.tasks[index];
+    const bool is_pending = task.progress.state == State::kPending;
+    const bool is_current = matching.rows[index] == Matching::Row::kCurrent;
+    if (!is_current || (is_pending && !task.gates.empty())) {
+      store.save_task(campaign, task, waiting_reason(dependencies, campaign, index));
+    }
+    // A task that has run keeps the command that it ran.
+    if (!is_current && is_pending) store.save_command(task.id, source.preview(campaign, task, none));
+  }
+}
+
+RunRecord describe_run(const Campaign& campaign, const TaskSource& source,
+                       const LaunchOptions& options) {
+  RunRecord run{.name = campaign.name, .overrides = options.overrides, .python = python_environment()};
+  for (const Step& step : campaign.steps) run.steps.push_back(step.name);
+  if (!options.campaign_file.empty()) {
+    run.campaign_file = os::relative_path(options.campaign_file, campaign.run_dir);
+  }
+  for (const std::string& file : source.own_files()) {
+    run.own_files.push_back(os::relative_path(file, campaign.run_dir));
+  }
+  if (!source.depends_on_other_files()) {
+    run.own_files_digest = digest_own_files(run, campaign.run_dir);
+  }
+  return run;
+}
+
+void warn_of_other_python(const RunRecord& earlier, const RunRecord& now, RunObserver& observer) {
+  if (earlier.name.empty() || earlier.python == now.python) return;
+  const auto or_none = [](const std::string& text) { return text.empty() ? "none" : text; };
+  observer.warn(
+      fmt::format("the Python environment is not that of the last launch: it was {}, and is {}",
+                  or_none(earlier.python), or_none(now.python)),
+      "tasks get the environment of this shell; activating it under 'setup' makes that certain");
+}
+
+}  // namespace
+
+RunEnd launch(TaskSource& source, const RunFolder& folder, const LaunchOptions& options,
+              Diagnostics diagnostics, RunObserver& observer) {
+  Campaign campaign = expand(source, folder, diagnostics);
+  std::optional<OpenRun> run;
+  const auto open = [&] {
+    folder.create();
+    run.emplace(folder, RunLock::take(folder));
+  };
+  if (folder.exists()) open();
+  Plan plan = make_plan(campaign, source, run ? history_of(*run) : History(), options, false,
+                        diagnostics);
+  CodeGuard code(campaign, source, observer, diagnostics);
+  diagnostics.throw_if_errors();
+
+  if (!run) {
+    open();
+    if (!run->store().run().name.empty()) {
+      throw FatalError(fmt::format("the run in {} was in use by another runner a moment ago",
+                                   folder.shown()),
+                       "run the same command again to resume it");
+    }
+  }
+  observer.warn(diagnostics);
+  announce(plan, observer);
+
+  const RunRecord earlier = run->store().run();
+  RunRecord record = describe_run(campaign, source, options);
+  warn_of_other_python(earlier, record, observer);
+  record.code = code.begin(folder, earlier.code);
+
+  add_removed_running_tasks(campaign, *run);
+  Dependencies dependencies(campaign);
+  run->store().save_run(record);
+  save_tasks(run->store(), campaign, source, plan.matching, dependencies);
+  run->settle();
+  folder.note_launch();
+
+  Runner runner(campaign, dependencies, source, *run, code, options, observer);
+  observer.began(campaign, options.capacity, run->store().mean_success_times());
+  const RunEnd end = runner.run();
+  observer.finished();
+  return end;
+}
+
+void rehearse(TaskSource& source, const RunFolder& folder, const LaunchOptions& options,
+              Diagnostics diagnostics, RunObserver& observer,
+              const std::function<void(const TaskView&)>& show) {
+  Campaign campaign = expand(source, folder, diagnostics);
+  std::optional<RunView> view;
+  History history;
+  if (folder.exists()) {
+    view.emplace(folder);
+    history.for_each = [&](const VisitRecord& visit) {
+      view->for_each(RunView::Detail::kProgress, visit);
+    };
+    history.load = [&](TaskId id) { return view->task(id); };
+  }
+  const Plan plan = make_plan(campaign, source, history, options, true, diagnostics);
+  Diagnostics lacking;
+  const CodeGuard code(campaign, source, observer, lacking);
+  for (const Diagnostic& lack : lacking.all()) {
+    diagnostics.warning(lack.span, "{}", lack.message).hint(lack.advice);
+  }
+  diagnostics.throw_if_errors();
+  observer.warn(diagnostics);
+  announce(plan, observer);
+
+  const Dependencies dependencies(campaign);
+  for (TaskIndex index = 0; index < campaign.tasks.size(); ++index) {
+    const Task& task = campaign.tasks[index];
+    if (task.part != Part::kSelected) continue;
+    TaskRecord record = record_of(campaign, task);
+    record.reason = waiting_reason(dependencies, campaign, index);
+    record.command = source.preview(campaign, task, diagnostics);
+    if (const auto stored = task.progress.attempts > 0 ? history.load(task.id) : std::nullopt) {
+      std::tie(record.start, record.outcome, record.metrics) =
+          std::tie(stored->start, stored->outcome, stored->metrics);
+    }
+    const Kind& kind = campaign.kind_of(task);
+    show({record, {kind.request, kind.retries, kind.metrics}, campaign.dir_of(task)});
+  }
+}
+
+}  // namespace muster

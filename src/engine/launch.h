@@ -1,0 +1,22 @@
+// `muster run`, from a description to the end of the run.
+#pragma once
+
+#include <functional>
+
+#include "engine/plan.h"
+#include "engine/runner.h"
+#include "store/run_folder.h"
+
+namespace muster {
+
+// Runs or resumes. `diagnostics` holds what reading the description has found. If there are
+// mistakes this throws InputError, and has then created nothing and started nothing.
+RunEnd launch(TaskSource& source, const RunFolder& folder, const LaunchOptions& options,
+              Diagnostics diagnostics, RunObserver& observer);
+
+// Shows the selected tasks as a launch would begin with them. Writes nothing.
+void rehearse(TaskSource& source, const RunFolder& folder, const LaunchOptions& options,
+              Diagnostics diagnostics, RunObserver& observer,
+              const std::function<void(const TaskView&)>& show);
+
+}  // namespace muster

@@ -1,0 +1,86 @@
+#include "engine/machine_check.h"
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "os/file.h"
+#include "os/path.h"
+#include "os/process.h"
+
+namespace muster {
+namespace {
+
+bool is_unknown_yet(const std::string& text) { return text.find("{{") != std::string::npos; }
+
+}  // namespace
+
+MachineCheck::MachineCheck(const Campaign& campaign, const Capacity& capacity, bool only_warns,
+                           Diagnostics& diagnostics)
+    : campaign_(campaign),
+      capacity_(capacity),
+      only_warns_(only_warns),
+      diagnostics_(diagnostics),
+      checked_kinds_(campaign.kinds.size()) {}
+
+void MachineCheck::check(const Task& task, const Command& preview, const Fingerprint& fingerprint) {
+  if (!checked_kinds_[task.kind]) check_request(campaign_.kind_of(task));
+  checked_kinds_[task.kind] = true;
+
+  if (!task.gates.empty()) return;  // What it needs may yet make any file.
+  const Step& step = campaign_.step_of(task);
+  check_files(step, preview);
+  if (fingerprint.missing_input && !is_unknown_yet(*fingerprint.missing_input)) {
+    report(step.span_of("inputs"),
+           fmt::format("the input '{}' does not exist", os::short_path(*fingerprint.missing_input)),
+           "a relative path starts from the task's working folder; if another step makes the "
+           "file, name that step in 'needs'");
+  }
+}
+
+void MachineCheck::check_request(const Kind& kind) {
+  const Step& step = campaign_.steps[kind.step];
+  if (capacity_.cpus && kind.request.cpus > *capacity_.cpus) {
+    report(step.span_of("cpus"),
+           fmt::format("a task of '{}' can never start: it asks for {}, and the run has {}",
+                       step.name, count_of(kind.request.cpus, "CPU"), *capacity_.cpus),
+           "ask for fewer; or overbook the machine with --cpus N or -j N");
+  }
+  if (capacity_.memory && kind.request.memory > *capacity_.memory) {
+    report(step.span_of("memory"),
+           fmt::format("a task of '{}' can never start: it asks for {} of memory, and the run has {}",
+                       step.name, format_bytes(kind.request.memory), format_bytes(*capacity_.memory)),
+           "ask for less; or overbook the machine with --memory SIZE");
+  }
+}
+
+void MachineCheck::check_files(const Step& step, const Command& preview) {
+  const std::string& program = preview.argv.front();
+  const auto own_path = std::ranges::find(preview.env, "PATH", &Variables::value_type::first);
+  std::vector<std::string> checked = {preview.cwd, program,
+                                      own_path != preview.env.end() ? own_path->second : ""};
+  if (checked == last_checked_) return;
+  last_checked_ = std::move(checked);
+
+  const bool is_made_for_it = os::path_inside(preview.cwd, campaign_.run_dir).has_value();
+  if (!is_made_for_it && !is_unknown_yet(preview.cwd) && !os::is_folder(preview.cwd)) {
+    report(step.span_of("cwd"),
+           fmt::format("the working folder '{}' does not exist", os::short_path(preview.cwd)),
+           "a relative path starts from the campaign file's folder");
+    return;
+  }
+  const std::string path = own_path != preview.env.end() ? own_path->second : os::search_path();
+  if (program != "bash" && !is_unknown_yet(program) && !os::find_program(program, path, preview.cwd)) {
+    report(step.span_of("run"), fmt::format("the program '{}' was not found", program),
+           os::exists(os::join_path(preview.cwd, program))
+               ? fmt::format("write './{}' for a program in the working folder", program)
+               : "check its spelling and the PATH; a list is run without a shell");
+  }
+}
+
+void MachineCheck::report(const SourceSpan& span, const std::string& message, std::string hint) {
+  Diagnostic& diagnostic = only_warns_ ? diagnostics_.warning(span, "{}", message)
+                                       : diagnostics_.error(span, "{}", message);
+  diagnostic.hint(std::move(hint));
+}
+
+}  // namespace muster

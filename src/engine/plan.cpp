@@ -1,0 +1,180 @@
+#include "engine/plan.h"
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "engine/fingerprint.h"
+#include "engine/machine_check.h"
+
+namespace muster {
+namespace {
+
+// What a task's new run means for the tasks that need it.
+enum class Effect : uint8_t {
+  kNone,
+  kContinues,  // It goes on in its folder. Those that have finished are out of date.
+  kReplaces,   // It starts in an empty one. Whatever they have done so far is out of date.
+};
+
+class Planner {
+ public:
+  Planner(Campaign& campaign, const History& history, const LaunchOptions& options)
+      : campaign_(campaign),
+        history_(history),
+        options_(options),
+        effects_(campaign.tasks.size(), Effect::kNone),
+        gate_effects_(campaign.gates.size()) {}
+
+  // Tasks must come in order. Gives whether the task's progress has changed.
+  bool decide(TaskIndex index, Plan& plan) {
+    Task& task = campaign_.tasks[index];
+    if (!is_selected(task)) task.part = Part::kLeftOut;
+    const bool redo = must_redo(task);
+    const bool reopen = redo || must_retry(task);
+    if (reopen) apply(task.progress, {task.id, Reopened{redo}}, 0);
+
+    const Progress& progress = task.progress;
+    const bool starts_empty = progress.redo || (progress.state == State::kPending && progress.attempts == 0);
+    if (redo || (starts_empty && task.part == Part::kSelected)) {
+      effects_[index] = Effect::kReplaces;
+    } else if (reopen) {
+      effects_[index] = Effect::kContinues;
+    }
+    plan.redone += redo ? 1 : 0;
+    plan.stale += task.is_stale() ? 1 : 0;
+    return reopen;
+  }
+
+ private:
+  bool is_selected(const Task& task) const {
+    const Selection& selection = options_.selection;
+    if (selection.is_everything()) return true;
+    TaskRecord record = record_of(campaign_, task);
+    if (!selection.admits(record)) return false;
+    if (const auto stored = selection.has_condition() ? history_.load(task.id) : std::nullopt) {
+      record.start = stored->start;
+      record.outcome = stored->outcome;
+      record.metrics = stored->metrics;
+    }
+    return selection.meets_condition(record);
+  }
+
+  static bool has_changed(const Task& task) { return task.progress.fingerprint != task.fingerprint; }
+
+  bool must_redo(const Task& task) {
+    if (task.progress.attempts == 0) return false;
+    if (task.part == Part::kSelected &&
+        (options_.redo == Redo::kAll || (options_.redo == Redo::kChanged && has_changed(task)))) {
+      return true;
+    }
+    return std::ranges::any_of(task.gates, [&](GateIndex gate) {
+      const Effect effect = effect_on(gate);
+      return effect == Effect::kReplaces ||
+             (effect == Effect::kContinues && has_succeeded(task.progress.state));
+    });
+  }
+
+  bool must_retry(const Task& task) const {
+    const State state = task.progress.state;
+    if (task.part != Part::kSelected || !has_ended(state) || has_succeeded(state)) return false;
+    return !history_.unreported_failures.contains(task.id) || has_changed(task);
+  }
+
+  Effect effect_on(GateIndex gate) {
+    std::optional<Effect>& known = gate_effects_[gate];
+    if (known) return *known;
+    Effect effect = Effect::kNone;
+    for (const TaskIndex member : campaign_.gates[gate].members) {
+      effect = std::max(effect, effects_[member]);
+    }
+    return known.emplace(effect);
+  }
+
+  Campaign& campaign_;
+  const History& history_;
+  const LaunchOptions& options_;
+  std::vector<Effect> effects_;
+  std::vector<std::optional<Effect>> gate_effects_;
+};
+
+void check_selection(const Selection& selection, const Campaign& campaign) {
+  if (selection.is_everything()) return;
+  Vocabulary vocabulary;
+  for (const Step& step : campaign.steps) vocabulary.steps.insert(step.name);
+  for (const Kind& kind : campaign.kinds) vocabulary.add(kind.metrics);
+  for (const Task& task : campaign.tasks) {
+    vocabulary.add(task.id, campaign.step_of(task).name, task.params);
+  }
+  selection.check(vocabulary);
+}
+
+}  // namespace
+
+Plan make_plan(Campaign& campaign, TaskSource& source, const History& history,
+               const LaunchOptions& options, bool is_dry_run, Diagnostics& diagnostics) {
+  Plan plan{.matching = match_tasks(campaign, history.for_each)};
+  check_selection(options.selection, campaign);
+
+  Planner planner(campaign, history, options);
+  Fingerprinter fingerprinter(campaign);
+  MachineCheck machine(campaign, options.capacity, is_dry_run, diagnostics);
+  std::vector<bool> is_broken(campaign.steps.size());
+
+  for (TaskIndex index = 0; index < campaign.tasks.size(); ++index) {
+    Task& task = campaign.tasks[index];
+    const StepIndex step = campaign.kind_of(task).step;
+    const Command preview = is_broken[step] ? Command() : source.preview(campaign, task, diagnostics);
+    is_broken[step] = preview.argv.empty();
+    if (is_broken[step]) continue;
+
+    const Fingerprint fingerprint = fingerprinter.at_load(preview);
+    const bool is_edited = std::exchange(task.fingerprint, fingerprint.value) != fingerprint.value;
+    const bool is_reopened = planner.decide(index, plan);
+    Matching::Row& row = plan.matching.rows[index];
+    if (row == Matching::Row::kCurrent && (is_edited || is_reopened)) row = Matching::Row::kOutdated;
+
+    if (task.part == Part::kSelected && task.progress.state == State::kPending) {
+      machine.check(task, preview, fingerprint);
+    }
+  }
+  return plan;
+}
+
+void announce(const Plan& plan, RunObserver& observer) {
+  const StateCounts& removed = plan.matching.removed;
+  if (removed.total() > 0) {
+    std::string hint = "they stay on disk, and 'muster status --all' shows them";
+    for (const std::string& name : plan.matching.added_params) {
+      hint += name == "repeat" ? ""
+                               : fmt::format("; to keep them, say what they had for the new "
+                                             "parameter, as in '{}: {{values: [...], was: VALUE}}'",
+                                             name);
+    }
+    observer.warn(fmt::format("{} of this run {} no longer in the campaign ({} done)",
+                              count_of(removed.total(), "task"), removed.total() == 1 ? "is" : "are",
+                              with_commas(removed[State::kDone] + removed[State::kStopped])),
+                  hint);
+  }
+  if (plan.stale > 0) {
+    observer.warn(fmt::format("{} {} stale: the command, 'env' or an input has changed since",
+                              count_of(plan.stale, "finished task"), plan.stale == 1 ? "is" : "are"),
+                  "'--redo changed' runs stale tasks again");
+  }
+  if (plan.redone > 0) {
+    observer.note(fmt::format("{} to be redone; the earlier folders move to earlier/",
+                              count_of(plan.redone, "task")));
+  }
+}
+
+TaskRecord record_of(const Campaign& campaign, const Task& task) {
+  return {.id = task.id,
+          .step = campaign.step_of(task).name,
+          .params = task.params,
+          .folder = task.folder,
+          .kind = campaign.kind_of(task).id,
+          .fingerprint = task.fingerprint,
+          .removed = task.part == Part::kRemoved,
+          .progress = task.progress};
+}
+
+}  // namespace muster

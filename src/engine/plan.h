@@ -1,0 +1,53 @@
+// Decides what a launch runs: the rules of running a campaign again.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "engine/matching.h"
+#include "engine/selection.h"
+#include "model/run_observer.h"
+#include "model/task_source.h"
+
+namespace muster {
+
+enum class Redo { kNothing, kChanged, kAll };
+
+struct LaunchOptions {
+  Capacity capacity;
+  Duration grace{};
+  Redo redo = Redo::kNothing;
+  Selection selection;
+  std::string campaign_file;  // Absolute. Empty for a one-liner.
+  std::vector<std::string> overrides;
+};
+
+// The run as it is before the launch. The default is that of a new run.
+struct History {
+  ForEachRecord for_each = [](const VisitRecord&) {};
+  std::function<std::optional<TaskRecord>(TaskId)> load = [](TaskId) { return std::nullopt; };
+  // Tasks that failed while no runner was there to say so. This launch reports them, and the next
+  // runs them again.
+  std::set<TaskId> unreported_failures;
+};
+
+struct Plan {
+  Matching matching;
+  int64_t stale = 0;  // Finished tasks that are kept although they have changed.
+  int64_t redone = 0;
+};
+
+// Brings the tasks of `campaign` to the state in which the launch begins, and checks each command.
+// Stores nothing.
+Plan make_plan(Campaign& campaign, TaskSource& source, const History& history,
+               const LaunchOptions& options, bool is_dry_run, Diagnostics& diagnostics);
+
+// Says what will not be run although the user might expect it.
+void announce(const Plan& plan, RunObserver& observer);
+
+// The task as the store would hold it, without its attempts.
+TaskRecord record_of(const Campaign& campaign, const Task& task);
+
+}  // namespace muster

@@ -1,0 +1,164 @@
+#include "engine/run_view.h"
+
+#include "engine/fingerprint.h"
+#include "os/events.h"
+#include "os/filesystem.h"
+#include "os/path.h"
+#include "store/run_lock.h"
+
+namespace muster {
+
+std::string digest_own_files(const RunRecord& run, const std::string& run_dir) {
+  Digester digester;
+  for (const std::string& file : run.own_files) {
+    const std::string path = os::join_path(run_dir, file);
+    const bool is_regular = os::status_of(path).value_or(os::FileStatus()).is_regular;
+    digester.add(is_regular ? os::read_file(path).value_or("") : "");
+  }
+  return fmt::format("{:016x}", digester.value());
+}
+
+RunView::RunView(const RunFolder& folder)
+    : folder_(folder),
+      runner_(RunLock::holder(folder)),
+      journals_(open_journals(folder.supervisors())),
+      store_(StoreReader::open(folder)),
+      run_(store_.run()),
+      kinds_(store_.kinds()) {
+  if (!runner_) runner_ = RunLock::holder(folder);  // One may have come since.
+  const JournalOffsets offsets = store_.journal_offsets();
+  const bool on_network = os::is_on_network(folder.path());
+  std::vector<Event> events;
+  for (JournalReader& journal : journals_) {
+    const auto& header = journal.header();
+    if (!header) continue;
+    supervisors_[journal.name()] = {journal.liveness(on_network), header->host.name};
+    journal.skip_as_in(offsets);
+    journal.read_new(events);
+  }
+  journals_.clear();
+  sort_by_attempt(events);
+  for (Event& event : events) recent_.emplace(event.task, std::move(event));
+}
+
+std::optional<std::string> RunView::campaign_to_reread() const {
+  if (run_.campaign_file.empty() || run_.own_files_digest == digest_own_files(run_, folder_.path())) {
+    return std::nullopt;
+  }
+  const std::string path = os::normal_path(os::join_path(folder_.path(), run_.campaign_file));
+  if (!os::status_of(path).value_or(os::FileStatus()).is_regular) return std::nullopt;
+  return path;
+}
+
+void RunView::compare_with(TaskSource& source) {
+  Diagnostics diagnostics;
+  Campaign campaign = source.expand(diagnostics);
+  diagnostics.throw_if_errors();
+  campaign.run_dir = folder_.path();
+  match_tasks(campaign, [&](const VisitRecord& visit) { for_each(Detail::kProgress, visit); });
+
+  Fingerprinter fingerprinter(campaign);
+  std::unordered_map<TaskId, Revision> revisions;
+  for (const Task& task : campaign.tasks) {
+    if (task.progress.attempts == 0) continue;
+    const Command preview = source.preview(campaign, task, diagnostics);
+    diagnostics.throw_if_errors();
+    revisions[task.id] = {fingerprinter.at_load(preview).value, campaign.kind_of(task).id};
+  }
+  revisions_ = std::move(revisions);
+  for (const Kind& kind : campaign.kinds) {
+    kinds_.try_emplace(kind.id, KindRecord{kind.request, kind.retries, kind.metrics});
+  }
+}
+
+void RunView::for_each(Detail detail, const VisitRecord& visit) {
+  store_.for_each_task(detail, [&](TaskRecord& task) {
+    bring_up_to_date(task);
+    visit(task);
+  });
+}
+
+std::optional<TaskRecord> RunView::task(TaskId id) {
+  auto task = store_.task(id);
+  if (task) bring_up_to_date(*task);
+  return task;
+}
+
+void RunView::select(const Query& query, const std::function<void(const TaskView&)>& visit) {
+  const Selection& selection = query.selection;
+  if (!selection.is_everything()) {
+    Vocabulary vocabulary{.steps = {run_.steps.begin(), run_.steps.end()}};
+    for (const auto& [id, kind] : kinds_) vocabulary.add(kind.metrics);
+    store_.for_each_task(Detail::kProgress,
+                         [&](TaskRecord& task) { vocabulary.add(task.id, task.step, task.params); });
+    selection.check(vocabulary);
+  }
+  const Detail detail = std::max(
+      query.detail, selection.has_condition() ? Detail::kAttempt : Detail::kProgress);
+  for_each(detail, [&](TaskRecord& task) {
+    const bool is_hidden = task.removed && !query.with_removed && !is_active(task.progress.state) &&
+                           !selection.names_id(task.id);
+    if (is_hidden || !selection.admits(task)) return;
+    std::string dir = os::join_path(folder_.path(), task.folder);
+    if (query.with_metrics || selection.has_condition()) read_metrics(task, dir);
+    if (selection.meets_condition(task)) visit({task, kinds_[task.kind], std::move(dir)});
+  });
+}
+
+void RunView::bring_up_to_date(TaskRecord& task) {
+  if (is_active(task.progress.state) && !task.start) {
+    task.start = store_.task(task.id).value_or(task).start;
+  }
+  for (auto [recent, end] = recent_.equal_range(task.id); recent != end; ++recent) {
+    const bool is_start = std::holds_alternative<AttemptStarted>(recent->second.what);
+    // The runner looks at a task's inputs again as it starts it.
+    if (task.take(recent->second, kinds_[task.kind].retries) && is_start) {
+      task.fingerprint = task.progress.fingerprint;
+    }
+  }
+  if (is_active(task.progress.state)) check_supervisor(task);
+  if (task.progress.state == State::kPending && !task.removed) explain_waiting(task);
+
+  if (const auto revision = revisions_.find(task.id); revision != revisions_.end()) {
+    task.fingerprint = revision->second.fingerprint;
+    task.kind = revision->second.kind;
+  }
+}
+
+void RunView::check_supervisor(TaskRecord& task) {
+  const auto found = supervisors_.find(task.start ? task.start->supervisor : "");
+  if (found == supervisors_.end() && runner_) return;  // It is newer than the list.
+  const Supervisor supervisor = found != supervisors_.end() ? found->second : Supervisor();
+  if (supervisor.liveness == Liveness::kUnknown) {
+    task.reason = fmt::format("on {}, as far as can be told from here", supervisor.host);
+  } else if (supervisor.liveness == Liveness::kDead) {
+    const Outcome loss{.ending = Ending::kLost, .reason = "lost: its supervisor died"};
+    task.take({task.id, AttemptEnded{task.progress.serial, loss}}, kinds_[task.kind].retries);
+  }
+}
+
+void RunView::explain_waiting(TaskRecord& task) {
+  const std::string& waits_for = kinds_[task.kind].waits_for;
+  const bool is_retry = task.progress.attempts > 0 && !task.reason.empty() &&
+                        !task.reason.starts_with("waiting");
+  if (is_retry) {
+    task.reason = "to be retried after: " + task.reason;
+  } else if (task.reason.empty()) {
+    task.reason = !runner_             ? "waiting for 'muster run': the run has no runner"
+                  : waits_for.empty() ? "waiting for its turn"
+                                      : waits_for;
+  }
+}
+
+void RunView::read_metrics(TaskRecord& task, const std::string& dir) {
+  const std::vector<MetricSpec>& specs = kinds_[task.kind].metrics;
+  if (specs.empty() || task.progress.attempts == 0) {
+    task.metrics.reset();
+    return;
+  }
+  const auto plan = plans_.plan_for(specs);
+  if (task.metrics && (task.metrics->specs == plan->digest || !os::exists(dir))) return;
+  task.metrics = MetricReader(plan, dir).finish();
+}
+
+}  // namespace muster

@@ -1,0 +1,78 @@
+// A run as it is now, whether or not it has a runner: the store, and what the supervisors have
+// recorded since. Changes no file.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/matching.h"
+#include "engine/selection.h"
+#include "exec/journal.h"
+#include "model/task_source.h"
+#include "probe/task_metrics.h"
+#include "store/holder.h"
+#include "store/store_reader.h"
+
+namespace muster {
+
+// Of the files that describe the run's campaign, as they are now.
+std::string digest_own_files(const RunRecord& run, const std::string& run_dir);
+
+class RunView {
+ public:
+  using Detail = StoreReader::Detail;
+
+  explicit RunView(const RunFolder& folder);
+
+  const RunFolder& folder() const { return folder_; }
+  const RunRecord& run() const { return run_; }
+  const std::optional<Holder>& runner() const { return runner_; }
+
+  // The campaign file, if it may now say something else than at the last launch.
+  std::optional<std::string> campaign_to_reread() const;
+  // Takes fingerprints and metrics from the campaign as it is now. Throws InputError.
+  void compare_with(TaskSource& source);
+
+  void for_each(Detail detail, const VisitRecord& visit);
+  std::optional<TaskRecord> task(TaskId id);
+
+  struct Query {
+    Selection selection;
+    Detail detail = Detail::kAttempt;
+    bool with_removed = false;  // A removed task that is running, or is named by id, always counts.
+    bool with_metrics = false;  // They are read from the logs where none are stored.
+  };
+  void select(const Query& query, const std::function<void(const TaskView&)>& visit);
+
+ private:
+  struct Supervisor {
+    Liveness liveness = Liveness::kDead;
+    std::string host;
+  };
+  struct Revision {
+    uint64_t fingerprint = 0;
+    uint64_t kind = 0;
+  };
+
+  void bring_up_to_date(TaskRecord& task);
+  void check_supervisor(TaskRecord& task);
+  void explain_waiting(TaskRecord& task);
+  void read_metrics(TaskRecord& task, const std::string& dir);
+
+  RunFolder folder_;
+  std::optional<Holder> runner_;
+  // Opened before the store is, since a runner removes a journal once the store has its content.
+  std::vector<JournalReader> journals_;
+  StoreReader store_;
+  RunRecord run_;
+  KindRecords kinds_;
+  std::map<std::string, Supervisor> supervisors_;
+  std::multimap<TaskId, Event> recent_;
+  std::unordered_map<TaskId, Revision> revisions_;
+  MetricPlans plans_;
+};
+
+}  // namespace muster

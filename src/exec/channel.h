@@ -1,0 +1,33 @@
+// Lines of text between a runner and one of its supervisors.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "os/file.h"
+
+namespace muster {
+
+class Channel {
+ public:
+  Channel() = default;
+  explicit Channel(os::Fd socket) : socket_(std::move(socket)) {}
+
+  // False once the other side is known to be gone. What it sent before can still be taken.
+  bool is_open() const { return static_cast<bool>(socket_); }
+  int fd() const { return socket_.get(); }
+
+  // If the other side is gone, receive() will tell.
+  void send(std::string line);
+
+  // Reads what has arrived. Call it when fd() is ready.
+  void receive();
+  std::optional<std::string> take_line();
+
+ private:
+  os::Fd socket_;
+  std::string received_;
+};
+
+}  // namespace muster

@@ -1,0 +1,88 @@
+// A supervisor's record of the attempts that it starts and of how they end.
+//
+// It is a file of lines, each with a checksum, so a torn line is never believed. Zeros follow the
+// last line: they hold the room for an attempt's end from before it starts, so a full disk cannot
+// lose a result. The supervisor keeps the file locked, which shows that it lives.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/progress.h"
+#include "model/task_record.h"
+#include "os/file.h"
+#include "os/process_table.h"
+
+namespace muster {
+
+// The first line. It is there before the supervisor gets its first order.
+struct JournalHeader {
+  os::Host host;
+  os::Process supervisor;
+  uint64_t inode = 0;  // Differs in a copy of the run.
+};
+
+// Gives false, and leaves errno set.
+bool write_journal_header(int fd, const os::Process& supervisor);
+
+class JournalWriter {
+ public:
+  explicit JournalWriter(os::Fd file) : file_(std::move(file)) {}
+
+  // Both give false, and leave errno set.
+  bool record_start(TaskId task, const AttemptStarted& start);
+  bool record_end(TaskId task, AttemptEnded end);
+
+  // Makes what is recorded survive a power cut, and shows it to other hosts.
+  bool sync();
+
+ private:
+  bool write_at(int64_t offset, std::string_view bytes);
+
+  os::Fd file_;
+  int64_t end_ = 0;
+  int64_t reserved_ = 0;
+};
+
+enum class Liveness {
+  kAlive,
+  kDead,
+  kUnknown,  // It is on another host, whose silence proves nothing.
+};
+
+class JournalReader {
+ public:
+  // A journal that cannot be opened reads as the empty one of a dead supervisor.
+  JournalReader(const std::string& folder, std::string name);
+
+  const std::string& name() const { return name_; }
+  const std::string& path() const { return path_; }
+  const std::optional<JournalHeader>& header() const { return header_; }
+
+  // Ask this before reading: only then is a dead supervisor's last word sure to be read.
+  Liveness liveness(bool on_network) const;
+
+  // Whether it was copied from a run in which its supervisor is still at work.
+  bool is_copy_of_live_one() const;
+
+  int64_t offset() const { return offset_; }
+  void skip_as_in(const JournalOffsets& offsets);
+  void read_new(std::vector<Event>& events);
+  // Whether the last line before offset() is the start of an attempt.
+  bool is_within_attempt() const;
+
+ private:
+  std::string name_;
+  std::string path_;
+  os::Fd file_;
+  std::optional<JournalHeader> header_;
+  int64_t offset_ = 0;
+};
+
+std::vector<JournalReader> open_journals(const std::string& folder);
+
+// One task's attempts may have had different supervisors. This restores their order.
+void sort_by_attempt(std::vector<Event>& events);
+
+}  // namespace muster

@@ -1,0 +1,206 @@
+#include "exec/local/slot.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "base/errors.h"
+#include "exec/supervisor.h"
+#include "os/filesystem.h"
+#include "os/path.h"
+#include "os/process.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kSettleLimit = 30s;
+
+// Above the descriptors that a supervisor is given.
+os::Fd moved_up(const os::Fd& fd) {
+  os::Fd moved(::fcntl(fd.get(), F_DUPFD_CLOEXEC, 5));
+  if (!moved) os::throw_errno("start a supervisor");
+  return moved;
+}
+
+}  // namespace
+
+std::unique_ptr<Slot> Slot::create(const std::string& folder) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    os::throw_errno("start a supervisor");
+  }
+  os::Fd ours(ends[0]);
+  const os::Fd theirs = moved_up(os::Fd(ends[1]));
+
+  const std::string token = new_token();
+  const std::string path = os::join_path(folder, token);
+  const os::Fd journal = moved_up(os::open_file(path, O_RDWR | O_CREAT | O_EXCL));
+  os::try_lock(journal.get());
+
+  // This path leads to the running program even after that has been replaced on disk.
+  const pid_t pid = os::spawn({.program = "/proc/self/exe",
+                               .argv = {"muster", std::string(kSupervisorCommand), path},
+                               .descriptors = {-1, -1, -1, theirs.get(), journal.get()},
+                               .own_session = true});
+  if (pid < 0 ||
+      !write_journal_header(journal.get(), os::find_process(pid).value_or(os::Process{pid}))) {
+    const int error = errno;
+    os::remove_file(path);
+    errno = error;
+    os::throw_errno("start a supervisor with the journal", path);
+  }
+  auto slot = std::make_unique<Slot>(JournalReader(folder, token), false);
+  slot->channel_ = Channel(std::move(ours));
+  slot->child_ = pid;
+  return slot;
+}
+
+Slot::~Slot() {
+  if (!attempt_) reap_child();
+}
+
+std::optional<TaskId> Slot::task() const {
+  return attempt_ ? std::optional(attempt_->task) : std::nullopt;
+}
+
+void Slot::recover(const JournalOffsets& known, std::vector<Event>& events) {
+  journal_.skip_as_in(known);
+  for (const Instant limit = os::now() + kSettleLimit;;) {
+    const Liveness liveness = journal_.liveness(on_network_);
+    journal_.read_new(events);
+    if (journal_.is_within_attempt() || liveness != Liveness::kAlive) return;
+    if (os::now() > limit) {
+      throw FatalError(
+          fmt::format("a supervisor of the last runner, pid {}, neither works nor ends",
+                      journal_.header().value_or(JournalHeader()).supervisor.pid),
+          "if it is suspended, let it continue or kill it");
+    }
+    std::this_thread::sleep_for(1ms);
+  }
+}
+
+void Slot::start(const Order& order) {
+  channel_.send(encode(order));
+  attempt_ = {order.task, order.start.serial};
+}
+
+void Slot::stop(Urgency urgency) {
+  stop_ = urgency;
+  const bool hurry = urgency == Urgency::kAtOnce;
+  const auto& header = journal_.header();
+  if (sweep_) {
+    if (hurry) sweep_->hurry();
+  } else if (channel_.is_open()) {
+    channel_.send(std::string(hurry ? kKillLine : kStopLine));
+  } else if (header && header->host.shares_pids_with(os::Host::here())) {
+    if (journal_.liveness(on_network_) != Liveness::kAlive) return;
+    os::send_signal(header->supervisor, hurry ? kKillSignal : kStopSignal);
+  } else {
+    os::try_open(journal_.path() + std::string(kStopFileSuffix), O_WRONLY | O_CREAT);
+  }
+}
+
+void Slot::prepare(os::Poller& poller) const {
+  if (channel_.is_open()) poller.watch(channel_.fd());
+  if (sweep_) poller.wake_at(sweep_->next_look());
+}
+
+std::optional<Event> Slot::collect(const os::Poller& poller, bool look) {
+  if (channel_.is_open()) return poller.is_ready(channel_.fd()) ? hear_supervisor() : std::nullopt;
+  if (sweep_) return sweep();
+  return attempt_ && look ? look_at_journal() : std::nullopt;
+}
+
+std::optional<Event> Slot::hear_supervisor() {
+  channel_.receive();
+  const auto line = channel_.take_line();
+  if (!channel_.is_open()) reap_child();
+  if (!attempt_) return std::nullopt;
+
+  if (line && line->starts_with(kRefusedLine)) {
+    reap_child();
+    const int error = FieldReader(*line).get<int>("errno");
+    return conclude(Ending::kNotStarted,
+                    fmt::format("{}cannot record its start: {}",
+                                os::means_no_room(error) ? "the disk is full: " : "",
+                                std::strerror(error)));
+  }
+  if (auto end = find_end()) return end;
+  if (channel_.is_open()) return std::nullopt;
+  sweep_.emplace(journal_.name());
+  return sweep();
+}
+
+std::optional<Event> Slot::find_end() {
+  std::vector<Event> events;
+  journal_.read_new(events);
+  for (Event& event : events) {
+    const auto* end = std::get_if<AttemptEnded>(&event.what);
+    if (end != nullptr && attempt_ && event.task == attempt_->task &&
+        end->serial == attempt_->serial) {
+      attempt_.reset();
+      stop_.reset();
+      return std::move(event);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Event> Slot::look_at_journal() {
+  const Liveness liveness = journal_.liveness(on_network_);
+  if (auto end = find_end()) return end;
+  if (liveness == Liveness::kUnknown && stop_ == Urgency::kAbandon) {
+    return conclude(Ending::kCancelled, "abandoned without word from its host");
+  }
+  if (liveness != Liveness::kDead) return std::nullopt;
+  if (journal_.is_copy_of_live_one()) {
+    return conclude(Ending::kLost, "lost: it ran in the run that this one is a copy of");
+  }
+  sweep_.emplace(journal_.name());
+  return sweep();
+}
+
+std::optional<Event> Slot::sweep() {
+  if (!sweep_ || !sweep_->advance()) return std::nullopt;
+  if (stop_) return conclude(Ending::kCancelled, "cancelled while it ran");
+  const auto& header = journal_.header();
+  const bool has_restarted = header && header->host.boot != os::Host::here().boot;
+  return conclude(Ending::kLost,
+                  has_restarted ? "lost: the machine restarted" : "lost: its supervisor died");
+}
+
+Event Slot::conclude(Ending ending, std::string reason) {
+  const Attempt attempt = std::exchange(attempt_, std::nullopt).value_or(Attempt());
+  sweep_.reset();
+  stop_.reset();
+  return {attempt.task,
+          AttemptEnded{attempt.serial,
+                       {.ending = ending, .at = os::wall_clock(), .reason = std::move(reason)}}};
+}
+
+bool Slot::retire() {
+  if (attempt_) return false;
+  reap_child();
+  // An abandoned supervisor that comes back to life must still find the order to stop.
+  if (journal_.liveness(on_network_) == Liveness::kUnknown) return false;
+  os::remove_file(journal_.path());
+  os::remove_file(journal_.path() + std::string(kStopFileSuffix));
+  return true;
+}
+
+// Closing the channel ends an idle supervisor.
+void Slot::reap_child() {
+  channel_ = Channel();
+  if (child_ > 0) ::waitpid(std::exchange(child_, -1), nullptr, WUNTRACED);
+}
+
+}  // namespace muster

@@ -1,0 +1,37 @@
+#include "exec/order.h"
+
+#include "exec/event_fields.h"
+
+namespace muster {
+
+std::string encode(const Order& order) {
+  FieldWriter fields("run");
+  fields.integer("task", order.task);
+  write_start(fields, order.start);
+  fields.integer("attempt", order.attempt).integer("grace", order.grace.count());
+  if (order.time_limit) fields.integer("time_limit", order.time_limit->count());
+  fields.text("dir", order.dir).text("cwd", order.command.cwd);
+  for (const std::string& argument : order.command.argv) fields.text("arg", argument);
+  for (const auto& [name, value] : order.command.env) {
+    fields.text("variable", name).text("value", value);
+  }
+  return fields.line();
+}
+
+Order decode_order(const FieldReader& fields) {
+  Order order{.task = fields.get<TaskId>("task"),
+              .start = read_start(fields),
+              .attempt = fields.get<uint32_t>("attempt"),
+              .command = {.argv = fields.texts("arg"), .cwd = fields.text("cwd")},
+              .dir = fields.text("dir"),
+              .grace = Duration(fields.get<int64_t>("grace"))};
+  if (const auto limit = fields.integer("time_limit")) order.time_limit = Duration(*limit);
+  std::vector<std::string> names = fields.texts("variable");
+  std::vector<std::string> values = fields.texts("value");
+  for (size_t i = 0; i < names.size() && i < values.size(); ++i) {
+    order.command.env.emplace_back(std::move(names[i]), std::move(values[i]));
+  }
+  return order;
+}
+
+}  // namespace muster

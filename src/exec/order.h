@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model/command.h"
+#include "model/progress.h"
+#include "text/fields.h"
+
+namespace muster {
+
+// All that a supervisor needs to know to run one attempt.
+struct Order {
+  TaskId task = 0;
+  AttemptStarted start;  // As it is to be recorded.
+  uint32_t attempt = 1;  // As the task counts them.
+  Command command;
+  std::string dir;
+  std::optional<Duration> time_limit;
+  Duration grace{};  // Between TERM and KILL.
+};
+
+std::string encode(const Order& order);
+Order decode_order(const FieldReader& fields);
+
+}  // namespace muster

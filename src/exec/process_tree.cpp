@@ -1,0 +1,131 @@
+#include "exec/process_tree.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include <fmt/core.h>
+
+#include "os/events.h"
+#include "os/process_table.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Lets the likes of `> >(tee log)` finish writing after the first process has gone.
+constexpr Duration kLeftoverDelay = 100ms;
+constexpr Duration kKillInterval = 20ms;
+// For processes that are stuck in a driver, or belong to another user.
+constexpr Duration kGiveUpAfter = 60s;
+
+void signal_descendants(std::initializer_list<int> signals) {
+  const pid_t self = ::getpid();
+  for (const os::Process& process : os::with_descendants(os::all_processes(), {{self}})) {
+    if (process.pid == self) continue;
+    for (const int signal : signals) os::send_signal(process, signal);
+  }
+}
+
+Duration duration_of(const timeval& time) {
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_usec);
+}
+
+std::string describe_exit(int status) {
+  if (WIFSIGNALED(status)) {
+    const int signal = WTERMSIG(status);
+    return fmt::format("killed by {} (signal {}){}", os::signal_name(signal), signal,
+                       signal == SIGKILL ? ", perhaps for lack of memory" : "");
+  }
+  const int code = WEXITSTATUS(status);
+  if (code == 0) return "";
+  const std::string signal = code > 128 ? os::signal_name(code - 128) : "";
+  return fmt::format("exit code {}{}", code,
+                     signal.starts_with("SIG") ? ", as after " + signal : "");
+}
+
+}  // namespace
+
+ProcessTree::ProcessTree(const Order& order, pid_t first)
+    : first_(first), time_limit_(order.time_limit), grace_(order.grace) {
+  if (time_limit_) time_up_at_ = os::now() + *time_limit_;
+}
+
+void ProcessTree::stop(Ending why, bool hurry) {
+  reap();  // A task that has just ended keeps its own result.
+  if (!status_ && !stopped_for_) stopped_for_ = why;
+  time_up_at_.reset();
+  if (hurry) {
+    term_at_.reset();
+    kill_at_ = os::now();
+  } else if (!kill_at_) {
+    term_at_ = os::now();
+  }
+}
+
+bool ProcessTree::advance() {
+  if (!reap()) return true;
+  if (time_up_at_ && os::now() >= *time_up_at_) stop(Ending::kTimedOut);
+
+  const Instant now = os::now();
+  if (status_ && !term_at_ && !kill_at_) term_at_ = now + kLeftoverDelay;
+  if (term_at_ && now >= *term_at_) {
+    signal_descendants({SIGTERM, SIGCONT});
+    term_at_.reset();
+    kill_at_ = now + grace_;
+  }
+  if (kill_at_ && now >= *kill_at_) {
+    // Again and again, since a process may fork between being seen and being killed.
+    signal_descendants({SIGKILL});
+    first_kill_ = first_kill_.value_or(now);
+    kill_at_ = now + std::max(kKillInterval, (now - *first_kill_) / 10);
+    has_survivors_ = status_ && now - *first_kill_ > kGiveUpAfter;
+  }
+  return has_survivors_;
+}
+
+std::optional<Instant> ProcessTree::next_deadline() const {
+  if (term_at_) return term_at_;
+  return kill_at_ ? kill_at_ : time_up_at_;
+}
+
+bool ProcessTree::reap() {
+  for (;;) {
+    int status = 0;
+    rusage usage{};
+    const pid_t pid = ::wait4(-1, &status, WNOHANG | __WALL, &usage);
+    if (pid <= 0) return pid == 0;
+    cpu_time_ += duration_of(usage.ru_utime) + duration_of(usage.ru_stime);
+    peak_memory_ = std::max(peak_memory_, Bytes{usage.ru_maxrss * 1024});
+    if (pid == first_ && !status_) {
+      status_ = status;
+      ended_at_ = os::wall_clock();
+    }
+  }
+}
+
+Outcome ProcessTree::outcome() const {
+  const int status = status_.value_or(0);
+  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  Outcome outcome{.ending = stopped_for_.value_or(Ending::kExited),
+                  .at = ended_at_,
+                  .exit_code = signal != 0 ? 128 + signal : WEXITSTATUS(status),
+                  .signal = signal,
+                  .cpu_time = cpu_time_,
+                  .peak_memory = peak_memory_};
+  if (outcome.ending == Ending::kTimedOut) {
+    outcome.reason = fmt::format("timed out: its time limit is {}",
+                                 format_duration(time_limit_.value_or(Duration())));
+  } else if (outcome.ending == Ending::kCancelled) {
+    outcome.reason = "cancelled while it ran";
+  } else {
+    outcome.reason = describe_exit(status);
+  }
+  return outcome;
+}
+
+}  // namespace muster

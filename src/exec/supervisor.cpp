@@ -1,0 +1,163 @@
+#include "exec/supervisor.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+
+#include <cerrno>
+#include <thread>
+
+#include "exec/channel.h"
+#include "exec/journal.h"
+#include "exec/orphans.h"
+#include "exec/process_tree.h"
+#include "exec/task_process.h"
+#include "os/events.h"
+#include "os/filesystem.h"
+#include "os/path.h"
+#include "os/process.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kChannelFd = 3;
+constexpr int kJournalFd = 4;
+constexpr Duration kStopFileInterval = 1s;
+constexpr Duration kShutdownWindow = 100ms;
+
+std::vector<std::string> task_environment(std::string_view token) {
+  std::vector<std::string> environment = os::environment();
+  std::erase_if(environment, [](const std::string& entry) { return entry.starts_with(kTokenPrefix); });
+  environment.push_back(std::string(kTokenPrefix).append(token));
+  // Python holds back what it writes to a file, which hides progress and loses it in a crash.
+  if (!os::variable("PYTHONUNBUFFERED")) environment.emplace_back("PYTHONUNBUFFERED=1");
+  return environment;
+}
+
+class Supervisor {
+ public:
+  explicit Supervisor(const std::string& journal_path)
+      : folder_(os::parent_of(journal_path)),
+        stop_file_(journal_path + std::string(kStopFileSuffix)),
+        on_network_(os::is_on_network(folder_)),
+        starter_(task_environment(os::name_of(journal_path))) {
+    mark_descendants(os::name_of(journal_path));
+  }
+
+  void run() {
+    while (const auto order = next_order()) {
+      if (!journal_.record_start(order->task, order->start) || (on_network_ && !journal_.sync())) {
+        channel_.send(FieldWriter(kRefusedLine).integer("errno", errno).line());
+        return;
+      }
+      const AttemptEnded end{order->start.serial, run_attempt(*order)};
+      // A file system that copies on write can refuse even to fill reserved room.
+      while (!journal_.record_end(order->task, end)) std::this_thread::sleep_for(1s);
+      if (on_network_ || !channel_.is_open()) journal_.sync();
+      if (is_leaving_) return;
+      channel_.send(std::string(kEndedLine));
+    }
+  }
+
+ private:
+  std::optional<Order> next_order() {
+    for (;;) {
+      // A stop that arrives here was meant for the attempt that has just ended.
+      while (const auto line = channel_.take_line()) {
+        const FieldReader fields(*line);
+        if (fields.kind() == "run") return decode_order(fields);
+      }
+      if (is_leaving_ || !channel_.is_open()) return std::nullopt;
+      wait(std::nullopt, nullptr);
+    }
+  }
+
+  Outcome run_attempt(const Order& order) {
+    const auto started = starter_.start(order);
+    if (const auto* failure = std::get_if<Outcome>(&started)) return *failure;
+
+    ProcessTree tree(order, std::get<pid_t>(started));
+    do {
+      obey(tree);
+      wait(tree.next_deadline(), &tree);
+      obey(tree);
+    } while (!tree.advance());
+    Outcome outcome = judge(tree.outcome());
+    is_leaving_ |= tree.has_survivors();  // They would pass for the next task's.
+    return outcome;
+  }
+
+  // Tells a task's own failure from one of its surroundings.
+  Outcome judge(Outcome outcome) {
+    const bool failed = outcome.ending == Ending::kExited && outcome.exit_code != 0;
+    const bool was_killed = outcome.exit_code == 128 + SIGTERM || outcome.exit_code == 128 + SIGKILL;
+    if (failed && was_killed) {
+      // A shutdown signals every process, and may have reached the task first.
+      const Instant limit = os::now() + kShutdownWindow;
+      while (!is_leaving_ && os::now() < limit) wait(limit, nullptr);
+    }
+    if (outcome.ending == Ending::kLost || (failed && is_leaving_)) {
+      return {.ending = Ending::kLost,
+              .at = outcome.at,
+              .reason = "lost: its supervisor was told to terminate"};
+    }
+    if (failed && os::is_disk_full(folder_)) {
+      outcome.ending = Ending::kDiskFull;
+      outcome.reason = "the disk was full when it ended with " + outcome.reason;
+    }
+    return outcome;
+  }
+
+  void obey(ProcessTree& tree) {
+    while (const auto line = channel_.take_line()) tree.stop(Ending::kCancelled, line == kKillLine);
+    if (!channel_.is_open() && os::exists(stop_file_)) tree.stop(Ending::kCancelled);
+  }
+
+  void wait(std::optional<Instant> deadline, ProcessTree* tree) {
+    os::Poller poller;
+    poller.watch(signals_.fd());
+    poller.wake_at(deadline);
+    if (channel_.is_open()) {
+      poller.watch(channel_.fd());
+    } else {
+      poller.wake_at(os::now() + kStopFileInterval);
+    }
+    poller.wait();
+
+    if (poller.is_ready(channel_.fd())) channel_.receive();
+    if (!poller.is_ready(signals_.fd())) return;
+    for (const int signal : signals_.take()) {
+      const bool terminates = signal == SIGTERM || signal == SIGINT;
+      is_leaving_ |= terminates;
+      if (tree != nullptr && terminates) tree->stop(Ending::kLost);
+      if (tree != nullptr && (signal == kStopSignal || signal == kKillSignal)) {
+        tree->stop(Ending::kCancelled, signal == kKillSignal);
+      }
+    }
+  }
+
+  os::Signals signals_{SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGXFSZ, kStopSignal, kKillSignal};
+  Channel channel_{os::Fd(kChannelFd)};
+  JournalWriter journal_{os::Fd(kJournalFd)};
+  std::string folder_;
+  std::string stop_file_;
+  bool on_network_;
+  TaskStarter starter_;
+  bool is_leaving_ = false;
+};
+
+}  // namespace
+
+void supervise(const std::string& journal_path) {
+  // Whatever else was inherited, such as a pipe that someone waits on, must not be kept open.
+  os::close_descriptors_from(kJournalFd + 1);
+  for (const int fd : {kChannelFd, kJournalFd}) {
+    if (::fcntl(fd, F_SETFD, FD_CLOEXEC) != 0) os::throw_errno("supervise without a runner");
+  }
+  if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) os::throw_errno("become a subreaper");
+  ::prctl(PR_SET_NAME, "muster-slot");
+  Supervisor(journal_path).run();
+}
+
+}  // namespace muster

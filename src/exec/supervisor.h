@@ -1,0 +1,31 @@
+// The process that runs one slot's tasks, one after another, and outlives the runner.
+//
+// It reads orders from descriptor 3 and records attempts in the journal on descriptor 4. When the
+// runner is gone it sees its task to the end, records that, and exits.
+#pragma once
+
+#include <csignal>
+#include <string>
+#include <string_view>
+
+namespace muster {
+
+inline constexpr std::string_view kSupervisorCommand = "supervise";
+
+// What a runner sends besides orders.
+inline constexpr std::string_view kStopLine = "stop";
+inline constexpr std::string_view kKillLine = "kill";
+
+// A later runner has no channel to it, and says the same with these, or from another host by
+// creating the file JOURNAL.stop.
+inline constexpr int kStopSignal = SIGUSR1;
+inline constexpr int kKillSignal = SIGUSR2;
+inline constexpr std::string_view kStopFileSuffix = ".stop";
+
+// What it answers to an order: the attempt's end is in the journal, or not even its start is.
+inline constexpr std::string_view kEndedLine = "ended";
+inline constexpr std::string_view kRefusedLine = "refused";
+
+void supervise(const std::string& journal_path);
+
+}  // namespace muster

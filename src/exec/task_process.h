@@ -1,0 +1,29 @@
+// Starts a task's first process, with its folder, logs and environment.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "exec/order.h"
+
+namespace muster {
+
+class TaskStarter {
+ public:
+  // Tasks inherit `environment`, as "NAME=value".
+  explicit TaskStarter(std::vector<std::string> environment)
+      : environment_(std::move(environment)) {}
+
+  // The process, or how the attempt has ended without one. Changes this process's working folder.
+  std::variant<pid_t, Outcome> start(const Order& order) const;
+
+ private:
+  pid_t spawn(const Order& order, int out, int err) const;
+
+  std::vector<std::string> environment_;
+};
+
+}  // namespace muster

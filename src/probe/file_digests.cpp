@@ -1,0 +1,64 @@
+#include "probe/file_digests.h"
+
+#include "base/digest.h"
+#include "os/events.h"
+#include "os/glob.h"
+#include "os/path.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t kMostFilesRead = 1000;  // Of one folder.
+
+uint64_t digest_file(const std::string& path, const os::FileStatus& status, bool may_read) {
+  if (!status.is_regular) return 0;
+  if (may_read && status.size <= kLargestFileRead) {
+    if (const auto bytes = os::read_file(path)) return digest(*bytes);
+  }
+  return Digester().add(status.size).add(status.modified_ns / 1'000'000'000).value();
+}
+
+uint64_t digest_folder(const std::string& folder) {
+  std::vector<std::string> files = os::files_under(folder);
+  // Running the code that is in a folder does not change that folder.
+  std::erase_if(files, [](const std::string& file) {
+    return file.find("__pycache__/") != std::string::npos || file.starts_with(".git/");
+  });
+  Digester digester;
+  for (const std::string& file : files) {
+    const std::string path = os::join_path(folder, file);
+    const auto status = os::status_of(path).value_or(os::FileStatus());
+    digester.add(file).add(digest_file(path, status, files.size() <= kMostFilesRead));
+  }
+  return digester.value();
+}
+
+}  // namespace
+
+std::optional<uint64_t> FileDigests::remembered(const std::string& path) {
+  const auto found = entries_.find(path);
+  return found != entries_.end() ? found->second.digest : current(path);
+}
+
+std::optional<uint64_t> FileDigests::current(const std::string& path) {
+  Entry& entry = entries_[path];
+  const auto status = os::status_of(path);
+  const Instant began = os::now();
+  if (!status) {
+    entry.digest.reset();
+  } else if (!status->is_folder) {
+    // File times are coarse: a file that is this young may change again and keep its time.
+    const bool is_young = os::wall_clock() - Timestamp(Duration(status->modified_ns / 1000)) < 2s;
+    if (status != entry.status || is_young) entry.digest = digest_file(path, *status, true);
+  } else if (status != entry.status || began >= entry.trusted_until) {
+    entry.digest = digest_folder(path);
+    const Duration cost = os::now() - began;
+    entry.trusted_until = cost > 20ms ? began + 20 * cost : began;
+  }
+  entry.status = status;
+  return entry.digest;
+}
+
+}  // namespace muster

@@ -1,0 +1,36 @@
+// Tells whether files have changed.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "os/file.h"
+
+namespace muster {
+
+// A file counts by its content, so that a checkout or a `touch` changes nothing. Reading a dataset
+// would take too long, so a larger file than this counts by its size and time.
+inline constexpr int64_t kLargestFileRead = 16 << 20;
+
+class FileDigests {
+ public:
+  // Of a file, or of all that is in a folder. Nothing if there is no such thing. The first answer
+  // for a path is remembered.
+  std::optional<uint64_t> remembered(const std::string& path);
+
+  // Looks again, though at a large folder only now and then.
+  std::optional<uint64_t> current(const std::string& path);
+
+ private:
+  struct Entry {
+    std::optional<os::FileStatus> status;
+    std::optional<uint64_t> digest;
+    Instant trusted_until;
+  };
+
+  std::unordered_map<std::string, Entry> entries_;
+};
+
+}  // namespace muster

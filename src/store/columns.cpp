@@ -1,0 +1,146 @@
+#include "store/columns.h"
+
+#include <cmath>
+
+#include "base/strings.h"
+#include "text/json.h"
+
+namespace muster::columns {
+namespace {
+
+Json parsed(std::string_view json) {
+  return json.size() <= 2 ? Json() : parse_json(json).value_or(Json());
+}
+
+std::string text_at(const Json& object, std::string_view key) {
+  const Json* value = object.find(key);
+  return value != nullptr ? value->text : "";
+}
+
+template <typename Integer>
+Integer integer_at(const Json& object, std::string_view key) {
+  const Json* value = object.find(key);
+  return static_cast<Integer>(value != nullptr ? value->number : 0);
+}
+
+}  // namespace
+
+std::string encode(const Params& params) {
+  std::string out;
+  JsonWriter json(out);
+  json.begin_object();
+  for (const Param& param : params.all()) json.key(param.name).string(param.text);
+  json.end_object();
+  return out;
+}
+
+std::string encode(const std::vector<std::string>& texts) {
+  std::string out;
+  JsonWriter json(out);
+  json.begin_array();
+  for (const std::string& text : texts) json.string(text);
+  json.end_array();
+  return out;
+}
+
+std::vector<std::string> decode_texts(std::string_view json) {
+  std::vector<std::string> texts;
+  for (Json& item : parsed(json).items) texts.push_back(std::move(item.text));
+  return texts;
+}
+
+std::string encode(const Variables& variables) {
+  std::string out;
+  JsonWriter json(out);
+  json.begin_object();
+  for (const auto& [name, value] : variables) json.key(name).string(value);
+  json.end_object();
+  return out;
+}
+
+Variables decode_variables(std::string_view json) {
+  const Json object = parsed(json);
+  Variables variables;
+  for (size_t i = 0; i < object.keys.size(); ++i) {
+    variables.emplace_back(object.keys[i], object.items[i].text);
+  }
+  return variables;
+}
+
+std::string encode(const Allocation& allocation) {
+  const Request& request = allocation.request;
+  std::string out;
+  JsonWriter json(out);
+  json.begin_object().key("cpus").integer(request.cpus);
+  if (request.memory > Bytes{}) json.key("memory").integer(request.memory.count);
+  if (request.exclusive) json.key("exclusive").boolean(true);
+  if (request.ports > 0) json.key("ports").integer(request.ports);
+  if (allocation.first_port > 0) json.key("first_port").integer(allocation.first_port);
+  json.end_object();
+  return out;
+}
+
+Allocation decode_allocation(std::string_view json) {
+  const Json object = parsed(json);
+  return {.request = {.cpus = integer_at<int>(object, "cpus"),
+                      .memory = {integer_at<int64_t>(object, "memory")},
+                      .ports = integer_at<int>(object, "ports"),
+                      .exclusive = integer_at<bool>(object, "exclusive")},
+          .first_port = integer_at<int>(object, "first_port")};
+}
+
+std::string encode(const std::vector<MetricSpec>& metrics) {
+  std::string out;
+  JsonWriter json(out);
+  json.begin_array();
+  for (const MetricSpec& metric : metrics) {
+    json.begin_object().key("name").string(metric.name);
+    json.key("pattern").string(metric.pattern).key("json").string(metric.json);
+    json.key("file").string(metric.file).key("unit").string(metric.unit);
+    json.key("reduce").string(name_of(metric.reduce)).end_object();
+  }
+  json.end_array();
+  return out;
+}
+
+std::vector<MetricSpec> decode_metric_specs(std::string_view json) {
+  std::vector<MetricSpec> metrics;
+  for (const Json& item : parsed(json).items) {
+    metrics.push_back({.name = text_at(item, "name"),
+                       .pattern = text_at(item, "pattern"),
+                       .json = text_at(item, "json"),
+                       .file = text_at(item, "file"),
+                       .unit = text_at(item, "unit"),
+                       .reduce = parse_reduce(text_at(item, "reduce")).value_or(Reduce::kLast)});
+  }
+  return metrics;
+}
+
+// JSON has no numbers for "nan", "inf" and "-inf", so these are strings.
+std::string encode(const std::vector<MetricValue>& values) {
+  std::string out;
+  JsonWriter json(out);
+  json.begin_object();
+  for (const auto& [name, value] : values) {
+    json.key(name);
+    if (std::isfinite(value)) {
+      json.number(value);
+    } else {
+      json.string(std::isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
+    }
+  }
+  json.end_object();
+  return out;
+}
+
+std::vector<MetricValue> decode_metric_values(std::string_view json) {
+  const Json object = parsed(json);
+  std::vector<MetricValue> values;
+  for (size_t i = 0; i < object.keys.size(); ++i) {
+    const Json& item = object.items[i];
+    values.push_back({object.keys[i], parse_number(item.text).value_or(item.number)});
+  }
+  return values;
+}
+
+}  // namespace muster::columns

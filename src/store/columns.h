@@ -1,0 +1,25 @@
+// The columns that hold JSON, so that people can query them with SQLite's JSON functions.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/task_record.h"
+
+namespace muster::columns {
+
+std::string encode(const Params& params);  // For people only: it is never read back.
+std::string encode(const std::vector<std::string>& texts);
+std::string encode(const Variables& variables);
+std::string encode(const Allocation& allocation);
+std::string encode(const std::vector<MetricSpec>& metrics);
+std::string encode(const std::vector<MetricValue>& values);
+
+std::vector<std::string> decode_texts(std::string_view json);
+Variables decode_variables(std::string_view json);
+Allocation decode_allocation(std::string_view json);
+std::vector<MetricSpec> decode_metric_specs(std::string_view json);
+std::vector<MetricValue> decode_metric_values(std::string_view json);
+
+}  // namespace muster::columns

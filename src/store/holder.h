@@ -1,0 +1,26 @@
+// Who runs a run.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/units.h"
+#include "os/process_table.h"
+
+namespace muster {
+
+struct Holder {
+  std::string user;
+  os::Host host;
+  os::Process process;
+  Timestamp since;
+
+  static Holder this_process();
+  static Holder decode(std::string_view text);  // Without a pid if `text` is not from encode().
+  std::string encode() const;
+
+  std::string describe() const;  // "ada, pid 4711 on node7, for 2h05m"
+};
+
+}  // namespace muster

@@ -1,0 +1,54 @@
+// The layout of a run folder, which docs/run-folder.md describes.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace muster {
+
+class RunFolder {
+ public:
+  static constexpr int kFormat = 1;
+
+  explicit RunFolder(const std::string& path);
+
+  const std::string& path() const { return path_; }  // Absolute.
+  std::string shown() const;                         // For messages.
+
+  bool exists() const;
+
+  // Makes what is missing. Throws FatalError, also for a run that a later release wrote.
+  void create() const;
+  void check_format() const;
+
+  // For finding the latest of several runs.
+  void note_launch() const;
+  std::optional<int64_t> launched_ns() const;
+
+  std::string database() const { return inner("state.db"); }
+  std::string published_database() const { return inner("published.db"); }
+  std::string lock() const { return inner("lock"); }
+  std::string leases() const { return inner("leases"); }
+  std::string supervisors() const { return inner("supervisors"); }
+  std::string requests() const { return inner("requests"); }
+  std::string code() const { return inner("code"); }
+  std::string runner_log() const { return inner("runner.log"); }
+
+  // Where a task's folder goes when the task is redone, after its attempt number `serial`.
+  std::string earlier(std::string_view task_folder, uint32_t serial) const;
+
+ private:
+  std::string inner(std::string_view name) const;
+
+  std::string path_;
+};
+
+// The run that a campaign of this name has in `home`/runs: the newest, if `--new` made several.
+RunFolder current_run(const std::string& home, std::string_view name);
+// A folder beside those that is not in use yet.
+RunFolder fresh_run_beside(const RunFolder& run);
+// The run in `folder` that was launched last.
+std::optional<RunFolder> latest_run_in(const std::string& folder);
+
+}  // namespace muster

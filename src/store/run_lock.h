@@ -1,0 +1,33 @@
+// Lets one process at a time change a run. The lock goes with its process, however that ends.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "os/file.h"
+#include "store/holder.h"
+#include "store/lease.h"
+#include "store/run_folder.h"
+
+namespace muster {
+
+class RunLock {
+ public:
+  // Nothing while another process has it.
+  static std::optional<RunLock> try_take(const RunFolder& folder);
+  // Throws FatalError, which says who has it.
+  static RunLock take(const RunFolder& folder);
+
+  static std::optional<Holder> holder(const RunFolder& folder);
+
+  bool is_on_network() const { return lease_ != nullptr; }
+
+  // Throws FatalError if a runner on another host has taken over.
+  void confirm() const;
+
+ private:
+  os::Fd file_;
+  std::unique_ptr<Lease> lease_;
+};
+
+}  // namespace muster

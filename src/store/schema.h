@@ -1,0 +1,76 @@
+#pragma once
+
+namespace muster {
+
+// Times are microseconds since 1970, and sizes are bytes. docs/run-folder.md explains the columns.
+inline constexpr const char* kSchema = R"sql(
+CREATE TABLE IF NOT EXISTS run (
+  key TEXT PRIMARY KEY,
+  value TEXT NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS kinds (
+  id INTEGER PRIMARY KEY,
+  request TEXT NOT NULL,
+  retries INTEGER NOT NULL,
+  metrics TEXT NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS waits (
+  kind INTEGER PRIMARY KEY,
+  reason TEXT NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS tasks (
+  id INTEGER PRIMARY KEY,
+  step TEXT NOT NULL,
+  params TEXT NOT NULL,
+  packed_params BLOB NOT NULL,
+  first_key TEXT NOT NULL,
+  folder TEXT NOT NULL,
+  kind INTEGER NOT NULL,
+  fingerprint INTEGER NOT NULL,
+  removed INTEGER NOT NULL,
+  state TEXT NOT NULL,
+  reason TEXT NOT NULL,
+  redo INTEGER NOT NULL,
+  losses INTEGER NOT NULL,
+  failures INTEGER NOT NULL,
+  attempts INTEGER NOT NULL,
+  serial INTEGER NOT NULL,
+  ran_fingerprint INTEGER NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS commands (
+  task INTEGER PRIMARY KEY,
+  argv TEXT NOT NULL,
+  env TEXT NOT NULL,
+  cwd TEXT NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS attempts (
+  task INTEGER NOT NULL,
+  serial INTEGER NOT NULL,
+  supervisor TEXT NOT NULL,
+  allocation TEXT NOT NULL,
+  started INTEGER NOT NULL,
+  ended INTEGER,
+  ending TEXT,
+  exit_code INTEGER,
+  signal INTEGER,
+  cpu_time INTEGER,
+  peak_memory INTEGER,
+  reason TEXT,
+  metrics_digest INTEGER,
+  metrics TEXT,
+  metric_problems TEXT,
+  PRIMARY KEY (task, serial)
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS journals (
+  name TEXT PRIMARY KEY,
+  offset INTEGER NOT NULL
+) WITHOUT ROWID;
+)sql";
+
+}  // namespace muster

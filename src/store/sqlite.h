@@ -1,0 +1,103 @@
+// SQLite behind two small classes. Failures throw DiskFullError or FatalError.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace muster::sqlite {
+
+struct Blob {
+  std::string_view bytes;
+};
+
+class Database;
+
+// One execution of a statement.
+class Query {
+ public:
+  Query(const Query&) = delete;
+  Query& operator=(const Query&) = delete;
+  ~Query();
+
+  bool next();  // Moves to the next row, if there is one.
+
+  // Each of these reads the row's next column.
+  std::string text();
+  int64_t integer();
+  std::optional<int64_t> optional_integer();
+
+ private:
+  friend class Database;
+
+  template <typename... Values>
+  Query(Database& database, sqlite3_stmt* statement, const Values&... values)
+      : database_(database), statement_(statement) {
+    (bind(values), ...);
+  }
+
+  void bind(std::string_view text);
+  void bind(const std::string& text) { bind(std::string_view(text)); }
+  void bind(Blob blob);
+  void bind(std::nullopt_t);
+  void bind(std::integral auto number) { bind_integer(static_cast<int64_t>(number)); }
+  template <typename Value>
+  void bind(const std::optional<Value>& value) {
+    value ? bind(*value) : bind(std::nullopt);
+  }
+  void bind_integer(int64_t number);
+
+  Database& database_;
+  sqlite3_stmt* statement_;
+  int parameter_ = 0;
+  int column_ = 0;
+};
+
+class Database {
+ public:
+  enum class Access { kRead, kWrite };
+
+  // `options` is the query part of a URI, such as "immutable=1".
+  Database(const std::string& path, Access access, std::string_view options = {});
+  // A read-only copy in memory of the file's bytes.
+  static Database from_bytes(const std::string& path, std::string_view bytes);
+
+  // `sql` must be a literal: it is compiled once, and known again by its address.
+  template <typename... Values>
+  Query query(const char* sql, const Values&... values) {
+    return Query(*this, compiled(sql), values...);
+  }
+  template <typename... Values>
+  void run(const char* sql, const Values&... values) {
+    query(sql, values...).next();
+  }
+  void run_script(const char* sql);
+
+  bool in_transaction() const;
+
+  // Leaves the write-ahead log's files in place on closing, so that readers need not create them.
+  void keep_log_files();
+
+ private:
+  friend class Query;
+  struct Close {
+    void operator()(sqlite3* handle) const;
+    void operator()(sqlite3_stmt* statement) const;
+  };
+
+  sqlite3_stmt* compiled(const char* sql);
+  [[noreturn]] void fail() const;
+
+  std::string path_;
+  std::unique_ptr<sqlite3, Close> handle_;
+  std::map<const char*, std::unique_ptr<sqlite3_stmt, Close>> statements_;
+};
+
+}  // namespace muster::sqlite

@@ -1,0 +1,170 @@
+#include "store/store.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "os/file.h"
+#include "store/columns.h"
+#include "store/schema.h"
+
+namespace muster {
+namespace {
+
+using columns::encode;
+using sqlite::Database;
+
+Database open_for_writing(const RunFolder& folder, bool on_network) {
+  if (on_network) {
+    // A write-ahead log needs shared memory, and locks may be missing: the lease stands for them.
+    Database database(folder.database(), Database::Access::kWrite, "vfs=unix-none");
+    database.run_script("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = TRUNCATE");
+    return database;
+  }
+  os::remove_file(folder.published_database());
+  Database database(folder.database(), Database::Access::kWrite);
+  database.keep_log_files();
+  database.run_script("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 0");
+  return database;
+}
+
+std::optional<int64_t> count_in(const auto& quantity) {
+  if (!quantity) return std::nullopt;
+  if constexpr (std::is_same_v<decltype(*quantity), const Bytes&>) {
+    return quantity->count;
+  } else {
+    return quantity->count();
+  }
+}
+
+}  // namespace
+
+Store::Store(const RunFolder& folder, const RunLock& lock)
+    : StoreReader(open_for_writing(folder, lock.is_on_network())), folder_(folder), lock_(lock) {
+  database().run_script("PRAGMA synchronous = FULL");
+  changing().run_script(kSchema);
+  // Until there is a copy, readers would open the database itself.
+  if (lock.is_on_network() && !os::exists(folder.published_database())) {
+    commit();
+    publish();
+  }
+}
+
+void Store::save_run(const RunRecord& run) {
+  const auto save = [&](std::string_view key, const std::string& value) {
+    changing().run("INSERT OR REPLACE INTO run VALUES (?, ?)", key, value);
+  };
+  save("name", run.name);
+  save("steps", encode(run.steps));
+  save("campaign_file", run.campaign_file);
+  save("overrides", encode(run.overrides));
+  save("own_files", encode(run.own_files));
+  save("own_files_digest", run.own_files_digest);
+  save("python", run.python);
+  save("code", encode(run.code));
+}
+
+void Store::save_kind(const Kind& kind) {
+  changing().run("INSERT OR IGNORE INTO kinds VALUES (?, ?, ?, ?)", kind.id,
+                 encode(Allocation{kind.request}), kind.retries, encode(kind.metrics));
+}
+
+void Store::save_waits(const std::map<uint64_t, std::string>& reasons_by_kind) {
+  changing().run("DELETE FROM waits");
+  for (const auto& [kind, reason] : reasons_by_kind) {
+    changing().run("INSERT INTO waits VALUES (?, ?)", kind, reason);
+  }
+}
+
+void Store::save_journal_offsets(const JournalOffsets& offsets) {
+  changing().run("DELETE FROM journals");
+  for (const auto& [name, offset] : offsets) {
+    changing().run("INSERT INTO journals VALUES (?, ?)", name, offset);
+  }
+}
+
+void Store::save_task(const Campaign& campaign, const Task& task, const std::string& reason) {
+  const std::string& step = campaign.step_of(task).name;
+  const Progress& progress = task.progress;
+  changing().run(
+      "INSERT INTO tasks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 0, ?9, ?10, ?11, ?12, ?13, ?14, "
+      "?15, ?16) ON CONFLICT (id) DO UPDATE SET params = ?3, packed_params = ?4, kind = ?7, "
+      "fingerprint = ?8, removed = 0, reason = iif(?9 = 'pending', ?10, reason), "
+      "state = ?9, redo = ?11, losses = ?12, failures = ?13, attempts = ?14",
+      task.id, step, encode(task.params), sqlite::Blob{task.params.packed()},
+      identity_of(step, task.params).hex(), task.folder, campaign.kind_of(task).id,
+      task.fingerprint, name_of(progress.state), reason, progress.redo, progress.losses,
+      progress.failures, progress.attempts, progress.serial, progress.fingerprint);
+}
+
+void Store::save_command(TaskId task, const Command& command) {
+  changing().run("INSERT OR REPLACE INTO commands VALUES (?, ?, ?, ?)", task, encode(command.argv),
+                 encode(command.env), command.cwd);
+}
+
+void Store::save_fingerprint(TaskId task, uint64_t fingerprint) {
+  changing().run("UPDATE tasks SET fingerprint = ? WHERE id = ?", fingerprint, task);
+}
+
+void Store::save_reason(TaskId task, const std::string& reason) {
+  changing().run("UPDATE tasks SET reason = ? WHERE id = ?", reason, task);
+}
+
+void Store::mark_removed(TaskId task) {
+  changing().run("UPDATE tasks SET removed = 1 WHERE id = ?", task);
+}
+
+void Store::save_event(const Event& event, const Progress& progress, const std::string& reason) {
+  changing().run(
+      "UPDATE tasks SET state = ?, reason = ?, redo = ?, losses = ?, failures = ?, attempts = ?, "
+      "serial = ?, ran_fingerprint = ? WHERE id = ?",
+      name_of(progress.state), reason, progress.redo, progress.losses, progress.failures,
+      progress.attempts, progress.serial, progress.fingerprint, event.task);
+
+  if (const auto* start = std::get_if<AttemptStarted>(&event.what)) {
+    changing().run(
+        "INSERT OR REPLACE INTO attempts (task, serial, supervisor, allocation, started) "
+        "VALUES (?, ?, ?, ?, ?)",
+        event.task, start->serial, start->supervisor, encode(start->allocation),
+        start->at.time_since_epoch().count());
+  } else if (const auto* end = std::get_if<AttemptEnded>(&event.what)) {
+    const Outcome& outcome = end->outcome;
+    changing().run(
+        "UPDATE attempts SET ended = ?, ending = ?, exit_code = ?, signal = ?, cpu_time = ?, "
+        "peak_memory = ?, reason = ? WHERE task = ? AND serial = ?",
+        outcome.at.time_since_epoch().count(), name_of(outcome.ending), outcome.exit_code,
+        outcome.signal, count_in(outcome.cpu_time), count_in(outcome.peak_memory), outcome.reason,
+        event.task, end->serial);
+  }
+}
+
+void Store::save_metrics(TaskId task, uint32_t serial, const MetricValues& metrics) {
+  changing().run(
+      "UPDATE attempts SET metrics_digest = ?, metrics = ?, metric_problems = ? "
+      "WHERE task = ? AND serial = ?",
+      metrics.specs, encode(metrics.found), encode(metrics.problems), task, serial);
+}
+
+void Store::commit() {
+  if (!has_changes()) return;
+  lock_.confirm();
+  database().run("COMMIT");
+  is_unpublished_ = lock_.is_on_network();
+}
+
+void Store::publish() {
+  commit();
+  if (!is_unpublished_) return;
+  const std::string draft = folder_.published_database() + ".tmp";
+  os::remove_file(draft);
+  database().run("VACUUM INTO ?", draft);
+  if (::fsync(os::open_file(draft, O_RDWR).get()) != 0) os::throw_errno("write", draft);
+  os::rename_path(draft, folder_.published_database());
+  is_unpublished_ = false;
+}
+
+Database& Store::changing() {
+  if (!database().in_transaction()) database().run("BEGIN IMMEDIATE");
+  return database();
+}
+
+}  // namespace muster

@@ -1,0 +1,56 @@
+// Writes a run's database. Only the holder of the run's lock may have one.
+//
+// Changes gather in one transaction until commit(), which stores all of them or none. After any
+// exception the store must not be used again: the journals hold what it has lost.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "model/campaign.h"
+#include "store/run_lock.h"
+#include "store/store_reader.h"
+
+namespace muster {
+
+class Store : public StoreReader {
+ public:
+  // Both must outlive the store.
+  Store(const RunFolder& folder, const RunLock& lock);
+
+  void save_run(const RunRecord& run);
+  void save_kind(const Kind& kind);
+  void save_waits(const std::map<uint64_t, std::string>& reasons_by_kind);
+  void save_journal_offsets(const JournalOffsets& offsets);
+
+  // Adds the task, or brings it up to date. It keeps its first key, and unless it is pending
+  // its reason.
+  void save_task(const Campaign& campaign, const Task& task, const std::string& reason);
+  void save_command(TaskId task, const Command& command);
+  void save_fingerprint(TaskId task, uint64_t fingerprint);
+  void save_reason(TaskId task, const std::string& reason);
+  void mark_removed(TaskId task);
+
+  // `event` has brought its task to `progress`.
+  void save_event(const Event& event, const Progress& progress, const std::string& reason);
+  void save_metrics(TaskId task, uint32_t serial, const MetricValues& metrics);
+
+  bool has_changes() { return database().in_transaction(); }
+
+  // Once this returns, the changes survive a power cut.
+  void commit();
+
+  // On a network file system readers see a copy, which this renews with what has been committed.
+  void publish();
+  bool needs_publishing() const { return is_unpublished_; }
+
+ private:
+  sqlite::Database& changing();
+
+  const RunFolder& folder_;
+  const RunLock& lock_;
+  bool is_unpublished_ = false;
+};
+
+}  // namespace muster

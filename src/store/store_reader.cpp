@@ -1,0 +1,206 @@
+#include "store/store_reader.h"
+
+#include "base/errors.h"
+#include "os/file.h"
+#include "store/columns.h"
+#include "store/schema.h"
+
+namespace muster {
+namespace {
+
+using sqlite::Database;
+
+#define MUSTER_SELECT_TASKS                                                                 \
+  "SELECT id, step, packed_params, first_key, folder, kind, fingerprint, removed, state, "  \
+  "reason, redo, losses, failures, attempts, serial, ran_fingerprint FROM tasks "
+
+TaskRecord read_task(sqlite::Query& row) {
+  TaskRecord task;
+  task.id = static_cast<TaskId>(row.integer());
+  task.step = row.text();
+  task.params = Params(row.text());
+  task.first_key = Key::from_hex(row.text());
+  task.folder = row.text();
+  task.kind = row.integer();
+  task.fingerprint = row.integer();
+  task.removed = row.integer() != 0;
+  task.progress.state = parse_state(row.text()).value_or(State::kPending);
+  task.reason = row.text();
+  task.progress.redo = row.integer() != 0;
+  task.progress.losses = static_cast<uint8_t>(row.integer());
+  task.progress.failures = static_cast<uint32_t>(row.integer());
+  task.progress.attempts = static_cast<uint32_t>(row.integer());
+  task.progress.serial = static_cast<uint32_t>(row.integer());
+  task.progress.fingerprint = row.integer();
+  return task;
+}
+
+Database empty_database() {
+  Database database(":memory:", Database::Access::kWrite);
+  database.run_script(kSchema);
+  return database;
+}
+
+// Begins the transaction that all later reads share.
+Database pinned(Database database) {
+  database.run_script("BEGIN");
+  if (database.query("SELECT 1 FROM sqlite_master WHERE name = 'journals'").next()) return database;
+  return empty_database();
+}
+
+Database open_database(const RunFolder& folder) {
+  // Read in one go, since on NFS a file vanishes under its readers when the next one replaces it.
+  for (int tries = 0; tries < 5 && os::exists(folder.published_database()); ++tries) {
+    if (const auto bytes = os::read_file(folder.published_database())) {
+      return pinned(Database::from_bytes(folder.published_database(), *bytes));
+    }
+  }
+  if (!os::exists(folder.database())) return empty_database();
+  // The first way writes nothing at all. The second is for a log whose index is missing, and the
+  // last for a folder in which that index cannot be made.
+  for (const char* options : {"readonly_shm=1", ""}) {
+    try {
+      return pinned(Database(folder.database(), Database::Access::kRead, options));
+    } catch (const FatalError&) {
+      continue;
+    }
+  }
+  return pinned(Database(folder.database(), Database::Access::kRead, "immutable=1"));
+}
+
+}  // namespace
+
+StoreReader StoreReader::open(const RunFolder& folder) {
+  folder.check_format();
+  return StoreReader(open_database(folder));
+}
+
+RunRecord StoreReader::run() {
+  std::map<std::string, std::string> values;
+  for (auto row = database_.query("SELECT key, value FROM run"); row.next();) {
+    std::string& value = values[row.text()];
+    value = row.text();
+  }
+  return {.name = values["name"],
+          .steps = columns::decode_texts(values["steps"]),
+          .campaign_file = values["campaign_file"],
+          .overrides = columns::decode_texts(values["overrides"]),
+          .own_files = columns::decode_texts(values["own_files"]),
+          .own_files_digest = values["own_files_digest"],
+          .python = values["python"],
+          .code = columns::decode_texts(values["code"])};
+}
+
+KindRecords StoreReader::kinds() {
+  KindRecords kinds;
+  auto row = database_.query(
+      "SELECT id, request, retries, metrics, reason FROM kinds LEFT JOIN waits ON kind = id");
+  while (row.next()) {
+    KindRecord& kind = kinds[row.integer()];
+    kind.request = columns::decode_allocation(row.text()).request;
+    kind.retries = static_cast<int>(row.integer());
+    kind.metrics = columns::decode_metric_specs(row.text());
+    kind.waits_for = row.text();
+  }
+  return kinds;
+}
+
+JournalOffsets StoreReader::journal_offsets() {
+  JournalOffsets offsets;
+  for (auto row = database_.query("SELECT name, offset FROM journals"); row.next();) {
+    int64_t& offset = offsets[row.text()];
+    offset = row.integer();
+  }
+  return offsets;
+}
+
+void StoreReader::for_each_task(Detail detail, const std::function<void(TaskRecord&)>& visit) {
+  for (auto row = database_.query(MUSTER_SELECT_TASKS "ORDER BY id"); row.next();) {
+    TaskRecord task = read_task(row);
+    if (detail >= Detail::kAttempt) add_attempt(task);
+    if (detail >= Detail::kCommand) add_command(task);
+    visit(task);
+  }
+}
+
+std::optional<TaskRecord> StoreReader::task(TaskId id) {
+  auto row = database_.query(MUSTER_SELECT_TASKS "WHERE id = ?", id);
+  if (!row.next()) return std::nullopt;
+  TaskRecord task = read_task(row);
+  add_attempt(task);
+  return task;
+}
+
+std::vector<TaskId> StoreReader::active_tasks() {
+  std::vector<TaskId> ids;
+  auto row = database_.query("SELECT id FROM tasks WHERE state IN ('queued', 'running')");
+  while (row.next()) ids.push_back(static_cast<TaskId>(row.integer()));
+  return ids;
+}
+
+void StoreReader::for_each_metrics_digest(
+    const std::function<void(TaskId, std::optional<uint64_t>)>& visit) {
+  auto row = database_.query(
+      "SELECT id, metrics_digest FROM tasks JOIN attempts ON task = id AND attempts.serial = "
+      "tasks.serial WHERE ended IS NOT NULL AND attempts > 0");
+  while (row.next()) {
+    const auto id = static_cast<TaskId>(row.integer());
+    visit(id, row.optional_integer());
+  }
+}
+
+std::map<std::string, Duration> StoreReader::mean_success_times() {
+  std::map<std::string, Duration> means;
+  auto row = database_.query(
+      "SELECT step, avg(ended - started) FROM attempts JOIN tasks ON task = id "
+      "WHERE exit_code = 0 AND ending = 'exited' GROUP BY step");
+  while (row.next()) {
+    Duration& mean = means[row.text()];
+    mean = Duration(row.integer());
+  }
+  return means;
+}
+
+void StoreReader::add_attempt(TaskRecord& task) {
+  if (task.progress.attempts == 0) return;
+  auto row = database_.query(
+      "SELECT supervisor, allocation, started, ended, ending, exit_code, signal, cpu_time, "
+      "peak_memory, reason, metrics_digest, metrics, metric_problems "
+      "FROM attempts WHERE task = ? AND serial = ?",
+      task.id, task.progress.serial);
+  if (!row.next()) return;
+
+  AttemptStarted& start = task.start.emplace();
+  start.serial = task.progress.serial;
+  start.fingerprint = task.progress.fingerprint;
+  start.supervisor = row.text();
+  start.allocation = columns::decode_allocation(row.text());
+  start.at = Timestamp(Duration(row.integer()));
+
+  const auto ended = row.optional_integer();
+  if (!ended) return;
+  Outcome& outcome = task.outcome.emplace();
+  outcome.at = Timestamp(Duration(*ended));
+  outcome.ending = parse_ending(row.text()).value_or(Ending::kExited);
+  if (const auto code = row.optional_integer()) outcome.exit_code = static_cast<int>(*code);
+  outcome.signal = static_cast<int>(row.integer());
+  if (const auto time = row.optional_integer()) outcome.cpu_time = Duration(*time);
+  if (const auto peak = row.optional_integer()) outcome.peak_memory = Bytes{*peak};
+  outcome.reason = row.text();
+
+  if (const auto specs = row.optional_integer()) {
+    task.metrics = {.found = columns::decode_metric_values(row.text()),
+                    .problems = columns::decode_texts(row.text()),
+                    .specs = static_cast<uint64_t>(*specs)};
+  }
+}
+
+void StoreReader::add_command(TaskRecord& task) {
+  auto row = database_.query("SELECT argv, env, cwd FROM commands WHERE task = ?", task.id);
+  if (!row.next()) return;
+  task.command = {.argv = columns::decode_texts(row.text()),
+                  .env = columns::decode_variables(row.text()),
+                  .cwd = row.text()};
+}
+
+}  // namespace muster

@@ -1,0 +1,50 @@
+// Reads a run's database.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "model/task_record.h"
+#include "store/run_folder.h"
+#include "store/sqlite.h"
+
+namespace muster {
+
+class StoreReader {
+ public:
+  // Sees the run as it is at this moment, for as long as it lives, and changes no file. Works on a
+  // full disk and in a read-only folder. A run that is still being created reads as empty.
+  static StoreReader open(const RunFolder& folder);
+
+  RunRecord run();
+  KindRecords kinds();
+  JournalOffsets journal_offsets();
+
+  enum class Detail {
+    kProgress,  // Without the latest attempt and the command.
+    kAttempt,
+    kCommand,
+  };
+
+  // In the order of their ids.
+  void for_each_task(Detail detail, const std::function<void(TaskRecord&)>& visit);
+  std::optional<TaskRecord> task(TaskId id);  // With its latest attempt.
+  std::vector<TaskId> active_tasks();
+
+  // For each task whose latest attempt has ended: by which specs its metrics were read, if at all.
+  void for_each_metrics_digest(const std::function<void(TaskId, std::optional<uint64_t>)>& visit);
+  std::map<std::string, Duration> mean_success_times();  // By step.
+
+ protected:
+  explicit StoreReader(sqlite::Database database) : database_(std::move(database)) {}
+
+  sqlite::Database& database() { return database_; }
+
+ private:
+  void add_attempt(TaskRecord& task);
+  void add_command(TaskRecord& task);
+
+  sqlite::Database database_;
+};
+
+}  // namespace muster
