@@ -34,6 +34,12 @@ muster_module(probe USES metrics os)
 muster_module(engine USES exec_local probe schedule store text_python)
 muster_module(report USES model os text)
 muster_module(cli USES engine formats_native report CLI11::CLI11)
+set_source_files_properties(src/cli/dispatch.cpp PROPERTIES COMPILE_DEFINITIONS
+                            MUSTER_VERSION="${PROJECT_VERSION}")
+
+add_executable(muster src/main.cpp)
+target_link_libraries(muster PRIVATE cli)
+install(TARGETS muster)
 
 if(MUSTER_TESTS)
   include(tests/tools/expressions.cmake)

@@ -93,6 +93,7 @@ int64_t cancel_tasks(const RunFolder& folder, const Selection& selection, bool a
 
   Patience patience(tell);
   std::optional<std::string> request;
+  Instant ask_again_at;
   // After a whole run is cancelled its runner is waited for too, so that it can be run again.
   while (!tasks.empty() || (is_whole_run && RunLock::holder(folder))) {
     if (auto lock = RunLock::try_take(folder)) {
@@ -101,7 +102,8 @@ int64_t cancel_tasks(const RunFolder& folder, const Selection& selection, bool a
       cancel_without_runner(run, tasks, abandon, patience);
       return count;
     }
-    if (!request) {
+    if (!request || (!tasks.empty() && os::now() >= ask_again_at && !os::exists(*request))) {
+      ask_again_at = os::now() + kNoticeAfter;
       request = post_request(folder, {is_whole_run ? std::nullopt : std::optional(tasks), abandon});
     }
     std::this_thread::sleep_for(kInterval);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/local/local_executor.h"
+#include "store/requests.h"
 
 namespace muster {
 namespace {
@@ -23,6 +24,7 @@ OpenRun::OpenRun(RunFolder folder, RunLock lock)
       executor_(std::make_unique<LocalExecutor>(folder_.supervisors(), lock_.is_on_network())),
       kinds_(store_.kinds()),
       commit_interval_(kShortestInterval) {
+  take_requests(folder_);  // These were for an earlier runner. Whoever still waits will ask again.
   for (const Event& event : executor_->recover(store_.journal_offsets())) {
     const auto task = record(event);
     if (!task) continue;

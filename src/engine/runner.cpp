@@ -235,8 +235,7 @@ void Runner::cancel(const CancelRequest& request) {
       if (const auto index = index_of(id)) cancel_one(*index);
     }
   } else {
-    is_stopping_ = true;
-    observer_.note("the run has been cancelled");
+    if (!std::exchange(is_stopping_, true)) observer_.note("the run has been cancelled");
     for (TaskIndex index = 0; index < campaign_.tasks.size(); ++index) cancel_one(index);
   }
   scheduler_.withdraw_if(

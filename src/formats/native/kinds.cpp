@@ -1,5 +1,6 @@
 #include "formats/native/kinds.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <functional>

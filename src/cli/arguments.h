@@ -1,0 +1,49 @@
+// One command's arguments. This is the only user of CLI11, which is slow to compile.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+}
+
+namespace muster::cli {
+
+using Words = std::vector<std::string>;
+
+// Thrown when --help has been answered, and the command has nothing more to do.
+struct HelpShown {};
+
+class Arguments {
+ public:
+  // `usage` follows "muster COMMAND" in the help.
+  Arguments(const std::string& command, const std::string& usage, const std::string& description);
+  ~Arguments();
+
+  // `names` is as in "-j,--jobs". The targets must live until parse().
+  void heading(std::string text) { heading_ = std::move(text); }
+  void flag(const std::string& names, bool& target, const std::string& help);
+  void option(const std::string& names, const std::string& placeholder,
+              std::optional<std::string>& target, const std::string& help);
+  void repeated(const std::string& names, const std::string& placeholder, Words& target,
+                const std::string& help);
+
+  // Gives the words that are not options. Throws UsageError or HelpShown.
+  Words parse(Words words);
+
+ private:
+  std::unique_ptr<CLI::App> app_;
+  std::string help_;
+  std::string heading_ = "Options";
+  Words long_names_;
+};
+
+// Both throw UsageError.
+int64_t parse_count(const std::string& flag, const std::string& text, int64_t least);
+std::string parse_choice(const std::string& flag, const std::string& text, const Words& choices);
+
+}  // namespace muster::cli

@@ -1,0 +1,25 @@
+// Each command takes the words after its name, and gives the exit status or throws.
+#pragma once
+
+#include "cli/arguments.h"
+
+namespace muster::cli {
+
+enum class Exit {
+  kSuccess = 0,
+  kTaskFailed = 1,
+  kBadInput = 2,  // Nothing has run.
+  kCannotGoOn = 3,
+  kInterrupted = 130,
+};
+
+Exit run_command(const Words& words);
+Exit status_command(const Words& words);
+Exit logs_command(const Words& words);
+Exit cancel_command(const Words& words);
+Exit results_command(const Words& words);
+
+// Chooses the command, and turns what it throws into a message.
+Exit dispatch(const Words& words);
+
+}  // namespace muster::cli

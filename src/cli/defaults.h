@@ -1,0 +1,20 @@
+// The user's defaults, from $XDG_CONFIG_HOME/muster/config.yaml.
+#pragma once
+
+#include <optional>
+
+#include "base/units.h"
+
+namespace muster::cli {
+
+struct Defaults {
+  std::optional<int> jobs;
+  std::optional<int> cpus;
+  std::optional<Bytes> memory;
+  std::optional<Duration> grace;
+};
+
+// The file need not exist. Throws InputError.
+Defaults read_defaults();
+
+}  // namespace muster::cli

@@ -1,0 +1,105 @@
+#include <unistd.h>
+
+#include <set>
+#include <thread>
+
+#include "cli/commands.h"
+#include "cli/target.h"
+#include "os/events.h"
+#include "report/log_printer.h"
+
+namespace muster::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kFollowInterval = 100ms;
+constexpr int kTimeBetweenPerCost = 5;
+
+// A task that was selected once is followed to its end, even if it was selected by its state.
+class Follower {
+ public:
+  Follower(const Target& target, const RunView::Query& query, LogPrinter& printer)
+      : target_(target), query_(query), printer_(printer) {}
+
+  // Gives whether more can come.
+  bool print_news() {
+    RunView view(target_.folder);
+    view.select(query_, [&](const TaskView& task) {
+      if (seen_.insert(task.record.id).second) following_.insert(task.record.id);
+    });
+    bool can_go_on = false;
+    view.select({.detail = RunView::Detail::kProgress, .with_removed = true}, [&](const TaskView& task) {
+      if (!following_.contains(task.record.id)) return;
+      printer_.print(task);
+      const State state = task.record.progress.state;
+      if (has_ended(state)) following_.erase(task.record.id);
+      can_go_on |= is_active(state) || (state == State::kPending && view.runner());
+    });
+    printer_.forget_line_limit();
+    return can_go_on;
+  }
+
+ private:
+  const Target& target_;
+  const RunView::Query& query_;
+  LogPrinter& printer_;
+  std::set<TaskId> seen_;
+  std::set<TaskId> following_;
+};
+
+void follow(Follower follower, Output& output) {
+  for (;;) {
+    const Instant began = os::now();
+    const bool can_go_on = follower.print_news();
+    const Duration cost = os::now() - began;
+    output.flush();
+    if (!can_go_on) return;
+    std::this_thread::sleep_for(std::clamp<Duration>(kTimeBetweenPerCost * cost, kFollowInterval, 5s));
+  }
+}
+
+}  // namespace
+
+Exit logs_command(const Words& words) {
+  Arguments arguments("logs", kTargetUsage, std::string("Prints what tasks have written.") + kTargetHelp);
+  bool following = false;
+  bool only_stdout = false;
+  bool only_stderr = false;
+  bool all = false;
+  std::optional<std::string> tail;
+  std::optional<std::string> attempt;
+  arguments.flag("-f,--follow", following, "Go on printing until the tasks have ended");
+  arguments.flag("--stdout", only_stdout, "Only stdout; for one task, exactly its bytes");
+  arguments.flag("--stderr", only_stderr, "Only stderr; likewise");
+  arguments.option("-n,--tail", "N", tail, "Only the last N lines of each log");
+  arguments.option("--attempt", "N", attempt, "That attempt, and not the latest");
+  arguments.flag("-a,--all", all, "Also tasks that are no longer in the campaign");
+  const Target target = parse_target(arguments, words);
+
+  LogPrinter::Options options;
+  if (only_stdout || !only_stderr) options.streams.emplace_back("stdout");
+  if (only_stderr || !only_stdout) options.streams.emplace_back("stderr");
+  if (tail) options.last_lines = parse_count("--tail", *tail, 0);
+  if (attempt) options.attempt = parse_count("--attempt", *attempt, 1);
+
+  const RunView::Query query{target.selection, RunView::Detail::kProgress, all};
+  const auto view = open_view(target.folder, true);
+  int64_t selected = 0;
+  view->select(query, [&](const TaskView&) { ++selected; });
+  options.headings = selected != 1 || options.streams.size() > 1;
+
+  Output output;
+  LogPrinter printer(options, Style::of(STDOUT_FILENO), output);
+  if (following) {
+    follow(Follower(target, query, printer), output);
+    return Exit::kSuccess;
+  }
+  bool has_logs = false;
+  view->select(query, [&](const TaskView& task) { has_logs |= printer.print(task); });
+  output.flush();
+  if (!has_logs) print_message(selected == 0 ? "no task is selected\n" : "there are no such logs yet\n");
+  return Exit::kSuccess;
+}
+
+}  // namespace muster::cli

@@ -1,0 +1,144 @@
+#include "cli/run_options.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/errors.h"
+#include "cli/defaults.h"
+#include "cli/target.h"
+#include "os/limits.h"
+#include "os/path.h"
+
+namespace muster::cli {
+namespace {
+
+using Value = std::optional<std::string>;
+
+constexpr Duration kDefaultGrace = std::chrono::seconds(5);
+
+// The flags that stand for a setting of a campaign file.
+struct SettingFlag {
+  const char* flag;
+  const char* placeholder;
+  const char* key;
+  const char* help;
+};
+
+constexpr std::array<SettingFlag, 7> kSettingFlags = {{
+    {"--name", "NAME", "name", "The run's name"},
+    {"--time", "TIME", "time", "Each task's time limit"},
+    {"--retries", "N", "retries", "Further attempts after a failure"},
+    {"--repeats", "N", "repeats", "Runs of each task"},
+    {"--ports", "N", "ports", "Free ports for each task, from {{port}} on"},
+    {"--task-cpus", "N", "cpus", "CPUs that each task reserves"},
+    {"--task-memory", "SIZE", "memory", "Memory that each task reserves"},
+}};
+
+struct Given {
+  Value on, redo, jobs, cpus, memory, grace;
+  Words params, metrics;
+  std::array<Value, kSettingFlags.size()> settings;
+  SelectionText selection;
+};
+
+void declare(Arguments& arguments, Given& given, RunOptions& options) {
+  arguments.repeated("-p,--param", "NAME=V1,V2", given.params, "A parameter's values");
+  arguments.option("--dir", "RUN", options.dir, "The run folder (default: runs/NAME)");
+  arguments.flag("--new", options.is_new, "Start a fresh run beside the old one");
+  arguments.option("--redo", "changed|all", given.redo, "Run stale tasks, or all, again from scratch");
+  arguments.flag("-n,--dry-run", options.dry_run, "Show the commands; write and run nothing");
+  arguments.flag("--json", options.json, "Print the tasks as JSON");
+  arguments.flag("-d,--detach", options.detach, "Go on in the background");
+  arguments.flag("-q,--quiet", options.quiet, "Tell only of failures and warnings");
+
+  arguments.heading("What the run may use");
+  arguments.option("--on", "local", given.on, "Where tasks run");
+  arguments.option("-j,--jobs", "N", given.jobs, "N tasks at once, whatever the CPU count");
+  arguments.option("--cpus", "N", given.cpus, "CPUs (default: all that this process may use)");
+  arguments.option("--memory", "SIZE", given.memory, "Memory (default: likewise)");
+  arguments.option("--grace", "TIME", given.grace, "Time between TERM and KILL (default: 5s)");
+
+  add_selection_options(arguments, given.selection);
+
+  arguments.heading("Only with a command in place of a file");
+  arguments.repeated("--metric", "NAME=REGEX", given.metrics, "A number to read from the output");
+  for (size_t i = 0; i < kSettingFlags.size(); ++i) {
+    const SettingFlag& setting = kSettingFlags[i];
+    arguments.option(setting.flag, setting.placeholder, given.settings[i], setting.help);
+  }
+}
+
+void choose_limits(const Given& given, LaunchOptions& launch) {
+  const Defaults defaults = read_defaults();
+  Capacity& capacity = launch.capacity;
+  // -j and --cpus answer the same question, so either of them sets aside both defaults.
+  if (given.jobs) capacity.tasks = parse_count("-j", *given.jobs, 1);
+  if (given.cpus) capacity.cpus = parse_count("--cpus", *given.cpus, 1);
+  if (!given.jobs && !given.cpus) capacity = {.cpus = defaults.cpus, .tasks = defaults.jobs};
+  if (!capacity.tasks && !capacity.cpus) capacity.cpus = os::usable_cpus();
+  capacity.memory = given.memory ? parse_bytes(*given.memory) : defaults.memory;
+  if (!capacity.memory) capacity.memory = os::usable_memory();
+  launch.grace = given.grace ? parse_duration(*given.grace) : defaults.grace.value_or(kDefaultGrace);
+}
+
+native::OneLiner one_liner_of(const Given& given, Words command) {
+  if (command.empty()) throw UsageError("there is no command after '--'", "try: -- echo {{n}}");
+  native::OneLiner line{std::move(command), given.params, given.metrics};
+  for (size_t i = 0; i < kSettingFlags.size(); ++i) {
+    if (const Value& value = given.settings[i]) line.settings.emplace_back(kSettingFlags[i].key, *value);
+  }
+  return line;
+}
+
+void refuse_setting_flags(const Given& given) {
+  const auto refuse = [](std::string_view flag, std::string_view key) {
+    throw UsageError(fmt::format("{} goes only with a command after '--'", flag),
+                     fmt::format("in a campaign file, set '{}'", key));
+  };
+  if (!given.metrics.empty()) refuse("--metric", "metrics");
+  for (size_t i = 0; i < kSettingFlags.size(); ++i) {
+    if (given.settings[i]) refuse(kSettingFlags[i].flag, kSettingFlags[i].key);
+  }
+}
+
+}  // namespace
+
+RunOptions parse_run_options(const Words& words) {
+  Arguments arguments(
+      "run", "FILE [ID...] [OPTIONS]\n       muster run [OPTIONS] -- COMMAND...",
+      "Runs a campaign, or resumes it: adopts what is still running, keeps what is done, and runs\n"
+      "the rest. A command may use parameters: muster run -p lr=0.1,0.01 -- ./train {{lr}}");
+  Given given;
+  RunOptions options;
+  declare(arguments, given, options);
+  const auto dashes = std::ranges::find(words, "--");
+  Words& rest = given.selection.ids = arguments.parse({words.begin(), dashes});
+
+  if (dashes != words.end()) {
+    if (!rest.empty() && os::exists(rest.front())) {
+      throw UsageError("there is both a campaign file and a command", "give one of them");
+    }
+    options.one_liner = one_liner_of(given, {dashes + 1, words.end()});
+  } else if (rest.empty() || (rest.size() > 1 && !os::exists(rest.front()))) {
+    throw UsageError(rest.empty() ? "there is nothing to run"
+                                  : fmt::format("there is no file '{}'", rest.front()),
+                     "give a campaign file, or a command after '--'");
+  } else {
+    refuse_setting_flags(given);
+    options.file = rest.front();
+    rest.erase(rest.begin());
+    options.launch.overrides = given.params;
+  }
+
+  if (given.on) parse_choice("--on", *given.on, {"local"});
+  if (given.redo) {
+    const bool all = parse_choice("--redo", *given.redo, {"changed", "all"}) == "all";
+    options.launch.redo = all ? Redo::kAll : Redo::kChanged;
+  }
+  if (options.dir == "") throw UsageError("--dir is empty", "name a folder");
+  options.launch.selection = Selection(given.selection);
+  choose_limits(given, options.launch);
+  return options;
+}
+
+}  // namespace muster::cli

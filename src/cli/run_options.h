@@ -1,0 +1,29 @@
+// The arguments of `muster run`.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/arguments.h"
+#include "engine/plan.h"
+#include "formats/native/command_line.h"
+
+namespace muster::cli {
+
+struct RunOptions {
+  // What to run: one of these.
+  std::string file;
+  std::optional<native::OneLiner> one_liner;
+
+  LaunchOptions launch;
+  std::optional<std::string> dir;
+  bool is_new = false;
+  bool dry_run = false;
+  bool json = false;
+  bool detach = false;
+  bool quiet = false;
+};
+
+RunOptions parse_run_options(const Words& words);
+
+}  // namespace muster::cli

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "engine/run_view.h"
+
+namespace muster::cli {
+
+void print_status_json(RunView& view, RunView::Query query);
+
+}  // namespace muster::cli

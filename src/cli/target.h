@@ -1,0 +1,33 @@
+// The run and the tasks that a command is about.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "cli/arguments.h"
+#include "engine/run_view.h"
+#include "engine/selection.h"
+
+namespace muster::cli {
+
+inline constexpr const char* kTargetUsage = "[RUN] [ID...] [OPTIONS]";
+inline constexpr const char* kTargetHelp =
+    "\n\nRUN is a run folder or its campaign file; without it, the latest run under ./runs.\n"
+    "An ID is a task's number, or a range such as 3-9.";
+
+void add_selection_options(Arguments& arguments, SelectionText& text);
+
+struct Target {
+  RunFolder folder;
+  Selection selection;
+};
+
+// Adds the options that select tasks, parses `words`, and finds the run. Throws UsageError.
+Target parse_target(Arguments& arguments, const Words& words);
+
+// The run, compared with its campaign file as that is now. If the file has mistakes this says so,
+// unless `quietly`, and goes by the last launch.
+std::unique_ptr<RunView> open_view(const RunFolder& folder, bool quietly = false);
+
+}  // namespace muster::cli

@@ -1,0 +1,57 @@
+// What `muster run` shows on stderr: live progress on a terminal, and plain lines elsewhere.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "model/run_observer.h"
+#include "report/console.h"
+#include "report/estimate.h"
+#include "report/style.h"
+
+namespace muster {
+
+class ProgressReport : public RunObserver {
+ public:
+  // A quiet report tells only of failures and warnings. `on_began` is called once all that went
+  // before has been written, and may lead stderr elsewhere.
+  explicit ProgressReport(bool quiet, std::function<void()> on_began = nullptr);
+
+  void note(const std::string& message) override;
+  void warn(const std::string& message, const std::string& hint) override;
+  void warn(const Diagnostics& diagnostics) override;
+
+  void began(const Campaign& campaign, const Capacity& capacity,
+             const std::map<std::string, Duration>& usual_times) override;
+  void adopted(TaskIndex task, Timestamp started) override;
+  void changed(const TaskChange& change) override;
+  std::optional<Instant> refresh(Instant now) override;
+  void finished() override;
+
+ private:
+  void count(const Task& task, State state, int by);
+  void print_end_of_attempt(const Task& task, const TaskChange& change);
+  std::string live_area(Instant now);
+  std::optional<Duration> estimate(Instant now);
+  std::string next_steps() const;
+
+  bool quiet_;
+  std::function<void()> on_began_;
+  Style style_;
+  bool is_live_ = false;
+  Console console_;
+
+  const Campaign* campaign_ = nullptr;
+  StateCounts counts_;
+  std::vector<StepWork> steps_;
+  std::map<TaskIndex, Timestamp> running_;
+  int64_t failures_shown_ = 0;
+
+  Instant began_;
+  Duration busy_{};  // The time that ended attempts ran for in this launch.
+  Instant drawn_;
+  bool has_news_ = true;
+};
+
+}  // namespace muster

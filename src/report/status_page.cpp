@@ -1,0 +1,176 @@
+#include "report/status_page.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "base/unicode.h"
+#include "os/events.h"
+#include "report/failure.h"
+
+namespace muster {
+namespace {
+
+constexpr int64_t kSmallRun = 20;
+constexpr size_t kMostRunningShown = 20;
+constexpr int64_t kMostFailuresInFull = 3;
+constexpr int64_t kMostFailuresShown = 10;
+constexpr size_t kMostReasonsPerStep = 5;
+
+using Align = Table::Align;
+
+Table task_table() {
+  Table table;
+  table.add_column("id", Align::kRight);
+  table.add_column("task");
+  table.add_column("state");
+  table.add_column("time", Align::kRight);
+  table.add_column("notes");
+  return table;
+}
+
+std::vector<Cell> task_row(const TaskRecord& task, Timestamp now) {
+  const State state = task.progress.state;
+  std::vector<std::string> notes;
+  if (task.removed) notes.emplace_back("removed");
+  if (task.is_stale()) notes.emplace_back("stale");
+  if (task.progress.attempts > 1) notes.push_back(fmt::format("attempt {}", task.progress.attempts));
+  if (!task.reason.empty()) notes.push_back(task.reason);
+  if (task.metrics && !task.metrics->found.empty()) notes.push_back(format_metrics(task.metrics->found));
+  const auto duration = state == State::kPending ? std::nullopt : task.duration(now);
+  return {std::to_string(task.id), label_of(task.step, task.params), Cell(name_of(state), ink_of(state)),
+          duration ? format_duration(*duration) : "", join(notes, "; ")};
+}
+
+std::string more_of(int64_t count, std::string_view state) {
+  return fmt::format("  and {} more: 'muster status --state {}'\n", with_commas(count), state);
+}
+
+}  // namespace
+
+StatusPage::StatusPage(Heading heading, bool lists_every_task, const Style& style)
+    : heading_(std::move(heading)),
+      lists_every_task_(lists_every_task),
+      style_(style),
+      now_(os::wall_clock()),
+      every_task_(task_table()),
+      running_(task_table()) {
+  for (const std::string& step : heading_.steps) summary_of(step);
+}
+
+StatusPage::StepSummary& StatusPage::summary_of(const std::string& step) {
+  const auto found = std::ranges::find(steps_, step, &StepSummary::name);
+  return found != steps_.end() ? *found : steps_.emplace_back(StepSummary{step});
+}
+
+void StatusPage::add(const TaskView& task) {
+  const TaskRecord& record = task.record;
+  const State state = record.progress.state;
+  StepSummary& step = summary_of(record.step);
+  ++counts_[state];
+  ++step.counts[state];
+  stale_ += record.is_stale() ? 1 : 0;
+
+  const Duration duration = record.duration(now_).value_or(Duration());
+  if (state == State::kPending && !record.removed) {
+    ++step.work.pending;
+    const bool has_place = step.waiting.size() < kMostReasonsPerStep || step.waiting.contains(record.reason);
+    ++step.waiting[has_place ? record.reason : "for other reasons"];
+  } else if (state == State::kRunning) {
+    step.work.running.push_back(duration);
+  } else if (has_succeeded(state)) {
+    step.work.samples += 1;
+    step.work.sampled += duration;
+  }
+  add_to_lists(task);
+}
+
+void StatusPage::add_to_lists(const TaskView& task) {
+  const TaskRecord& record = task.record;
+  const State state = record.progress.state;
+  if (lists_every_task_ || counts_.total() <= kSmallRun) every_task_.add_row(task_row(record, now_));
+  if (is_active(state) && running_.row_count() < kMostRunningShown) {
+    running_.add_row(task_row(record, now_));
+  }
+  if (state != State::kFailed || counts_[state] > kMostFailuresShown) return;
+  failures_ += fmt::format("  task {} ({}): {}\n", record.id, label_of(record.step, record.params),
+                           printable(record.reason));
+  if (counts_[state] <= kMostFailuresInFull && record.start) {
+    failures_ += failure_details(task.dir, style_);
+  }
+}
+
+std::string StatusPage::render() const {
+  std::string page = headline();
+  const auto add_section = [&](std::string_view title, const std::string& body) {
+    if (body.empty()) return;
+    page += title.empty() ? "\n" : fmt::format("\n{}\n", style_.paint(Ink::kBold, title));
+    page += body;
+  };
+  if (steps_.size() > 1) add_section("", step_table());
+
+  const int64_t active = counts_[State::kRunning] + counts_[State::kQueued];
+  const int64_t unlisted = active - static_cast<int64_t>(running_.row_count());
+  if (lists_every_task_ || counts_.total() <= kSmallRun) {
+    add_section("", every_task_.render(style_));
+  } else {
+    add_section("", running_.render(style_) + (unlisted > 0 ? more_of(unlisted, "running") : ""));
+  }
+  add_section("Waiting", waiting_lines());
+  const int64_t unshown = counts_[State::kFailed] - kMostFailuresShown;
+  add_section("Failed", failures_ + (unshown > 0 ? more_of(unshown, "failed") : ""));
+  if (stale_ > 0) {
+    add_section("Stale", fmt::format("  {} changed since; 'muster run --redo changed' redoes that\n",
+                                     count_of(stale_, "finished task has", "finished tasks have")));
+  }
+  return page;
+}
+
+std::string StatusPage::headline() const {
+  std::string condition = "finished";
+  if (heading_.runner) {
+    condition = "run by " + *heading_.runner;
+  } else if (counts_.ended() < counts_.total()) {
+    condition = "no runner; 'muster run' resumes it";
+  }
+  std::vector<StepWork> work;
+  for (const StepSummary& step : steps_) work.push_back(step.work);
+  const auto left = heading_.runner && !lists_every_task_
+                        ? time_left(work, static_cast<double>(counts_[State::kRunning]))
+                        : std::nullopt;
+  return fmt::format("{} in {}: {}\n{} {}{}\n", style_.paint(Ink::kBold, printable(heading_.name)),
+                     heading_.folder, condition, progress_bar(counts_, 20, style_),
+                     format_counts(counts_, style_),
+                     left ? fmt::format("; about {} left", format_duration(*left)) : "");
+}
+
+std::string StatusPage::step_table() const {
+  Table table;
+  table.add_column("step");
+  table.add_column("tasks", Align::kRight);
+  for (const State state : kStates) table.add_column(name_of(state), Align::kRight);
+  table.add_column("mean time", Align::kRight);
+  for (const StepSummary& step : steps_) {
+    if (step.counts.total() == 0) continue;
+    std::vector<Cell> row = {step.name, with_commas(step.counts.total())};
+    for (const State state : kStates) {
+      row.emplace_back(step.counts[state] > 0 ? with_commas(step.counts[state]) : "", ink_of(state));
+    }
+    row.emplace_back(step.work.samples > 0 ? format_duration(step.work.sampled / step.work.samples) : "");
+    table.add_row(std::move(row));
+  }
+  return table.render(style_);
+}
+
+std::string StatusPage::waiting_lines() const {
+  std::string lines;
+  for (const StepSummary& step : steps_) {
+    for (const auto& [reason, count] : step.waiting) {
+      lines += fmt::format("  {} of {}: {}\n", count_of(count, "task"), step.name, printable(reason));
+    }
+  }
+  return lines;
+}
+
+}  // namespace muster

@@ -1,0 +1,57 @@
+// What `muster status` prints. Its size does not grow with the run, unless every task is asked for.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/task_record.h"
+#include "report/estimate.h"
+#include "report/table.h"
+
+namespace muster {
+
+class StatusPage {
+ public:
+  struct Heading {
+    std::string name;
+    std::string folder;
+    std::optional<std::string> runner;  // Who it is.
+    std::vector<std::string> steps;
+  };
+
+  // The tasks of a small run are listed in any case.
+  StatusPage(Heading heading, bool lists_every_task, const Style& style);
+
+  void add(const TaskView& task);
+  std::string render() const;
+
+ private:
+  struct StepSummary {
+    std::string name;
+    StateCounts counts;
+    StepWork work;
+    std::map<std::string, int64_t> waiting;  // By reason.
+  };
+
+  StepSummary& summary_of(const std::string& step);
+  void add_to_lists(const TaskView& task);
+  std::string headline() const;
+  std::string step_table() const;
+  std::string waiting_lines() const;
+
+  Heading heading_;
+  bool lists_every_task_;
+  Style style_;
+  Timestamp now_;
+
+  StateCounts counts_;
+  int64_t stale_ = 0;
+  std::vector<StepSummary> steps_;
+  Table every_task_;
+  Table running_;
+  std::string failures_;
+};
+
+}  // namespace muster
