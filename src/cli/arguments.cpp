@@ -17,7 +17,9 @@ constexpr size_t kHelpColumn = 26;
 // The command's own text stands in for the library's first lines.
 class OptionsOnly : public CLI::Formatter {
  public:
-  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override { return ""; }
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return "";
+  }
   std::string make_option_opts(const CLI::Option* option) const override {
     return option->get_type_name().empty() ? "" : " " + option->get_type_name();
   }

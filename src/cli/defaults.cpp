@@ -39,7 +39,8 @@ void read_setting(const yaml::Entry& entry, Defaults& defaults, Diagnostics& dia
 
 Defaults read_defaults() {
   const std::string base = os::variable("XDG_CONFIG_HOME").value_or("");
-  const std::string path = (base.empty() ? os::expand_home("~/.config") : base) + "/muster/config.yaml";
+  const std::string path =
+      (base.empty() ? os::expand_home("~/.config") : base) + "/muster/config.yaml";
   auto bytes = os::read_file(path, kLargestFile);
   if (!bytes) return {};
 

@@ -69,8 +69,9 @@ Exit choose_and_run(const Words& words) {
   if (command == kCommands.end()) {
     Words names;
     for (const Command& known : kCommands) names.emplace_back(known.name);
-    throw UsageError(fmt::format("unknown command '{}'", name),
-                     os::exists(name) ? fmt::format("try 'muster run {}'", name) : suggest(name, names));
+    throw UsageError(
+        fmt::format("unknown command '{}'", name),
+        os::exists(name) ? fmt::format("try 'muster run {}'", name) : suggest(name, names));
   }
   os::raise_file_limit();  // Each supervisor takes two descriptors.
   return command->run({words.begin() + 1, words.end()});

@@ -29,13 +29,14 @@ class Follower {
       if (seen_.insert(task.record.id).second) following_.insert(task.record.id);
     });
     bool can_go_on = false;
-    view.select({.detail = RunView::Detail::kProgress, .with_removed = true}, [&](const TaskView& task) {
-      if (!following_.contains(task.record.id)) return;
-      printer_.print(task);
-      const State state = task.record.progress.state;
-      if (has_ended(state)) following_.erase(task.record.id);
-      can_go_on |= is_active(state) || (state == State::kPending && view.runner());
-    });
+    view.select({.detail = RunView::Detail::kProgress, .with_removed = true},
+                [&](const TaskView& task) {
+                  if (!following_.contains(task.record.id)) return;
+                  printer_.print(task);
+                  const State state = task.record.progress.state;
+                  if (has_ended(state)) following_.erase(task.record.id);
+                  can_go_on |= is_active(state) || (state == State::kPending && view.runner());
+                });
     printer_.forget_line_limit();
     return can_go_on;
   }
@@ -55,14 +56,16 @@ void follow(Follower follower, Output& output) {
     const Duration cost = os::now() - began;
     output.flush();
     if (!can_go_on) return;
-    std::this_thread::sleep_for(std::clamp<Duration>(kTimeBetweenPerCost * cost, kFollowInterval, 5s));
+    std::this_thread::sleep_for(
+        std::clamp<Duration>(kTimeBetweenPerCost * cost, kFollowInterval, 5s));
   }
 }
 
 }  // namespace
 
 Exit logs_command(const Words& words) {
-  Arguments arguments("logs", kTargetUsage, std::string("Prints what tasks have written.") + kTargetHelp);
+  Arguments arguments("logs", kTargetUsage,
+                      std::string("Prints what tasks have written.") + kTargetHelp);
   bool following = false;
   bool only_stdout = false;
   bool only_stderr = false;
@@ -98,7 +101,8 @@ Exit logs_command(const Words& words) {
   bool has_logs = false;
   view->select(query, [&](const TaskView& task) { has_logs |= printer.print(task); });
   output.flush();
-  if (!has_logs) print_message(selected == 0 ? "no task is selected\n" : "there are no such logs yet\n");
+  if (!has_logs)
+    print_message(selected == 0 ? "no task is selected\n" : "there are no such logs yet\n");
   return Exit::kSuccess;
 }
 

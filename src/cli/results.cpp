@@ -20,8 +20,8 @@ Exit results_command(const Words& words) {
   arguments.repeated("--sort", "A,-B", sort_lists, "Sort by these columns; '-' descends");
   arguments.flag("-a,--all", all, "Also tasks that are no longer in the campaign");
   const Target target = parse_target(arguments, words);
-  const std::string format =
-      parse_choice("--format", format_name.value_or(json ? "json" : "table"), {"table", "csv", "json"});
+  const std::string format = parse_choice("--format", format_name.value_or(json ? "json" : "table"),
+                                          {"table", "csv", "json"});
   Words sort_keys;
   for (const std::string& list : sort_lists) {
     for (const std::string_view key : split(list, ',')) sort_keys.emplace_back(trim(key));

@@ -40,7 +40,8 @@ std::unique_ptr<TaskSource> read_source(RunOptions& options, Diagnostics& diagno
 }
 
 RunFolder choose_folder(const RunOptions& options, const TaskSource& source) {
-  const RunFolder folder = options.dir ? RunFolder(*options.dir) : current_run(source.home(), source.name());
+  const RunFolder folder =
+      options.dir ? RunFolder(*options.dir) : current_run(source.home(), source.name());
   if (os::exists(folder.path()) && !os::is_folder(folder.path())) {
     throw UsageError(fmt::format("'{}' is a file, and cannot be the run folder", folder.shown()),
                      "choose another with --dir");
@@ -63,7 +64,8 @@ Exit dry_run(TaskSource& source, const RunFolder& folder, const RunOptions& opti
     rehearse(source, folder, options.launch, diagnostics, report,
              [&](const TaskView& task) { list.add(task); });
     output.flush();
-    report.note(fmt::format("dry run: {} of {} would run in {}", with_commas(list.counts()[State::kPending]),
+    report.note(fmt::format("dry run: {} of {} would run in {}",
+                            with_commas(list.counts()[State::kPending]),
                             count_of(list.counts().total(), "task"), folder.shown()));
   }
   return Exit::kSuccess;

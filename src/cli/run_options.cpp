@@ -45,7 +45,8 @@ void declare(Arguments& arguments, Given& given, RunOptions& options) {
   arguments.repeated("-p,--param", "NAME=V1,V2", given.params, "A parameter's values");
   arguments.option("--dir", "RUN", options.dir, "The run folder (default: runs/NAME)");
   arguments.flag("--new", options.is_new, "Start a fresh run beside the old one");
-  arguments.option("--redo", "changed|all", given.redo, "Run stale tasks, or all, again from scratch");
+  arguments.option("--redo", "changed|all", given.redo,
+                   "Run stale tasks, or all, again from scratch");
   arguments.flag("-n,--dry-run", options.dry_run, "Show the commands; write and run nothing");
   arguments.flag("--json", options.json, "Print the tasks as JSON");
   arguments.flag("-d,--detach", options.detach, "Go on in the background");
@@ -78,14 +79,16 @@ void choose_limits(const Given& given, LaunchOptions& launch) {
   if (!capacity.tasks && !capacity.cpus) capacity.cpus = os::usable_cpus();
   capacity.memory = given.memory ? parse_bytes(*given.memory) : defaults.memory;
   if (!capacity.memory) capacity.memory = os::usable_memory();
-  launch.grace = given.grace ? parse_duration(*given.grace) : defaults.grace.value_or(kDefaultGrace);
+  launch.grace =
+      given.grace ? parse_duration(*given.grace) : defaults.grace.value_or(kDefaultGrace);
 }
 
 native::OneLiner one_liner_of(const Given& given, Words command) {
   if (command.empty()) throw UsageError("there is no command after '--'", "try: -- echo {{n}}");
   native::OneLiner line{std::move(command), given.params, given.metrics};
   for (size_t i = 0; i < kSettingFlags.size(); ++i) {
-    if (const Value& value = given.settings[i]) line.settings.emplace_back(kSettingFlags[i].key, *value);
+    if (const Value& value = given.settings[i])
+      line.settings.emplace_back(kSettingFlags[i].key, *value);
   }
   return line;
 }

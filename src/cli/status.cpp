@@ -90,8 +90,9 @@ void print_status_json(RunView& view, RunView::Query query) {
 }
 
 Exit status_command(const Words& words) {
-  Arguments arguments("status", kTargetUsage,
-                      std::string("Shows a run's progress, its failures, and why tasks wait.") + kTargetHelp);
+  Arguments arguments(
+      "status", kTargetUsage,
+      std::string("Shows a run's progress, its failures, and why tasks wait.") + kTargetHelp);
   bool json = false;
   bool all = false;
   bool watching = false;
@@ -101,7 +102,8 @@ Exit status_command(const Words& words) {
   Target target = parse_target(arguments, words);
   if (json && watching) throw UsageError("--json cannot go with --watch", "leave one of them out");
 
-  const RunView::Query query{.selection = std::move(target.selection), .with_removed = all, .with_metrics = true};
+  const RunView::Query query{
+      .selection = std::move(target.selection), .with_removed = all, .with_metrics = true};
   if (watching) return watch(target.folder, query);
   const auto view = open_view(target.folder);
   if (json) {

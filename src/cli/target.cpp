@@ -88,7 +88,8 @@ std::unique_ptr<RunView> open_view(const RunFolder& folder, bool quietly) {
   const auto give_up = [&](const std::string& cause) {
     if (quietly) return;
     print_message(Style::of(STDERR_FILENO)
-                      .warning(fmt::format("{} cannot be used as it is now ({})", os::short_path(*file), cause),
+                      .warning(fmt::format("{} cannot be used as it is now ({})",
+                                           os::short_path(*file), cause),
                                "metrics and staleness are those of the last launch"));
   };
   try {

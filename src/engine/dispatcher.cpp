@@ -28,8 +28,8 @@ int choose_ports(int count, const ActiveAttempts& active) {
 std::variant<AttemptStarted, Withdrawn> Dispatcher::dispatch(const Placement& placement,
                                                              const ActiveAttempts& active) {
   if (os::is_disk_full(campaign_.run_dir)) {
-    throw DiskFullError(fmt::format("the disk is full: no space is left for the run in {}",
-                                    run_.folder().shown()));
+    throw DiskFullError(
+        fmt::format("the disk is full: no space is left for the run in {}", run_.folder().shown()));
   }
   Order order;
   try {
@@ -53,12 +53,13 @@ std::variant<AttemptStarted, Withdrawn> Dispatcher::dispatch(const Placement& pl
 Order Dispatcher::make_order(const Placement& placement, const ActiveAttempts& active) {
   Task& task = campaign_.tasks[placement.task];
   const Kind& kind = campaign_.kind_of(task);
-  Launch launch{
-      .attempt = task.progress.attempts + 1,
-      .allocation = placement.allocation,
-      .locate = [&](const std::string& path) { return code_.locate(kind.step, path); },
-      .metric = [&](TaskIndex other, std::string_view name) { return metrics_.value(other, name); }};
-  if (kind.request.ports > 0) launch.allocation.first_port = choose_ports(kind.request.ports, active);
+  Launch launch{.attempt = task.progress.attempts + 1,
+                .allocation = placement.allocation,
+                .locate = [&](const std::string& path) { return code_.locate(kind.step, path); },
+                .metric = [&](TaskIndex other,
+                              std::string_view name) { return metrics_.value(other, name); }};
+  if (kind.request.ports > 0)
+    launch.allocation.first_port = choose_ports(kind.request.ports, active);
 
   Command command = source_.resolve(campaign_, task, launch);
   for (const std::string& input : command.inputs) {

@@ -74,13 +74,15 @@ void save_tasks(Store& store, const Campaign& campaign, TaskSource& source,
       store.save_task(campaign, task, waiting_reason(dependencies, campaign, index));
     }
     // A task that has run keeps the command that it ran.
-    if (!is_current && is_pending) store.save_command(task.id, source.preview(campaign, task, none));
+    if (!is_current && is_pending)
+      store.save_command(task.id, source.preview(campaign, task, none));
   }
 }
 
 RunRecord describe_run(const Campaign& campaign, const TaskSource& source,
                        const LaunchOptions& options) {
-  RunRecord run{.name = campaign.name, .overrides = options.overrides, .python = python_environment()};
+  RunRecord run{
+      .name = campaign.name, .overrides = options.overrides, .python = python_environment()};
   for (const Step& step : campaign.steps) run.steps.push_back(step.name);
   if (!options.campaign_file.empty()) {
     run.campaign_file = os::relative_path(options.campaign_file, campaign.run_dir);
@@ -114,17 +116,17 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, const LaunchOptions& 
     run.emplace(folder, RunLock::take(folder));
   };
   if (folder.exists()) open();
-  Plan plan = make_plan(campaign, source, run ? history_of(*run) : History(), options, false,
-                        diagnostics);
+  Plan plan =
+      make_plan(campaign, source, run ? history_of(*run) : History(), options, false, diagnostics);
   CodeGuard code(campaign, source, observer, diagnostics);
   diagnostics.throw_if_errors();
 
   if (!run) {
     open();
     if (!run->store().run().name.empty()) {
-      throw FatalError(fmt::format("the run in {} was in use by another runner a moment ago",
-                                   folder.shown()),
-                       "run the same command again to resume it");
+      throw FatalError(
+          fmt::format("the run in {} was in use by another runner a moment ago", folder.shown()),
+          "run the same command again to resume it");
     }
   }
   observer.warn(diagnostics);

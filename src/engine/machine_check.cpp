@@ -46,10 +46,11 @@ void MachineCheck::check_request(const Kind& kind) {
            "ask for fewer; or overbook the machine with --cpus N or -j N");
   }
   if (capacity_.memory && kind.request.memory > *capacity_.memory) {
-    report(step.span_of("memory"),
-           fmt::format("a task of '{}' can never start: it asks for {} of memory, and the run has {}",
-                       step.name, format_bytes(kind.request.memory), format_bytes(*capacity_.memory)),
-           "ask for less; or overbook the machine with --memory SIZE");
+    report(
+        step.span_of("memory"),
+        fmt::format("a task of '{}' can never start: it asks for {} of memory, and the run has {}",
+                    step.name, format_bytes(kind.request.memory), format_bytes(*capacity_.memory)),
+        "ask for less; or overbook the machine with --memory SIZE");
   }
 }
 
@@ -69,7 +70,8 @@ void MachineCheck::check_files(const Step& step, const Command& preview) {
     return;
   }
   const std::string path = own_path != preview.env.end() ? own_path->second : os::search_path();
-  if (program != "bash" && !is_unknown_yet(program) && !os::find_program(program, path, preview.cwd)) {
+  if (program != "bash" && !is_unknown_yet(program) &&
+      !os::find_program(program, path, preview.cwd)) {
     report(step.span_of("run"), fmt::format("the program '{}' was not found", program),
            os::exists(os::join_path(preview.cwd, program))
                ? fmt::format("write './{}' for a program in the working folder", program)

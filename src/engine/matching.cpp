@@ -49,8 +49,8 @@ class Matcher {
     task.folder = record.folder;
     task.fingerprint = record.fingerprint;
     task.progress = record.progress;
-    const bool is_current =
-        !record.removed && record.params == task.params && record.kind == campaign_.kind_of(task).id;
+    const bool is_current = !record.removed && record.params == task.params &&
+                            record.kind == campaign_.kind_of(task).id;
     matching_.rows[*index] = is_current ? Matching::Row::kCurrent : Matching::Row::kOutdated;
   }
 

@@ -65,7 +65,8 @@ void OpenRun::commit() {
   commit_unpublished();
   const Instant began = os::now();
   store_.publish();
-  publish_at_ = began + std::max(kShortestPublishInterval, kTimeBetweenPerCost * (os::now() - began));
+  publish_at_ =
+      began + std::max(kShortestPublishInterval, kTimeBetweenPerCost * (os::now() - began));
 }
 
 void OpenRun::commit_unpublished() {

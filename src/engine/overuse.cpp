@@ -13,10 +13,10 @@ void OveruseReporter::check(const Task& task, const AttemptStarted& start, const
 
   const Bytes peak = outcome.peak_memory.value_or(Bytes{});
   if (request.memory > Bytes{} && peak > request.memory && told_of_memory_.insert(step).second) {
-    observer_.warn(fmt::format("task {} ({}) used {} of memory, and had reserved {}", task.id,
-                               campaign_.label_of(task), format_bytes(peak),
-                               format_bytes(request.memory)),
-                   "raise 'memory', or too many such tasks may run at once");
+    observer_.warn(
+        fmt::format("task {} ({}) used {} of memory, and had reserved {}", task.id,
+                    campaign_.label_of(task), format_bytes(peak), format_bytes(request.memory)),
+        "raise 'memory', or too many such tasks may run at once");
   }
 
   const double seconds = to_seconds(outcome.at - start.at);

@@ -34,7 +34,8 @@ class Planner {
     if (reopen) apply(task.progress, {task.id, Reopened{redo}}, 0);
 
     const Progress& progress = task.progress;
-    const bool starts_empty = progress.redo || (progress.state == State::kPending && progress.attempts == 0);
+    const bool starts_empty =
+        progress.redo || (progress.state == State::kPending && progress.attempts == 0);
     if (redo || (starts_empty && task.part == Part::kSelected)) {
       effects_[index] = Effect::kReplaces;
     } else if (reopen) {
@@ -59,7 +60,9 @@ class Planner {
     return selection.meets_condition(record);
   }
 
-  static bool has_changed(const Task& task) { return task.progress.fingerprint != task.fingerprint; }
+  static bool has_changed(const Task& task) {
+    return task.progress.fingerprint != task.fingerprint;
+  }
 
   bool must_redo(const Task& task) {
     if (task.progress.attempts == 0) return false;
@@ -123,7 +126,8 @@ Plan make_plan(Campaign& campaign, TaskSource& source, const History& history,
   for (TaskIndex index = 0; index < campaign.tasks.size(); ++index) {
     Task& task = campaign.tasks[index];
     const StepIndex step = campaign.kind_of(task).step;
-    const Command preview = is_broken[step] ? Command() : source.preview(campaign, task, diagnostics);
+    const Command preview =
+        is_broken[step] ? Command() : source.preview(campaign, task, diagnostics);
     is_broken[step] = preview.argv.empty();
     if (is_broken[step]) continue;
 
@@ -131,7 +135,8 @@ Plan make_plan(Campaign& campaign, TaskSource& source, const History& history,
     const bool is_edited = std::exchange(task.fingerprint, fingerprint.value) != fingerprint.value;
     const bool is_reopened = planner.decide(index, plan);
     Matching::Row& row = plan.matching.rows[index];
-    if (row == Matching::Row::kCurrent && (is_edited || is_reopened)) row = Matching::Row::kOutdated;
+    if (row == Matching::Row::kCurrent && (is_edited || is_reopened))
+      row = Matching::Row::kOutdated;
 
     if (task.part == Part::kSelected && task.progress.state == State::kPending) {
       machine.check(task, preview, fingerprint);
@@ -146,19 +151,22 @@ void announce(const Plan& plan, RunObserver& observer) {
     std::string hint = "they stay on disk, and 'muster status --all' shows them";
     for (const std::string& name : plan.matching.added_params) {
       hint += name == "repeat" ? ""
-                               : fmt::format("; to keep them, say what they had for the new "
-                                             "parameter, as in '{}: {{values: [...], was: VALUE}}'",
-                                             name);
+                               : fmt::format(
+                                     "; to keep them, say what they had for the new "
+                                     "parameter, as in '{}: {{values: [...], was: VALUE}}'",
+                                     name);
     }
-    observer.warn(fmt::format("{} of this run {} no longer in the campaign ({} done)",
-                              count_of(removed.total(), "task"), removed.total() == 1 ? "is" : "are",
-                              with_commas(removed[State::kDone] + removed[State::kStopped])),
-                  hint);
+    observer.warn(
+        fmt::format("{} of this run {} no longer in the campaign ({} done)",
+                    count_of(removed.total(), "task"), removed.total() == 1 ? "is" : "are",
+                    with_commas(removed[State::kDone] + removed[State::kStopped])),
+        hint);
   }
   if (plan.stale > 0) {
-    observer.warn(fmt::format("{} {} stale: the command, 'env' or an input has changed since",
-                              count_of(plan.stale, "finished task"), plan.stale == 1 ? "is" : "are"),
-                  "'--redo changed' runs stale tasks again");
+    observer.warn(
+        fmt::format("{} {} stale: the command, 'env' or an input has changed since",
+                    count_of(plan.stale, "finished task"), plan.stale == 1 ? "is" : "are"),
+        "'--redo changed' runs stale tasks again");
   }
   if (plan.redone > 0) {
     observer.note(fmt::format("{} to be redone; the earlier folders move to earlier/",

@@ -42,7 +42,8 @@ RunView::RunView(const RunFolder& folder)
 }
 
 std::optional<std::string> RunView::campaign_to_reread() const {
-  if (run_.campaign_file.empty() || run_.own_files_digest == digest_own_files(run_, folder_.path())) {
+  if (run_.campaign_file.empty() ||
+      run_.own_files_digest == digest_own_files(run_, folder_.path())) {
     return std::nullopt;
   }
   const std::string path = os::normal_path(os::join_path(folder_.path(), run_.campaign_file));
@@ -89,12 +90,13 @@ void RunView::select(const Query& query, const std::function<void(const TaskView
   if (!selection.is_everything()) {
     Vocabulary vocabulary{.steps = {run_.steps.begin(), run_.steps.end()}};
     for (const auto& [id, kind] : kinds_) vocabulary.add(kind.metrics);
-    store_.for_each_task(Detail::kProgress,
-                         [&](TaskRecord& task) { vocabulary.add(task.id, task.step, task.params); });
+    store_.for_each_task(Detail::kProgress, [&](TaskRecord& task) {
+      vocabulary.add(task.id, task.step, task.params);
+    });
     selection.check(vocabulary);
   }
-  const Detail detail = std::max(
-      query.detail, selection.has_condition() ? Detail::kAttempt : Detail::kProgress);
+  const Detail detail =
+      std::max(query.detail, selection.has_condition() ? Detail::kAttempt : Detail::kProgress);
   for_each(detail, [&](TaskRecord& task) {
     const bool is_hidden = task.removed && !query.with_removed && !is_active(task.progress.state) &&
                            !selection.names_id(task.id);
@@ -139,12 +141,12 @@ void RunView::check_supervisor(TaskRecord& task) {
 
 void RunView::explain_waiting(TaskRecord& task) {
   const std::string& waits_for = kinds_[task.kind].waits_for;
-  const bool is_retry = task.progress.attempts > 0 && !task.reason.empty() &&
-                        !task.reason.starts_with("waiting");
+  const bool is_retry =
+      task.progress.attempts > 0 && !task.reason.empty() && !task.reason.starts_with("waiting");
   if (is_retry) {
     task.reason = "to be retried after: " + task.reason;
   } else if (task.reason.empty()) {
-    task.reason = !runner_             ? "waiting for 'muster run': the run has no runner"
+    task.reason = !runner_            ? "waiting for 'muster run': the run has no runner"
                   : waits_for.empty() ? "waiting for its turn"
                                       : waits_for;
   }

@@ -211,13 +211,15 @@ void Runner::consider(TaskIndex index) {
 void Runner::interrupt() {
   const bool is_second = std::exchange(is_stopping_, true);
   for (const auto& [index, start] : active_) {
-    run_.executor().stop(campaign_.tasks[index].id, is_second ? Urgency::kAtOnce : Urgency::kGentle);
+    run_.executor().stop(campaign_.tasks[index].id,
+                         is_second ? Urgency::kAtOnce : Urgency::kGentle);
   }
   if (active_.empty()) return;
   const std::string tasks = count_of(std::ssize(active_), "running task");
-  observer_.note(is_second ? fmt::format("killing {}", tasks)
-                           : fmt::format("interrupted: ending {} within {}; Ctrl-C again kills at once",
-                                         tasks, format_duration(options_.grace)));
+  observer_.note(is_second
+                     ? fmt::format("killing {}", tasks)
+                     : fmt::format("interrupted: ending {} within {}; Ctrl-C again kills at once",
+                                   tasks, format_duration(options_.grace)));
 }
 
 void Runner::cancel(const CancelRequest& request) {
@@ -245,7 +247,8 @@ void Runner::cancel(const CancelRequest& request) {
   run_.commit();
 }
 
-// The store cannot be used now. The journals keep all that it lacks, and the next launch reads them.
+// The store cannot be used now. The journals keep all that it lacks, and the next launch reads
+// them.
 void Runner::leave_full_disk(const std::string& message) {
   size_t running = active_.size();
   for (const Instant limit = os::now() + kFullDiskPatience; running > 0 && os::now() < limit;) {

@@ -110,8 +110,8 @@ Selection::Selection(const SelectionText& text) : where_text_(text.where.value_o
 }
 
 bool Selection::names_id(TaskId id) const {
-  return std::ranges::any_of(ids_,
-                             [&](const auto& range) { return range.first <= id && id <= range.second; });
+  return std::ranges::any_of(
+      ids_, [&](const auto& range) { return range.first <= id && id <= range.second; });
 }
 
 void Selection::check(const Vocabulary& vocabulary) const {

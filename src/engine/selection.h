@@ -37,7 +37,9 @@ class Selection {
   Selection() = default;
   explicit Selection(const SelectionText& text);  // Throws UsageError or InputError.
 
-  bool is_everything() const { return ids_.empty() && steps_.empty() && states_.empty() && !where_; }
+  bool is_everything() const {
+    return ids_.empty() && steps_.empty() && states_.empty() && !where_;
+  }
   bool has_condition() const { return where_.has_value(); }
   bool names_id(TaskId id) const;
 

@@ -26,8 +26,9 @@ std::vector<std::string> tracked_files(const std::string& home) {
   const auto listing =
       top ? os::output_of({"git", "-C", root, "ls-files", "-z", "--recurse-submodules"}) : top;
   if (!listing || listing->empty()) {
-    throw UsageError(fmt::format("'snapshot: true' copies what git tracks, and in {} that is nothing", home),
-                     "add the code to a git repository, or list it, as in: snapshot: ['**/*.py']");
+    throw UsageError(
+        fmt::format("'snapshot: true' copies what git tracks, and in {} that is nothing", home),
+        "add the code to a git repository, or list it, as in: snapshot: ['**/*.py']");
   }
   std::vector<std::string> paths;
   for (const std::string_view file : split(*listing, '\0')) {
@@ -41,7 +42,8 @@ std::vector<std::string> matched_files(const std::string& home, const std::strin
   for (const std::string& match : os::glob(home, pattern)) {
     const std::string path = os::normal_path(os::join_path(home, match));
     if (!os::is_folder(path)) paths.push_back(path);
-    for (const std::string& file : os::files_under(path)) paths.push_back(os::join_path(path, file));
+    for (const std::string& file : os::files_under(path))
+      paths.push_back(os::join_path(path, file));
   }
   if (paths.empty()) {
     throw UsageError(fmt::format("'{}' matches no file", pattern),

@@ -28,7 +28,8 @@ constexpr Duration kShutdownWindow = 100ms;
 
 std::vector<std::string> task_environment(std::string_view token) {
   std::vector<std::string> environment = os::environment();
-  std::erase_if(environment, [](const std::string& entry) { return entry.starts_with(kTokenPrefix); });
+  std::erase_if(environment,
+                [](const std::string& entry) { return entry.starts_with(kTokenPrefix); });
   environment.push_back(std::string(kTokenPrefix).append(token));
   // Python holds back what it writes to a file, which hides progress and loses it in a crash.
   if (!os::variable("PYTHONUNBUFFERED")) environment.emplace_back("PYTHONUNBUFFERED=1");
@@ -91,7 +92,8 @@ class Supervisor {
   // Tells a task's own failure from one of its surroundings.
   Outcome judge(Outcome outcome) {
     const bool failed = outcome.ending == Ending::kExited && outcome.exit_code != 0;
-    const bool was_killed = outcome.exit_code == 128 + SIGTERM || outcome.exit_code == 128 + SIGKILL;
+    const bool was_killed =
+        outcome.exit_code == 128 + SIGTERM || outcome.exit_code == 128 + SIGKILL;
     if (failed && was_killed) {
       // A shutdown signals every process, and may have reached the task first.
       const Instant limit = os::now() + kShutdownWindow;

@@ -66,15 +66,10 @@ struct Transition {
         [[fallthrough]];
       case Ending::kTimedOut:
         return std::cmp_greater(++progress.failures, retries) ? State::kFailed : State::kPending;
-      case Ending::kCancelled:
-        return State::kCancelled;
-      case Ending::kLost:
-        return ++progress.losses >= kMaxLosses ? State::kFailed : State::kPending;
-      case Ending::kNotStarted:
-        --progress.attempts;
-        [[fallthrough]];
-      case Ending::kDiskFull:
-        break;
+      case Ending::kCancelled: return State::kCancelled;
+      case Ending::kLost: return ++progress.losses >= kMaxLosses ? State::kFailed : State::kPending;
+      case Ending::kNotStarted: --progress.attempts; [[fallthrough]];
+      case Ending::kDiskFull: break;
     }
     return State::kPending;
   }

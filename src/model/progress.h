@@ -32,7 +32,9 @@ inline constexpr std::array kStates = {State::kPending,   State::kQueued, State:
 std::string_view name_of(State state);
 std::optional<State> parse_state(std::string_view name);
 
-constexpr bool is_active(State state) { return state == State::kQueued || state == State::kRunning; }
+constexpr bool is_active(State state) {
+  return state == State::kQueued || state == State::kRunning;
+}
 constexpr bool has_ended(State state) { return state != State::kPending && !is_active(state); }
 constexpr bool has_succeeded(State state) {
   return state == State::kDone || state == State::kStopped;

@@ -12,7 +12,7 @@ struct TerminalSize {
 // Whether `fd` is a terminal that can move its cursor.
 bool is_terminal(int fd);
 bool is_in_foreground(int fd);  // Not after `&` or `bg`.
-bool wants_colour(int fd);  // Honours NO_COLOR.
+bool wants_colour(int fd);      // Honours NO_COLOR.
 TerminalSize terminal_size(int fd);
 
 }  // namespace muster::os

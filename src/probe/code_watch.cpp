@@ -29,8 +29,9 @@ bool looks_like_code(const std::string& path) {
 
 bool holds_no_code(const std::string& folder) {
   return os::name_of(folder) == "node_modules" || os::is_symlink(folder) ||
-         std::ranges::any_of(std::initializer_list<const char*>{".muster", "pyvenv.cfg", "conda-meta"},
-                             [&](const char* sign) { return os::exists(os::join_path(folder, sign)); });
+         std::ranges::any_of(
+             std::initializer_list<const char*>{".muster", "pyvenv.cfg", "conda-meta"},
+             [&](const char* sign) { return os::exists(os::join_path(folder, sign)); });
 }
 
 // Breadth first, so that what is near the top is found even beside a dataset.

@@ -58,7 +58,8 @@ bool MetricReader::advance(size_t bytes) {
 void MetricReader::open_source() {
   const MetricPlan::Source& source = plan_->sources[source_];
   offset_ = size_ = 0;
-  if (std::ranges::all_of(source.metrics, [&](size_t metric) { return values_[metric].has_value(); })) {
+  if (std::ranges::all_of(source.metrics,
+                          [&](size_t metric) { return values_[metric].has_value(); })) {
     return;
   }
   // Opening a pipe would otherwise wait for a writer.

@@ -65,7 +65,8 @@ void Console::write_until(const std::stop_token& stop) {
     is_writing_ = true;
     lock.unlock();
 
-    const bool owns_screen = (has_live_area || !live.empty()) && os::is_in_foreground(STDERR_FILENO);
+    const bool owns_screen =
+        (has_live_area || !live.empty()) && os::is_in_foreground(STDERR_FILENO);
     if (owns_screen && has_live_area) text.insert(0, kEraseBelow);
     has_live_area = owns_screen && !live.empty();
     if (has_live_area) text += fmt::format("{}\x1b[{}A", live, std::ranges::count(live, '\n'));

@@ -16,7 +16,8 @@ std::optional<Duration> time_left(std::span<const StepWork> steps, double parall
   double work = 0;
   double longest = 0;  // The last task cannot be shared out.
   for (const StepWork& step : steps) {
-    const double mean = to_seconds(step.samples > 0 ? step.sampled / step.samples : sampled / samples);
+    const double mean =
+        to_seconds(step.samples > 0 ? step.sampled / step.samples : sampled / samples);
     work += mean * static_cast<double>(step.pending);
     if (step.pending > 0) longest = std::max(longest, mean);
     for (const Duration elapsed : step.running) {

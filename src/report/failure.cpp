@@ -37,7 +37,8 @@ std::string as_shown(std::string_view line) {
 std::vector<std::string> last_lines(const std::string& path) {
   const os::Fd file = os::try_open(path, O_RDONLY | O_NONBLOCK);
   const int64_t size = os::status_of(file.get()).value_or(os::FileStatus()).size;
-  const std::string tail = os::read_at(file.get(), std::max<int64_t>(size - kTailBytes, 0), kTailBytes);
+  const std::string tail =
+      os::read_at(file.get(), std::max<int64_t>(size - kTailBytes, 0), kTailBytes);
   std::vector<std::string> lines;
   const std::vector<std::string_view> all = split(tail, '\n');
   for (auto line = all.rbegin(); line != all.rend() && lines.size() < kTailLines; ++line) {

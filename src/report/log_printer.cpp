@@ -37,8 +37,9 @@ bool LogPrinter::print(const TaskView& task) {
 bool LogPrinter::print(const TaskView& task, const std::string& stream) {
   const TaskRecord& record = task.record;
   const bool is_latest = !options_.attempt || options_.attempt == record.progress.attempts;
-  const std::string path = is_latest ? fmt::format("{}/{}.log", task.dir, stream)
-                                     : fmt::format("{}/{}.{}.log", task.dir, stream, *options_.attempt);
+  const std::string path = is_latest
+                               ? fmt::format("{}/{}.log", task.dir, stream)
+                               : fmt::format("{}/{}.{}.log", task.dir, stream, *options_.attempt);
   const std::string title =
       fmt::format("task {} ({}) {}", record.id, label_of(record.step, record.params), stream);
   os::Fd file = os::try_open(path, O_RDONLY | O_NONBLOCK);
@@ -49,8 +50,9 @@ bool LogPrinter::print(const TaskView& task, const std::string& stream) {
   if (status->inode != log.inode || status->size < log.offset) {
     if (log.file) copy(log, title);  // The rest of the attempt before.
     log.inode = status->inode;
-    log.offset =
-        options_.last_lines ? start_of_last_lines(file.get(), status->size, *options_.last_lines) : 0;
+    log.offset = options_.last_lines
+                     ? start_of_last_lines(file.get(), status->size, *options_.last_lines)
+                     : 0;
   }
   log.file = std::move(file);
   copy(log, title);
@@ -62,7 +64,8 @@ void LogPrinter::copy(Log& log, const std::string& title) {
   // No further than its present end, or a task that writes fast would hide the others.
   const int64_t size = os::status_of(log.file.get()).value_or(os::FileStatus()).size;
   while (log.offset < size) {
-    const std::string chunk = os::read_at(log.file.get(), log.offset, std::min(kChunk, size - log.offset));
+    const std::string chunk =
+        os::read_at(log.file.get(), log.offset, std::min(kChunk, size - log.offset));
     if (chunk.empty()) return;
     if (options_.headings && std::exchange(last_title_, title) != title) {
       output_.write(fmt::format("{}{}\n", is_within_line_ ? "\n" : "",

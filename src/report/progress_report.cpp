@@ -71,9 +71,11 @@ void ProgressReport::began(const Campaign& campaign, const Capacity& capacity,
   if (counts_[State::kPending] != counts_.total()) {
     opening += fmt::format(" ({})", format_counts(counts_, Style()));
   }
-  note(fmt::format("{} in {}, with {}", opening, os::short_path(campaign.run_dir), describe(capacity)));
+  note(fmt::format("{} in {}, with {}", opening, os::short_path(campaign.run_dir),
+                   describe(capacity)));
   if (counts_[State::kRunning] > 0) {
-    note(fmt::format("adopting {} from an earlier runner", count_of(counts_[State::kRunning], "task")));
+    note(fmt::format("adopting {} from an earlier runner",
+                     count_of(counts_[State::kRunning], "task")));
   }
   if (on_began_) {
     console_.flush();
@@ -127,7 +129,8 @@ void ProgressReport::print_end_of_attempt(const Task& task, const TaskChange& ch
       task.id, campaign_->label_of(task));
   if (change.duration) line += " after " + format_duration(*change.duration);
   if (state != State::kCancelled && !change.reason.empty()) line += ": " + printable(change.reason);
-  if (has_succeeded(state) && !change.metrics.empty()) line += ": " + format_metrics(change.metrics);
+  if (has_succeeded(state) && !change.metrics.empty())
+    line += ": " + format_metrics(change.metrics);
   line += '\n';
 
   if (state == State::kFailed && change.before != State::kPending) {
@@ -154,17 +157,18 @@ std::string ProgressReport::live_area(Instant now) {
   const os::TerminalSize size = os::terminal_size(STDERR_FILENO);
   const Style style{style_.colour, size.columns - 1};
   const auto left = estimate(now);
-  const std::string clock =
-      fmt::format("{}/{}  {}{}", with_commas(counts_.ended()), with_commas(counts_.total()),
-                  whole_seconds(now - began_), left ? ", about " + whole_seconds(*left) + " left" : "");
+  const std::string clock = fmt::format("{}/{}  {}{}", with_commas(counts_.ended()),
+                                        with_commas(counts_.total()), whole_seconds(now - began_),
+                                        left ? ", about " + whole_seconds(*left) + " left" : "");
   const std::string plain_counts = format_counts(counts_, Style());
   if (size.columns < 50 || size.rows < 6) return ellipsize(clock, style.width) + "\n";
 
-  const size_t bar_width = std::min<size_t>(30, style.width - std::min(style.width, clock.size() + 3));
-  std::string text = fmt::format("{} {}\n{}\n", progress_bar(counts_, bar_width, style), clock,
-                                 plain_counts.size() <= style.width
-                                     ? format_counts(counts_, style)
-                                     : ellipsize(plain_counts, style.width));
+  const size_t bar_width =
+      std::min<size_t>(30, style.width - std::min(style.width, clock.size() + 3));
+  std::string text =
+      fmt::format("{} {}\n{}\n", progress_bar(counts_, bar_width, style), clock,
+                  plain_counts.size() <= style.width ? format_counts(counts_, style)
+                                                     : ellipsize(plain_counts, style.width));
   Table table;
   table.add_column("", Table::Align::kRight);
   table.add_column("");
@@ -212,7 +216,8 @@ std::string ProgressReport::next_steps() const {
     return fmt::format("'muster status {}' lists the failures; running again retries them\n", run);
   }
   if (counts_[State::kCancelled] > 0) return "running it again resumes the run\n";
-  if (counts_[State::kPending] > 0) return "a launch that leaves nothing out runs the pending tasks\n";
+  if (counts_[State::kPending] > 0)
+    return "a launch that leaves nothing out runs the pending tasks\n";
   const bool has_metrics =
       std::ranges::any_of(campaign_->kinds, [](const Kind& kind) { return !kind.metrics.empty(); });
   return fmt::format("see 'muster {} {}'\n", has_metrics ? "results" : "logs", run);

@@ -31,8 +31,11 @@ bool varies(const Results& results, size_t column) {
 // With few rows, as after a selection, even what they share tells which they are.
 std::vector<size_t> table_columns(const Results& results) {
   std::vector<size_t> order = results.column_order();
-  const auto is_param = [&](size_t column) { return results.columns()[column].source == Source::kParam; };
-  const bool has_few_params = std::ranges::count_if(order, is_param) <= 4 || results.rows().size() == 1;
+  const auto is_param = [&](size_t column) {
+    return results.columns()[column].source == Source::kParam;
+  };
+  const bool has_few_params =
+      std::ranges::count_if(order, is_param) <= 4 || results.rows().size() == 1;
   std::erase_if(order, [&](size_t column) {
     return column == Results::kStep || column == Results::kStale || column == Results::kDir ||
            (is_param(column) && !has_few_params && !varies(results, column));
@@ -60,8 +63,9 @@ Table empty_table(const Results& results, const std::vector<size_t>& order) {
     const ResultColumn& column = results.columns()[place];
     const bool is_number =
         column.source == Source::kMetric || place == Results::kId || place == Results::kSeconds;
-    table.add_column(column.unit.empty() ? column.name : fmt::format("{} [{}]", column.name, column.unit),
-                     is_number ? Table::Align::kRight : Table::Align::kLeft);
+    table.add_column(
+        column.unit.empty() ? column.name : fmt::format("{} [{}]", column.name, column.unit),
+        is_number ? Table::Align::kRight : Table::Align::kLeft);
   }
   return table;
 }

@@ -39,7 +39,8 @@ bool comes_before(const SortValue& a, const SortValue& b, bool descending) {
   if (a.rank != b.rank) return a.rank < b.rank;
   const SortValue& low = descending ? b : a;
   const SortValue& high = descending ? a : b;
-  return a.rank == SortValue::Rank::kText ? natural_less(low.text, high.text) : low.number < high.number;
+  return a.rank == SortValue::Rank::kText ? natural_less(low.text, high.text)
+                                          : low.number < high.number;
 }
 
 }  // namespace
@@ -50,7 +51,8 @@ const ResultValue& ResultRow::operator[](size_t column) const {
 }
 
 Results::Results(std::vector<std::string> steps)
-    : steps_(std::move(steps)), columns_{{"id"}, {"step"}, {"state"}, {"stale"}, {"seconds"}, {"dir"}} {}
+    : steps_(std::move(steps)), columns_{{"id"},    {"step"},    {"state"},
+                                         {"stale"}, {"seconds"}, {"dir"}} {}
 
 void Results::add(const TaskView& task) {
   const TaskRecord& record = task.record;
@@ -58,10 +60,10 @@ void Results::add(const TaskView& task) {
   if (step == steps_.end()) step = steps_.insert(step, record.step);
 
   const auto duration = record.duration(os::wall_clock());
-  ResultRow row{static_cast<size_t>(step - steps_.begin()),
-                {static_cast<double>(record.id), record.step,
-                 std::string(name_of(record.progress.state)), record.is_stale(),
-                 duration ? ResultValue(to_seconds(*duration)) : Missing(), task.dir}};
+  ResultRow row{
+      static_cast<size_t>(step - steps_.begin()),
+      {static_cast<double>(record.id), record.step, std::string(name_of(record.progress.state)),
+       record.is_stale(), duration ? ResultValue(to_seconds(*duration)) : Missing(), task.dir}};
   if (record.removed) cell(row, "removed", Source::kMuster) = true;
   for (const Param& param : record.params.all()) {
     cell(row, param.name, Source::kParam) = std::string(param.text);
@@ -104,7 +106,8 @@ void Results::sort(const std::vector<std::string>& keys) {
     const std::string name = key->substr(descending ? 1 : 0);
     const size_t column = std::ranges::find(names, name) - names.begin();
     if (column == names.size()) {
-      throw UsageError(fmt::format("there is no column '{}' to sort by", name), suggest(name, names));
+      throw UsageError(fmt::format("there is no column '{}' to sort by", name),
+                       suggest(name, names));
     }
     std::ranges::stable_sort(rows_, [&](const ResultRow& a, const ResultRow& b) {
       return comes_before(sort_value(a[column]), sort_value(b[column]), descending);

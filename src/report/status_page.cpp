@@ -35,12 +35,15 @@ std::vector<Cell> task_row(const TaskRecord& task, Timestamp now) {
   std::vector<std::string> notes;
   if (task.removed) notes.emplace_back("removed");
   if (task.is_stale()) notes.emplace_back("stale");
-  if (task.progress.attempts > 1) notes.push_back(fmt::format("attempt {}", task.progress.attempts));
+  if (task.progress.attempts > 1)
+    notes.push_back(fmt::format("attempt {}", task.progress.attempts));
   if (!task.reason.empty()) notes.push_back(task.reason);
-  if (task.metrics && !task.metrics->found.empty()) notes.push_back(format_metrics(task.metrics->found));
+  if (task.metrics && !task.metrics->found.empty())
+    notes.push_back(format_metrics(task.metrics->found));
   const auto duration = state == State::kPending ? std::nullopt : task.duration(now);
-  return {std::to_string(task.id), label_of(task.step, task.params), Cell(name_of(state), ink_of(state)),
-          duration ? format_duration(*duration) : "", join(notes, "; ")};
+  return {std::to_string(task.id), label_of(task.step, task.params),
+          Cell(name_of(state), ink_of(state)), duration ? format_duration(*duration) : "",
+          join(notes, "; ")};
 }
 
 std::string more_of(int64_t count, std::string_view state) {
@@ -75,7 +78,8 @@ void StatusPage::add(const TaskView& task) {
   const Duration duration = record.duration(now_).value_or(Duration());
   if (state == State::kPending && !record.removed) {
     ++step.work.pending;
-    const bool has_place = step.waiting.size() < kMostReasonsPerStep || step.waiting.contains(record.reason);
+    const bool has_place =
+        step.waiting.size() < kMostReasonsPerStep || step.waiting.contains(record.reason);
     ++step.waiting[has_place ? record.reason : "for other reasons"];
   } else if (state == State::kRunning) {
     step.work.running.push_back(duration);
@@ -89,7 +93,8 @@ void StatusPage::add(const TaskView& task) {
 void StatusPage::add_to_lists(const TaskView& task) {
   const TaskRecord& record = task.record;
   const State state = record.progress.state;
-  if (lists_every_task_ || counts_.total() <= kSmallRun) every_task_.add_row(task_row(record, now_));
+  if (lists_every_task_ || counts_.total() <= kSmallRun)
+    every_task_.add_row(task_row(record, now_));
   if (is_active(state) && running_.row_count() < kMostRunningShown) {
     running_.add_row(task_row(record, now_));
   }
@@ -121,8 +126,9 @@ std::string StatusPage::render() const {
   const int64_t unshown = counts_[State::kFailed] - kMostFailuresShown;
   add_section("Failed", failures_ + (unshown > 0 ? more_of(unshown, "failed") : ""));
   if (stale_ > 0) {
-    add_section("Stale", fmt::format("  {} changed since; 'muster run --redo changed' redoes that\n",
-                                     count_of(stale_, "finished task has", "finished tasks have")));
+    add_section("Stale",
+                fmt::format("  {} changed since; 'muster run --redo changed' redoes that\n",
+                            count_of(stale_, "finished task has", "finished tasks have")));
   }
   return page;
 }
@@ -155,9 +161,11 @@ std::string StatusPage::step_table() const {
     if (step.counts.total() == 0) continue;
     std::vector<Cell> row = {step.name, with_commas(step.counts.total())};
     for (const State state : kStates) {
-      row.emplace_back(step.counts[state] > 0 ? with_commas(step.counts[state]) : "", ink_of(state));
+      row.emplace_back(step.counts[state] > 0 ? with_commas(step.counts[state]) : "",
+                       ink_of(state));
     }
-    row.emplace_back(step.work.samples > 0 ? format_duration(step.work.sampled / step.work.samples) : "");
+    row.emplace_back(step.work.samples > 0 ? format_duration(step.work.sampled / step.work.samples)
+                                           : "");
     table.add_row(std::move(row));
   }
   return table.render(style_);
@@ -167,7 +175,8 @@ std::string StatusPage::waiting_lines() const {
   std::string lines;
   for (const StepSummary& step : steps_) {
     for (const auto& [reason, count] : step.waiting) {
-      lines += fmt::format("  {} of {}: {}\n", count_of(count, "task"), step.name, printable(reason));
+      lines +=
+          fmt::format("  {} of {}: {}\n", count_of(count, "task"), step.name, printable(reason));
     }
   }
   return lines;

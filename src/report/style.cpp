@@ -64,8 +64,8 @@ std::string format_counts(const StateCounts& counts, const Style& style) {
   for (const State state : {State::kDone, State::kStopped, State::kFailed, State::kSkipped,
                             State::kCancelled, State::kRunning, State::kQueued, State::kPending}) {
     if (counts[state] == 0) continue;
-    parts.push_back(
-        style.paint(ink_of(state), fmt::format("{} {}", with_commas(counts[state]), name_of(state))));
+    parts.push_back(style.paint(ink_of(state),
+                                fmt::format("{} {}", with_commas(counts[state]), name_of(state))));
   }
   return parts.empty() ? "no tasks" : join(parts, ", ");
 }

@@ -22,7 +22,8 @@ void Table::add_column(std::string_view heading, Align align) {
 std::vector<size_t> Table::widths(size_t available) const {
   std::vector<size_t> widths(headings_.size(), 0);
   for (const std::vector<Cell>& row : rows_) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], display_width(row[i].text));
+    for (size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::max(widths[i], display_width(row[i].text));
   }
   size_t total = 0;
   for (size_t i = 0; i < widths.size(); ++i) {
@@ -43,7 +44,8 @@ std::vector<size_t> Table::widths(size_t available) const {
 }
 
 std::string Table::render(const Style& style, std::string_view indent) const {
-  const std::vector<size_t> column_widths = widths(style.width - std::min(style.width, indent.size()));
+  const std::vector<size_t> column_widths =
+      widths(style.width - std::min(style.width, indent.size()));
   std::string out;
   const auto add_line = [&](const std::vector<Cell>& row) {
     out += indent;

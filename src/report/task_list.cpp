@@ -76,7 +76,8 @@ void JsonTaskList::add_command(const TaskView& task) {
   json_.end_array().key("env").begin_object();
 
   const bool is_next = record.progress.state == State::kPending || record.progress.attempts == 0;
-  const Variables own = task_variables(task.dir, record.id, record.progress.attempts + (is_next ? 1 : 0));
+  const Variables own =
+      task_variables(task.dir, record.id, record.progress.attempts + (is_next ? 1 : 0));
   for (const Variables* variables : {&command.env, &own}) {
     for (const auto& [name, value] : *variables) json_.key(name).string(value);
   }
@@ -96,7 +97,8 @@ void TextTaskList::add(const TaskView& task) {
   const TaskRecord& record = task.record;
   const State state = record.progress.state;
   ++counts_[state];
-  std::string heading = fmt::format("# task {} ({})", record.id, label_of(record.step, record.params));
+  std::string heading =
+      fmt::format("# task {} ({})", record.id, label_of(record.step, record.params));
   if (state != State::kPending) heading += fmt::format(" is {}", name_of(state));
   if (record.is_stale()) heading += ", and stale";
   if (record.progress.redo) heading += ", to be redone";

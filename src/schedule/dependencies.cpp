@@ -9,10 +9,8 @@ namespace {
 std::optional<bool> satisfies(const Progress& progress, Until until) {
   const bool ended = has_ended(progress.state);
   switch (until) {
-    case Until::kDone:
-      return ended ? std::optional(has_succeeded(progress.state)) : std::nullopt;
-    case Until::kEnded:
-      return ended ? std::optional(true) : std::nullopt;
+    case Until::kDone: return ended ? std::optional(has_succeeded(progress.state)) : std::nullopt;
+    case Until::kEnded: return ended ? std::optional(true) : std::nullopt;
     case Until::kStarted:
       // An attempt that is about to be redone is not the one that is waited for.
       if (progress.state == State::kRunning && !progress.redo) return true;
@@ -56,7 +54,8 @@ Readiness Dependencies::readiness(TaskIndex task) const {
 
 std::vector<TaskIndex> Dependencies::update(TaskIndex task) {
   std::vector<TaskIndex> affected;
-  for (Membership& membership : std::ranges::equal_range(memberships_, task, {}, &Membership::task)) {
+  for (Membership& membership :
+       std::ranges::equal_range(memberships_, task, {}, &Membership::task)) {
     if (membership.counted) continue;
     const auto satisfied =
         satisfies(campaign_.tasks[task].progress, campaign_.gates[membership.gate].until);

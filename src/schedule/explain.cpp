@@ -26,10 +26,8 @@ std::string explain(const Wait& wait, const Campaign& campaign, const Capacity& 
       return fmt::format("waiting for {} of memory, of the run's {}",
                          format_bytes(kind.request.memory),
                          format_bytes(capacity.memory.value_or(Bytes{})));
-    case Shortage::kSolitude:
-      return "waiting for the other tasks to end: it is exclusive";
-    case Shortage::kExclusive:
-      return "waiting for an exclusive task to end";
+    case Shortage::kSolitude: return "waiting for the other tasks to end: it is exclusive";
+    case Shortage::kExclusive: return "waiting for an exclusive task to end";
   }
   return "";
 }

@@ -36,7 +36,8 @@ int64_t highest_number(const std::string& folder) {
 }
 
 Timestamp modified_at(const os::Fd& file) {
-  return Timestamp(Duration(os::status_of(file.get()).value_or(os::FileStatus()).modified_ns / 1000));
+  return Timestamp(
+      Duration(os::status_of(file.get()).value_or(os::FileStatus()).modified_ns / 1000));
 }
 
 std::optional<Holder> live_holder(const std::string& path, Timestamp now) {

@@ -1,11 +1,11 @@
 #include "store/sqlite.h"
 
-#include <sqlite3.h>
 #include <sys/resource.h>
 
 #include <cstring>
 
 #include <fmt/core.h>
+#include <sqlite3.h>
 
 #include "base/errors.h"
 #include "base/strings.h"

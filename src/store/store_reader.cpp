@@ -10,8 +10,8 @@ namespace {
 
 using sqlite::Database;
 
-#define MUSTER_SELECT_TASKS                                                                 \
-  "SELECT id, step, packed_params, first_key, folder, kind, fingerprint, removed, state, "  \
+#define MUSTER_SELECT_TASKS                                                                \
+  "SELECT id, step, packed_params, first_key, folder, kind, fingerprint, removed, state, " \
   "reason, redo, losses, failures, attempts, serial, ran_fingerprint FROM tasks "
 
 TaskRecord read_task(sqlite::Query& row) {

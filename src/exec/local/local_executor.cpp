@@ -29,8 +29,8 @@ void LocalExecutor::adopt(TaskId task, const AttemptStarted& start) {
     return candidate->journal().name() == start.supervisor && !candidate->task();
   });
   if (slot == slots_.end()) {
-    slot = slots_.insert(slot,
-                         std::make_unique<Slot>(JournalReader(folder_, start.supervisor), on_network_));
+    slot = slots_.insert(
+        slot, std::make_unique<Slot>(JournalReader(folder_, start.supervisor), on_network_));
   }
   (*slot)->adopt(task, start.serial);
   if (!watch_) watch_.emplace(folder_);

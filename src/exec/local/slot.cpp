@@ -129,10 +129,10 @@ std::optional<Event> Slot::hear_supervisor() {
   if (line && line->starts_with(kRefusedLine)) {
     reap_child();
     const int error = FieldReader(*line).get<int>("errno");
-    return conclude(Ending::kNotStarted,
-                    fmt::format("{}cannot record its start: {}",
-                                os::means_no_room(error) ? "the disk is full: " : "",
-                                std::strerror(error)));
+    return conclude(
+        Ending::kNotStarted,
+        fmt::format("{}cannot record its start: {}",
+                    os::means_no_room(error) ? "the disk is full: " : "", std::strerror(error)));
   }
   if (auto end = find_end()) return end;
   if (channel_.is_open()) return std::nullopt;

@@ -116,7 +116,8 @@ Bindings Bindings::subset(const NameSet& names) const {
 Params Bindings::pack(const NameSet& names, Composites& composites) const {
   Params params;
   for (const Entry& entry : entries_) {
-    Param param{.name = entry.name, .form = form_of(entry.value, entry.is_file), .role = entry.role};
+    Param param{
+        .name = entry.name, .form = form_of(entry.value, entry.is_file), .role = entry.role};
     if (!names.contains(param.root())) continue;
     const std::string text = text_of(entry.value);
     if (text.find('\0') != std::string::npos) {

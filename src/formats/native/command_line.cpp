@@ -38,7 +38,8 @@ struct Assignment {
 
 Assignment read_assignment(std::string_view flag, const std::string& text,
                            std::string_view example) {
-  const SourceSpan span = part_of(whole(fmt::format("{} {}", flag, text)), flag.size() + 1, text.size());
+  const SourceSpan span =
+      part_of(whole(fmt::format("{} {}", flag, text)), flag.size() + 1, text.size());
   const size_t equals = text.find('=');
   if (equals == std::string::npos || equals == 0) {
     throw Mistake(span, fmt::format("{} takes a name, '=' and a value", flag),
@@ -69,8 +70,8 @@ size_t value_end(std::string_view text, size_t from) {
 }
 
 Node read_value(std::string_view text, const SourceSpan& span) {
-  const bool quoted =
-      text.size() >= 2 && (text[0] == '\'' || text[0] == '"') && text.find(text[0], 1) == text.size() - 1;
+  const bool quoted = text.size() >= 2 && (text[0] == '\'' || text[0] == '"') &&
+                      text.find(text[0], 1) == text.size() - 1;
   if (quoted) text = text.substr(1, text.size() - 2);
   return scalar(replace_all(std::string(text), "{{", "{{ '{{' }}"), span, quoted || text.empty());
 }
@@ -201,7 +202,8 @@ std::string default_name(const OneLiner& line) {
   const std::string command = join(line.command, " ");
   const std::vector<std::string_view> words = split(trim(command), ' ');
   // "python train.py" is better known as "train".
-  const bool has_script = words.size() > 1 && (words[1].ends_with(".py") || words[1].ends_with(".sh"));
+  const bool has_script =
+      words.size() > 1 && (words[1].ends_with(".py") || words[1].ends_with(".sh"));
   std::string program(os::stem_of(words[has_script ? 1 : 0]));
   std::erase_if(program, [](char c) { return !is_word_character(c) && c != '-'; });
   return fmt::format("{}-{:08x}", program.empty() ? "command" : program.substr(0, 40),
@@ -220,10 +222,9 @@ void override_param(Node& campaign, const std::string& assignment, Diagnostics& 
       }
     }
     if (std::ranges::count(names, given.name.text) == 0) {
-      throw Mistake(given.name.span,
-                    fmt::format("the campaign has no parameter '{}'", given.name.text),
-                    names.empty() ? "add it to the file, under 'params'"
-                                  : suggest(given.name.text, names));
+      throw Mistake(
+          given.name.span, fmt::format("the campaign has no parameter '{}'", given.name.text),
+          names.empty() ? "add it to the file, under 'params'" : suggest(given.name.text, names));
     }
   });
 }

@@ -34,7 +34,8 @@ class CommandMaker {
         scope_(context, task, launch) {}
 
   Command make() const {
-    Command command{.argv = argv(), .cwd = step_.cwd ? path(*step_.cwd, campaign_.home) : campaign_.home};
+    Command command{.argv = argv(),
+                    .cwd = step_.cwd ? path(*step_.cwd, campaign_.home) : campaign_.home};
     for (const auto& [name, text] : step_.env) command.env.emplace_back(name, word(text));
     for (const Text& text : step_.inputs) {
       for (const std::string& input : words(text)) {
@@ -65,7 +66,8 @@ class CommandMaker {
       arguments.emplace_back("bash");
     }
     const size_t before = arguments.size();
-    for (const Text& text : step_.argv) std::ranges::move(words(text), std::back_inserter(arguments));
+    for (const Text& text : step_.argv)
+      std::ranges::move(words(text), std::back_inserter(arguments));
     if (arguments.size() == before) {
       throw Mistake(step_.argv.front().span(), "this leaves no program to run",
                     "start the list with the name of one");

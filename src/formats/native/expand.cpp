@@ -26,8 +26,8 @@ Key projection(const Params& params, const NameSet& names) {
 
 class Expander {
  public:
-  Expander(const Description& description, const Outline& outline, Space& space,
-           Campaign& campaign, Diagnostics& diagnostics)
+  Expander(const Description& description, const Outline& outline, Space& space, Campaign& campaign,
+           Diagnostics& diagnostics)
       : description_(description),
         outline_(outline),
         space_(space),
@@ -74,7 +74,8 @@ class Expander {
   ParamList walked_for(StepIndex step) const {
     NameSet names = outline_.steps[step].visible;
     for (const Text& condition : description_.where) {
-      for (const python::Reference& reference : condition.references()) names.insert(reference.name);
+      for (const python::Reference& reference : condition.references())
+        names.insert(reference.name);
     }
     return closure_of(std::move(names), description_.params);
   }

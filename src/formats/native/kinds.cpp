@@ -28,10 +28,12 @@ struct KindSetting {
 };
 
 constexpr std::array<KindSetting, 7> kKindSettings = {{
-    {"cpus", [](Kind& kind, const SettingValue& given) { kind.request.cpus = given.count(1, 1 << 20); }},
+    {"cpus",
+     [](Kind& kind, const SettingValue& given) { kind.request.cpus = given.count(1, 1 << 20); }},
     {"memory",
      [](Kind& kind, const SettingValue& given) { kind.request.memory = parse_bytes(given.value); }},
-    {"ports", [](Kind& kind, const SettingValue& given) { kind.request.ports = given.count(0, 1000); }},
+    {"ports",
+     [](Kind& kind, const SettingValue& given) { kind.request.ports = given.count(0, 1000); }},
     {"exclusive",
      [](Kind& kind, const SettingValue& given) {
        const auto on = parse_switch(given.value);
@@ -45,7 +47,8 @@ constexpr std::array<KindSetting, 7> kKindSettings = {{
          throw Error("'time' must be more than zero", "leave it out for no limit");
        }
      }},
-    {"retries", [](Kind& kind, const SettingValue& given) { kind.retries = given.count(0, 1'000'000); }},
+    {"retries",
+     [](Kind& kind, const SettingValue& given) { kind.retries = given.count(0, 1'000'000); }},
     {"priority",
      [](Kind& kind, const SettingValue& given) {
        kind.priority = given.count(-1'000'000'000, 1'000'000'000);
@@ -67,7 +70,8 @@ std::string checked_pattern(const Text& text, const python::Scope& scope) {
   try {
     const Regex checked(pattern);
   } catch (const TextError& error) {
-    throw text.is_constant() ? text.mistake(error) : Mistake(text.span(), error.what(), error.hint());
+    throw text.is_constant() ? text.mistake(error)
+                             : Mistake(text.span(), error.what(), error.hint());
   }
   return pattern;
 }
@@ -150,7 +154,8 @@ void check_constant_settings(const StepSpec& step, Diagnostics& diagnostics) {
     attempt(diagnostics, [&] { apply_setting(kind, setting.first, setting.second, nothing); });
   }
   if (const auto& limit = step.max_parallel; limit && limit->is_constant()) {
-    attempt(diagnostics, [&] { read_count(*limit, limit->source(), "max_parallel", 1, INT32_MAX); });
+    attempt(diagnostics,
+            [&] { read_count(*limit, limit->source(), "max_parallel", 1, INT32_MAX); });
   }
   for (const MetricTexts& metric : step.metrics) {
     if (metric.pattern && metric.pattern->is_constant()) {
@@ -183,7 +188,8 @@ KindIndex KindMaker::kind_for(const python::Scope& params) {
 
   Kind kind{.step = step_};
   for (const auto& [key, text] : spec_.kind_settings) apply_setting(kind, key, text, scope);
-  for (const MetricTexts& metric : spec_.metrics) kind.metrics.push_back(make_metric(metric, scope));
+  for (const MetricTexts& metric : spec_.metrics)
+    kind.metrics.push_back(make_metric(metric, scope));
   return known_[std::move(values)] = campaign_.intern(std::move(kind));
 }
 

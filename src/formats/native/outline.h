@@ -15,12 +15,12 @@ struct Link {
 };
 
 struct StepOutline {
-  NameSet carried;   // The campaign's parameters that its tasks have.
-  NameSet visible;   // Those, and the campaign's constants.
-  NameSet promoted;  // Derived ones that tell its tasks apart, since it lacks their sources.
-  NameSet params;    // All that its tasks have: the carried ones and its own.
-  NameSet identity;  // Those of them that make a task's identity.
-  NameSet varied;    // Those of them that may differ between tasks.
+  NameSet carried;          // The campaign's parameters that its tasks have.
+  NameSet visible;          // Those, and the campaign's constants.
+  NameSet promoted;         // Derived ones that tell its tasks apart, since it lacks their sources.
+  NameSet params;           // All that its tasks have: the carried ones and its own.
+  NameSet identity;         // Those of them that make a task's identity.
+  NameSet varied;           // Those of them that may differ between tasks.
   std::vector<Link> links;  // One for each of its needs.
 };
 

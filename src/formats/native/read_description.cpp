@@ -73,7 +73,8 @@ void read_needs(const Setting& setting) {
 
 bool mentions_variable(std::string_view text) {
   for (size_t at = text.find('$'); at != std::string_view::npos; at = text.find('$', at + 1)) {
-    if (at + 1 < text.size() && (text[at + 1] == '{' || (text[at + 1] >= 'A' && text[at + 1] <= 'Z'))) {
+    if (at + 1 < text.size() &&
+        (text[at + 1] == '{' || (text[at + 1] >= 'A' && text[at + 1] <= 'Z'))) {
       return true;
     }
   }

@@ -81,7 +81,8 @@ class NativeSource : public TaskSource {
   }
 
   bool depends_on_other_files() const override {
-    return std::ranges::any_of(description_.steps, [](const StepSpec& step) { return !step.inputs.empty(); }) ||
+    return std::ranges::any_of(description_.steps,
+                               [](const StepSpec& step) { return !step.inputs.empty(); }) ||
            std::ranges::any_of(all_params(), [](const ParamSpec* param) {
              return param->form == ParamSpec::Form::kGlob;
            });
@@ -132,7 +133,8 @@ class NativeSource : public TaskSource {
     }
     std::string name = description_.name->render(fixed);
     if (trim(name).empty()) {
-      throw Mistake(description_.name->span(), "the name is empty", "leave it out to use the file's");
+      throw Mistake(description_.name->span(), "the name is empty",
+                    "leave it out to use the file's");
     }
     place_.name = std::move(name);
   }

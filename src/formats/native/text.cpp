@@ -24,10 +24,10 @@ void require_scalar(const yaml::Node& node, std::string_view what) {
     throw Mistake(node.span, fmt::format("{} has no value", what), "write \"\" for empty text");
   }
   if (!node.is_scalar()) {
-    throw Mistake(node.span,
-                  fmt::format("{} must be one value, not a {}", what,
-                              node.is_list() ? "list" : "map"),
-                  "put it in quotes if it is meant as text");
+    throw Mistake(
+        node.span,
+        fmt::format("{} must be one value, not a {}", what, node.is_list() ? "list" : "map"),
+        "put it in quotes if it is meant as text");
   }
   if (node.text.find('\0') != std::string::npos) {
     throw Mistake(node.span, fmt::format("{} holds a NUL byte", what),

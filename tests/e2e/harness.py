@@ -1,0 +1,141 @@
+"""Drives the real program in a scratch folder."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import textwrap
+import time
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("MUSTER_BUILD", REPOSITORY / "build")).resolve()
+MUSTER = str(BUILD / "muster")
+
+# Far longer than anything should take. It only keeps a broken test from hanging.
+PATIENCE = 120
+
+
+def wait_until(condition, what="the condition"):
+    """Gives the first true value of `condition()`."""
+    limit = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < limit, f"gave up waiting for {what}"
+        time.sleep(0.005)
+    return value
+
+
+def is_alive(pid):
+    try:
+        state = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+    return state not in "ZX"
+
+
+def hold(name):
+    """Shell text that waits until the test calls `release(name)`."""
+    return f"until [ -e {name}.go ]; do sleep 0.02; done"
+
+
+class Project:
+    """A folder with a campaign in it, and the processes that were started there."""
+
+    def __init__(self, path):
+        self.path = path
+        self._mark = f"TEST_PROJECT={path}"
+        self.env = {
+            **{name: value for name, value in os.environ.items() if not name.startswith("CUDA_")},
+            "TEST_PROJECT": str(path),
+            "XDG_CONFIG_HOME": str(path / ".config"),
+            "XDG_CACHE_HOME": str(path / ".cache"),
+            "XDG_RUNTIME_DIR": str(path / ".runtime"),
+        }
+        self._started = []
+
+    def write(self, name, text):
+        path = self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+        return path
+
+    def campaign(self, text):
+        return self.write("c.yaml", text)
+
+    def lines(self, name):
+        path = self.path / name
+        return path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+
+    def release(self, name):
+        (self.path / f"{name}.go").touch()
+
+    def muster(self, *args, expect=0, prefix=(), env=None, **options):
+        """Runs to the end, and checks the exit status unless `expect` is None."""
+        options = {"cwd": self.path, "stdin": subprocess.DEVNULL, **options}
+        result = subprocess.run(
+            [*prefix, MUSTER, *map(str, args)],
+            env={**self.env, **(env or {})},
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+            timeout=PATIENCE,
+            **options,
+        )
+        assert expect in (None, result.returncode), f"exit {result.returncode}:\n{result.stderr}"
+        return result
+
+    def run(self, *args, **options):
+        return self.muster("run", "c.yaml", *args, **options)
+
+    def start(self, *args, prefix=(), env=None, **options):
+        """Starts in the background. Unless `options` say otherwise, output goes to runner.out."""
+        with open(self.path / "runner.out", "ab") as log:
+            options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, **options}
+            process = subprocess.Popen(
+                [*prefix, MUSTER, *map(str, args)],
+                cwd=self.path,
+                env={**self.env, **(env or {})},
+                **options,
+            )
+        self._started.append(process)
+        return process
+
+    def status(self, *args):
+        return json.loads(self.muster("status", *args, "--json").stdout)
+
+    def tasks(self, *args):
+        return self.status(*args)["tasks"]
+
+    def counts(self, *args):
+        return self.status(*args)["counts"]
+
+    def planned(self, *args):
+        return json.loads(self.run("--dry-run", "--json", *args).stdout)["tasks"]
+
+    def results(self, *args):
+        return json.loads(self.muster("results", *args, "--format", "json").stdout)
+
+    def wait_for_counts(self, **counts):
+        def has_them():
+            result = self.muster("status", "--json", expect=None)
+            return result.returncode == 0 and json.loads(result.stdout)["counts"] == counts
+
+        wait_until(has_them, counts)
+
+    def processes(self):
+        """The pids of what was started here and still lives, by the mark in its environment."""
+        pids = []
+        for entry in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if self._mark.encode() in (entry / "environ").read_bytes().split(b"\0"):
+                    pids.append(int(entry.name))
+        return pids
+
+    def close(self):
+        while pids := self.processes():
+            for pid in pids:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+        for process in self._started:
+            process.wait()
