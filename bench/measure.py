@@ -1,0 +1,56 @@
+"""What the benchmarks share: running a program, and saying how a figure compares to its target."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parents[1] / "build"
+MUSTER = str(BUILD / "muster")
+
+
+@dataclass
+class Cost:
+    seconds: float
+    peak_megabytes: float
+
+
+def measure(argv: list[str], folder: Path, env: dict[str, str] | None = None) -> Cost:
+    """Runs `argv` to a successful end, with its output discarded."""
+    os.sync()  # So that no program pays for what the one before it wrote.
+    began = time.perf_counter()
+    process = subprocess.Popen(
+        argv,
+        cwd=folder,
+        env={**os.environ, **(env or {})},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, argv)
+    return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
+
+
+def wait_for_file(path: Path, process: subprocess.Popen[bytes]) -> None:
+    while not path.exists():
+        if process.poll() is not None:
+            raise RuntimeError(f"muster ended before {path.name} appeared")
+        time.sleep(0.01)
+
+
+@dataclass
+class Report:
+    missed: list[str] = field(default_factory=list)
+
+    def figure(self, what: str, value: str) -> None:
+        print(f"  {what:<58} {value}", flush=True)
+
+    def target(self, what: str, value: str, target: str, is_met: bool) -> None:
+        self.figure(what, f"{value}  (target: {target}; {'met' if is_met else 'MISSED'})")
+        if not is_met:
+            self.missed.append(what)
