@@ -25,6 +25,13 @@ class OptionsOnly : public CLI::Formatter {
   }
 };
 
+// Versions of the library differ in how many blank lines they put between groups.
+std::string without_double_gaps(std::string_view help) {
+  std::string text(trim(help));
+  while (text.find("\n\n\n") != std::string::npos) text = replace_all(text, "\n\n\n", "\n\n");
+  return text;
+}
+
 }  // namespace
 
 Arguments::Arguments(const std::string& command, const std::string& usage,
@@ -70,7 +77,7 @@ Words Arguments::parse(Words words) {
     app_->parse(words);
   } catch (const CLI::CallForHelp&) {
     Output output;
-    output.write(help_ + std::string(trim(app_->help())).insert(0, "\n") + "\n");
+    output.write(fmt::format("{}\n{}\n", help_, without_double_gaps(app_->help())));
     output.flush();
     throw HelpShown();
   } catch (const CLI::ParseError& error) {

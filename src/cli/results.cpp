@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "base/errors.h"
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/target.h"
@@ -20,6 +21,8 @@ Exit results_command(const Words& words) {
   arguments.repeated("--sort", "A,-B", sort_lists, "Sort by these columns; '-' descends");
   arguments.flag("-a,--all", all, "Also tasks that are no longer in the campaign");
   const Target target = parse_target(arguments, words);
+  if (json && format_name)
+    throw UsageError("--json cannot go with --format", "leave one of them out");
   const std::string format = parse_choice("--format", format_name.value_or(json ? "json" : "table"),
                                           {"table", "csv", "json"});
   Words sort_keys;

@@ -48,13 +48,13 @@ void add_values(const Json& json, Series& series) {
     case Json::Kind::kBool:
     case Json::Kind::kNumber: series.values.push_back(json.number); break;
     case Json::Kind::kString: series.add_text(json.text, "found"); break;
-    case Json::Kind::kNull: series.problem = "found null, which is not a number"; break;
+    case Json::Kind::kNull: series.add_non_number("found null, which is not a number"); break;
     case Json::Kind::kArray:
       for (const Json& item : json.items) add_values(item, series);
       break;
     case Json::Kind::kObject:
-      series.problem = "found an object, which is not a number";
-      if (!json.keys.empty()) series.problem += "; add one of its keys to the path";
+      series.add_non_number(std::string("found an object, which is not a number") +
+                            (json.keys.empty() ? "" : "; add one of its keys to the path"));
       break;
   }
 }

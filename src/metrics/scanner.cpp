@@ -20,15 +20,17 @@ std::string size_text(size_t bytes) { return format_bytes({static_cast<int64_t>(
 
 }  // namespace
 
-// Each list pairs the number of a metric with what to look for.
+// A pair is the number of a metric, and what to look for.
 struct MetricPatterns::Compiled {
   std::vector<std::pair<size_t, metrics::Pattern>> patterns;
   std::vector<std::pair<size_t, std::string>> paths;
+  std::vector<size_t> counted;
 };
 
 MetricPatterns::MetricPatterns(std::span<const MetricSpec> specs) {
   auto compiled = std::make_shared<Compiled>();
   for (size_t metric = 0; metric < specs.size(); ++metric) {
+    if (specs[metric].reduce == Reduce::kCount) compiled->counted.push_back(metric);
     if (specs[metric].json.empty()) {
       compiled->patterns.emplace_back(metric, metrics::Pattern(specs[metric].pattern));
     } else {
@@ -44,6 +46,7 @@ struct MetricScanner::State {
         series(wanted->patterns.size() + wanted->paths.size()),
         longest_line(wanted->paths.empty() ? kLongestLine : metrics::kLargestDocument),
         assembler(longest_line) {
+    for (const size_t metric : wanted->counted) series[metric].counts_only = true;
     searches.reserve(wanted->patterns.size());
     for (const auto& [metric, pattern] : wanted->patterns) {
       searches.emplace_back(&series[metric], metrics::PatternSearch(pattern));

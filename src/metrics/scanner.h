@@ -14,7 +14,8 @@ namespace muster {
 // The compiled form of some metrics. Immutable and cheap to copy, so that many scanners share it.
 class MetricPatterns {
  public:
-  // Throws TextError for a bad pattern. Ignores `file` and `reduce`, which are the caller's affair.
+  // Throws TextError for a bad pattern. Opening `file` and reducing are the caller's affair.
+  // The series of a metric that is only counted has a NaN for each find that is not a number.
   explicit MetricPatterns(std::span<const MetricSpec> specs);
 
  private:

@@ -1,6 +1,7 @@
 #include "metrics/series.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include <fmt/core.h>
@@ -41,8 +42,17 @@ void Series::add_text(std::string_view text, std::string_view verb) {
     values.push_back(*number);
     return;
   }
-  problem = fmt::format("{} '{}', which is not a number", verb,
-                        ellipsize(printable(text.substr(0, 8 * kLongestQuoted)), kLongestQuoted));
+  add_non_number(
+      fmt::format("{} '{}', which is not a number", verb,
+                  ellipsize(printable(text.substr(0, 8 * kLongestQuoted)), kLongestQuoted)));
+}
+
+void Series::add_non_number(std::string why) {
+  if (counts_only) {
+    values.push_back(std::nan(""));
+  } else {
+    problem = std::move(why);
+  }
 }
 
 }  // namespace muster::metrics

@@ -10,10 +10,12 @@ namespace muster::metrics {
 struct Series {
   std::vector<double> values;
   std::string problem;
+  bool counts_only = false;  // Then what is not a number is no problem, and is added as NaN.
 
   // Adds the number that `text` stands for, or else notes a problem that begins with `verb`.
   // Punctuation around a number is passed over, but nothing that could change what it means.
   void add_text(std::string_view text, std::string_view verb);
+  void add_non_number(std::string why);
 };
 
 }  // namespace muster::metrics

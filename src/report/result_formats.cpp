@@ -7,6 +7,7 @@
 
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "report/number_column.h"
 #include "report/table.h"
 #include "text/csv.h"
 #include "text/json.h"
@@ -43,12 +44,12 @@ std::vector<size_t> table_columns(const Results& results) {
   return order;
 }
 
-Cell table_cell(const ResultRow& row, size_t column) {
+Cell table_cell(const ResultRow& row, size_t column, const NumberColumn& numbers) {
   const ResultValue& value = row[column];
   if (std::holds_alternative<Missing>(value)) return {std::string("-"), Ink::kDim};
   if (std::holds_alternative<bool>(value)) return std::get<bool>(value) ? "yes" : "";
   if (const auto* number = std::get_if<double>(&value)) {
-    return column == Results::kSeconds ? fmt::format("{:.2f}", *number) : format_metric(*number);
+    return column == Results::kSeconds ? fmt::format("{:.2f}", *number) : numbers.format(*number);
   }
   const auto* text = std::get_if<std::string>(&value);
   if (text == nullptr) return {};
@@ -83,10 +84,20 @@ std::string csv_cell(const ResultValue& value) {
 void write_tables(const Results& results, const Style& style, Output& output) {
   const std::vector<size_t> order = table_columns(results);
   std::vector<Table> tables(results.steps().size(), empty_table(results, order));
+  std::vector numbers(tables.size(), std::vector<NumberColumn>(results.columns().size()));
+  for (const ResultRow& row : results.rows()) {
+    for (const size_t column : order) {
+      if (const auto* number = std::get_if<double>(&row[column])) {
+        numbers[row.step][column].add(*number);
+      }
+    }
+  }
   for (const ResultRow& row : results.rows()) {
     std::vector<Cell> cells;
     cells.reserve(order.size());
-    for (const size_t column : order) cells.push_back(table_cell(row, column));
+    for (const size_t column : order) {
+      cells.push_back(table_cell(row, column, numbers[row.step][column]));
+    }
     tables[row.step].add_row(std::move(cells));
   }
   bool is_first = true;

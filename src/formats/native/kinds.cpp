@@ -76,6 +76,14 @@ std::string checked_pattern(const Text& text, const python::Scope& scope) {
   return pattern;
 }
 
+// In double quotes YAML reads \b as a backspace. It refuses \d, \S and the like by itself.
+void warn_of_backspace(const Text& pattern, Diagnostics& diagnostics) {
+  if (pattern.source().find('\b') == std::string::npos) return;
+  diagnostics
+      .warning(pattern.span(), "in double quotes, '\\b' is a backspace and not a word boundary")
+      .hint("put the pattern in single quotes");
+}
+
 Reduce checked_reduce(const Text& text, const python::Scope& scope) {
   const std::string name = to_lower(text.render(scope));
   const auto reduce = parse_reduce(name);
@@ -158,6 +166,7 @@ void check_constant_settings(const StepSpec& step, Diagnostics& diagnostics) {
             [&] { read_count(*limit, limit->source(), "max_parallel", 1, INT32_MAX); });
   }
   for (const MetricTexts& metric : step.metrics) {
+    if (metric.pattern) warn_of_backspace(*metric.pattern, diagnostics);
     if (metric.pattern && metric.pattern->is_constant()) {
       attempt(diagnostics, [&] { checked_pattern(*metric.pattern, nothing); });
     }

@@ -1,0 +1,45 @@
+#include "report/number_column.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "report/style.h"
+
+namespace muster {
+namespace {
+
+constexpr int kMostDecimals = 8;
+constexpr double kLargestInFull = 1e15;
+
+// One more than kMostDecimals if those are not enough.
+int exact_decimals_of(double number) {
+  int decimals = 0;
+  for (double scale = 1; decimals <= kMostDecimals; scale *= 10, ++decimals) {
+    if (std::round(number * scale) / scale == number) break;
+  }
+  return decimals;
+}
+
+int decimals_to_show(int digits, double magnitude) {
+  return std::max(digits - 1 - static_cast<int>(std::floor(std::log10(magnitude))), 0);
+}
+
+}  // namespace
+
+void NumberColumn::add(double number) {
+  if (!std::isfinite(number) || number == 0) return;
+  smallest_ = std::min(smallest_, std::abs(number));
+  largest_ = std::max(largest_, std::abs(number));
+  exact_decimals_ = std::max(exact_decimals_, exact_decimals_of(number));
+}
+
+std::string NumberColumn::format(double number) const {
+  if (!std::isfinite(number) || largest_ == 0) return format_metric(number);
+  const int decimals = std::min(
+      exact_decimals_, std::max(decimals_to_show(6, largest_), decimals_to_show(4, smallest_)));
+  if (decimals > kMostDecimals || largest_ >= kLargestInFull) return fmt::format("{:.3e}", number);
+  return fmt::format("{:.{}f}", number, decimals);
+}
+
+}  // namespace muster
