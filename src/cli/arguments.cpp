@@ -80,6 +80,12 @@ Words Arguments::parse(Words words) {
     output.write(fmt::format("{}\n{}\n", help_, without_double_gaps(app_->help())));
     output.flush();
     throw HelpShown();
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string_view message = error.what();  // "--jobs: 1 required N missing"
+    throw UsageError(message.ends_with("missing")
+                         ? fmt::format("{} needs a value", message.substr(0, message.find(':')))
+                         : std::string(message),
+                     see_help);
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what(), see_help);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "base/errors.h"
 #include "cli/defaults.h"
@@ -69,6 +70,15 @@ void declare(Arguments& arguments, Given& given, RunOptions& options) {
   }
 }
 
+template <typename Parse>
+auto parse_value(std::string_view flag, const std::string& text, const Parse& parse) {
+  try {
+    return parse(text);
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{}: {}", flag, error.what()), error.hint());
+  }
+}
+
 void choose_limits(const Given& given, LaunchOptions& launch) {
   const Defaults defaults = read_defaults();
   Capacity& capacity = launch.capacity;
@@ -77,10 +87,11 @@ void choose_limits(const Given& given, LaunchOptions& launch) {
   if (given.cpus) capacity.cpus = parse_count("--cpus", *given.cpus, 1);
   if (!given.jobs && !given.cpus) capacity = {.cpus = defaults.cpus, .tasks = defaults.jobs};
   if (!capacity.tasks && !capacity.cpus) capacity.cpus = os::usable_cpus();
-  capacity.memory = given.memory ? parse_bytes(*given.memory) : defaults.memory;
+  capacity.memory =
+      given.memory ? parse_value("--memory", *given.memory, parse_bytes) : defaults.memory;
   if (!capacity.memory) capacity.memory = os::usable_memory();
-  launch.grace =
-      given.grace ? parse_duration(*given.grace) : defaults.grace.value_or(kDefaultGrace);
+  launch.grace = given.grace ? parse_value("--grace", *given.grace, parse_duration)
+                             : defaults.grace.value_or(kDefaultGrace);
 }
 
 native::OneLiner one_liner_of(const Given& given, Words command) {
@@ -104,6 +115,16 @@ void refuse_setting_flags(const Given& given) {
   }
 }
 
+void refuse_repeated_params(const Words& params) {
+  std::set<std::string> names;
+  for (const std::string& param : params) {
+    const std::string name = param.substr(0, param.find('='));
+    if (names.insert(name).second) continue;
+    throw UsageError(fmt::format("-p gives '{}' twice", name),
+                     "list all of its values at once, with commas between them");
+  }
+}
+
 }  // namespace
 
 RunOptions parse_run_options(const Words& words) {
@@ -117,6 +138,7 @@ RunOptions parse_run_options(const Words& words) {
   const auto dashes = std::ranges::find(words, "--");
   Words& rest = given.selection.ids = arguments.parse({words.begin(), dashes});
 
+  refuse_repeated_params(given.params);
   if (dashes != words.end()) {
     if (!rest.empty() && os::exists(rest.front())) {
       throw UsageError("there is both a campaign file and a command", "give one of them");

@@ -1,5 +1,7 @@
 #include "engine/machine_check.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "base/strings.h"
@@ -11,6 +13,29 @@ namespace muster {
 namespace {
 
 bool is_unknown_yet(const std::string& text) { return text.find("{{") != std::string::npos; }
+
+std::string hint_for_input(const std::string& path) {
+  if (os::name_of(path).find_first_of("*?") != std::string_view::npos) {
+    return "'inputs' takes no patterns; name each file, or the folder that holds them";
+  }
+  return "a relative path starts from the task's working folder; if another step makes the file, "
+         "name that step in 'needs'";
+}
+
+std::string hint_for_program(const std::string& program, const std::string& cwd) {
+  const auto file = os::status_of(os::join_path(cwd, program));
+  if (file && file->is_regular) {
+    return fmt::format("write './{}' for a program in the working folder", program);
+  }
+  if (program.find('=') != std::string::npos) {
+    return "no shell reads this command; to set a variable, put the program 'env' in front";
+  }
+  if (program.find(' ') != std::string::npos) {
+    return "no shell splits this into words; give each word by itself, or all as one string, "
+           "such as a block after 'run: |'";
+  }
+  return "check its spelling and the PATH; a list is run without a shell";
+}
 
 }  // namespace
 
@@ -32,8 +57,7 @@ void MachineCheck::check(const Task& task, const Command& preview, const Fingerp
   if (fingerprint.missing_input && !is_unknown_yet(*fingerprint.missing_input)) {
     report(step.span_of("inputs"),
            fmt::format("the input '{}' does not exist", os::short_path(*fingerprint.missing_input)),
-           "a relative path starts from the task's working folder; if another step makes the "
-           "file, name that step in 'needs'");
+           hint_for_input(*fingerprint.missing_input));
   }
 }
 
@@ -70,12 +94,14 @@ void MachineCheck::check_files(const Step& step, const Command& preview) {
     return;
   }
   const std::string path = own_path != preview.env.end() ? own_path->second : os::search_path();
-  if (program != "bash" && !is_unknown_yet(program) &&
-      !os::find_program(program, path, preview.cwd)) {
+  if (program == "bash" || is_unknown_yet(program)) return;
+  const auto found = os::find_program(program, path, preview.cwd);
+  if (found && ::access(os::join_path(preview.cwd, *found).c_str(), X_OK) != 0) {
+    report(step.span_of("run"), fmt::format("'{}' is not executable", program),
+           "use 'chmod +x' on it, or put its interpreter in front");
+  } else if (!found) {
     report(step.span_of("run"), fmt::format("the program '{}' was not found", program),
-           os::exists(os::join_path(preview.cwd, program))
-               ? fmt::format("write './{}' for a program in the working folder", program)
-               : "check its spelling and the PATH; a list is run without a shell");
+           hint_for_program(program, preview.cwd));
   }
 }
 

@@ -148,7 +148,7 @@ Plan make_plan(Campaign& campaign, TaskSource& source, const History& history,
 void announce(const Plan& plan, RunObserver& observer) {
   const StateCounts& removed = plan.matching.removed;
   if (removed.total() > 0) {
-    std::string hint = "they stay on disk, and 'muster status --all' shows them";
+    std::string hint = "such tasks stay on disk, and 'muster status --all' shows them";
     for (const std::string& name : plan.matching.added_params) {
       hint += name == "repeat" ? ""
                                : fmt::format(

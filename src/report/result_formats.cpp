@@ -58,15 +58,16 @@ Cell table_cell(const ResultRow& row, size_t column, const NumberColumn& numbers
   return {*text, ink_of(parse_state(*text).value_or(State::kPending))};
 }
 
-Table empty_table(const Results& results, const std::vector<size_t>& order) {
+Table empty_table(const Results& results, const std::vector<size_t>& order, size_t step) {
   Table table;
   for (const size_t place : order) {
     const ResultColumn& column = results.columns()[place];
     const bool is_number =
         column.source == Source::kMetric || place == Results::kId || place == Results::kSeconds;
-    table.add_column(
-        column.unit.empty() ? column.name : fmt::format("{} [{}]", column.name, column.unit),
-        is_number ? Table::Align::kRight : Table::Align::kLeft);
+    const auto unit = column.units.find(step);
+    table.add_column(unit == column.units.end() ? column.name
+                                                : fmt::format("{} [{}]", column.name, unit->second),
+                     is_number ? Table::Align::kRight : Table::Align::kLeft);
   }
   return table;
 }
@@ -83,7 +84,10 @@ std::string csv_cell(const ResultValue& value) {
 
 void write_tables(const Results& results, const Style& style, Output& output) {
   const std::vector<size_t> order = table_columns(results);
-  std::vector<Table> tables(results.steps().size(), empty_table(results, order));
+  std::vector<Table> tables;
+  while (tables.size() < results.steps().size()) {
+    tables.push_back(empty_table(results, order, tables.size()));
+  }
   std::vector numbers(tables.size(), std::vector<NumberColumn>(results.columns().size()));
   for (const ResultRow& row : results.rows()) {
     for (const size_t column : order) {

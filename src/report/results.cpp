@@ -91,7 +91,8 @@ ResultValue& Results::cell(ResultRow& row, std::string_view name, Source source,
       column.name.insert(0, "muster.");
     }
   }
-  if (place == columns_.size()) columns_.push_back({std::string(name), source, unit});
+  if (place == columns_.size()) columns_.push_back({std::string(name), source});
+  if (!unit.empty()) columns_[place].units.try_emplace(row.step, unit);
   if (place >= row.values.size()) row.values.resize(place + 1);
   return row.values[place];
 }

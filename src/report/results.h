@@ -1,6 +1,7 @@
 // A run's results: a row for each task, with its parameters and metrics.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -15,7 +16,7 @@ struct ResultColumn {
 
   std::string name;
   Source source = Source::kMuster;
-  std::string unit;
+  std::map<size_t, std::string> units;  // By step: two may measure one name differently.
 };
 
 // A parameter is text, as it was typed. A column that a task does not have is empty; a metric that

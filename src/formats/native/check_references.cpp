@@ -68,6 +68,13 @@ std::vector<std::string> fields_of(const ParamSpec& param) {
   return {fields.begin(), fields.end()};
 }
 
+bool has_value(const std::vector<ParamSpec>& params, std::string_view text) {
+  return std::ranges::any_of(params, [&](const ParamSpec& param) {
+    return std::ranges::any_of(param.values,
+                               [&](const Literal& value) { return value.text.source() == text; });
+  });
+}
+
 // Checks the references of one value. Outside a step, a late parameter may name any step.
 class Checker {
  public:
@@ -175,6 +182,10 @@ class Checker {
         return fmt::format("'-' is a minus here; rename step '{}' with '_'", step_name);
       }
     }
+    if (has_value(description_.params, name) ||
+        (step_ != nullptr && has_value(step_->params, name))) {
+      return fmt::format("text needs quotes, as in '{}'", name);
+    }
     std::vector<std::string> known;
     for (const ParamSpec& param : description_.params) known.push_back(param.name);
     if (step_ != nullptr) {
@@ -207,6 +218,37 @@ void match_case(std::vector<ParamSpec>& params, const Reference& reference) {
   }
 }
 
+// Where `text` names a parameter as the shell or another tool would: $name, ${name} or {name}.
+std::optional<SourceSpan> find_look_alike(const Text& text, const std::string& name) {
+  const std::string& source = text.source();
+  for (const std::string& form : {"${" + name + "}", "{" + name + "}", "$" + name}) {
+    const size_t at = source.find(form);
+    if (at == std::string::npos) continue;
+    if (form.ends_with('}') || !is_word_character(source[at + form.size()])) {
+      return text.span_of(at, form.size());
+    }
+  }
+  return std::nullopt;
+}
+
+// Such a sweep would run to its end, with one and the same command for every value.
+void warn_of_look_alikes(const Description& description, const NameSet& used,
+                         Diagnostics& diagnostics) {
+  for (const StepSpec& step : description.steps) {
+    for (const auto* params : {&description.params, &step.params}) {
+      for (const ParamSpec& param : *params) {
+        if (used.contains(param.name)) continue;
+        for (const Text* text : step.command_texts()) {
+          const auto span = find_look_alike(*text, param.name);
+          if (!span) continue;
+          diagnostics.warning(*span, "this is not replaced by the parameter '{}'", param.name)
+              .hint(fmt::format("write {{{{{}}}}}", param.name));
+        }
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void match_column_case(Description& description) {
@@ -222,9 +264,14 @@ void match_column_case(Description& description) {
 
 void check_references(const Description& description, const Outline& outline,
                       Diagnostics& diagnostics) {
+  NameSet used;
   visit_texts(description, [&](const Text& text, std::optional<StepIndex> step, Moment moment) {
-    if (!text.is_constant()) Checker(description, outline, step, moment, diagnostics).check(text);
+    if (text.is_constant()) return;
+    Checker(description, outline, step, moment, diagnostics).check(text);
+    if (moment != Moment::kCommand) return;
+    for (const Reference& reference : text.references()) used.insert(reference.name);
   });
+  warn_of_look_alikes(description, used, diagnostics);
 }
 
 }  // namespace muster::native

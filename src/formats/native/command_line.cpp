@@ -170,10 +170,6 @@ Node campaign_from(const OneLiner& line, Diagnostics& diagnostics) {
   for (const std::string& text : line.params) {
     attempt(diagnostics, [&] {
       const Assignment assignment = read_assignment("-p", text, "lr=0.1,0.01");
-      if (params.find(assignment.name.text) != nullptr) {
-        throw Mistake(assignment.name.span, "this parameter is given twice",
-                      "list all of its values at once, with commas between them");
-      }
       auto values = read_values(assignment, diagnostics);
       if (values) params.entries.push_back({assignment.name, std::move(*values)});
     });

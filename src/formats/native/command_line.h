@@ -12,7 +12,7 @@ namespace muster::native {
 
 struct OneLiner {
   std::vector<std::string> command;  // One word with blanks in it is a shell script.
-  std::vector<std::string> params;   // "NAME=V1,V2"
+  std::vector<std::string> params;   // "NAME=V1,V2", each name once.
   std::vector<std::string> metrics;  // "NAME=PATTERN"
   std::vector<std::pair<std::string, std::string>> settings;  // As in a file: {"time", "2h"}.
 };

@@ -1,10 +1,42 @@
 #include "formats/native/nodes.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/strings.h"
 
 namespace muster::native {
+namespace {
+
+// What other tools call the same thing.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 16> kSynonyms = {{
+    {"parameters", "params"},
+    {"matrix", "params"},
+    {"command", "run"},
+    {"cmd", "run"},
+    {"script", "run"},
+    {"depends", "needs"},
+    {"depends_on", "needs"},
+    {"after", "needs"},
+    {"timeout", "time"},
+    {"walltime", "time"},
+    {"mem", "memory"},
+    {"threads", "cpus"},
+    {"retry", "retries"},
+    {"environment", "env"},
+    {"workdir", "cwd"},
+    {"regex", "pattern"},
+}};
+
+std::string suggest_key(const yaml::Node& key, const std::vector<std::string>& known) {
+  const std::string name = to_lower(key.text);
+  for (const auto& [synonym, ours] : kSynonyms) {
+    if (synonym == name && std::ranges::count(known, ours) > 0) return suggest(ours, known);
+  }
+  return suggest(name, known);
+}
+
+}  // namespace
 
 std::span<const yaml::Node> one_or_many(const yaml::Node& node) {
   return node.is_list() ? std::span(node.items) : std::span(&node, 1);
@@ -37,7 +69,8 @@ std::string known_key(const yaml::Node& key, const std::vector<std::string>& kno
                       std::string_view what) {
   std::string name = to_lower(key.text);
   if (std::ranges::count(known, name) == 0) {
-    throw Mistake(key.span, fmt::format("unknown {} '{}'", what, key.text), suggest(name, known));
+    throw Mistake(key.span, fmt::format("unknown {} '{}'", what, key.text),
+                  suggest_key(key, known));
   }
   return name;
 }

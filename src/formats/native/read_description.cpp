@@ -109,6 +109,10 @@ void read_env(const Setting& setting) {
 
 void read_snapshot(const Setting& setting) {
   const auto on = setting.value.is_scalar() ? parse_switch(setting.value.text) : std::nullopt;
+  if (setting.value.is_list() && setting.value.items.empty()) {
+    throw Mistake(setting.value.span, "'snapshot' lists nothing",
+                  "write true for what git tracks, false for no snapshot, or some globs");
+  }
   if (on == false) {
     setting.step.snapshot.reset();
   } else {

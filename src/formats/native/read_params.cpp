@@ -121,6 +121,16 @@ void read_table(const yaml::Node& node, ParamSpec& param, const ParamContext& co
 
 void read_form(const yaml::Node& map, ParamSpec& param, const ParamContext& context) {
   static const std::vector<std::string> keys = {"values", "range", "glob", "csv", "was"};
+  const auto is_unlike_any_key = [](const yaml::Entry& entry) {
+    return !suggest(entry.key.text, keys).starts_with("did you mean");
+  };
+  if (!map.entries.empty() && std::ranges::all_of(map.entries, is_unlike_any_key)) {
+    const yaml::Node& key = map.entries.front().key;
+    throw Mistake(key.span, fmt::format("unknown form of parameter '{}'", key.text),
+                  fmt::format("the forms are values, range, glob and csv; a map of fields goes in "
+                              "a list, as in [{{{}: ...}}]",
+                              key.text));
+  }
   const yaml::Entry* chosen = nullptr;
   for (const yaml::Entry& entry : map.entries) {
     if (known_key(entry.key, keys, "form of parameter") == "was") {

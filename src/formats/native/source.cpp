@@ -54,9 +54,12 @@ class NativeSource : public TaskSource {
   }
 
   Command preview(const Campaign& campaign, const Task& task, Diagnostics& diagnostics) override {
-    Command command;
-    attempt(diagnostics, [&] { command = make_command(context(campaign), task, nullptr); });
-    return command;
+    try {
+      return make_command(context(campaign), task, nullptr);
+    } catch (const Mistake& mistake) {
+      mistake.report(diagnostics, task.params == Params() ? "" : campaign.label_of(task));
+      return {};
+    }
   }
 
   Command resolve(const Campaign& campaign, const Task& task, const Launch& launch) override {
@@ -145,6 +148,16 @@ class NativeSource : public TaskSource {
   Expansion expansion_;
 };
 
+// Its folder is where tasks and the run go, and later commands read it again.
+void require_a_place(const std::string& path, const std::string& home) {
+  const auto status = os::status_of(path);
+  if (!status || status->is_folder) return;
+  if (status->is_regular && home != "/dev" && !home.starts_with("/proc/")) return;
+  throw UsageError(
+      fmt::format("a campaign cannot come from a pipe or a device, such as '{}'", path),
+      "save it to a file, so that the run can be resumed");
+}
+
 std::string read_bytes(const std::string& path) {
   auto bytes = os::read_file(path, kLargestFile + 1);
   if (!bytes) {
@@ -163,12 +176,13 @@ std::string read_bytes(const std::string& path) {
 std::unique_ptr<TaskSource> read_campaign_file(const std::string& path,
                                                const std::vector<std::string>& overrides,
                                                Diagnostics& diagnostics) {
+  // A campaign file that is a link works in the folder of the link.
+  const std::string home = os::real_path(os::parent_of(path));
+  require_a_place(path, home);
   auto root = yaml::parse(decode_source(path, read_bytes(path)), diagnostics);
   if (!root) throw InputError(diagnostics);
   for (const std::string& assignment : overrides) override_param(*root, assignment, diagnostics);
 
-  // A campaign file that is a link works in the folder of the link.
-  const std::string home = os::real_path(os::parent_of(path));
   NativeSource::Place place{
       home, std::string(os::stem_of(path)), {os::join_path(home, os::name_of(path))}};
   return std::make_unique<NativeSource>(*root, std::move(place), diagnostics);

@@ -98,7 +98,9 @@ SourceSpan Text::span_of(size_t offset, size_t length) const {
 }
 
 Mistake Text::mistake(const TextError& error) const {
-  return {span_of(error.offset(), error.length()), error.what(), error.hint()};
+  constexpr const char* kGeneralHint = "this is read as Python would read it";
+  return {span_of(error.offset(), error.length()), error.what(),
+          error.hint().empty() ? kGeneralHint : error.hint()};
 }
 
 Literal Literal::read(const yaml::Node& node) {

@@ -18,8 +18,9 @@ class Mistake : public Error {
   Mistake(SourceSpan span, const std::string& message, std::string hint = {})
       : Error(message, std::move(hint)), span_(std::move(span)) {}
 
-  void report(Diagnostics& diagnostics) const {
-    diagnostics.error(span_, "{}", what()).hint(hint());
+  // `task` is the label of the task for which the value was worked out, if that tells anything.
+  void report(Diagnostics& diagnostics, std::string_view task = {}) const {
+    diagnostics.error(span_, "{}{}{}", what(), task.empty() ? "" : ", for ", task).hint(hint());
   }
 
  private:

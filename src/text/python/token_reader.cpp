@@ -51,7 +51,8 @@ void TokenReader::fail_expected(std::string_view wanted) const {
   if (next_ == 0) fail_at(peek().place(), "the expression is empty");
   const Token& last = tokens_[next_ - 1];
   fail_at(last.place(), fmt::format("expected {} after '{}'", wanted, excerpt(last.text)),
-          wanted == "'else'" ? "a choice needs both sides: a if condition else b" : "");
+          wanted == "'else'" ? "a choice needs both sides: a if condition else b"
+                             : "the expression ends too soon; finish it");
 }
 
 std::string_view TokenReader::hint() const {

@@ -44,7 +44,7 @@ TEST(Mistakes, HabitsFromOtherLanguagesGetPythonsSpelling) {
 TEST(Mistakes, BrokenSyntaxIsMarkedWhereItBreaks) {
   expect_mistakes(Expression::parse, {
                                          {" ", "", "empty", ""},
-                                         {"1 +", "+", "expected a value after '+'", ""},
+                                         {"1 +", "+", "expected a value after '+'", "too soon"},
                                          {"a if b", "b", "expected 'else'", "both sides"},
                                          {"[(1, 2]", "(", "never closed", "')'"},
                                          {"1)", ")", "closes nothing", ""},
