@@ -144,9 +144,12 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, const LaunchOptions& 
   run->settle();
   folder.note_launch();
 
-  Runner runner(campaign, dependencies, source, *run, code, options, observer);
-  observer.began(campaign, options.capacity, run->store().mean_success_times());
-  const RunEnd end = runner.run();
+  const RunEnd end = [&] {
+    Runner runner(campaign, dependencies, source, *run, code, options, observer);
+    observer.began(campaign, options.capacity, run->store().mean_success_times());
+    return runner.run();
+  }();
+  run.reset();  // The last words may wait long for a reader, and the run is free meanwhile.
   observer.finished();
   return end;
 }

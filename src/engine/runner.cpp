@@ -15,6 +15,8 @@ using namespace std::chrono_literals;
 constexpr TaskIndex kNoTask = UINT32_MAX;
 constexpr Duration kRequestInterval = 1s;  // Where requests cannot be watched for.
 constexpr Duration kFullDiskPatience = 2s;
+constexpr Duration kKillPatience =
+    5s;  // For a host that is silent, or a process stuck in a driver.
 
 }  // namespace
 
@@ -39,6 +41,8 @@ Runner::Runner(Campaign& campaign, Dependencies& dependencies, TaskSource& sourc
     index_by_id_[id] = index;
   }
 }
+
+Runner::~Runner() { signals_.exit_at_next(); }
 
 RunEnd Runner::run() {
   try {
@@ -80,6 +84,13 @@ void Runner::loop() {
   for (;;) {
     if (std::exchange(may_start_more_, false) && !is_stopping_) start_what_fits();
     if (active_.empty() && (is_stopping_ || (!may_start_more_ && !metrics_.has_backlog()))) return;
+    if (leave_at_ && os::now() >= *leave_at_) {
+      observer_.warn(
+          fmt::format("{} not ended", count_of(std::ssize(active_), "task has", "tasks have")),
+          "the next 'muster run' adopts what is left; if a task's host is gone for "
+          "good, use 'muster cancel --abandon'");
+      return;
+    }
     metrics_.work_a_little();
     run_.commit_if_due();
     wait_for_events();
@@ -122,6 +133,7 @@ void Runner::wait_for_events() {
   poller.watch(request_watch_.fd());
   if (must_look) poller.wake_at(next_request_look_);
   if (may_start_more_ || metrics_.has_backlog()) poller.wake_at(now);
+  poller.wake_at(leave_at_);
   poller.wake_at(run_.next_commit());
   poller.wake_at(observer_.refresh(now));
   run_.executor().prepare(poller);
@@ -210,6 +222,7 @@ void Runner::consider(TaskIndex index) {
 
 void Runner::interrupt() {
   const bool is_second = std::exchange(is_stopping_, true);
+  if (is_second && !leave_at_) leave_at_ = os::now() + kKillPatience;
   for (const auto& [index, start] : active_) {
     run_.executor().stop(campaign_.tasks[index].id,
                          is_second ? Urgency::kAtOnce : Urgency::kGentle);

@@ -19,6 +19,8 @@ class Runner {
   // `campaign` has been planned and stored. All arguments must outlive the runner.
   Runner(Campaign& campaign, Dependencies& dependencies, TaskSource& source, OpenRun& run,
          CodeGuard& code, const LaunchOptions& options, RunObserver& observer);
+  // From here on Ctrl-C ends the process, which may yet wait for its output to be read.
+  ~Runner();
 
   // Throws FatalError when it cannot go on. Running tasks then stay with their supervisors.
   RunEnd run();
@@ -68,6 +70,7 @@ class Runner {
   std::vector<Wait> waits_;
   bool may_start_more_ = true;  // Something has changed since the scheduler last decided.
   bool is_stopping_ = false;
+  std::optional<Instant> leave_at_;  // After a second Ctrl-C, whether or not the tasks have ended.
 };
 
 }  // namespace muster

@@ -10,6 +10,16 @@
 #include <csignal>
 
 namespace muster::os {
+namespace {
+
+sigset_t set_of(const std::vector<int>& signals) {
+  sigset_t set;
+  ::sigemptyset(&set);
+  for (const int signal : signals) ::sigaddset(&set, signal);
+  return set;
+}
+
+}  // namespace
 
 Instant now() { return std::chrono::time_point_cast<Duration>(std::chrono::steady_clock::now()); }
 
@@ -38,10 +48,8 @@ bool Poller::is_ready(int fd) const {
   return std::ranges::find(watched_, fd, &pollfd::fd) != watched_.end();
 }
 
-Signals::Signals(std::initializer_list<int> signals) {
-  sigset_t set;
-  ::sigemptyset(&set);
-  for (const int signal : signals) ::sigaddset(&set, signal);
+Signals::Signals(std::initializer_list<int> signals) : numbers_(signals) {
+  const sigset_t set = set_of(numbers_);
   ::pthread_sigmask(SIG_BLOCK, &set, nullptr);
   fd_ = Fd(::signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!fd_) throw_errno("watch for signals");
@@ -55,6 +63,13 @@ std::vector<int> Signals::take() {
     signals.push_back(static_cast<int>(received[i].ssi_signo));
   }
   return signals;
+}
+
+void Signals::exit_at_next() {
+  take();
+  for (const int signal : numbers_) std::signal(signal, [](int) { ::_exit(128 + SIGINT); });
+  const sigset_t set = set_of(numbers_);
+  ::pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
 }
 
 std::jthread start_thread(std::function<void(std::stop_token)> work) {

@@ -34,7 +34,7 @@ class Poller {
   std::optional<Instant> deadline_;
 };
 
-// Turns signals into something to poll for. They stay blocked for the rest of the process's life.
+// Turns signals into something to poll for. They stay blocked even after it is destroyed.
 class Signals {
  public:
   Signals(std::initializer_list<int> signals);
@@ -42,7 +42,11 @@ class Signals {
   int fd() const { return fd_.get(); }
   std::vector<int> take();  // Does not wait.
 
+  // Drops those that have come. The next makes the process exit as a shell reports a Ctrl-C.
+  void exit_at_next();
+
  private:
+  std::vector<int> numbers_;
   Fd fd_;
 };
 
