@@ -47,15 +47,16 @@ void cancel_without_runner(OpenRun& run, const std::vector<TaskId>& tasks, bool 
   const auto withdraw = [&](TaskId id) {
     run.record({id, Withdrawn{State::kCancelled, "cancelled before it started"}});
   };
-  std::ranges::for_each(tasks, withdraw);
-  run.commit();
-
+  // First, since a task that has filled the disk must be stopped even though nothing can be stored.
   std::set<TaskId> running;
   for (const TaskRecord& task : run.adopted()) {
     if (!std::ranges::binary_search(tasks, task.id)) continue;
     running.insert(task.id);
     run.executor().stop(task.id, abandon ? Urgency::kAbandon : Urgency::kGentle);
   }
+  std::ranges::for_each(tasks, withdraw);
+  run.commit();
+
   while (!running.empty()) {
     patience.spend(running.size());
     os::Poller poller;
@@ -71,11 +72,20 @@ void cancel_without_runner(OpenRun& run, const std::vector<TaskId>& tasks, bool 
   run.settle();
 }
 
+std::vector<TaskId> unfinished_in(const RunFolder& folder, const Selection& selection) {
+  RunView view(folder);
+  std::vector<TaskId> tasks;
+  view.select({selection, RunView::Detail::kProgress}, [&](const TaskView& task) {
+    if (!view.is_over(task.record)) tasks.push_back(task.record.id);
+  });
+  return tasks;
+}
+
 std::vector<TaskId> unfinished_among(const RunFolder& folder, std::vector<TaskId> tasks) {
   RunView view(folder);
   std::erase_if(tasks, [&](TaskId id) {
     const auto task = view.task(id);
-    return !task || has_ended(task->progress.state);
+    return !task || view.is_over(*task);
   });
   return tasks;
 }
@@ -84,10 +94,7 @@ std::vector<TaskId> unfinished_among(const RunFolder& folder, std::vector<TaskId
 
 int64_t cancel_tasks(const RunFolder& folder, const Selection& selection, bool abandon,
                      const std::function<void(const std::string&)>& tell) {
-  std::vector<TaskId> tasks;
-  RunView(folder).select({selection, RunView::Detail::kProgress}, [&](const TaskView& task) {
-    if (!has_ended(task.record.progress.state)) tasks.push_back(task.record.id);
-  });
+  std::vector<TaskId> tasks = unfinished_in(folder, selection);
   const int64_t count = std::ssize(tasks);
   const bool is_whole_run = selection.is_everything();
 

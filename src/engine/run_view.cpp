@@ -134,6 +134,7 @@ void RunView::check_supervisor(TaskRecord& task) {
   if (supervisor.liveness == Liveness::kUnknown) {
     task.reason = fmt::format("on {}, as far as can be told from here", supervisor.host);
   } else if (supervisor.liveness == Liveness::kDead) {
+    unswept_.insert(task.id);
     const Outcome loss{.ending = Ending::kLost, .reason = "lost: its supervisor died"};
     task.take({task.id, AttemptEnded{task.progress.serial, loss}}, kinds_[task.kind].retries);
   }

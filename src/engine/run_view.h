@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -39,6 +40,12 @@ class RunView {
   void for_each(Detail detail, const VisitRecord& visit);
   std::optional<TaskRecord> task(TaskId id);
 
+  // Whether the task, which this view has given, is over for good. One that is shown as lost may
+  // still have processes, until a runner has ended them.
+  bool is_over(const TaskRecord& task) const {
+    return has_ended(task.progress.state) && !unswept_.contains(task.id);
+  }
+
   struct Query {
     Selection selection;
     Detail detail = Detail::kAttempt;
@@ -71,6 +78,7 @@ class RunView {
   KindRecords kinds_;
   std::map<std::string, Supervisor> supervisors_;
   std::multimap<TaskId, Event> recent_;
+  std::set<TaskId> unswept_;
   std::unordered_map<TaskId, Revision> revisions_;
   MetricPlans plans_;
 };
