@@ -32,14 +32,12 @@ std::optional<std::string_view> take_line(std::string_view& text) {
   const size_t end = text.find('\n');
   if (end == std::string_view::npos || end <= kChecksumLength) return std::nullopt;
   const std::string_view line = text.substr(0, end - kChecksumLength - 1);
-  if (text.substr(end - kChecksumLength, kChecksumLength) != checksum(line)) return std::nullopt;
+  if (text.substr(line.size(), kChecksumLength + 1) != ' ' + checksum(line)) return std::nullopt;
   text.remove_prefix(end + 1);
   return line;
 }
 
-std::optional<JournalHeader> read_header(int fd) {
-  const std::string bytes = os::read_at(fd, 0, kBlock);
-  std::string_view text = bytes;
+std::optional<JournalHeader> parse_header(std::string_view text) {
   const auto line = take_line(text);
   if (!line) return std::nullopt;
   const FieldReader fields(*line);
@@ -101,9 +99,18 @@ JournalReader::JournalReader(const std::string& folder, std::string name)
     : name_(std::move(name)),
       path_(os::join_path(folder, name_)),
       file_(os::try_open(path_, O_RDONLY)) {
-  // Taking such a journal for a missing one would run its task twice.
   if (!file_ && errno != ENOENT) os::throw_errno("read", path_);
-  if (file_) header_ = read_header(file_.get());
+  if (file_) header_ = parse_header(read_block(0));
+}
+
+// Taking a journal that cannot be read for a short one would run its task twice.
+std::string JournalReader::read_block(int64_t offset) const {
+  std::string bytes(kBlock, '\0');
+  const ssize_t count = ::pread(file_.get(), bytes.data(), bytes.size(), offset);
+  // On NFS a journal goes stale when it is removed, and then the store has all that it held.
+  if (count < 0 && errno != ESTALE) os::throw_errno("read", path_);
+  bytes.resize(std::max<ssize_t>(count, 0));
+  return bytes;
 }
 
 Liveness JournalReader::liveness(bool on_network) const {
@@ -137,7 +144,7 @@ void JournalReader::read_new(std::vector<Event>& events) {
     if (os::Fd fresh = os::try_open(path_, O_RDONLY)) file_ = std::move(fresh);
   }
   for (bool may_have_more = true; may_have_more;) {
-    const std::string bytes = os::read_at(file_.get(), offset_, kBlock);
+    const std::string bytes = read_block(offset_);
     std::string_view text = bytes;
     while (const auto line = take_line(text)) {
       const FieldReader fields(*line);
@@ -156,8 +163,9 @@ void JournalReader::read_new(std::vector<Event>& events) {
 }
 
 bool JournalReader::is_within_attempt() const {
+  if (!header_) return false;
   const int64_t from = std::max<int64_t>(offset_ - kBlock, 0);
-  const std::string text = os::read_at(file_.get(), from, offset_ - from);
+  const std::string text = read_block(from).substr(0, offset_ - from);
   if (text.size() < 2) return false;
   return text.substr(text.rfind('\n', text.size() - 2) + 1).starts_with("start ");
 }

@@ -53,7 +53,8 @@ enum class Liveness {
 
 class JournalReader {
  public:
-  // A journal that cannot be opened reads as the empty one of a dead supervisor.
+  // A missing journal reads as the empty one of a dead supervisor. Throws FatalError, also later,
+  // if it cannot be read.
   JournalReader(const std::string& folder, std::string name);
 
   const std::string& name() const { return name_; }
@@ -73,6 +74,8 @@ class JournalReader {
   bool is_within_attempt() const;
 
  private:
+  std::string read_block(int64_t offset) const;
+
   std::string name_;
   std::string path_;
   os::Fd file_;

@@ -163,6 +163,9 @@ void Store::publish() {
 }
 
 Database& Store::changing() {
+  // Even a change that is never committed writes to the rollback journal, which a runner that has
+  // taken over now uses.
+  lock_.confirm();
   if (!database().in_transaction()) database().run("BEGIN IMMEDIATE");
   return database();
 }
