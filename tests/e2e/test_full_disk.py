@@ -1,0 +1,148 @@
+"""A full disk stops new starts with exit 3, and nothing finished is run again afterwards."""
+
+import errno
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import hold, is_alive, wait_until
+from mishaps import (
+    NOTE_START,
+    crash,
+    exit_of,
+    held_campaign,
+    output_of,
+    skip_unless_allowed,
+    start_run,
+    wait_for_death,
+    wait_for_starts,
+)
+
+MOUNT = "mount -t tmpfs -o size=4m none runs"
+
+
+class SmallDisk:
+    """Puts the project's runs on a tmpfs, which only what is started with `prefix` can see."""
+
+    def __init__(self, project):
+        (project.path / "runs").mkdir()
+        self._keeper = subprocess.Popen(
+            ["unshare", "-rm", "sh", "-c", f"{MOUNT} && echo && exec cat"],
+            cwd=project.path,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        assert self._keeper.stdout.readline()
+        pid = self._keeper.pid
+        self.prefix = ["nsenter", f"--target={pid}", "-U", "-m", "--preserve-credentials", "--wd"]
+        self._ballast = Path(f"/proc/{pid}/cwd/runs/ballast")
+
+    def fill(self):
+        with open(self._ballast, "ab", buffering=0) as file, pytest.raises(OSError) as caught:
+            while True:
+                file.write(bytes(4096))
+        assert caught.value.errno == errno.ENOSPC
+
+    def make_room(self):
+        self._ballast.unlink()
+
+    def close(self):
+        self._keeper.communicate()
+
+
+@pytest.fixture
+def disk(project):
+    skip_unless_allowed(
+        ["unshare", "-rm", "mount", "-t", "tmpfs", "none", project.path],
+        "mounting a tmpfs in a user namespace",
+    )
+    disk = SmallDisk(project)
+    project.prefix = disk.prefix
+    yield disk
+    disk.close()
+
+
+@pytest.mark.parametrize("filesystem", ["local", "network"])
+def test_full_disk_stops_new_starts_and_keeps_what_has_finished(project, disk, filesystem):
+    project.env["MUSTER_FILESYSTEM"] = filesystem
+    held_campaign(project, tasks=6)
+    runner = start_run(project, 2, "-j", 2)
+    disk.fill()
+    project.release("all")
+    assert exit_of(runner) == 3
+    assert "the disk is full" in output_of(project)
+    assert "make room" in output_of(project)
+    project.wait_for_counts(done=2, pending=4)
+
+    assert "the disk is full" in project.run(expect=3).stderr
+    assert len(project.lines("starts")) == 2
+
+    disk.make_room()
+    project.run()
+    assert project.counts() == {"done": 6}
+    assert len(project.lines("starts")) == 6
+
+
+def test_task_that_fails_for_lack_of_room_uses_up_no_retry(project, disk):
+    project.campaign(f"run: {NOTE_START}; {hold('all')}; head -c 100000 /dev/zero")
+    runner = start_run(project, 1)
+    disk.fill()
+    project.release("all")
+    assert exit_of(runner) == 3
+    assert project.counts() == {"pending": 1}
+    disk.make_room()
+    project.run()
+
+
+def test_tasks_that_outlast_the_runner_on_a_full_disk_are_adopted(project, disk):
+    project.campaign(f"params: {{n: [a, b, c]}}\nrun: {NOTE_START}; {hold('{{n}}')}")
+    runner = start_run(project, 2, "-j", 2)
+    disk.fill()
+    project.release("a")
+    assert exit_of(runner) == 3
+    assert "still running, and will be adopted" in output_of(project)
+
+    disk.make_room()
+    runner = start_run(project, 3, "-j", 2)
+    project.release("b")
+    project.release("c")
+    assert exit_of(runner) == 0
+    assert len(project.lines("starts")) == 3
+
+
+@pytest.mark.parametrize("has_runner", [True, False], ids=["runner", "no runner"])
+def test_cancel_ends_a_task_even_on_a_full_disk(project, disk, has_runner):
+    held_campaign(project, tasks=2)
+    runner = start_run(project, 1, "-j", 1)
+    [(task, _)] = wait_for_starts(project, 1)
+    if not has_runner:
+        crash(runner)
+    disk.fill()
+    assert is_alive(task)
+    project.muster("cancel", expect=None)
+    wait_for_death(task)
+    wait_until(lambda: project.tasks()[0]["state"] == "cancelled")
+
+
+def test_first_launch_on_a_full_disk_starts_nothing(project, disk):
+    project.campaign(f"run: {NOTE_START}")
+    disk.fill()
+    assert "the disk is full" in project.run(expect=3).stderr
+    assert project.lines("starts") == []
+    disk.make_room()
+    project.run()
+
+
+@pytest.mark.parametrize("kibibytes", [0, 4, 40, 100, 200])
+def test_limit_on_file_size_is_a_full_disk_wherever_it_strikes(project, kibibytes):
+    project.campaign(
+        """
+        params: {n: {range: [0, 400]}}
+        run: [mkdir, "ran/{{n}}"]
+        """
+    )
+    (project.path / "ran").mkdir()
+    limit = ["prlimit", f"--fsize={kibibytes * 1024}"]
+    assert "the disk is full" in project.run("-j", 2, prefix=limit, expect=3).stderr
+    project.run()  # A task that ran twice would fail, since its folder exists.
+    assert [task["attempts"] for task in project.tasks()] == [1] * 400
