@@ -1,0 +1,64 @@
+// NVIDIA's cards, through its management library, which is loaded at run time.
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/units.h"
+
+namespace muster {
+
+// A whole card, or one slice of a card in MIG mode. Such a card is not listed itself.
+struct GpuDevice {
+  std::string uuid;  // "GPU-..." or "MIG-...". Empty if the driver does not tell.
+  std::string name;
+  // The card's number for CUDA under CUDA_DEVICE_ORDER=PCI_BUS_ID. A slice has that of its card.
+  int index = 0;
+  bool is_slice = false;
+};
+
+struct GpuProcess {
+  pid_t pid = 0;  // In a container it may be the host's, and mean nothing here. Never signal it.
+  std::optional<Bytes> memory;
+  bool computes = false;  // Directly, or as a client of MPS.
+  bool draws = false;
+};
+
+// Whatever is empty is unknown, which is not zero.
+struct GpuReading {
+  bool is_lost = false;        // The card has stopped answering.
+  std::optional<Bytes> total;  // What programs can have: without the driver's reserve, if known.
+  std::optional<Bytes> free;
+  std::optional<int> utilisation;                    // Percent of the time.
+  std::optional<std::vector<GpuProcess>> processes;  // Each pid once.
+};
+
+class Nvml {
+ public:
+  // Never throws. Without a working driver there are no devices, and problem() says why.
+  Nvml();
+  ~Nvml();
+
+  bool works() const { return problem_.empty(); }
+  const std::string& problem() const { return problem_; }
+
+  const std::vector<GpuDevice>& devices() const { return devices_; }
+  GpuReading read(size_t device) const;
+
+  // Sentences on what cannot be used or read here, and why.
+  const std::vector<std::string>& notes() const { return notes_; }
+
+ private:
+  struct Library;
+
+  std::unique_ptr<Library> library_;
+  std::string problem_;
+  std::vector<GpuDevice> devices_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace muster
