@@ -44,4 +44,5 @@ install(TARGETS muster)
 
 if(MUSTER_TESTS)
   include(tests/tools/expressions.cmake)
+  include(tests/tools/fake_gpu.cmake)
 endif()
