@@ -18,6 +18,7 @@ Exit status_command(const Words& words);
 Exit logs_command(const Words& words);
 Exit cancel_command(const Words& words);
 Exit results_command(const Words& words);
+Exit gpus_command(const Words& words);
 
 // Chooses the command, and turns what it throws into a message.
 Exit dispatch(const Words& words);

@@ -24,12 +24,13 @@ struct Command {
   std::string_view summary;
 };
 
-constexpr std::array<Command, 5> kCommands = {{
+constexpr std::array<Command, 6> kCommands = {{
     {"run", run_command, "Run or resume a campaign"},
     {"status", status_command, "Show progress, failures and why tasks wait"},
     {"logs", logs_command, "Print or follow the output of tasks"},
     {"cancel", cancel_command, "End a run or some of its tasks"},
     {"results", results_command, "Print parameters and metrics as a table, CSV or JSON"},
+    {"gpus", gpus_command, "Show the cards, their load and who holds them"},
 }};
 
 std::string overview() {

@@ -25,11 +25,15 @@ struct SettingFlag {
   const char* help;
 };
 
-constexpr std::array<SettingFlag, 7> kSettingFlags = {{
+constexpr std::array<SettingFlag, 11> kSettingFlags = {{
+    {"--gpus", "N", "gpus", "GPUs for each task: 2, 0.5, 3/7 or all"},
+    {"--gpu-memory", "SIZE", "gpu_memory", "GPU memory for each task, or auto"},
     {"--name", "NAME", "name", "The run's name"},
     {"--time", "TIME", "time", "Each task's time limit"},
     {"--retries", "N", "retries", "Further attempts after a failure"},
     {"--repeats", "N", "repeats", "Runs of each task"},
+    {"--samples", "N", "samples", "Draws of the random parameters"},
+    {"--random-seed", "N", "random_seed", "Their seed"},
     {"--ports", "N", "ports", "Free ports for each task, from {{port}} on"},
     {"--task-cpus", "N", "cpus", "CPUs that each task reserves"},
     {"--task-memory", "SIZE", "memory", "Memory that each task reserves"},
@@ -58,6 +62,10 @@ void declare(Arguments& arguments, Given& given, RunOptions& options) {
   arguments.option("-j,--jobs", "N", given.jobs, "N tasks at once, whatever the CPU count");
   arguments.option("--cpus", "N", given.cpus, "CPUs (default: all that this process may use)");
   arguments.option("--memory", "SIZE", given.memory, "Memory (default: likewise)");
+  arguments.option("--devices", "0,1", options.launch.gpus.devices,
+                   "GPUs (default: all that are visible)");
+  arguments.flag("--share-gpus", options.launch.gpus.ignores_strangers,
+                 "Do not wait for other people's processes to leave a GPU");
   arguments.option("--grace", "TIME", given.grace, "Time between TERM and KILL (default: 5s)");
 
   add_selection_options(arguments, given.selection);

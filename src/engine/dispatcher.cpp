@@ -36,6 +36,8 @@ std::variant<AttemptStarted, Withdrawn> Dispatcher::dispatch(const Placement& pl
     order = make_order(placement, active);
   } catch (const FatalError&) {
     throw;
+  } catch (const NothingToDo& reason) {
+    return Withdrawn{State::kSkipped, reason.what()};
   } catch (const Error& error) {
     return Withdrawn{State::kFailed, fmt::format("could not start: {}", error.what())};
   }
@@ -45,8 +47,11 @@ std::variant<AttemptStarted, Withdrawn> Dispatcher::dispatch(const Placement& pl
   run_.lock().confirm();
   code_.before_start(campaign_.kind_of(task).step);
   if (task.progress.redo) move_folder_aside(task);
+  order.start.supervisor = run_.executor().free_supervisor();
+  gpus_.claim(placement.task, order.start,
+              os::join_path(run_.folder().supervisors(), order.start.supervisor), false);
   order.start.at = os::wall_clock();
-  order.start.supervisor = run_.executor().start(order);
+  run_.executor().start(order);
   return std::move(order.start);
 }
 
@@ -62,6 +67,7 @@ Order Dispatcher::make_order(const Placement& placement, const ActiveAttempts& a
     launch.allocation.first_port = choose_ports(kind.request.ports, active);
 
   Command command = source_.resolve(campaign_, task, launch);
+  gpus_.add_variables(launch.allocation, command.env);
   for (const std::string& input : command.inputs) {
     if (!os::exists(input)) {
       throw Error(fmt::format("the input '{}' does not exist", os::short_path(input)));
@@ -76,7 +82,8 @@ Order Dispatcher::make_order(const Placement& placement, const ActiveAttempts& a
           .command = std::move(command),
           .dir = campaign_.dir_of(task),
           .time_limit = kind.time_limit,
-          .grace = grace_};
+          .grace = grace_,
+          .saves = kind.saves};
 }
 
 // The fingerprint that is recorded is that of the inputs which the task really gets.

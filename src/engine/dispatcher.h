@@ -6,6 +6,7 @@
 
 #include "engine/code_guard.h"
 #include "engine/fingerprint.h"
+#include "engine/gpu_keeper.h"
 #include "engine/metric_collector.h"
 #include "engine/open_run.h"
 #include "schedule/scheduler.h"
@@ -16,12 +17,13 @@ using ActiveAttempts = std::map<TaskIndex, AttemptStarted>;
 
 class Dispatcher {
  public:
-  Dispatcher(Campaign& campaign, TaskSource& source, OpenRun& run, CodeGuard& code,
+  Dispatcher(Campaign& campaign, TaskSource& source, OpenRun& run, CodeGuard& code, GpuKeeper& gpus,
              MetricCollector& metrics, Duration grace)
       : campaign_(campaign),
         source_(source),
         run_(run),
         code_(code),
+        gpus_(gpus),
         metrics_(metrics),
         grace_(grace),
         fingerprinter_(campaign) {}
@@ -40,6 +42,7 @@ class Dispatcher {
   TaskSource& source_;
   OpenRun& run_;
   CodeGuard& code_;
+  GpuKeeper& gpus_;
   MetricCollector& metrics_;
   Duration grace_;
   Fingerprinter fingerprinter_;

@@ -21,6 +21,7 @@ Fingerprint Fingerprinter::take(const Command& preview, bool look_again) {
   digester.add(preview.argv.size());
   std::ranges::for_each(preview.argv, add);
   add(preview.cwd);
+  if (!preview.rule.empty()) digester.add(preview.rule);
 
   Variables env = preview.env;
   std::ranges::sort(env);

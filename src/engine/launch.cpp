@@ -25,7 +25,8 @@ History history_of(OpenRun& run) {
                 run.store().for_each_task(Store::Detail::kProgress, visit);
               },
           .load = [&run](TaskId id) { return run.store().task(id); },
-          .unreported_failures = run.unreported_failures()};
+          .unreported_failures = run.unreported_failures(),
+          .checkpoints = run.store().checkpoints()};
 }
 
 std::string waiting_reason(const Dependencies& dependencies, const Campaign& campaign,
@@ -68,6 +69,7 @@ void save_tasks(Store& store, const Campaign& campaign, TaskSource& source,
   Diagnostics none;  // The plan has found them all.
   for (TaskIndex index = 0; index < matching.rows.size(); ++index) {
     const Task& task = campaign.tasks[index];
+    if (task.part == Part::kRemoved) continue;
     const bool is_pending = task.progress.state == State::kPending;
     const bool is_current = matching.rows[index] == Matching::Row::kCurrent;
     if (!is_current || (is_pending && !task.gates.empty())) {
@@ -84,6 +86,8 @@ RunRecord describe_run(const Campaign& campaign, const TaskSource& source,
   RunRecord run{
       .name = campaign.name, .overrides = options.overrides, .python = python_environment()};
   for (const Step& step : campaign.steps) run.steps.push_back(step.name);
+  run.experiment_params = campaign.experiment_params;
+  for (const Card& card : options.capacity.cards) run.cards.push_back(card.id);
   if (!options.campaign_file.empty()) {
     run.campaign_file = os::relative_path(options.campaign_file, campaign.run_dir);
   }
@@ -94,6 +98,13 @@ RunRecord describe_run(const Campaign& campaign, const TaskSource& source,
     run.own_files_digest = digest_own_files(run, campaign.run_dir);
   }
   return run;
+}
+
+void warn_of_other_file(const RunRecord& earlier, const RunRecord& now, RunObserver& observer) {
+  const std::string_view before = os::name_of(earlier.campaign_file);
+  if (before.empty() || before == os::name_of(now.campaign_file)) return;
+  observer.warn(fmt::format("this run was last launched from another file, {}", before),
+                "to keep two campaigns apart, give each its own 'name' or --dir");
 }
 
 void warn_of_other_python(const RunRecord& earlier, const RunRecord& now, RunObserver& observer) {
@@ -107,17 +118,20 @@ void warn_of_other_python(const RunRecord& earlier, const RunRecord& now, RunObs
 
 }  // namespace
 
-RunEnd launch(TaskSource& source, const RunFolder& folder, const LaunchOptions& options,
+RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options,
               Diagnostics diagnostics, RunObserver& observer) {
   Campaign campaign = expand(source, folder, diagnostics);
+  GpuKeeper gpus(campaign, options.gpus, observer);
+  gpus.describe(options.capacity);
+  CheckpointBook checkpoints(campaign, source);
   std::optional<OpenRun> run;
   const auto open = [&] {
     folder.create();
     run.emplace(folder, RunLock::take(folder));
   };
   if (folder.exists()) open();
-  Plan plan =
-      make_plan(campaign, source, run ? history_of(*run) : History(), options, false, diagnostics);
+  Plan plan = make_plan(campaign, source, checkpoints, run ? history_of(*run) : History(), options,
+                        false, diagnostics);
   CodeGuard code(campaign, source, observer, diagnostics);
   diagnostics.throw_if_errors();
 
@@ -131,33 +145,39 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, const LaunchOptions& 
   }
   observer.warn(diagnostics);
   announce(plan, observer);
+  gpus.tell_notes();
 
   const RunRecord earlier = run->store().run();
   RunRecord record = describe_run(campaign, source, options);
   warn_of_other_python(earlier, record, observer);
+  warn_of_other_file(earlier, record, observer);
   record.code = code.begin(folder, earlier.code);
 
   add_removed_running_tasks(campaign, *run);
   Dependencies dependencies(campaign);
   run->store().save_run(record);
   save_tasks(run->store(), campaign, source, plan.matching, dependencies);
+  checkpoints.save(run->store());
   run->settle();
   folder.note_launch();
 
   const RunEnd end = [&] {
-    Runner runner(campaign, dependencies, source, *run, code, options, observer);
+    Runner runner(
+        {campaign, source, dependencies, checkpoints, *run, code, gpus, options, observer});
     observer.began(campaign, options.capacity, run->store().mean_success_times());
-    return runner.run();
+    return runner.run_to_end();
   }();
   run.reset();  // The last words may wait long for a reader, and the run is free meanwhile.
   observer.finished();
   return end;
 }
 
-void rehearse(TaskSource& source, const RunFolder& folder, const LaunchOptions& options,
+void rehearse(TaskSource& source, const RunFolder& folder, LaunchOptions options,
               Diagnostics diagnostics, RunObserver& observer,
               const std::function<void(const TaskView&)>& show) {
   Campaign campaign = expand(source, folder, diagnostics);
+  GpuKeeper(campaign, options.gpus, observer).describe(options.capacity);
+  CheckpointBook checkpoints(campaign, source);
   std::optional<RunView> view;
   History history;
   if (folder.exists()) {
@@ -166,8 +186,9 @@ void rehearse(TaskSource& source, const RunFolder& folder, const LaunchOptions& 
       view->for_each(RunView::Detail::kProgress, visit);
     };
     history.load = [&](TaskId id) { return view->task(id); };
+    history.checkpoints = view->checkpoints();
   }
-  const Plan plan = make_plan(campaign, source, history, options, true, diagnostics);
+  const Plan plan = make_plan(campaign, source, checkpoints, history, options, true, diagnostics);
   Diagnostics lacking;
   const CodeGuard code(campaign, source, observer, lacking);
   for (const Diagnostic& lack : lacking.all()) {
@@ -177,10 +198,16 @@ void rehearse(TaskSource& source, const RunFolder& folder, const LaunchOptions& 
   observer.warn(diagnostics);
   announce(plan, observer);
 
+  for (const Step& step : campaign.steps) {
+    if (!step.follows) continue;
+    observer.note(fmt::format("step '{}' will get tasks for the files that '{}' writes", step.name,
+                              campaign.steps[step.follows->step].name));
+  }
+
   const Dependencies dependencies(campaign);
   for (TaskIndex index = 0; index < campaign.tasks.size(); ++index) {
     const Task& task = campaign.tasks[index];
-    if (task.part != Part::kSelected) continue;
+    if (task.part != Part::kSelected || !task.counts()) continue;
     TaskRecord record = record_of(campaign, task);
     record.reason = waiting_reason(dependencies, campaign, index);
     record.command = source.preview(campaign, task, diagnostics);

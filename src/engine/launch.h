@@ -11,11 +11,11 @@ namespace muster {
 
 // Runs or resumes. `diagnostics` holds what reading the description has found. If there are
 // mistakes this throws InputError, and has then created nothing and started nothing.
-RunEnd launch(TaskSource& source, const RunFolder& folder, const LaunchOptions& options,
+RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options,
               Diagnostics diagnostics, RunObserver& observer);
 
 // Shows the selected tasks as a launch would begin with them. Writes nothing.
-void rehearse(TaskSource& source, const RunFolder& folder, const LaunchOptions& options,
+void rehearse(TaskSource& source, const RunFolder& folder, LaunchOptions options,
               Diagnostics diagnostics, RunObserver& observer,
               const std::function<void(const TaskView&)>& show);
 

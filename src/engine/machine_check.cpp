@@ -8,6 +8,7 @@
 #include "os/file.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "schedule/feasibility.h"
 
 namespace muster {
 namespace {
@@ -63,18 +64,24 @@ void MachineCheck::check(const Task& task, const Command& preview, const Fingerp
 
 void MachineCheck::check_request(const Kind& kind) {
   const Step& step = campaign_.steps[kind.step];
-  if (capacity_.cpus && kind.request.cpus > *capacity_.cpus) {
-    report(step.span_of("cpus"),
-           fmt::format("a task of '{}' can never start: it asks for {}, and the run has {}",
-                       step.name, count_of(kind.request.cpus, "CPU"), *capacity_.cpus),
-           "ask for fewer; or overbook the machine with --cpus N or -j N");
+  if (const auto lack = lack_for(kind.request, capacity_)) {
+    report(step.span_of(lack->setting),
+           fmt::format("a task of '{}' can never start: {}", step.name, lack->message), lack->hint);
+    return;
   }
-  if (capacity_.memory && kind.request.memory > *capacity_.memory) {
-    report(
-        step.span_of("memory"),
-        fmt::format("a task of '{}' can never start: it asks for {} of memory, and the run has {}",
-                    step.name, format_bytes(kind.request.memory), format_bytes(*capacity_.memory)),
-        "ask for less; or overbook the machine with --memory SIZE");
+  for (const Step& follower : campaign_.steps) {
+    if (!follower.follows || follower.follows->step != kind.step || !follower.expected_kind)
+      continue;
+    const Kind& judge = campaign_.kinds[*follower.expected_kind];
+    check_request(judge);
+    if (!step.stop || step.stop->judge != judge.step || lack_for(judge.request, capacity_) ||
+        fit_together(kind, judge, campaign_, capacity_)) {
+      continue;
+    }
+    diagnostics_
+        .warning(step.span_of("stop"), "this rule cannot act: '{}' has no room beside '{}'",
+                 follower.name, step.name)
+        .hint("let them share a GPU or the CPUs, or give the run more");
   }
 }
 

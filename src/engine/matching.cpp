@@ -22,7 +22,8 @@ class Matcher {
   explicit Matcher(Campaign& campaign) : campaign_(campaign), ranks_(campaign.tasks.size(), 0) {
     matching_.rows.resize(campaign.tasks.size(), Matching::Row::kNew);
     for (const Step& step : campaign.steps) steps_[step.name].step = &step;
-    for (const Task& task : campaign.tasks) {
+    for (Task& task : campaign.tasks) {
+      task.id = 0;
       StepNames& step = steps_[campaign.step_of(task).name];
       if (!step.names) step.names = identifying_names(task.params);
     }
@@ -31,7 +32,10 @@ class Matcher {
   void take(const TaskRecord& record) {
     if (stored_.empty()) index_tasks();
     const auto index = find(record);
-    stored_.push_back({record.id, index, record.progress.state, record.removed});
+    // Those of a checkpoint that is void have been counted aloud, as redone.
+    const bool is_history =
+        record.progress.is_dropped() || (record.removed && record.params.find("file"));
+    stored_.push_back({record.id, index, record.progress.state, record.removed, is_history});
     if (!index) {
       note_added_params(record);
       return;
@@ -59,7 +63,7 @@ class Matcher {
     for (const Stored& row : stored_) {
       last_id = std::max(last_id, row.id);
       if (row.task && campaign_.tasks[*row.task].id == row.id) continue;
-      ++matching_.removed[row.state];
+      if (!row.is_history) ++matching_.removed[row.state];
       if (!row.was_removed) matching_.newly_removed.push_back(row.id);
     }
     for (Task& task : campaign_.tasks) {
@@ -77,6 +81,7 @@ class Matcher {
     std::optional<TaskIndex> task;
     State state;
     bool was_removed;
+    bool is_history;
   };
   struct StepNames {
     const Step* step = nullptr;
@@ -139,6 +144,25 @@ Matching match_tasks(Campaign& campaign, const ForEachRecord& for_each_record) {
   Matcher matcher(campaign);
   for_each_record([&](const TaskRecord& record) { matcher.take(record); });
   return std::move(matcher).finish();
+}
+
+Matching grow_and_match(Campaign& campaign, CheckpointBook& book, const CheckpointRecords& records,
+                        bool looks, const ForEachRecord& for_each_record) {
+  // Checkpoints are found by their writer's id, and a follower may be followed in turn.
+  for (TaskIndex next = 0;;) {
+    Matching matching = match_tasks(campaign, for_each_record);
+    for (const size_t end = campaign.tasks.size(); next < end; ++next) {
+      const Task& task = campaign.tasks[next];
+      if (!book.is_followed(task)) continue;
+      book.restore(next, records);
+      if (looks && !is_active(task.progress.state) && !task.progress.redo) {
+        book.look(next, WriterState::kAtRest);
+      }
+    }
+    if (next < campaign.tasks.size()) continue;
+    book.take_joined();  // The gates have them, and nothing has been counted yet.
+    return matching;
+  }
 }
 
 }  // namespace muster

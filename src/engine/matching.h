@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/checkpoint_book.h"
 #include "model/campaign.h"
 #include "model/task_record.h"
 
@@ -27,5 +28,10 @@ struct Matching {
 // Gives every task its id, folder and progress: those that it had, or new ones. Its fingerprint is
 // the stored one.
 Matching match_tasks(Campaign& campaign, const ForEachRecord& for_each_record);
+
+// The same, after adding the followers' tasks for the checkpoints in `records`. If it `looks`, also
+// for those that it finds of tasks which are not running.
+Matching grow_and_match(Campaign& campaign, CheckpointBook& book, const CheckpointRecords& records,
+                        bool looks, const ForEachRecord& for_each_record);
 
 }  // namespace muster

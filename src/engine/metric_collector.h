@@ -1,7 +1,9 @@
-// Reads the metrics of tasks that have ended, and stores them.
+// Reads the metrics of tasks, while they run if something needs that, and stores them at their end.
 #pragma once
 
 #include <deque>
+#include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -14,37 +16,47 @@ namespace muster {
 
 class MetricCollector {
  public:
-  MetricCollector(const Campaign& campaign, Store& store, RunObserver& observer)
-      : campaign_(campaign), store_(store), observer_(observer) {}
+  using Listener = std::function<void(TaskIndex task, const MetricReader& reader)>;
 
-  // Gives the metrics of a task that has just ended if its output is short, and otherwise puts the
-  // task in the backlog.
-  std::vector<MetricValue> collect(TaskIndex task);
+  // `on_series` is called whenever more of a task has been read.
+  MetricCollector(const Campaign& campaign, Store& store, RunObserver& observer, Listener on_series)
+      : campaign_(campaign), store_(store), observer_(observer), on_series_(std::move(on_series)) {}
 
-  // For a task that ended earlier. Adds it to the backlog unless it was read by these specs.
-  void catch_up(TaskIndex task, std::optional<uint64_t> stored_digest);
+  // Puts the tasks that ended earlier in the backlog, unless they were read by the present specs.
+  void catch_up(const std::function<std::optional<TaskIndex>(TaskId)>& index_of);
+
+  void started(TaskIndex index);
+  // Gives the metrics of a task that is over if little was left to read. Otherwise it goes in the
+  // backlog, so that a huge log does not hold up the run.
+  std::vector<MetricValue> ended(TaskIndex index);
 
   bool has_backlog() const { return !backlog_.empty(); }
-  void work_a_little();
+  std::optional<Instant> next_work() const;
+  void work();  // A little, if any is due.
 
-  // Does not wait its turn.
-  std::optional<double> value(TaskIndex task, std::string_view name);
+  // Neither waits its turn.
+  std::optional<double> value(TaskIndex index, std::string_view name);
+  MetricReader read_anew(TaskIndex index);
 
  private:
-  struct Job {
-    TaskIndex task = 0;
-    std::unique_ptr<MetricReader> reader;
+  struct Running {
+    Instant since;
+    Instant next_read;
   };
 
-  std::unique_ptr<MetricReader> reader_for(TaskIndex task);
-  MetricValues finish(TaskIndex index, MetricReader& reader);
+  MetricReader& reader_for(TaskIndex index);
+  void read_running(TaskIndex index, Running& running);
+  MetricValues finish(TaskIndex index);
   void warn_of_missing(const Task& task, const MetricValues& values);
 
   const Campaign& campaign_;
   Store& store_;
   RunObserver& observer_;
+  Listener on_series_;
   MetricPlans plans_;
-  std::deque<Job> backlog_;
+  std::map<TaskIndex, MetricReader> readers_;
+  std::map<TaskIndex, Running> running_;
+  std::deque<TaskIndex> backlog_;
   std::set<std::pair<StepIndex, std::string>> warned_of_;
 };
 

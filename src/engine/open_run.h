@@ -33,13 +33,12 @@ class OpenRun {
   std::optional<Instant> next_commit();
   void commit_if_due();
   void commit();
+  void commit_unpublished();  // Readers on a network see it a little later.
 
   // Commits, and clears away what the supervisors no longer need.
   void settle();
 
  private:
-  void commit_unpublished();
-
   RunFolder folder_;
   RunLock lock_;
   Store store_;

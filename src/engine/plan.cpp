@@ -1,6 +1,7 @@
 #include "engine/plan.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/strings.h"
 #include "engine/fingerprint.h"
@@ -86,6 +87,7 @@ class Planner {
   Effect effect_on(GateIndex gate) {
     std::optional<Effect>& known = gate_effects_[gate];
     if (known) return *known;
+    if (campaign_.gates[gate].until == Until::kNothing) return Effect::kNone;
     Effect effect = Effect::kNone;
     for (const TaskIndex member : campaign_.gates[gate].members) {
       effect = std::max(effect, effects_[member]);
@@ -100,10 +102,28 @@ class Planner {
   std::vector<std::optional<Effect>> gate_effects_;
 };
 
+// Followers' tasks are added last, and may be needed by tasks that were there before them.
+std::vector<TaskIndex> in_order_of_steps(const Campaign& campaign) {
+  std::vector<TaskIndex> order(campaign.tasks.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (campaign.checkpoints.empty()) return order;
+  std::ranges::stable_sort(
+      order, {}, [&](TaskIndex task) { return campaign.kind_of(campaign.tasks[task]).step; });
+  return order;
+}
+
+bool is_void(const Campaign& campaign, CheckpointIndex checkpoint) {
+  const Task& writer = campaign.tasks[campaign.checkpoints[checkpoint].writer];
+  return writer.progress.redo || writer.part == Part::kRemoved;
+}
+
 void check_selection(const Selection& selection, const Campaign& campaign) {
   if (selection.is_everything()) return;
   Vocabulary vocabulary;
-  for (const Step& step : campaign.steps) vocabulary.steps.insert(step.name);
+  for (const Step& step : campaign.steps) {
+    vocabulary.steps.insert(step.name);
+    if (step.follows) vocabulary.names.insert("file");
+  }
   for (const Kind& kind : campaign.kinds) vocabulary.add(kind.metrics);
   for (const Task& task : campaign.tasks) {
     vocabulary.add(task.id, campaign.step_of(task).name, task.params);
@@ -113,18 +133,29 @@ void check_selection(const Selection& selection, const Campaign& campaign) {
 
 }  // namespace
 
-Plan make_plan(Campaign& campaign, TaskSource& source, const History& history,
+Plan make_plan(Campaign& campaign, TaskSource& source, CheckpointBook& book, const History& history,
                const LaunchOptions& options, bool is_dry_run, Diagnostics& diagnostics) {
-  Plan plan{.matching = match_tasks(campaign, history.for_each)};
+  Plan plan{.matching =
+                grow_and_match(campaign, book, history.checkpoints, true, history.for_each)};
   check_selection(options.selection, campaign);
+
+  // Nothing has to be kept free for, or asked of, a follower that will not run.
+  for (Step& step : campaign.steps) {
+    if (!options.selection.admits_step(step.name)) step.expected_kind.reset();
+  }
 
   Planner planner(campaign, history, options);
   Fingerprinter fingerprinter(campaign);
   MachineCheck machine(campaign, options.capacity, is_dry_run, diagnostics);
   std::vector<bool> is_broken(campaign.steps.size());
 
-  for (TaskIndex index = 0; index < campaign.tasks.size(); ++index) {
+  for (const TaskIndex index : in_order_of_steps(campaign)) {
     Task& task = campaign.tasks[index];
+    if (task.checkpoint && is_void(campaign, *task.checkpoint)) {
+      task.part = Part::kRemoved;
+      plan.matching.newly_removed.push_back(task.id);
+      continue;
+    }
     const StepIndex step = campaign.kind_of(task).step;
     const Command preview =
         is_broken[step] ? Command() : source.preview(campaign, task, diagnostics);
@@ -141,6 +172,9 @@ Plan make_plan(Campaign& campaign, TaskSource& source, const History& history,
     if (task.part == Part::kSelected && task.progress.state == State::kPending) {
       machine.check(task, preview, fingerprint);
     }
+  }
+  for (CheckpointIndex index = 0; index < campaign.checkpoints.size(); ++index) {
+    if (is_void(campaign, index)) book.void_checkpoint(index);
   }
   return plan;
 }

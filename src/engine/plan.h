@@ -6,6 +6,9 @@
 #include <set>
 #include <vector>
 
+#include "engine/checkpoint_book.h"
+#include "engine/fingerprint.h"
+#include "engine/gpu_keeper.h"
 #include "engine/matching.h"
 #include "engine/selection.h"
 #include "model/run_observer.h"
@@ -17,6 +20,7 @@ enum class Redo { kNothing, kChanged, kAll };
 
 struct LaunchOptions {
   Capacity capacity;
+  GpuOptions gpus;
   Duration grace{};
   Redo redo = Redo::kNothing;
   Selection selection;
@@ -31,6 +35,7 @@ struct History {
   // Tasks that failed while no runner was there to say so. This launch reports them, and the next
   // runs them again.
   std::set<TaskId> unreported_failures;
+  CheckpointRecords checkpoints;
 };
 
 struct Plan {
@@ -41,7 +46,7 @@ struct Plan {
 
 // Brings the tasks of `campaign` to the state in which the launch begins, and checks each command.
 // Stores nothing.
-Plan make_plan(Campaign& campaign, TaskSource& source, const History& history,
+Plan make_plan(Campaign& campaign, TaskSource& source, CheckpointBook& book, const History& history,
                const LaunchOptions& options, bool is_dry_run, Diagnostics& diagnostics);
 
 // Says what will not be run although the user might expect it.

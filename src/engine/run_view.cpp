@@ -56,7 +56,9 @@ void RunView::compare_with(TaskSource& source) {
   Campaign campaign = source.expand(diagnostics);
   diagnostics.throw_if_errors();
   campaign.run_dir = folder_.path();
-  match_tasks(campaign, [&](const VisitRecord& visit) { for_each(Detail::kProgress, visit); });
+  CheckpointBook book(campaign, source);
+  grow_and_match(campaign, book, checkpoints(), false,
+                 [&](const VisitRecord& visit) { for_each(Detail::kProgress, visit); });
 
   Fingerprinter fingerprinter(campaign);
   std::unordered_map<TaskId, Revision> revisions;
@@ -85,6 +87,19 @@ std::optional<TaskRecord> RunView::task(TaskId id) {
   return task;
 }
 
+std::vector<AttemptStarted> RunView::running_attempts() {
+  const std::vector<TaskId> stored = store_.active_tasks();
+  std::set<TaskId> ids(stored.begin(), stored.end());
+  for (const auto& [id, event] : recent_) ids.insert(id);
+  std::vector<AttemptStarted> attempts;
+  for (const TaskId id : ids) {
+    const auto record = task(id);
+    if (record && record->start && is_active(record->progress.state))
+      attempts.push_back(*record->start);
+  }
+  return attempts;
+}
+
 void RunView::select(const Query& query, const std::function<void(const TaskView&)>& visit) {
   const Selection& selection = query.selection;
   if (!selection.is_everything()) {
@@ -98,11 +113,12 @@ void RunView::select(const Query& query, const std::function<void(const TaskView
   const Detail detail =
       std::max(query.detail, selection.has_condition() ? Detail::kAttempt : Detail::kProgress);
   for_each(detail, [&](TaskRecord& task) {
-    const bool is_hidden = task.removed && !query.with_removed && !is_active(task.progress.state) &&
-                           !selection.names_id(task.id);
+    const bool is_hidden = (task.removed || task.progress.is_dropped()) && !query.with_removed &&
+                           !is_active(task.progress.state) && !selection.names_id(task.id);
     if (is_hidden || !selection.admits(task)) return;
     std::string dir = os::join_path(folder_.path(), task.folder);
-    if (query.with_metrics || selection.has_condition()) read_metrics(task, dir);
+    if (query.with_metrics || selection.has_condition())
+      read_metrics(task, dir, query.live_readers);
     if (selection.meets_condition(task)) visit({task, kinds_[task.kind], std::move(dir)});
   });
 }
@@ -153,13 +169,22 @@ void RunView::explain_waiting(TaskRecord& task) {
   }
 }
 
-void RunView::read_metrics(TaskRecord& task, const std::string& dir) {
+void RunView::read_metrics(TaskRecord& task, const std::string& dir, LiveReaders* live_readers) {
   const std::vector<MetricSpec>& specs = kinds_[task.kind].metrics;
   if (specs.empty() || task.progress.attempts == 0) {
     task.metrics.reset();
     return;
   }
   const auto plan = plans_.plan_for(specs);
+  const std::pair key(task.id, task.progress.serial);
+  if (live_readers != nullptr && is_active(task.progress.state)) {
+    MetricReader& reader = live_readers->try_emplace(key, plan, dir).first->second;
+    if (reader.digest() != plan->digest) reader = MetricReader(plan, dir);
+    reader.advance(SIZE_MAX);
+    task.metrics = reader.values();
+    return;
+  }
+  if (live_readers != nullptr) live_readers->erase(key);
   if (task.metrics && (task.metrics->specs == plan->digest || !os::exists(dir))) return;
   task.metrics = MetricReader(plan, dir).finish();
 }

@@ -39,6 +39,8 @@ class RunView {
 
   void for_each(Detail detail, const VisitRecord& visit);
   std::optional<TaskRecord> task(TaskId id);
+  std::vector<AttemptStarted> running_attempts();
+  CheckpointRecords checkpoints() { return store_.checkpoints(); }
 
   // Whether the task, which this view has given, is over for good. One that is shown as lost may
   // still have processes, until a runner has ended them.
@@ -46,11 +48,15 @@ class RunView {
     return has_ended(task.progress.state) && !unswept_.contains(task.id);
   }
 
+  // For a caller that looks again and again: lets running tasks' logs be read only once.
+  using LiveReaders = std::map<std::pair<TaskId, uint32_t>, MetricReader>;  // By id and serial.
+
   struct Query {
     Selection selection;
     Detail detail = Detail::kAttempt;
     bool with_removed = false;  // A removed task that is running, or is named by id, always counts.
     bool with_metrics = false;  // They are read from the logs where none are stored.
+    LiveReaders* live_readers = nullptr;
   };
   void select(const Query& query, const std::function<void(const TaskView&)>& visit);
 
@@ -67,7 +73,7 @@ class RunView {
   void bring_up_to_date(TaskRecord& task);
   void check_supervisor(TaskRecord& task);
   void explain_waiting(TaskRecord& task);
-  void read_metrics(TaskRecord& task, const std::string& dir);
+  void read_metrics(TaskRecord& task, const std::string& dir, LiveReaders* live_readers);
 
   RunFolder folder_;
   std::optional<Holder> runner_;

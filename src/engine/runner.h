@@ -1,75 +1,85 @@
 // The run loop: starts what fits, waits, and records what happened.
 #pragma once
 
+#include <map>
 #include <set>
 #include <vector>
 
 #include "engine/dispatcher.h"
+#include "engine/early_stopping.h"
+#include "engine/ledger.h"
 #include "engine/overuse.h"
-#include "engine/plan.h"
-#include "schedule/dependencies.h"
+#include "engine/writer_watch.h"
 #include "store/requests.h"
 
 namespace muster {
 
 enum class RunEnd { kSucceeded, kIncomplete, kInterrupted };
 
-class Runner {
+// A launch that has been planned and stored. All of it must outlive the runner.
+struct Launched {
+  Campaign& campaign;
+  TaskSource& source;
+  Dependencies& dependencies;
+  CheckpointBook& checkpoints;
+  OpenRun& run;
+  CodeGuard& code;
+  GpuKeeper& gpus;
+  const LaunchOptions& options;
+  RunObserver& observer;
+};
+
+class Runner : private Launched {
  public:
-  // `campaign` has been planned and stored. All arguments must outlive the runner.
-  Runner(Campaign& campaign, Dependencies& dependencies, TaskSource& source, OpenRun& run,
-         CodeGuard& code, const LaunchOptions& options, RunObserver& observer);
+  explicit Runner(const Launched& launched);
   // From here on Ctrl-C ends the process, which may yet wait for its output to be read.
   ~Runner();
 
   // Throws FatalError when it cannot go on. Running tasks then stay with their supervisors.
-  RunEnd run();
+  RunEnd run_to_end();
 
  private:
-  using What = decltype(Event::what);
-
   void take_over();
   void loop();
+  bool has_work() const;
+
   void start_what_fits();
+  void start(const Placement& placement);
   void publish_waits(const std::vector<Wait>& waits);
+
   void wait_for_events();
-  void end_attempt(TaskIndex index, const AttemptEnded& end);
-
-  // Every change to a task goes through record(), and settle() then draws the consequences.
-  void record(TaskIndex index, What what, std::optional<Duration> duration = std::nullopt);
+  void take_endings(std::vector<Event> events);
+  void end_attempt(TaskIndex index, AttemptEnded& end);
+  void correct_ending(TaskIndex index, const AttemptStarted& start, Outcome& outcome);
+  void admit_checkpoints();
   void settle();
-  void consider(TaskIndex index);
 
+  void stop(TaskIndex index, Urgency urgency);
   void interrupt();
   void cancel(const CancelRequest& request);
   [[noreturn]] void leave_full_disk(const std::string& message);
-
-  std::optional<TaskIndex> index_of(TaskId id) const;
   RunEnd verdict() const;
-
-  Campaign& campaign_;
-  Dependencies& dependencies_;
-  OpenRun& run_;
-  CodeGuard& code_;
-  const LaunchOptions& options_;
-  RunObserver& observer_;
 
   os::Signals signals_;
   os::FolderWatch request_watch_;
   Instant next_request_look_;
   Scheduler scheduler_;
   MetricCollector metrics_;
+  Ledger ledger_;
   Dispatcher dispatcher_;
+  WriterWatch writers_;
+  EarlyStopping stopping_;
   OveruseReporter overuse_;
 
-  std::vector<TaskIndex> index_by_id_;
-  std::vector<bool> is_queued_;
-  std::vector<TaskIndex> unsettled_;
   ActiveAttempts active_;
   std::set<TaskIndex> being_cancelled_;
-  std::vector<Wait> waits_;
-  bool may_start_more_ = true;  // Something has changed since the scheduler last decided.
-  bool is_stopping_ = false;
+  std::map<TaskIndex, std::string> being_stopped_;  // With the reason.
+  std::map<TaskIndex, int> quick_restarts_;
+  std::map<uint64_t, std::string> waits_;
+
+  std::optional<Instant> decide_at_;  // Set once something has changed since the last decision.
+  bool must_commit_ = false;          // Before anything more starts.
+  bool has_lost_work_ = false;
   std::optional<Instant> leave_at_;  // After a second Ctrl-C, whether or not the tasks have ended.
 };
 

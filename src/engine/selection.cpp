@@ -144,8 +144,7 @@ void Selection::check(const Vocabulary& vocabulary) const {
 bool Selection::admits(const TaskRecord& task) const {
   const bool has_state = states_.empty() || states_.contains(name_of(task.progress.state)) ||
                          (task.is_stale() && states_.contains("stale"));
-  return has_state && (ids_.empty() || names_id(task.id)) &&
-         (steps_.empty() || steps_.contains(task.step));
+  return has_state && (ids_.empty() || names_id(task.id)) && admits_step(task.step);
 }
 
 bool Selection::meets_condition(const TaskRecord& task) const {

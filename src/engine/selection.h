@@ -41,6 +41,9 @@ class Selection {
     return ids_.empty() && steps_.empty() && states_.empty() && !where_;
   }
   bool has_condition() const { return where_.has_value(); }
+  bool admits_step(const std::string& step) const {
+    return steps_.empty() || steps_.contains(step);
+  }
   bool names_id(TaskId id) const;
 
   // Throws UsageError or InputError for what the run does not have, since a typing mistake would

@@ -66,14 +66,6 @@ bool is_worth_copying(const std::string& path, const std::string& root) {
          path.find("/__pycache__/") == std::string::npos && !lies_in_a_run(path, root);
 }
 
-void copy_file(const std::string& from, const std::string& to) {
-  os::make_folders(os::parent_of(to));
-  std::error_code error;
-  std::filesystem::copy_file(from, to, error);
-  errno = error.value();
-  if (error) os::throw_errno("copy", from);
-}
-
 }  // namespace
 
 Snapshot::Snapshot(const std::string& home, const std::vector<std::string>& globs) : root_(home) {
@@ -104,7 +96,7 @@ void Snapshot::take(const RunFolder& run) {
     std::filesystem::remove_all(draft, ignored);
     os::make_folders(draft);
     for (const std::string& file : files_) {
-      copy_file(os::join_path(root_, file), os::join_path(draft, file));
+      os::copy_file(os::join_path(root_, file), os::join_path(draft, file));
     }
     os::rename_path(draft, copy_);
   }

@@ -10,24 +10,21 @@ std::optional<int64_t> unless_zero(int64_t number) {
 }  // namespace
 
 void write_start(FieldWriter& fields, const AttemptStarted& start) {
-  const Request& request = start.allocation.request;
   fields.integer("serial", start.serial).integer("at", start.at.time_since_epoch().count());
   fields.integer("fingerprint", static_cast<int64_t>(start.fingerprint));
-  fields.integer("cpus", request.cpus).integer("memory", unless_zero(request.memory.count));
-  fields.integer("exclusive", unless_zero(request.exclusive ? 1 : 0));
-  fields.integer("ports", unless_zero(request.ports));
-  fields.integer("first_port", unless_zero(start.allocation.first_port));
+  for_each_number(start.allocation,
+                  [&](std::string_view name, int64_t number) { fields.integer(name, number); });
+  for (const std::string& card : start.allocation.cards) fields.text("card", card);
 }
 
 AttemptStarted read_start(const FieldReader& fields) {
+  Allocation allocation =
+      allocation_from([&](std::string_view name) { return fields.get<int64_t>(name); });
+  allocation.cards = fields.texts("card");
   return {.serial = fields.get<uint32_t>("serial"),
           .at = Timestamp(Duration(fields.get<int64_t>("at"))),
           .fingerprint = fields.get<uint64_t>("fingerprint"),
-          .allocation = {.request = {.cpus = fields.get<int>("cpus"),
-                                     .memory = {fields.get<int64_t>("memory")},
-                                     .ports = fields.get<int>("ports"),
-                                     .exclusive = fields.get<bool>("exclusive")},
-                         .first_port = fields.get<int>("first_port")}};
+          .allocation = std::move(allocation)};
 }
 
 void write_end(FieldWriter& fields, const AttemptEnded& end) {

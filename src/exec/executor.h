@@ -11,9 +11,10 @@
 namespace muster {
 
 enum class Urgency {
-  kGentle,   // TERM, a grace period, KILL.
-  kAtOnce,   // KILL.
-  kAbandon,  // Gentle, but an attempt on another host counts as ended without word from there.
+  kGentle,     // A request to save if the task takes one, TERM, a grace period, KILL.
+  kEarlyStop,  // TERM, a grace period, KILL; and the attempt counts as a success.
+  kAtOnce,     // KILL.
+  kAbandon,    // Gentle, but an attempt on another host counts as ended without word from there.
 };
 
 class Executor {
@@ -26,8 +27,10 @@ class Executor {
   // Watches an attempt that had not ended by then.
   virtual void adopt(TaskId task, const AttemptStarted& start) = 0;
 
-  // Gives the name of the attempt's supervisor. If it throws, nothing has started.
-  virtual std::string start(const Order& order) = 0;
+  // The name of a supervisor that is ready for an order, which is also its tasks' token.
+  virtual std::string free_supervisor() = 0;
+  // The order names that supervisor.
+  virtual void start(const Order& order) = 0;
   virtual void stop(TaskId task, Urgency urgency) = 0;
 
   // One wait. collect() gives the attempts that have ended, each of them once.

@@ -10,6 +10,10 @@ std::string encode(const Order& order) {
   write_start(fields, order.start);
   fields.integer("attempt", order.attempt).integer("grace", order.grace.count());
   if (order.time_limit) fields.integer("time_limit", order.time_limit->count());
+  if (order.saves) {
+    fields.integer("save_signal", order.saves->signal).integer("save_code", order.saves->exit_code);
+    fields.integer("save_grace", order.saves->grace.count());
+  }
   fields.text("dir", order.dir).text("cwd", order.command.cwd);
   for (const std::string& argument : order.command.argv) fields.text("arg", argument);
   for (const auto& [name, value] : order.command.env) {
@@ -26,6 +30,9 @@ Order decode_order(const FieldReader& fields) {
               .dir = fields.text("dir"),
               .grace = Duration(fields.get<int64_t>("grace"))};
   if (const auto limit = fields.integer("time_limit")) order.time_limit = Duration(*limit);
+  if (const auto grace = fields.integer("save_grace")) {
+    order.saves = {fields.get<int>("save_signal"), Duration(*grace), fields.get<int>("save_code")};
+  }
   std::vector<std::string> names = fields.texts("variable");
   std::vector<std::string> values = fields.texts("value");
   for (size_t i = 0; i < names.size() && i < values.size(); ++i) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "model/command.h"
+#include "model/pipeline.h"
 #include "model/progress.h"
 #include "text/fields.h"
 
@@ -18,6 +19,7 @@ struct Order {
   std::string dir;
   std::optional<Duration> time_limit;
   Duration grace{};  // Between TERM and KILL.
+  std::optional<SaveProtocol> saves;
 };
 
 std::string encode(const Order& order);

@@ -1,8 +1,5 @@
-// The processes that a dead supervisor has left behind.
-//
-// They are known by the supervisor's token, never by a remembered pid. The token is in their
-// environment. Since a program can clear that, it is also in a resource limit that Linux ignores
-// and that every child inherits.
+// Ends the processes that a dead supervisor has left behind. They are known by its token, never by
+// a remembered pid.
 #pragma once
 
 #include <optional>
@@ -12,13 +9,6 @@
 #include "base/units.h"
 
 namespace muster {
-
-inline constexpr std::string_view kTokenPrefix = "MUSTER_TOKEN=";
-
-std::string new_token();
-
-// Puts the token in this process's resource limit.
-void mark_descendants(std::string_view token);
 
 class OrphanSweep {
  public:

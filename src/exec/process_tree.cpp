@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -19,6 +20,7 @@ using namespace std::chrono_literals;
 
 // Lets the likes of `> >(tee log)` finish writing after the first process has gone.
 constexpr Duration kLeftoverDelay = 100ms;
+constexpr Duration kAskInterval = 200ms;
 constexpr Duration kKillInterval = 20ms;
 // For processes that are stuck in a driver, or belong to another user.
 constexpr Duration kGiveUpAfter = 60s;
@@ -51,19 +53,41 @@ std::string describe_exit(int status) {
 }  // namespace
 
 ProcessTree::ProcessTree(const Order& order, pid_t first)
-    : first_(first), time_limit_(order.time_limit), grace_(order.grace) {
-  if (time_limit_) time_up_at_ = os::now() + *time_limit_;
+    : first_(first), time_limit_(order.time_limit), grace_(order.grace), saves_(order.saves) {
+  if (!time_limit_) return;
+  time_up_at_ = os::now() + *time_limit_;
+  if (saves_) ask_at_ = *time_up_at_ - std::min(saves_->grace, *time_limit_ / 2);
 }
 
 void ProcessTree::stop(Ending why, bool hurry) {
   reap();  // A task that has just ended keeps its own result.
   if (!status_ && !stopped_for_) stopped_for_ = why;
   time_up_at_.reset();
+  ask_at_.reset();
   if (hurry) {
     term_at_.reset();
     kill_at_ = os::now();
   } else if (!kill_at_) {
-    term_at_ = os::now();
+    if (why == Ending::kCancelled && !status_) ask_to_save();
+    term_at_ = why == Ending::kCancelled ? saved_by_.value_or(os::now()) : os::now();
+  }
+}
+
+// Only the topmost processes that handle the signal get it. It would kill the shell around them,
+// and their workers, which inherit the handler, must not all start saving.
+void ProcessTree::ask_to_save() {
+  if (!saves_ || saved_by_) return;
+  const pid_t self = ::getpid();
+  std::set<pid_t> covered;
+  for (const os::Process& process : os::with_descendants(os::all_processes(), {{self}})) {
+    if (process.pid == self) continue;
+    if (covered.contains(process.parent)) {
+      covered.insert(process.pid);
+    } else if (os::handles_signal(process, saves_->signal)) {
+      covered.insert(process.pid);
+      os::send_signal(process, saves_->signal);
+      saved_by_ = os::now() + saves_->grace;
+    }
   }
 }
 
@@ -72,7 +96,15 @@ bool ProcessTree::advance() {
   if (time_up_at_ && os::now() >= *time_up_at_) stop(Ending::kTimedOut);
 
   const Instant now = os::now();
-  if (status_ && !term_at_ && !kill_at_) term_at_ = now + kLeftoverDelay;
+  if (status_) {
+    ask_at_.reset();
+    if (!kill_at_) term_at_ = std::min(term_at_.value_or(Instant::max()), now + kLeftoverDelay);
+  }
+  if (ask_at_ && now >= *ask_at_) {
+    ask_to_save();
+    ask_at_ =
+        saved_by_ ? std::nullopt : std::optional(now + kAskInterval);  // It may be starting up.
+  }
   if (term_at_ && now >= *term_at_) {
     signal_descendants({SIGTERM, SIGCONT});
     term_at_.reset();
@@ -90,7 +122,8 @@ bool ProcessTree::advance() {
 
 std::optional<Instant> ProcessTree::next_deadline() const {
   if (term_at_) return term_at_;
-  return kill_at_ ? kill_at_ : time_up_at_;
+  if (kill_at_) return kill_at_;
+  return ask_at_ ? std::min(ask_at_, time_up_at_) : time_up_at_;
 }
 
 bool ProcessTree::reap() {
@@ -117,7 +150,14 @@ Outcome ProcessTree::outcome() const {
                   .signal = signal,
                   .cpu_time = cpu_time_,
                   .peak_memory = peak_memory_};
-  if (outcome.ending == Ending::kTimedOut) {
+  const bool may_go_on = outcome.ending == Ending::kExited || outcome.ending == Ending::kTimedOut;
+  if (may_go_on && saves_ && outcome.exit_code == saves_->exit_code) {
+    outcome.ending = Ending::kSaved;
+    outcome.reason =
+        fmt::format("it has saved, and asks to go on (exit code {})", saves_->exit_code);
+  } else if (outcome.ending == Ending::kStopped) {
+    outcome.reason = "stopped early by its 'stop' rule";
+  } else if (outcome.ending == Ending::kTimedOut) {
     outcome.reason = fmt::format("timed out: its time limit is {}",
                                  format_duration(time_limit_.value_or(Duration())));
   } else if (outcome.ending == Ending::kCancelled) {

@@ -16,7 +16,8 @@ class ProcessTree {
  public:
   ProcessTree(const Order& order, pid_t first);
 
-  // TERM now, and KILL after the grace period, or at once in a hurry. `why` becomes the attempt's
+  // TERM now, and KILL after the grace period, or at once in a hurry. Before a cancellation, a task
+  // that knows how is given time to save. `why` becomes the attempt's
   // ending, unless it has one already.
   void stop(Ending why, bool hurry = false);
 
@@ -32,10 +33,15 @@ class ProcessTree {
  private:
   bool reap();  // Gives whether any child is left.
 
+  void ask_to_save();
+
   pid_t first_;
   std::optional<Duration> time_limit_;
   Duration grace_;
+  std::optional<SaveProtocol> saves_;
 
+  std::optional<Instant> ask_at_;
+  std::optional<Instant> saved_by_;  // Set once it has been asked.
   std::optional<Instant> time_up_at_;
   std::optional<Instant> term_at_;
   std::optional<Instant> kill_at_;

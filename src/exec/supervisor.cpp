@@ -7,14 +7,15 @@
 #include <thread>
 
 #include "exec/channel.h"
+#include "exec/gpu_overflow.h"
 #include "exec/journal.h"
-#include "exec/orphans.h"
 #include "exec/process_tree.h"
 #include "exec/task_process.h"
 #include "os/events.h"
 #include "os/filesystem.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "os/token.h"
 
 namespace muster {
 namespace {
@@ -29,8 +30,8 @@ constexpr Duration kShutdownWindow = 100ms;
 std::vector<std::string> task_environment(std::string_view token) {
   std::vector<std::string> environment = os::environment();
   std::erase_if(environment,
-                [](const std::string& entry) { return entry.starts_with(kTokenPrefix); });
-  environment.push_back(std::string(kTokenPrefix).append(token));
+                [](const std::string& entry) { return entry.starts_with(os::kTokenPrefix); });
+  environment.push_back(std::string(os::kTokenPrefix).append(token));
   // Python holds back what it writes to a file, which hides progress and loses it in a crash.
   if (!os::variable("PYTHONUNBUFFERED")) environment.emplace_back("PYTHONUNBUFFERED=1");
   return environment;
@@ -43,7 +44,7 @@ class Supervisor {
         stop_file_(journal_path + std::string(kStopFileSuffix)),
         on_network_(os::is_on_network(folder_)),
         starter_(task_environment(os::name_of(journal_path))) {
-    mark_descendants(os::name_of(journal_path));
+    os::mark_descendants(os::name_of(journal_path));
   }
 
   void run() {
@@ -84,16 +85,16 @@ class Supervisor {
       wait(tree.next_deadline(), &tree);
       obey(tree);
     } while (!tree.advance());
-    Outcome outcome = judge(tree.outcome());
+    Outcome outcome = judge(tree.outcome(), order);
     is_leaving_ |= tree.has_survivors();  // They would pass for the next task's.
     return outcome;
   }
 
   // Tells a task's own failure from one of its surroundings.
-  Outcome judge(Outcome outcome) {
+  Outcome judge(Outcome outcome, const Order& order) {
     const bool failed = outcome.ending == Ending::kExited && outcome.exit_code != 0;
-    const bool was_killed =
-        outcome.exit_code == 128 + SIGTERM || outcome.exit_code == 128 + SIGKILL;
+    const int signal = outcome.exit_code.value_or(0) - 128;
+    const bool was_killed = signal == SIGTERM || signal == SIGKILL;
     if (failed && was_killed) {
       // A shutdown signals every process, and may have reached the task first.
       const Instant limit = os::now() + kShutdownWindow;
@@ -107,12 +108,19 @@ class Supervisor {
     if (failed && os::is_disk_full(folder_)) {
       outcome.ending = Ending::kDiskFull;
       outcome.reason = "the disk was full when it ended with " + outcome.reason;
+    } else if (const GpuRequest& gpu = order.start.allocation.request.gpu;
+               failed && gpu.is_wanted() && ran_out_of_gpu_memory(order.dir)) {
+      const bool was_alone = gpu.is_whole() || gpu.overflows >= kOverflowsUntilAlone;
+      outcome.ending = was_alone ? Ending::kExited : Ending::kOverflowed;
+      outcome.reason = overflow_reason(was_alone, outcome.exit_code.value_or(0));
     }
     return outcome;
   }
 
   void obey(ProcessTree& tree) {
-    while (const auto line = channel_.take_line()) tree.stop(Ending::kCancelled, line == kKillLine);
+    while (const auto line = channel_.take_line()) {
+      tree.stop(line == kEarlyStopLine ? Ending::kStopped : Ending::kCancelled, line == kKillLine);
+    }
     if (!channel_.is_open() && os::exists(stop_file_)) tree.stop(Ending::kCancelled);
   }
 
@@ -133,13 +141,15 @@ class Supervisor {
       const bool terminates = signal == SIGTERM || signal == SIGINT;
       is_leaving_ |= terminates;
       if (tree != nullptr && terminates) tree->stop(Ending::kLost);
+      if (tree != nullptr && signal == kEarlyStopSignal) tree->stop(Ending::kStopped);
       if (tree != nullptr && (signal == kStopSignal || signal == kKillSignal)) {
         tree->stop(Ending::kCancelled, signal == kKillSignal);
       }
     }
   }
 
-  os::Signals signals_{SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGXFSZ, kStopSignal, kKillSignal};
+  os::Signals signals_{SIGCHLD, SIGTERM,     SIGINT,      SIGHUP,
+                       SIGXFSZ, kStopSignal, kKillSignal, kEarlyStopSignal};
   Channel channel_{os::Fd(kChannelFd)};
   JournalWriter journal_{os::Fd(kJournalFd)};
   std::string folder_;

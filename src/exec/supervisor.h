@@ -15,11 +15,13 @@ inline constexpr std::string_view kSupervisorCommand = "supervise";
 // What a runner sends besides orders.
 inline constexpr std::string_view kStopLine = "stop";
 inline constexpr std::string_view kKillLine = "kill";
+inline constexpr std::string_view kEarlyStopLine = "enough";
 
 // A later runner has no channel to it, and says the same with these, or from another host by
 // creating the file JOURNAL.stop.
 inline constexpr int kStopSignal = SIGUSR1;
 inline constexpr int kKillSignal = SIGUSR2;
+inline constexpr int kEarlyStopSignal = SIGALRM;
 inline constexpr std::string_view kStopFileSuffix = ".stop";
 
 // What it answers to an order: the attempt's end is in the journal, or not even its start is.

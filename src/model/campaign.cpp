@@ -2,18 +2,28 @@
 
 namespace muster {
 
+std::string Campaign::origin_of(const Checkpoint& checkpoint) const {
+  if (checkpoint.path.starts_with('/')) return checkpoint.path;
+  return dir_of(tasks[checkpoint.writer]) + "/" + checkpoint.path;
+}
+
+std::string Campaign::file_of(const Checkpoint& checkpoint) const {
+  if (!checkpoint.is_kept) return origin_of(checkpoint);
+  return fmt::format("{}/kept/{}/{}/{}/{}", run_dir, steps[checkpoint.follower].name,
+                     tasks[checkpoint.writer].id, checkpoint.number,
+                     checkpoint.path.substr(checkpoint.path.rfind('/') + 1));
+}
+
 KindIndex Campaign::intern(Kind kind) {
-  kind.id = Digester()
-                .add(steps[kind.step].name)
-                .add(kind.request.cpus)
-                .add(kind.request.memory.count)
-                .add(kind.request.ports)
-                .add(kind.request.exclusive ? 1 : 0)
-                .add(kind.time_limit.value_or(Duration(-1)).count())
-                .add(kind.retries)
-                .add(kind.priority)
-                .add(digest_of(kind.metrics))
-                .value();
+  Digester digester;
+  digester.add(steps[kind.step].name).add(kind.retries).add(kind.priority);
+  digester.add(kind.time_limit.value_or(Duration(-1)).count()).add(digest_of(kind.metrics));
+  for_each_number({kind.request},
+                  [&](std::string_view field, int64_t number) { digester.add(field).add(number); });
+  if (kind.saves) {
+    digester.add(kind.saves->signal).add(kind.saves->grace.count()).add(kind.saves->exit_code);
+  }
+  kind.id = digester.value();
   const auto [place, is_new] = kind_by_id_.emplace(kind.id, kinds.size());
   if (is_new) kinds.push_back(std::move(kind));
   return place->second;
@@ -24,6 +34,7 @@ uint64_t digest_of(const std::vector<MetricSpec>& metrics) {
   for (const MetricSpec& metric : metrics) {
     digester.add(metric.name).add(metric.pattern).add(metric.json).add(metric.file);
     digester.add(metric.unit).add(name_of(metric.reduce));
+    digester.add(static_cast<uint64_t>(metric.goal)).add(metric.spans_attempts ? 1 : 0);
   }
   return digester.value();
 }

@@ -9,18 +9,14 @@
 #include <vector>
 
 #include "base/diagnostics.h"
+#include "model/indices.h"
 #include "model/metric_spec.h"
 #include "model/params.h"
+#include "model/pipeline.h"
 #include "model/progress.h"
 #include "model/resources.h"
 
 namespace muster {
-
-// Places in a Campaign's lists. Unlike ids, they mean nothing to the next launch.
-using StepIndex = uint32_t;
-using KindIndex = uint32_t;
-using TaskIndex = uint32_t;
-using GateIndex = uint32_t;
 
 inline constexpr int64_t kMaxTasks = 10'000'000;
 
@@ -28,6 +24,11 @@ struct Step {
   std::string name;
   std::optional<int> max_parallel;
   Params assumed;  // What tasks had before these parameters were added.
+
+  std::optional<FollowRule> follows;
+  std::optional<StopRule> stop;
+  // A follower has no tasks at first. This is what they are expected to be like.
+  std::optional<KindIndex> expected_kind;
 
   // For messages: where the step begins, and where each of its settings stands.
   SourceSpan span;
@@ -46,12 +47,18 @@ struct Kind {
   std::optional<Duration> time_limit;
   int retries = 0;
   int priority = 0;
+  std::optional<SaveProtocol> saves;
   std::vector<MetricSpec> metrics;
 
   uint64_t id = 0;  // A digest of the rest, which stands for this kind in the store.
 };
 
-enum class Until : uint8_t { kDone, kStarted, kEnded };
+enum class Until : uint8_t {
+  kDone,
+  kStarted,
+  kEnded,
+  kNothing,  // It only tells a follower's task whose checkpoint it has.
+};
 
 // Tasks that are waited for together. All that wait for the same tasks share one gate, so that N
 // tasks after M cost N + M and not N x M.
@@ -61,18 +68,24 @@ struct Gate {
   std::vector<TaskIndex> members;
 };
 
+struct Membership {
+  TaskIndex task = 0;
+  GateIndex gate = 0;
+};
+
 // What one launch does with a task.
 enum class Part : uint8_t {
   kSelected,
   kLeftOut,  // It is not started.
-  kRemoved,  // The campaign no longer has it. It is here only because it is still running.
+  kRemoved,  // The campaign no longer has it, though it may still be running.
 };
 
 struct Task {
   // From the campaign's description.
   KindIndex kind = 0;
   Params params;
-  std::vector<GateIndex> gates;  // Their members come before this task.
+  std::vector<GateIndex> gates;  // Their members are of earlier steps.
+  std::optional<CheckpointIndex> checkpoint;
 
   // From the run.
   TaskId id = 0;
@@ -81,9 +94,9 @@ struct Task {
   Progress progress;
   Part part = Part::kSelected;
 
-  bool is_stale() const {
-    return has_succeeded(progress.state) && progress.fingerprint != fingerprint;
-  }
+  bool is_stale() const { return progress.is_stale_against(fingerprint); }
+  // Whether it has a place in counts, lists and picks.
+  bool counts() const { return part != Part::kRemoved && !progress.is_dropped(); }
 };
 
 struct Campaign {
@@ -91,9 +104,11 @@ struct Campaign {
   std::string home;     // The folder that its relative paths start from. Absolute.
   std::string run_dir;  // Absolute.
   std::vector<Step> steps;
-  std::vector<Kind> kinds;
+  std::deque<Kind> kinds;
   std::deque<Task> tasks;
   std::vector<Gate> gates;
+  std::deque<Checkpoint> checkpoints;
+  std::vector<std::string> experiment_params;  // Tasks that agree on these belong together.
 
   const Kind& kind_of(const Task& task) const { return kinds[task.kind]; }
   const Step& step_of(const Task& task) const { return steps[kind_of(task).step]; }
@@ -101,6 +116,10 @@ struct Campaign {
   std::string label_of(const Task& task) const {
     return muster::label_of(step_of(task).name, task.params);
   }
+
+  // Where it was written, and where tasks read it: there, or in its kept copy. Both are absolute.
+  std::string origin_of(const Checkpoint& checkpoint) const;
+  std::string file_of(const Checkpoint& checkpoint) const;
 
   // Finds `kind`, or adds it and fills in its id.
   KindIndex intern(Kind kind);

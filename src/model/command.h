@@ -16,6 +16,7 @@ struct Command {
   Variables env;                    // On top of what is inherited.
   std::string cwd;                  // Absolute.
   std::vector<std::string> inputs;  // Absolute paths of files and folders that it reads.
+  std::string rule;  // What else decides the parts that are not known yet, such as a pick.
 
   bool operator==(const Command&) const = default;
 };

@@ -66,4 +66,9 @@ std::optional<double> reduce(std::span<const double> values, Reduce how) {
   return std::nullopt;
 }
 
+bool is_better(double value, double other, Goal goal) {
+  if (std::isnan(value) || std::isnan(other)) return !std::isnan(value);
+  return goal == Goal::kMin ? value < other : value > other;
+}
+
 }  // namespace muster

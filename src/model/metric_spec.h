@@ -20,6 +20,11 @@ std::vector<std::string> reduce_names();
 // The standard deviation is the sample's, and 0 for one value.
 std::optional<double> reduce(std::span<const double> values, Reduce how);
 
+enum class Goal { kMin, kMax };
+
+// NaN is worse than any number.
+bool is_better(double value, double other, Goal goal);
+
 struct MetricSpec {
   std::string name;
   // Exactly one of these two is set.
@@ -28,6 +33,8 @@ struct MetricSpec {
   std::string file;     // Relative to the task's folder, or absolute. Empty for the task's output.
   std::string unit;
   Reduce reduce = Reduce::kLast;
+  Goal goal = Goal::kMin;
+  bool spans_attempts = false;  // The output of earlier attempts is part of its series.
 
   bool operator==(const MetricSpec&) const = default;
 };

@@ -10,8 +10,9 @@ namespace {
 
 constexpr std::array<std::string_view, kStates.size()> kStateNames = {
     "pending", "queued", "running", "done", "failed", "skipped", "cancelled", "stopped"};
-constexpr std::array<std::string_view, 6> kEndingNames = {"exited", "timed_out", "cancelled",
-                                                          "lost",   "disk_full", "not_started"};
+constexpr std::array<std::string_view, 9> kEndingNames = {"exited",  "timed_out", "cancelled",
+                                                          "lost",    "disk_full", "not_started",
+                                                          "stopped", "saved",     "overflowed"};
 
 template <typename Enum, size_t kCount>
 std::optional<Enum> parse_name(const std::array<std::string_view, kCount>& names,
@@ -64,17 +65,28 @@ struct Transition {
       case Ending::kExited:
         if (outcome.exit_code == 0) return State::kDone;
         [[fallthrough]];
-      case Ending::kTimedOut:
-        return std::cmp_greater(++progress.failures, retries) ? State::kFailed : State::kPending;
+      case Ending::kTimedOut: return after_failure();
+      case Ending::kOverflowed:
+        // One more than should be needed: a stranger may come to a card that it has to itself.
+        if (progress.overflows > kOverflowsUntilAlone) return after_failure();
+        ++progress.overflows;
+        break;
+      case Ending::kStopped: return State::kStopped;
       case Ending::kCancelled: return State::kCancelled;
       case Ending::kLost: return ++progress.losses >= kMaxLosses ? State::kFailed : State::kPending;
       case Ending::kNotStarted: --progress.attempts; [[fallthrough]];
+      case Ending::kSaved:
       case Ending::kDiskFull: break;
     }
     return State::kPending;
   }
 
+  State after_failure() const {
+    return std::cmp_greater(++progress.failures, retries) ? State::kFailed : State::kPending;
+  }
+
   void start_afresh() const {
+    progress.overflows = 0;
     progress.failures = 0;
     progress.losses = 0;
     if (progress.redo) progress.attempts = 0;

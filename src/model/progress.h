@@ -59,6 +59,9 @@ enum class Ending : uint8_t {
   kLost,        // Its supervisor died, or the machine restarted.
   kDiskFull,    // It failed, and the run's disk was full.
   kNotStarted,  // There was no room to record it, so it never ran.
+  kStopped,     // By a rule.
+  kSaved,       // It asked to be started again.
+  kOverflowed,  // It ran out of memory on a card that it shared.
 };
 
 std::string_view name_of(Ending ending);
@@ -89,7 +92,7 @@ struct AttemptEnded {
 
 // A pending task will not run in this launch.
 struct Withdrawn {
-  State state = State::kCancelled;  // Or skipped, or failed where it has no command to run.
+  State state = State::kCancelled;  // Or skipped, stopped, or failed if it has no command to run.
   std::string reason;
 };
 
@@ -107,10 +110,17 @@ struct Progress {
   State state = State::kPending;
   bool redo = false;         // Its folder is moved aside before the next attempt.
   uint8_t losses = 0;        // Attempts that were lost since it was last reopened.
+  uint8_t overflows = 0;     // Attempts that overflowed since then.
   uint32_t failures = 0;     // Attempts that failed since then.
   uint32_t attempts = 0;     // Attempts in its present folder.
   uint32_t serial = 0;       // Attempts ever, which numbers them.
   uint64_t fingerprint = 0;  // Of what the latest attempt ran.
+
+  // A follower's task whose checkpoint was outdated before its turn came.
+  bool is_dropped() const { return state == State::kStopped && attempts == 0; }
+  bool is_stale_against(uint64_t current) const {
+    return has_succeeded(state) && attempts > 0 && fingerprint != current;
+  }
 };
 
 // A task that keeps killing its supervisor, or the machine, fails at this many losses.

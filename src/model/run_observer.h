@@ -34,7 +34,13 @@ class RunObserver {
   virtual void began(const Campaign& campaign, const Capacity& capacity,
                      const std::map<std::string, Duration>& usual_times) = 0;
   virtual void adopted(TaskIndex task, Timestamp started) = 0;
+  virtual void added(TaskIndex task) = 0;
   virtual void changed(const TaskChange& change) = 0;
+
+  // Only a live observer is told of running tasks' metrics, since they have to be polled for.
+  virtual bool is_live() const = 0;
+  virtual void measured(TaskIndex task, const std::vector<MetricValue>& metrics) = 0;
+  virtual void sampled(const std::vector<Card>& cards) = 0;
 
   // Called before every wait. Gives the time by which it wants to be called again.
   virtual std::optional<Instant> refresh(Instant now) = 0;

@@ -10,6 +10,7 @@
 #include "model/command.h"
 #include "model/metric_spec.h"
 #include "model/params.h"
+#include "model/pipeline.h"
 #include "model/progress.h"
 #include "model/resources.h"
 
@@ -17,7 +18,9 @@ namespace muster {
 
 struct MetricValue {
   std::string name;
-  double value = 0;
+  double value = 0;  // Reduced.
+  double latest = value;
+  double best = value;
 };
 
 struct MetricValues {
@@ -37,6 +40,8 @@ struct MetricValues {
 struct RunRecord {
   std::string name;
   std::vector<std::string> steps;
+  std::vector<std::string> experiment_params;
+  std::vector<std::string> cards;  // The ids of those that it may use.
 
   // How to read the campaign again. No file after a one-liner.
   std::string campaign_file;  // Relative to the run, so that the two can move together.
@@ -56,6 +61,9 @@ struct KindRecord {
 };
 
 using KindRecords = std::map<uint64_t, KindRecord>;
+
+// By the writer's id and the follower step, in the order of their numbers.
+using CheckpointRecords = std::map<std::pair<TaskId, std::string>, std::vector<CheckpointRecord>>;
 
 // How many bytes of each supervisor's journal the store has taken in.
 using JournalOffsets = std::map<std::string, int64_t>;
@@ -79,9 +87,7 @@ struct TaskRecord {
 
   std::optional<Command> command;  // Only where it was asked for.
 
-  bool is_stale() const {
-    return !removed && has_succeeded(progress.state) && progress.fingerprint != fingerprint;
-  }
+  bool is_stale() const { return !removed && progress.is_stale_against(fingerprint); }
 
   // As apply(), and keeps the reason and the latest attempt in step.
   bool take(const Event& event, int retries);

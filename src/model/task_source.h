@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/diagnostics.h"
+#include "base/errors.h"
 #include "model/campaign.h"
 #include "model/command.h"
 
@@ -28,6 +29,19 @@ struct SnapshotRule {
   std::vector<std::string> globs;  // None for what git tracks.
 };
 
+// Where a follower looks for one task's checkpoints.
+struct CheckpointPlace {
+  std::string pattern;  // A glob, relative to the task's folder or absolute.
+  // The marker that must exist before a checkpoint is taken. Null if there is none.
+  std::function<std::string(const std::string& file)> marker_of;
+};
+
+// The task has nothing to work on, and is skipped.
+class NothingToDo : public Error {
+ public:
+  using Error::Error;
+};
+
 class TaskSource {
  public:
   virtual ~TaskSource() = default;
@@ -43,8 +57,15 @@ class TaskSource {
   // `diagnostics`, it has no arguments.
   virtual Command preview(const Campaign& campaign, const Task& task, Diagnostics& diagnostics) = 0;
 
-  // The command to run. Throws Error if there is none, as when a metric that it uses is missing.
+  // The command to run. Throws NothingToDo, or Error if there is none, as when a metric that it
+  // uses is missing.
   virtual Command resolve(const Campaign& campaign, const Task& task, const Launch& launch) = 0;
+
+  // Both throw Error. grow() adds the follower's tasks for a checkpoint to the campaign, still
+  // without ids and folders, and says which gates they have joined.
+  virtual CheckpointPlace checkpoint_place(const Campaign& campaign, StepIndex follower,
+                                           TaskIndex writer) = 0;
+  virtual std::vector<Membership> grow(Campaign& campaign, CheckpointIndex checkpoint) = 0;
 
   virtual std::vector<SnapshotRule> snapshot_rules() const = 0;
 

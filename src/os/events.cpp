@@ -89,6 +89,14 @@ FolderWatch::FolderWatch(const std::string& folder)
   }
 }
 
+FolderWatch::FolderWatch() : fd_(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) {}
+
+int FolderWatch::add(const std::string& folder) {
+  return ::inotify_add_watch(fd_.get(), folder.c_str(), IN_CLOSE_WRITE | IN_MOVED_TO | IN_CREATE);
+}
+
+void FolderWatch::remove(int handle) { ::inotify_rm_watch(fd_.get(), handle); }
+
 void FolderWatch::drain() {
   std::array<char, 4096> buffer{};
   while (::read(fd_.get(), buffer.data(), buffer.size()) > 0) {

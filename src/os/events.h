@@ -58,6 +58,11 @@ std::jthread start_thread(std::function<void(std::stop_token)> work);
 class FolderWatch {
  public:
   explicit FolderWatch(const std::string& folder);
+  FolderWatch();  // Of no folder yet.
+
+  // These also tell of new files and folders. add() gives a handle for remove(), or -1.
+  int add(const std::string& folder);
+  void remove(int handle);
 
   // False where the kernel has no watch to spare. The caller must then look for itself.
   bool works() const { return static_cast<bool>(fd_); }

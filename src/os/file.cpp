@@ -2,6 +2,8 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -112,6 +114,26 @@ void replace_file(const std::string& path, std::string_view bytes) {
 
 void rename_path(const std::string& from, const std::string& to) {
   if (::rename(from.c_str(), to.c_str()) != 0) throw_errno("move", from);
+}
+
+bool copy_file(const std::string& from, const std::string& to) {
+  const Fd source = try_open(from, O_RDONLY | O_NONBLOCK);
+  if (!source && errno == ENOENT) return false;
+  struct stat status {};
+  if (!source || ::fstat(source.get(), &status) != 0) throw_errno("read", from);
+  make_folders(parent_of(to));
+  remove_file(to);
+  const Fd target = open_file(to, O_WRONLY | O_CREAT | O_EXCL);
+  ::fchmod(target.get(), status.st_mode & 0777);
+  if (::ioctl(target.get(), FICLONE, source.get()) == 0) return true;
+  for (int64_t offset = 0; offset < status.st_size;) {
+    const std::string chunk =
+        read_at(source.get(), offset, std::min<int64_t>(status.st_size - offset, 1 << 20));
+    if (chunk.empty()) break;
+    if (!write_all(target.get(), chunk)) throw_errno("write", to);
+    offset += std::ssize(chunk);
+  }
+  return true;
 }
 
 void make_folders(const std::string& path) {

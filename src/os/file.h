@@ -55,6 +55,8 @@ void write_file(const std::string& path, std::string_view bytes);
 // Readers, and a restart after a power cut, see the old file or the new one.
 void replace_file(const std::string& path, std::string_view bytes);
 void rename_path(const std::string& from, const std::string& to);
+// Shares the data where the file system can. Gives false if `from` is gone.
+bool copy_file(const std::string& from, const std::string& to);
 void make_folders(const std::string& path);
 void remove_file(const std::string& path);  // If it can; never throws.
 

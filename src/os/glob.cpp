@@ -12,34 +12,44 @@
 namespace muster::os {
 namespace {
 
+struct Search {
+  std::vector<std::string> found;
+  std::vector<std::string>* looked_in = nullptr;
+};
+
 void match(const std::string& base, const std::string& path,
-           std::span<const std::string_view> parts, std::vector<std::string>& found) {
+           std::span<const std::string_view> parts, Search& search) {
   const std::string on_disk = join_path(base, path);
   if (parts.empty()) {
-    if (!path.empty() && exists(on_disk)) found.push_back(path);
+    if (!path.empty() && exists(on_disk)) search.found.push_back(path);
     return;
+  }
+  // Of a plain name that exists and leads on, only what lies further in matters.
+  const bool leads_on = parts.size() > 1 && !has_wildcards(parts.front());
+  if (search.looked_in != nullptr && !(leads_on && exists(join_path(on_disk, parts.front())))) {
+    search.looked_in->push_back(on_disk);
   }
   const std::string part(parts.front());
   const auto rest = parts.subspan(1);
   if (part.empty()) {
-    if (is_folder(on_disk)) match(base, path, rest, found);
+    if (is_folder(on_disk)) match(base, path, rest, search);
   } else if (!has_wildcards(part)) {
-    match(base, join_path(path, part), rest, found);
+    match(base, join_path(path, part), rest, search);
   } else if (part == "**") {
-    match(base, path, rest, found);
+    match(base, path, rest, search);
     for (const std::string& name : list_folder(on_disk)) {
       if (name.starts_with('.')) continue;
       // A link to a folder may lead in a circle.
       if (!is_symlink(join_path(on_disk, name))) {
-        match(base, join_path(path, name), parts, found);
+        match(base, join_path(path, name), parts, search);
       } else if (rest.empty()) {
-        match(base, join_path(path, name), rest, found);
+        match(base, join_path(path, name), rest, search);
       }
     }
   } else {
     for (const std::string& name : list_folder(on_disk)) {
       if (name == part || ::fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) == 0) {
-        match(base, join_path(path, name), rest, found);
+        match(base, join_path(path, name), rest, search);
       }
     }
   }
@@ -64,9 +74,18 @@ bool has_wildcards(std::string_view pattern) {
   return pattern.find_first_of("*?[") != std::string_view::npos;
 }
 
-std::vector<std::string> glob(const std::string& base, std::string_view pattern) {
-  std::vector<std::string> found;
-  match(base, pattern.starts_with('/') ? "/" : "", split(pattern, '/'), found);
+bool glob_matches(std::string_view pattern, const std::string& path) {
+  const std::string plain = replace_all(normal_path(pattern), "**/", "*");
+  const bool crosses_folders = pattern.find("**") != std::string_view::npos;
+  return ::fnmatch(plain.c_str(), normal_path(path).c_str(), crosses_folders ? 0 : FNM_PATHNAME) ==
+         0;
+}
+
+std::vector<std::string> glob(const std::string& base, std::string_view pattern,
+                              std::vector<std::string>* looked_in) {
+  Search search{.looked_in = looked_in};
+  match(base, pattern.starts_with('/') ? "/" : "", split(pattern, '/'), search);
+  std::vector<std::string> found = std::move(search.found);
   std::ranges::sort(found, natural_less);
   found.erase(std::unique(found.begin(), found.end()), found.end());
   return found;

@@ -1,11 +1,14 @@
 #include "os/process_table.h"
 
 #include <fcntl.h>
+#include <pwd.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <charconv>
 #include <csignal>
 #include <unordered_map>
 #include <unordered_set>
@@ -103,6 +106,39 @@ std::string signal_name(int signal) {
       {SIGXFSZ, "SIGXFSZ"}, {SIGSYS, "SIGSYS"}};
   const auto found = names.find(signal);
   return found != names.end() ? found->second : fmt::format("signal {}", signal);
+}
+
+std::optional<int> parse_signal(std::string_view name) {
+  const std::string lower = to_lower(name);
+  for (int signal = 1; signal < SIGRTMIN; ++signal) {
+    const std::string known = to_lower(signal_name(signal));
+    if (known == lower || known == "sig" + lower) return signal;
+  }
+  return std::nullopt;
+}
+
+bool handles_signal(const Process& process, int signal) {
+  const std::string status = read_file(fmt::format("/proc/{}/status", process.pid)).value_or("");
+  uint64_t handled = 0;
+  for (const std::string_view line : split(status, '\n')) {
+    if (!line.starts_with("SigCgt:") && !line.starts_with("SigBlk:")) continue;
+    const std::string_view digits = trim(line.substr(line.find(':') + 1));
+    uint64_t mask = 0;
+    std::from_chars(digits.begin(), digits.end(), mask, 16);
+    // A process blocks every signal for a moment whenever it starts a child.
+    if (line.starts_with("SigCgt:") || (mask >> (SIGSEGV - 1) & 1) == 0) handled |= mask;
+  }
+  return (handled >> (signal - 1) & 1) != 0;
+}
+
+std::string describe_process(pid_t pid) {
+  const std::string folder = fmt::format("/proc/{}", pid);
+  struct stat status {};
+  if (pid <= 0 || ::stat(folder.c_str(), &status) != 0) return fmt::format("pid {}", pid);
+  const passwd* user = ::getpwuid(status.st_uid);
+  return fmt::format("{} ({}, pid {})",
+                     user != nullptr ? user->pw_name : std::to_string(status.st_uid),
+                     trim(read_file(folder + "/comm").value_or("?")), pid);
 }
 
 }  // namespace muster::os

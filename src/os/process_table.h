@@ -40,6 +40,13 @@ std::vector<Process> with_descendants(std::span<const Process> all, std::vector<
 // Does nothing if the pid has passed to another process.
 void send_signal(const Process& process, int signal);
 
-std::string signal_name(int signal);  // "SIGKILL"
+// Whether it has a handler for the signal, or has blocked it in order to wait for it.
+bool handles_signal(const Process& process, int signal);
+
+// "ada (python, pid 4711)", as far as that can be told.
+std::string describe_process(pid_t pid);
+
+std::string signal_name(int signal);                     // "SIGKILL"
+std::optional<int> parse_signal(std::string_view name);  // "USR1" or "SIGUSR1", in any case.
 
 }  // namespace muster::os

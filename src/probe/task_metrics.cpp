@@ -1,7 +1,5 @@
 #include "probe/task_metrics.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -12,7 +10,6 @@
 namespace muster {
 namespace {
 
-constexpr int64_t kChunk = 256 << 10;
 constexpr size_t kMostPlans = 256;
 
 }  // namespace
@@ -25,8 +22,10 @@ MetricPlan::MetricPlan(std::vector<MetricSpec> metrics)
     std::vector<MetricSpec> group;
     for (const size_t place : places) group.push_back(specs[place]);
     const MetricPatterns patterns(group);
-    sources.push_back({file.empty() ? "stdout.log" : file, places, patterns});
-    if (file.empty()) sources.push_back({"stderr.log", places, patterns});
+    using enum SeriesReader::Origin;
+    const auto origin = !file.empty() ? kFile : group.front().spans_attempts ? kEveryLog : kLog;
+    sources.push_back({file.empty() ? "stdout.log" : file, places, patterns, origin});
+    if (file.empty()) sources.push_back({"stderr.log", places, patterns, origin});
   }
 }
 
@@ -37,69 +36,89 @@ std::shared_ptr<const MetricPlan> MetricPlans::plan_for(const std::vector<Metric
   return plan;
 }
 
-MetricReader::MetricReader(std::shared_ptr<const MetricPlan> plan, std::string dir)
-    : plan_(std::move(plan)),
-      dir_(std::move(dir)),
-      values_(plan_->specs.size()),
-      problems_(plan_->specs.size()) {}
+MetricReader::MetricReader(std::shared_ptr<const MetricPlan> plan, const std::string& dir)
+    : plan_(std::move(plan)) {
+  for (const MetricPlan::Source& source : plan_->sources) {
+    readers_.emplace_back(source.patterns, source.metrics.size(), os::join_path(dir, source.file),
+                          source.origin);
+  }
+}
 
 bool MetricReader::advance(size_t bytes) {
-  for (size_t read = 0; source_ < plan_->sources.size() && read < bytes;) {
-    if (!scanner_) open_source();
-    const std::string chunk = os::read_at(file_.get(), offset_, std::min(size_ - offset_, kChunk));
-    if (scanner_) scanner_->feed(chunk);
-    offset_ += std::ssize(chunk);
-    read += chunk.size();
-    if (chunk.empty()) close_source();
+  for (size_t source = 0; source < readers_.size(); ++source) {
+    if (is_needed(source) && !readers_[source].advance(bytes)) return false;
   }
-  return source_ == plan_->sources.size();
-}
-
-void MetricReader::open_source() {
-  const MetricPlan::Source& source = plan_->sources[source_];
-  offset_ = size_ = 0;
-  if (std::ranges::all_of(source.metrics,
-                          [&](size_t metric) { return values_[metric].has_value(); })) {
-    return;
-  }
-  // Opening a pipe would otherwise wait for a writer.
-  file_ = os::try_open(os::join_path(dir_, source.file), O_RDONLY | O_NONBLOCK);
-  const auto status = os::status_of(file_.get());
-  if (status && status->is_regular) {
-    size_ = status->size;
-    scanner_.emplace(source.patterns);
-    return;
-  }
-  for (const size_t metric : source.metrics) {
-    problems_[metric] = fmt::format("there is no file '{}' in the task's folder", source.file);
-  }
-}
-
-void MetricReader::close_source() {
-  const MetricPlan::Source& source = plan_->sources[source_++];
-  if (!scanner_) return;
-  scanner_->finish();
-  for (size_t i = 0; i < source.metrics.size(); ++i) {
-    const size_t metric = source.metrics[i];
-    if (values_[metric]) continue;
-    if (!scanner_->series(i).empty()) {
-      values_[metric] = reduce(scanner_->series(i), plan_->specs[metric].reduce);
-    }
-    if (!scanner_->problem(i).empty()) problems_[metric] = scanner_->problem(i);
-  }
-  scanner_.reset();
+  return true;
 }
 
 MetricValues MetricReader::finish() {
-  advance(SIZE_MAX);
-  MetricValues result{.specs = plan_->digest};
-  for (size_t i = 0; i < values_.size(); ++i) {
-    const MetricSpec& spec = plan_->specs[i];
-    const auto value = values_[i] || !problems_[i].empty() ? values_[i] : reduce({}, spec.reduce);
-    if (value) result.found.push_back({spec.name, *value});
-    if (!problems_[i].empty()) {
-      result.problems.push_back(fmt::format("{}: {}", spec.name, problems_[i]));
+  for (size_t source = 0; source < readers_.size(); ++source) {
+    if (!is_needed(source)) continue;
+    size_t unlimited = SIZE_MAX;
+    readers_[source].advance(unlimited);
+    readers_[source].finish();
+  }
+  return values();
+}
+
+// The source before stderr is stdout, with the same metrics.
+bool MetricReader::is_needed(size_t source) const {
+  const std::vector<size_t>& metrics = plan_->sources[source].metrics;
+  if (source == 0 || plan_->sources[source - 1].metrics != metrics) return true;
+  for (size_t i = 0; i < metrics.size(); ++i) {
+    if (readers_[source - 1].series(i).empty()) return true;
+  }
+  return false;
+}
+
+const std::vector<double>& MetricReader::series(size_t metric) const {
+  static const std::vector<double> none;
+  for (size_t source = 0; source < readers_.size(); ++source) {
+    const std::vector<size_t>& metrics = plan_->sources[source].metrics;
+    const size_t place = std::ranges::find(metrics, metric) - metrics.begin();
+    if (place < metrics.size() && !readers_[source].series(place).empty()) {
+      return readers_[source].series(place);
     }
+  }
+  return none;
+}
+
+const std::vector<double>& MetricReader::series(std::string_view name) const {
+  return series(std::ranges::find(plan_->specs, name, &MetricSpec::name) - plan_->specs.begin());
+}
+
+std::string MetricReader::problem(size_t metric) const {
+  std::string problem;
+  for (size_t source = 0; source < readers_.size(); ++source) {
+    const std::vector<size_t>& metrics = plan_->sources[source].metrics;
+    const size_t place = std::ranges::find(metrics, metric) - metrics.begin();
+    if (place == metrics.size()) continue;
+    const SeriesReader& reader = readers_[source];
+    if (!reader.series(place).empty()) return reader.problem(place);
+    if (!reader.problem(place).empty()) problem = reader.problem(place);
+    if (!reader.has_file() && problem.empty()) {
+      problem =
+          fmt::format("there is no file '{}' in the task's folder", plan_->sources[source].file);
+    }
+  }
+  return problem;
+}
+
+MetricValues MetricReader::values() const {
+  MetricValues result{.specs = plan_->digest};
+  for (size_t metric = 0; metric < plan_->specs.size(); ++metric) {
+    const MetricSpec& spec = plan_->specs[metric];
+    const std::vector<double>& values = series(metric);
+    const std::string trouble = problem(metric);
+    if (!trouble.empty()) result.problems.push_back(fmt::format("{}: {}", spec.name, trouble));
+    const auto value =
+        values.empty() && !trouble.empty() ? std::nullopt : reduce(values, spec.reduce);
+    if (!value) continue;
+    MetricValue& found = result.found.emplace_back(MetricValue{spec.name, *value});
+    if (values.empty() || spec.reduce == Reduce::kCount) continue;
+    found.latest = values.back();
+    found.best =
+        reduce(values, spec.goal == Goal::kMin ? Reduce::kMin : Reduce::kMax).value_or(*value);
   }
   return result;
 }

@@ -10,6 +10,7 @@
 #include "metrics/scanner.h"
 #include "model/task_record.h"
 #include "os/file.h"
+#include "probe/series_reader.h"
 
 namespace muster {
 
@@ -19,6 +20,7 @@ struct MetricPlan {
     std::string file;             // Relative to the task's folder, or absolute.
     std::vector<size_t> metrics;  // Places in `specs`.
     MetricPatterns patterns;
+    SeriesReader::Origin origin;
   };
 
   explicit MetricPlan(std::vector<MetricSpec> metrics);
@@ -37,30 +39,31 @@ class MetricPlans {
   std::map<uint64_t, std::shared_ptr<const MetricPlan>> plans_;
 };
 
-// Works in pieces, so that a huge log does not hold up a run. A metric of the task's output is
-// taken from stdout.log, or from stderr.log if it does not appear there.
+// Works in pieces and while the task runs, and reads nothing twice. A metric of the task's output
+// is taken from stdout.log, or from stderr.log if it does not appear there.
 class MetricReader {
  public:
-  MetricReader(std::shared_ptr<const MetricPlan> plan, std::string dir);
+  MetricReader(std::shared_ptr<const MetricPlan> plan, const std::string& dir);
 
-  // Reads about `bytes` more. Gives whether all is read.
+  // Reads about `bytes` more. Gives whether it has reached the present end.
   bool advance(size_t bytes);
+
+  // So far. A line counts once it is complete.
+  const std::vector<double>& series(std::string_view name) const;
+  MetricValues values() const;
+
+  // The attempt has ended: reads all that is left.
   MetricValues finish();
 
+  uint64_t digest() const { return plan_->digest; }
+
  private:
-  void open_source();
-  void close_source();
+  bool is_needed(size_t source) const;
+  const std::vector<double>& series(size_t metric) const;
+  std::string problem(size_t metric) const;
 
   std::shared_ptr<const MetricPlan> plan_;
-  std::string dir_;
-  std::vector<std::optional<double>> values_;
-  std::vector<std::string> problems_;
-
-  size_t source_ = 0;
-  os::Fd file_;
-  int64_t offset_ = 0;
-  int64_t size_ = 0;
-  std::optional<MetricScanner> scanner_;
+  std::vector<SeriesReader> readers_;  // For each of the plan's sources.
 };
 
 }  // namespace muster

@@ -10,7 +10,6 @@
 #include "os/path.h"
 #include "os/terminal.h"
 #include "report/failure.h"
-#include "report/table.h"
 #include "text/shell.h"
 
 namespace muster {
@@ -22,7 +21,9 @@ constexpr int64_t kMostFailuresInFull = 10;
 // On a terminal, quick successes of a larger run than this show only in the counts.
 constexpr int64_t kMostSuccessesListed = 200;
 constexpr Duration kWorthListing = 10s;
-constexpr size_t kMostRunningShown = 10;
+constexpr size_t kTallestLiveArea = 30;
+constexpr size_t kLinesLeftAbove = 4;
+constexpr int kTimeBetweenPerCost = 20;
 constexpr Duration kFrameInterval = 100ms;
 constexpr Duration kClockInterval = 1s;
 
@@ -31,12 +32,8 @@ std::string describe(const Capacity& capacity) {
   if (capacity.tasks) limits.push_back(count_of(*capacity.tasks, "task") + " at once");
   if (capacity.cpus) limits.push_back(count_of(*capacity.cpus, "CPU"));
   if (capacity.memory) limits.push_back(format_bytes(*capacity.memory));
+  if (!capacity.cards.empty()) limits.push_back(count_of(std::ssize(capacity.cards), "GPU"));
   return join(limits, ", ");
-}
-
-std::string whole_seconds(Duration duration) {
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(std::max(duration, Duration()));
-  return seconds < 60s ? fmt::format("{}s", seconds.count()) : format_duration(seconds);
 }
 
 }  // namespace
@@ -60,12 +57,7 @@ void ProgressReport::began(const Campaign& campaign, const Capacity& capacity,
                            const std::map<std::string, Duration>& usual_times) {
   campaign_ = &campaign;
   began_ = os::now();
-  for (const Step& step : campaign.steps) {
-    const auto usual = usual_times.find(step.name);
-    steps_.push_back(usual == usual_times.end() ? StepWork()
-                                                : StepWork{.samples = 1, .sampled = usual->second});
-  }
-  for (const Task& task : campaign.tasks) count(task, task.progress.state, 1);
+  for (TaskIndex task = 0; task < campaign.tasks.size(); ++task) added(task);
 
   std::string opening = fmt::format("{}: {}", campaign.name, count_of(counts_.total(), "task"));
   if (counts_[State::kPending] != counts_.total()) {
@@ -82,42 +74,44 @@ void ProgressReport::began(const Campaign& campaign, const Capacity& capacity,
     on_began_();
   }
   style_ = Style::of(STDERR_FILENO);
-  is_live_ = !quiet_ && os::is_terminal(STDERR_FILENO);
+  if (!quiet_ && os::is_terminal(STDERR_FILENO)) live_.emplace(campaign, usual_times);
 }
 
-void ProgressReport::adopted(TaskIndex task, Timestamp started) { running_[task] = started; }
+void ProgressReport::adopted(TaskIndex task, Timestamp started) {
+  if (live_) live_->set_running(task, started);
+}
+
+void ProgressReport::added(TaskIndex index) {
+  const Task& task = campaign_->tasks[index];
+  if (task.part == Part::kSelected && task.counts()) ++counts_[task.progress.state];
+  if (live_) live_->add(index);
+  has_news_ = true;
+}
 
 void ProgressReport::changed(const TaskChange& change) {
   const Task& task = campaign_->tasks[change.task];
   const State state = task.progress.state;
-  count(task, change.before, -1);
-  count(task, state, 1);
+  if (task.part == Part::kSelected) {
+    --counts_[change.before];
+    if (task.counts()) ++counts_[state];
+  }
+  if (live_) live_->change(change);
   has_news_ = true;
-  if (state == State::kRunning) {
-    running_[change.task] = os::wall_clock();
-    return;
+  // Of the tasks that a failure makes Muster skip there may be many, and the summary counts them.
+  if (is_active(change.before) || state == State::kFailed ||
+      (state == State::kSkipped && !change.reason.starts_with("needs task"))) {
+    print_end_of_attempt(task, change);
   }
-  if (running_.erase(change.task) > 0 && change.duration) {
-    busy_ += std::min(*change.duration, os::now() - began_);
-    if (has_succeeded(state)) {
-      StepWork& step = steps_[campaign_->kind_of(task).step];
-      step.samples += 1;
-      step.sampled += *change.duration;
-    }
-  }
-  if (is_active(change.before) || state == State::kFailed) print_end_of_attempt(task, change);
 }
 
-void ProgressReport::count(const Task& task, State state, int by) {
-  if (task.part != Part::kSelected) return;
-  counts_[state] += by;
-  if (state == State::kPending) steps_[campaign_->kind_of(task).step].pending += by;
+void ProgressReport::measured(TaskIndex task, const std::vector<MetricValue>& metrics) {
+  if (live_) live_->measure(task, metrics);
 }
 
 void ProgressReport::print_end_of_attempt(const Task& task, const TaskChange& change) {
   const State state = task.progress.state;
   if (quiet_ && state != State::kFailed) return;
-  if (is_live_ && has_succeeded(state) && counts_.total() > kMostSuccessesListed &&
+  if (live_ && has_succeeded(state) && counts_.total() > kMostSuccessesListed &&
       change.duration < kWorthListing) {
     return;
   }
@@ -143,60 +137,26 @@ void ProgressReport::print_end_of_attempt(const Task& task, const TaskChange& ch
 }
 
 std::optional<Instant> ProgressReport::refresh(Instant now) {
-  if (!is_live_) return std::nullopt;
-  if (now >= drawn_ + (has_news_ ? kFrameInterval : kClockInterval)) {
-    is_live_ = os::is_terminal(STDERR_FILENO);  // It no longer is after a hang-up.
-    console_.show_live(is_live_ ? live_area(now) : "");
-    drawn_ = now;
-    has_news_ = false;
+  const auto next_frame = [&] {
+    return drawn_ + std::max(has_news_ ? kFrameInterval : kClockInterval,
+                             kTimeBetweenPerCost * drawing_cost_);
+  };
+  if (!live_) return std::nullopt;
+  if (now < next_frame()) return next_frame();
+  if (!os::is_terminal(STDERR_FILENO)) {  // It has been hung up.
+    live_.reset();
+    console_.show_live("");
+    return std::nullopt;
   }
-  return drawn_ + (has_news_ ? kFrameInterval : kClockInterval);
-}
-
-std::string ProgressReport::live_area(Instant now) {
   const os::TerminalSize size = os::terminal_size(STDERR_FILENO);
-  const Style style{style_.colour, size.columns - 1};
-  const auto left = estimate(now);
-  const std::string clock = fmt::format("{}/{}  {}{}", with_commas(counts_.ended()),
-                                        with_commas(counts_.total()), whole_seconds(now - began_),
-                                        left ? ", about " + whole_seconds(*left) + " left" : "");
-  const std::string plain_counts = format_counts(counts_, Style());
-  if (size.columns < 50 || size.rows < 6) return ellipsize(clock, style.width) + "\n";
-
-  const size_t bar_width =
-      std::min<size_t>(30, style.width - std::min(style.width, clock.size() + 3));
-  std::string text =
-      fmt::format("{} {}\n{}\n", progress_bar(counts_, bar_width, style), clock,
-                  plain_counts.size() <= style.width ? format_counts(counts_, style)
-                                                     : ellipsize(plain_counts, style.width));
-  Table table;
-  table.add_column("", Table::Align::kRight);
-  table.add_column("");
-  table.add_column("", Table::Align::kRight);
-  for (const auto& [index, started] : running_) {
-    if (table.row_count() == std::min(kMostRunningShown, size.rows - 5)) break;
-    const Task& task = campaign_->tasks[index];
-    table.add_row({{std::to_string(task.id), Ink::kDim},
-                   campaign_->label_of(task),
-                   whole_seconds(os::wall_clock() - started)});
-  }
-  text += table.render(style, "  ");
-  if (running_.size() > table.row_count()) {
-    text += fmt::format("  and {} more\n", running_.size() - table.row_count());
-  }
-  return text;
-}
-
-std::optional<Duration> ProgressReport::estimate(Instant now) {
-  for (StepWork& step : steps_) step.running.clear();
-  Duration busy = busy_;
-  for (const auto& [index, started] : running_) {
-    const Duration elapsed = os::wall_clock() - started;
-    steps_[campaign_->kind_of(campaign_->tasks[index]).step].running.push_back(elapsed);
-    busy += std::min(elapsed, now - began_);
-  }
-  if (now - began_ < kFrameInterval) return std::nullopt;
-  return time_left(steps_, to_seconds(busy) / to_seconds(now - began_));
+  const size_t height =
+      std::min(size.rows - std::min(size.rows, kLinesLeftAbove), kTallestLiveArea);
+  console_.show_live(live_->render({.counts = counts_, .cards = cards_}, height,
+                                   {style_.colour, size.columns - 1}));
+  drawn_ = now;
+  drawing_cost_ = os::now() - now;
+  has_news_ = false;
+  return next_frame();
 }
 
 void ProgressReport::finished() {

@@ -7,7 +7,7 @@
 
 #include "model/run_observer.h"
 #include "report/console.h"
-#include "report/estimate.h"
+#include "report/live_area.h"
 #include "report/style.h"
 
 namespace muster {
@@ -25,32 +25,32 @@ class ProgressReport : public RunObserver {
   void began(const Campaign& campaign, const Capacity& capacity,
              const std::map<std::string, Duration>& usual_times) override;
   void adopted(TaskIndex task, Timestamp started) override;
+  void added(TaskIndex task) override;
   void changed(const TaskChange& change) override;
+  bool is_live() const override { return live_.has_value(); }
+  void measured(TaskIndex task, const std::vector<MetricValue>& metrics) override;
+  void sampled(const std::vector<Card>& cards) override { cards_ = cards; }
   std::optional<Instant> refresh(Instant now) override;
   void finished() override;
 
  private:
-  void count(const Task& task, State state, int by);
   void print_end_of_attempt(const Task& task, const TaskChange& change);
-  std::string live_area(Instant now);
-  std::optional<Duration> estimate(Instant now);
   std::string next_steps() const;
 
   bool quiet_;
   std::function<void()> on_began_;
   Style style_;
-  bool is_live_ = false;
   Console console_;
 
   const Campaign* campaign_ = nullptr;
   StateCounts counts_;
-  std::vector<StepWork> steps_;
-  std::map<TaskIndex, Timestamp> running_;
+  std::optional<LiveArea> live_;
+  std::vector<Card> cards_;
   int64_t failures_shown_ = 0;
 
   Instant began_;
-  Duration busy_{};  // The time that ended attempts ran for in this launch.
   Instant drawn_;
+  Duration drawing_cost_{};
   bool has_news_ = true;
 };
 

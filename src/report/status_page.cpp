@@ -8,6 +8,7 @@
 #include "base/unicode.h"
 #include "os/events.h"
 #include "report/failure.h"
+#include "report/gpu_bars.h"
 
 namespace muster {
 namespace {
@@ -113,6 +114,7 @@ std::string StatusPage::render() const {
     page += title.empty() ? "\n" : fmt::format("\n{}\n", style_.paint(Ink::kBold, title));
     page += body;
   };
+  add_section("", gpu_bars(heading_.cards, heading_.cards.size(), style_));
   if (steps_.size() > 1) add_section("", step_table());
 
   const int64_t active = counts_[State::kRunning] + counts_[State::kQueued];
@@ -133,22 +135,35 @@ std::string StatusPage::render() const {
   return page;
 }
 
-std::string StatusPage::headline() const {
-  std::string condition = "finished";
-  if (heading_.runner) {
-    condition = "run by " + *heading_.runner;
-  } else if (counts_.ended() < counts_.total()) {
-    condition = "no runner; 'muster run' resumes it";
-  }
+Dashboard StatusPage::dashboard() const {
+  Dashboard dashboard{
+      .title = fmt::format("{} in {}: {}", heading_.name, heading_.folder, condition()),
+      .counts = counts_,
+      .left = estimate(),
+      .cards = heading_.cards};
+  const std::string waiting = waiting_lines();
+  dashboard.footnote = trim(std::string_view(waiting).substr(0, waiting.find('\n')));
+  return dashboard;
+}
+
+std::string StatusPage::condition() const {
+  if (heading_.runner) return "run by " + *heading_.runner;
+  return counts_.ended() < counts_.total() ? "no runner; 'muster run' resumes it" : "finished";
+}
+
+std::optional<Duration> StatusPage::estimate() const {
+  if (!heading_.runner || lists_every_task_) return std::nullopt;
   std::vector<StepWork> work;
-  for (const StepSummary& step : steps_) work.push_back(step.work);
-  const auto left = heading_.runner && !lists_every_task_
-                        ? time_left(work, static_cast<double>(counts_[State::kRunning]))
-                        : std::nullopt;
+  std::ranges::transform(steps_, std::back_inserter(work), &StepSummary::work);
+  return time_left(work, static_cast<double>(counts_[State::kRunning]));
+}
+
+std::string StatusPage::headline() const {
+  const auto left = estimate();
   return fmt::format("{} in {}: {}\n{} {}{}\n", style_.paint(Ink::kBold, printable(heading_.name)),
-                     heading_.folder, condition, progress_bar(counts_, 20, style_),
+                     heading_.folder, condition(), progress_bar(counts_, 20, style_),
                      format_counts(counts_, style_),
-                     left ? fmt::format("; about {} left", format_duration(*left)) : "");
+                     left ? fmt::format("; about {} left", whole_seconds(*left)) : "");
 }
 
 std::string StatusPage::step_table() const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/task_record.h"
+#include "report/dashboard.h"
 #include "report/estimate.h"
 #include "report/table.h"
 
@@ -19,6 +20,7 @@ class StatusPage {
     std::string folder;
     std::optional<std::string> runner;  // Who it is.
     std::vector<std::string> steps;
+    std::vector<Card> cards;
   };
 
   // The tasks of a small run are listed in any case.
@@ -26,6 +28,7 @@ class StatusPage {
 
   void add(const TaskView& task);
   std::string render() const;
+  Dashboard dashboard() const;
 
  private:
   struct StepSummary {
@@ -37,6 +40,8 @@ class StatusPage {
 
   StepSummary& summary_of(const std::string& step);
   void add_to_lists(const TaskView& task);
+  std::string condition() const;
+  std::optional<Duration> estimate() const;
   std::string headline() const;
   std::string step_table() const;
   std::string waiting_lines() const;

@@ -46,6 +46,11 @@ std::string Style::warning(std::string_view message, std::string_view hint) cons
   return message_lines(paint(Ink::kYellow, "warning:"), message, hint);
 }
 
+std::string whole_seconds(Duration duration) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(std::max(duration, Duration()));
+  return seconds.count() < 60 ? fmt::format("{}s", seconds.count()) : format_duration(seconds);
+}
+
 std::string format_metric(double value) {
   if (std::isnan(value)) return "nan";
   const bool is_whole = value == std::floor(value) && std::abs(value) < 1e15;
@@ -55,7 +60,8 @@ std::string format_metric(double value) {
 std::string format_metrics(const std::vector<MetricValue>& metrics) {
   std::vector<std::string> parts;
   parts.reserve(metrics.size());
-  for (const auto& [name, value] : metrics) parts.push_back(name + "=" + format_metric(value));
+  for (const MetricValue& metric : metrics)
+    parts.push_back(metric.name + "=" + format_metric(metric.value));
   return join(parts, " ");
 }
 

@@ -27,6 +27,7 @@ struct Style {
   std::string warning(std::string_view message, std::string_view hint) const;
 };
 
+std::string whole_seconds(Duration duration);                         // For a clock that ticks.
 std::string format_metric(double value);                              // Six significant digits.
 std::string format_metrics(const std::vector<MetricValue>& metrics);  // "loss=0.31 top1=91.2"
 

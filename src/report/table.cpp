@@ -56,7 +56,7 @@ std::string Table::render(const Style& style, std::string_view indent) const {
       const size_t padding = column_widths[i] - display_width(text);
       if (aligns_[i] == Align::kRight) owed += padding;
       if (!text.empty()) out.append(std::exchange(owed, 0), ' ') += style.paint(row[i].ink, text);
-      owed += kGap + (aligns_[i] == Align::kLeft ? padding : 0);
+      owed += kGap + (aligns_[i] != Align::kRight ? padding : 0);
     }
     out += '\n';
   };

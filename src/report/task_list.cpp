@@ -1,6 +1,7 @@
 #include "report/task_list.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -11,6 +12,14 @@
 
 namespace muster {
 namespace {
+
+// A task that goes by memory alone has a card, if only to share.
+double gpus_of(const TaskView& task) {
+  const GpuRequest& request = task.kind.request.gpu;
+  if (request.takes_all && task.record.start)
+    return static_cast<double>(task.record.start->allocation.cards.size());
+  return request.count * (request.share > Share{} ? request.share.fraction() : 1);
+}
 
 std::string as_typed(const Command& command) {
   const std::vector<std::string>& argv = command.argv;
@@ -44,7 +53,9 @@ void JsonTaskList::add(const TaskView& task) {
   add_command(task);
 
   const Request& request = task.kind.request;
-  json_.key("cpus").integer(request.cpus).key("gpus").integer(0).key("memory_mb");
+  json_.key("cpus").integer(request.cpus).key("gpus").number(gpus_of(task)).key("gpu_memory_mb");
+  request.gpu.memory > Bytes{} ? json_.integer(request.gpu.memory.mebibytes()) : json_.null();
+  json_.key("memory_mb");
   request.memory > Bytes{} ? json_.integer(request.memory.mebibytes()) : json_.null();
   json_.key("state").string(name_of(record.progress.state)).key("reason");
   record.reason.empty() ? json_.null() : json_.string(record.reason);
@@ -61,7 +72,8 @@ void JsonTaskList::add(const TaskView& task) {
 
   json_.key("metrics").begin_object();
   if (record.metrics) {
-    for (const auto& [name, value] : record.metrics->found) json_.key(name).number(value);
+    for (const MetricValue& metric : record.metrics->found)
+      json_.key(metric.name).number(metric.value);
   }
   json_.end_object().end_object();
   output_.pass_on();
@@ -76,9 +88,13 @@ void JsonTaskList::add_command(const TaskView& task) {
   json_.end_array().key("env").begin_object();
 
   const bool is_next = record.progress.state == State::kPending || record.progress.attempts == 0;
-  const Variables own =
-      task_variables(task.dir, record.id, record.progress.attempts + (is_next ? 1 : 0));
-  for (const Variables* variables : {&command.env, &own}) {
+  Variables own = task_variables(task.dir, record.id, record.progress.attempts + (is_next ? 1 : 0));
+  constexpr const char* kDevices = "CUDA_VISIBLE_DEVICES";
+  if (!task.kind.request.gpu.is_wanted() &&
+      std::ranges::count(command.env, kDevices, &Variables::value_type::first) == 0) {
+    own.emplace_back(kDevices, "");
+  }
+  for (const Variables* variables : {&command.env, &std::as_const(own)}) {
     for (const auto& [name, value] : *variables) json_.key(name).string(value);
   }
   json_.end_object().key("cwd").string(command.cwd).key("dir").string(task.dir);

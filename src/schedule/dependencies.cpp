@@ -6,9 +6,12 @@ namespace muster {
 namespace {
 
 // Whether a task has done what is asked of it. Nothing while that is open.
-std::optional<bool> satisfies(const Progress& progress, Until until) {
+std::optional<bool> satisfies(const Task& task, Until until) {
+  if (!task.counts()) return true;
+  const Progress& progress = task.progress;
   const bool ended = has_ended(progress.state);
   switch (until) {
+    case Until::kNothing: return true;
     case Until::kDone: return ended ? std::optional(has_succeeded(progress.state)) : std::nullopt;
     case Until::kEnded: return ended ? std::optional(true) : std::nullopt;
     case Until::kStarted:
@@ -22,20 +25,25 @@ std::optional<bool> satisfies(const Progress& progress, Until until) {
 
 }  // namespace
 
-Dependencies::Dependencies(const Campaign& campaign)
-    : campaign_(campaign), gates_(campaign.gates.size()) {
-  for (GateIndex gate = 0; gate < gates_.size(); ++gate) {
-    gates_[gate].outstanding = campaign.gates[gate].members.size();
-    for (const TaskIndex member : campaign.gates[gate].members) {
-      memberships_.push_back({member, gate});
-    }
+Dependencies::Dependencies(const Campaign& campaign) : campaign_(campaign) {
+  std::vector<Membership> all;
+  for (GateIndex gate = 0; gate < campaign.gates.size(); ++gate) {
+    for (const TaskIndex member : campaign.gates[gate].members) all.push_back({member, gate});
   }
-  std::ranges::sort(memberships_, {}, &Membership::task);
+  extend(std::move(all));
+}
 
-  // Members come before their waiters, so these updates have nobody to tell.
-  for (TaskIndex task = 0; task < campaign.tasks.size(); ++task) {
-    for (const GateIndex gate : campaign.tasks[task].gates) gates_[gate].waiters.push_back(task);
-    update(task);
+void Dependencies::extend(std::vector<Membership> joined) {
+  gates_.resize(campaign_.gates.size());
+  std::ranges::sort(joined, {}, &Membership::task);
+  for (const Membership& membership : joined) {
+    members_.push_back({membership});
+    ++gates_[membership.gate].outstanding;
+  }
+  const TaskIndex first = std::exchange(known_tasks_, campaign_.tasks.size());
+  for (TaskIndex task = first; task < known_tasks_; ++task) update(task);
+  for (TaskIndex task = first; task < known_tasks_; ++task) {
+    for (const GateIndex gate : campaign_.tasks[task].gates) gates_[gate].waiters.push_back(task);
   }
 }
 
@@ -54,11 +62,11 @@ Readiness Dependencies::readiness(TaskIndex task) const {
 
 std::vector<TaskIndex> Dependencies::update(TaskIndex task) {
   std::vector<TaskIndex> affected;
-  for (Membership& membership :
-       std::ranges::equal_range(memberships_, task, {}, &Membership::task)) {
+  for (auto at = std::ranges::lower_bound(members_, task, {}, &Member::task);
+       at != members_.end() && at->task == task; ++at) {
+    Member& membership = *at;
     if (membership.counted) continue;
-    const auto satisfied =
-        satisfies(campaign_.tasks[task].progress, campaign_.gates[membership.gate].until);
+    const auto satisfied = satisfies(campaign_.tasks[task], campaign_.gates[membership.gate].until);
     if (!satisfied) continue;
     membership.counted = true;
 

@@ -17,13 +17,18 @@ struct Readiness {
   TaskIndex culprit = 0;  // The member that keeps that gate shut for good.
 };
 
-// A member counts towards a gate once and for all: within one launch, no gate shuts again.
+// A member counts towards a gate once and for all. A gate shuts again only when it gets new
+// members, so whoever waits for a follower's tasks must also wait for the end of the tasks that it
+// follows.
 class Dependencies {
  public:
   // `campaign` must outlive this.
   explicit Dependencies(const Campaign& campaign);
 
   Readiness readiness(TaskIndex task) const;
+
+  // Takes in the tasks and gates that were added to the campaign, and the gates that they joined.
+  void extend(std::vector<Membership> joined);
 
   // Call when a task's progress has changed. Gives the tasks whose readiness may have changed.
   std::vector<TaskIndex> update(TaskIndex task);
@@ -34,15 +39,14 @@ class Dependencies {
     std::optional<TaskIndex> culprit;
     std::vector<TaskIndex> waiters;
   };
-  struct Membership {
-    TaskIndex task;
-    GateIndex gate;
+  struct Member : Membership {
     bool counted = false;
   };
 
   const Campaign& campaign_;
   std::vector<GateState> gates_;
-  std::vector<Membership> memberships_;  // Sorted by task.
+  std::vector<Member> members_;  // Sorted by task.
+  TaskIndex known_tasks_ = 0;
 };
 
 }  // namespace muster

@@ -6,7 +6,48 @@
 
 namespace muster {
 
-std::string explain(const Wait& wait, const Campaign& campaign, const Capacity& capacity) {
+namespace {
+
+constexpr size_t kMostCardsNamed = 4;
+
+std::string describe(const GpuRequest& request, const GpuState& gpus) {
+  const std::string cards = request.count == 1 ? "a GPU" : count_of(request.count, "GPU");
+  if (request.overflows > 0) return "more room on " + cards + " after running out of memory";
+  if (request.is_whole())
+    return request.count == 1 ? "a free GPU" : count_of(request.count, "free GPU");
+  if (request.memory > Bytes{}) return fmt::format("{} on {}", format_bytes(request.memory), cards);
+  if (request.profile == 0) return fmt::format("{:.3g} of a GPU", request.share.fraction());
+  const auto profile = gpus.profiles.find(request.profile);
+  if (profile == gpus.profiles.end()) return cards + " to itself until its needs are known";
+  return fmt::format("{} and spare time on {}", format_bytes(profile->second.peak), cards);
+}
+
+// Others come first, since this run's own tasks are no surprise.
+std::string occupants(const std::vector<Card>& cards) {
+  std::vector<std::string> parts;
+  int64_t unnamed = 0;
+  bool has_own = false;
+  for (const Card& card : cards) {
+    has_own |= card.tasks > 0;
+    if (!card.is_lost && card.holders.empty()) continue;
+    if (parts.size() == kMostCardsNamed) {
+      ++unnamed;
+    } else if (card.is_lost) {
+      parts.push_back(fmt::format("GPU {} does not answer", card.label));
+    } else {
+      parts.push_back(fmt::format("GPU {} is used by {}", card.label, join(card.holders, ", ")));
+    }
+  }
+  if (unnamed > 0) parts.push_back(fmt::format("'muster gpus' shows {} more", unnamed));
+  if (has_own)
+    parts.emplace_back(parts.empty() ? "this run's tasks have them" : "this run has others");
+  return join(parts, "; ");
+}
+
+}  // namespace
+
+std::string explain(const Wait& wait, const Campaign& campaign, const Capacity& capacity,
+                    const GpuState& gpus) {
   const Kind& kind = campaign.kinds[wait.kind];
   if (wait.set_aside_for) {
     const Task& task = campaign.tasks[*wait.set_aside_for];
@@ -26,6 +67,10 @@ std::string explain(const Wait& wait, const Campaign& campaign, const Capacity& 
       return fmt::format("waiting for {} of memory, of the run's {}",
                          format_bytes(kind.request.memory),
                          format_bytes(capacity.memory.value_or(Bytes{})));
+    case Shortage::kGpus:
+      return fmt::format("waiting for {}: {}", describe(kind.request.gpu, gpus),
+                         occupants(gpus.cards));
+    case Shortage::kJudge: return "waiting so that the tasks which feed its 'stop' rule have room";
     case Shortage::kSolitude: return "waiting for the other tasks to end: it is exclusive";
     case Shortage::kExclusive: return "waiting for an exclusive task to end";
   }

@@ -9,7 +9,8 @@
 
 namespace muster {
 
-std::string explain(const Wait& wait, const Campaign& campaign, const Capacity& capacity);
+std::string explain(const Wait& wait, const Campaign& campaign, const Capacity& capacity,
+                    const GpuState& gpus);
 
 // Empty for a task that is ready.
 std::string explain(const Readiness& readiness, const Campaign& campaign);

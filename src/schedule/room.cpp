@@ -2,41 +2,41 @@
 
 namespace muster {
 
-Room::Room(const Capacity& capacity, const std::vector<std::optional<int>>& step_limits)
-    : capacity_(capacity) {
-  for (const auto& limit : step_limits) steps_.push_back({limit});
+Fit Room::fit(const Kind& kind, const CardRoom::Preference& preference) const {
+  const auto shortage = shortage_besides_cards(kind);
+  if (!kind.request.gpu.is_wanted() || shortage == Shortage::kStepLimit) return {shortage};
+  // Cards are named before CPUs, since they are what people wait for.
+  auto cards = cards_.choose(kind.request.gpu, preference);
+  if (!cards) return {Shortage::kGpus};
+  return {shortage, std::move(*cards)};
 }
 
-std::optional<Shortage> Room::shortage(const Kind& kind) const {
+std::optional<Shortage> Room::shortage_besides_cards(const Kind& kind) const {
   const Request& request = kind.request;
-  const StepUse& step = steps_[kind.step];
-  if (step.limit && step.tasks >= *step.limit) return Shortage::kStepLimit;
+  const auto& step_limit = campaign_->steps[kind.step].max_parallel;
+  if (step_limit && step_tasks_[kind.step] >= *step_limit) return Shortage::kStepLimit;
   if (exclusive_tasks_ > 0) return Shortage::kExclusive;
   if (request.exclusive && tasks_ > 0) return Shortage::kSolitude;
-  if (capacity_.tasks && tasks_ >= *capacity_.tasks) return Shortage::kTaskLimit;
-  if (capacity_.cpus && request.cpus > 0 && cpus_ + request.cpus > *capacity_.cpus) {
-    return Shortage::kCpus;
-  }
-  if (capacity_.memory && request.memory > Bytes{} &&
-      memory_ + request.memory > *capacity_.memory) {
+  if (capacity_->tasks && tasks_ >= *capacity_->tasks) return Shortage::kTaskLimit;
+  if (capacity_->cpus && cpus_ + request.cpus > *capacity_->cpus) return Shortage::kCpus;
+  if (capacity_->memory && request.memory > Bytes{} &&
+      memory_ + request.memory > *capacity_->memory) {
     return Shortage::kMemory;
   }
   return std::nullopt;
 }
 
-void Room::take(StepIndex step, const Request& request) { add(step, request, 1); }
-void Room::give_back(StepIndex step, const Request& request) { add(step, request, -1); }
-
-bool Room::is_full() const {
-  return exclusive_tasks_ > 0 || (capacity_.tasks && tasks_ >= *capacity_.tasks);
+void Room::take(StepIndex step, const Request& request, const CardPlaces& cards, Bytes gpu_peak) {
+  ++step_tasks_[step];
+  ++tasks_;
+  exclusive_tasks_ += request.exclusive ? 1 : 0;
+  cpus_ += request.cpus;
+  memory_ += request.memory;
+  cards_.take(request.gpu, cards, gpu_peak);
 }
 
-void Room::add(StepIndex step, const Request& request, int sign) {
-  steps_[step].tasks += sign;
-  tasks_ += sign;
-  exclusive_tasks_ += request.exclusive ? sign : 0;
-  cpus_ += sign * request.cpus;
-  memory_ += Bytes{sign * request.memory.count};
+bool Room::is_full() const {
+  return exclusive_tasks_ > 0 || (capacity_->tasks && tasks_ >= *capacity_->tasks);
 }
 
 }  // namespace muster

@@ -6,6 +6,7 @@
 
 #include "model/campaign.h"
 #include "model/resources.h"
+#include "schedule/card_room.h"
 
 namespace muster {
 
@@ -14,41 +15,48 @@ enum class Shortage {
   kTaskLimit,  // -j
   kCpus,
   kMemory,
+  kGpus,
   kSolitude,   // It is exclusive, and other tasks run.
   kExclusive,  // An exclusive task runs.
+  kJudge,      // It would leave no room for the follower that feeds its stop rule.
+};
+
+struct Fit {
+  std::optional<Shortage> shortage;  // What keeps the task out. Nothing if it fits,
+  CardPlaces cards;                  // and then on these cards.
 };
 
 // A capacity, and what is taken of it.
 class Room {
  public:
-  // `step_limits` has an entry for every step.
-  Room(const Capacity& capacity, const std::vector<std::optional<int>>& step_limits);
+  // The arguments must outlive this.
+  Room(const Campaign& campaign, const Capacity& capacity, const GpuState& gpus)
+      : campaign_(&campaign),
+        capacity_(&capacity),
+        step_tasks_(campaign.steps.size()),
+        cards_(gpus) {}
 
-  // What keeps such a task out. Nothing if it fits.
-  std::optional<Shortage> shortage(const Kind& kind) const;
+  Fit fit(const Kind& kind, const CardRoom::Preference& preference = {}) const;
 
   // Need not fit: adopted tasks may have been given more than there now is, and room is set aside
   // for a task before it is free.
-  void take(StepIndex step, const Request& request);
-  void give_back(StepIndex step, const Request& request);
+  void take(StepIndex step, const Request& request, const CardPlaces& cards, Bytes gpu_peak = {});
 
-  // Whether no task of any kind could fit.
-  bool is_full() const;
+  bool is_empty() const { return tasks_ == 0; }
+  bool is_full() const;  // No task of any kind could fit.
+  const CardRoom& cards() const { return cards_; }
 
  private:
-  struct StepUse {
-    std::optional<int> limit;
-    int tasks = 0;
-  };
+  std::optional<Shortage> shortage_besides_cards(const Kind& kind) const;
 
-  void add(StepIndex step, const Request& request, int sign);
-
-  Capacity capacity_;
-  std::vector<StepUse> steps_;
+  const Campaign* campaign_;
+  const Capacity* capacity_;
+  std::vector<int> step_tasks_;
   int tasks_ = 0;
   int exclusive_tasks_ = 0;
   int64_t cpus_ = 0;
   Bytes memory_;
+  CardRoom cards_;
 };
 
 }  // namespace muster

@@ -8,17 +8,31 @@ namespace {
 // Bounds the cost of a decision where every task is of a kind of its own.
 constexpr size_t kLookahead = 64;
 
-std::vector<std::optional<int>> step_limits(const Campaign& campaign) {
-  std::vector<std::optional<int>> limits;
-  limits.reserve(campaign.steps.size());
-  for (const Step& step : campaign.steps) limits.push_back(step.max_parallel);
-  return limits;
+// A card that an adopted task has, and that is no longer in the pool, is left out.
+CardPlaces places_of(const Allocation& allocation, const GpuState& gpus) {
+  CardPlaces places;
+  for (const std::string& id : allocation.cards) {
+    const auto card = std::ranges::find(gpus.cards, id, &Card::id);
+    if (card != gpus.cards.end()) places.push_back(card - gpus.cards.begin());
+  }
+  return places;
+}
+
+const Kind* judge_of(const Kind& kind, const Campaign& campaign) {
+  const auto& rule = campaign.steps[kind.step].stop;
+  const auto judge =
+      rule && rule->judge ? campaign.steps[*rule->judge].expected_kind : std::nullopt;
+  return judge ? &campaign.kinds[*judge] : nullptr;
 }
 
 }  // namespace
 
 Scheduler::Scheduler(const Campaign& campaign, const Capacity& capacity)
-    : campaign_(campaign), room_(capacity, step_limits(campaign)) {}
+    : campaign_(campaign), capacity_(capacity), feeds_stop_(campaign.steps.size()) {
+  for (const Step& step : campaign.steps) {
+    if (step.stop && step.stop->judge) feeds_stop_[*step.stop->judge] = true;
+  }
+}
 
 void Scheduler::enqueue(TaskIndex task) {
   queues_.resize(campaign_.kinds.size());
@@ -40,46 +54,58 @@ void Scheduler::withdraw_if(const std::function<bool(TaskIndex)>& unwanted) {
   }
 }
 
+bool Scheduler::has_queue_for_gpus() const {
+  return std::ranges::any_of(
+      heads_, [&](const Turn& turn) { return kind_of(turn.task).request.gpu.is_wanted(); });
+}
+
 void Scheduler::adopt(TaskIndex task, const Allocation& allocation) {
   running_.emplace(turn_of(task), Running{allocation, decision_});
   blocked_since_.erase(task);
-  room_.take(kind_of(task).step, allocation.request);
 }
 
-void Scheduler::release(TaskIndex task) {
-  const auto held = running_.extract(turn_of(task));
-  if (held) room_.give_back(kind_of(task).step, held.mapped().allocation.request);
-}
+void Scheduler::release(TaskIndex task) { running_.erase(turn_of(task)); }
 
-Decisions Scheduler::decide() {
+Decisions Scheduler::decide(const GpuState& gpus) {
   ++decision_;
   Decisions decisions;
-  Room open = room_;  // Less what is set aside.
+  Room actual = room_with(gpus, [](const Turn&, const Running&) { return true; });
+  Room open = actual;  // Less what is set aside.
   std::optional<TaskIndex> set_aside_for;
 
   for (auto head = heads_.begin(); head != heads_.end() && decisions.waiting.size() < kLookahead;) {
     const Turn turn = *head;
     const KindIndex kind_index = campaign_.tasks[turn.task].kind;
     const Kind& kind = campaign_.kinds[kind_index];
+    const Fit fit = fit_beside_judge(kind, open, gpus);
 
-    if (const auto shortage = open.shortage(kind)) {
-      const auto real = room_.shortage(kind);
-      decisions.waiting.push_back(
-          {kind_index, real.value_or(*shortage), real ? std::nullopt : set_aside_for});
-      if (shortage != Shortage::kStepLimit && !open.is_full() && only_passers_block(turn)) {
-        open.take(kind.step, kind.request);
-        set_aside_for = set_aside_for.value_or(turn.task);
-      }
-    } else {
-      const Allocation allocation{.request = kind.request};
+    if (!fit.shortage) {
+      Allocation allocation{.request = kind.request};
+      for (const size_t place : fit.cards) allocation.cards.push_back(gpus.cards[place].id);
       pop(kind_index);
       adopt(turn.task, allocation);
-      open.take(kind.step, kind.request);
-      decisions.start.push_back({turn.task, allocation});
+      for (Room* room : {&actual, &open}) room->take(kind.step, kind.request, fit.cards);
+      decisions.start.push_back({turn.task, std::move(allocation)});
+    } else if (fit.shortage == Shortage::kStepLimit || fit.shortage == Shortage::kJudge) {
+      decisions.waiting.push_back({kind_index, *fit.shortage});
+    } else {
+      const auto real = actual.fit(kind).shortage;
+      decisions.waiting.push_back(
+          {kind_index, real.value_or(*fit.shortage), real ? std::nullopt : set_aside_for});
+      if (const Fit due = open.is_full() ? fit : fit_without_passers(turn, actual, gpus);
+          !due.shortage) {
+        open.take(kind.step, kind.request, due.cards);
+        set_aside_for = set_aside_for.value_or(turn.task);
+      }
     }
     head = heads_.upper_bound(turn);
   }
   return decisions;
+}
+
+Scheduler::Turn Scheduler::turn_of(TaskIndex task) const {
+  const Kind& kind = kind_of(task);
+  return {kind.priority, feeds_stop_[kind.step], task};
 }
 
 void Scheduler::pop(KindIndex kind) {
@@ -90,16 +116,56 @@ void Scheduler::pop(KindIndex kind) {
   if (!queue.empty()) heads_.insert(turn_of(queue.front()));
 }
 
-bool Scheduler::only_passers_block(const Turn& turn) {
-  const uint64_t blocked_since = blocked_since_.emplace(turn.task, decision_).first->second;
-  Room without_passers = room_;
-  for (auto later = running_.upper_bound(turn); later != running_.end(); ++later) {
-    const auto& [allocation, since] = later->second;
-    if (since >= blocked_since) {
-      without_passers.give_back(kind_of(later->first.task).step, allocation.request);
-    }
+// Made anew each time, since what a task is charged changes as more is seen of it.
+Room Scheduler::room_with(const GpuState& gpus, const RunningFilter& counts) const {
+  Room room(campaign_, capacity_, gpus);
+  for (const auto& [turn, running] : running_) {
+    if (!counts(turn, running)) continue;
+    const auto peak = gpus.peaks.find(turn.task);
+    room.take(kind_of(turn.task).step, running.allocation.request,
+              places_of(running.allocation, gpus),
+              peak != gpus.peaks.end() ? peak->second : Bytes{});
   }
-  return !without_passers.shortage(kind_of(turn.task));
+  return room;
+}
+
+size_t Scheduler::whole_cards_wanted() const {
+  size_t wanted = 0;
+  size_t seen = 0;
+  for (auto head = heads_.begin(); head != heads_.end() && seen++ < kLookahead; ++head) {
+    const GpuRequest& request = kind_of(head->task).request.gpu;
+    if (!request.is_whole() && request.overflows < kOverflowsUntilAlone) continue;
+    wanted += request.count * queues_[campaign_.tasks[head->task].kind].size();
+  }
+  return wanted;
+}
+
+// Tasks that only a follower can stop must never take all the room between them.
+Fit Scheduler::fit_beside_judge(const Kind& kind, const Room& open, const GpuState& gpus) const {
+  Fit fit = open.fit(kind, {kind.request.gpu.is_wanted() ? whole_cards_wanted() : 0});
+  const Kind* judge = judge_of(kind, campaign_);
+  if (judge == nullptr || fit.shortage == Shortage::kStepLimit) return fit;
+
+  const Room trials = room_with(gpus, [&](const Turn& turn, const Running&) {
+    return judge_of(kind_of(turn.task), campaign_) != nullptr;
+  });
+  const auto leaves_room = [&](const Fit& candidate) {
+    Room room = trials;
+    room.take(kind.step, kind.request, candidate.cards);
+    return trials.is_empty() || (!candidate.shortage && !room.fit(*judge).shortage);
+  };
+  const CardRoom::Preference packed{gpus.cards.size()};
+  if (fit.shortage) return leaves_room(trials.fit(kind, packed)) ? fit : Fit{Shortage::kJudge};
+  if (!leaves_room(fit)) fit = open.fit(kind, packed);
+  return leaves_room(fit) ? fit : Fit{Shortage::kJudge};
+}
+
+Fit Scheduler::fit_without_passers(const Turn& turn, const Room& actual, const GpuState& gpus) {
+  const uint64_t blocked_since = blocked_since_.emplace(turn.task, decision_).first->second;
+  const Room room = room_with(gpus, [&](const Turn& other, const Running& running) {
+    return other < turn || running.since < blocked_since;
+  });
+  return room.fit(kind_of(turn.task), {.tie_break = &actual.cards()});
 }
 
 }  // namespace muster

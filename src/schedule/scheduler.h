@@ -1,16 +1,16 @@
 // Decides which ready tasks start. It sees no clock, file or process.
 //
-// Tasks take their turn by priority, then in the campaign's order. Later tasks may pass one that
-// does not fit, for as long as others would keep it out anyway. From the moment that only tasks
-// which passed it are in its way, what it needs is set aside as it comes free. So passing delays a
-// task by one round of the passing tasks at most.
+// Tasks take their turn by priority; then those that feed a stop rule; then in the campaign's
+// order. Later tasks may pass one that does not fit, for as long as others would keep it out
+// anyway. From the moment that only tasks which passed it are in its way, what it needs is set
+// aside as it comes free. So passing delays a task by one round of the passing tasks at most.
 #pragma once
 
-#include <compare>
 #include <functional>
 #include <map>
 #include <optional>
 #include <set>
+#include <tuple>
 #include <vector>
 
 #include "model/campaign.h"
@@ -39,42 +39,50 @@ struct Decisions {
 
 class Scheduler {
  public:
-  // `campaign` must outlive this.
+  // Both must outlive this.
   Scheduler(const Campaign& campaign, const Capacity& capacity);
 
   // The task is ready, and is neither queued nor holding anything.
   void enqueue(TaskIndex task);
   void withdraw_if(const std::function<bool(TaskIndex)>& unwanted);
+  bool has_queue() const { return !heads_.empty(); }
+  bool has_queue_for_gpus() const;
 
   // The task is running already.
   void adopt(TaskIndex task, const Allocation& allocation);
   void release(TaskIndex task);
 
   // What it starts holds its allocation until release().
-  Decisions decide();
+  Decisions decide(const GpuState& gpus);
 
  private:
   struct Turn {
     int priority = 0;
+    bool feeds_stop = false;
     TaskIndex task = 0;
 
     bool operator<(const Turn& other) const {
-      return priority != other.priority ? priority > other.priority : task < other.task;
+      return std::tie(other.priority, other.feeds_stop, task) <
+             std::tie(priority, feeds_stop, other.task);
     }
   };
-
   struct Running {
     Allocation allocation;
     uint64_t since = 0;  // The decision that started it.
   };
+  using RunningFilter = std::function<bool(const Turn&, const Running&)>;
 
   const Kind& kind_of(TaskIndex task) const { return campaign_.kind_of(campaign_.tasks[task]); }
-  Turn turn_of(TaskIndex task) const { return {kind_of(task).priority, task}; }
+  Turn turn_of(TaskIndex task) const;
   void pop(KindIndex kind);
-  bool only_passers_block(const Turn& turn);
+  Room room_with(const GpuState& gpus, const RunningFilter& counts) const;
+  size_t whole_cards_wanted() const;
+  Fit fit_beside_judge(const Kind& kind, const Room& open, const GpuState& gpus) const;
+  Fit fit_without_passers(const Turn& turn, const Room& actual, const GpuState& gpus);
 
   const Campaign& campaign_;
-  Room room_;
+  const Capacity& capacity_;
+  std::vector<bool> feeds_stop_;                // By step.
   std::vector<std::vector<TaskIndex>> queues_;  // A min-heap for each kind.
   std::set<Turn> heads_;                        // The first of each queue.
   std::map<Turn, Running> running_;

@@ -68,25 +68,24 @@ Variables decode_variables(std::string_view json) {
 }
 
 std::string encode(const Allocation& allocation) {
-  const Request& request = allocation.request;
   std::string out;
   JsonWriter json(out);
-  json.begin_object().key("cpus").integer(request.cpus);
-  if (request.memory > Bytes{}) json.key("memory").integer(request.memory.count);
-  if (request.exclusive) json.key("exclusive").boolean(true);
-  if (request.ports > 0) json.key("ports").integer(request.ports);
-  if (allocation.first_port > 0) json.key("first_port").integer(allocation.first_port);
+  json.begin_object();
+  for_each_number(allocation,
+                  [&](std::string_view name, int64_t number) { json.key(name).integer(number); });
+  if (!allocation.cards.empty()) json.key("cards").raw(encode(allocation.cards));
   json.end_object();
   return out;
 }
 
 Allocation decode_allocation(std::string_view json) {
   const Json object = parsed(json);
-  return {.request = {.cpus = integer_at<int>(object, "cpus"),
-                      .memory = {integer_at<int64_t>(object, "memory")},
-                      .ports = integer_at<int>(object, "ports"),
-                      .exclusive = integer_at<bool>(object, "exclusive")},
-          .first_port = integer_at<int>(object, "first_port")};
+  Allocation allocation =
+      allocation_from([&](std::string_view name) { return integer_at<int64_t>(object, name); });
+  if (const Json* cards = object.find("cards")) {
+    for (const Json& card : cards->items) allocation.cards.push_back(card.text);
+  }
+  return allocation;
 }
 
 std::string encode(const std::vector<MetricSpec>& metrics) {
@@ -97,7 +96,9 @@ std::string encode(const std::vector<MetricSpec>& metrics) {
     json.begin_object().key("name").string(metric.name);
     json.key("pattern").string(metric.pattern).key("json").string(metric.json);
     json.key("file").string(metric.file).key("unit").string(metric.unit);
-    json.key("reduce").string(name_of(metric.reduce)).end_object();
+    json.key("reduce").string(name_of(metric.reduce));
+    json.key("goal").string(metric.goal == Goal::kMax ? "max" : "min");
+    json.key("spans_attempts").boolean(metric.spans_attempts).end_object();
   }
   json.end_array();
   return out;
@@ -111,7 +112,9 @@ std::vector<MetricSpec> decode_metric_specs(std::string_view json) {
                        .json = text_at(item, "json"),
                        .file = text_at(item, "file"),
                        .unit = text_at(item, "unit"),
-                       .reduce = parse_reduce(text_at(item, "reduce")).value_or(Reduce::kLast)});
+                       .reduce = parse_reduce(text_at(item, "reduce")).value_or(Reduce::kLast),
+                       .goal = text_at(item, "goal") == "max" ? Goal::kMax : Goal::kMin,
+                       .spans_attempts = integer_at<bool>(item, "spans_attempts")});
   }
   return metrics;
 }
@@ -121,8 +124,9 @@ std::string encode(const std::vector<MetricValue>& values) {
   std::string out;
   JsonWriter json(out);
   json.begin_object();
-  for (const auto& [name, value] : values) {
-    json.key(name);
+  for (const MetricValue& metric : values) {
+    const double value = metric.value;
+    json.key(metric.name);
     if (std::isfinite(value)) {
       json.number(value);
     } else {
@@ -141,6 +145,16 @@ std::vector<MetricValue> decode_metric_values(std::string_view json) {
     values.push_back({object.keys[i], parse_number(item.text).value_or(item.number)});
   }
   return values;
+}
+
+std::string_view encode(CheckpointRecord::Fate fate) {
+  using enum CheckpointRecord::Fate;
+  return fate == kTaken ? "taken" : fate == kTorn ? "torn" : "void";
+}
+
+CheckpointRecord::Fate decode_fate(std::string_view text) {
+  using enum CheckpointRecord::Fate;
+  return text == "taken" ? kTaken : text == "torn" ? kTorn : kVoid;
 }
 
 }  // namespace muster::columns

@@ -1,4 +1,5 @@
-// The columns that hold JSON, so that people can query them with SQLite's JSON functions.
+// The columns that are not plain numbers or text. Most hold JSON, so that people can query them
+// with SQLite's JSON functions.
 #pragma once
 
 #include <string>
@@ -16,6 +17,9 @@ std::string encode(const Allocation& allocation);
 std::string encode(const std::vector<MetricSpec>& metrics);
 std::string encode(const std::vector<MetricValue>& values);
 
+std::string_view encode(CheckpointRecord::Fate fate);
+
+CheckpointRecord::Fate decode_fate(std::string_view text);
 std::vector<std::string> decode_texts(std::string_view json);
 Variables decode_variables(std::string_view json);
 Allocation decode_allocation(std::string_view json);

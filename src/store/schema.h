@@ -38,8 +38,23 @@ CREATE TABLE IF NOT EXISTS tasks (
   failures INTEGER NOT NULL,
   attempts INTEGER NOT NULL,
   serial INTEGER NOT NULL,
-  ran_fingerprint INTEGER NOT NULL
+  ran_fingerprint INTEGER NOT NULL,
+  overflows INTEGER NOT NULL
 );
+
+CREATE TABLE IF NOT EXISTS checkpoints (
+  writer INTEGER NOT NULL,
+  follower TEXT NOT NULL,
+  number INTEGER NOT NULL,
+  path TEXT NOT NULL,
+  version INTEGER NOT NULL,
+  size INTEGER NOT NULL,
+  modified_ns INTEGER NOT NULL,
+  sample INTEGER NOT NULL,
+  fate TEXT NOT NULL,
+  kept INTEGER NOT NULL,
+  PRIMARY KEY (writer, follower, number)
+) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS commands (
   task INTEGER PRIMARY KEY,

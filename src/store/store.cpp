@@ -55,6 +55,8 @@ void Store::save_run(const RunRecord& run) {
   };
   save("name", run.name);
   save("steps", encode(run.steps));
+  save("experiment_params", encode(run.experiment_params));
+  save("cards", encode(run.cards));
   save("campaign_file", run.campaign_file);
   save("overrides", encode(run.overrides));
   save("own_files", encode(run.own_files));
@@ -87,13 +89,22 @@ void Store::save_task(const Campaign& campaign, const Task& task, const std::str
   const Progress& progress = task.progress;
   changing().run(
       "INSERT INTO tasks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 0, ?9, ?10, ?11, ?12, ?13, ?14, "
-      "?15, ?16) ON CONFLICT (id) DO UPDATE SET params = ?3, packed_params = ?4, kind = ?7, "
-      "fingerprint = ?8, removed = 0, reason = iif(?9 = 'pending', ?10, reason), "
-      "state = ?9, redo = ?11, losses = ?12, failures = ?13, attempts = ?14",
+      "?15, ?16, ?17) ON CONFLICT (id) DO UPDATE SET params = ?3, packed_params = ?4, kind = ?7, "
+      "fingerprint = ?8, removed = 0, reason = iif(?9 = 'pending', ?10, reason), state = ?9, "
+      "redo = ?11, losses = ?12, failures = ?13, attempts = ?14, overflows = ?17",
       task.id, step, encode(task.params), sqlite::Blob{task.params.packed()},
       identity_of(step, task.params).hex(), task.folder, campaign.kind_of(task).id,
       task.fingerprint, name_of(progress.state), reason, progress.redo, progress.losses,
-      progress.failures, progress.attempts, progress.serial, progress.fingerprint);
+      progress.failures, progress.attempts, progress.serial, progress.fingerprint,
+      progress.overflows);
+}
+
+void Store::save_checkpoint(const Campaign& campaign, const Checkpoint& checkpoint) {
+  changing().run("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 campaign.tasks[checkpoint.writer].id, campaign.steps[checkpoint.follower].name,
+                 checkpoint.number, checkpoint.path, checkpoint.version, checkpoint.stamp.size,
+                 checkpoint.stamp.modified_ns, checkpoint.sample, encode(checkpoint.fate),
+                 checkpoint.is_kept);
 }
 
 void Store::save_command(TaskId task, const Command& command) {
@@ -116,9 +127,9 @@ void Store::mark_removed(TaskId task) {
 void Store::save_event(const Event& event, const Progress& progress, const std::string& reason) {
   changing().run(
       "UPDATE tasks SET state = ?, reason = ?, redo = ?, losses = ?, failures = ?, attempts = ?, "
-      "serial = ?, ran_fingerprint = ? WHERE id = ?",
+      "serial = ?, ran_fingerprint = ?, overflows = ? WHERE id = ?",
       name_of(progress.state), reason, progress.redo, progress.losses, progress.failures,
-      progress.attempts, progress.serial, progress.fingerprint, event.task);
+      progress.attempts, progress.serial, progress.fingerprint, progress.overflows, event.task);
 
   if (const auto* start = std::get_if<AttemptStarted>(&event.what)) {
     changing().run(

@@ -27,6 +27,7 @@ class Store : public StoreReader {
   // Adds the task, or brings it up to date. It keeps its first key, and unless it is pending
   // its reason.
   void save_task(const Campaign& campaign, const Task& task, const std::string& reason);
+  void save_checkpoint(const Campaign& campaign, const Checkpoint& checkpoint);
   void save_command(TaskId task, const Command& command);
   void save_fingerprint(TaskId task, uint64_t fingerprint);
   void save_reason(TaskId task, const std::string& reason);

@@ -12,7 +12,7 @@ using sqlite::Database;
 
 #define MUSTER_SELECT_TASKS                                                                \
   "SELECT id, step, packed_params, first_key, folder, kind, fingerprint, removed, state, " \
-  "reason, redo, losses, failures, attempts, serial, ran_fingerprint FROM tasks "
+  "reason, redo, losses, failures, attempts, serial, ran_fingerprint, overflows FROM tasks "
 
 TaskRecord read_task(sqlite::Query& row) {
   TaskRecord task;
@@ -32,6 +32,7 @@ TaskRecord read_task(sqlite::Query& row) {
   task.progress.attempts = static_cast<uint32_t>(row.integer());
   task.progress.serial = static_cast<uint32_t>(row.integer());
   task.progress.fingerprint = row.integer();
+  task.progress.overflows = static_cast<uint8_t>(row.integer());
   return task;
 }
 
@@ -83,6 +84,8 @@ RunRecord StoreReader::run() {
   }
   return {.name = values["name"],
           .steps = columns::decode_texts(values["steps"]),
+          .experiment_params = columns::decode_texts(values["experiment_params"]),
+          .cards = columns::decode_texts(values["cards"]),
           .campaign_file = values["campaign_file"],
           .overrides = columns::decode_texts(values["overrides"]),
           .own_files = columns::decode_texts(values["own_files"]),
@@ -103,6 +106,30 @@ KindRecords StoreReader::kinds() {
     kind.waits_for = row.text();
   }
   return kinds;
+}
+
+CheckpointRecords StoreReader::checkpoints() {
+  CheckpointRecords all;
+  auto row = database_.query(
+      "SELECT writer, follower, number, path, version, size, modified_ns, sample, fate, kept "
+      "FROM checkpoints ORDER BY writer, follower, number");
+  while (row.next()) {
+    const auto writer = static_cast<TaskId>(row.integer());
+    std::vector<CheckpointRecord>& records = all[{writer, row.text()}];
+    records.push_back({.number = static_cast<uint32_t>(row.integer()),
+                       .path = row.text(),
+                       .version = static_cast<uint32_t>(row.integer()),
+                       .stamp = {row.integer(), row.integer()},
+                       .sample = static_cast<uint64_t>(row.integer()),
+                       .fate = columns::decode_fate(row.text()),
+                       .is_kept = row.integer() != 0});
+  }
+  return all;
+}
+
+TaskId StoreReader::last_id() {
+  auto row = database_.query("SELECT max(id) FROM tasks");
+  return row.next() ? static_cast<TaskId>(row.integer()) : 0;
 }
 
 JournalOffsets StoreReader::journal_offsets() {

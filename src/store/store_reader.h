@@ -18,7 +18,9 @@ class StoreReader {
 
   RunRecord run();
   KindRecords kinds();
+  CheckpointRecords checkpoints();
   JournalOffsets journal_offsets();
+  TaskId last_id();
 
   enum class Detail {
     kProgress,  // Without the latest attempt and the command.

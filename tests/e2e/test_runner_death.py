@@ -65,6 +65,8 @@ def test_every_task_starts_exactly_once_despite_random_kills(project, filesystem
             time.sleep(chance.uniform(0, 0.04))
         else:
             wait_until(lambda n=launches: output_of(project).count(" at once") > n, "the launch")
+            due = number * (tasks // kills) // 2
+            wait_until(lambda n=due: len(project.lines("starts")) >= n, "the work to catch up")
             project.release(number)
             time.sleep(chance.uniform(0, 0.12 if chance.random() < 0.2 else 0.015))
         crash(runner)

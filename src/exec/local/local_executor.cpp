@@ -37,11 +37,16 @@ void LocalExecutor::adopt(TaskId task, const AttemptStarted& start) {
   next_look_ = Instant();
 }
 
-std::string LocalExecutor::start(const Order& order) {
+std::string LocalExecutor::free_supervisor() {
   auto slot = std::ranges::find_if(slots_, &Slot::takes_orders);
   if (slot == slots_.end()) slot = slots_.insert(slot, Slot::create(folder_));
-  (*slot)->start(order);
   return (*slot)->journal().name();
+}
+
+void LocalExecutor::start(const Order& order) {
+  for (const auto& slot : slots_) {
+    if (slot->journal().name() == order.start.supervisor) slot->start(order);
+  }
 }
 
 void LocalExecutor::stop(TaskId task, Urgency urgency) {

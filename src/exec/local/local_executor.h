@@ -19,7 +19,8 @@ class LocalExecutor : public Executor {
 
   std::vector<Event> recover(const JournalOffsets& known) override;
   void adopt(TaskId task, const AttemptStarted& start) override;
-  std::string start(const Order& order) override;
+  std::string free_supervisor() override;
+  void start(const Order& order) override;
   void stop(TaskId task, Urgency urgency) override;
   void prepare(os::Poller& poller) override;
   std::vector<Event> collect(const os::Poller& poller) override;

@@ -16,6 +16,7 @@
 #include "os/filesystem.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "os/token.h"
 
 namespace muster {
 namespace {
@@ -41,7 +42,7 @@ std::unique_ptr<Slot> Slot::create(const std::string& folder) {
   os::Fd ours(ends[0]);
   const os::Fd theirs = moved_up(os::Fd(ends[1]));
 
-  const std::string token = new_token();
+  const std::string token = os::new_token();
   const std::string path = os::join_path(folder, token);
   const os::Fd journal = moved_up(os::open_file(path, O_RDWR | O_CREAT | O_EXCL));
   os::try_lock(journal.get());
@@ -96,14 +97,17 @@ void Slot::start(const Order& order) {
 void Slot::stop(Urgency urgency) {
   stop_ = urgency;
   const bool hurry = urgency == Urgency::kAtOnce;
+  const bool is_early = urgency == Urgency::kEarlyStop;
   const auto& header = journal_.header();
   if (sweep_) {
     if (hurry) sweep_->hurry();
   } else if (channel_.is_open()) {
-    channel_.send(std::string(hurry ? kKillLine : kStopLine));
+    channel_.send(std::string(hurry ? kKillLine : is_early ? kEarlyStopLine : kStopLine));
   } else if (header && header->host.shares_pids_with(os::Host::here())) {
     if (journal_.liveness(on_network_) != Liveness::kAlive) return;
-    os::send_signal(header->supervisor, hurry ? kKillSignal : kStopSignal);
+    os::send_signal(header->supervisor, hurry      ? kKillSignal
+                                        : is_early ? kEarlyStopSignal
+                                                   : kStopSignal);
   } else {
     os::try_open(journal_.path() + std::string(kStopFileSuffix), O_WRONLY | O_CREAT);
   }

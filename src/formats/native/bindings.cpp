@@ -74,6 +74,10 @@ void Bindings::bind(const std::string& name, const Value& value, Param::Role rol
   }
 }
 
+void Bindings::append(const Bindings& other) {
+  entries_.insert(entries_.end(), other.entries_.begin(), other.entries_.end());
+}
+
 std::optional<Value> Bindings::find(std::string_view name) const {
   for (const Entry& entry : entries_) {
     if (entry.name == name) return entry.value;

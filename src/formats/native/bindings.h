@@ -29,6 +29,7 @@ class Bindings : public python::Scope {
 
   void bind(const std::string& name, const python::Value& value, Param::Role role,
             bool is_file = false);
+  void append(const Bindings& other);  // A name that is bound already keeps its value.
   size_t size() const { return entries_.size(); }
   void truncate(size_t size) { entries_.resize(size); }
 

@@ -49,7 +49,7 @@ void check_step(const Name& name, Diagnostics& diagnostics) {
       name.text.size() > kLongestName) {
     diagnostics.error(name.span, "'{}' cannot be the name of a step", name.text)
         .hint(fmt::format("use at most {} letters, digits, '_' and '-'", kLongestName));
-  } else if (name.text == "earlier" || name.text == "muster") {
+  } else if (name.text == "earlier" || name.text == "kept" || name.text == "muster") {
     diagnostics.error(name.span, "'{}' is reserved and cannot be a step", name.text)
         .hint("choose another name");
   }
@@ -68,7 +68,9 @@ void check_metric(const Name& name, Diagnostics& diagnostics) {
 }  // namespace
 
 void check_names(const Description& description, Diagnostics& diagnostics) {
-  for (const ParamSpec& param : description.params) check_param(param, description, diagnostics);
+  for (const ParamSpec& param : description.params) {
+    if (param.name != kSampleAxis) check_param(param, description, diagnostics);
+  }
   for (const StepSpec& step : description.steps) {
     check_step(step.name, diagnostics);
     for (const MetricTexts& metric : step.metrics) check_metric(metric.name, diagnostics);

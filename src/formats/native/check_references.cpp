@@ -17,6 +17,8 @@ enum class Moment {
   kOnce,      // For a whole step or campaign: constants only.
   kPerPoint,  // While tasks are made: parameters.
   kPerKind,   // A metric's file: parameters and `dir`.
+  kFollow,    // A follower's `files`: what the followed task has before it runs.
+  kMarker,    // Its `ready`: that, and `file`.
   kCommand,   // Everything.
 };
 
@@ -33,6 +35,16 @@ void visit_params(const std::vector<ParamSpec>& params, std::optional<StepIndex>
   }
 }
 
+void visit_block(const Block& block, const Description& description, const Visit& visit) {
+  for (const auto& [key, text] : block.fields) {
+    if (key != "files" && key != "ready") {
+      visit(text, std::nullopt, Moment::kOnce);
+    } else if (const auto writer = description.find_step(block.find("step")->source())) {
+      visit(text, writer, key == "files" ? Moment::kFollow : Moment::kMarker);
+    }
+  }
+}
+
 void visit_texts(const Description& description, const Visit& visit) {
   if (description.name) visit(*description.name, std::nullopt, Moment::kOnce);
   visit_params(description.params, std::nullopt, visit);
@@ -42,6 +54,9 @@ void visit_texts(const Description& description, const Visit& visit) {
     const StepSpec& step = description.steps[index];
     visit_params(step.params, index, visit);
     if (step.max_parallel) visit(*step.max_parallel, std::nullopt, Moment::kOnce);
+    for (const auto* block : {&step.follow, &step.stop, &step.checkpoint}) {
+      if (*block) visit_block(**block, description, visit);
+    }
     if (step.snapshot) {
       for (const Text& text : *step.snapshot) visit(text, std::nullopt, Moment::kOnce);
     }
@@ -98,7 +113,17 @@ class Checker {
   void check(const Reference& reference, const SourceSpan& span) {
     const std::string& name = reference.name;
     const ParamSpec* own = step_ != nullptr ? find_param(step_->params, name) : nullptr;
-    if (const ParamSpec* param = own != nullptr ? own : find_param(description_.params, name)) {
+    const bool is_writers = moment_ == Moment::kFollow || moment_ == Moment::kMarker;
+    if (step_ != nullptr && step_outline_->inherited.contains(name)) return;
+    if (name == "file") {
+      check_file(span);
+    } else if (is_writers && name == step_->name.text) {
+      std::vector<std::string> attributes = {"dir"};
+      attributes.insert(attributes.end(), step_outline_->params.begin(),
+                        step_outline_->params.end());
+      require_among(reference, attributes, span);
+    } else if (const ParamSpec* param =
+                   own != nullptr ? own : find_param(description_.params, name)) {
       check_param(*param, own != nullptr, reference, span);
     } else if (is_task_name(name)) {
       if (name != "dir" || moment_ != Moment::kPerKind) require_command(name, span);
@@ -130,6 +155,15 @@ class Checker {
     if (!reference.attribute.empty() && !fields.empty()) require_among(reference, fields, span);
   }
 
+  void check_file(const SourceSpan& span) const {
+    const bool may_follow =
+        step_ != nullptr ? step_->setting_spans.contains("follow") : moment_ == Moment::kCommand;
+    if (moment_ == Moment::kMarker || (may_follow && moment_ != Moment::kFollow)) return;
+    throw Mistake(
+        span, "there is no 'file' here",
+        "only a step with 'follow' has one; a step that needs that one can use STEP.file");
+  }
+
   void check_built_in(const Reference& reference, const SourceSpan& span) const {
     if (reference.name == "muster") require_among(reference, muster_names(), span);
     if (reference.name == "port" && step_ != nullptr && !step_->setting_spans.contains("ports")) {
@@ -155,7 +189,8 @@ class Checker {
   }
 
   void require_command(const std::string& name, const SourceSpan& span) const {
-    if (moment_ == Moment::kCommand) return;
+    const bool is_writers = moment_ == Moment::kFollow || moment_ == Moment::kMarker;
+    if (moment_ == Moment::kCommand || (is_writers && name != "port" && name != "attempt")) return;
     throw Mistake(span, fmt::format("'{}' is not known yet when this is worked out", name),
                   "it can be used in 'run', 'setup', 'env', 'cwd' and 'inputs'");
   }
@@ -187,7 +222,9 @@ class Checker {
       return fmt::format("text needs quotes, as in '{}'", name);
     }
     std::vector<std::string> known;
-    for (const ParamSpec& param : description_.params) known.push_back(param.name);
+    for (const ParamSpec& param : description_.params) {
+      if (param.name != kSampleAxis) known.push_back(param.name);
+    }
     if (step_ != nullptr) {
       for (const ParamSpec& param : step_->params) known.push_back(param.name);
       for (const Need& need : step_->needs) known.push_back(need.step.text);

@@ -15,6 +15,8 @@ class Choices {
   Choices(const ParamSpec& param, const python::Scope& scope, const std::string& home,
           Diagnostics& diagnostics);
 
+  explicit Choices(python::Value only) : size_(1), listed_{std::move(only)} {}
+
   int64_t size() const { return size_; }
   python::Value operator[](int64_t index) const;
 

@@ -79,7 +79,8 @@ Node read_value(std::string_view text, const SourceSpan& span) {
 bool is_form(std::string_view text) {
   if (!text.starts_with('{') || !text.ends_with('}')) return false;
   const std::string_view key = trim(text.substr(1, text.find(':') - 1));
-  return key == "range" || key == "glob" || key == "csv" || key == "values";
+  return key == "range" || key == "glob" || key == "csv" || key == "values" || key == "uniform" ||
+         key == "log_uniform";
 }
 
 // A list, or a map such as {range: [0, 10]}. Nothing after a mistake.

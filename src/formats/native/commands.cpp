@@ -47,6 +47,10 @@ class CommandMaker {
         command.inputs.push_back(os::join_path(campaign_.home, param.text));
       }
     }
+    if (step_.pick) {
+      command.rule =
+          step_.pick->find("metric")->source() + " " + step_.pick->find("goal")->source();
+    }
     if (launch_ != nullptr) command.cwd = launch_->locate(command.cwd);
     return command;
   }

@@ -17,7 +17,7 @@ const ParamSpec* find_param(const std::vector<ParamSpec>& params, std::string_vi
 
 std::vector<const Text*> MetricTexts::texts() const {
   std::vector<const Text*> all;
-  for (const auto* text : {&pattern, &json, &file, &unit, &reduce}) {
+  for (const auto* text : {&pattern, &json, &file, &unit, &reduce, &goal}) {
     if (*text) all.push_back(&**text);
   }
   return all;

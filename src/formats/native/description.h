@@ -17,6 +17,16 @@ struct Name {
   SourceSpan span;
 };
 
+// The hidden axis along which all random parameters move together. No parameter can be called so.
+inline constexpr std::string_view kSampleAxis = "#sample";
+
+struct Distribution {
+  double low = 0;
+  double high = 0;
+  bool is_logarithmic = false;
+  uint64_t seed = 0;
+};
+
 struct ParamSpec {
   enum class Form {
     kFixed,     // One constant.
@@ -26,6 +36,7 @@ struct ParamSpec {
     kComputed,  // One value with holes, which gives the list.
     kRange,     // Start, end and perhaps stride.
     kGlob,      // Patterns.
+    kRandom,    // One value for each sample.
     kBroken,    // Could not be read. Kept so that its uses are not reported as well.
   };
 
@@ -35,9 +46,13 @@ struct ParamSpec {
   std::vector<Literal> values;
   std::optional<Literal> was;
   bool from_table = false;
+  Distribution random;
   NameSet uses;  // The names in its holes.
 
   bool is_axis() const { return form != Form::kFixed && !is_derived(); }
+  bool has_fixed_count() const {
+    return !is_axis() || form == Form::kList || form == Form::kRandom;
+  }
   bool is_derived() const { return form == Form::kDerived || form == Form::kLate; }
   std::vector<const Text*> texts() const;
 };
@@ -51,9 +66,20 @@ struct Need {
 
 struct MetricTexts {
   Name name;
-  std::optional<Text> pattern, json, file, unit, reduce;
+  std::optional<Text> pattern, json, file, unit, reduce, goal;
 
   std::vector<const Text*> texts() const;
+};
+
+// A setting that is a small map, such as `follow`.
+struct Block {
+  SourceSpan span;
+  std::map<std::string, Text, std::less<>> fields;
+
+  const Text* find(std::string_view key) const {
+    const auto found = fields.find(key);
+    return found != fields.end() ? &found->second : nullptr;
+  }
 };
 
 // With what it inherits from the top of the file.
@@ -65,7 +91,9 @@ struct StepSpec {
   std::optional<std::vector<Name>> over;
   std::vector<ParamSpec> params;
   std::vector<Text> where;
-  std::vector<Need> needs;
+  std::vector<Need> needs;  // The step that it follows comes first, with Until::kNothing.
+  std::optional<Block> follow;
+  std::optional<Block> pick;
 
   // What they run.
   std::optional<Text> script;
@@ -78,6 +106,9 @@ struct StepSpec {
 
   // How they are run.
   std::map<std::string, Text, std::less<>> kind_settings;
+  std::optional<std::vector<Name>> gpu_memory_by;
+  std::optional<Block> stop;
+  std::optional<Block> checkpoint;
   std::optional<Text> max_parallel;
   std::vector<MetricTexts> metrics;
 

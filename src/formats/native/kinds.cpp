@@ -7,6 +7,8 @@
 
 #include "base/strings.h"
 #include "formats/native/bindings.h"
+#include "formats/native/gpu_settings.h"
+#include "formats/native/rules.h"
 #include "text/regex.h"
 
 namespace muster::native {
@@ -27,7 +29,11 @@ struct KindSetting {
   void (*set)(Kind& kind, const SettingValue& given);  // Throws Error.
 };
 
-constexpr std::array<KindSetting, 7> kKindSettings = {{
+constexpr std::array<KindSetting, 9> kKindSettings = {{
+    {"gpu_memory",
+     [](Kind& kind, const SettingValue& given) { set_gpu_memory(kind.request.gpu, given.value); }},
+    {"gpus",
+     [](Kind& kind, const SettingValue& given) { set_gpus(kind.request.gpu, given.value); }},
     {"cpus",
      [](Kind& kind, const SettingValue& given) { kind.request.cpus = given.count(1, 1 << 20); }},
     {"memory",
@@ -107,6 +113,18 @@ class InTaskFolder : public python::Scope {
   const python::Scope& params_;
 };
 
+// Only the live views go by this, to say which value is the best so far.
+Goal likely_goal(const MetricSpec& metric) {
+  if (metric.reduce == Reduce::kMin) return Goal::kMin;
+  if (metric.reduce == Reduce::kMax) return Goal::kMax;
+  const std::string name = to_lower(metric.name);
+  for (const char* word : {"acc", "auc", "bleu", "f1", "iou", "map", "precision", "psnr", "recall",
+                           "return", "reward", "score", "speed", "success", "throughput", "top"}) {
+    if (name.find(word) != std::string::npos) return Goal::kMax;
+  }
+  return Goal::kMin;
+}
+
 MetricSpec make_metric(const MetricTexts& texts, const python::Scope& scope) {
   MetricSpec metric{.name = texts.name.text};
   if (texts.pattern) metric.pattern = checked_pattern(*texts.pattern, scope);
@@ -117,6 +135,8 @@ MetricSpec make_metric(const MetricTexts& texts, const python::Scope& scope) {
   if (texts.file) metric.file = texts.file->render(scope);
   if (texts.unit) metric.unit = texts.unit->render(scope);
   if (texts.reduce) metric.reduce = checked_reduce(*texts.reduce, scope);
+  metric.goal =
+      texts.goal ? parse_goal(*texts.goal, texts.goal->render(scope)) : likely_goal(metric);
   return metric;
 }
 
@@ -176,8 +196,8 @@ void check_constant_settings(const StepSpec& step, Diagnostics& diagnostics) {
   }
 }
 
-KindMaker::KindMaker(const StepSpec& spec, StepIndex step, Campaign& campaign)
-    : spec_(spec), step_(step), campaign_(campaign) {
+KindMaker::KindMaker(const StepSpec& spec, StepIndex step, std::map<std::string, Goal> goals)
+    : spec_(spec), step_(step), goals_(std::move(goals)) {
   for (const auto& [key, text] : spec.kind_settings) {
     if (!text.is_constant()) varying_.push_back(&text);
   }
@@ -188,18 +208,26 @@ KindMaker::KindMaker(const StepSpec& spec, StepIndex step, Campaign& campaign)
   }
 }
 
-KindIndex KindMaker::kind_for(const python::Scope& params) {
-  const InTaskFolder scope(params);
+KindIndex KindMaker::kind_for(Campaign& campaign, const python::Scope& bindings,
+                              const Params& params) {
+  const InTaskFolder scope(bindings);
   std::vector<std::string> values;
   values.reserve(varying_.size());
   for (const Text* text : varying_) values.push_back(text->render(scope));
+  const bool may_learn = spec_.kind_settings.contains("gpu_memory");
+  const uint64_t profile = may_learn ? profile_number(campaign, spec_, params) : 0;
+  if (may_learn) values.push_back(std::to_string(profile));
   if (const auto found = known_.find(values); found != known_.end()) return found->second;
 
-  Kind kind{.step = step_};
+  Kind kind{.step = step_, .saves = saves_};
   for (const auto& [key, text] : spec_.kind_settings) apply_setting(kind, key, text, scope);
-  for (const MetricTexts& metric : spec_.metrics)
-    kind.metrics.push_back(make_metric(metric, scope));
-  return known_[std::move(values)] = campaign_.intern(std::move(kind));
+  if (kind.request.gpu.profile != 0) kind.request.gpu.profile = profile;
+  for (const MetricTexts& texts : spec_.metrics) {
+    MetricSpec& metric = kind.metrics.emplace_back(make_metric(texts, scope));
+    metric.spans_attempts = saves_.has_value();
+    if (goals_.contains(metric.name)) metric.goal = goals_.at(metric.name);
+  }
+  return known_[std::move(values)] = campaign.intern(std::move(kind));
 }
 
 }  // namespace muster::native

@@ -26,14 +26,19 @@ void check_constant_settings(const StepSpec& step, Diagnostics& diagnostics);
 // Finds the kinds of one step's tasks.
 class KindMaker {
  public:
-  KindMaker(const StepSpec& spec, StepIndex step, Campaign& campaign);
+  // `goals` are those of the metrics that some rule names.
+  KindMaker(const StepSpec& spec, StepIndex step, std::map<std::string, Goal> goals);
 
-  KindIndex kind_for(const python::Scope& params);  // Throws Mistake.
+  void let_save(const SaveProtocol& protocol) { saves_ = protocol; }
+
+  // `bindings` has at least `params`. Throws Mistake.
+  KindIndex kind_for(Campaign& campaign, const python::Scope& bindings, const Params& params);
 
  private:
   const StepSpec& spec_;
   StepIndex step_;
-  Campaign& campaign_;
+  std::map<std::string, Goal> goals_;
+  std::optional<SaveProtocol> saves_;
   std::vector<const Text*> varying_;
   std::map<std::vector<std::string>, KindIndex> known_;  // By what `varying_` came to.
 };

@@ -86,6 +86,7 @@ void order_params(std::vector<ParamSpec>& params, Diagnostics& diagnostics) {
 std::vector<size_t> needed_steps(StepSpec& step, const std::vector<std::string>& names,
                                  Diagnostics& diagnostics) {
   std::vector<size_t> needed;
+  std::set<size_t> seen;
   std::erase_if(step.needs, [&](const Need& need) {
     const size_t place = std::ranges::find(names, need.step.text) - names.begin();
     if (place == names.size()) {
@@ -93,7 +94,7 @@ std::vector<size_t> needed_steps(StepSpec& step, const std::vector<std::string>&
           .hint(suggest(need.step.text, names));
       return true;
     }
-    if (std::ranges::count(needed, place) > 0) return true;
+    if (need.until != Until::kNothing && !seen.insert(place).second) return true;
     needed.push_back(place);
     return false;
   });

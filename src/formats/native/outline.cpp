@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "formats/native/links.h"
 
 namespace muster::native {
 namespace {
@@ -42,7 +43,7 @@ NameSet chosen_params(const StepSpec& step, const std::vector<ParamSpec>& params
                       Diagnostics& diagnostics) {
   std::vector<std::string> names;
   for (const ParamSpec& param : params) {
-    if (param.form != Form::kLate) names.push_back(param.name);
+    if (param.form != Form::kLate && param.name != kSampleAxis) names.push_back(param.name);
   }
   if (!step.over) return {names.begin(), names.end()};
 
@@ -82,24 +83,67 @@ void carry_campaign_params(const StepSpec& step, const Description& description,
 }
 
 void add_own_params(const StepSpec& step, StepOutline& outline) {
-  outline.params = outline.carried;
+  outline.params.insert(outline.carried.begin(), outline.carried.end());
   for (const ParamSpec& param : step.params) {
     if (param.form != Form::kLate) outline.params.insert(param.name);
     if (!param.is_derived()) outline.identity.insert(param.name);
     if (param.is_axis()) outline.varied.insert(param.name);
+    if (param.form == Form::kRandom) outline.visible.emplace(kSampleAxis);
   }
 }
 
-Link link_to(StepIndex needed, Until until, const StepOutline& theirs, const StepOutline& ours) {
-  Link link{.step = needed, .until = until};
-  for (const std::string& name : ours.params) {
-    if (theirs.params.contains(name) &&
-        (ours.identity.contains(name) || theirs.identity.contains(name))) {
-      link.shared.insert(name);
+// A follower has tasks for each task of the step that it follows, and so has all its parameters.
+StepOutline inherit(const StepSpec& step, const StepOutline& writer, Diagnostics& diagnostics) {
+  StepOutline ours{.carried = writer.carried,
+                   .visible = writer.visible,
+                   .params = writer.params,
+                   .identity = writer.identity,
+                   .varied = writer.varied,
+                   .inherited = writer.params};
+  for (NameSet* names : {&ours.params, &ours.identity, &ours.varied, &ours.inherited}) {
+    names->insert("file");
+  }
+  if (step.over) {
+    diagnostics.error(step.setting_spans.at("over"), "a step with 'follow' cannot have 'over'")
+        .hint("it has the parameters of the step that it follows");
+  }
+  for (const ParamSpec& param : step.params) {
+    if (writer.params.contains(param.name)) {
+      diagnostics.error(param.span, "the followed step has a parameter '{}' already", param.name)
+          .hint("a follower inherits it; choose another name");
+    } else if (param.form == Form::kRandom) {
+      diagnostics.error(param.span, "a step with 'follow' cannot have a random parameter")
+          .hint("list its values");
     }
   }
-  link.fans_in = !all_in(theirs.varied, link.shared);
-  return link;
+  return ours;
+}
+
+void check_gpu_memory_by(const StepSpec& step, const StepOutline& outline,
+                         const Description& description, Diagnostics& diagnostics) {
+  for (const Name& name : step.gpu_memory_by.value_or(std::vector<Name>())) {
+    if (outline.params.contains(name.text) || find_param(description.params, name.text) != nullptr)
+      continue;
+    diagnostics.error(name.span, "step '{}' has no parameter '{}'", step.name.text, name.text)
+        .hint(suggest(name.text, {outline.params.begin(), outline.params.end()}));
+  }
+}
+
+// What the campaign varies, and what the steps that are followed do. Failing those, what the first
+// step does that varies anything.
+NameSet experiment_params_of(const Outline& outline) {
+  NameSet names;
+  for (const StepOutline& step : outline.steps) {
+    std::ranges::set_intersection(step.varied, step.carried, std::inserter(names, names.end()));
+    if (!step.followed || outline.steps[*step.followed].followed) continue;
+    const NameSet& followed = outline.steps[*step.followed].varied;
+    names.insert(followed.begin(), followed.end());
+  }
+  if (outline.steps.size() == 1) return outline.steps.front().varied;
+  for (const StepOutline& step : outline.steps) {
+    if (names.empty() && !step.followed) names = step.varied;
+  }
+  return names;
 }
 
 }  // namespace
@@ -108,16 +152,24 @@ Outline make_outline(Description& description, Diagnostics& diagnostics) {
   const NameSet early = mark_late(description.params, {});
   Outline outline{.constants = constants_of(description.params)};
   for (StepSpec& step : description.steps) {
-    mark_late(step.params, early);
     StepOutline ours;
-    carry_campaign_params(step, description, outline.constants, ours, diagnostics);
-    add_own_params(step, ours);
-    for (const Need& need : step.needs) {
-      const StepIndex needed = description.find_step(need.step.text).value_or(0);
-      ours.links.push_back(link_to(needed, need.until, outline.steps[needed], ours));
+    if (!step.needs.empty() && step.needs.front().until == Until::kNothing) {
+      const StepIndex followed = description.find_step(step.needs.front().step.text).value_or(0);
+      ours = inherit(step, outline.steps[followed], diagnostics);
+      ours.followed = followed;
+    } else {
+      carry_campaign_params(step, description, outline.constants, ours, diagnostics);
     }
+    NameSet known = early;
+    known.insert(ours.inherited.begin(), ours.inherited.end());
+    mark_late(step.params, std::move(known));
+    add_own_params(step, ours);
+    check_gpu_memory_by(step, ours, description, diagnostics);
     outline.steps.push_back(std::move(ours));
+    link_last_step(description, outline, diagnostics);
   }
+  link_stop_rules(description, outline, diagnostics);
+  outline.experiment_params = experiment_params_of(outline);
   return outline;
 }
 

@@ -12,20 +12,37 @@ struct Link {
   Until until = Until::kDone;
   NameSet shared;        // Tasks that agree on these belong together.
   bool fans_in = false;  // The needed step varies over more than these.
+
+  // After a `pick`: only those count that agree with the winner on these.
+  std::optional<NameSet> narrowed;
+  bool must_succeed = false;
+};
+
+struct MetricChoice {
+  StepIndex step = 0;
+  std::string metric;
+  Goal goal = Goal::kMin;
 };
 
 struct StepOutline {
-  NameSet carried;          // The campaign's parameters that its tasks have.
-  NameSet visible;          // Those, and the campaign's constants.
-  NameSet promoted;         // Derived ones that tell its tasks apart, since it lacks their sources.
-  NameSet params;           // All that its tasks have: the carried ones and its own.
-  NameSet identity;         // Those of them that make a task's identity.
-  NameSet varied;           // Those of them that may differ between tasks.
-  std::vector<Link> links;  // One for each of its needs.
+  NameSet carried;    // The campaign's parameters that its tasks have.
+  NameSet visible;    // Those, and the campaign's constants.
+  NameSet promoted;   // Derived ones that tell its tasks apart, since it lacks their sources.
+  NameSet params;     // All that its tasks have: the carried ones and its own.
+  NameSet identity;   // Those of them that make a task's identity.
+  NameSet varied;     // Those of them that may differ between tasks.
+  NameSet inherited;  // What a follower has from the step that it follows, and `file`.
+
+  std::vector<Link> links;  // Its tasks have a gate for each.
+  std::optional<StepIndex> followed;
+  std::optional<MetricChoice> pick;
+  std::optional<MetricChoice> stop;
+  std::map<std::string, Goal> goals;  // Of its metrics that some rule names.
 };
 
 struct Outline {
   NameSet constants;  // The campaign's parameters that have one value throughout.
+  NameSet experiment_params;
   std::vector<StepOutline> steps;
 };
 

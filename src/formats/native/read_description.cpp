@@ -8,6 +8,7 @@
 #include "formats/native/kinds.h"
 #include "formats/native/nodes.h"
 #include "formats/native/read_params.h"
+#include "formats/native/rules.h"
 
 namespace muster::native {
 namespace {
@@ -46,12 +47,19 @@ void read_run(const Setting& setting) {
   }
 }
 
-void read_over(const Setting& setting) {
+std::vector<Name> read_names(const yaml::Node& node) {
   std::vector<Name> names;
-  for (const yaml::Node& item : one_or_many(setting.value)) {
-    names.push_back(read_name(item, "a parameter"));
+  for (const yaml::Node& item : one_or_many(node)) names.push_back(read_name(item, "a parameter"));
+  return names;
+}
+
+void read_followed(const Setting& setting) {
+  // Noted first, so that a mistake in the rest does not make `file` an unknown name as well.
+  if (const yaml::Node* step = find_setting(setting.value, "step")) {
+    setting.step.needs.insert(setting.step.needs.begin(),
+                              {read_name(*step, "a step"), Until::kNothing});
   }
-  setting.step.over = std::move(names);
+  setting.step.follow = read_follow(setting.value);
 }
 
 Until read_until(const yaml::Node& node) {
@@ -125,14 +133,12 @@ void read_metric(const yaml::Node& node, MetricTexts& metric) {
     metric.pattern = Text::read(node, fmt::format("the pattern of '{}'", metric.name.text));
     return;
   }
-  const std::map<std::string, std::optional<Text>*> fields = {{"pattern", &metric.pattern},
-                                                              {"json", &metric.json},
-                                                              {"file", &metric.file},
-                                                              {"unit", &metric.unit},
-                                                              {"reduce", &metric.reduce}};
+  const std::map<std::string, std::optional<Text>*> fields = {
+      {"pattern", &metric.pattern}, {"json", &metric.json},     {"file", &metric.file},
+      {"unit", &metric.unit},       {"reduce", &metric.reduce}, {"goal", &metric.goal}};
   for (const auto& [key, value] : node.entries) {
-    const std::string field =
-        known_key(key, {"pattern", "json", "file", "unit", "reduce"}, "setting of a metric");
+    const std::string field = known_key(key, {"pattern", "json", "file", "unit", "reduce", "goal"},
+                                        "setting of a metric");
     *fields.at(field) = Text::read(value, fmt::format("'{}'", field));
   }
   if (metric.pattern.has_value() == metric.json.has_value()) {
@@ -157,9 +163,14 @@ struct StepKey {
 };
 
 // Besides the settings of kinds, all of which are inherited.
-constexpr std::array<StepKey, 13> kStepKeys = {{
+constexpr std::array<StepKey, 18> kStepKeys = {{
+    {"follow", false, read_followed},
+    {"pick", false, [](const Setting& s) { s.step.pick = read_pick(s.value); }},
+    {"stop", false, [](const Setting& s) { s.step.stop = read_stop(s.value); }},
+    {"checkpoint", true, [](const Setting& s) { s.step.checkpoint = read_checkpoint(s.value); }},
+    {"gpu_memory_by", true, [](const Setting& s) { s.step.gpu_memory_by = read_names(s.value); }},
     {"run", false, read_run},
-    {"over", false, read_over},
+    {"over", false, [](const Setting& s) { s.step.over = read_names(s.value); }},
     {"needs", false, read_needs},
     {"metrics", false, read_metrics},
     {"env", true, read_env},
@@ -182,7 +193,7 @@ class DescriptionReader {
       : context_{home, diagnostics, description_.tables}, step_keys_(kind_setting_names()) {
     for (const StepKey& key : kStepKeys) step_keys_.emplace_back(key.key);
     top_keys_ = step_keys_;
-    top_keys_.insert(top_keys_.end(), {"name", "steps"});
+    top_keys_.insert(top_keys_.end(), {"name", "steps", "samples", "random_seed"});
   }
 
   Description read(const yaml::Node& root) && {
@@ -202,6 +213,7 @@ class DescriptionReader {
     } else {
       add_step(std::move(top));
     }
+    add_samples(description_, samples_, seed_, context_.diagnostics);
     return std::move(description_);
   }
 
@@ -227,6 +239,10 @@ class DescriptionReader {
     if (key == "steps") return;
     if (key == "name") {
       description_.name = Text::read(entry.value, "'name'");
+    } else if (key == "samples") {
+      samples_ = Text::read(entry.value, "'samples'");
+    } else if (key == "random_seed") {
+      seed_ = Text::read(entry.value, "'random_seed'");
     } else if (key == "params") {
       description_.params = read_params(entry.value, context_);
     } else if (key == "where") {
@@ -275,11 +291,20 @@ class DescriptionReader {
                  step.name.text)
           .hint("add its command, such as: run: python train.py");
     }
+    const auto devices = std::ranges::find(step.env, "CUDA_VISIBLE_DEVICES",
+                                           [](const auto& variable) { return variable.first; });
+    if (devices != step.env.end() &&
+        (step.kind_settings.contains("gpus") || step.kind_settings.contains("gpu_memory"))) {
+      context_.diagnostics.error(devices->second.span(), "Muster chooses this step's GPUs itself")
+          .hint("leave CUDA_VISIBLE_DEVICES out; 'muster run --devices 0,1' limits the choice");
+    }
     check_constant_settings(step, context_.diagnostics);
     description_.steps.push_back(std::move(step));
   }
 
   Description description_;
+  std::optional<Text> samples_;
+  std::optional<Text> seed_;
   ParamContext context_;
   std::vector<std::string> step_keys_;
   std::vector<std::string> top_keys_;

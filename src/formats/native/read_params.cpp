@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstring>
 
 #include "base/strings.h"
@@ -46,6 +47,24 @@ void read_glob(const yaml::Node& node, ParamSpec& param) {
   }
   if (param.values.empty()) throw Mistake(node.span, "'glob' has no pattern", "try \"configs/*\"");
   param.form = Form::kGlob;
+}
+
+void read_distribution(const yaml::Node& node, bool is_logarithmic, ParamSpec& param) {
+  const auto bound = [&](size_t place) {
+    return node.items.size() == 2 ? parse_number(node.items[place].text).value_or(NAN) : NAN;
+  };
+  param.random = {.low = bound(0), .high = bound(1), .is_logarithmic = is_logarithmic};
+  if (!(param.random.low < param.random.high) ||
+      !std::isfinite(param.random.high - param.random.low)) {
+    throw Mistake(node.span, "a distribution takes two numbers, the smaller one first",
+                  "for example: {log_uniform: [1e-5, 1e-1]}");
+  }
+  if (is_logarithmic && param.random.low <= 0) {
+    throw Mistake(node.span, "'log_uniform' takes numbers above zero",
+                  "write the values themselves and not their exponents, as in [1e-5, 1e-1]");
+  }
+  param.form = Form::kRandom;
+  param.uses.emplace(kSampleAxis);
 }
 
 // "learning rate" becomes "learning_rate", so that an expression can name it.
@@ -120,14 +139,16 @@ void read_table(const yaml::Node& node, ParamSpec& param, const ParamContext& co
 }
 
 void read_form(const yaml::Node& map, ParamSpec& param, const ParamContext& context) {
-  static const std::vector<std::string> keys = {"values", "range", "glob", "csv", "was"};
+  static const std::vector<std::string> keys = {"values",  "range",       "glob", "csv",
+                                                "uniform", "log_uniform", "was"};
   const auto is_unlike_any_key = [](const yaml::Entry& entry) {
     return !suggest(entry.key.text, keys).starts_with("did you mean");
   };
   if (!map.entries.empty() && std::ranges::all_of(map.entries, is_unlike_any_key)) {
     const yaml::Node& key = map.entries.front().key;
     throw Mistake(key.span, fmt::format("unknown form of parameter '{}'", key.text),
-                  fmt::format("the forms are values, range, glob and csv; a map of fields goes in "
+                  fmt::format("the forms are values, range, glob, csv, uniform and log_uniform; "
+                              "a map of fields goes in "
                               "a list, as in [{{{}: ...}}]",
                               key.text));
   }
@@ -151,6 +172,7 @@ void read_form(const yaml::Node& map, ParamSpec& param, const ParamContext& cont
   if (form == "values") read_list(chosen->value, param);
   if (form == "range") read_range(chosen->value, param);
   if (form == "glob") read_glob(chosen->value, param);
+  if (form.ends_with("uniform")) read_distribution(chosen->value, form == "log_uniform", param);
   if (form == "csv") read_table(chosen->value, param, context);
 }
 
@@ -198,6 +220,41 @@ ParamSpec read_repeats(const yaml::Node& node) {
                   .was = zero};
   note_uses(param);
   return param;
+}
+
+void add_samples(Description& description, const std::optional<Text>& samples,
+                 const std::optional<Text>& seed, Diagnostics& diagnostics) {
+  std::vector<ParamSpec*> random;
+  const auto collect = [&](std::vector<ParamSpec>& params) {
+    for (ParamSpec& param : params) {
+      if (param.form == Form::kRandom) random.push_back(&param);
+    }
+  };
+  collect(description.params);
+  for (StepSpec& step : description.steps) collect(step.params);
+  if (random.empty()) {
+    if (!samples) return;
+    diagnostics.warning(samples->span(), "'samples' does nothing, since no parameter is random")
+        .hint("make one {uniform: [a, b]} or {log_uniform: [a, b]}; 'repeats' runs a task again");
+    return;
+  }
+
+  ParamSpec axis{.name = std::string(kSampleAxis), .span = random.front()->span};
+  attempt(diagnostics, [&] {
+    if (!samples) {
+      throw Mistake(axis.span, "a random parameter needs 'samples'",
+                    "say how many to draw at the top of the file, as in 'samples: 20'");
+    }
+    const int64_t number =
+        seed ? read_count(*seed, seed->source(), "random_seed", 0, INT64_MAX) : 0;
+    for (ParamSpec* param : random) param->random.seed = number;
+    if (samples->is_constant()) read_count(*samples, samples->source(), "samples", 1, INT64_MAX);
+    axis.span = samples->span();
+    axis.form = Form::kRange;
+    axis.values = {Literal::of(Text::verbatim("0", axis.span)), Literal::of(*samples)};
+    note_uses(axis);
+  });
+  description.params.insert(description.params.begin(), std::move(axis));
 }
 
 }  // namespace muster::native

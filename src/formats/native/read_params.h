@@ -20,4 +20,8 @@ std::vector<ParamSpec> read_params(const yaml::Node& node, const ParamContext& c
 // `repeats: N` as the parameter `repeat`. Throws Mistake.
 ParamSpec read_repeats(const yaml::Node& node);
 
+// Gives the random parameters their seed, and the hidden axis that they move along.
+void add_samples(Description& description, const std::optional<Text>& samples,
+                 const std::optional<Text>& seed, Diagnostics& diagnostics);
+
 }  // namespace muster::native

@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "formats/native/check_names.h"
 #include "formats/native/check_references.h"
+#include "formats/native/checkpoint_place.h"
 #include "formats/native/commands.h"
 #include "formats/native/ordering.h"
 #include "formats/native/read_description.h"
@@ -48,8 +49,8 @@ class NativeSource : public TaskSource {
     Campaign campaign;
     campaign.name = name();
     campaign.home = home();
-    Space space(home(), diagnostics);
-    expansion_ = native::expand(description_, outline_, space, campaign, diagnostics);
+    expander_ = std::make_unique<Expander>(description_, outline_, home());
+    expander_->expand(campaign, diagnostics);
     return campaign;
   }
 
@@ -66,13 +67,23 @@ class NativeSource : public TaskSource {
     return make_command(context(campaign), task, &launch);
   }
 
+  CheckpointPlace checkpoint_place(const Campaign& campaign, StepIndex follower,
+                                   TaskIndex writer) override {
+    return make_checkpoint_place(context(campaign), follower, writer);
+  }
+
+  std::vector<Membership> grow(Campaign& campaign, CheckpointIndex checkpoint) override {
+    return expander_->grow(campaign, checkpoint);
+  }
+
   std::vector<SnapshotRule> snapshot_rules() const override {
     std::vector<SnapshotRule> rules;
     for (StepIndex step = 0; step < description_.steps.size(); ++step) {
       const auto& globs = description_.steps[step].snapshot;
       if (!globs) continue;
       SnapshotRule& rule = rules.emplace_back(SnapshotRule{step});
-      for (const Text& glob : *globs) rule.globs.push_back(glob.render(expansion_.constants));
+      for (const Text& glob : *globs)
+        rule.globs.push_back(glob.render(expander_->expansion().constants));
     }
     return rules;
   }
@@ -93,7 +104,7 @@ class NativeSource : public TaskSource {
 
  private:
   Context context(const Campaign& campaign) const {
-    return {description_, outline_, expansion_, campaign};
+    return {description_, outline_, expander_->expansion(), campaign};
   }
 
   ParamList all_params() const {
@@ -145,7 +156,7 @@ class NativeSource : public TaskSource {
   Place place_;
   Description description_;
   Outline outline_;
-  Expansion expansion_;
+  std::unique_ptr<Expander> expander_;
 };
 
 // Its folder is where tasks and the run go, and later commands read it again.

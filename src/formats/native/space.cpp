@@ -20,7 +20,7 @@ bool shapes_later(const ParamSpec& param, std::span<const ParamSpec* const> late
       return name == param.name || tainted.contains(name);
     });
     if (!depends) continue;
-    if (other->is_axis() && other->form != ParamSpec::Form::kList) return true;
+    if (!other->has_fixed_count()) return true;
     tainted.insert(other->name);
   }
   return false;
@@ -44,9 +44,14 @@ bool Space::for_each(std::span<const ParamSpec* const> params, const NameSet& pr
   if (params.empty()) return visit();
   const ParamSpec& param = *params.front();
   std::optional<Choices> varying;
-  const Choices& choices = param.uses.empty()
-                               ? constant_choices(param)
-                               : varying.emplace(param, bindings, home_, diagnostics_);
+  if (param.form == ParamSpec::Form::kRandom) {
+    const int64_t sample =
+        bindings.find(kSampleAxis).value_or(python::Value::integer(0)).as_integer();
+    varying.emplace(draws_.try_emplace(&param, param).first->second[sample]);
+  } else if (!param.uses.empty()) {
+    varying.emplace(param, bindings, home_, diagnostics_);
+  }
+  const Choices& choices = varying ? *varying : constant_choices(param);
   const Param::Role role = role_of(param, promoted);
   const size_t mark = bindings.size();
   bool going = true;
@@ -66,10 +71,10 @@ int64_t Space::count(std::span<const ParamSpec* const> params, Bindings& binding
   int64_t size = 0;
   if (param.uses.empty()) {
     size = constant_choices(param).size();
-  } else if (param.is_axis() && param.form != ParamSpec::Form::kList) {
+  } else if (!param.has_fixed_count()) {
     size = Choices(param, bindings, home_, diagnostics_).size();
   } else {
-    size = std::ssize(param.values);
+    size = std::max<int64_t>(std::ssize(param.values), 1);
   }
   if (size > limit) return limit + 1;
   if (!shapes_later(param, later)) return std::min(size * count(later, bindings, limit), limit + 1);

@@ -9,6 +9,7 @@
 
 #include "formats/native/choices.h"
 #include "formats/native/description.h"
+#include "formats/native/draws.h"
 
 namespace muster::native {
 
@@ -39,6 +40,7 @@ class Space {
   std::string home_;
   Diagnostics& diagnostics_;
   std::map<const ParamSpec*, Choices> constant_choices_;
+  std::map<const ParamSpec*, Draws> draws_;
 };
 
 }  // namespace muster::native

@@ -2,6 +2,9 @@
 
 #include <cmath>
 
+#include "formats/native/needed_tasks.h"
+#include "schedule/picking.h"
+
 namespace muster::native {
 namespace {
 
@@ -20,7 +23,7 @@ bool is_task_name(std::string_view name) {
 }
 
 std::vector<std::string> muster_names() {
-  return {"campaign_dir", "run_dir", "name", "task", "cpus", "memory_mb"};
+  return {"campaign_dir", "run_dir", "name", "task", "cpus", "memory_mb", "gpus"};
 }
 
 TaskScope::TaskScope(const Context& context, const Task& task, const Launch* launch)
@@ -28,11 +31,14 @@ TaskScope::TaskScope(const Context& context, const Task& task, const Launch* lau
       task_(task),
       launch_(launch),
       step_(context.campaign.kind_of(task).step),
-      params_(task.params, context.expansion.composites) {}
+      params_(task.params, context.expansion.composites) {
+  if (launch != nullptr)
+    open_ended_ = open_ended_tasks(context.campaign, context.outline, task, *launch);
+}
 
 std::optional<Value> TaskScope::find(std::string_view name) const {
-  if (auto value = params_.find(name)) return value;
   if (auto value = find_built_in(name)) return value;
+  if (auto value = params_.find(name)) return value;
   if (auto value = find_late_param(name)) return value;
   if (auto value = context_.expansion.constants.find(name)) return value;
   return find_in_needed(name);
@@ -41,6 +47,9 @@ std::optional<Value> TaskScope::find(std::string_view name) const {
 std::optional<Value> TaskScope::find_built_in(std::string_view name) const {
   const Campaign& campaign = context_.campaign;
   if (name == "dir") return Value::string(campaign.dir_of(task_));
+  if (name == "file" && task_.checkpoint) {
+    return Value::string(campaign.file_of(campaign.checkpoints[*task_.checkpoint]));
+  }
   if (name == "step") return Value::string(campaign.steps[step_].name);
   if (name == "attempt") return Value::integer(launch_ != nullptr ? launch_->attempt : 1);
   if (name == "port") {
@@ -54,6 +63,11 @@ std::optional<Value> TaskScope::find_built_in(std::string_view name) const {
   if (name == "muster.name") return Value::string(campaign.name);
   if (name == "muster.task") return Value::integer(task_.id);
   const Request& request = campaign.kind_of(task_).request;
+  if (name == "muster.gpus") {
+    guessed_ |= launch_ == nullptr && request.gpu.takes_all;
+    return Value::integer(launch_ != nullptr ? std::ssize(launch_->allocation.cards)
+                                             : request.gpu.count);
+  }
   if (name == "muster.cpus") return Value::integer(request.cpus);
   if (name == "muster.memory_mb") return Value::integer(request.memory.mebibytes());
   return std::nullopt;
@@ -69,34 +83,53 @@ std::optional<Value> TaskScope::find_late_param(std::string_view name) const {
 std::optional<Value> TaskScope::find_in_needed(std::string_view name) const {
   const size_t dot = name.find('.');
   if (dot == std::string_view::npos) return std::nullopt;
-  const std::string_view attribute = name.substr(dot + 1);
+  if (const auto known = lists_.find(name); known != lists_.end()) return known->second;
   const std::vector<Link>& links = context_.outline.steps[step_].links;
-
   for (size_t i = 0; i < links.size(); ++i) {
     if (context_.campaign.steps[links[i].step].name != name.substr(0, dot)) continue;
-    const std::vector<TaskIndex>& members = context_.campaign.gates[task_.gates[i]].members;
-    if (!links[i].fans_in && members.empty()) {
-      throw Error(fmt::format("no task of '{}' goes with {}", name.substr(0, dot),
-                              context_.campaign.label_of(task_)),
-                  "give both steps the same 'where', or put it at the top of the file");
-    }
-    if (!links[i].fans_in) return attribute_of(members.front(), attribute, false);
-    if (const auto known = lists_.find(name); known != lists_.end()) return known->second;
+    const Value value = attribute_through(i, name.substr(dot + 1));
+    if (!guessed_ && links[i].fans_in) lists_.emplace(name, value);
+    return value;
+  }
+  return std::nullopt;
+}
 
+Value TaskScope::attribute_through(size_t link_index, std::string_view attribute) const {
+  const Campaign& campaign = context_.campaign;
+  const Link& link = context_.outline.steps[step_].links[link_index];
+  const bool is_open = is_open_ended(link, context_.outline);
+  if (is_open && launch_ == nullptr) {
+    guessed_ = true;
+    return link.fans_in ? Value::list({Value::integer(1)}) : Value::integer(1);
+  }
+  const std::vector<TaskIndex>& members =
+      is_open ? open_ended_[link_index] : campaign.gates[task_.gates[link_index]].members;
+  if (link.fans_in) {
     std::vector<Value> values;
     values.reserve(members.size());
     for (const TaskIndex member : members) values.push_back(attribute_of(member, attribute, true));
-    const Value list = Value::list(std::move(values));
-    if (!guessed_) lists_.emplace(name, list);
-    return list;
+    return Value::list(std::move(values));
   }
-  return std::nullopt;
+  if (members.empty()) {
+    throw Error(fmt::format("no task of '{}' goes with {}", campaign.steps[link.step].name,
+                            campaign.label_of(task_)),
+                "give both steps the same 'where', or put it at the top of the file");
+  }
+  // The judges of a picked checkpoint.
+  if (members.size() > 1 && launch_ != nullptr) {
+    const auto metric_of = [&](TaskIndex member) { return launch_->metric(member, attribute); };
+    if (const auto mean = mean_metric(campaign, members, metric_of)) return metric_value(*mean);
+  }
+  return attribute_of(members.front(), attribute, false);
 }
 
 Value TaskScope::attribute_of(TaskIndex index, std::string_view attribute, bool in_list) const {
   const Campaign& campaign = context_.campaign;
   const Task& task = campaign.tasks[index];
   if (attribute == "dir") return Value::string(campaign.dir_of(task));
+  if (attribute == "file" && task.checkpoint) {
+    return Value::string(campaign.file_of(campaign.checkpoints[*task.checkpoint]));
+  }
   if (attribute == "state") {
     guessed_ |= launch_ == nullptr;
     return Value::string(std::string(name_of(task.progress.state)));

@@ -26,7 +26,7 @@ struct Context {
 
 class TaskScope : public python::Scope {
  public:
-  // Without a launch, what is not known yet gets a stand-in value.
+  // Without a launch, what is not known yet gets a stand-in value. With one, throws NothingToDo.
   TaskScope(const Context& context, const Task& task, const Launch* launch);
 
   // Throws Error for what a needed task did not provide.
@@ -39,6 +39,7 @@ class TaskScope : public python::Scope {
   std::optional<python::Value> find_built_in(std::string_view name) const;
   std::optional<python::Value> find_late_param(std::string_view name) const;
   std::optional<python::Value> find_in_needed(std::string_view name) const;
+  python::Value attribute_through(size_t link, std::string_view attribute) const;
   python::Value attribute_of(TaskIndex index, std::string_view attribute, bool in_list) const;
 
   const Context& context_;
@@ -46,6 +47,7 @@ class TaskScope : public python::Scope {
   const Launch* launch_;
   StepIndex step_;
   Bindings params_;
+  std::vector<std::vector<TaskIndex>> open_ended_;  // By link.
   mutable bool guessed_ = false;
   mutable std::map<std::string, python::Value, std::less<>> lists_;  // A loop may ask N times.
 };

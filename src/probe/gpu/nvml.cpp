@@ -178,6 +178,7 @@ GpuReading Nvml::read(size_t device) const {
     reading.free = memory.value.free;
   } else if (uses_main_memory(facts, memory.status)) {
     const std::string meminfo = os::read_file("/proc/meminfo").value_or("");
+    reading.shares_main_memory = true;
     reading.total = meminfo_entry(meminfo, "MemTotal:");
     reading.free = meminfo_entry(meminfo, "MemAvailable:");
   }

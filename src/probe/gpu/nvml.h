@@ -33,8 +33,10 @@ struct GpuReading {
   bool is_lost = false;        // The card has stopped answering.
   std::optional<Bytes> total;  // What programs can have: without the driver's reserve, if known.
   std::optional<Bytes> free;
+
   std::optional<int> utilisation;                    // Percent of the time.
   std::optional<std::vector<GpuProcess>> processes;  // Each pid once.
+  bool shares_main_memory = false;                   // Then `total` and `free` are the machine's.
 };
 
 class Nvml {

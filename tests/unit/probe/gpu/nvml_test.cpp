@@ -27,6 +27,7 @@ using NvmlTest = FakeDriverTest;
 auto computes(pid_t pid, std::optional<Bytes> memory) {
   return FieldsAre(pid, memory, true, false);
 }
+auto reads(auto... fields) { return FieldsAre(fields..., _); }
 auto card(const char* name, int index) { return FieldsAre(StartsWith("GPU-"), name, index, false); }
 
 TEST_F(NvmlTest, IdleCardIsAllFreeApartFromTheReserve) {
@@ -34,7 +35,7 @@ TEST_F(NvmlTest, IdleCardIsAllFreeApartFromTheReserve) {
   const Nvml nvml;
   ASSERT_TRUE(nvml.works()) << nvml.problem();
   EXPECT_THAT(nvml.devices(), ElementsAre(card("Fake A100", 0)));
-  EXPECT_THAT(nvml.read(0), FieldsAre(false, 23_GiB, 23_GiB, 0, Optional(IsEmpty())));
+  EXPECT_THAT(nvml.read(0), reads(false, 23_GiB, 23_GiB, 0, Optional(IsEmpty())));
   EXPECT_THAT(nvml.notes(), IsEmpty());
 }
 
@@ -44,9 +45,9 @@ TEST_F(NvmlTest, ReadingsFollowTheProcessesOfEachCard) {
   const pid_t pid = hold("--card 1 alloc 4G load 30 alloc 3G free 1G");
   EXPECT_EQ(nvml.read(0).free, 24_GiB);
   EXPECT_THAT(nvml.read(1),
-              FieldsAre(false, 16_GiB, 10_GiB, 30, Optional(ElementsAre(computes(pid, 6_GiB)))));
+              reads(false, 16_GiB, 10_GiB, 30, Optional(ElementsAre(computes(pid, 6_GiB)))));
   kill(pid);
-  EXPECT_THAT(nvml.read(1), FieldsAre(false, 16_GiB, 16_GiB, 0, Optional(IsEmpty())));
+  EXPECT_THAT(nvml.read(1), reads(false, 16_GiB, 16_GiB, 0, Optional(IsEmpty())));
 }
 
 TEST_F(NvmlTest, EachProcessIsListedOnceWithWhatItDoes) {
@@ -82,7 +83,7 @@ TEST_F(NvmlTest, OldDriverCountsItsReserveAsUsed) {
   describe("driver old\ncard 12G reserve=1G bus=9 name=B\ncard 12G bus=2 name=A");
   const Nvml nvml;
   EXPECT_THAT(nvml.devices(), ElementsAre(card("A", 0), card("B", 1)));
-  EXPECT_THAT(nvml.read(1), FieldsAre(false, 12_GiB, 11_GiB, 0, _));
+  EXPECT_THAT(nvml.read(1), reads(false, 12_GiB, 11_GiB, 0, _));
 }
 
 TEST_F(NvmlTest, CardsAreNumberedByPciAddress) {
@@ -109,7 +110,7 @@ TEST_F(NvmlTest, CardCanBeLostLater) {
   describe("card 8G\ncard 8G");
   const Nvml nvml;
   describe("card 8G lost\ncard 8G");
-  EXPECT_THAT(nvml.read(0), FieldsAre(true, std::nullopt, std::nullopt, std::nullopt, _));
+  EXPECT_THAT(nvml.read(0), reads(true, std::nullopt, std::nullopt, std::nullopt, _));
   EXPECT_FALSE(nvml.read(1).is_lost);
 }
 
@@ -118,9 +119,9 @@ TEST_F(NvmlTest, MissingReadingsAreUnknownAndNotedOnce) {
       "card 8G no-utilisation no-processes\ncard 8G no-memory\n"
       "card 8G no-utilisation no-processes");
   const Nvml nvml;
-  EXPECT_THAT(nvml.read(0), FieldsAre(false, 8_GiB, 8_GiB, std::nullopt, _));
+  EXPECT_THAT(nvml.read(0), reads(false, 8_GiB, 8_GiB, std::nullopt, _));
   EXPECT_FALSE(nvml.read(0).processes.has_value());
-  EXPECT_THAT(nvml.read(1), FieldsAre(false, std::nullopt, std::nullopt, 0, _));
+  EXPECT_THAT(nvml.read(1), reads(false, std::nullopt, std::nullopt, 0, _));
   EXPECT_THAT(nvml.notes(),
               ElementsAre("GPU 1: the driver does not report memory",
                           "GPUs 0, 2: the driver does not report utilisation or processes"));
@@ -138,7 +139,7 @@ TEST_F(NvmlTest, InAContainerTheCardsOwnFiguresStillHold) {
   describe("card 8G empty-processes\ncard 8G host-pids");
   const pid_t pid = hold("alloc 1G");
   const Nvml nvml;
-  EXPECT_THAT(nvml.read(0), FieldsAre(false, 8_GiB, 7_GiB, 0, Optional(IsEmpty())));
+  EXPECT_THAT(nvml.read(0), reads(false, 8_GiB, 7_GiB, 0, Optional(IsEmpty())));
   EXPECT_THAT(nvml.read(1).processes,
               Optional(ElementsAre(FieldsAre(testing::Ne(pid), 1_GiB, true, false))));
 }
@@ -150,8 +151,8 @@ TEST_F(NvmlTest, SlicesStandInForTheirCard) {
   const auto slice = FieldsAre(StartsWith("MIG-"), _, 1, true);
   ASSERT_THAT(nvml.devices(), ElementsAre(slice, slice, card("A", 2)));
   EXPECT_EQ(nvml.read(0).free, 20_GiB);
-  EXPECT_THAT(nvml.read(1), FieldsAre(false, 5_GiB, 4_GiB, std::nullopt,
-                                      Optional(ElementsAre(computes(pid, 1_GiB)))));
+  EXPECT_THAT(nvml.read(1), reads(false, 5_GiB, 4_GiB, std::nullopt,
+                                  Optional(ElementsAre(computes(pid, 1_GiB)))));
   EXPECT_THAT(nvml.notes(), ElementsAre("GPU 0: in MIG mode, with no slice that can be used",
                                         "GPU 1 (MIG): the driver does not report utilisation"));
 }

@@ -1,0 +1,38 @@
+#include <unistd.h>
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/errors.h"
+#include "base/strings.h"
+#include "cli/commands.h"
+#include "probe/gpu/monitor.h"
+#include "report/card_list.h"
+
+namespace muster::cli {
+
+Exit gpus_command(const Words& words) {
+  Arguments arguments(
+      "gpus", "[OPTIONS]",
+      "Shows the cards that a run from this shell would use, their load, and who holds them.");
+  bool json = false;
+  std::optional<std::string> devices;
+  arguments.flag("--json", json, "Print them as JSON");
+  arguments.option("--devices", "0,1", devices, "Only these cards");
+  if (const Words rest = arguments.parse(words); !rest.empty()) {
+    throw UsageError(fmt::format("unexpected argument '{}'", rest.front()),
+                     "see 'muster gpus --help'");
+  }
+
+  GpuMonitor monitor(wishes_here(devices));
+  const std::vector<Card> cards = monitor.sample({}).cards;
+  Output output;
+  json ? write_cards_json(cards, output) : write_cards(cards, Style::of(STDOUT_FILENO), output);
+  output.flush();
+  if (cards.empty()) print_message(fmt::format("there is no GPU: {}\n", monitor.pool().why_empty));
+  for (const std::string& note : monitor.notes()) print_message(fmt::format("note: {}\n", note));
+  return Exit::kSuccess;
+}
+
+}  // namespace muster::cli

@@ -1,0 +1,91 @@
+#include "cli/watch.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/strings.h"
+#include "cli/status.h"
+#include "cli/target.h"
+#include "os/events.h"
+#include "os/terminal.h"
+#include "report/dashboard.h"
+#include "report/output.h"
+
+namespace muster::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kInterval = 1s;
+constexpr int kTimeBetweenPerCost = 10;
+
+// The run as it was at one moment, which can be drawn again at another size.
+struct Frame {
+  StatusPage page;
+  Board board;
+  bool can_change = false;
+};
+
+Frame take_frame(RunView& view, const RunView::Query& query, CardWatch& cards) {
+  Frame frame{start_page(view, query, cards), Board(view.run().steps, view.run().experiment_params),
+              view.runner().has_value()};
+  view.select(query, [&](const TaskView& task) {
+    const TaskRecord& record = task.record;
+    const State state = record.progress.state;
+    frame.page.add(task);
+    frame.can_change |= is_active(state);
+    const Board::Place place = frame.board.place_of(record.step, record.params, task.kind.metrics);
+    frame.board.count(place, state, 1);
+    if (is_active(state) && record.start) frame.board.set_running_since(place, record.start->at);
+    if (record.metrics) frame.board.measure(place, record.metrics->found);
+  });
+  return frame;
+}
+
+// Drawn over the last one, on the alternate screen.
+std::string draw(const Frame& frame) {
+  const Style style = Style::of(STDOUT_FILENO);
+  std::string text = frame.page.dashboard().render(
+      frame.board, os::terminal_size(STDOUT_FILENO).rows, {style.colour, style.width - 1});
+  text.pop_back();  // The last line end would scroll a full screen.
+  return "\x1b[?1049h\x1b[H" + replace_all(text, "\n", "\x1b[K\n") + "\x1b[J";
+}
+
+}  // namespace
+
+Exit watch_run(const RunFolder& folder, RunView::Query query) {
+  const bool is_live = os::is_terminal(STDOUT_FILENO);
+  os::Signals signals{SIGINT, SIGTERM, SIGWINCH};
+  RunView::LiveReaders readers;
+  query.live_readers = &readers;
+  CardWatch cards;
+  Output output;
+
+  std::optional<Frame> frame;
+  bool has_drawn = false;
+  bool is_interrupted = false;
+  for (Instant next_look; !is_interrupted;) {
+    if (const Instant began = os::now(); !frame || began >= next_look) {
+      frame = take_frame(*open_view(folder, has_drawn), query, cards);
+      next_look = began + std::max(kInterval, kTimeBetweenPerCost * (os::now() - began));
+    }
+    if (!frame->can_change) break;
+    output.write(is_live ? draw(*frame) : frame->page.render() + "\n");
+    output.flush();
+    has_drawn = true;
+
+    os::Poller poller;
+    poller.watch(signals.fd());
+    poller.wake_at(next_look);
+    poller.wait();
+    for (const int signal : signals.take()) is_interrupted |= signal != SIGWINCH;
+  }
+  if (is_live && has_drawn) output.write("\x1b[?1049l");
+  if (frame) output.write(frame->page.render());
+  output.flush();
+  return is_interrupted ? Exit::kInterrupted : Exit::kSuccess;
+}
+
+}  // namespace muster::cli

@@ -1,0 +1,204 @@
+#include "engine/checkpoint_book.h"
+
+#include <algorithm>
+
+#include "os/glob.h"
+#include "os/path.h"
+
+namespace muster {
+
+using Fate = CheckpointRecord::Fate;
+
+CheckpointBook::CheckpointBook(Campaign& campaign, TaskSource& source)
+    : campaign_(campaign), source_(source), followers_(campaign.steps.size()) {
+  for (StepIndex step = 0; step < campaign.steps.size(); ++step) {
+    if (const auto& rule = campaign.steps[step].follows) followers_[rule->step].push_back(step);
+  }
+}
+
+CheckpointBook::Stream& CheckpointBook::stream_of(TaskIndex writer, StepIndex follower) {
+  const auto [place, is_new] = streams_.try_emplace({writer, follower});
+  if (!is_new) return place->second;
+  try {
+    place->second.watch.emplace(campaign_.dir_of(campaign_.tasks[writer]),
+                                source_.checkpoint_place(campaign_, follower, writer),
+                                campaign_.steps[follower].follows.value_or(FollowRule()).settle);
+  } catch (const Error& error) {
+    report(follower, "place",
+           {fmt::format("cannot tell where to look: {}", error.what()), error.hint(), true});
+  }
+  return place->second;
+}
+
+void CheckpointBook::restore(TaskIndex writer, const CheckpointRecords& records) {
+  const Task& task = campaign_.tasks[writer];
+  for (const StepIndex follower : followers_[campaign_.kind_of(task).step]) {
+    const auto stored = records.find({task.id, campaign_.steps[follower].name});
+    if (stored == records.end()) continue;
+    Stream& stream = stream_of(writer, follower);
+    for (const CheckpointRecord& record : stored->second) {
+      stream.last_number = record.number;
+      if (!stream.watch || !os::glob_matches(stream.watch->pattern(), record.path)) continue;
+      stream.watch->know(record.path, record.stamp);
+      add(record, writer, follower);
+    }
+  }
+}
+
+void CheckpointBook::look(TaskIndex writer, WriterState state) {
+  const Task& task = campaign_.tasks[writer];
+  for (const StepIndex follower : followers_[campaign_.kind_of(task).step]) {
+    Stream& stream = stream_of(writer, follower);
+    if (!stream.watch) continue;
+    try {
+      for (const Sighting& sighting : stream.watch->look(state))
+        take(sighting, writer, follower, state);
+    } catch (const Error& error) {
+      report(follower, "marker",
+             {fmt::format("cannot work out 'ready': {}", error.what()), error.hint(), true});
+    }
+    if (stream.checkpoints.empty() && has_succeeded(task.progress.state) &&
+        task.progress.attempts > 0) {
+      report(follower, "nothing",
+             {fmt::format("task {} ({}) has left nothing that matches '{}'", task.id,
+                          campaign_.label_of(task), stream.watch->pattern()),
+              fmt::format("compare 'files' and 'ready' with what is in {}",
+                          os::short_path(campaign_.dir_of(task)))});
+    }
+  }
+}
+
+void CheckpointBook::take(const Sighting& sighting, TaskIndex writer, StepIndex follower,
+                          WriterState state) {
+  Stream& stream = stream_of(writer, follower);
+  const std::string origin =
+      os::join_path(campaign_.dir_of(campaign_.tasks[writer]), sighting.path);
+  CheckpointRecord record{
+      .path = sighting.path, .stamp = sighting.stamp, .sample = sample_checkpoint(origin)};
+
+  if (const auto latest = stream.latest.find(sighting.path); latest != stream.latest.end()) {
+    Checkpoint& earlier = campaign_.checkpoints[latest->second];
+    // Copying a run gives its files new times, and must not have them all evaluated again.
+    if (state == WriterState::kAtRest && earlier.fate != Fate::kVoid &&
+        earlier.stamp.size == record.stamp.size && earlier.sample == record.sample) {
+      earlier.stamp = record.stamp;
+      unsaved_.insert(latest->second);
+      return;
+    }
+    record.version = earlier.version + (earlier.fate == Fate::kTorn ? 0 : 1);
+  }
+  record.number = ++stream.last_number;
+  record.fate = sighting.is_torn ? Fate::kTorn : Fate::kTaken;
+  record.is_kept =
+      !sighting.is_torn && campaign_.steps[follower].follows.value_or(FollowRule()).keeps;
+  if (sighting.is_torn) {
+    report(follower, "torn",
+           {fmt::format("{} is left out: its task died while writing it", os::short_path(origin))});
+  }
+  unsaved_.insert(campaign_.checkpoints.size());
+  if (record.is_kept) uncopied_.insert(campaign_.checkpoints.size());
+  add(record, writer, follower);
+}
+
+void CheckpointBook::add(const CheckpointRecord& record, TaskIndex writer, StepIndex follower) {
+  const CheckpointIndex index = campaign_.checkpoints.size();
+  campaign_.checkpoints.push_back({record, follower, writer});
+  Stream& stream = stream_of(writer, follower);
+  stream.latest[record.path] = index;
+  if (record.fate != Fate::kTaken) return;
+  stream.checkpoints.push_back(index);
+  try {
+    std::ranges::copy(source_.grow(campaign_, index), std::back_inserter(joined_));
+  } catch (const Error& error) {
+    report(follower, "tasks",
+           {fmt::format("cannot make tasks for {}: {}", record.path, error.what()), error.hint(),
+            true});
+  }
+}
+
+std::vector<std::string> CheckpointBook::folders_of(TaskIndex writer) const {
+  std::vector<std::string> folders;
+  for (auto at = streams_.lower_bound({writer, 0});
+       at != streams_.end() && at->first.first == writer; ++at) {
+    if (const auto& watch = at->second.watch)
+      std::ranges::copy(watch->folders(), std::back_inserter(folders));
+  }
+  return folders;
+}
+
+std::optional<Instant> CheckpointBook::next_look_at(TaskIndex writer) const {
+  std::optional<Instant> first;
+  for (auto at = streams_.lower_bound({writer, 0});
+       at != streams_.end() && at->first.first == writer; ++at) {
+    const auto& watch = at->second.watch;
+    const auto time = watch ? watch->next_look() : std::nullopt;
+    if (time && (!first || time < first)) first = time;
+  }
+  return first;
+}
+
+void CheckpointBook::void_checkpoint(CheckpointIndex index) {
+  Checkpoint& checkpoint = campaign_.checkpoints[index];
+  if (checkpoint.fate != Fate::kTaken) return;
+  checkpoint.fate = Fate::kVoid;
+  unsaved_.insert(index);
+  uncopied_.erase(index);
+  std::erase(stream_of(checkpoint.writer, checkpoint.follower).checkpoints, index);
+}
+
+void CheckpointBook::save(Store& store) {
+  for (const CheckpointIndex index : std::exchange(uncopied_, {})) {
+    const Checkpoint& checkpoint = campaign_.checkpoints[index];
+    if (checkpoint.judges.empty()) continue;
+    keep_checkpoint(campaign_.origin_of(checkpoint), checkpoint.stamp,
+                    campaign_.file_of(checkpoint));
+  }
+  for (const CheckpointIndex index : std::exchange(unsaved_, {})) {
+    store.save_checkpoint(campaign_, campaign_.checkpoints[index]);
+  }
+}
+
+const std::vector<CheckpointIndex>& CheckpointBook::checkpoints_of(TaskIndex writer,
+                                                                   StepIndex follower) const {
+  static const std::vector<CheckpointIndex> none;
+  const auto stream = streams_.find({writer, follower});
+  return stream != streams_.end() ? stream->second.checkpoints : none;
+}
+
+std::optional<Withdrawn> CheckpointBook::objection(const Task& task) {
+  if (!task.checkpoint) return std::nullopt;
+  const Checkpoint& checkpoint = campaign_.checkpoints[*task.checkpoint];
+  // Once one judge has begun, the others must run too, or their mean would not be comparable.
+  const bool has_begun = std::ranges::any_of(checkpoint.judges, [&](TaskIndex judge) {
+    return campaign_.tasks[judge].progress.attempts > 0;
+  });
+  const bool has_successor = std::ranges::any_of(
+      checkpoints_of(checkpoint.writer, checkpoint.follower), [&](CheckpointIndex other) {
+        return other > *task.checkpoint && !campaign_.checkpoints[other].judges.empty();
+      });
+  const bool only_latest = campaign_.step_of(task).follows.value_or(FollowRule()).only_latest;
+  if (only_latest && has_successor && !has_begun)
+    return Withdrawn{State::kStopped, "a later checkpoint came"};
+
+  const std::string file = campaign_.file_of(checkpoint);
+  if (checkpoint.is_kept ? os::exists(file) : is_intact(file, checkpoint.stamp))
+    return std::nullopt;
+  const std::string reason = "its checkpoint was removed or rewritten before its turn";
+  if (!only_latest) {
+    report(
+        checkpoint.follower, "gone",
+        {fmt::format("{} was removed or rewritten before its turn, and is left out",
+                     os::short_path(campaign_.origin_of(checkpoint))),
+         checkpoint.is_kept ? "" : "'keep: true' under 'follow' holds a copy of each checkpoint"});
+  }
+  return Withdrawn{has_begun ? State::kSkipped : State::kStopped, reason};
+}
+
+// Once for each step, since what goes wrong for one task goes wrong for most.
+void CheckpointBook::report(StepIndex follower, std::string_view topic, Problem problem) {
+  if (!reported_.emplace(follower, topic).second) return;
+  problem.message = fmt::format("step '{}': {}", campaign_.steps[follower].name, problem.message);
+  problems_.push_back(std::move(problem));
+}
+
+}  // namespace muster

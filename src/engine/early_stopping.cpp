@@ -1,0 +1,96 @@
+#include "engine/early_stopping.h"
+
+#include <algorithm>
+#include <set>
+
+#include "schedule/picking.h"
+
+namespace muster {
+
+EarlyStopping::EarlyStopping(const Campaign& campaign, const CheckpointBook& book,
+                             MetricCollector& metrics)
+    : campaign_(campaign), book_(book), metrics_(metrics) {
+  for (StepIndex step = 0; step < campaign.steps.size(); ++step) {
+    if (const auto& rule = campaign.steps[step].stop) referees_.emplace(step, *rule);
+  }
+}
+
+const StopRule* EarlyStopping::rule_of(TaskIndex index) const {
+  const Task& task = campaign_.tasks[index];
+  const auto& rule = campaign_.step_of(task).stop;
+  return rule && task.part != Part::kRemoved && !task.progress.redo ? &*rule : nullptr;
+}
+
+void EarlyStopping::catch_up() {
+  if (referees_.empty()) return;
+  std::set<StepIndex> unfinished;
+  for (const Task& task : campaign_.tasks) {
+    if (!has_ended(task.progress.state)) unfinished.insert(campaign_.kind_of(task).step);
+  }
+  for (TaskIndex index = 0; index < campaign_.tasks.size(); ++index) {
+    const Task& task = campaign_.tasks[index];
+    const StopRule* rule = rule_of(index);
+    if (rule == nullptr || task.progress.attempts == 0 ||
+        !unfinished.contains(campaign_.kind_of(task).step)) {
+      continue;
+    }
+    if (rule->judge) {
+      read_judges(index);
+    } else if (rule->halving && has_succeeded(task.progress.state)) {
+      read(index, metrics_.read_anew(index));
+    }
+  }
+}
+
+void EarlyStopping::read(TaskIndex task, const MetricReader& reader) {
+  const StopRule* rule = rule_of(task);
+  if (rule == nullptr || rule->judge) return;
+  Referee& referee = referees_.at(campaign_.kind_of(campaign_.tasks[task]).step);
+  const std::vector<double>& series = reader.series(rule->metric);
+  size_t& taken = taken_[task];
+  if (taken > series.size()) {  // Its file has been written anew.
+    referee.forget(task);
+    taken = 0;
+  }
+  has_news_ |= taken < series.size();
+  for (; taken < series.size(); ++taken) referee.report(task, series[taken]);
+}
+
+void EarlyStopping::changed(TaskIndex index) {
+  const Task& task = campaign_.tasks[index];
+  if (task.checkpoint) read_judges(campaign_.checkpoints[*task.checkpoint].writer);
+
+  // The next attempt of a task that cannot save prints its series from the start.
+  const StopRule* rule = rule_of(index);
+  const Kind& kind = campaign_.kind_of(task);
+  if (rule != nullptr && !rule->judge && !kind.saves && task.progress.state == State::kPending) {
+    referees_.at(kind.step).forget(index);
+    taken_.erase(index);
+  }
+}
+
+// Checkpoints count in the order in which they were written, whichever is judged first.
+void EarlyStopping::read_judges(TaskIndex trial) {
+  const StopRule* rule = rule_of(trial);
+  if (rule == nullptr || !rule->judge) return;
+  const std::vector<CheckpointIndex>& checkpoints = book_.checkpoints_of(trial, *rule->judge);
+  for (size_t& taken = taken_[trial]; taken < checkpoints.size(); ++taken) {
+    const std::vector<TaskIndex>& judges = campaign_.checkpoints[checkpoints[taken]].judges;
+    const auto state_of = [&](TaskIndex judge) { return campaign_.tasks[judge].progress.state; };
+    if (!std::ranges::all_of(judges, has_ended, state_of)) return;
+
+    // A mean over only some of the judges is not comparable with the others.
+    const auto metric_of = [&](TaskIndex judge) { return metrics_.value(judge, rule->metric); };
+    const auto mean = mean_metric(campaign_, judges, metric_of);
+    if (!mean || !std::ranges::all_of(judges, has_succeeded, state_of)) continue;
+    referees_.at(campaign_.kind_of(campaign_.tasks[trial]).step).report(trial, *mean);
+    has_news_ = true;
+  }
+}
+
+std::optional<std::string> EarlyStopping::verdict(TaskIndex task) {
+  if (rule_of(task) == nullptr || !taken_.contains(task)) return std::nullopt;
+  return referees_.at(campaign_.kind_of(campaign_.tasks[task]).step).verdict(task);
+}
+
+}  // namespace muster

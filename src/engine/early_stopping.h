@@ -1,0 +1,43 @@
+// Feeds the steps' `stop` rules with their metrics.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "engine/checkpoint_book.h"
+#include "engine/metric_collector.h"
+#include "schedule/stopping.h"
+
+namespace muster {
+
+// It stores nothing: after a crash the same series lead to the same verdicts.
+class EarlyStopping {
+ public:
+  EarlyStopping(const Campaign& campaign, const CheckpointBook& book, MetricCollector& metrics);
+
+  // Takes in what earlier launches have measured.
+  void catch_up();
+
+  // A task's own series has grown.
+  void read(TaskIndex task, const MetricReader& reader);
+  // A task has left the running state, or has been withdrawn.
+  void changed(TaskIndex task);
+
+  // Whether any verdict may have changed since the last call.
+  bool take_news() { return std::exchange(has_news_, false); }
+  std::optional<std::string> verdict(TaskIndex task);
+
+ private:
+  const StopRule* rule_of(TaskIndex task) const;
+  void read_judges(TaskIndex trial);
+
+  const Campaign& campaign_;
+  const CheckpointBook& book_;
+  MetricCollector& metrics_;
+  std::map<StepIndex, Referee> referees_;
+  std::map<TaskIndex, size_t> taken_;  // Of each trial's values or checkpoints.
+  bool has_news_ = false;
+};
+
+}  // namespace muster

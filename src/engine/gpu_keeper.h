@@ -1,0 +1,76 @@
+// A run's dealings with the cards: watching them, claiming them, and learning from its tasks.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+
+#include "engine/gpu_learner.h"
+#include "model/command.h"
+#include "model/run_observer.h"
+#include "probe/gpu/monitor.h"
+
+namespace muster {
+
+struct GpuOptions {
+  std::optional<std::string> devices;
+  bool ignores_strangers = false;  // Their memory still counts.
+};
+
+class GpuKeeper {
+ public:
+  // Leaves the driver alone unless some task may want a card. Throws UsageError.
+  GpuKeeper(const Campaign& campaign, const GpuOptions& options, RunObserver& observer);
+
+  void describe(Capacity& capacity) const;
+  void tell_notes() const;
+  const GpuState& state() const { return state_; }
+
+  // Takes a fresh sample, and keeps other runs from deciding until the result is destroyed. Nothing
+  // while one of them is deciding.
+  std::optional<os::Fd> begin_decision();
+
+  // Tells a command which cards it has. A variable that the command sets itself is left alone.
+  void add_variables(const Allocation& allocation, Variables& env) const;
+
+  // Call claim() before the attempt can start, or when it is adopted.
+  void claim(TaskIndex task, const AttemptStarted& start, const std::string& journal,
+             bool is_adopted);
+  // Corrects an ending for want of memory by whether the task really shared its card.
+  void release(TaskIndex task, Outcome& outcome);
+
+  // Nothing has to be watched unless tasks hold cards or wait for them.
+  std::optional<Instant> next_sample(bool has_queue) const;
+  void sample();
+
+ private:
+  struct Holding {
+    Allocation allocation;
+    PostedClaim posted;
+    GpuObservation seen;
+    bool had_company = false;
+  };
+
+  const Card* card_called(const std::string& id) const;
+  void observe(TaskIndex task, Holding& holding, Bytes memory);
+  void post(Holding& holding);
+  void judge_overflow(TaskIndex task, const Holding& holding, Outcome& outcome) const;
+  void learn(TaskIndex task, const Holding& holding, bool is_complete);
+
+  const Campaign& campaign_;
+  RunObserver& observer_;
+  bool ignores_strangers_;
+  std::unique_ptr<GpuMonitor> monitor_;
+  GpuState state_;
+  GpuLearner learner_{state_.profiles};
+  size_t recalled_kinds_ = 0;
+  std::map<TaskIndex, Holding> holdings_;
+  std::set<StepIndex> told_of_blindness_;
+
+  Instant sampled_;
+  Instant last_change_;  // When a task last started or ended.
+  Duration sample_cost_{};
+};
+
+}  // namespace muster

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+namespace muster {
+
+// Whether the logs in a failed task's folder end with a framework's words for a full GPU. Ask only
+// after a failure: tasks that carry on print some of them too.
+bool ran_out_of_gpu_memory(const std::string& dir);
+
+// The reasons to give for such an end.
+std::string overflow_reason(bool was_alone, int exit_code);
+
+}  // namespace muster

@@ -1,0 +1,120 @@
+#include "formats/native/links.h"
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "formats/native/rules.h"
+
+namespace muster::native {
+namespace {
+
+// Two steps mean the same by `file` only if they follow the same step.
+NameSet common_params(const StepOutline& theirs, const StepOutline& ours) {
+  NameSet common;
+  for (const std::string& name : ours.params) {
+    if (theirs.params.contains(name) && (name != "file" || theirs.followed == ours.followed) &&
+        (ours.identity.contains(name) || theirs.identity.contains(name))) {
+      common.insert(name);
+    }
+  }
+  return common;
+}
+
+Link link_to(StepIndex needed, Until until, const Outline& outline) {
+  const StepOutline& theirs = outline.steps[needed];
+  Link link{.step = needed, .until = until, .shared = common_params(theirs, outline.steps.back())};
+  link.fans_in = until != Until::kNothing && !std::ranges::includes(link.shared, theirs.varied);
+  return link;
+}
+
+// `text` is "METRIC" or "STEP.METRIC". Where a bare name is ambiguous, `preferred` wins.
+MetricChoice find_metric(const Block& block, const Description& description,
+                         const std::vector<StepIndex>& steps, std::optional<StepIndex> preferred,
+                         std::string_view whose) {
+  const Text& text = *block.find("metric");
+  std::vector<MetricChoice> found;
+  std::vector<std::string> known;
+  for (const StepIndex step : steps) {
+    for (const MetricTexts& metric : description.steps[step].metrics) {
+      known.push_back(description.steps[step].name.text + "." + metric.name.text);
+      if (text.source() != metric.name.text && text.source() != known.back()) continue;
+      found.push_back({step, metric.name.text, goal_of(block)});
+      if (step == preferred) return found.back();
+    }
+  }
+  if (found.size() == 1) return found.front();
+  if (found.empty()) {
+    throw Mistake(text.span(), fmt::format("'{}' is not a metric of {}", text.source(), whose),
+                  known.empty() ? "add it under 'metrics' there" : suggest(text.source(), known));
+  }
+  throw Mistake(text.span(), fmt::format("several steps have the metric '{}'", text.source()),
+                fmt::format("say which, as in {}.{}", description.steps[found[0].step].name.text,
+                            text.source()));
+}
+
+// A pick waits for all to end, since one failure must not keep it from the best of the rest.
+void narrow_links(const MetricChoice& pick, Outline& outline) {
+  StepOutline winner = outline.steps[pick.step];
+  if (winner.followed) {  // A checkpoint wins, and so only what all of its judges have counts.
+    winner.params = outline.steps[*winner.followed].params;
+    winner.params.insert("file");
+  }
+  for (Link& link : outline.steps.back().links) {
+    const StepOutline& theirs = outline.steps[link.step];
+    NameSet narrowed = common_params(theirs, winner);
+    const bool is_picked = link.step == pick.step;
+    if (!is_picked && (!link.fans_in || std::ranges::includes(link.shared, narrowed))) continue;
+    link.must_succeed = !is_picked && link.until == Until::kDone;
+    if (link.until == Until::kDone || is_picked) link.until = Until::kEnded;
+    link.narrowed = narrowed;
+    narrowed.insert(link.shared.begin(), link.shared.end());
+    link.fans_in = !is_picked && !std::ranges::includes(narrowed, theirs.varied);
+  }
+}
+
+}  // namespace
+
+void link_last_step(const Description& description, Outline& outline, Diagnostics& diagnostics) {
+  const StepSpec& step = description.steps[outline.steps.size() - 1];
+  StepOutline& ours = outline.steps.back();
+  std::vector<StepIndex> needed;
+  for (const Need& need : step.needs) {
+    const StepIndex other = description.find_step(need.step.text).value_or(0);
+    if (need.until == Until::kStarted && other == ours.followed) continue;  // Its files show that.
+    ours.links.push_back(link_to(other, need.until, outline));
+    if (need.until != Until::kNothing) needed.push_back(other);
+  }
+  // A follower has all of its tasks only once those that it follows have ended.
+  for (const StepIndex other : needed) {
+    for (auto writer = outline.steps[other].followed; writer;
+         writer = outline.steps[*writer].followed) {
+      ours.links.push_back(link_to(*writer, Until::kEnded, outline));
+    }
+  }
+  if (!step.pick) return;
+  attempt(diagnostics, [&] {
+    ours.pick =
+        find_metric(*step.pick, description, needed, std::nullopt, "a step that this one needs");
+    outline.steps[ours.pick->step].goals[ours.pick->metric] = ours.pick->goal;
+    narrow_links(*ours.pick, outline);
+  });
+}
+
+void link_stop_rules(const Description& description, Outline& outline, Diagnostics& diagnostics) {
+  for (StepIndex index = 0; index < outline.steps.size(); ++index) {
+    const auto& block = description.steps[index].stop;
+    if (!block) continue;
+    std::vector<StepIndex> judges = {index};
+    for (StepIndex other = index; other < outline.steps.size(); ++other) {
+      if (outline.steps[other].followed == index) judges.push_back(other);
+    }
+    attempt(diagnostics, [&] {
+      const MetricChoice choice =
+          find_metric(*block, description, judges, index, "this step or of one that follows it");
+      outline.steps[index].stop = choice;
+      outline.steps[choice.step].goals[choice.metric] = choice.goal;
+    });
+  }
+}
+
+}  // namespace muster::native

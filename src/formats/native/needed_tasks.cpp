@@ -1,0 +1,64 @@
+#include "formats/native/needed_tasks.h"
+
+#include <algorithm>
+
+#include "formats/native/linker.h"
+#include "schedule/picking.h"
+
+namespace muster::native {
+namespace {
+
+using TaskLists = std::vector<std::vector<TaskIndex>>;
+
+void narrow_to_pick(TaskLists& lists, const Campaign& campaign, const StepOutline& step,
+                    const MetricChoice& pick, const Launch& launch) {
+  const size_t picked = std::ranges::find(step.links, pick.step, &Link::step) - step.links.begin();
+  const std::vector<TaskIndex> best = pick_best(
+      campaign, lists[picked], [&](TaskIndex task) { return launch.metric(task, pick.metric); },
+      pick.goal);
+  if (best.empty()) {
+    throw NothingToDo(
+        fmt::format("nothing to pick from: no task of '{}' succeeded with a value of '{}'",
+                    campaign.steps[pick.step].name, pick.metric));
+  }
+  for (size_t i = 0; i < step.links.size(); ++i) {
+    const Link& link = step.links[i];
+    if (!link.narrowed) continue;
+    const Key winner = projection(campaign.tasks[best.front()].params, *link.narrowed);
+    std::erase_if(lists[i], [&](TaskIndex other) {
+      return projection(campaign.tasks[other].params, *link.narrowed) != winner;
+    });
+    if (link.step == pick.step) lists[i] = best;
+    for (const TaskIndex index : lists[i]) {
+      const Task& other = campaign.tasks[index];
+      if (!link.must_succeed || has_succeeded(other.progress.state)) continue;
+      throw NothingToDo(fmt::format("needs task {} ({}), which did not succeed", other.id,
+                                    campaign.label_of(other)));
+    }
+  }
+}
+
+}  // namespace
+
+bool is_open_ended(const Link& link, const Outline& outline) {
+  return link.narrowed || (link.until != Until::kNothing && outline.steps[link.step].followed);
+}
+
+TaskLists open_ended_tasks(const Campaign& campaign, const Outline& outline, const Task& task,
+                           const Launch& launch) {
+  const StepOutline& step = outline.steps[campaign.kind_of(task).step];
+  TaskLists lists(step.links.size());
+  for (size_t i = 0; i < lists.size(); ++i) {
+    if (!is_open_ended(step.links[i], outline)) continue;
+    std::ranges::copy_if(campaign.gates[task.gates[i]].members, std::back_inserter(lists[i]),
+                         [&](TaskIndex member) { return campaign.tasks[member].counts(); });
+    if (lists[i].empty() && outline.steps[step.links[i].step].followed) {
+      throw NothingToDo(fmt::format("needs step '{}', which found no checkpoint for it",
+                                    campaign.steps[step.links[i].step].name));
+    }
+  }
+  if (step.pick) narrow_to_pick(lists, campaign, step, *step.pick, launch);
+  return lists;
+}
+
+}  // namespace muster::native

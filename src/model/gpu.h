@@ -1,0 +1,91 @@
+// GPUs: what tasks ask of them, and how they stand.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/units.h"
+#include "model/indices.h"
+
+namespace muster {
+
+// A part of one card. Counted in whole units, so that three thirds make exactly one.
+struct Share {
+  // Divisible by every number up to 16, and by 10,000.
+  static constexpr int64_t kUnitsPerCard = 720'720'000;
+
+  int64_t units = 0;
+
+  static constexpr Share whole() { return {kUnitsPerCard}; }
+  constexpr double fraction() const { return static_cast<double>(units) / kUnitsPerCard; }
+  constexpr auto operator<=>(const Share&) const = default;
+};
+
+struct GpuRequest {
+  int count = 0;
+  bool takes_all = false;  // Every card with room, and at least `count`.
+  Share share;             // Of each card. Zero where memory alone decides.
+  Bytes memory;            // On each card. Zero if it is not declared.
+  uint64_t profile = 0;    // For `auto`: tasks with the same number are taken to be alike.
+  int overflows = 0;       // How often it has run out of memory beside others.
+
+  bool is_wanted() const { return count > 0; }
+  bool is_whole() const { return share == Share::whole(); }
+};
+
+// After so many overflows a task gets a card to itself.
+inline constexpr int kOverflowsUntilAlone = 2;
+
+// What has been learned of tasks that are alike.
+struct GpuProfile {
+  Bytes peak;
+  std::optional<int> load;  // Percent of a card's time.
+
+  bool operator==(const GpuProfile&) const = default;
+};
+
+// What one task takes up of one card.
+struct GpuClaim {
+  Share share;
+  Bytes memory;
+  int load = 0;
+  bool is_alone = false;  // No other task of ours may be there.
+
+  bool operator==(const GpuClaim&) const = default;
+};
+
+struct Card {
+  std::string id;     // The same in every run on this machine.
+  std::string label;  // As tasks know it.
+  std::string name;
+  bool is_slice = false;  // Of a card in MIG mode. A task can use only one of these.
+  bool is_lost = false;
+
+  // Readings. Empty is unknown.
+  std::optional<Bytes> total;
+  std::optional<Bytes> used;
+  std::optional<int> utilisation;
+
+  // What is on it besides this run's tasks.
+  std::vector<GpuClaim> other_runs;  // The tasks of the user's other runs.
+  bool has_strangers = false;        // Someone else computes on it.
+  Bytes outside_memory;              // Of strangers and the display.
+  Bytes display_memory;
+  int outside_load = 0;
+  std::vector<std::string> holders;  // Who all those are, in words.
+
+  int tasks = 0;  // This run's.
+};
+
+// All that the scheduler knows of the cards at one moment.
+struct GpuState {
+  std::vector<Card> cards;
+  std::map<uint64_t, GpuProfile> profiles;
+  std::map<TaskIndex, Bytes> peaks;  // The most that a running task was seen to hold on a card.
+};
+
+}  // namespace muster

@@ -1,0 +1,68 @@
+#include "probe/checkpoint_files.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/digest.h"
+#include "os/file.h"
+#include "os/glob.h"
+#include "os/path.h"
+#include "os/writers.h"
+
+namespace muster {
+
+std::optional<CheckpointFiles> CheckpointFiles::at(const std::string& path) {
+  const auto status = os::status_of(path);
+  if (!status || !(status->is_folder || status->is_regular)) return std::nullopt;
+  if (!status->is_folder) {
+    const FileStamp stamp{status->size, status->modified_ns};
+    return CheckpointFiles{.files = {path}, .largest = path, .stamp = stamp, .whole = stamp};
+  }
+  CheckpointFiles found{.is_folder = true, .whole = {.modified_ns = status->modified_ns}};
+  for (const std::string& name : os::files_under(path)) {
+    const std::string& file = found.files.emplace_back(os::join_path(path, name));
+    const auto part = os::status_of(file).value_or(os::FileStatus());
+    found.whole = {found.whole.size + part.size,
+                   std::max(found.whole.modified_ns, part.modified_ns)};
+    if (!found.largest.empty() && part.size <= found.stamp.size) continue;
+    found.largest = file;
+    found.stamp = {part.size, part.modified_ns};
+  }
+  return found;
+}
+
+bool is_intact(const std::string& path, const FileStamp& stamp) {
+  const auto found = CheckpointFiles::at(path);
+  // A follower may be writing its results into a folder, so only the file that counts is asked.
+  return found && found->stamp == stamp && !os::is_being_written({&found->largest, 1});
+}
+
+uint64_t sample_checkpoint(const std::string& path) {
+  constexpr int64_t kPiece = 64 << 10;
+  const auto found = CheckpointFiles::at(path).value_or(CheckpointFiles());
+  const os::Fd file = os::try_open(found.largest, O_RDONLY | O_NONBLOCK);
+  const int64_t last = std::max<int64_t>(found.stamp.size - kPiece, 0);
+  Digester digester;
+  for (const int64_t offset : {int64_t{0}, last / 2, last}) {
+    digester.add(os::read_at(file.get(), offset, std::min(kPiece, found.stamp.size)));
+  }
+  return digester.value();
+}
+
+void keep_checkpoint(const std::string& from, const FileStamp& stamp, const std::string& to) {
+  const auto found = CheckpointFiles::at(from);
+  if (!found) return;
+  if (found->is_folder) os::make_folders(to);
+  bool is_whole = found->stamp == stamp;
+  for (const std::string& file : found->files) {
+    is_whole = is_whole && os::copy_file(file, to + file.substr(from.size()));
+  }
+  // One that was deleted meanwhile has still been read to its end.
+  if (is_whole && (!os::exists(from) || is_intact(from, stamp))) return;
+  std::error_code ignored;
+  std::filesystem::remove_all(to, ignored);
+}
+
+}  // namespace muster

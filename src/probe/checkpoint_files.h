@@ -1,0 +1,32 @@
+// A checkpoint on disk: one file, or a folder of them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/pipeline.h"
+
+namespace muster {
+
+struct CheckpointFiles {
+  bool is_folder = false;
+  std::vector<std::string> files;
+  std::string largest;
+  FileStamp stamp;  // Of the largest file.
+  FileStamp whole;  // The sum of the sizes, and the latest time.
+
+  static std::optional<CheckpointFiles> at(const std::string& path);
+};
+
+// Whether the checkpoint at `path` is still the version with this stamp, and is not being written.
+bool is_intact(const std::string& path, const FileStamp& stamp);
+
+// A digest of the start, middle and end of its content.
+uint64_t sample_checkpoint(const std::string& path);
+
+// Copies it, since a link would not survive a trainer that writes in place. Leaves nothing at `to`
+// if the original changes meanwhile.
+void keep_checkpoint(const std::string& from, const FileStamp& stamp, const std::string& to);
+
+}  // namespace muster

@@ -1,0 +1,135 @@
+#include "probe/gpu/census.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "os/events.h"
+#include "os/process_table.h"
+#include "os/token.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Desktop programs use CUDA too. One that draws counts as computing only above this size.
+constexpr Bytes kLargestDesktopProgram = 1_GiB;
+constexpr Bytes kLeastMystery = 2_GiB;
+constexpr Duration kLoadLag = 2s;  // The driver's figure covers up to the last second.
+
+bool is_display(const GpuProcess& process, const std::string& name) {
+  // The server of MPS only lends its context to clients, which are listed themselves.
+  if (name.find("(nvidia-cuda-mps") != std::string::npos) return true;
+  return !process.computes ||
+         (process.draws && process.memory.value_or(Bytes{}) <= kLargestDesktopProgram);
+}
+
+// Whether so much is in use that somebody must be computing, although the driver names nobody.
+bool is_mysterious(const GpuReading& reading, Bytes unlisted) {
+  if (!reading.total || reading.shares_main_memory) return false;
+  if (!reading.processes) return unlisted.count > reading.total->count / 2;
+  const bool has_all_sizes = std::ranges::all_of(
+      *reading.processes, [](const GpuProcess& process) { return process.memory.has_value(); });
+  return has_all_sizes && unlisted > std::max(kLeastMystery, Bytes{reading.total->count / 7});
+}
+
+}  // namespace
+
+struct Census::Tally {
+  std::map<std::string, Bytes> traced;  // By token.
+  Bytes traced_total;
+  Bytes display;
+  Bytes strangers;  // Of those that are surely not tenants.
+  Bytes listed;
+  std::set<pid_t> untraced_pids;
+  std::vector<std::string> holders;
+};
+
+Census::Tally Census::tally(const GpuReading& reading, std::span<const Tenant> tenants,
+                            bool trusts_pids) const {
+  Tally tally;
+  for (const GpuProcess& process : reading.processes.value_or(std::vector<GpuProcess>())) {
+    const Bytes memory = process.memory.value_or(Bytes{});
+    tally.listed += memory;
+    const auto owner = std::ranges::find_if(tenants, [&](const Tenant& tenant) {
+      return os::carries_token(process.pid, tenant.token);
+    });
+    if (owner != tenants.end()) {
+      if (process.memory) tally.traced[owner->token] += memory;
+      tally.traced_total += memory;
+      continue;
+    }
+    const std::string name = os::describe_process(process.pid);
+    if (is_display(process, name)) {
+      tally.display += memory;
+      continue;
+    }
+    if (trusts_pids || os::find_process(process.pid)) {
+      tally.strangers += memory;
+    } else {
+      tally.untraced_pids.insert(process.pid);
+      if (!tenants.empty() && !untraced_pids_before_.contains(process.pid)) continue;
+    }
+    tally.holders.push_back(process.memory ? fmt::format("{} with {}", name, format_bytes(memory))
+                                           : name);
+  }
+  return tally;
+}
+
+std::map<std::string, Bytes> Census::take(const GpuReading& reading,
+                                          std::span<const Tenant> tenants, bool& trusts_pids,
+                                          Card& card) {
+  Tally found = tally(reading, tenants, trusts_pids);
+  trusts_pids |= !found.traced.empty();
+  card.is_lost = reading.is_lost;
+  card.utilisation = reading.utilisation;
+  card.used.reset();
+  if (reading.total) card.total = reading.total;
+  if (reading.total && reading.free) card.used = *reading.total - *reading.free;
+
+  const Bytes used = card.used.value_or(found.listed);
+  const Bytes untraced =
+      std::max(used - found.traced_total - found.display - found.strangers, Bytes{});
+  if (tenants.empty()) {
+    untraced_before_ = untraced;
+    untraced_pids_before_ = found.untraced_pids;
+    was_mysterious_ = is_mysterious(reading, used - found.listed);
+  }
+  untraced_before_ = std::min(untraced_before_, untraced);
+
+  Bytes of_tenants;
+  if (!trusts_pids && !tenants.empty()) {
+    const Bytes growth = untraced - untraced_before_;
+    for (const Tenant& tenant : tenants) of_tenants += tenant.claim.memory;
+    of_tenants = tenants.size() == 1 ? growth : std::min(growth, of_tenants);
+    if (tenants.size() == 1 && card.used) found.traced[tenants[0].token] = growth;
+  }
+  card.outside_memory = std::max(used - found.traced_total - of_tenants, Bytes{});
+  card.holders = std::move(found.holders);
+  if (was_mysterious_ && card.holders.empty()) {
+    card.holders.push_back(fmt::format("unseen processes with {}", format_bytes(untraced_before_)));
+  }
+  card.has_strangers = !card.holders.empty();
+  const bool is_quiet = tenants.empty() && !card.has_strangers && !reading.shares_main_memory;
+  card.display_memory = is_quiet ? card.outside_memory : found.display;
+  weigh_load(tenants, card);
+  return std::move(found.traced);
+}
+
+// The load that the tenants' claims do not account for.
+void Census::weigh_load(std::span<const Tenant> tenants, Card& card) {
+  std::set<std::string> tokens;
+  int claimed = 0;
+  for (const Tenant& tenant : tenants) {
+    tokens.insert(tenant.token);
+    claimed += tenant.claim.load;
+  }
+  if (!std::ranges::includes(tokens, tokens_)) load_is_stale_until_ = os::now() + kLoadLag;
+  tokens_ = std::move(tokens);
+  const bool is_current = os::now() >= load_is_stale_until_;
+  const int unclaimed = std::max(card.utilisation.value_or(0) - claimed, 0);
+  card.outside_load = is_current ? unclaimed : std::min(card.outside_load, unclaimed);
+}
+
+}  // namespace muster

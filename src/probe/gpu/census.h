@@ -1,0 +1,46 @@
+// Works out from a card's reading who uses how much of it.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/gpu.h"
+#include "probe/gpu/nvml.h"
+
+namespace muster {
+
+// A task of one of the user's runs that has been given the card.
+struct Tenant {
+  std::string token;
+  GpuClaim claim;
+};
+
+// In a container the driver's pids may be the host's, or missing. Then what has been allocated
+// since the card last had no tenant is put down to the tenants, and all else to others.
+class Census {
+ public:
+  // Fills in the card's readings and what is outside. Gives the memory of each tenant for which
+  // that can be told. `trusts_pids` is set once any pid has been traced to a tenant.
+  std::map<std::string, Bytes> take(const GpuReading& reading, std::span<const Tenant> tenants,
+                                    bool& trusts_pids, Card& card);
+
+ private:
+  struct Tally;
+
+  Tally tally(const GpuReading& reading, std::span<const Tenant> tenants, bool trusts_pids) const;
+  void weigh_load(std::span<const Tenant> tenants, Card& card);
+
+  // From when the card last had no tenant.
+  Bytes untraced_before_;
+  std::set<pid_t> untraced_pids_before_;
+  bool was_mysterious_ = false;
+
+  std::set<std::string> tokens_;
+  Instant load_is_stale_until_;
+};
+
+}  // namespace muster

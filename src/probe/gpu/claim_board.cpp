@@ -1,0 +1,113 @@
+#include "probe/gpu/claim_board.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <fmt/core.h>
+
+#include "base/errors.h"
+#include "base/strings.h"
+#include "os/filesystem.h"
+#include "os/path.h"
+#include "os/process.h"
+#include "os/token.h"
+#include "text/fields.h"
+
+namespace muster {
+namespace {
+
+// The runtime folder that systemd makes will not do: it is unset under cron, and is removed at
+// logout, while runs go on. One that the user has chosen is respected.
+std::string board_folder() {
+  const std::string chosen = os::variable("XDG_RUNTIME_DIR").value_or("");
+  const bool is_usable = chosen.starts_with('/') && !chosen.starts_with("/run/user/");
+  return fmt::format("{}/muster-{}", is_usable ? chosen : "/tmp", ::geteuid());
+}
+
+std::string make_private(const std::string& folder) {
+  try {
+    os::make_folders(os::parent_of(folder));
+  } catch (const Error& error) {
+    return error.what();
+  }
+  ::mkdir(folder.c_str(), 0700);
+  struct stat status {};
+  const bool is_ours = ::lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+                       status.st_uid == ::geteuid() && (status.st_mode & 022) == 0;
+  return is_ours ? "" : fmt::format("{} is not a private folder of yours", folder);
+}
+
+PostedClaim decode(std::string token, std::string_view text) {
+  PostedClaim claim{.token = std::move(token)};
+  for (const std::string_view line : split(text, '\n')) {
+    const FieldReader fields(line);
+    if (fields.kind() == "task") {
+      claim.journal = fields.text("journal");
+      claim.task = fields.text("name");
+    } else if (fields.kind() == "card") {
+      claim.cards.emplace_back(fields.text("id"), GpuClaim{{fields.get<int64_t>("share")},
+                                                           {fields.get<int64_t>("memory")},
+                                                           fields.get<int>("load"),
+                                                           fields.get<bool>("alone")});
+    }
+  }
+  return claim;
+}
+
+bool is_live(const PostedClaim& claim) {
+  const os::Fd journal = os::try_open(claim.journal, O_RDONLY);
+  return (journal && os::is_locked(journal.get()) == true) ||
+         !os::find_by_token(claim.token).empty();
+}
+
+}  // namespace
+
+ClaimBoard::ClaimBoard() : folder_(board_folder()), problem_(make_private(folder_)) {}
+
+std::optional<os::Fd> ClaimBoard::try_lock() const {
+  if (!problem_.empty()) return os::Fd();
+  make_private(folder_);  // Old files in /tmp are cleared away, even under a long run.
+  os::Fd file = os::try_open(folder_ + "/.lock", O_RDWR | O_CREAT);
+  if (file && os::try_lock(file.get()) == false) return std::nullopt;
+  return file;
+}
+
+std::vector<PostedClaim> ClaimBoard::read(const std::set<std::string>& own) const {
+  std::vector<PostedClaim> claims;
+  if (!problem_.empty()) return claims;
+  for (const std::string& token : os::list_folder(folder_)) {
+    if (token.starts_with('.') || own.contains(token)) continue;
+    const auto text = os::read_file(os::join_path(folder_, token), 1 << 20);
+    if (!text) continue;
+    PostedClaim claim = decode(token, *text);
+    if (is_live(claim)) {
+      claims.push_back(std::move(claim));
+    } else {
+      withdraw(token);
+    }
+  }
+  return claims;
+}
+
+void ClaimBoard::post(const PostedClaim& claim) const {
+  if (!problem_.empty()) return;
+  std::string text =
+      FieldWriter("task").text("journal", claim.journal).text("name", claim.task).line() + "\n";
+  for (const auto& [id, held] : claim.cards) {
+    FieldWriter fields("card");
+    fields.text("id", id).integer("share", held.share.units).integer("memory", held.memory.count);
+    text += fields.integer("load", held.load).integer("alone", held.is_alone ? 1 : 0).line() + "\n";
+  }
+  // Not synced: no claim outlives a restart.
+  const std::string draft = fmt::format("{}/.{}", folder_, claim.token);
+  make_private(folder_);
+  os::write_file(draft, text);
+  os::rename_path(draft, os::join_path(folder_, claim.token));
+}
+
+void ClaimBoard::withdraw(const std::string& token) const {
+  if (problem_.empty()) os::remove_file(os::join_path(folder_, token));
+}
+
+}  // namespace muster

@@ -1,0 +1,43 @@
+// The cards of a pool as they are now: the driver's readings, and the claims of the user's runs.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "probe/gpu/census.h"
+#include "probe/gpu/claim_board.h"
+#include "probe/gpu/pool.h"
+
+namespace muster {
+
+// --devices, and what this process's environment says.
+PoolWishes wishes_here(std::optional<std::string> devices);
+
+struct GpuSample {
+  std::vector<Card> cards;
+  std::map<std::string, Bytes> memory;  // By token: the most that each task holds on one card.
+};
+
+class GpuMonitor {
+ public:
+  explicit GpuMonitor(const PoolWishes& wishes);  // Throws UsageError.
+
+  const GpuPool& pool() const { return pool_; }
+  const ClaimBoard& board() const { return board_; }
+  bool has_readings() const;
+  std::vector<std::string> notes() const;  // On what cannot be seen here.
+
+  GpuSample sample(const std::vector<PostedClaim>& own);
+
+ private:
+  Nvml nvml_;
+  GpuPool pool_;
+  ClaimBoard board_;
+  std::vector<Card> cards_;
+  std::vector<Census> censuses_;
+  bool trusts_pids_ = false;
+};
+
+}  // namespace muster

@@ -1,0 +1,55 @@
+// Reads the values of some metrics from one file, as that file grows.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "metrics/scanner.h"
+#include "os/file.h"
+
+namespace muster {
+
+class SeriesReader {
+ public:
+  enum class Origin {
+    kFile,      // The task may write it anew at any time.
+    kLog,       // Only ever appended to.
+    kEveryLog,  // "stdout.log", after the "stdout.1.log" and so on of earlier attempts.
+  };
+
+  SeriesReader(MetricPatterns patterns, size_t metric_count, std::string path, Origin origin);
+
+  // Reads what is new, and takes that from `budget`. Gives whether it has reached the present end.
+  bool advance(size_t& budget);
+  // Nothing more will be written to the present file.
+  void finish();
+
+  bool has_file() const { return has_file_; }
+  const std::vector<double>& series(size_t metric) const { return series_[metric]; }
+  const std::string& problem(size_t metric) const { return problems_[metric]; }
+
+ private:
+  bool read(const std::string& path, size_t& budget);
+  bool is_rewritten(int fd, const os::FileStatus& status) const;
+  void take_values();
+  void begin_file();
+
+  MetricPatterns patterns_;
+  std::string path_;
+  Origin origin_;
+  std::vector<std::vector<double>> series_;
+  std::vector<std::string> problems_;
+  bool has_file_ = false;
+  int earlier_logs_ = 0;  // That have been read.
+
+  // Of the file that is being read.
+  std::optional<MetricScanner> scanner_;
+  std::vector<size_t> taken_;  // How many of the scanner's values are in `series_`.
+  os::FileStatus status_;
+  int64_t offset_ = 0;
+  uint64_t edges_ = 0;  // A digest of the first and the last bytes that were read.
+  bool is_finished_ = false;
+};
+
+}  // namespace muster

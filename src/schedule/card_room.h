@@ -1,0 +1,53 @@
+// What fits on the cards, and which card a task gets.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "model/gpu.h"
+
+namespace muster {
+
+// What a task with this request is charged on this card, before anything has been seen of it.
+GpuClaim claim_for(const GpuRequest& request, const Card& card, const GpuState& state);
+
+using CardPlaces = std::vector<size_t>;  // In GpuState::cards.
+
+class CardRoom {
+ public:
+  // Starts with what other runs hold. `state` must outlive this.
+  explicit CardRoom(const GpuState& state);
+
+  struct Preference {
+    // Sharing tasks spread over idle cards, until no more than this many are left.
+    size_t keep_idle = 0;
+    // Among equal cards, those come first that are emptiest there.
+    const CardRoom* tie_break = nullptr;
+  };
+
+  // Nothing if it does not fit.
+  std::optional<CardPlaces> choose(const GpuRequest& request, const Preference& preference) const;
+
+  // A task is charged the larger of its claim and its `peak`.
+  void take(const GpuRequest& request, const CardPlaces& places, Bytes peak);
+
+ private:
+  struct Use {
+    int tasks = 0;
+    bool has_loner = false;
+    Share share;
+    Bytes memory;
+    int load = 0;
+
+    void add(const GpuClaim& claim);
+  };
+
+  bool fits(const GpuRequest& request, size_t place) const;
+  bool is_idle(size_t place) const;
+  double fullness(size_t place) const;
+
+  const GpuState* state_;
+  std::vector<Use> uses_;
+};
+
+}  // namespace muster

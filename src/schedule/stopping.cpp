@@ -1,0 +1,70 @@
+#include "schedule/stopping.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+
+namespace muster {
+
+void Referee::report(TaskIndex index, double value) {
+  Trial& trial = trials_[index];
+  const double handicap = rule_.goal == Goal::kMin ? rule_.min_delta : -rule_.min_delta;
+  if (++trial.count == 1 || is_better(value + handicap, trial.best, rule_.goal)) {
+    trial.best = value;
+    trial.best_at = trial.count;
+  }
+  const size_t rung = trial.at_rungs.size();
+  if (!rule_.halving || trial.count != count_at_rung(rung)) return;
+  trial.at_rungs.push_back(value);
+  if (rung == rungs_.size()) rungs_.emplace_back();
+  rungs_[rung].insert(place_in(rungs_[rung], value), value);
+}
+
+void Referee::forget(TaskIndex index) {
+  const auto trial = trials_.extract(index);
+  for (size_t rung = 0; trial && rung < trial.mapped().at_rungs.size(); ++rung) {
+    rungs_[rung].erase(place_in(rungs_[rung], trial.mapped().at_rungs[rung]));
+  }
+}
+
+std::optional<std::string> Referee::verdict(TaskIndex index) {
+  Trial& trial = trials_[index];
+  if (rule_.patience && trial.count - trial.best_at >= *rule_.patience) {
+    return fmt::format("{} has not beaten {:.6g} in {}", rule_.metric, trial.best,
+                       count_of(trial.count - trial.best_at, "report"));
+  }
+  if (!rule_.halving || trial.at_rungs.empty()) return std::nullopt;
+
+  // Its latest rung is judged again and again, and any that it has rushed through once.
+  const size_t latest = trial.at_rungs.size() - 1;
+  for (size_t rung = std::min(trial.rungs_passed, latest); rung <= latest; ++rung) {
+    std::vector<double>& values = rungs_[rung];
+    const auto better = place_in(values, trial.at_rungs[rung]) - values.begin();
+    const auto kept =
+        std::llround(std::ceil(static_cast<double>(values.size()) / rule_.halving->factor));
+    if (better >= kept) {
+      return fmt::format("after {}, its {} of {:.6g} was not among the best {} of {}",
+                         count_of(count_at_rung(rung), "report"), rule_.metric,
+                         trial.at_rungs[rung], kept, values.size());
+    }
+  }
+  trial.rungs_passed = latest + 1;
+  return std::nullopt;
+}
+
+int64_t Referee::count_at_rung(size_t rung) const {
+  const Halving halving = rule_.halving.value_or(Halving());
+  double count = halving.first;
+  for (; rung > 0; --rung) count = std::max(std::round(count * halving.factor), count + 1);
+  return static_cast<int64_t>(std::min(count, 1e18));
+}
+
+std::vector<double>::iterator Referee::place_in(std::vector<double>& rung, double value) const {
+  return std::ranges::lower_bound(rung, value,
+                                  [&](double a, double b) { return is_better(a, b, rule_.goal); });
+}
+
+}  // namespace muster
