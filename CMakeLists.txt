@@ -44,5 +44,8 @@ install(TARGETS muster)
 
 if(MUSTER_TESTS)
   include(tests/tools/expressions.cmake)
+  add_executable(makespan bench/makespan.cpp)
+  target_include_directories(makespan PRIVATE tests/unit)
+  target_link_libraries(makespan PRIVATE schedule)
   include(tests/tools/fake_gpu.cmake)
 endif()

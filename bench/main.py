@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import overhead
+import packing
 from measure import BUILD, Report
 
 BENCHMARKS = {
@@ -13,6 +14,9 @@ BENCHMARKS = {
     "fan-in": overhead.fan_in,
     "million": overhead.million,
     "idle": overhead.idle,
+    "handover": packing.handover,
+    "auto": packing.auto,
+    "makespan": packing.makespan,
 }
 
 

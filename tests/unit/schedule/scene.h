@@ -1,0 +1,52 @@
+// A machine and some tasks for the scheduler to decide on.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "schedule/scheduler.h"
+
+namespace muster {
+
+constexpr Share share_of(int64_t numerator, int64_t denominator) {
+  return {Share::kUnitsPerCard * numerator / denominator};
+}
+inline Request cpus(int count) { return {.cpus = count}; }
+inline Request whole_gpus(int count) { return {.gpu = {.count = count, .share = Share::whole()}}; }
+inline Request gpu_share(int numerator, int denominator) {
+  return {.gpu = {.count = 1, .share = share_of(numerator, denominator)}};
+}
+inline Request gpu_memory(Bytes memory) { return {.gpu = {.count = 1, .memory = memory}}; }
+
+class Scene {
+ public:
+  Campaign campaign;
+  Capacity capacity;
+  GpuState gpus;
+
+  Scene() { campaign.steps = {{"first"}, {"second"}}; }
+
+  Card& add_gpu(Bytes total = 24_GiB) {
+    const std::string label = std::to_string(gpus.cards.size());
+    return gpus.cards.emplace_back(Card{.id = label, .label = label, .total = total});
+  }
+
+  TaskIndex add_task(const Request& request, int priority = 0, StepIndex step = 0) {
+    campaign.tasks.push_back(
+        {.kind = campaign.intern({.step = step, .request = request, .priority = priority})});
+    return campaign.tasks.size() - 1;
+  }
+
+  // The steps must be complete by the first call.
+  Scheduler& scheduler() {
+    if (!scheduler_) scheduler_.emplace(campaign, capacity);
+    return *scheduler_;
+  }
+
+ private:
+  std::optional<Scheduler> scheduler_;
+};
+
+}  // namespace muster
