@@ -26,11 +26,16 @@ Exit gpus_command(const Words& words) {
   }
 
   GpuMonitor monitor(wishes_here(devices));
-  const std::vector<Card> cards = monitor.sample({}).cards;
+  const GpuSample sample = monitor.sample({});
   Output output;
-  json ? write_cards_json(cards, output) : write_cards(cards, Style::of(STDOUT_FILENO), output);
+  if (json) {
+    write_cards_json(sample.cards, sample.unlisted, output);
+  } else if (!sample.cards.empty()) {
+    write_cards(sample.cards, sample.unlisted, Style::of(STDOUT_FILENO), output);
+  }
   output.flush();
-  if (cards.empty()) print_message(fmt::format("there is no GPU: {}\n", monitor.pool().why_empty));
+  if (sample.cards.empty())
+    print_message(fmt::format("there is no GPU: {}\n", monitor.pool().why_empty));
   for (const std::string& note : monitor.notes()) print_message(fmt::format("note: {}\n", note));
   return Exit::kSuccess;
 }

@@ -1,6 +1,7 @@
 #include "engine/gpu_keeper.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "exec/gpu_overflow.h"
 #include "os/events.h"
@@ -82,12 +83,15 @@ void GpuKeeper::claim(TaskIndex task, const AttemptStarted& start, const std::st
                       bool is_adopted) {
   if (!monitor_ || start.allocation.cards.empty()) return;
   last_change_ = os::now();
+  const GpuRequest& request = start.allocation.request.gpu;
   Holding& holding = holdings_[task] = {
       .allocation = start.allocation,
       .posted = {start.supervisor, journal,
                  fmt::format("task {} of {}", campaign_.tasks[task].id, campaign_.run_dir)},
       .seen = {.last_growth = last_change_},
-      .had_company = is_adopted};
+      .had_company = is_adopted && !request.is_whole()};
+  // The claim of an `auto` task has a margin, which must not be learned as its peak.
+  if (is_adopted && request.profile == 0) holding.seen.peak = posted_memory(start.supervisor);
   for (auto& [other_task, other] : holdings_) {
     const bool is_beside =
         other_task != task &&
@@ -97,6 +101,14 @@ void GpuKeeper::claim(TaskIndex task, const AttemptStarted& start, const std::st
     holding.had_company |= is_beside;
   }
   post(holding);
+}
+
+// What an earlier runner charged a task, which may have given back much of it since.
+Bytes GpuKeeper::posted_memory(const std::string& token) const {
+  Bytes most;
+  const PostedClaim claim = monitor_->board().find(token).value_or(PostedClaim());
+  for (const auto& [id, held] : claim.cards) most = std::max(most, held.memory);
+  return most;
 }
 
 void GpuKeeper::release(TaskIndex task, Outcome& outcome) {
@@ -109,6 +121,7 @@ void GpuKeeper::release(TaskIndex task, Outcome& outcome) {
     judge_overflow(task, found->second, outcome);
   }
   if (succeeded && outcome.ending != Ending::kCancelled) learn(task, found->second, true);
+  report_overuse(task, found->second);
   monitor_->board().withdraw(found->second.posted.token);
   state_.peaks.erase(task);
   holdings_.erase(found);
@@ -121,13 +134,32 @@ void GpuKeeper::judge_overflow(TaskIndex task, const Holding& holding, Outcome& 
   const bool has_larger =
       !holding.allocation.request.gpu.is_whole() &&
       std::ranges::any_of(state_.cards, [&](const Card& other) {
-        return other.total > Bytes{card->total->count + card->total->count / 19};
+        return !other.is_lost && other.total > Bytes{card->total->count + card->total->count / 19};
       });
   const bool can_do_better = holding.had_company || has_larger;
-  if (can_do_better == (outcome.ending == Ending::kOverflowed)) return;
-  if (can_do_better && !ran_out_of_gpu_memory(campaign_.dir_of(campaign_.tasks[task]))) return;
+  if (outcome.ending != Ending::kOverflowed &&
+      !ran_out_of_gpu_memory(campaign_.dir_of(campaign_.tasks[task]))) {
+    return;
+  }
   outcome.ending = can_do_better ? Ending::kOverflowed : Ending::kExited;
-  outcome.reason = overflow_reason(!can_do_better, outcome.exit_code.value_or(0));
+  const int exit_code = outcome.exit_code.value_or(0);
+  outcome.reason = has_larger && !holding.had_company ? small_card_reason(exit_code)
+                                                      : overflow_reason(!can_do_better, exit_code);
+}
+
+void GpuKeeper::report_overuse(TaskIndex index, const Holding& holding) {
+  const GpuRequest& request = holding.allocation.request.gpu;
+  const Task& task = campaign_.tasks[index];
+  // A retry after an overflow was given more than it declares.
+  if (request.is_whole() || request.overflows > 0 || request.memory == Bytes{} ||
+      holding.seen.peak <= request.memory ||
+      !told_of_overuse_.insert(campaign_.kind_of(task).step).second) {
+    return;
+  }
+  observer_.warn(fmt::format("task {} ({}) used {} of GPU memory, and had reserved {}", task.id,
+                             campaign_.label_of(task), format_bytes(holding.seen.peak),
+                             format_bytes(request.memory)),
+                 "raise 'gpu_memory' or write auto, or too many such tasks may share a card");
 }
 
 void GpuKeeper::learn(TaskIndex index, const Holding& holding, bool is_complete) {
@@ -166,6 +198,11 @@ void GpuKeeper::sample() {
   for (const auto& [task, holding] : holdings_) own.push_back(holding.posted);
   GpuSample sample = monitor_->sample(own);
   state_.cards = std::move(sample.cards);
+  if (sample.has_lost_track && !std::exchange(has_told_of_pids_, true)) {
+    observer_.note(
+        "note: GPU memory cannot be traced to tasks here, as in a container without the host's "
+        "pids; what is allocated on a card while tasks run there counts as theirs");
+  }
   for (auto& [task, holding] : holdings_)
     observe(task, holding, sample.memory[holding.posted.token]);
   for (Card& card : state_.cards) card.has_strangers &= !ignores_strangers_;

@@ -56,6 +56,8 @@ class GpuKeeper {
   void observe(TaskIndex task, Holding& holding, Bytes memory);
   void post(Holding& holding);
   void judge_overflow(TaskIndex task, const Holding& holding, Outcome& outcome) const;
+  void report_overuse(TaskIndex task, const Holding& holding);
+  Bytes posted_memory(const std::string& token) const;
   void learn(TaskIndex task, const Holding& holding, bool is_complete);
 
   const Campaign& campaign_;
@@ -67,6 +69,8 @@ class GpuKeeper {
   size_t recalled_kinds_ = 0;
   std::map<TaskIndex, Holding> holdings_;
   std::set<StepIndex> told_of_blindness_;
+  std::set<StepIndex> told_of_overuse_;
+  bool has_told_of_pids_ = false;
 
   Instant sampled_;
   Instant last_change_;  // When a task last started or ended.

@@ -56,4 +56,8 @@ std::string overflow_reason(bool was_alone, int exit_code) {
       exit_code);
 }
 
+std::string small_card_reason(int exit_code) {
+  return fmt::format("out of GPU memory on one of the smaller cards (exit code {})", exit_code);
+}
+
 }  // namespace muster

@@ -10,5 +10,6 @@ bool ran_out_of_gpu_memory(const std::string& dir);
 
 // The reasons to give for such an end.
 std::string overflow_reason(bool was_alone, int exit_code);
+std::string small_card_reason(int exit_code);  // It was alone, but there is a larger card.
 
 }  // namespace muster

@@ -6,7 +6,8 @@
 
 namespace muster {
 
-void write_cards(const std::vector<Card>& cards, const Style& style, Output& output) {
+void write_cards(const std::vector<Card>& cards, const std::set<std::string>& unlisted,
+                 const Style& style, Output& output) {
   Table table;
   table.add_column("GPU", Table::Align::kWhole);
   table.add_column("name");
@@ -14,7 +15,9 @@ void write_cards(const std::vector<Card>& cards, const Style& style, Output& out
   table.add_column("load", Table::Align::kRight);
   table.add_column("held by");
   for (const Card& card : cards) {
-    const char* vacant = card.is_lost ? "(it does not answer)" : card.used ? "nobody" : "?";
+    const char* vacant = card.is_lost                 ? "(it does not answer)"
+                         : unlisted.contains(card.id) ? "?"
+                                                      : "nobody";
     table.add_row(
         {card.label, card.name, memory_text(card), load_text(card),
          card.holders.empty() ? Cell(std::string_view(vacant), Ink::kDim) : card.holders.front()});
@@ -24,7 +27,8 @@ void write_cards(const std::vector<Card>& cards, const Style& style, Output& out
   output.write(table.render(style));
 }
 
-void write_cards_json(const std::vector<Card>& cards, Output& output) {
+void write_cards_json(const std::vector<Card>& cards, const std::set<std::string>& unlisted,
+                      Output& output) {
   JsonWriter json(output.text());
   json.begin_object().key("gpus").begin_array();
   for (const Card& card : cards) {
@@ -36,6 +40,7 @@ void write_cards_json(const std::vector<Card>& cards, Output& output) {
     card.used ? json.integer(card.used->mebibytes()) : json.null();
     json.key("util");
     card.utilisation ? json.integer(*card.utilisation) : json.null();
+    json.key("holders_known").boolean(!unlisted.contains(card.id));
     json.key("holders").begin_array();
     for (const std::string& holder : card.holders) json.string(holder);
     json.end_array().end_object();

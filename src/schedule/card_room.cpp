@@ -88,10 +88,10 @@ std::optional<CardPlaces> CardRoom::choose(const GpuRequest& request,
   if (request.takes_all && !has_only_slices) return places;
 
   // Packing fills the fullest card first, so that the others stay or come free.
-  const bool packs = preference.keep_idle > 0 && idle <= preference.keep_idle;
+  const bool packs =
+      !wants_empty_card(request) && preference.keep_idle > 0 && idle <= preference.keep_idle;
   std::ranges::stable_sort(places, {}, [&](size_t place) {
-    return std::tuple(is_idle(place) == packs && !wants_empty_card(request),
-                      packs ? -fullness(place) : fullness(place),
+    return std::tuple(is_idle(place) == packs, packs ? -fullness(place) : fullness(place),
                       preference.tie_break != nullptr ? preference.tie_break->fullness(place) : 0);
   });
   places.resize(request.count);
@@ -131,7 +131,8 @@ bool CardRoom::fits(const GpuRequest& request, size_t place) const {
 
 bool CardRoom::is_idle(size_t place) const {
   const Card& card = state_->cards[place];
-  return uses_[place].tasks == 0 && !card.has_strangers && !card.is_lost;
+  // With --share-gpus strangers hold up no task, but are still among the holders.
+  return uses_[place].tasks == 0 && !card.has_strangers && card.holders.empty() && !card.is_lost;
 }
 
 double CardRoom::fullness(size_t place) const {

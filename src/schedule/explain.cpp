@@ -1,5 +1,7 @@
 #include "schedule/explain.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "base/strings.h"
@@ -9,17 +11,29 @@ namespace muster {
 namespace {
 
 constexpr size_t kMostCardsNamed = 4;
+constexpr int64_t kMostHoldersNamed = 3;  // Of each card.
 
 std::string describe(const GpuRequest& request, const GpuState& gpus) {
   const std::string cards = request.count == 1 ? "a GPU" : count_of(request.count, "GPU");
   if (request.overflows > 0) return "more room on " + cards + " after running out of memory";
   if (request.is_whole())
     return request.count == 1 ? "a free GPU" : count_of(request.count, "free GPU");
+  if (request.memory > Bytes{} && request.share > Share{}) {
+    return fmt::format("{:.3g} of a GPU with {}", request.share.fraction(),
+                       format_bytes(request.memory));
+  }
   if (request.memory > Bytes{}) return fmt::format("{} on {}", format_bytes(request.memory), cards);
   if (request.profile == 0) return fmt::format("{:.3g} of a GPU", request.share.fraction());
   const auto profile = gpus.profiles.find(request.profile);
   if (profile == gpus.profiles.end()) return cards + " to itself until its needs are known";
   return fmt::format("{} and spare time on {}", format_bytes(profile->second.peak), cards);
+}
+
+std::string holders_of(const Card& card) {
+  const int64_t named = std::min<int64_t>(std::ssize(card.holders), kMostHoldersNamed);
+  const int64_t others = std::ssize(card.holders) - named;
+  const std::vector<std::string> first(card.holders.begin(), card.holders.begin() + named);
+  return join(first, ", ") + (others > 0 ? fmt::format(" and {} more", others) : "");
 }
 
 // Others come first, since this run's own tasks are no surprise.
@@ -35,13 +49,14 @@ std::string occupants(const std::vector<Card>& cards) {
     } else if (card.is_lost) {
       parts.push_back(fmt::format("GPU {} does not answer", card.label));
     } else {
-      parts.push_back(fmt::format("GPU {} is used by {}", card.label, join(card.holders, ", ")));
+      parts.push_back(fmt::format("GPU {} is used by {}", card.label, holders_of(card)));
     }
   }
   if (unnamed > 0) parts.push_back(fmt::format("'muster gpus' shows {} more", unnamed));
   if (has_own)
     parts.emplace_back(parts.empty() ? "this run's tasks have them" : "this run has others");
-  return join(parts, "; ");
+  return parts.empty() ? "the memory is taken by programs that the driver does not name"
+                       : join(parts, "; ");
 }
 
 }  // namespace

@@ -16,6 +16,9 @@ using namespace std::chrono_literals;
 // Desktop programs use CUDA too. One that draws counts as computing only above this size.
 constexpr Bytes kLargestDesktopProgram = 1_GiB;
 constexpr Bytes kLeastMystery = 2_GiB;
+constexpr Bytes kSmallestContext = 64_MiB;
+// One reading proves nothing, since a process may end between the driver's answers.
+constexpr int kReadingsToLoseTrack = 2;
 constexpr Duration kLoadLag = 2s;  // The driver's figure covers up to the last second.
 
 bool is_display(const GpuProcess& process, const std::string& name) {
@@ -38,6 +41,7 @@ bool is_mysterious(const GpuReading& reading, Bytes unlisted) {
 
 struct Census::Tally {
   std::map<std::string, Bytes> traced;  // By token.
+  std::map<pid_t, std::string> owners;
   Bytes traced_total;
   Bytes display;
   Bytes strangers;  // Of those that are surely not tenants.
@@ -52,10 +56,13 @@ Census::Tally Census::tally(const GpuReading& reading, std::span<const Tenant> t
   for (const GpuProcess& process : reading.processes.value_or(std::vector<GpuProcess>())) {
     const Bytes memory = process.memory.value_or(Bytes{});
     tally.listed += memory;
+    const auto known = owners_.find(process.pid);
     const auto owner = std::ranges::find_if(tenants, [&](const Tenant& tenant) {
-      return os::carries_token(process.pid, tenant.token);
+      return known != owners_.end() ? known->second == tenant.token
+                                    : os::carries_token(process.pid, tenant.token);
     });
     if (owner != tenants.end()) {
+      tally.owners[process.pid] = owner->token;
       if (process.memory) tally.traced[owner->token] += memory;
       tally.traced_total += memory;
       continue;
@@ -82,6 +89,7 @@ std::map<std::string, Bytes> Census::take(const GpuReading& reading,
                                           Card& card) {
   Tally found = tally(reading, tenants, trusts_pids);
   trusts_pids |= !found.traced.empty();
+  owners_ = std::move(found.owners);
   card.is_lost = reading.is_lost;
   card.utilisation = reading.utilisation;
   card.used.reset();
@@ -97,14 +105,20 @@ std::map<std::string, Bytes> Census::take(const GpuReading& reading,
     was_mysterious_ = is_mysterious(reading, used - found.listed);
   }
   untraced_before_ = std::min(untraced_before_, untraced);
+  was_mysterious_ = was_mysterious_ && is_mysterious(reading, untraced_before_);
 
   Bytes of_tenants;
+  bool is_untraceable = false;
   if (!trusts_pids && !tenants.empty()) {
     const Bytes growth = untraced - untraced_before_;
+    is_untraceable = reading.processes && owners_.empty() && !reading.shares_main_memory &&
+                     growth >= kSmallestContext;
     for (const Tenant& tenant : tenants) of_tenants += tenant.claim.memory;
     of_tenants = tenants.size() == 1 ? growth : std::min(growth, of_tenants);
     if (tenants.size() == 1 && card.used) found.traced[tenants[0].token] = growth;
   }
+  untraceable_readings_ =
+      is_untraceable ? std::min(untraceable_readings_ + 1, kReadingsToLoseTrack) : 0;
   card.outside_memory = std::max(used - found.traced_total - of_tenants, Bytes{});
   card.holders = std::move(found.holders);
   if (was_mysterious_ && card.holders.empty()) {
@@ -112,10 +126,14 @@ std::map<std::string, Bytes> Census::take(const GpuReading& reading,
   }
   card.has_strangers = !card.holders.empty();
   const bool is_quiet = tenants.empty() && !card.has_strangers && !reading.shares_main_memory;
-  card.display_memory = is_quiet ? card.outside_memory : found.display;
+  // No task waits for this to come free, so little of what is nameless may be counted in.
+  card.display_memory =
+      is_quiet ? std::min(card.outside_memory, found.display + kLeastMystery) : found.display;
   weigh_load(tenants, card);
   return std::move(found.traced);
 }
+
+bool Census::has_lost_track() const { return untraceable_readings_ == kReadingsToLoseTrack; }
 
 // The load that the tenants' claims do not account for.
 void Census::weigh_load(std::span<const Tenant> tenants, Card& card) {

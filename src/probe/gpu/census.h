@@ -28,6 +28,9 @@ class Census {
   std::map<std::string, Bytes> take(const GpuReading& reading, std::span<const Tenant> tenants,
                                     bool& trusts_pids, Card& card);
 
+  // Whether the tenants seem to hold memory here under no pid of theirs.
+  bool has_lost_track() const;
+
  private:
   struct Tally;
 
@@ -38,6 +41,10 @@ class Census {
   Bytes untraced_before_;
   std::set<pid_t> untraced_pids_before_;
   bool was_mysterious_ = false;
+
+  // From the last reading. A process that is ending stays listed after its token has gone.
+  std::map<pid_t, std::string> owners_;
+  int untraceable_readings_ = 0;  // In a row.
 
   std::set<std::string> tokens_;
   Instant load_is_stale_until_;

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "base/errors.h"
@@ -78,16 +80,22 @@ std::vector<PostedClaim> ClaimBoard::read(const std::set<std::string>& own) cons
   if (!problem_.empty()) return claims;
   for (const std::string& token : os::list_folder(folder_)) {
     if (token.starts_with('.') || own.contains(token)) continue;
-    const auto text = os::read_file(os::join_path(folder_, token), 1 << 20);
-    if (!text) continue;
-    PostedClaim claim = decode(token, *text);
-    if (is_live(claim)) {
-      claims.push_back(std::move(claim));
+    auto claim = find(token);
+    if (!claim) continue;
+    if (is_live(*claim)) {
+      claims.push_back(std::move(*claim));
     } else {
       withdraw(token);
     }
   }
+  std::ranges::sort(claims, {}, &PostedClaim::task);
   return claims;
+}
+
+std::optional<PostedClaim> ClaimBoard::find(const std::string& token) const {
+  if (!problem_.empty()) return std::nullopt;
+  const auto text = os::read_file(os::join_path(folder_, token), 1 << 20);
+  return text ? std::optional(decode(token, *text)) : std::nullopt;
 }
 
 void ClaimBoard::post(const PostedClaim& claim) const {

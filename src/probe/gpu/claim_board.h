@@ -33,8 +33,10 @@ class ClaimBoard {
   // To be held from reading the claims until new ones are posted. Nothing while another run has it.
   std::optional<os::Fd> try_lock() const;
 
-  // The live claims whose tokens are not in `own`. Removes dead ones.
+  // The live claims whose tokens are not in `own`, sorted by task. Removes dead ones.
   std::vector<PostedClaim> read(const std::set<std::string>& own) const;
+
+  std::optional<PostedClaim> find(const std::string& token) const;  // Live or not.
 
   void post(const PostedClaim& claim) const;  // Throws FatalError.
   void withdraw(const std::string& token) const;

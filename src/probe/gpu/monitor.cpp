@@ -57,8 +57,10 @@ GpuSample GpuMonitor::sample(const std::vector<PostedClaim>& own) {
       }
     }
     const auto device = pool_.cards[place].device;
-    auto memory = censuses_[place].take(device ? nvml_.read(*device) : GpuReading(), tenants,
-                                        trusts_pids_, card);
+    const GpuReading reading = device ? nvml_.read(*device) : GpuReading();
+    auto memory = censuses_[place].take(reading, tenants, trusts_pids_, card);
+    if (!reading.processes) sample.unlisted.insert(card.id);
+    sample.has_lost_track |= censuses_[place].has_lost_track();
 
     card.tasks = 0;
     card.other_runs.clear();

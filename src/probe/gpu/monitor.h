@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,8 @@ PoolWishes wishes_here(std::optional<std::string> devices);
 struct GpuSample {
   std::vector<Card> cards;
   std::map<std::string, Bytes> memory;  // By token: the most that each task holds on one card.
+  std::set<std::string> unlisted;       // The ids of the cards whose processes are unknown.
+  bool has_lost_track = false;  // The driver's pids do not lead to the tasks that hold memory.
 };
 
 class GpuMonitor {
