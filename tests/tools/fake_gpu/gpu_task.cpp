@@ -7,6 +7,7 @@
 //   free SIZE      gives it back
 //   load PERCENT   uses that share of each card's time from now on
 //   work SECONDS   takes that long, or longer in proportion while a card's load is above 100
+//   seen COUNT     waits until its first card has been read that many more times
 //   sleep SECONDS
 //   touch FILE
 //   wait-for FILE
@@ -25,6 +26,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <optional>
 #include <span>
@@ -136,6 +138,8 @@ class Task {
       set_load(std::stoi(value));
     } else if (verb == "work") {
       work(std::stod(value));
+    } else if (verb == "seen") {
+      wait_for_looks(std::stoul(value));
     } else if (verb == "sleep") {
       sleep_for(std::stod(value));
     } else if (verb == "touch") {
@@ -191,6 +195,14 @@ class Task {
     require_card();
     for (Claim& claim : claims_) claim.load = percent;
     Ledger().publish(claims_);
+  }
+
+  void wait_for_looks(size_t count) const {
+    require_card();
+    const std::string path = path_of("looks-" + std::to_string(claims_.front().place.card));
+    if (!std::ofstream(path, std::ios::app)) throw std::runtime_error("cannot create " + path);
+    const auto enough = std::filesystem::file_size(path) + count;
+    while (std::filesystem::file_size(path) < enough) sleep_for(kTickSeconds / 2);
   }
 
   double slowdown() const {

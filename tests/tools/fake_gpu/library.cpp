@@ -1,10 +1,14 @@
 // A libnvidia-ml.so.1 that answers for the machine of machine.h.
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <cstring>
 #include <exception>
+#include <stdexcept>
 
 #include "layouts.h"
 #include "machine.h"
@@ -150,8 +154,18 @@ Code get_memory_1(Handle handle, MemoryInfo1* info) {
   return code;
 }
 
+void count_look(Place place) {
+  const int file = ::open(path_of("looks-" + std::to_string(place.card)).c_str(),
+                          O_WRONLY | O_APPEND | O_CLOEXEC);
+  if (file < 0) return;
+  const bool is_counted = ::write(file, ".", 1) == 1;
+  ::close(file);
+  if (!is_counted) throw std::runtime_error("cannot count a reading");
+}
+
 Code get_rates(Handle handle, Rates* rates) {
   return about(handle, [&](const Card& card, Place place) {
+    count_look(place);
     if (card.is_mig || card.has(Quirk::kNoUtilisation)) return kUnsupported;
     const unsigned busy = std::min(Ledger().load_on(place), 100);
     *rates = {.gpu = busy, .memory = busy / 3};

@@ -3,6 +3,7 @@
 //   machine     the description, which is read afresh at every call
 //   claims/     what each gpu_task holds, in a file that it keeps locked for as long as it lives
 //   events      what gpu_task has done
+//   looks-N     a byte for each reading of card N's utilisation, once a gpu_task has made the file
 //
 // A description has one line for each card, in NVML's order, and may have two more:
 //
