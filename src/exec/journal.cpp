@@ -172,7 +172,7 @@ bool JournalReader::is_within_attempt() const {
 
 std::vector<JournalReader> open_journals(const std::string& folder) {
   std::vector<JournalReader> journals;
-  for (std::string& name : os::list_folder(folder)) {
+  for (std::string& name : os::list_whole_folder(folder)) {
     if (name.find('.') == std::string::npos) journals.emplace_back(folder, std::move(name));
   }
   return journals;

@@ -27,6 +27,29 @@ FileStatus from_stat(const struct stat& status) {
           .inode = status.st_ino};
 }
 
+struct Listing {
+  std::vector<std::string> names;
+  int error = 0;
+};
+
+Listing read_folder(const std::string& path, size_t limit) {
+  DIR* folder = ::opendir(path.c_str());
+  if (folder == nullptr) return {.error = errno};
+  Listing listing;
+  while (listing.names.size() < limit) {
+    errno = 0;  // Only this tells a failure from the end.
+    const dirent* entry = ::readdir(folder);
+    if (entry == nullptr) {
+      listing.error = errno;
+      break;
+    }
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") listing.names.emplace_back(name);
+  }
+  ::closedir(folder);
+  return listing;
+}
+
 }  // namespace
 
 Fd::~Fd() {
@@ -148,16 +171,14 @@ void make_folders(const std::string& path) {
 void remove_file(const std::string& path) { ::unlink(path.c_str()); }
 
 std::vector<std::string> list_folder(const std::string& path, size_t limit) {
-  std::vector<std::string> names;
-  DIR* folder = ::opendir(path.c_str());
-  if (folder == nullptr) return names;
-  while (const dirent* entry = ::readdir(folder)) {
-    const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") names.emplace_back(name);
-    if (names.size() >= limit) break;
-  }
-  ::closedir(folder);
-  return names;
+  return read_folder(path, limit).names;
+}
+
+std::vector<std::string> list_whole_folder(const std::string& path) {
+  Listing listing = read_folder(path, SIZE_MAX);
+  if (listing.error == 0 || listing.error == ENOENT) return std::move(listing.names);
+  errno = listing.error;
+  throw_errno("read the folder", path);
 }
 
 std::optional<FileStatus> status_of(const std::string& path) {

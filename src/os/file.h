@@ -62,6 +62,8 @@ void remove_file(const std::string& path);  // If it can; never throws.
 
 // At most `limit` of the names in a folder, in no order. None if it cannot be read.
 std::vector<std::string> list_folder(const std::string& path, size_t limit = SIZE_MAX);
+// For where a missing name would do harm: throws unless it gets them all, or there is no folder.
+std::vector<std::string> list_whole_folder(const std::string& path);
 
 struct FileStatus {
   bool is_folder = false;

@@ -29,7 +29,7 @@ std::string path_of(const std::string& folder, int64_t number) {
 
 int64_t highest_number(const std::string& folder) {
   int64_t highest = 0;
-  for (const std::string& name : os::list_folder(folder)) {
+  for (const std::string& name : os::list_whole_folder(folder)) {
     highest = std::max(highest, parse_integer(name).value_or(0));
   }
   return highest;
