@@ -17,12 +17,13 @@ using namespace std::chrono_literals;
 
 constexpr Duration kInterval = 20ms;
 constexpr Duration kNoticeAfter = 2s;
-constexpr Duration kPatience = 120s;
+constexpr Duration kPatience = 120s;  // Beyond the time that tasks have to save.
 
 // Says once that the wait is a long one, and gives up on one that has no end.
 class Patience {
  public:
-  explicit Patience(const std::function<void(const std::string&)>& tell) : tell_(tell) {}
+  Patience(Duration time_to_save, const std::function<void(const std::string&)>& tell)
+      : limit_(time_to_save + kPatience), tell_(tell) {}
 
   void spend(size_t tasks_left) {
     const std::string tasks = count_of(static_cast<int64_t>(tasks_left), "task");
@@ -30,13 +31,14 @@ class Patience {
     if (waited > kNoticeAfter && !std::exchange(has_told_, true)) {
       tell_(fmt::format("waiting for {} to end", tasks));
     }
-    if (waited > kPatience) {
-      throw FatalError(fmt::format("{} did not end within {}", tasks, format_duration(kPatience)),
+    if (waited > limit_) {
+      throw FatalError(fmt::format("{} did not end within {}", tasks, format_duration(limit_)),
                        "the request stands; if a task's host is gone for good, use --abandon");
     }
   }
 
  private:
+  Duration limit_;
   const std::function<void(const std::string&)>& tell_;
   Instant began_ = os::now();
   bool has_told_ = false;
@@ -72,13 +74,20 @@ void cancel_without_runner(OpenRun& run, const std::vector<TaskId>& tasks, bool 
   run.settle();
 }
 
-std::vector<TaskId> unfinished_in(const RunFolder& folder, const Selection& selection) {
-  RunView view(folder);
+struct Unfinished {
   std::vector<TaskId> tasks;
+  Duration time_to_save{};  // The longest among them.
+};
+
+Unfinished unfinished_in(const RunFolder& folder, const Selection& selection) {
+  RunView view(folder);
+  Unfinished found;
   view.select({selection, RunView::Detail::kProgress}, [&](const TaskView& task) {
-    if (!view.is_over(task.record)) tasks.push_back(task.record.id);
+    if (view.is_over(task.record)) return;
+    found.tasks.push_back(task.record.id);
+    found.time_to_save = std::max(found.time_to_save, task.kind.time_to_save);
   });
-  return tasks;
+  return found;
 }
 
 std::vector<TaskId> unfinished_among(const RunFolder& folder, std::vector<TaskId> tasks) {
@@ -94,11 +103,11 @@ std::vector<TaskId> unfinished_among(const RunFolder& folder, std::vector<TaskId
 
 int64_t cancel_tasks(const RunFolder& folder, const Selection& selection, bool abandon,
                      const std::function<void(const std::string&)>& tell) {
-  std::vector<TaskId> tasks = unfinished_in(folder, selection);
+  auto [tasks, time_to_save] = unfinished_in(folder, selection);
   const int64_t count = std::ssize(tasks);
   const bool is_whole_run = selection.is_everything();
 
-  Patience patience(tell);
+  Patience patience(time_to_save, tell);
   std::optional<std::string> request;
   Instant ask_again_at;
   // After a whole run is cancelled its runner is waited for too, so that it can be run again.

@@ -58,6 +58,7 @@ struct KindRecord {
   int retries = 0;
   std::vector<MetricSpec> metrics;
   std::string waits_for;  // Why its ready tasks do not start, when the runner last looked.
+  Duration time_to_save{};
 };
 
 using KindRecords = std::map<uint64_t, KindRecord>;

@@ -13,7 +13,8 @@ CREATE TABLE IF NOT EXISTS kinds (
   id INTEGER PRIMARY KEY,
   request TEXT NOT NULL,
   retries INTEGER NOT NULL,
-  metrics TEXT NOT NULL
+  metrics TEXT NOT NULL,
+  time_to_save INTEGER NOT NULL
 );
 
 CREATE TABLE IF NOT EXISTS waits (

@@ -66,8 +66,9 @@ void Store::save_run(const RunRecord& run) {
 }
 
 void Store::save_kind(const Kind& kind) {
-  changing().run("INSERT OR IGNORE INTO kinds VALUES (?, ?, ?, ?)", kind.id,
-                 encode(Allocation{kind.request}), kind.retries, encode(kind.metrics));
+  changing().run("INSERT OR IGNORE INTO kinds VALUES (?, ?, ?, ?, ?)", kind.id,
+                 encode(Allocation{kind.request}), kind.retries, encode(kind.metrics),
+                 kind.saves.value_or(SaveProtocol()).grace.count());
 }
 
 void Store::save_waits(const std::map<uint64_t, std::string>& reasons_by_kind) {

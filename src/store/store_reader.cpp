@@ -97,13 +97,15 @@ RunRecord StoreReader::run() {
 KindRecords StoreReader::kinds() {
   KindRecords kinds;
   auto row = database_.query(
-      "SELECT id, request, retries, metrics, reason FROM kinds LEFT JOIN waits ON kind = id");
+      "SELECT id, request, retries, metrics, reason, time_to_save "
+      "FROM kinds LEFT JOIN waits ON kind = id");
   while (row.next()) {
     KindRecord& kind = kinds[row.integer()];
     kind.request = columns::decode_allocation(row.text()).request;
     kind.retries = static_cast<int>(row.integer());
     kind.metrics = columns::decode_metric_specs(row.text());
     kind.waits_for = row.text();
+    kind.time_to_save = Duration(row.integer());
   }
   return kinds;
 }
