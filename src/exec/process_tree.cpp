@@ -33,6 +33,25 @@ void signal_descendants(std::initializer_list<int> signals) {
   }
 }
 
+// Only these get the signal to save. It would kill the shell around them, and their workers, which
+// inherit the handler, must not all start saving. In `tree`, parents come before their children.
+std::vector<os::Process> topmost_handlers(const std::vector<os::Process>& tree, int signal,
+                                          bool trusts_shells) {
+  std::vector<os::Process> handlers;
+  std::set<pid_t> covered;
+  for (const os::Process& process : tree) {
+    if (process.pid == ::getpid()) continue;
+    if (covered.contains(process.parent)) {
+      covered.insert(process.pid);
+    } else if (os::handles_signal(process, signal) &&
+               (trusts_shells || !os::is_shell_that_catches_anyway(process, signal))) {
+      covered.insert(process.pid);
+      handlers.push_back(process);
+    }
+  }
+  return handlers;
+}
+
 Duration duration_of(const timeval& time) {
   return std::chrono::seconds(time.tv_sec) + Duration(time.tv_usec);
 }
@@ -73,22 +92,13 @@ void ProcessTree::stop(Ending why, bool hurry) {
   }
 }
 
-// Only the topmost processes that handle the signal get it. It would kill the shell around them,
-// and their workers, which inherit the handler, must not all start saving.
 void ProcessTree::ask_to_save() {
   if (!saves_ || saved_by_) return;
-  const pid_t self = ::getpid();
-  std::set<pid_t> covered;
-  for (const os::Process& process : os::with_descendants(os::all_processes(), {{self}})) {
-    if (process.pid == self) continue;
-    if (covered.contains(process.parent)) {
-      covered.insert(process.pid);
-    } else if (os::handles_signal(process, saves_->signal)) {
-      covered.insert(process.pid);
-      os::send_signal(process, saves_->signal);
-      saved_by_ = os::now() + saves_->grace;
-    }
-  }
+  const std::vector<os::Process> tree = os::with_descendants(os::all_processes(), {{::getpid()}});
+  std::vector<os::Process> listeners = topmost_handlers(tree, saves_->signal, false);
+  if (listeners.empty()) listeners = topmost_handlers(tree, saves_->signal, true);
+  for (const os::Process& process : listeners) os::send_signal(process, saves_->signal);
+  if (!listeners.empty()) saved_by_ = os::now() + saves_->grace;
 }
 
 bool ProcessTree::advance() {

@@ -6,10 +6,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <charconv>
 #include <csignal>
+#include <filesystem>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -129,6 +131,15 @@ bool handles_signal(const Process& process, int signal) {
     if (line.starts_with("SigCgt:") || (mask >> (SIGSEGV - 1) & 1) == 0) handled |= mask;
   }
   return (handled >> (signal - 1) & 1) != 0;
+}
+
+bool is_shell_that_catches_anyway(const Process& process, int signal) {
+  if (signal != SIGINT && !handles_signal(process, SIGVTALRM)) return false;
+  std::error_code ignored;
+  const auto program =
+      std::filesystem::read_symlink(fmt::format("/proc/{}/exe", process.pid), ignored);
+  constexpr std::array kShells = {"bash", "dash", "sh", "zsh", "ksh"};
+  return std::ranges::count(kShells, program.filename().string()) > 0;
 }
 
 std::string describe_process(pid_t pid) {

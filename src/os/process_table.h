@@ -43,6 +43,10 @@ void send_signal(const Process& process, int signal);
 // Whether it has a handler for the signal, or has blocked it in order to wait for it.
 bool handles_signal(const Process& process, int signal);
 
+// Whether the handler may be none of the script's making. A shell catches SIGINT while it waits,
+// and every fatal signal once it has an EXIT trap, and passes neither on.
+bool is_shell_that_catches_anyway(const Process& process, int signal);
+
 // "ada (python, pid 4711)", as far as that can be told.
 std::string describe_process(pid_t pid);
 
