@@ -172,13 +172,14 @@ std::optional<Withdrawn> CheckpointBook::objection(const Task& task) {
   const bool has_begun = std::ranges::any_of(checkpoint.judges, [&](TaskIndex judge) {
     return campaign_.tasks[judge].progress.attempts > 0;
   });
-  const bool has_successor = std::ranges::any_of(
-      checkpoints_of(checkpoint.writer, checkpoint.follower), [&](CheckpointIndex other) {
-        return other > *task.checkpoint && !campaign_.checkpoints[other].judges.empty();
-      });
+  const auto is_successor = [&](CheckpointIndex other) {
+    return other > *task.checkpoint && !campaign_.checkpoints[other].judges.empty();
+  };
   const bool only_latest = campaign_.step_of(task).follows.value_or(FollowRule()).only_latest;
-  if (only_latest && has_successor && !has_begun)
+  if (only_latest && !has_begun &&
+      std::ranges::any_of(checkpoints_of(checkpoint.writer, checkpoint.follower), is_successor)) {
     return Withdrawn{State::kStopped, "a later checkpoint came"};
+  }
 
   const std::string file = campaign_.file_of(checkpoint);
   if (checkpoint.is_kept ? os::exists(file) : is_intact(file, checkpoint.stamp))

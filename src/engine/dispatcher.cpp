@@ -7,6 +7,7 @@
 #include "os/filesystem.h"
 #include "os/path.h"
 #include "os/ports.h"
+#include "probe/checkpoint_files.h"
 
 namespace muster {
 namespace {
@@ -58,11 +59,15 @@ std::variant<AttemptStarted, Withdrawn> Dispatcher::dispatch(const Placement& pl
 Order Dispatcher::make_order(const Placement& placement, const ActiveAttempts& active) {
   Task& task = campaign_.tasks[placement.task];
   const Kind& kind = campaign_.kind_of(task);
-  Launch launch{.attempt = task.progress.attempts + 1,
-                .allocation = placement.allocation,
-                .locate = [&](const std::string& path) { return code_.locate(kind.step, path); },
-                .metric = [&](TaskIndex other,
-                              std::string_view name) { return metrics_.value(other, name); }};
+  Launch launch{
+      .attempt = task.progress.attempts + 1,
+      .allocation = placement.allocation,
+      .locate = [&](const std::string& path) { return code_.locate(kind.step, path); },
+      .metric = [&](TaskIndex other, std::string_view name) { return metrics_.value(other, name); },
+      .is_unchanged =
+          [&](const Checkpoint& checkpoint) {
+            return has_content_of(campaign_.file_of(checkpoint), checkpoint);
+          }};
   if (kind.request.ports > 0)
     launch.allocation.first_port = choose_ports(kind.request.ports, active);
 

@@ -72,7 +72,7 @@ class Planner {
       return true;
     }
     return std::ranges::any_of(task.gates, [&](GateIndex gate) {
-      const Effect effect = effect_on(gate);
+      const Effect effect = campaign_.is_waived(task, gate) ? Effect::kNone : effect_on(gate);
       return effect == Effect::kReplaces ||
              (effect == Effect::kContinues && has_succeeded(task.progress.state));
     });

@@ -66,6 +66,8 @@ struct Gate {
   StepIndex step = 0;
   Until until = Until::kDone;
   std::vector<TaskIndex> members;
+  // It counts for a task only while the gate at this place among the task's own has no members.
+  std::optional<uint32_t> stands_in_for;
 };
 
 struct Membership {
@@ -115,6 +117,11 @@ struct Campaign {
   std::string dir_of(const Task& task) const { return run_dir + "/" + task.folder; }
   std::string label_of(const Task& task) const {
     return muster::label_of(step_of(task).name, task.params);
+  }
+
+  bool is_waived(const Task& task, GateIndex gate) const {
+    const auto& place = gates[gate].stands_in_for;
+    return place && !gates[task.gates[*place]].members.empty();
   }
 
   // Where it was written, and where tasks read it: there, or in its kept copy. Both are absolute.

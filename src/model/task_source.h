@@ -21,6 +21,8 @@ struct Launch {
   // Where a path in the campaign's code is for this task: in the snapshot, if it runs from one.
   std::function<std::string(const std::string& path)> locate;
   std::function<std::optional<double>(TaskIndex task, std::string_view name)> metric;
+  // Whether a checkpoint still holds what its follower saw.
+  std::function<bool(const Checkpoint& checkpoint)> is_unchanged;
 };
 
 // Which code a step's tasks run from a copy of.

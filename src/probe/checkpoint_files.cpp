@@ -51,6 +51,12 @@ uint64_t sample_checkpoint(const std::string& path) {
   return digester.value();
 }
 
+bool has_content_of(const std::string& path, const CheckpointRecord& record) {
+  const auto found = CheckpointFiles::at(path);
+  return found && found->stamp.size == record.stamp.size &&
+         sample_checkpoint(path) == record.sample;
+}
+
 void keep_checkpoint(const std::string& from, const FileStamp& stamp, const std::string& to) {
   const auto found = CheckpointFiles::at(from);
   if (!found) return;

@@ -24,6 +24,8 @@ bool is_intact(const std::string& path, const FileStamp& stamp);
 
 // A digest of the start, middle and end of its content.
 uint64_t sample_checkpoint(const std::string& path);
+// By size and sample, and whatever its time.
+bool has_content_of(const std::string& path, const CheckpointRecord& record);
 
 // Copies it, since a link would not survive a trainer that writes in place. Leaves nothing at `to`
 // if the original changes meanwhile.

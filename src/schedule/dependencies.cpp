@@ -50,6 +50,7 @@ void Dependencies::extend(std::vector<Membership> joined) {
 Readiness Dependencies::readiness(TaskIndex task) const {
   Readiness readiness;
   for (const GateIndex gate : campaign_.tasks[task].gates) {
+    if (campaign_.is_waived(campaign_.tasks[task], gate)) continue;
     if (const auto culprit = gates_[gate].culprit) {
       return {Readiness::Verdict::kDoomed, gate, *culprit};
     }

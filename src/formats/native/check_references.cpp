@@ -229,6 +229,8 @@ class Checker {
       for (const ParamSpec& param : step_->params) known.push_back(param.name);
       for (const Need& need : step_->needs) known.push_back(need.step.text);
     }
+    if (step_outline_ != nullptr && step_outline_->followed && moment_ != Moment::kFollow)
+      known.emplace_back("file");
     if (moment_ == Moment::kCommand) known.insert(known.end(), {"dir", "port", "attempt"});
     return known.empty() ? "text needs quotes, as in 'abc'" : suggest(name, known);
   }

@@ -55,7 +55,10 @@ void Linker::forget_settled_links() {
 
 GateIndex Linker::gate_in(Table& table, const Key& key, Campaign& campaign) {
   const auto [place, is_new] = table.gates.try_emplace(key, campaign.gates.size());
-  if (is_new) campaign.gates.push_back({.step = table.link->step, .until = table.link->until});
+  if (is_new)
+    campaign.gates.push_back({.step = table.link->step,
+                              .until = table.link->until,
+                              .stands_in_for = table.link->stands_in_for});
   return place->second;
 }
 

@@ -27,17 +27,33 @@ Link link_to(StepIndex needed, Until until, const Outline& outline) {
   return link;
 }
 
+// A follower has all of its tasks only once those that it follows have ended. Those for one
+// checkpoint come together, though, so whoever needs no others can start while training goes on.
+void wait_for_writers(Outline& outline) {
+  std::vector<Link>& links = outline.steps.back().links;
+  for (uint32_t place = 0, given = links.size(); place < given; ++place) {
+    if (links[place].until == Until::kNothing) continue;
+    for (auto writer = outline.steps[links[place].step].followed; writer;
+         writer = outline.steps[*writer].followed) {
+      links.push_back(link_to(*writer, Until::kEnded, outline));
+      if (links[place].shared.contains("file")) links.back().stands_in_for = place;
+    }
+  }
+}
+
 // `text` is "METRIC" or "STEP.METRIC". Where a bare name is ambiguous, `preferred` wins.
 MetricChoice find_metric(const Block& block, const Description& description,
                          const std::vector<StepIndex>& steps, std::optional<StepIndex> preferred,
                          std::string_view whose) {
   const Text& text = *block.find("metric");
   std::vector<MetricChoice> found;
-  std::vector<std::string> known;
+  std::vector<std::string> known;  // Written as `text` is, so that a slip can be told.
+  const bool is_qualified = text.source().find('.') != std::string::npos;
   for (const StepIndex step : steps) {
     for (const MetricTexts& metric : description.steps[step].metrics) {
-      known.push_back(description.steps[step].name.text + "." + metric.name.text);
-      if (text.source() != metric.name.text && text.source() != known.back()) continue;
+      const std::string qualified = description.steps[step].name.text + "." + metric.name.text;
+      known.push_back(is_qualified ? qualified : metric.name.text);
+      if (text.source() != metric.name.text && text.source() != qualified) continue;
       found.push_back({step, metric.name.text, goal_of(block)});
       if (step == preferred) return found.back();
     }
@@ -84,15 +100,13 @@ void link_last_step(const Description& description, Outline& outline, Diagnostic
     ours.links.push_back(link_to(other, need.until, outline));
     if (need.until != Until::kNothing) needed.push_back(other);
   }
-  // A follower has all of its tasks only once those that it follows have ended.
-  for (const StepIndex other : needed) {
-    for (auto writer = outline.steps[other].followed; writer;
-         writer = outline.steps[*writer].followed) {
-      ours.links.push_back(link_to(*writer, Until::kEnded, outline));
-    }
-  }
+  wait_for_writers(outline);
   if (!step.pick) return;
   attempt(diagnostics, [&] {
+    if (needed.empty()) {
+      throw Mistake(step.pick->find("metric")->span(), "'pick' has nothing to choose from",
+                    "name the step that has this metric under 'needs'");
+    }
     ours.pick =
         find_metric(*step.pick, description, needed, std::nullopt, "a step that this one needs");
     outline.steps[ours.pick->step].goals[ours.pick->metric] = ours.pick->goal;

@@ -112,7 +112,9 @@ void order_steps(std::vector<StepSpec>& steps, Diagnostics& diagnostics) {
   rearrange(steps, sorted(edges, [&](const std::vector<size_t>& cycle) {
               std::erase_if(steps[cycle.back()].needs, [&](const Need& need) {
                 if (need.step.text != names[cycle.front()]) return false;
-                diagnostics.error(need.step.span, "'needs' forms a cycle: {}", chain(cycle, names))
+                diagnostics
+                    .error(need.step.span, "'{}' forms a cycle: {}",
+                           need.until == Until::kNothing ? "follow" : "needs", chain(cycle, names))
                     .hint("none of these steps could ever start; remove one of the links");
                 return true;
               });

@@ -16,6 +16,8 @@ struct Link {
   // After a `pick`: only those count that agree with the winner on these.
   std::optional<NameSet> narrowed;
   bool must_succeed = false;
+
+  std::optional<uint32_t> stands_in_for;  // As in Gate.
 };
 
 struct MetricChoice {

@@ -160,6 +160,10 @@ FollowRule make_follow_rule(const Block& block, const python::Scope& constants) 
   if (const Text& files = *block.find("files"); trim(files.source()).empty()) {
     throw Mistake(files.span(), "'files' is empty", "write a glob, such as \"ckpt-*.pt\"");
   }
+  if (const Text* ready = block.find("ready"); ready != nullptr && trim(ready->source()).empty()) {
+    throw Mistake(ready->span(), "'ready' is empty",
+                  "name a marker, such as DONE or .ok, or leave it out");
+  }
   const auto only_latest = fields.get("only", [](const Text&, const std::string& value) {
     if (to_lower(value) == "latest" || to_lower(value) == "all") return to_lower(value) == "latest";
     throw UsageError(fmt::format("'only' cannot be '{}'", value),
@@ -190,7 +194,7 @@ SaveProtocol make_save_protocol(const Block& block, const python::Scope& constan
   const Fields fields(block, constants);
   const auto signal = fields.get("signal", [](const Text&, const std::string& value) {
     const int number = os::parse_signal(value).value_or(SIGKILL);
-    if (number != SIGKILL) return number;
+    if (number != SIGKILL && number != SIGSTOP) return number;
     throw UsageError(fmt::format("'{}' is no signal that a task could answer", value),
                      "write a name such as USR1, USR2, TERM or INT");
   });

@@ -16,6 +16,17 @@ Value metric_value(double number) {
   return is_whole ? Value::integer(static_cast<int64_t>(number)) : Value::real(number);
 }
 
+// Other weights under the winner's name would give a wrong result without a sign of it.
+void check_picked_file(const Campaign& campaign, const Task& judge, const Launch& launch) {
+  if (!judge.checkpoint) return;
+  const Checkpoint& checkpoint = campaign.checkpoints[*judge.checkpoint];
+  if (launch.is_unchanged(checkpoint)) return;
+  throw Error(
+      fmt::format("the best checkpoint, {}, has been removed or rewritten since it was judged{}",
+                  checkpoint.path,
+                  checkpoint.is_kept ? "" : "; 'keep: true' under 'follow' holds a copy of each"));
+}
+
 }  // namespace
 
 bool is_task_name(std::string_view name) {
@@ -114,6 +125,9 @@ Value TaskScope::attribute_through(size_t link_index, std::string_view attribute
     throw Error(fmt::format("no task of '{}' goes with {}", campaign.steps[link.step].name,
                             campaign.label_of(task_)),
                 "give both steps the same 'where', or put it at the top of the file");
+  }
+  if (attribute == "file" && link.narrowed && launch_ != nullptr) {
+    check_picked_file(campaign, campaign.tasks[members.front()], *launch_);
   }
   // The judges of a picked checkpoint.
   if (members.size() > 1 && launch_ != nullptr) {
