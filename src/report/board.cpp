@@ -17,8 +17,22 @@ constexpr int kStateOnly = 0;
 constexpr int kWithMetric = 1;
 constexpr int kWithTime = 2;
 
-constexpr size_t kNarrowestLabel = 20;
+constexpr size_t kNarrowestLabel = 16;
 constexpr int kRunning = 0, kFailed = 1, kUnderWay = 2, kFinished = 3, kWaiting = 4;
+
+// A file's name speaks for itself, and its folder is mostly the same in every row.
+std::string row_label(const Params& params) {
+  std::vector<std::string> words;
+  for (const Param& param : params.all()) {
+    Params one;
+    one.add(param);
+    const std::string word = param.form == Param::Form::kFile
+                                 ? printable(param.text.substr(param.text.rfind('/') + 1))
+                                 : std::string(trim(label_of("", one)));
+    if (!word.empty()) words.push_back(word);
+  }
+  return join(words, " ");
+}
 
 size_t widest_line(const std::string& text) {
   size_t widest = 0;
@@ -45,12 +59,10 @@ Board::Place Board::place_of(const std::string& step, const Params& params,
   Params shared;
   for (Param param : params.all()) {
     if (std::ranges::count(experiment_params_, param.root()) == 0) continue;
-    // The folder and the extension are the same in every row.
-    if (param.form == Param::Form::kFile) param.text.remove_prefix(param.text.rfind('/') + 1);
     shared.add(param);
   }
   const auto [row, is_new] = rows_.try_emplace(digest(shared.packed()), labels_.size());
-  if (is_new) labels_.emplace_back(trim(label_of("", shared)));
+  if (is_new) labels_.push_back(row_label(shared));
   if (column->tallies.size() <= row->second) column->tallies.resize(row->second + 1);
   return {row->second, static_cast<uint32_t>(column - columns_.begin())};
 }
@@ -135,21 +147,22 @@ std::string Board::cell_text(Place place, Timestamp now, int detail) const {
   }
   if (!shows_metric || (tally.tasks == 1 && tally.running == 0 && tally.succeeded == 0))
     return text;
-  text += fmt::format(" {:.4g}", tally.latest);
-  if (tally.tasks > 1 || tally.running > 0) text += fmt::format(" ({:.4g})", tally.best);
+  text += fmt::format(" {:.3g}", tally.latest);
+  if (tally.tasks > 1 || tally.running > 0) text += fmt::format(" ({:.3g})", tally.best);
   return text;
 }
 
 std::string Board::table(const std::vector<uint32_t>& rows, Timestamp now, int detail,
                          size_t first_step, const Style& style) const {
   Table table;
-  table.add_column("");
+  const bool has_metrics =
+      std::ranges::any_of(columns_, [](const Column& column) { return !column.metric.empty(); });
+  table.add_column(has_metrics && detail >= kWithMetric ? "latest (best)" : "");
   for (size_t step = first_step; step < columns_.size(); ++step) {
     const Column& column = columns_[step];
     const bool names_metric = detail >= kWithMetric && !column.metric.empty();
-    table.add_column(
-        names_metric ? fmt::format("{}: {} (best)", column.step, column.metric) : column.step,
-        Table::Align::kWhole);
+    table.add_column(names_metric ? fmt::format("{}: {}", column.step, column.metric) : column.step,
+                     Table::Align::kWhole);
   }
   for (const uint32_t row : rows) {
     const std::string& label = labels_[row];
@@ -164,7 +177,8 @@ std::string Board::table(const std::vector<uint32_t>& rows, Timestamp now, int d
                                                   : ink_of(tally.last);
       cells.emplace_back(cell_text({row, step}, now, detail), ink);
     }
-    table.add_row(std::move(cells));
+    const auto is_filled = [](const Cell& cell) { return !cell.text.empty(); };
+    if (std::any_of(cells.begin() + 1, cells.end(), is_filled)) table.add_row(std::move(cells));
   }
   return table.render(style);
 }

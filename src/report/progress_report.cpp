@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 
 constexpr int64_t kMostFailuresInFull = 10;
 // On a terminal, quick successes of a larger run than this show only in the counts.
-constexpr int64_t kMostSuccessesListed = 200;
+constexpr int64_t kMostSuccessesListed = 50;
 constexpr Duration kWorthListing = 10s;
 constexpr size_t kTallestLiveArea = 30;
 constexpr size_t kLinesLeftAbove = 4;

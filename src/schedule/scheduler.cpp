@@ -8,6 +8,10 @@ namespace {
 // Bounds the cost of a decision where every task is of a kind of its own.
 constexpr size_t kLookahead = 64;
 
+// Chosen with `./dev bench makespan`.
+constexpr size_t kLongQueue = 8;
+constexpr size_t kPassesPerCard = 3;
+
 // A card that an adopted task has, and that is no longer in the pool, is left out.
 CardPlaces places_of(const Allocation& allocation, const GpuState& gpus) {
   CardPlaces places;
@@ -60,14 +64,13 @@ bool Scheduler::has_queue_for_gpus() const {
 }
 
 void Scheduler::adopt(TaskIndex task, const Allocation& allocation) {
-  running_.emplace(turn_of(task), Running{allocation, decision_});
+  running_.emplace(turn_of(task), Running{allocation, starts_++});
   blocked_since_.erase(task);
 }
 
 void Scheduler::release(TaskIndex task) { running_.erase(turn_of(task)); }
 
 Decisions Scheduler::decide(const GpuState& gpus) {
-  ++decision_;
   Decisions decisions;
   Room actual = room_with(gpus, [](const Turn&, const Running&) { return true; });
   Room open = actual;  // Less what is set aside.
@@ -79,6 +82,7 @@ Decisions Scheduler::decide(const GpuState& gpus) {
     const Kind& kind = campaign_.kinds[kind_index];
     const Fit fit = fit_beside_judge(kind, open, gpus);
 
+    if (fit.shortage) blocked_since_.emplace(turn.task, starts_);
     if (!fit.shortage) {
       Allocation allocation{.request = kind.request};
       for (const size_t place : fit.cards) allocation.cards.push_back(gpus.cards[place].id);
@@ -92,7 +96,9 @@ Decisions Scheduler::decide(const GpuState& gpus) {
       const auto real = actual.fit(kind).shortage;
       decisions.waiting.push_back(
           {kind_index, real.value_or(*fit.shortage), real ? std::nullopt : set_aside_for});
-      if (const Fit due = open.is_full() ? fit : fit_without_passers(turn, actual, gpus);
+      const bool needs_no_room =
+          open.is_full() || (real == Shortage::kGpus && can_bide(turn, gpus));
+      if (const Fit due = needs_no_room ? fit : fit_without_passers(turn, actual, gpus);
           !due.shortage) {
         open.take(kind.step, kind.request, due.cards);
         set_aside_for = set_aside_for.value_or(turn.task);
@@ -160,10 +166,20 @@ Fit Scheduler::fit_beside_judge(const Kind& kind, const Room& open, const GpuSta
   return leaves_room(fit) ? fit : Fit{Shortage::kJudge};
 }
 
-Fit Scheduler::fit_without_passers(const Turn& turn, const Room& actual, const GpuState& gpus) {
-  const uint64_t blocked_since = blocked_since_.emplace(turn.task, decision_).first->second;
+// Draining cards leaves them partly idle. Tasks of a kind that is queued in numbers inherit each
+// other's cards, so it pays to drain for them less often.
+bool Scheduler::can_bide(const Turn& turn, const GpuState& gpus) const {
+  const bool is_ordinary = kind_of(turn.task).request.gpu.overflows == 0 && !turn.feeds_stop &&
+                           turn.priority == heads_.rbegin()->priority;
+  return is_ordinary && queues_[campaign_.tasks[turn.task].kind].size() >= kLongQueue &&
+         starts_ - blocked_since_.at(turn.task) < kPassesPerCard * gpus.cards.size();
+}
+
+Fit Scheduler::fit_without_passers(const Turn& turn, const Room& actual,
+                                   const GpuState& gpus) const {
+  const uint64_t blocked_since = blocked_since_.at(turn.task);
   const Room room = room_with(gpus, [&](const Turn& other, const Running& running) {
-    return other < turn || running.since < blocked_since;
+    return other < turn || running.number < blocked_since;
   });
   return room.fit(kind_of(turn.task), {.tie_break = &actual.cards()});
 }

@@ -3,7 +3,8 @@
 // Tasks take their turn by priority; then those that feed a stop rule; then in the campaign's
 // order. Later tasks may pass one that does not fit, for as long as others would keep it out
 // anyway. From the moment that only tasks which passed it are in its way, what it needs is set
-// aside as it comes free. So passing delays a task by one round of the passing tasks at most.
+// aside as it comes free. So passing delays a task by one round of the passing tasks at most. Where
+// many like it wait for GPUs, a few more are let pass first.
 #pragma once
 
 #include <functional>
@@ -68,7 +69,7 @@ class Scheduler {
   };
   struct Running {
     Allocation allocation;
-    uint64_t since = 0;  // The decision that started it.
+    uint64_t number = 0;  // Of its start.
   };
   using RunningFilter = std::function<bool(const Turn&, const Running&)>;
 
@@ -78,7 +79,8 @@ class Scheduler {
   Room room_with(const GpuState& gpus, const RunningFilter& counts) const;
   size_t whole_cards_wanted() const;
   Fit fit_beside_judge(const Kind& kind, const Room& open, const GpuState& gpus) const;
-  Fit fit_without_passers(const Turn& turn, const Room& actual, const GpuState& gpus);
+  bool can_bide(const Turn& turn, const GpuState& gpus) const;
+  Fit fit_without_passers(const Turn& turn, const Room& actual, const GpuState& gpus) const;
 
   const Campaign& campaign_;
   const Capacity& capacity_;
@@ -86,8 +88,8 @@ class Scheduler {
   std::vector<std::vector<TaskIndex>> queues_;  // A min-heap for each kind.
   std::set<Turn> heads_;                        // The first of each queue.
   std::map<Turn, Running> running_;
-  uint64_t decision_ = 0;
-  std::map<TaskIndex, uint64_t> blocked_since_;  // The first decision that could have let one pass.
+  uint64_t starts_ = 0;
+  std::map<TaskIndex, uint64_t> blocked_since_;  // The number of starts before its first wait.
 };
 
 }  // namespace muster

@@ -14,7 +14,7 @@ BUILD = Path(os.environ.get("MUSTER_BUILD", REPOSITORY / "build")).resolve()
 MUSTER = str(BUILD / "muster")
 
 # Far longer than anything should take. It only keeps a broken test from hanging.
-PATIENCE = 120
+PATIENCE = float(os.environ.get("TEST_PATIENCE", 120))
 
 
 def wait_until(condition, what="the condition"):

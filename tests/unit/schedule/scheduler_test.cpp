@@ -92,6 +92,19 @@ TEST_F(Scheduling, SharingTasksPackWhileAnotherWaitsForWholeCards) {
   EXPECT_THAT(cards(), ElementsAre("0", "1", "0", "1", "2,3"));
 }
 
+TEST_F(Scheduling, ALongQueueForWholeCardsLetsOnlyAFewPass) {
+  add_gpu();
+  queue(gpu_share(1, 2));
+  const TaskIndex whole = queue(whole_gpus(1));
+  queue_many(9, whole_gpus(1));
+  queue_many(20, gpu_share(1, 2));
+  EXPECT_THAT(after(), ElementsAre(0, 11));
+  EXPECT_THAT(after({0}), ElementsAre(12));
+  EXPECT_THAT(after({11}), ElementsAre(13));
+  EXPECT_THAT(after({12}), IsEmpty());
+  EXPECT_THAT(after({13}), ElementsAre(whole));
+}
+
 TEST_F(Scheduling, ATaskIsChargedTheLargerOfItsDeclaredAndItsObservedMemory) {
   add_gpu(24_GiB);
   const TaskIndex first = queue(gpu_memory(10_GiB));

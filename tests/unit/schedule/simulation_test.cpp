@@ -26,8 +26,8 @@ class RandomCampaign : public testing::TestWithParam<int> {
     crowded.has_strangers = true;
     crowded.outside_memory = 10_GiB;
 
-    for (TaskIndex task = 0; task < 120; ++task) {
-      scene_.add_task(any_request(), below(8) == 0 ? 1 : 0, below(2));
+    for (TaskIndex task = 0; task < 200; ++task) {
+      scene_.add_task(any_request(), !has_long_queues() && below(8) == 0 ? 1 : 0, below(2));
       Job& job = jobs_.emplace_back(Job{.duration = 1.0 + below(kLongestJob)});
       if (task == 0 || below(4) != 0) continue;
       job.after = below(static_cast<int>(task));
@@ -38,6 +38,19 @@ class RandomCampaign : public testing::TestWithParam<int> {
 
   const Kind& kind_of(TaskIndex task) const {
     return scene_.campaign.kind_of(scene_.campaign.tasks[task]);
+  }
+
+  // Half of the campaigns have few kinds of task, and so many of each.
+  static bool has_long_queues() { return GetParam() % 2 == 1; }
+
+  // When the last of the next `count` tasks started, of those between `from` and `to`.
+  double after_starts(size_t count, double from, double to) const {
+    std::multiset<double> starts;
+    for (const Record& record : records_) {
+      if (record.start >= from && record.start < to) starts.insert(record.start);
+    }
+    for (auto start = starts.begin(); start != starts.end() && count-- > 0; ++start) from = *start;
+    return from;
   }
 
   std::vector<TaskIndex> running_at(double time) const {
@@ -98,6 +111,7 @@ class RandomCampaign : public testing::TestWithParam<int> {
       case 3: request = gpu_memory({(2 + 4 * below(4)) * (1_GiB).count}); break;
       default: request.exclusive = below(25) == 0;
     }
+    if (has_long_queues()) return request;
     request.cpus = 1 + below(4) / 3 * 3;
     request.memory = {below(3) * (20_GiB).count};
     return request;
@@ -116,7 +130,7 @@ TEST_P(RandomCampaign, NothingIsEverOverbooked) {
 }
 
 // Once no waiting task is before it, a task waits for what is running, and for one round of those
-// that pass it meanwhile.
+// that pass it meanwhile. In a long queue for GPUs it first lets three tasks a card go by.
 TEST_P(RandomCampaign, NoTaskIsStarved) {
   for (TaskIndex task = 0; task < records_.size(); ++task) {
     const Record& record = records_[task];
@@ -127,6 +141,9 @@ TEST_P(RandomCampaign, NoTaskIsStarved) {
           std::pair(-kind_of(other).priority, other) < std::pair(-kind_of(task).priority, task);
       if (is_before && records_[other].ready <= record.start)
         first_since = std::max(first_since, records_[other].start);
+    }
+    if (has_long_queues() && kind_of(task).request.gpu.is_wanted()) {
+      first_since = after_starts(3 * scene_.gpus.cards.size(), first_since, record.start);
     }
     EXPECT_LE(record.start - first_since, 2 * kLongestJob) << "task " << task;
   }
