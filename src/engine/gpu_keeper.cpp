@@ -18,6 +18,7 @@ constexpr Duration kShortestInterval = 20ms;
 constexpr Duration kQueueInterval = 250ms;
 constexpr Duration kLongestInterval = 1s;
 constexpr int kTimeBetweenPerCost = 10;
+constexpr Duration kLongestDecision = 2s;
 
 bool may_want_cards(const Campaign& campaign) {
   const auto wants = [](const Kind& kind) { return kind.request.gpu.is_wanted(); };
@@ -52,7 +53,16 @@ void GpuKeeper::tell_notes() const {
 std::optional<os::Fd> GpuKeeper::begin_decision() {
   if (!monitor_) return os::Fd();
   auto lock = monitor_->board().try_lock();
-  if (lock) sample();
+  if (lock) {
+    locked_out_since_.reset();
+    sample();
+  } else if (!locked_out_since_) {
+    locked_out_since_ = os::now();
+  } else if (os::now() - *locked_out_since_ > kLongestDecision &&
+             !std::exchange(has_told_of_lock_, true)) {
+    observer_.warn("waiting for another of your runs to finish choosing GPUs",
+                   "if you have suspended one with Ctrl-Z, let it go on");
+  }
   return lock;
 }
 

@@ -72,6 +72,9 @@ class GpuKeeper {
   std::set<StepIndex> told_of_overuse_;
   bool has_told_of_pids_ = false;
 
+  std::optional<Instant> locked_out_since_;
+  bool has_told_of_lock_ = false;
+
   Instant sampled_;
   Instant last_change_;  // When a task last started or ended.
   Duration sample_cost_{};

@@ -1,5 +1,7 @@
 """A run goes on safely, and says so, where the driver tells little or nothing."""
 
+import ctypes
+
 import pytest
 from fake_gpus import Card
 from gpu_scene import HOLD, ONE_CARD, SEEN, TWO_CARDS, Scene, leave, sweep
@@ -106,6 +108,23 @@ def test_a_card_that_stops_answering_gets_no_task_until_it_is_back(project):
     assert scene.wait_for_reason("GPU 0 does not answer") == {"done": 1, "pending": 1}
     scene.gpus.describe(ONE_CARD)
     scene.finish(runner)
+
+
+def has_real_driver():
+    try:
+        return bool(ctypes.CDLL("libnvidia-ml.so.1"))
+    except OSError:
+        return False
+
+
+@pytest.mark.skipif(has_real_driver(), reason="this machine has NVIDIA's library")
+def test_without_nvidias_library_a_gpu_task_runs_only_on_named_devices(project):
+    project.campaign("gpus: 1\nrun: echo $CUDA_VISIBLE_DEVICES > given\n")
+    message = project.run(expect=2).stderr
+    assert "NVIDIA's driver cannot be loaded" in message
+    assert "--devices" in message
+    project.run("--devices", "3")
+    assert project.lines("given") == ["3"]
 
 
 def test_without_a_driver_devices_still_schedules_by_share(project):

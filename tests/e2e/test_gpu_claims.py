@@ -1,7 +1,11 @@
 """A user's runs never book a card twice, and a claim lasts just as long as its task."""
 
+import fcntl
+import os
+
 from gpu_scene import HOLD, ONE_CARD, SEEN, TWO_CARDS, Scene, sweep
-from mishaps import NOTE_START, crash, kill, start_adopter, wait_for_starts
+from harness import wait_until
+from mishaps import NOTE_START, crash, kill, output_of, start_adopter, wait_for_starts
 
 
 def holder(project):
@@ -30,6 +34,19 @@ def test_runs_started_in_the_same_instant_never_share_a_whole_card(project):
     assert sum(count.get("running", 0) for count in counts) == 2
     scene.finish(*runners)
     assert scene.most_at_once("0") == scene.most_at_once("1") == 1
+
+
+def test_nothing_starts_while_another_run_is_choosing_and_a_long_wait_is_explained(project):
+    scene = Scene(project, ONE_CARD)
+    sweep(project, 1, "gpus: 1")
+    board = project.path / f".runtime/muster-{os.geteuid()}"
+    board.mkdir(0o700, parents=True)
+    with open(board / ".lock", "w") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        runner = scene.start()
+        wait_until(lambda: "to finish choosing GPUs" in output_of(project), "the explanation")
+        assert scene.places() == []
+    scene.finish(runner)
 
 
 def test_runs_share_a_card_by_adding_up_their_shares(project):

@@ -107,18 +107,19 @@ std::map<std::string, Bytes> Census::take(const GpuReading& reading,
   untraced_before_ = std::min(untraced_before_, untraced);
   was_mysterious_ = was_mysterious_ && is_mysterious(reading, untraced_before_);
 
-  Bytes of_tenants;
-  bool is_untraceable = false;
-  if (!trusts_pids && !tenants.empty()) {
-    const Bytes growth = untraced - untraced_before_;
-    is_untraceable = reading.processes && owners_.empty() && !reading.shares_main_memory &&
-                     growth >= kSmallestContext;
-    for (const Tenant& tenant : tenants) of_tenants += tenant.claim.memory;
-    of_tenants = tenants.size() == 1 ? growth : std::min(growth, of_tenants);
-    if (tenants.size() == 1 && card.used) found.traced[tenants[0].token] = growth;
-  }
+  const Bytes growth = trusts_pids ? Bytes{} : untraced - untraced_before_;
+  const bool is_untraceable = reading.processes && owners_.empty() && !reading.shares_main_memory &&
+                              growth >= kSmallestContext;
   untraceable_readings_ =
       is_untraceable ? std::min(untraceable_readings_ + 1, kReadingsToLoseTrack) : 0;
+
+  Bytes of_tenants;
+  if (!trusts_pids && !tenants.empty()) {
+    for (const Tenant& tenant : tenants) of_tenants += tenant.claim.memory;
+    of_tenants = tenants.size() == 1 ? growth : std::min(growth, of_tenants);
+    const bool is_sure = card.used && (!is_untraceable || has_lost_track());
+    if (tenants.size() == 1 && is_sure) found.traced[tenants[0].token] = growth;
+  }
   card.outside_memory = std::max(used - found.traced_total - of_tenants, Bytes{});
   card.holders = std::move(found.holders);
   if (was_mysterious_ && card.holders.empty()) {
