@@ -34,6 +34,13 @@ std::string row_label(const Params& params) {
   return join(words, " ");
 }
 
+std::string without_names(const std::string& label) {
+  std::vector<std::string> values;
+  for (const std::string_view word : split(label, ' '))
+    values.emplace_back(word.substr(word.find('=') + 1));
+  return join(values, " ");
+}
+
 size_t widest_line(const std::string& text) {
   size_t widest = 0;
   for (const std::string_view line : split(text, '\n'))
@@ -152,8 +159,10 @@ std::string Board::cell_text(Place place, Timestamp now, int detail) const {
   return text;
 }
 
-std::string Board::table(const std::vector<uint32_t>& rows, Timestamp now, int detail,
-                         size_t first_step, const Style& style) const {
+std::string Board::table(const std::vector<uint32_t>& rows, Timestamp now, const Layout& layout,
+                         const Style& style) const {
+  const int detail = layout.detail;
+  const size_t first_step = layout.first_step;
   Table table;
   const bool has_metrics =
       std::ranges::any_of(columns_, [](const Column& column) { return !column.metric.empty(); });
@@ -165,9 +174,8 @@ std::string Board::table(const std::vector<uint32_t>& rows, Timestamp now, int d
                      Table::Align::kWhole);
   }
   for (const uint32_t row : rows) {
-    const std::string& label = labels_[row];
-    std::vector<Cell> cells = {ellipsize(label.empty() ? "(all)" : label,
-                                         style.width == SIZE_MAX ? kNarrowestLabel : SIZE_MAX)};
+    const std::string label = layout.names_params ? labels_[row] : without_names(labels_[row]);
+    std::vector<Cell> cells = {ellipsize(label.empty() ? "(all)" : label, layout.label_width)};
     for (auto step = static_cast<uint32_t>(first_step); step < columns_.size(); ++step) {
       const Tally& tally = tally_at({row, step});
       const Ink ink = tally.failed > 0            ? Ink::kRed
@@ -183,31 +191,42 @@ std::string Board::table(const std::vector<uint32_t>& rows, Timestamp now, int d
   return table.render(style);
 }
 
-std::string Board::render(size_t most_lines, Timestamp now, const Style& style) const {
-  if (most_lines < 3 || labels_.empty()) return "";
-  const bool all_fit = labels_.size() < most_lines;
-  const std::vector<uint32_t> rows = choose_rows(all_fit ? labels_.size() : most_lines - 2);
-
-  // To make room, give up the times, then the first steps if they are over, then the metrics, and
-  // then the first steps in any case. A trial with the shortest labels tells what fits.
+// To make room, give up the parameters' names, then the times, then the first steps if they are
+// over, then the metrics, and then the first steps in any case.
+std::optional<Board::Layout> Board::choose_layout(const std::vector<uint32_t>& rows, Timestamp now,
+                                                  size_t width) const {
+  const auto fits = [&](const Layout& layout) {
+    return widest_line(table(rows, now, layout, Style())) <= width;
+  };
   const auto is_over = [&](size_t step) {
     return std::ranges::all_of(rows, [&](uint32_t row) {
       const Tally& tally = tally_at({row, static_cast<uint32_t>(step)});
       return tally.succeeded == tally.tasks;
     });
   };
-  int detail = kWithTime;
-  size_t first_step = 0;
-  while (widest_line(table(rows, now, detail, first_step, Style())) > style.width) {
-    const bool has_more_steps = first_step + 1 < columns_.size();
-    if (detail < kWithTime && has_more_steps && (detail == kStateOnly || is_over(first_step))) {
-      ++first_step;
-    } else if (--detail < kStateOnly) {
-      return "";
+  Layout layout{.detail = kWithTime, .label_width = kNarrowestLabel};
+  while (!fits(layout)) {
+    const bool has_more_steps = layout.first_step + 1 < columns_.size();
+    if (layout.detail < kWithTime && has_more_steps &&
+        (layout.detail == kStateOnly || is_over(layout.first_step))) {
+      ++layout.first_step;
+    } else if (--layout.detail < kStateOnly) {
+      return std::nullopt;
     }
   }
-  std::string text =
-      table(rows, now, detail, first_step, {style.colour, std::min(style.width, SIZE_MAX - 1)});
+  layout.label_width = SIZE_MAX;  // The table cuts them no more than it must.
+  layout.names_params = true;
+  layout.names_params = fits(layout);
+  return layout;
+}
+
+std::string Board::render(size_t most_lines, Timestamp now, const Style& style) const {
+  if (most_lines < 3 || labels_.empty()) return "";
+  const bool all_fit = labels_.size() < most_lines;
+  const std::vector<uint32_t> rows = choose_rows(all_fit ? labels_.size() : most_lines - 2);
+  const auto layout = choose_layout(rows, now, style.width);
+  if (!layout) return "";
+  std::string text = table(rows, now, *layout, style);
   if (all_fit) return text;
   const int64_t hidden = std::ssize(labels_) - std::ssize(rows);
   return text +

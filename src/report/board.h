@@ -4,6 +4,7 @@
 #include <cmath>
 #include <deque>
 #include <map>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -55,11 +56,20 @@ class Board {
     std::vector<Tally> tallies;  // By row.
   };
 
+  struct Layout {
+    int detail = 0;
+    size_t first_step = 0;
+    bool names_params = false;  // "lr=0.1 seed=2", and not "0.1 2".
+    size_t label_width = SIZE_MAX;
+  };
+
   const Tally& tally_at(Place place) const;
   int urgency_of(uint32_t row) const;
   std::vector<uint32_t> choose_rows(size_t count) const;
   std::string cell_text(Place place, Timestamp now, int detail) const;
-  std::string table(const std::vector<uint32_t>& rows, Timestamp now, int detail, size_t first_step,
+  std::optional<Layout> choose_layout(const std::vector<uint32_t>& rows, Timestamp now,
+                                      size_t width) const;
+  std::string table(const std::vector<uint32_t>& rows, Timestamp now, const Layout& layout,
                     const Style& style) const;
 
   std::vector<std::string> experiment_params_;

@@ -128,6 +128,15 @@ def test_5000_tasks_on_8_gpus_fit_a_small_screen_with_what_matters_on_it(project
     assert widest(text[text.index("40/5,000") :]) <= 80
 
 
+def test_long_labels_give_up_their_names_before_their_values(project, screen):
+    names = ["learning_rate", "weight_decay", "warmup_steps", "label_smoothing", "random_state"]
+    project.campaign(
+        f"params: {{{', '.join(f'{name}: [1, 2]' for name in names)}}}\nrun: {hold('all')}"
+    )
+    open_view(project, screen, "run", "-j", 2)
+    screen.wait_for(r"\n1 1 1 1 1 +>", r"\n1 1 1 1 2 +>")
+
+
 @pytest.mark.parametrize("view", ["run", "watch"])
 def test_a_resize_leaves_one_whole_view(project, screen, view):
     project.campaign(PIPELINE)
