@@ -39,6 +39,10 @@ void CheckpointBook::restore(TaskIndex writer, const CheckpointRecords& records)
     for (const CheckpointRecord& record : stored->second) {
       stream.last_number = record.number;
       if (!stream.watch || !os::glob_matches(stream.watch->pattern(), record.path)) continue;
+      if (record.fate == Fate::kOpen) {
+        if (task.progress.state != State::kDone) stream.watch->suspect(record.path);
+        continue;
+      }
       stream.watch->know(record.path, record.stamp);
       add(record, writer, follower);
     }
@@ -71,6 +75,16 @@ void CheckpointBook::look(TaskIndex writer, WriterState state) {
 void CheckpointBook::take(const Sighting& sighting, TaskIndex writer, StepIndex follower,
                           WriterState state) {
   Stream& stream = stream_of(writer, follower);
+  if (sighting.fate == Fate::kOpen) {  // In case the writer and this runner die together.
+    unsaved_.insert(campaign_.checkpoints.size());
+    const CheckpointRecord record{.number = ++stream.last_number,
+                                  .path = sighting.path,
+                                  .stamp = sighting.stamp,
+                                  .fate = Fate::kOpen};
+    campaign_.checkpoints.push_back({record, follower, writer});
+    return;
+  }
+  const bool is_torn = sighting.fate == Fate::kTorn;
   const std::string origin =
       os::join_path(campaign_.dir_of(campaign_.tasks[writer]), sighting.path);
   CheckpointRecord record{
@@ -88,10 +102,9 @@ void CheckpointBook::take(const Sighting& sighting, TaskIndex writer, StepIndex 
     record.version = earlier.version + (earlier.fate == Fate::kTorn ? 0 : 1);
   }
   record.number = ++stream.last_number;
-  record.fate = sighting.is_torn ? Fate::kTorn : Fate::kTaken;
-  record.is_kept =
-      !sighting.is_torn && campaign_.steps[follower].follows.value_or(FollowRule()).keeps;
-  if (sighting.is_torn) {
+  record.fate = sighting.fate;
+  record.is_kept = !is_torn && campaign_.steps[follower].follows.value_or(FollowRule()).keeps;
+  if (is_torn) {
     report(follower, "torn",
            {fmt::format("{} is left out: its task died while writing it", os::short_path(origin))});
   }

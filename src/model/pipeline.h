@@ -56,6 +56,7 @@ struct CheckpointRecord {
   enum class Fate : uint8_t {
     kTaken,
     kTorn,  // Its writer died while writing it.
+    kOpen,  // It was being written. A later record tells what became of it.
     kVoid,  // Its writer has been redone.
   };
 

@@ -11,6 +11,7 @@ namespace muster {
 namespace {
 
 using namespace std::chrono_literals;
+using Fate = CheckpointRecord::Fate;
 
 constexpr Duration kFileSettling = 50ms;
 constexpr Duration kClosedSettling = 400ms;  // Long enough to learn whether its writer has died.
@@ -42,6 +43,8 @@ std::vector<Sighting> CheckpointWatch::look(WriterState writer) {
     return is_draft(path, place_.pattern) || is_own_log(path);
   });
 
+  if (!left_open_.empty()) weigh_suspects(paths);
+
   const bool is_running = writer == WriterState::kRunning || writer == WriterState::kBeingEnded;
   const Instant now = os::now();
   std::vector<Sighting> found;
@@ -56,6 +59,7 @@ std::vector<Sighting> CheckpointWatch::look(WriterState writer) {
         candidates_.try_emplace(path, Candidate{shape->whole, now}).first->second;
     if (candidate.whole != shape->whole) candidate = {shape->whole, now, 0, candidate.was_open};
     if (os::is_being_written(shape->files)) {
+      if (!candidate.was_open) found.push_back({path, shape->stamp, Fate::kOpen});
       candidate = {shape->whole, now, candidate.open_looks + 1, true};
       look_again_at(now + kOpenInterval * std::min(candidate.open_looks, 10));
       continue;
@@ -74,14 +78,33 @@ std::vector<Sighting> CheckpointWatch::look(WriterState writer) {
       continue;
     }
     // A marker vouches for a checkpoint, whatever became of its writer afterwards.
-    const bool was_cut_short = (writer == WriterState::kKilled && candidate.was_open) ||
+    const bool is_gone = writer == WriterState::kKilled || writer == WriterState::kAtRest;
+    const bool was_cut_short = (is_gone && candidate.was_open) ||
                                (writer == WriterState::kFailed && candidate.open_looks > 1);
-    found.push_back(
-        {path, shape->stamp, was_cut_short && (!place_.marker_of || known != known_.end())});
+    const bool is_torn = was_cut_short && (!place_.marker_of || known != known_.end());
+    found.push_back({path, shape->stamp, is_torn ? Fate::kTorn : Fate::kTaken});
     known_[path] = shape->stamp;
     candidates_.erase(path);
   }
   return found;
+}
+
+// A writer that went on to another checkpoint, unseen, had finished the one before.
+void CheckpointWatch::weigh_suspects(const std::vector<std::string>& paths) {
+  int64_t newest_ns = 0;
+  std::map<std::string, int64_t> suspects;
+  for (const std::string& path : paths) {
+    const auto shape = CheckpointFiles::at(os::join_path(dir_, path));
+    const auto known = known_.find(path);
+    if (!shape || (known != known_.end() && known->second == shape->stamp)) continue;
+    newest_ns = std::max(newest_ns, shape->stamp.modified_ns);
+    if (left_open_.contains(path)) suspects[path] = shape->stamp.modified_ns;
+  }
+  for (const auto& [path, modified_ns] : suspects) {
+    if (modified_ns == newest_ns)
+      candidates_[path] = {.unchanged_since = os::now(), .was_open = true};
+  }
+  left_open_.clear();
 }
 
 // The marker may be named from inside the checkpoint, from beside it or from the task's folder, or

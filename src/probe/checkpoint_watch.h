@@ -6,6 +6,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,7 +27,7 @@ enum class WriterState {
 struct Sighting {
   std::string path;
   FileStamp stamp;
-  bool is_torn = false;  // Its writer died with it open.
+  CheckpointRecord::Fate fate = CheckpointRecord::Fate::kTaken;
 };
 
 class CheckpointWatch {
@@ -37,9 +38,15 @@ class CheckpointWatch {
   const std::string& pattern() const { return place_.pattern; }
 
   // This version has been dealt with.
-  void know(const std::string& path, const FileStamp& stamp) { known_[path] = stamp; }
+  void know(const std::string& path, const FileStamp& stamp) {
+    known_[path] = stamp;
+    left_open_.erase(path);
+  }
+  // An earlier launch last saw it being written, and its writer has not succeeded since.
+  void suspect(const std::string& path) { left_open_.insert(path); }
 
-  // The versions that are new, in natural order. Each is given once.
+  // The versions that are new, in natural order. Each is given once, and once before that
+  // if it is seen being written.
   std::vector<Sighting> look(WriterState writer);
 
   // After a look: where a change would matter, and when to look again even without one.
@@ -54,6 +61,7 @@ class CheckpointWatch {
     bool was_open = false;
   };
 
+  void weigh_suspects(const std::vector<std::string>& paths);
   bool has_marker(const std::string& file) const;
   Duration settling_time(const CheckpointFiles& shape, const Candidate& candidate,
                          bool is_last) const;
@@ -63,6 +71,7 @@ class CheckpointWatch {
   CheckpointPlace place_;
   std::optional<Duration> settle_;
   std::map<std::string, FileStamp> known_;
+  std::set<std::string> left_open_;
   std::map<std::string, Candidate> candidates_;
   std::vector<std::string> folders_;
   std::optional<Instant> next_look_;

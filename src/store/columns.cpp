@@ -149,11 +149,13 @@ std::vector<MetricValue> decode_metric_values(std::string_view json) {
 
 std::string_view encode(CheckpointRecord::Fate fate) {
   using enum CheckpointRecord::Fate;
+  if (fate == kOpen) return "open";
   return fate == kTaken ? "taken" : fate == kTorn ? "torn" : "void";
 }
 
 CheckpointRecord::Fate decode_fate(std::string_view text) {
   using enum CheckpointRecord::Fate;
+  if (text == "open") return kOpen;
   return text == "taken" ? kTaken : text == "torn" ? kTorn : kVoid;
 }
 

@@ -4,8 +4,16 @@ import random
 import shutil
 
 import pytest
-from harness import hold
-from mishaps import crash, exit_of, start_adopter, wait_for_death, wait_for_lines
+from harness import hold, wait_until
+from mishaps import (
+    crash,
+    cut_power,
+    exit_of,
+    output_of,
+    start_adopter,
+    wait_for_death,
+    wait_for_lines,
+)
 from pipelines import (
     append,
     edit,
@@ -19,6 +27,7 @@ from pipelines import (
 )
 
 BOTH = ["ckpt-1=1", "ckpt-2=2"]
+LATER = save(3) + "; touch -d '1 minute' {{dir}}/ckpt-3"  # Clearly, however coarse the clock.
 SUM = "  sum: {needs: validate, run: 'echo $(cat {{validate.file}}) >> sums'}\n"
 
 
@@ -148,6 +157,45 @@ def test_a_new_runner_does_not_take_a_file_that_is_still_open(project):
     project.release("on")
     assert exit_of(runner) == 0
     assert project.lines("seen") == ["ckpt-2=2", "ckpt-1=half+half"]
+
+
+def start_with_first_checkpoint_open(project, then):
+    """Gives a runner that has seen the first half of ckpt-1, and has had ckpt-2 evaluated."""
+    followed(
+        project,
+        f"if [ {{{{attempt}}}} = 2 ]; then {hold('again')}; {save(1)}; exit; fi; echo $$ > pid; "
+        f"exec 3> {{{{dir}}}}/ckpt-1; printf half >&3; {save(2)}; {hold('on')}; {then}",
+    )
+    runner = project.start("run", "c.yaml", "-j", 2)
+    project.wait_for_counts(running=1, done=1)
+    return runner
+
+
+def test_a_file_that_was_open_in_a_power_cut_is_not_evaluated(project):
+    start_with_first_checkpoint_open(project, "true")
+    cut_power(project)
+    runner = project.start("run", "c.yaml", "-j", 2)
+    wait_until(lambda: "ckpt-1 is left out" in output_of(project), "the warning")
+    project.release("again")
+    assert exit_of(runner) == 0
+    assert project.lines("seen") == ["ckpt-2=2", "ckpt-1=1"]
+
+
+@pytest.mark.parametrize(
+    ("then", "more"),
+    [
+        ("kill -9 $$", []),
+        ("echo +half >&3", ["ckpt-1=half+half"]),
+        (f"echo +half >&3; exec 3>&-; {LATER}; exit 1", ["ckpt-1=half+half", "ckpt-3=3"]),
+    ],
+    ids=["killed", "succeeded", "went on"],
+)
+def test_a_file_left_open_at_a_crash_counts_only_if_its_writer_got_past_it(project, then, more):
+    crash(start_with_first_checkpoint_open(project, then))
+    project.release("on")
+    wait_until(lambda: states_of(project, "train") != ["running"], "the end of training")
+    project.run("--steps", "validate")
+    assert project.lines("seen") == ["ckpt-2=2", *more]
 
 
 @pytest.mark.parametrize("seed", range(3))

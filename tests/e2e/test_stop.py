@@ -29,7 +29,7 @@ def report(*values):
 
 
 def judged(project, rule, series, then=NEVER):
-    """Trainings that write a checkpoint for each value of their series, which a follower reports."""
+    """Trainings that write a checkpoint for each value of a series, for a follower to report."""
     project.campaign(
         """
         params: {series: SERIES}
