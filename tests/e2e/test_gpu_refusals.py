@@ -86,3 +86,11 @@ def test_a_dry_run_without_a_gpu_only_warns_and_makes_no_run(project):
     assert "warning: a task of 'main' can never start: it asks for a GPU" in message
     assert [(t["gpus"], t["gpu_memory_mb"]) for t in project.planned()] == [(0.25, 2048)] * 2
     assert not (project.path / "runs").exists()
+
+
+def test_looking_at_the_cards_writes_nothing(project):
+    scene = Scene(project, ONE_CARD)
+    project.campaign("gpu_memory: auto\nrun: gpu_task alloc 1G")
+    scene.run("--dry-run")
+    project.muster("gpus")
+    assert {path.name for path in project.path.iterdir()} == {"c.yaml", "gpus"}

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include <fmt/core.h>
 
@@ -23,21 +24,28 @@ namespace {
 // logout, while runs go on. One that the user has chosen is respected.
 std::string board_folder() {
   const std::string chosen = os::variable("XDG_RUNTIME_DIR").value_or("");
-  const bool is_usable = chosen.starts_with('/') && !chosen.starts_with("/run/user/");
+  const bool is_usable =
+      chosen.starts_with('/') && !chosen.starts_with("/run/user/") &&
+      ::access((os::exists(chosen) ? chosen : os::parent_of(chosen)).c_str(), W_OK) == 0;
   return fmt::format("{}/muster-{}", is_usable ? chosen : "/tmp", ::geteuid());
 }
 
-std::string make_private(const std::string& folder) {
-  try {
-    os::make_folders(os::parent_of(folder));
-  } catch (const Error& error) {
-    return error.what();
-  }
-  ::mkdir(folder.c_str(), 0700);
+// A folder that is not there yet is no problem.
+std::string problem_with(const std::string& folder) {
   struct stat status {};
-  const bool is_ours = ::lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
-                       status.st_uid == ::geteuid() && (status.st_mode & 022) == 0;
+  if (::lstat(folder.c_str(), &status) != 0) return "";
+  const bool is_ours =
+      S_ISDIR(status.st_mode) && status.st_uid == ::geteuid() && (status.st_mode & 022) == 0;
   return is_ours ? "" : fmt::format("{} is not a private folder of yours", folder);
+}
+
+// Before each use, since old files in /tmp are cleared away even under a long run.
+void make_private(const std::string& folder) {
+  if (::mkdir(folder.c_str(), 0700) != 0 && errno == ENOENT) {
+    os::make_folders(os::parent_of(folder));
+    ::mkdir(folder.c_str(), 0700);
+  }
+  if (const std::string problem = problem_with(folder); !problem.empty()) throw FatalError(problem);
 }
 
 PostedClaim decode(std::string token, std::string_view text) {
@@ -65,11 +73,12 @@ bool is_live(const PostedClaim& claim) {
 
 }  // namespace
 
-ClaimBoard::ClaimBoard() : folder_(board_folder()), problem_(make_private(folder_)) {}
+ClaimBoard::ClaimBoard() : folder_(board_folder()), problem_(problem_with(folder_)) {}
 
-std::optional<os::Fd> ClaimBoard::try_lock() const {
+std::optional<os::Fd> ClaimBoard::try_lock() {
   if (!problem_.empty()) return os::Fd();
-  make_private(folder_);  // Old files in /tmp are cleared away, even under a long run.
+  make_private(folder_);
+  takes_part_ = true;
   os::Fd file = os::try_open(folder_ + "/.lock", O_RDWR | O_CREAT);
   if (file && os::try_lock(file.get()) == false) return std::nullopt;
   return file;
@@ -84,7 +93,7 @@ std::vector<PostedClaim> ClaimBoard::read(const std::set<std::string>& own) cons
     if (!claim) continue;
     if (is_live(*claim)) {
       claims.push_back(std::move(*claim));
-    } else {
+    } else if (takes_part_) {
       withdraw(token);
     }
   }

@@ -31,9 +31,10 @@ class ClaimBoard {
   const std::string& problem() const { return problem_; }
 
   // To be held from reading the claims until new ones are posted. Nothing while another run has it.
-  std::optional<os::Fd> try_lock() const;
+  std::optional<os::Fd> try_lock();
 
-  // The live claims whose tokens are not in `own`, sorted by task. Removes dead ones.
+  // The live claims whose tokens are not in `own`, sorted by task. Removes dead ones, unless this
+  // process only looks on and has never asked for the lock.
   std::vector<PostedClaim> read(const std::set<std::string>& own) const;
 
   std::optional<PostedClaim> find(const std::string& token) const;  // Live or not.
@@ -44,6 +45,7 @@ class ClaimBoard {
  private:
   std::string folder_;
   std::string problem_;
+  bool takes_part_ = false;
 };
 
 }  // namespace muster

@@ -28,7 +28,7 @@ class GpuMonitor {
   explicit GpuMonitor(const PoolWishes& wishes);  // Throws UsageError.
 
   const GpuPool& pool() const { return pool_; }
-  const ClaimBoard& board() const { return board_; }
+  ClaimBoard& board() { return board_; }
   bool has_readings() const;
   std::vector<std::string> notes() const;  // On what cannot be seen here.
 
