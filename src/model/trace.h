@@ -1,0 +1,40 @@
+// What a program used over time, whether Muster measured it or read it from someone's log.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace muster {
+
+// One value for each sample: empty if it was never measured, and NaN where one sample lacks it.
+using Samples = std::vector<float>;
+
+struct HostTrace {
+  std::vector<double> time;  // Seconds since the start. The steps may be uneven.
+  Samples cpu;               // Cores kept busy, user and system together.
+  Samples busiest_process;   // The same, for the one process that was busiest.
+  Samples io_wait;           // How many processes were waiting for a disk.
+  Samples memory_mib;
+  Samples read, written;   // Bytes a second.
+  Samples received, sent;  // Likewise.
+};
+
+struct GpuTrace {
+  int index = 0;
+  size_t sample_count = 0;
+  std::vector<double> time;  // As above. Empty for a log without times.
+  Samples util;              // Percent.
+  Samples memory_mib;
+  Samples power_watts;
+  Samples throttled;  // The share of the sample, 0 to 1, in which heat or hardware slowed the card.
+  std::optional<double> total_mib;
+  bool includes_others = false;  // The card was shared, and `util` is the whole card's.
+};
+
+struct Trace {
+  HostTrace host;
+  std::vector<GpuTrace> gpus;
+};
+
+}  // namespace muster
