@@ -1,0 +1,114 @@
+#include "advice/usage.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "advice/patterns.h"
+
+namespace muster::advice {
+namespace {
+
+constexpr size_t kFewestSamples = 10;
+constexpr double kFewestSeconds = 10;
+constexpr double kIdleUtil = 2;
+constexpr double kIdleUtilOfShare = 0.1;  // A light load is the very reason to share a card.
+
+// The utilisation of the busiest GPU, by which warm-up is told. Empty if none is known to work.
+std::optional<Curve> leading_util(const Trace& trace) {
+  std::optional<Curve> leader;
+  double highest = kIdleUtil;
+  for (const GpuTrace& gpu : trace.gpus) {
+    const Curve util(gpu.time, gpu.util);
+    const std::optional<double> mean = util.mean();
+    if (gpu.includes_others || !mean || *mean < highest) continue;
+    leader = util;
+    highest = *mean;
+  }
+  return leader;
+}
+
+bool is_enough(const Curve& curve) {
+  return curve.known_count() >= kFewestSamples &&
+         (!curve.is_timed() || std::round(curve.period().length()) >= kFewestSeconds);
+}
+
+bool has_enough(const Trace& trace) {
+  const HostTrace& host = trace.host;
+  return is_enough({host.time, host.cpu}) || is_enough({host.time, host.memory_mib}) ||
+         std::ranges::any_of(trace.gpus, [](const GpuTrace& gpu) {
+           return is_enough({gpu.time, gpu.util}) || is_enough({gpu.time, gpu.memory_mib});
+         });
+}
+
+HostUsage host_usage(const HostTrace& host, Period period) {
+  const auto curve = [&](const Samples& values) { return Curve(host.time, values).during(period); };
+  return {.cpu = curve(host.cpu),
+          .busiest_process = curve(host.busiest_process),
+          .io_wait = curve(host.io_wait),
+          .memory_mib = curve(host.memory_mib),
+          .read = curve(host.read),
+          .written = curve(host.written)};
+}
+
+GpuUsage gpu_usage(const GpuTrace& gpu, Period period, double idle_util) {
+  const auto curve = [&](const Samples& values) { return Curve(gpu.time, values).during(period); };
+  GpuUsage usage{.index = gpu.index,
+                 .util = curve(gpu.util),
+                 .memory_mib = curve(gpu.memory_mib),
+                 .throttled = curve(gpu.throttled),
+                 .peak_mib = Curve(gpu.time, gpu.memory_mib).peak()};
+  if (gpu.total_mib > 0) usage.total_mib = gpu.total_mib;
+  usage.mean_util = usage.util.mean();
+  // A card that worked at another time than the busiest one was not idle.
+  usage.is_idle = usage.mean_util && *usage.mean_util < idle_util &&
+                  Curve(gpu.time, gpu.util).mean() < idle_util;
+  // The whole card's figure tells of the program only if nobody at all used the card.
+  if (gpu.includes_others && !usage.is_idle) {
+    usage.util = {};
+    usage.mean_util.reset();
+  }
+  return usage;
+}
+
+}  // namespace
+
+bool Usage::shares_cards() const {
+  const std::optional<Request>& request = circumstances.request;
+  return request && request->gpu.is_wanted() && !request->gpu.is_whole();
+}
+
+std::vector<const GpuUsage*> Usage::working_gpus() const {
+  std::vector<const GpuUsage*> working;
+  for (const GpuUsage& gpu : gpus) {
+    if (gpu.is_working()) working.push_back(&gpu);
+  }
+  return working;
+}
+
+Usage usage_of(const Trace& trace, const Circumstances& circumstances) {
+  Usage usage{.circumstances = circumstances, .is_too_short = !has_enough(trace)};
+  if (usage.is_too_short) return usage;
+
+  Period working;
+  Period host_working;
+  if (const std::optional<Curve> leader = leading_util(trace)) {
+    working = working_period(*leader);
+    usage.is_too_short = !is_enough(leader->during(working));
+    if (leader->is_timed()) {
+      const Period whole = leader->period();
+      const double seconds = working.from - whole.from;
+      usage.warm_up = {seconds, seconds / whole.length()};
+      host_working = working;
+    }
+  }
+
+  const double idle_util = usage.shares_cards() ? kIdleUtilOfShare : kIdleUtil;
+  for (const GpuTrace& gpu : trace.gpus) usage.gpus.push_back(gpu_usage(gpu, working, idle_util));
+  if (!circumstances.is_launcher) {
+    usage.host = host_usage(trace.host, host_working);
+    usage.host_with_warm_up = host_usage(trace.host, {});
+  }
+  return usage;
+}
+
+}  // namespace muster::advice

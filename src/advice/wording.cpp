@@ -1,0 +1,36 @@
+#include "advice/wording.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/units.h"
+
+namespace muster::advice {
+
+std::string size_text(double mib) { return format_bytes({std::llround(mib * (1 << 20))}); }
+
+std::string size_out_of(double used_mib, double total_mib) {
+  std::string used = size_text(used_mib);
+  const std::string total = size_text(total_mib);
+  const size_t unit = used.find(' ');
+  if (total.ends_with(used.substr(unit))) used.resize(unit);
+  return used + " of " + total;
+}
+
+std::string time_text(double seconds) {
+  return format_duration(Duration(std::llround(seconds * 1e6)));
+}
+
+std::string number_word(int number) {
+  constexpr std::array kWords{"one", "two",   "three", "four", "five",
+                              "six", "seven", "eight", "nine"};
+  if (number < 1 || number > std::ssize(kWords)) return std::to_string(number);
+  return kWords[static_cast<size_t>(number - 1)];
+}
+
+int64_t gib_to_reserve(double peak_mib) {
+  return std::max<int64_t>(std::llround(std::ceil(peak_mib * 1.2 / kMibPerGib)), 1);
+}
+
+}  // namespace muster::advice

@@ -1,0 +1,19 @@
+// Amounts as findings give them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace muster::advice {
+
+inline constexpr double kMibPerGib = 1024;
+
+std::string size_text(double mib);                           // "3.1 GiB"
+std::string size_out_of(double used_mib, double total_mib);  // "3.1 of 24 GiB"
+std::string time_text(double seconds);                       // "5m07s"
+std::string number_word(int number);                         // "four", "12"
+
+// What to reserve for a peak: a fifth more, rounded up to whole GiB.
+int64_t gib_to_reserve(double peak_mib);
+
+}  // namespace muster::advice
