@@ -49,8 +49,9 @@ struct Excess {
 
 // Goes by the busiest stretch, so that a parallel phase keeps its cores.
 std::optional<Excess> excess_cpus(const Curve& cpu, int asked) {
-  if (!cpu.mean()) return std::nullopt;
-  const double used = std::ranges::max(cpu.stretch_means(kCpuStretches));
+  const std::vector<double> stretches = cpu.stretch_means(kCpuStretches);
+  if (!cpu.mean() || stretches.empty()) return std::nullopt;
+  const double used = std::ranges::max(stretches);
   const int enough = std::max(static_cast<int>(std::ceil(used - 0.1)), 1);
   if (used > kMostUsedOfExcess * asked || asked - enough < kFewestSpareCores) return std::nullopt;
   return Excess{fmt::format("{:.1f} of {} cores", used, asked), fmt::format("`cpus: {}`", enough),
