@@ -1,0 +1,96 @@
+#include "formats/gpu_logs/line_reader.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include <fmt/core.h>
+
+#include "base/errors.h"
+
+namespace muster::gpu_logs {
+namespace {
+
+constexpr size_t kLongestLine = 1 << 20;
+constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+constexpr unsigned kUtf16Mark = 0xFEFF;
+
+[[noreturn]] void cannot_read(const std::string& path) {
+  throw UsageError(fmt::format("cannot read '{}': {}", path, std::strerror(errno)));
+}
+
+}  // namespace
+
+LineReader::LineReader(std::string path)
+    : path_(std::move(path)), file_(os::try_open(path_, O_RDONLY)) {
+  if (!file_) cannot_read(path_);
+}
+
+std::optional<std::string_view> LineReader::next() {
+  size_t end = text_.find('\n', at_);
+  while (end == std::string::npos) {
+    text_.erase(0, std::exchange(at_, 0));
+    const size_t searched = text_.size();
+    if (searched > kLongestLine) {
+      throw UsageError(fmt::format("{}:{}: this line is over 1 MiB long", path_, number_ + 1),
+                       "a log is text, with a sample on each line");
+    }
+    if (!read_more()) {
+      if (text_.empty()) return std::nullopt;
+      lacks_line_end_ = true;
+      text_ += '\n';
+    }
+    end = text_.find('\n', searched);
+  }
+  std::string_view line(text_.data() + at_, end - at_);
+  at_ = end + 1;
+  ++number_;
+  // On any line, since logs are often several files joined.
+  if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
+  return line;
+}
+
+LineReader::Encoding LineReader::encoding_of(std::string_view start) {
+  if (start.starts_with("\xFF\xFE") || (start[0] != 0 && start[1] == 0))
+    return Encoding::kUtf16Little;
+  if (start.starts_with("\xFE\xFF") || (start[0] == 0 && start[1] != 0)) return Encoding::kUtf16Big;
+  return Encoding::kUtf8;
+}
+
+bool LineReader::read_more() {
+  std::array<char, 1 << 16> buffer;
+  ssize_t count = 0;
+  while ((count = ::read(file_.get(), buffer.data(), buffer.size())) < 0) {
+    if (errno != EINTR) cannot_read(path_);
+  }
+  bytes_.append(buffer.data(), static_cast<size_t>(count));
+  if (encoding_ == Encoding::kUndecided && bytes_.size() >= 2) encoding_ = encoding_of(bytes_);
+  if (encoding_ != Encoding::kUndecided) decode();
+  return count > 0;
+}
+
+// Every name and number that matters is ASCII, so the rest of UTF-16 becomes question marks.
+void LineReader::decode() {
+  const size_t width = encoding_ == Encoding::kUtf8 ? 1 : 2;
+  const size_t low = encoding_ == Encoding::kUtf16Big ? 1 : 0;
+  const auto byte = [&](size_t at) -> unsigned { return static_cast<unsigned char>(bytes_[at]); };
+  size_t at = 0;
+  for (; at + width <= bytes_.size(); at += width) {
+    char c = bytes_[at + low];
+    if (width == 2) {
+      const unsigned unit = byte(at + low) | byte(at + 1 - low) << 8;
+      if (unit == kUtf16Mark) continue;
+      if (unit > 0x7F) c = '?';
+    }
+    if (c == '\0') continue;  // A crash leaves these where a write was lost.
+    const bool ends_crlf = c == '\n' && after_return_;
+    after_return_ = c == '\r';
+    if (!ends_crlf) text_ += after_return_ ? '\n' : c;
+  }
+  bytes_.erase(0, at);
+}
+
+}  // namespace muster::gpu_logs

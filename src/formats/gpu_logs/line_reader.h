@@ -1,0 +1,41 @@
+// A text file of any size, a line at a time. Private to this module.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "os/file.h"
+
+namespace muster::gpu_logs {
+
+// Takes UTF-8 and UTF-16, and lines that end in LF, CRLF or CR. Throws UsageError.
+class LineReader {
+ public:
+  explicit LineReader(std::string path);
+
+  // Without its line end, and valid until the next call.
+  std::optional<std::string_view> next();
+
+  size_t number() const { return number_; }  // Of the line just given, from 1.
+  bool lacks_line_end() const { return lacks_line_end_; }
+
+ private:
+  enum class Encoding { kUndecided, kUtf8, kUtf16Little, kUtf16Big };
+
+  static Encoding encoding_of(std::string_view start);
+  bool read_more();
+  void decode();
+
+  std::string path_;
+  os::Fd file_;
+  Encoding encoding_ = Encoding::kUndecided;
+  std::string bytes_;  // Read, but not yet decoded.
+  std::string text_;   // Decoded, with '\n' for every line end.
+  size_t at_ = 0;
+  size_t number_ = 0;
+  bool after_return_ = false;
+  bool lacks_line_end_ = false;
+};
+
+}  // namespace muster::gpu_logs

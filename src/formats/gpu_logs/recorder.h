@@ -1,0 +1,38 @@
+// Gathers readings into a trace. Private to this module.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "formats/gpu_logs/columns.h"
+#include "formats/gpu_logs/gpu_log.h"
+
+namespace muster::gpu_logs {
+
+// Times are in seconds from any origin, or NaN.
+class Recorder {
+ public:
+  void add_gpu(int index, double time, const Reading& reading);
+  void add_host(double time, const Reading& reading);
+  void note(std::string text);  // Once, however often it is said.
+
+  bool is_empty() const { return cards_.empty() && log_.trace.host.time.empty(); }
+  GpuLog finish(std::string format) &&;
+
+ private:
+  struct Card {
+    GpuTrace trace;
+    double sum_of_totals = 0;
+    size_t count_of_totals = 0;
+  };
+
+  void add_total(Card& card, double total);
+  void straighten(std::vector<double>& times);
+
+  std::map<int, Card> cards_;
+  GpuLog log_;
+  double origin_ = kUnknown;
+  bool has_changing_total_ = false;
+};
+
+}  // namespace muster::gpu_logs

@@ -1,0 +1,80 @@
+// The system metrics of Weights & Biases, a JSON object on each line.
+#include <cmath>
+
+#include "base/errors.h"
+#include "base/strings.h"
+#include "formats/gpu_logs/format.h"
+#include "text/json.h"
+
+namespace muster::gpu_logs {
+namespace {
+
+using enum Quantity;
+
+struct Card {
+  Reading reading;
+  double memory_percent = kUnknown;
+};
+
+double number_of(const Json* value) {
+  const bool is_number = value != nullptr && value->kind == Json::Kind::kNumber;
+  return is_number && std::abs(value->number) < 1e19 ? value->number : kUnknown;
+}
+
+// "gpu.0.gpu" of "system.gpu.0.gpu" or "system/gpu.0.gpu".
+std::string_view metric_of(std::string_view key) {
+  return key.starts_with("system.") || key.starts_with("system/") ? key.substr(7) : key;
+}
+
+void read_gpu_metric(std::string_view metric, double value, std::map<int, Card>& cards) {
+  const std::vector<std::string_view> parts = split(metric, '.');
+  if (parts.size() != 3 || parts[0] != "gpu" || std::isnan(value)) return;
+  const int64_t index = parse_integer(parts[1]).value_or(-1);
+  if (index < 0 || index > kLastGpuIndex) return;
+  Card& card = cards[static_cast<int>(index)];
+  if (parts[2] == "gpu") card.reading[kUtil] = value;
+  if (parts[2] == "powerWatts") card.reading[kPower] = value;
+  if (parts[2] == "memoryAllocatedBytes") card.reading[kMemoryUsed] = value / (1024 * 1024);
+  if (parts[2] == "memoryAllocated") card.memory_percent = value;
+}
+
+class WandbFormat : public Format {
+ public:
+  std::string name() const override { return "W&B system events"; }
+
+  bool read(std::string_view line, Recorder& recorder) override {
+    if (!line.starts_with('{')) return false;
+    const std::optional<Json> event = parse_json(line);
+    if (!event) throw Error("this line is not JSON", "W&B's events are one whole object a line");
+
+    double time = number_of(event->find("_runtime"));
+    if (std::isnan(time)) time = number_of(event->find("_timestamp"));
+    std::map<int, Card> cards;
+    Reading host;
+    for (size_t i = 0; i < event->keys.size(); ++i) {
+      const std::string_view metric = metric_of(event->keys[i]);
+      const double value = number_of(&event->items[i]);
+      // Its "cpu" is a share of all cores, whose number the log does not give.
+      if (metric == "proc.memory.rssMB") host[kHostMemory] = value;
+      read_gpu_metric(metric, value, cards);
+    }
+
+    if (!std::isnan(host[kHostMemory])) recorder.add_host(time, host);
+    for (auto& [index, card] : cards) {
+      if (card.memory_percent >= 1)
+        card.reading[kMemoryTotal] = card.reading[kMemoryUsed] * 100 / card.memory_percent;
+      if (card.memory_percent >= 0 && std::isnan(card.reading[kMemoryUsed]))
+        recorder.note("the log gives GPU memory only as a percentage, so memory is not judged");
+      recorder.add_gpu(index, time, card.reading);
+    }
+    return true;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Format> recognise_wandb(std::string_view line) {
+  return line.starts_with('{') ? std::make_unique<WandbFormat>() : nullptr;
+}
+
+}  // namespace muster::gpu_logs
