@@ -56,9 +56,11 @@ Exit advise_log(const std::string& path, const LogOptions& options) {
   const std::set<int64_t> devices =
       options.devices ? parse_devices(*options.devices) : std::set<int64_t>();
 
-  auto [format, trace, notes] = read_gpu_log(path, options.columns);
+  auto [format, trace, notes, other_means] = read_gpu_log(path, options.columns);
   if (!devices.empty()) keep_devices(devices, trace);
-  LogAdvice log{.format = std::move(format), .notes = std::move(notes)};
+  LogAdvice log{.format = std::move(format),
+                .notes = std::move(notes),
+                .other_means = std::move(other_means)};
   if (rules == "openpai") {
     judge_as_openpai(trace, log);
   } else {

@@ -75,13 +75,17 @@ std::string poll_table(const openpai::Poll& poll, const Style& style) {
   return table.render(style);
 }
 
-void write_gpu(JsonWriter& json, const GpuTrace& gpu) {
+void write_gpu(JsonWriter& json, const GpuTrace& gpu, const LogAdvice& log) {
   json.begin_object().key("index").integer(gpu.index);
   json.key("samples").integer(static_cast<int64_t>(gpu.sample_count));
   json.key("mean_util").number(mean_of_known(gpu.util));
   json.key("mean_memory_mib").number(mean_of_known(gpu.memory_mib));
   json.key("memory_total_mib").number(gpu.total_mib.value_or(NAN));
-  json.key("mean_power_w").number(mean_of_known(gpu.power_watts)).end_object();
+  json.key("mean_power_w").number(mean_of_known(gpu.power_watts));
+  if (const auto others = log.other_means.find(gpu.index); others != log.other_means.end()) {
+    for (const auto& [name, mean] : others->second) json.key(name).number(mean);
+  }
+  json.end_object();
 }
 
 void write_poll_fields(JsonWriter& json, const openpai::Poll& poll) {
@@ -137,7 +141,7 @@ void write_log_advice(const Trace& trace, const LogAdvice& log, const Style& sty
 void write_log_advice_json(const Trace& trace, const LogAdvice& log, Output& output) {
   JsonWriter json(output.text());
   json.begin_object().key("format").string(log.format).key("gpus").begin_array();
-  for (const GpuTrace& gpu : trace.gpus) write_gpu(json, gpu);
+  for (const GpuTrace& gpu : trace.gpus) write_gpu(json, gpu, log);
   json.end_array().key("findings").begin_array();
   for (const Finding& finding : log.advice.findings) {
     write_finding_fields(json.begin_object(), finding);

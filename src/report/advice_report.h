@@ -1,6 +1,7 @@
 // Findings, and the figures of the trace behind them, as text and as JSON.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,6 +25,7 @@ void write_finding_fields(JsonWriter& json, const Finding& finding);
 struct LogAdvice {
   std::string format;  // "nvidia-smi dmon"
   std::vector<std::string> notes;
+  std::map<int, std::map<std::string, double>> other_means;  // By GPU index and JSON key.
   Advice advice;
   std::optional<openpai::Poll> poll;  // Under OpenPAI's rules.
 };

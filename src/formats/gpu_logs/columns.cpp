@@ -37,6 +37,8 @@ constexpr Meaning kMeanings[] = {
      "throttled active hw_slowdown hw_thermal_slowdown sw_thermal_slowdown "
      "hw_power_brake_slowdown"},
     {kShared, "shared"},
+    {kMemoryBusy, "utilization_memory mcutl"},
+    {kSmActive, "smact"},
     {kCpu, "cpu_user"},
     {kCpu, "cpu_usage", 0.01},
     {kCpuSystem, "cpu_system"},
@@ -84,6 +86,7 @@ bool is_among(std::string_view word, std::string_view words) {
 std::optional<double> scale_of(Quantity quantity, std::string_view unit) {
   if (quantity == kMemoryFree || quantity == kMemoryTotal || quantity == kHostMemory)
     quantity = kMemoryUsed;
+  if (quantity == kMemoryBusy) quantity = kUtil;
   if (quantity > kRead) quantity = kRead;
   for (const Unit& known : kUnits) {
     if (known.quantity == quantity && is_among(unit, known.names)) return known.scale;
@@ -208,7 +211,9 @@ std::vector<Column> columns_named(std::span<const std::string_view> names) {
                        std::any_of(columns.begin(), columns.end(),
                                    [](const Column& column) { return column.gpu.has_value(); });
   const bool has_time = has_column(columns, kTime);
+  const bool is_dmon = std::find(names.begin(), names.end(), "sm") != names.end();
   for (Column& column : columns) {
+    if (is_dmon && column.name == "mem") column.quantity = kMemoryBusy;
     if (column.quantity == kDate && !has_time) column.quantity = kTime;
     if (is_wide && !column.gpu && is_measured(column.quantity) && !is_of_host(column.quantity))
       column.quantity = column.quantity == kMemoryUsed ? kHostMemory : kUnused;

@@ -30,6 +30,9 @@ enum class Quantity {
   kPower,
   kThrottled,
   kShared,
+  kMemoryBusy,  // This and the next two are only reported, as means.
+  kMemoryPercent,
+  kSmActive,
 
   kCpu,
   kCpuSystem,  // To be added to kCpu.

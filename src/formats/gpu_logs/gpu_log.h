@@ -1,6 +1,7 @@
 // The logs of GPU use that people already have. The format is told from the content.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +14,8 @@ struct GpuLog {
   std::string format;              // "nvidia-smi dmon"
   Trace trace;                     // Its GPUs are in the order of their indices.
   std::vector<std::string> notes;  // What was left out, and what had to be inferred.
+  // Figures that no rule uses, such as "mean_memory_busy", by GPU index and name.
+  std::map<int, std::map<std::string, double>> other_means;
 };
 
 // Reads the file once, so it may be a pipe. `columns` are names with commas between them, and take

@@ -25,6 +25,12 @@ double either(double value, double otherwise) { return std::isnan(value) ? other
 
 }  // namespace
 
+void Recorder::Mean::add(double number) {
+  if (std::isnan(number)) return;
+  sum += number;
+  count += 1;
+}
+
 void Recorder::add_gpu(int index, double time, const Reading& reading) {
   Card& card = cards_[index];
   GpuTrace& gpu = card.trace;
@@ -37,18 +43,15 @@ void Recorder::add_gpu(int index, double time, const Reading& reading) {
   append(gpu.power_watts, row, reading[kPower]);
   append(gpu.throttled, row, reading[kThrottled]);
   if (reading[kShared] > 0) gpu.includes_others = true;
-  if (reading[kMemoryTotal] > 0) {
-    add_total(card, reading[kMemoryTotal]);
-  } else if (const double sum = reading[kMemoryUsed] + reading[kMemoryFree]; sum > 0) {
-    gpu.total_mib = sum;
-  }
-}
+  card.memory_busy.add(reading[kMemoryBusy]);
+  card.memory_percent.add(reading[kMemoryPercent]);
+  card.sm_active.add(reading[kSmActive]);
 
-void Recorder::add_total(Card& card, double total) {
-  const double expected = total * static_cast<double>(card.count_of_totals);
-  if (std::abs(card.sum_of_totals - expected) > 0.02 * expected) has_changing_total_ = true;
-  card.sum_of_totals += total;
-  card.trace.total_mib = card.sum_of_totals / static_cast<double>(++card.count_of_totals);
+  const double total = either(reading[kMemoryTotal], reading[kMemoryUsed] + reading[kMemoryFree]);
+  if (total > 0) {
+    if (std::abs(total - card.total.value()) > 0.05 * total) has_changing_total_ = true;
+    card.total.add(total);
+  }
 }
 
 void Recorder::add_host(double time, const Reading& reading) {
@@ -95,9 +98,21 @@ GpuLog Recorder::finish(std::string format) && {
   straighten(log_.trace.host.time);
   for (auto& [index, card] : cards_) {
     card.trace.index = index;
+    if (card.total.count > 0) card.trace.total_mib = card.total.value();
     straighten(card.trace.time);
+    log_.other_means[index] = {{"mean_memory_busy", card.memory_busy.value()},
+                               {"mean_memory_percent", card.memory_percent.value()},
+                               {"mean_sm_active", card.sm_active.value()}};
     log_.trace.gpus.push_back(std::move(card.trace));
   }
+  const std::vector<GpuTrace>& gpus = log_.trace.gpus;
+  const auto all_lack = [&](Samples GpuTrace::*series) {
+    return !gpus.empty() && std::all_of(gpus.begin(), gpus.end(),
+                                        [&](const GpuTrace& gpu) { return (gpu.*series).empty(); });
+  };
+  if (all_lack(&GpuTrace::util)) note("found no GPU utilisation in the log, so it is not judged");
+  if (all_lack(&GpuTrace::memory_mib))
+    note("found no GPU memory in bytes in the log, so it is not judged");
   if (has_changing_total_)
     note("a card's total memory changes, so its mean is used; is that column memory.free?");
   log_.format = std::move(format);

@@ -20,13 +20,18 @@ class Recorder {
   GpuLog finish(std::string format) &&;
 
  private:
+  struct Mean {
+    double sum = 0;
+    double count = 0;
+
+    void add(double number);  // Passes over NaN.
+    double value() const { return count > 0 ? sum / count : kUnknown; }
+  };
   struct Card {
     GpuTrace trace;
-    double sum_of_totals = 0;
-    size_t count_of_totals = 0;
+    Mean total, memory_busy, memory_percent, sm_active;
   };
 
-  void add_total(Card& card, double total);
   void straighten(std::vector<double>& times);
 
   std::map<int, Card> cards_;

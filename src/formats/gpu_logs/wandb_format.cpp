@@ -11,11 +11,6 @@ namespace {
 
 using enum Quantity;
 
-struct Card {
-  Reading reading;
-  double memory_percent = kUnknown;
-};
-
 double number_of(const Json* value) {
   const bool is_number = value != nullptr && value->kind == Json::Kind::kNumber;
   return is_number && std::abs(value->number) < 1e19 ? value->number : kUnknown;
@@ -26,16 +21,17 @@ std::string_view metric_of(std::string_view key) {
   return key.starts_with("system.") || key.starts_with("system/") ? key.substr(7) : key;
 }
 
-void read_gpu_metric(std::string_view metric, double value, std::map<int, Card>& cards) {
+void read_gpu_metric(std::string_view metric, double value, std::map<int, Reading>& cards) {
   const std::vector<std::string_view> parts = split(metric, '.');
   if (parts.size() != 3 || parts[0] != "gpu" || std::isnan(value)) return;
   const int64_t index = parse_integer(parts[1]).value_or(-1);
   if (index < 0 || index > kLastGpuIndex) return;
-  Card& card = cards[static_cast<int>(index)];
-  if (parts[2] == "gpu") card.reading[kUtil] = value;
-  if (parts[2] == "powerWatts") card.reading[kPower] = value;
-  if (parts[2] == "memoryAllocatedBytes") card.reading[kMemoryUsed] = value / (1024 * 1024);
-  if (parts[2] == "memoryAllocated") card.memory_percent = value;
+  Reading& card = cards[static_cast<int>(index)];
+  if (parts[2] == "gpu") card[kUtil] = value;
+  if (parts[2] == "powerWatts") card[kPower] = value;
+  if (parts[2] == "memoryAllocatedBytes") card[kMemoryUsed] = value / (1024 * 1024);
+  if (parts[2] == "memoryAllocated") card[kMemoryPercent] = value;
+  if (parts[2] == "memory") card[kMemoryBusy] = value;
 }
 
 class WandbFormat : public Format {
@@ -49,7 +45,7 @@ class WandbFormat : public Format {
 
     double time = number_of(event->find("_runtime"));
     if (std::isnan(time)) time = number_of(event->find("_timestamp"));
-    std::map<int, Card> cards;
+    std::map<int, Reading> cards;
     Reading host;
     for (size_t i = 0; i < event->keys.size(); ++i) {
       const std::string_view metric = metric_of(event->keys[i]);
@@ -61,11 +57,10 @@ class WandbFormat : public Format {
 
     if (!std::isnan(host[kHostMemory])) recorder.add_host(time, host);
     for (auto& [index, card] : cards) {
-      if (card.memory_percent >= 1)
-        card.reading[kMemoryTotal] = card.reading[kMemoryUsed] * 100 / card.memory_percent;
-      if (card.memory_percent >= 0 && std::isnan(card.reading[kMemoryUsed]))
-        recorder.note("the log gives GPU memory only as a percentage, so memory is not judged");
-      recorder.add_gpu(index, time, card.reading);
+      // Below this the percentage is too coarse to give the total.
+      if (card[kMemoryPercent] >= 1)
+        card[kMemoryTotal] = card[kMemoryUsed] * 100 / card[kMemoryPercent];
+      recorder.add_gpu(index, time, card);
     }
     return true;
   }

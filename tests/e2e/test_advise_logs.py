@@ -1,0 +1,127 @@
+"""`muster advise LOG`, on logs made here and on the corpus beside the repository."""
+
+import json
+
+import pytest
+from harness import REPOSITORY
+
+TRACES = REPOSITORY.parent / "shared" / "corpus" / "traces"
+needs_corpus = pytest.mark.skipif(not TRACES.is_dir(), reason=f"there is no corpus at {TRACES}")
+
+NO_HEADER = "smi_noheader.csv"
+ITS_COLUMNS = "timestamp,utilization.gpu,utilization.memory,memory.used,memory.total,-,power.draw"
+
+
+def cases(folder):
+    path = TRACES / folder / "expected.json"
+    expected = json.loads(path.read_text()) if path.exists() else {}
+    return [pytest.param(TRACES / folder / name, expected[name], id=name) for name in expected]
+
+
+def advise(project, *args):
+    return json.loads(project.muster("advise", *args, "--json").stdout)
+
+
+def findings(project, number, *args):
+    (path,) = (TRACES / "openpai").glob(f"{number:02}_*.csv")
+    return {(finding["id"], finding["gpu"]) for finding in advise(project, path, *args)["findings"]}
+
+
+def ids(project, number):
+    return {name for name, _ in findings(project, number)}
+
+
+@needs_corpus
+@pytest.mark.parametrize(("path", "expected"), cases("real"))
+def test_real_logs_give_their_figures(project, path, expected):
+    report = advise(project, path, *(["--columns", ITS_COLUMNS] if path.name == NO_HEADER else []))
+    assert report["format"] == expected["format"]
+    keys = {
+        "index": "gpu",
+        "samples": "rows",
+        "mean_util": "mean_util",
+        "mean_memory_mib": "mean_mem_used_mib",
+        "memory_total_mib": "mean_mem_total_mib",
+        "mean_memory_busy": "mean_mem_busy",
+        "mean_memory_percent": "mean_mem_used_percent",
+        "mean_sm_active": "mean_sm_active",
+    }
+    assert [{key: gpu[key] for key in keys} for gpu in report["gpus"]] == [
+        pytest.approx({key: gpu.get(theirs) for key, theirs in keys.items()}, abs=1e-3)
+        for gpu in expected["gpus"]
+    ]
+
+
+@needs_corpus
+@pytest.mark.parametrize(("path", "expected"), cases("openpai"))
+def test_openpai_rules_vote_as_the_original(project, path, expected):
+    report = advise(project, path, "--rules", "openpai")
+    if "crash" in expected:
+        assert (report["too_short"], report["windows"], report["findings"]) == (True, 0, [])
+        assert "OpenPAI's rules need" in report["notes"][0]
+    else:
+        for key in ("windows", "rows_dropped", "votes", "verdict", "per_window"):
+            assert report[key] == expected[key], key
+
+
+@needs_corpus
+def test_default_rules_leave_healthy_traces_alone(project):
+    for number in (1, 2, 3, 23):
+        assert findings(project, number) == set(), number
+    assert findings(project, 20, "--devices", "1") == set()
+
+
+@needs_corpus
+@pytest.mark.parametrize(
+    ("number", "finding"),
+    [
+        (4, "memory_imbalance"),
+        (8, "idle_gpu"),
+        (9, "gpu_and_memory_free"),
+        (10, "memory_full_gpu_free"),
+        (15, "alternating"),
+        (16, "alternating"),
+        (26, "alternating"),
+    ],
+)
+def test_default_rules_find_what_a_trace_was_made_with(project, number, finding):
+    assert finding in ids(project, number)
+
+
+@needs_corpus
+def test_default_rules_avoid_the_blind_spots_of_openpai(project):
+    assert "alternating" not in ids(project, 17) | ids(project, 18)
+    assert ("straggler_gpu", 1) in findings(project, 19)
+
+
+@pytest.fixture
+def log(project):
+    """Ten minutes in which GPU 0 works and GPU 1 does nothing."""
+    rows = (f"{second},0,97,15000,16000\n{second},1,0,0,16000\n" for second in range(600))
+    return project.write(
+        "gpu.csv", "timestamp,index,utilization.gpu,memory.used,memory.total\n" + "".join(rows)
+    )
+
+
+def test_text_gives_figures_and_findings(project, log):
+    text = project.muster("advise", log).stdout
+    assert text.startswith("nvidia-smi csv, 2 GPUs, 9m59s\n")
+    assert "97%" in text
+    assert "idle_gpu: the job " in text
+    assert project.muster("advise", log, "--devices", "0").stdout.endswith("nothing to advise\n")
+
+
+def test_a_cut_off_last_line_is_left_out_with_a_note(project, log):
+    log.write_text(log.read_text()[:-3])
+    result = project.muster("advise", log, "--json")
+    assert [gpu["samples"] for gpu in json.loads(result.stdout)["gpus"]] == [600, 599]
+    assert "line 1201, the last, is left out" in result.stderr
+
+
+def test_mistakes_are_refused_with_a_hint(project, log):
+    assert "it has 0, 1" in project.muster("advise", log, "--devices", "2", expect=2).stderr
+    assert "openpai" in project.muster("advise", log, "--rules", "pai", expect=2).stderr
+    log.write_text(log.read_text().partition("\n")[2])
+    message = project.muster("advise", log, expect=2).stderr
+    assert "gpu.csv:1:" in message
+    assert "--columns" in message
