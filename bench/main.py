@@ -4,6 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import measuring
 import overhead
 import packing
 from measure import BUILD, Report
@@ -17,6 +18,8 @@ BENCHMARKS = {
     "handover": packing.handover,
     "auto": packing.auto,
     "makespan": packing.makespan,
+    "sampling": measuring.sampling,
+    "long-log": measuring.long_log,
 }
 
 

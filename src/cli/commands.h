@@ -19,6 +19,8 @@ Exit logs_command(const Words& words);
 Exit cancel_command(const Words& words);
 Exit results_command(const Words& words);
 Exit gpus_command(const Words& words);
+Exit advise_command(const Words& words);
+Exit profile_command(const Words& words);  // Gives the exit status of what it ran.
 
 // Chooses the command, and turns what it throws into a message.
 Exit dispatch(const Words& words);

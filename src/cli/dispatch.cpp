@@ -24,12 +24,14 @@ struct Command {
   std::string_view summary;
 };
 
-constexpr std::array<Command, 6> kCommands = {{
+constexpr std::array<Command, 8> kCommands = {{
     {"run", run_command, "Run or resume a campaign"},
     {"status", status_command, "Show progress, failures and why tasks wait"},
     {"logs", logs_command, "Print or follow the output of tasks"},
     {"cancel", cancel_command, "End a run or some of its tasks"},
     {"results", results_command, "Print parameters and metrics as a table, CSV or JSON"},
+    {"advise", advise_command, "Say why tasks were slow, or explain a GPU log"},
+    {"profile", profile_command, "Measure one command"},
     {"gpus", gpus_command, "Show the cards, their load and who holds them"},
 }};
 
@@ -74,7 +76,8 @@ Exit choose_and_run(const Words& words) {
         fmt::format("unknown command '{}'", name),
         os::exists(name) ? fmt::format("try 'muster run {}'", name) : suggest(name, names));
   }
-  os::raise_file_limit();  // Each supervisor takes two descriptors.
+  // Each supervisor takes two descriptors. A profiled command must find all as it was.
+  if (name != "profile") os::raise_file_limit();
   return command->run({words.begin() + 1, words.end()});
 }
 

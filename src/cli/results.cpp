@@ -16,9 +16,11 @@ Exit results_command(const Words& words) {
   Words sort_lists;
   bool json = false;
   bool all = false;
+  bool usage = false;
   arguments.option("--format", "FORMAT", format_name, "table (the default), csv or json");
   arguments.flag("--json", json, "The same as --format json");
   arguments.repeated("--sort", "A,-B", sort_lists, "Sort by these columns; '-' descends");
+  arguments.flag("--usage", usage, "Show in the table too what each task used");
   arguments.flag("-a,--all", all, "Also tasks that are no longer in the campaign");
   const Target target = parse_target(arguments, words);
   if (json && format_name)
@@ -37,7 +39,7 @@ Exit results_command(const Words& words) {
   results.sort(sort_keys);
 
   Output output;
-  if (format == "table") write_tables(results, Style::of(STDOUT_FILENO), output);
+  if (format == "table") write_tables(results, usage, Style::of(STDOUT_FILENO), output);
   if (format == "csv") write_csv(results, output);
   if (format == "json") write_json(results, output);
   output.flush();

@@ -9,9 +9,12 @@
 #include "cli/run_options.h"
 #include "cli/status.h"
 #include "engine/launch.h"
+#include "engine/run_advice.h"
 #include "formats/native/source.h"
+#include "os/events.h"
 #include "os/path.h"
 #include "report/progress_report.h"
+#include "report/run_advice_report.h"
 #include "report/task_list.h"
 
 namespace muster::cli {
@@ -47,6 +50,16 @@ RunFolder choose_folder(const RunOptions& options, const TaskSource& source) {
                      "choose another with --dir");
   }
   return options.is_new ? fresh_run_beside(folder) : folder;
+}
+
+// A few lines, from a sample of the tasks, and only if there is something to say.
+void print_advice(const RunFolder& folder, Duration launch_time) {
+  constexpr int64_t kMostTracesPerStep = 50;
+  constexpr size_t kMostFindings = 3;
+  if (launch_time < std::chrono::seconds(10)) return;  // Nothing in it was long enough to judge.
+  RunView view(folder);
+  print_message(run_finding_lines(advise_on_run(view, {}, kMostTracesPerStep), kMostFindings,
+                                  Style::of(STDERR_FILENO)));
 }
 
 Exit dry_run(TaskSource& source, const RunFolder& folder, const RunOptions& options,
@@ -91,8 +104,10 @@ Exit run_command(const Words& words) {
     on_began = [&] { detacher.let_go(folder); };
   }
   ProgressReport report(options.quiet, on_began);
+  const Instant began = os::now();
   const RunEnd end = launch(*source, folder, options.launch, std::move(diagnostics), report);
 
+  if (!options.quiet && end != RunEnd::kInterrupted) print_advice(folder, os::now() - began);
   if (options.json && !options.detach) {
     RunView view(folder);
     print_status_json(view, {});

@@ -71,6 +71,14 @@ Target parse_target(Arguments& arguments, const Words& words) {
   SelectionText text;
   add_selection_options(arguments, text);
   text.ids = arguments.parse(words);
+  return find_target(std::move(text));
+}
+
+bool has_run(const std::string& campaign_file) {
+  return current_run(os::parent_of(campaign_file), os::stem_of(campaign_file)).exists();
+}
+
+Target find_target(SelectionText text) {
   std::optional<std::string> run;
   if (!text.ids.empty() && !looks_like_ids(text.ids.front())) {
     run = text.ids.front();

@@ -67,6 +67,10 @@ class RecordScope : public python::Scope {
     if (name == "seconds") {
       if (const auto time = task_.duration(os::wall_clock())) return Value::real(to_seconds(*time));
     }
+    const size_t figure = std::ranges::find(Usage::kNames, name) - Usage::kNames.begin();
+    if (figure < Usage::kNames.size() && task_.outcome && task_.outcome->usage.has(figure)) {
+      return Value::real(task_.outcome->usage[figure]);
+    }
     lacks_a_name_ = true;
     return std::nullopt;
   }
@@ -128,6 +132,7 @@ void Selection::check(const Vocabulary& vocabulary) const {
   if (!where_) return;
   std::vector<std::string> known(vocabulary.names.begin(), vocabulary.names.end());
   std::ranges::copy(RecordScope::built_in_names(), std::back_inserter(known));
+  known.insert(known.end(), Usage::kNames.begin(), Usage::kNames.end());
   for (const python::Reference& reference : where_->references()) {
     std::string name = reference.name;
     if (!reference.attribute.empty()) name += "." + reference.attribute;

@@ -1,5 +1,9 @@
 #include "exec/event_fields.h"
 
+#include <fmt/core.h>
+
+#include "base/strings.h"
+
 namespace muster {
 namespace {
 
@@ -34,6 +38,10 @@ void write_end(FieldWriter& fields, const AttemptEnded& end) {
   fields.integer("signal", unless_zero(outcome.signal));
   if (outcome.cpu_time) fields.integer("cpu_time", outcome.cpu_time->count());
   if (outcome.peak_memory) fields.integer("peak_memory", outcome.peak_memory->count);
+  for (size_t figure = 0; figure < Usage::kNames.size(); ++figure) {
+    if (outcome.usage.has(figure))
+      fields.text(Usage::kNames[figure], fmt::format("{}", outcome.usage[figure]));
+  }
   if (!outcome.reason.empty()) fields.text("reason", outcome.reason);
 }
 
@@ -45,6 +53,9 @@ AttemptEnded read_end(const FieldReader& fields) {
   if (const auto code = fields.integer("exit_code")) outcome.exit_code = static_cast<int>(*code);
   if (const auto time = fields.integer("cpu_time")) outcome.cpu_time = Duration(*time);
   if (const auto peak = fields.integer("peak_memory")) outcome.peak_memory = Bytes{*peak};
+  for (size_t figure = 0; figure < Usage::kNames.size(); ++figure) {
+    outcome.usage.set(figure, parse_number(fields.text(Usage::kNames[figure])).value_or(NAN));
+  }
   return {fields.get<uint32_t>("serial"), std::move(outcome)};
 }
 

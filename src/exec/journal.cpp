@@ -17,7 +17,7 @@ namespace muster {
 namespace {
 
 constexpr size_t kLongestReason = 400;  // Escaped, it may be three times as long.
-constexpr int64_t kRoomForEnd = 1536;
+constexpr int64_t kRoomForEnd = 2048;
 constexpr int64_t kBlock = 4096;
 constexpr size_t kChecksumLength = 8;
 

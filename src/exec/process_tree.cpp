@@ -12,6 +12,7 @@
 
 #include "os/events.h"
 #include "os/process_table.h"
+#include "probe/usage/totals.h"
 
 namespace muster {
 namespace {
@@ -50,10 +51,6 @@ std::vector<os::Process> topmost_handlers(const std::vector<os::Process>& tree, 
     }
   }
   return handlers;
-}
-
-Duration duration_of(const timeval& time) {
-  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_usec);
 }
 
 std::string describe_exit(int status) {
@@ -142,8 +139,7 @@ bool ProcessTree::reap() {
     rusage usage{};
     const pid_t pid = ::wait4(-1, &status, WNOHANG | __WALL, &usage);
     if (pid <= 0) return pid == 0;
-    cpu_time_ += duration_of(usage.ru_utime) + duration_of(usage.ru_stime);
-    peak_memory_ = std::max(peak_memory_, Bytes{usage.ru_maxrss * 1024});
+    accounts_.add(usage);
     if (pid == first_ && !status_) {
       status_ = status;
       ended_at_ = os::wall_clock();
@@ -158,8 +154,9 @@ Outcome ProcessTree::outcome() const {
                   .at = ended_at_,
                   .exit_code = signal != 0 ? 128 + signal : WEXITSTATUS(status),
                   .signal = signal,
-                  .cpu_time = cpu_time_,
-                  .peak_memory = peak_memory_};
+                  .cpu_time = accounts_.user + accounts_.system,
+                  .peak_memory = accounts_.largest_resident,
+                  .usage = usage_from(accounts_)};
   const bool may_go_on = outcome.ending == Ending::kExited || outcome.ending == Ending::kTimedOut;
   if (may_go_on && saves_ && outcome.exit_code == saves_->exit_code) {
     outcome.ending = Ending::kSaved;

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "exec/order.h"
+#include "os/accounts.h"
 
 namespace muster {
 
@@ -51,8 +52,7 @@ class ProcessTree {
   std::optional<Ending> stopped_for_;
   std::optional<int> status_;  // Of the first process.
   Timestamp ended_at_;
-  Duration cpu_time_{};
-  Bytes peak_memory_;
+  os::Accounts accounts_;
 };
 
 }  // namespace muster

@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <thread>
 
+#include "exec/attempt_meter.h"
 #include "exec/channel.h"
 #include "exec/gpu_overflow.h"
 #include "exec/journal.h"
@@ -80,12 +82,16 @@ class Supervisor {
     if (const auto* failure = std::get_if<Outcome>(&started)) return *failure;
 
     ProcessTree tree(order, std::get<pid_t>(started));
+    AttemptMeter meter(order);
     do {
+      meter.sample_if_due();
       obey(tree);
-      wait(tree.next_deadline(), &tree);
+      wait(std::min(tree.next_deadline().value_or(Instant::max()), meter.next_sample()), &tree);
       obey(tree);
     } while (!tree.advance());
-    Outcome outcome = judge(tree.outcome(), order);
+    Outcome outcome = tree.outcome();
+    meter.finish(outcome);
+    outcome = judge(std::move(outcome), order);
     is_leaving_ |= tree.has_survivors();  // They would pass for the next task's.
     return outcome;
   }

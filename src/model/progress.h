@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "model/params.h"
 #include "model/resources.h"
+#include "model/usage.h"
 
 namespace muster {
 
@@ -73,8 +74,9 @@ struct Outcome {
   std::optional<int> exit_code;  // 128 + N after signal N, as in a shell.
   int signal = 0;
   std::optional<Duration> cpu_time;
-  std::optional<Bytes> peak_memory;  // Of its largest process.
+  std::optional<Bytes> peak_memory;  // Of all its processes; of a short attempt, of the largest.
   std::string reason;                // For people. Empty after a success.
+  Usage usage;
 };
 
 struct AttemptStarted {

@@ -30,7 +30,7 @@ bool varies(const Results& results, size_t column) {
 }
 
 // With few rows, as after a selection, even what they share tells which they are.
-std::vector<size_t> table_columns(const Results& results) {
+std::vector<size_t> table_columns(const Results& results, bool with_usage) {
   std::vector<size_t> order = results.column_order();
   const auto is_param = [&](size_t column) {
     return results.columns()[column].source == Source::kParam;
@@ -38,6 +38,7 @@ std::vector<size_t> table_columns(const Results& results) {
   const bool has_few_params =
       std::ranges::count_if(order, is_param) <= 4 || results.rows().size() == 1;
   std::erase_if(order, [&](size_t column) {
+    if (results.columns()[column].source == Source::kUsage) return !with_usage;
     return column == Results::kStep || column == Results::kStale || column == Results::kDir ||
            (is_param(column) && !has_few_params && !varies(results, column));
   });
@@ -62,8 +63,8 @@ Table empty_table(const Results& results, const std::vector<size_t>& order, size
   Table table;
   for (const size_t place : order) {
     const ResultColumn& column = results.columns()[place];
-    const bool is_number =
-        column.source == Source::kMetric || place == Results::kId || place == Results::kSeconds;
+    const bool is_number = column.source == Source::kMetric || column.source == Source::kUsage ||
+                           place == Results::kId || place == Results::kSeconds;
     const auto unit = column.units.find(step);
     table.add_column(unit == column.units.end() ? column.name
                                                 : fmt::format("{} [{}]", column.name, unit->second),
@@ -82,8 +83,8 @@ std::string csv_cell(const ResultValue& value) {
 
 }  // namespace
 
-void write_tables(const Results& results, const Style& style, Output& output) {
-  const std::vector<size_t> order = table_columns(results);
+void write_tables(const Results& results, bool with_usage, const Style& style, Output& output) {
+  const std::vector<size_t> order = table_columns(results, with_usage);
   std::vector<Table> tables;
   while (tables.size() < results.steps().size()) {
     tables.push_back(empty_table(results, order, tables.size()));

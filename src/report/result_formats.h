@@ -8,7 +8,7 @@ namespace muster {
 
 // For reading: a table for each step, with rounded numbers and without the parameters that are the
 // same throughout the run.
-void write_tables(const Results& results, const Style& style, Output& output);
+void write_tables(const Results& results, bool with_usage, const Style& style, Output& output);
 
 // For programs: every column, and numbers in full.
 void write_csv(const Results& results, Output& output);

@@ -72,18 +72,23 @@ void Results::add(const TaskView& task) {
     const auto value = record.metrics ? record.metrics->find(spec.name) : std::nullopt;
     cell(row, spec.name, Source::kMetric, spec.unit) = value ? ResultValue(*value) : Missing();
   }
+  for (size_t figure = 0; record.outcome && figure < Usage::kNames.size(); ++figure) {
+    const Usage& usage = record.outcome->usage;
+    if (usage.has(figure)) cell(row, Usage::kNames[figure], Source::kUsage) = usage[figure];
+  }
   rows_.push_back(std::move(row));
 }
 
 ResultValue& Results::cell(ResultRow& row, std::string_view name, Source source,
                            const std::string& unit) {
   // The user's own `id` or `stale` keeps its name, and Muster's gives way.
-  const bool is_ours = source == Source::kMuster;
+  const auto is_musters = [](Source of) { return of == Source::kMuster || of == Source::kUsage; };
+  const bool is_ours = is_musters(source);
   size_t place = columns_.size();
   for (size_t i = 0; i < columns_.size(); ++i) {
     ResultColumn& column = columns_[i];
     if (column.name != name) continue;
-    if ((column.source == Source::kMuster) == is_ours) {
+    if (is_musters(column.source) == is_ours) {
       place = i;
     } else if (is_ours) {
       return cell(row, fmt::format("muster.{}", name), source);
@@ -128,6 +133,7 @@ std::vector<size_t> Results::column_order() const {
   add_all(Source::kMuster);
   order.push_back(kSeconds);
   add_all(Source::kMetric);
+  add_all(Source::kUsage);
   order.push_back(kDir);
   return order;
 }

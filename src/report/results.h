@@ -12,7 +12,7 @@
 namespace muster {
 
 struct ResultColumn {
-  enum class Source { kMuster, kParam, kMetric };
+  enum class Source { kMuster, kParam, kMetric, kUsage };
 
   std::string name;
   Source source = Source::kMuster;

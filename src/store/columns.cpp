@@ -1,5 +1,6 @@
 #include "store/columns.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/strings.h"
@@ -157,6 +158,31 @@ CheckpointRecord::Fate decode_fate(std::string_view text) {
   using enum CheckpointRecord::Fate;
   if (text == "open") return kOpen;
   return text == "taken" ? kTaken : text == "torn" ? kTorn : kVoid;
+}
+
+std::string encode(const Usage& usage) {
+  std::string out;
+  JsonWriter json(out);
+  json.begin_object();
+  for (size_t figure = 0; figure < Usage::kNames.size(); ++figure) {
+    if (usage.has(figure)) json.key(Usage::kNames[figure]).number(usage[figure]);
+  }
+  json.end_object();
+  return out;
+}
+
+// Every task has one, and it holds only names and numbers, so it is not worth a tree.
+Usage decode_usage(std::string_view json) {
+  Usage usage;
+  if (json.size() < 2) return usage;
+  for (const std::string_view entry : split(json.substr(1, json.size() - 2), ',')) {
+    const size_t colon = entry.find("\":");
+    if (colon == std::string_view::npos) continue;
+    const auto* name = std::ranges::find(Usage::kNames, entry.substr(1, colon - 1));
+    if (name == Usage::kNames.end()) continue;
+    usage.set(name - Usage::kNames.begin(), parse_number(entry.substr(colon + 2)).value_or(NAN));
+  }
+  return usage;
 }
 
 }  // namespace muster::columns

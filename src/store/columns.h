@@ -12,6 +12,7 @@ namespace muster::columns {
 
 std::string encode(const Params& params);  // For people only: it is never read back.
 std::string encode(const std::vector<std::string>& texts);
+std::string encode(const Usage& usage);
 std::string encode(const Variables& variables);
 std::string encode(const Allocation& allocation);
 std::string encode(const std::vector<MetricSpec>& metrics);
@@ -20,6 +21,7 @@ std::string encode(const std::vector<MetricValue>& values);
 std::string_view encode(CheckpointRecord::Fate fate);
 
 CheckpointRecord::Fate decode_fate(std::string_view text);
+Usage decode_usage(std::string_view json);
 std::vector<std::string> decode_texts(std::string_view json);
 Variables decode_variables(std::string_view json);
 Allocation decode_allocation(std::string_view json);

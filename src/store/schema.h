@@ -77,6 +77,7 @@ CREATE TABLE IF NOT EXISTS attempts (
   cpu_time INTEGER,
   peak_memory INTEGER,
   reason TEXT,
+  usage TEXT,
   metrics_digest INTEGER,
   metrics TEXT,
   metric_problems TEXT,

@@ -142,10 +142,10 @@ void Store::save_event(const Event& event, const Progress& progress, const std::
     const Outcome& outcome = end->outcome;
     changing().run(
         "UPDATE attempts SET ended = ?, ending = ?, exit_code = ?, signal = ?, cpu_time = ?, "
-        "peak_memory = ?, reason = ? WHERE task = ? AND serial = ?",
+        "peak_memory = ?, usage = ?, reason = ? WHERE task = ? AND serial = ?",
         outcome.at.time_since_epoch().count(), name_of(outcome.ending), outcome.exit_code,
-        outcome.signal, count_in(outcome.cpu_time), count_in(outcome.peak_memory), outcome.reason,
-        event.task, end->serial);
+        outcome.signal, count_in(outcome.cpu_time), count_in(outcome.peak_memory),
+        encode(outcome.usage), outcome.reason, event.task, end->serial);
   }
 }
 

@@ -194,7 +194,7 @@ void StoreReader::add_attempt(TaskRecord& task) {
   if (task.progress.attempts == 0) return;
   auto row = database_.query(
       "SELECT supervisor, allocation, started, ended, ending, exit_code, signal, cpu_time, "
-      "peak_memory, reason, metrics_digest, metrics, metric_problems "
+      "peak_memory, usage, reason, metrics_digest, metrics, metric_problems "
       "FROM attempts WHERE task = ? AND serial = ?",
       task.id, task.progress.serial);
   if (!row.next()) return;
@@ -215,6 +215,7 @@ void StoreReader::add_attempt(TaskRecord& task) {
   outcome.signal = static_cast<int>(row.integer());
   if (const auto time = row.optional_integer()) outcome.cpu_time = Duration(*time);
   if (const auto peak = row.optional_integer()) outcome.peak_memory = Bytes{*peak};
+  outcome.usage = columns::decode_usage(row.text());
   outcome.reason = row.text();
 
   if (const auto specs = row.optional_integer()) {

@@ -19,6 +19,8 @@ Quirk = Literal[
     "shared-memory",
     "no-uuid",
     "no-pci",
+    "hot",
+    "no-process-utilisation",
     "refused",
     "lost",
 ]

@@ -40,8 +40,9 @@ void split_cells(std::string_view line, char separator, Cells& cells) {
   }
 }
 
+// A number, or what a logger writes in place of one.
 bool is_figure(std::string_view cell) {
-  return !cell.empty() && (is_digit(cell.front()) || cell.starts_with("[N"));
+  return !cell.empty() && (is_digit(cell.front()) || cell.front() == '[' || cell == "N/A");
 }
 
 size_t count_figures(const Cells& cells) {
@@ -125,16 +126,16 @@ class TableFormat : public Format {
 
   // A header, the units below it, or a title.
   bool read_words(std::string_view line) {
-    unnumbered_.start_block();
-    if (line == header_) return true;
-    std::vector<Column> columns = columns_named(cells_);
-    if (has_figures_to_judge(columns) &&
-        cells_.size() + 1 >= std::min<size_t>(columns_.size(), 3)) {
+    if (line != header_) {
+      std::vector<Column> columns = columns_named(cells_);
+      const bool is_lone_word = cells_.size() == 1 && columns_.size() > 1;
+      if (is_lone_word || !has_figures_to_judge(columns))
+        return line.starts_with('#') || to_lower(cells_.front()) == "id";
       header_ = line;
       if (!is_named_by_user_) use_columns(std::move(columns));
-      return true;
     }
-    return line.starts_with('#') || to_lower(cells_.front()) == "id";
+    unnumbered_.start_block();
+    return true;
   }
 
   void read_row(Recorder& recorder) {
@@ -218,8 +219,9 @@ std::unique_ptr<Format> recognise_row(std::string_view line, const std::vector<C
   Cells cells;
   split_cells(line, separator, cells);
   const size_t figures = count_figures(cells);
-  if (line.starts_with('#') || figures * 2 < cells.size() || (figures < 2 && !is_figure(line)))
-    return nullptr;
+  const bool is_row =
+      cells.size() == columns.size() ? figures > 0 : figures >= 2 && figures * 2 >= cells.size();
+  if (!is_row || line.starts_with('#')) return nullptr;
   if (columns.empty()) {
     throw Error(fmt::format("this row has {}, but no header above it says which is utilisation "
                             "or memory",

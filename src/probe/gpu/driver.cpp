@@ -183,6 +183,35 @@ Answer<Capacity> Driver::memory(Handle device) const {
   return capacity(older.total, 0, older.free);
 }
 
+Answer<unsigned> Driver::milliwatts(Handle device) const {
+  Answer<unsigned> power;
+  power.status = call({"nvmlDeviceGetPowerUsage"}, device, &power.value);
+  return power;
+}
+
+Answer<uint64_t> Driver::clock_reasons(Handle device) const {
+  Answer<uint64_t> reasons;
+  reasons.status =
+      call({"nvmlDeviceGetCurrentClocksEventReasons", "nvmlDeviceGetCurrentClocksThrottleReasons"},
+           device, &reasons.value);
+  return reasons;
+}
+
+Answer<std::vector<ProcessSample>> Driver::process_samples(Handle device, uint64_t time) const {
+  Answer<std::vector<ProcessSample>> samples{Status::kInsufficientSize};
+  unsigned count = 0;
+  for (int attempt = 0; attempt < kListAttempts && samples.status == Status::kInsufficientSize;
+       ++attempt) {
+    count = std::min(count, kMostEntries) + kSpareEntries;
+    samples.value.assign(count, {});
+    samples.status =
+        call({"nvmlDeviceGetProcessUtilization"}, device, samples.value.data(), &count, time);
+  }
+  if (samples.status == Status::kNotFound) return {Status::kSuccess};  // Nothing is that new.
+  samples.value.resize(samples ? std::min<size_t>(count, samples.value.size()) : 0);
+  return samples;
+}
+
 Answer<Utilisation> Driver::utilisation(Handle device) const {
   Answer<Utilisation> rates;
   rates.status = call({"nvmlDeviceGetUtilizationRates"}, device, &rates.value);

@@ -52,6 +52,10 @@ class Driver {
   Answer<Capacity> memory(Handle device) const;
   Answer<Utilisation> utilisation(Handle device) const;
   Answer<std::vector<Process>> processes(Handle device, Client client) const;
+  Answer<unsigned> milliwatts(Handle device) const;
+  Answer<uint64_t> clock_reasons(Handle device) const;
+  // Those after `time`. Idle processes have none.
+  Answer<std::vector<ProcessSample>> process_samples(Handle device, uint64_t time) const;
 
  private:
   struct Unload {

@@ -187,4 +187,24 @@ GpuReading Nvml::read(size_t device) const {
   return reading;
 }
 
+GpuActivity Nvml::activity(size_t device, uint64_t& latest_sample) const {
+  const Driver& driver = library_->driver;
+  const Handle handle = library_->handles.at(device);
+  GpuActivity activity;
+  if (const auto power = driver.milliwatts(handle)) activity.watts = power.value / 1000.0;
+  if (const auto reasons = driver.clock_reasons(handle)) {
+    activity.is_throttled = (reasons.value & nvml::kThrottlingFaults) != 0;
+  }
+  const auto samples = driver.process_samples(handle, latest_sample);
+  if (!samples) return activity;
+  std::map<pid_t, double>& loads = activity.process_loads.emplace();
+  std::map<pid_t, int> counts;
+  for (const nvml::ProcessSample& sample : samples.value) {
+    const auto pid = static_cast<pid_t>(sample.pid);
+    loads[pid] += (sample.gpu - loads[pid]) / ++counts[pid];
+    latest_sample = std::max(latest_sample, sample.time);
+  }
+  return activity;
+}
+
 }  // namespace muster

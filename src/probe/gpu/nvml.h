@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -39,6 +40,12 @@ struct GpuReading {
   bool shares_main_memory = false;                   // Then `total` and `free` are the machine's.
 };
 
+struct GpuActivity {
+  std::optional<double> watts;
+  std::optional<bool> is_throttled;                      // By heat or by the hardware.
+  std::optional<std::map<pid_t, double>> process_loads;  // Percent. Idle ones are left out.
+};
+
 class Nvml {
  public:
   // Never throws. Without a working driver there are no devices, and problem() says why.
@@ -50,6 +57,8 @@ class Nvml {
 
   const std::vector<GpuDevice>& devices() const { return devices_; }
   GpuReading read(size_t device) const;
+  // The processes' loads are those after `latest_sample`, which starts at zero and is moved on.
+  GpuActivity activity(size_t device, uint64_t& latest_sample) const;
 
   // Sentences on what cannot be used or read here, and why.
   const std::vector<std::string>& notes() const { return notes_; }

@@ -46,6 +46,19 @@ struct Utilisation {
   uint32_t memory;
 };
 
+// Of the reasons for slower clocks, those that are faults: hardware, heat twice, and the power
+// brake. A card at its power cap is merely busy.
+constexpr uint64_t kThrottlingFaults = 0x8 | 0x20 | 0x40 | 0x80;
+
+struct ProcessSample {
+  uint32_t pid;
+  uint64_t time;  // Microseconds.
+  uint32_t gpu;
+  uint32_t memory;
+  uint32_t encoder;
+  uint32_t decoder;
+};
+
 struct PciInfo {
   char short_address[16];
   uint32_t domain;

@@ -85,6 +85,20 @@ SAME_SIZE(nvmlUtilization_t, ours::Utilisation);
 SAME_FIELD(nvmlUtilization_t, gpu, ours::Utilisation, gpu);
 SAME_FIELD(nvmlUtilization_t, memory, ours::Utilisation, memory);
 
+SAME_SIZE(nvmlProcessUtilizationSample_t, ours::ProcessSample);
+SAME_FIELD(nvmlProcessUtilizationSample_t, timeStamp, ours::ProcessSample, time);
+SAME_FIELD(nvmlProcessUtilizationSample_t, smUtil, ours::ProcessSample, gpu);
+SAME_VALUE(nvmlClocksThrottleReasonHwSlowdown | nvmlClocksEventReasonSwThermalSlowdown |
+               nvmlClocksThrottleReasonHwThermalSlowdown |
+               nvmlClocksThrottleReasonHwPowerBrakeSlowdown,
+           ours::kThrottlingFaults);
+
+SAME_SIZE(nvmlProcessUtilizationSample_t, fake::ProcessRates);
+SAME_FIELD(nvmlProcessUtilizationSample_t, timeStamp, fake::ProcessRates, stamp);
+SAME_FIELD(nvmlProcessUtilizationSample_t, smUtil, fake::ProcessRates, sm);
+SAME_VALUE(nvmlClocksEventReasonSwPowerCap, fake::kAtPowerCap);
+SAME_VALUE(nvmlClocksThrottleReasonHwThermalSlowdown, fake::kTooHot);
+
 SAME_SIZE(nvmlUtilization_t, fake::Rates);
 SAME_FIELD(nvmlUtilization_t, gpu, fake::Rates, gpu);
 SAME_FIELD(nvmlUtilization_t, memory, fake::Rates, memory);

@@ -35,6 +35,15 @@ struct Rates {
   unsigned gpu, memory;
 };
 
+struct ProcessRates {
+  unsigned pid;
+  unsigned long long stamp;
+  unsigned sm, memory, encoder, decoder;
+};
+
+constexpr unsigned long long kAtPowerCap = 0x4;
+constexpr unsigned long long kTooHot = 0x40;
+
 struct Pci {
   char legacy_id[16];
   unsigned domain, bus, device, device_id, subsystem_id;

@@ -163,6 +163,40 @@ void count_look(Place place) {
   if (!is_counted) throw std::runtime_error("cannot count a reading");
 }
 
+// 50 W at rest, and 2.5 W for each percent of load.
+Code get_power(Handle handle, unsigned* milliwatts) {
+  return about(handle, [&](const Card& card, Place place) {
+    if (card.is_mig) return kUnsupported;
+    *milliwatts = 50'000 + 2'500 * std::min(Ledger().load_on(place), 100);
+    return kOk;
+  });
+}
+
+Code get_clock_reasons(Handle handle, unsigned long long* reasons) {
+  return about(handle, [&](const Card& card, Place) {
+    *reasons = card.has(Quirk::kHot) ? kTooHot : kAtPowerCap;
+    return kOk;
+  });
+}
+
+Code get_process_rates(Handle handle, ProcessRates* samples, unsigned* count,
+                       unsigned long long since) {
+  return about(handle, [&](const Card& card, Place place) {
+    if (card.is_mig || card.has(Quirk::kNoUtilisation) || card.has(Quirk::kNoProcessUtilisation))
+      return kUnsupported;
+    std::vector<Claim> busy = Ledger().claims_on(place);
+    std::erase_if(busy, [](const Claim& claim) { return claim.load == 0; });
+    if (busy.empty()) return kAbsent;
+    const bool has_room = *count >= busy.size();
+    *count = busy.size();
+    if (!has_room) return kTooSmall;
+    for (const Claim& claim : busy) {
+      *samples++ = {static_cast<unsigned>(claim.pid), since + 1, static_cast<unsigned>(claim.load)};
+    }
+    return kOk;
+  });
+}
+
 Code get_rates(Handle handle, Rates* rates) {
   return about(handle, [&](const Card& card, Place place) {
     count_look(place);
@@ -259,6 +293,10 @@ EXPORT(nvmlDeviceGetMigDeviceHandleByIndex, unless_old(&get_slice));
 EXPORT(nvmlDeviceGetMemoryInfo, &get_memory_1);
 EXPORT(nvmlDeviceGetMemoryInfo_v2, unless_old(&get_memory_2));
 EXPORT(nvmlDeviceGetUtilizationRates, &get_rates);
+EXPORT(nvmlDeviceGetProcessUtilization, &get_process_rates);
+EXPORT(nvmlDeviceGetPowerUsage, &get_power);
+EXPORT(nvmlDeviceGetCurrentClocksEventReasons, unless_old(&get_clock_reasons));
+EXPORT(nvmlDeviceGetCurrentClocksThrottleReasons, &get_clock_reasons);
 EXPORT(nvmlDeviceGetComputeRunningProcesses, &get_processes<kCompute, ProcessInfo1>);
 EXPORT(nvmlDeviceGetComputeRunningProcesses_v2, processes_2<kCompute>());
 EXPORT(nvmlDeviceGetComputeRunningProcesses_v3, processes_3<kCompute>());

@@ -35,6 +35,8 @@ Quirk parse_quirk(const std::string& word) {
                          {"no-uuid", Quirk::kNoUuid},
                          {"no-pci", Quirk::kNoPci},
                          {"refused", Quirk::kRefused},
+                         {"hot", Quirk::kHot},
+                         {"no-process-utilisation", Quirk::kNoProcessUtilisation},
                          {"lost", Quirk::kLost}},
                         word);
 }

@@ -34,6 +34,8 @@ enum class Quirk {
   kSharedMemory,
   kNoUuid,
   kNoPci,
+  kHot,
+  kNoProcessUtilisation,
   kRefused,
   kLost,
 };

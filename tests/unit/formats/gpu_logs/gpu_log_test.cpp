@@ -116,6 +116,14 @@ TEST(GpuLog, WithoutAnIndexABurstOfRowsIsOneRound) {
   EXPECT_THAT(one.notes, Contains(HasSubstr("taken to be one GPU's")));
 }
 
+TEST(GpuLog, RowsOfUnknownsAreSamplesAndRemarksAreNot) {
+  const GpuLog log = log_of(
+      "2025 results\nutilization.gpu, memory.used\n5, 1\nN/A, N/A\nrestarting\n[Unknown Error], "
+      "[N/A]\n7, 1\n");
+  EXPECT_THAT(log.trace.gpus.at(0).util, ElementsAre(5, IsNan(), IsNan(), 7));
+  EXPECT_THAT(log.notes, Contains("passed over 2 lines of other text, from line 1"));
+}
+
 TEST(GpuLog, TimeNeverFalls) {
   const GpuLog log = log_of("time,index,util\n23:59:50,0,1\n23:59:55,0,1\n00:00:00,0,1\n");
   EXPECT_THAT(log.trace.gpus.at(0).time, ElementsAre(0, 5, 10));

@@ -1,0 +1,48 @@
+// The findings on many tasks, with those that are alike taken together.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "advice/advice.h"
+#include "model/params.h"
+
+namespace muster {
+
+class RunAdvice {
+ public:
+  struct Group {
+    std::string step;
+    Finding typical;            // That of median severity.
+    std::vector<TaskId> tasks;  // Which have it.
+    int64_t judged = 0;         // How many of the step's tasks could have.
+  };
+  struct GpuMeans {
+    int64_t samples = 0;
+    double util_sum = 0, util_count = 0, memory_sum = 0, memory_count = 0;
+  };
+
+  void add(const std::string& step, TaskId task, const Trace& trace, const Advice& advice);
+  void add_too_short() { ++too_short_; }
+
+  std::vector<Group> groups() const;  // By step, and then the most widespread first.
+  const std::map<int, GpuMeans>& gpus() const { return gpus_; }
+  int64_t judged() const;
+  int64_t too_short() const { return too_short_; }
+
+  std::vector<std::string> notes;
+
+ private:
+  struct Step {
+    std::string name;
+    int64_t judged = 0;
+    std::map<std::string, std::vector<std::pair<TaskId, Finding>>> findings;  // By id.
+  };
+
+  std::vector<Step> steps_;
+  std::map<int, GpuMeans> gpus_;
+  int64_t too_short_ = 0;
+};
+
+}  // namespace muster

@@ -1,0 +1,30 @@
+// Measures one command, or a process that is running already, without a campaign.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "base/units.h"
+#include "model/trace.h"
+#include "model/usage.h"
+
+namespace muster {
+
+struct Profile {
+  int exit_code = 0;  // 128 + N after signal N.
+  double seconds = 0;
+  Usage usage;
+  Trace trace;
+  std::string csv;
+};
+
+// The command has this process's streams and terminal, and gets the signals that are sent to this
+// process. Gives exit code 127 or 126 and an empty `csv` if it cannot be started.
+Profile profile_command(const std::vector<std::string>& argv, Duration interval);
+
+// Until it ends, or this process is interrupted. Throws UsageError if there is no such process.
+Profile profile_process(pid_t pid, Duration interval);
+
+}  // namespace muster

@@ -1,0 +1,66 @@
+#include "exec/attempt_meter.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "os/events.h"
+#include "os/path.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kShortTask = 500ms;
+constexpr Duration kInterval = 1s;
+constexpr Duration kLongestInterval = 30s;
+constexpr int kTimeBetweenPerCost = 500;  // A tree of hundreds of processes is sampled less often.
+constexpr size_t kMostRows = 2000;        // With 16 cards that is 1.3 MB.
+
+Duration own_cpu_time() { return Duration(std::clock() * (1'000'000 / CLOCKS_PER_SEC)); }
+
+}  // namespace
+
+AttemptMeter::AttemptMeter(const Order& order)
+    : order_(order), began_(os::now()), next_sample_(began_ + kShortTask) {
+  if (order.attempt > 1) os::remove_file(os::join_path(order.dir, kTraceFile));
+}
+
+void AttemptMeter::sample_if_due() {
+  if (os::now() < next_sample_) return;
+  if (!sampler_) {
+    const Allocation& allocation = order_.start.allocation;
+    sampler_.emplace(Sampler::Options{::getpid(), began_, allocation.cards,
+                                      allocation.request.gpu.is_whole(), kMostRows});
+    sampler_->log().mirror_to(os::join_path(order_.dir, kTraceFile));
+    next_sample_ = began_ + kInterval;
+    return;
+  }
+  const Duration before = own_cpu_time();
+  sampler_->sample();
+  next_sample_ = os::now() + std::clamp(kTimeBetweenPerCost * (own_cpu_time() - before), kInterval,
+                                        kLongestInterval);
+}
+
+void AttemptMeter::finish(Outcome& outcome) const {
+  Usage& usage = outcome.usage;
+  const double seconds = std::max(to_seconds(outcome.at - order_.start.at), 1e-6);
+  usage.set(Usage::kMeanCpus,
+            (usage[Usage::kUserSeconds] + usage[Usage::kSystemSeconds]) / seconds);
+
+  const Allocation& allocation = order_.start.allocation;
+  const GpuRequest& gpu = allocation.request.gpu;
+  if (sampler_) sampler_->add_to(usage, seconds);
+  if (gpu.is_wanted()) {
+    const double share = gpu.share > Share{} ? gpu.share.fraction() : 1;
+    usage.set(Usage::kGpuHours,
+              static_cast<double>(allocation.cards.size()) * share * seconds / 3600);
+  }
+  if (usage.has(Usage::kPeakMemory)) {
+    outcome.peak_memory = Bytes{static_cast<int64_t>(usage[Usage::kPeakMemory] * (1 << 20))};
+  }
+}
+
+}  // namespace muster

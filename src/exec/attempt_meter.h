@@ -1,0 +1,28 @@
+// Measures a supervisor's running attempt. A short one costs nothing, and gets totals only.
+#pragma once
+
+#include <optional>
+
+#include "exec/order.h"
+#include "probe/usage/sampler.h"
+
+namespace muster {
+
+class AttemptMeter {
+ public:
+  explicit AttemptMeter(const Order& order);  // `order` must outlive this.
+
+  Instant next_sample() const { return next_sample_; }
+  void sample_if_due();
+
+  // Completes the usage, which has the kernel's totals already.
+  void finish(Outcome& outcome) const;
+
+ private:
+  const Order& order_;
+  Instant began_;
+  Instant next_sample_;
+  std::optional<Sampler> sampler_;
+};
+
+}  // namespace muster

@@ -1,0 +1,95 @@
+#include "probe/usage/sampler.h"
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "os/events.h"
+
+namespace muster {
+namespace {
+
+constexpr double kMebibyte = 1 << 20;
+constexpr double kHour = 3600;
+
+}  // namespace
+
+Sampler::Sampler(const Options& options)
+    : began_(options.began),
+      sampled_(os::now()),
+      tree_(options.root),
+      gpus_(options.cards.empty()
+                ? std::nullopt
+                : std::optional<GpuMeter>(std::in_place, options.cards, options.owns_cards)),
+      log_(gpus_ ? gpus_->indices() : std::vector<int>(), options.most_rows),
+      traffic_(read_traffic()) {}
+
+// The kernel does not count traffic by process, so this is the whole machine's.
+Sampler::Traffic Sampler::read_traffic() {
+  const auto text = os::read_file("/proc/net/dev");
+  if (!text) return {};
+  Traffic traffic{0, 0};
+  for (const std::string_view line : split(*text, '\n')) {
+    const size_t colon = line.find(':');
+    if (colon == std::string_view::npos || trim(line.substr(0, colon)) == "lo") continue;
+    std::vector<std::string_view> fields = split(line.substr(colon + 1), ' ');
+    std::erase(fields, "");
+    if (fields.size() < 9) continue;
+    traffic.received += parse_number(fields[0]).value_or(0);
+    traffic.sent += parse_number(fields[8]).value_or(0);
+  }
+  return traffic;
+}
+
+void Sampler::sample() {
+  const Instant now = os::now();
+  const double length = to_seconds(now - std::exchange(sampled_, now));
+  if (length <= 0) return;
+  const TreeReading reading = tree_.read();
+  const TreeCounters before = std::exchange(counters_, reading.counters);
+  const Traffic earlier = std::exchange(traffic_, read_traffic());
+  // An interface that is removed takes its counts with it.
+  const auto rate = [&](double to, double from) { return to < from ? NAN : (to - from) / length; };
+
+  launcher_seconds_ += reading.has_launcher ? length : 0;
+  log_.add(
+      {.end = to_seconds(now - began_),
+       .length = length,
+       .host = {rate(counters_.user_seconds, before.user_seconds),
+                rate(counters_.system_seconds, before.system_seconds),
+                reading.busiest_seconds / length, static_cast<double>(reading.waiting_for_disk),
+                static_cast<double>(reading.memory.count) / kMebibyte,
+                rate(counters_.read_bytes, before.read_bytes),
+                rate(counters_.written_bytes, before.written_bytes),
+                rate(traffic_.received, earlier.received), rate(traffic_.sent, earlier.sent)},
+       .gpus = gpus_ ? gpus_->read(reading.pids) : std::vector<UsageRow::GpuValues>()});
+}
+
+void Sampler::drop_unused_cards() {
+  for (size_t place = gpus_ ? gpus_->indices().size() : 0; place-- > 0;) {
+    if (!gpus_->may_be_used(place)) log_.drop_gpu(place);
+  }
+}
+
+void Sampler::add_to(Usage& usage, double seconds) const {
+  const UsageRow& whole = log_.whole();
+  if (whole.length == 0) return;
+  usage.set(Usage::kPeakMemory,
+            std::fmax(usage[Usage::kPeakMemory], whole.host[UsageRow::kMemory]));
+  usage.set(Usage::kHostReceived, whole.host[UsageRow::kReceived] * whole.length / kMebibyte);
+  usage.set(Usage::kHostSent, whole.host[UsageRow::kSent] * whole.length / kMebibyte);
+  if (launcher_seconds_ > whole.length / 2) usage.set(Usage::kLauncher, 1);
+  if (whole.gpus.empty()) return;
+
+  UsageRow::GpuValues sums{};
+  double peak = NAN;
+  for (const UsageRow::GpuValues& gpu : whole.gpus) {
+    for (size_t i = 0; i < sums.size(); ++i) sums[i] += gpu[i];
+    peak = std::fmax(peak, gpu[UsageRow::kGpuMemory]);
+  }
+  usage.set(Usage::kGpuUtil, sums[UsageRow::kUtil] / static_cast<double>(whole.gpus.size()));
+  usage.set(Usage::kPeakGpuMemory, peak);
+  usage.set(Usage::kGpuEnergy, sums[UsageRow::kPower] * seconds / kHour);
+  if (sums[UsageRow::kShared] > 0) usage.set(Usage::kGpuShared, 1);
+}
+
+}  // namespace muster

@@ -1,0 +1,54 @@
+// Measures one running command, sample by sample.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/usage.h"
+#include "probe/usage/gpu_meter.h"
+#include "probe/usage/tree_meter.h"
+#include "probe/usage/usage_log.h"
+
+namespace muster {
+
+class Sampler {
+ public:
+  struct Options {
+    pid_t root = 0;  // As for TreeMeter.
+    Instant began;   // When the command did. Samples cover the time from now on.
+    std::vector<std::string> cards;
+    bool owns_cards = false;
+    size_t most_rows = 0;
+  };
+
+  explicit Sampler(const Options& options);
+
+  void sample();
+  // For a command that was free to use any card: forgets those that it left alone.
+  void drop_unused_cards();
+
+  UsageLog& log() { return log_; }
+  const TreeCounters& counters() const { return counters_; }
+
+  // Adds what only sampling can tell, for a command that has run for `seconds`.
+  void add_to(Usage& usage, double seconds) const;
+
+ private:
+  struct Traffic {
+    double received = NAN;
+    double sent = NAN;
+  };
+  static Traffic read_traffic();
+
+  Instant began_;
+  Instant sampled_;
+  TreeMeter tree_;
+  std::optional<GpuMeter> gpus_;
+  UsageLog log_;
+  TreeCounters counters_;
+  Traffic traffic_;
+  double launcher_seconds_ = 0;
+};
+
+}  // namespace muster

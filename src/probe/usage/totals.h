@@ -1,0 +1,20 @@
+#pragma once
+
+#include "model/usage.h"
+#include "os/accounts.h"
+
+namespace muster {
+
+// The figures that are exact however short a command was.
+inline Usage usage_from(const os::Accounts& accounts) {
+  const auto mebibytes = [](Bytes bytes) { return static_cast<double>(bytes.count) / (1 << 20); };
+  Usage usage;
+  usage.set(Usage::kUserSeconds, to_seconds(accounts.user));
+  usage.set(Usage::kSystemSeconds, to_seconds(accounts.system));
+  usage.set(Usage::kPeakMemory, mebibytes(accounts.largest_resident));
+  usage.set(Usage::kRead, mebibytes(accounts.read));
+  usage.set(Usage::kWritten, mebibytes(accounts.written));
+  return usage;
+}
+
+}  // namespace muster

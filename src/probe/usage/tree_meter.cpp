@@ -1,0 +1,166 @@
+#include "probe/usage/tree_meter.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "os/events.h"
+#include "os/file.h"
+#include "os/process_table.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Places in /proc/PID/stat, counted from the field after the program's name.
+enum StatField : size_t {
+  kState = 0,
+  kFlags = 6,
+  kUser = 11,
+  kSystem = 12,
+  kChildrenUser = 13,
+  kChildrenSystem = 14,
+  kStarted = 19,
+  kResident = 21,
+};
+constexpr int64_t kForkedWithoutExec = 0x40;
+
+// Finding out which pages are shared walks the page tables, which can take a tenth of a second.
+constexpr Duration kShortestWeighingInterval = 2s;
+constexpr int kTimeBetweenPerCost = 1000;
+
+constexpr std::array<std::string_view, 7> kLaunchers = {
+    "srun", "docker", "docker-compose", "kubectl", "ssh", "sbatch", "podman-remote"};
+
+// The number after `key` in a file of "key: number" lines.
+std::optional<int64_t> entry_in(std::string_view text, std::string_view key) {
+  const size_t at = text.find(key);
+  if (at == std::string_view::npos) return std::nullopt;
+  const std::string_view rest = trim(text.substr(at + key.size()));
+  return parse_integer(rest.substr(0, rest.find_first_of(" \n")));
+}
+
+std::string proc_file(pid_t pid, std::string_view name) {
+  return os::read_file(fmt::format("/proc/{}/{}", pid, name), 4096).value_or("");
+}
+
+}  // namespace
+
+TreeMeter::TreeMeter(pid_t root) : root_(root) {
+  members_.push_back({root, os::find_process(root).value_or(os::Process()).started});
+  start_ = read().counters;
+  latest_ = {};
+}
+
+TreeReading TreeMeter::read() {
+  find_new_members();
+  // A parent is read before its child, so one that is reaped in between is never counted twice.
+  TreeReading reading;
+  std::vector<Member> living;
+  for (Member& member : members_) {
+    if (read_member(member, reading)) living.push_back(member);
+  }
+  members_ = std::move(living);
+  weigh_sharing();
+
+  Bytes largest;
+  for (const Member& member : members_) {
+    largest = std::max(largest, member.resident);
+    reading.memory += std::max(member.resident - member.shared.value_or(Bytes{}), Bytes{});
+  }
+  reading.memory = std::max(reading.memory, largest);
+  for (const auto counter : {&TreeCounters::user_seconds, &TreeCounters::system_seconds,
+                             &TreeCounters::read_bytes, &TreeCounters::written_bytes}) {
+    latest_.*counter = std::max(latest_.*counter, reading.counters.*counter - start_.*counter);
+  }
+  reading.counters = latest_;
+  return reading;
+}
+
+// Only pids that have not been seen before are looked into, and none if no process was started.
+void TreeMeter::find_new_members() {
+  const std::string load = os::read_file("/proc/loadavg").value_or("");
+  const std::string last_pid = load.substr(load.rfind(' ') + 1);
+  if (std::exchange(last_pid_, last_pid) == last_pid && !last_pid.empty()) return;
+
+  std::set<pid_t> own;
+  std::vector<os::Process> roots;
+  for (const Member& member : members_) {
+    own.insert(member.pid);
+    roots.push_back({member.pid});
+  }
+  std::set<pid_t> strangers;
+  std::vector<os::Process> unknown;
+  for (const std::string& name : os::list_folder("/proc")) {
+    const auto pid = static_cast<pid_t>(parse_integer(name).value_or(0));
+    if (pid == 0 || own.contains(pid)) continue;
+    strangers.insert(pid);
+    const auto process = strangers_.contains(pid) ? std::nullopt : os::find_process(pid);
+    if (process) unknown.push_back(*process);
+  }
+  for (const os::Process& process : os::with_descendants(unknown, std::move(roots))) {
+    if (strangers.erase(process.pid) > 0) members_.push_back({process.pid, process.started});
+  }
+  strangers_ = std::move(strangers);
+}
+
+bool TreeMeter::read_member(Member& member, TreeReading& reading) {
+  static const auto ticks_per_second = static_cast<double>(::sysconf(_SC_CLK_TCK));
+  static const int64_t page_size = ::sysconf(_SC_PAGESIZE);
+  const std::string stat = proc_file(member.pid, "stat");
+  const size_t name_end = stat.rfind(") ");
+  if (name_end == std::string::npos) return false;
+  const auto fields = split(std::string_view(stat).substr(name_end + 2), ' ');
+  if (fields.size() <= kResident) return false;
+  const auto number = [&](StatField field) { return parse_integer(fields[field]).value_or(0); };
+  const auto seconds = [&](StatField field) {
+    return static_cast<double>(number(field)) / ticks_per_second;
+  };
+  if (static_cast<uint64_t>(number(kStarted)) != member.started) return false;
+
+  TreeCounters& counters = reading.counters;
+  const std::string io = proc_file(member.pid, "io");
+  counters.read_bytes += static_cast<double>(entry_in(io, "\nread_bytes:").value_or(0));
+  counters.written_bytes += static_cast<double>(entry_in(io, "\nwrite_bytes:").value_or(0));
+  counters.user_seconds += seconds(kChildrenUser);
+  counters.system_seconds += seconds(kChildrenSystem);
+  if (member.pid == ::getpid()) return true;
+
+  counters.user_seconds += seconds(kUser);
+  counters.system_seconds += seconds(kSystem);
+  const double own = seconds(kUser) + seconds(kSystem);
+  reading.busiest_seconds =
+      std::max(reading.busiest_seconds, own - std::exchange(member.own_seconds, own));
+  reading.waiting_for_disk += fields[kState] == "D" ? 1 : 0;
+  const size_t name_start = stat.find('(') + 1;
+  reading.has_launcher |=
+      std::ranges::count(kLaunchers, stat.substr(name_start, name_end - name_start)) > 0;
+  reading.pids.insert(member.pid);
+
+  member.resident = {number(kResident) * page_size};
+  // Until it has been weighed, a fork is taken to share all that it was born with.
+  const bool is_fork = (number(kFlags) & kForkedWithoutExec) != 0 && member.pid != root_;
+  if (!member.shared && is_fork) member.shared = member.resident;
+  return true;
+}
+
+void TreeMeter::weigh_sharing() {
+  const auto holds_memory = [](const Member& member) { return member.resident > Bytes{}; };
+  const Instant began = os::now();
+  if (std::ranges::count_if(members_, holds_memory) < 2 || began < next_weighing_) return;
+  for (Member& member : members_) {
+    const std::string text = holds_memory(member) ? proc_file(member.pid, "smaps_rollup") : "";
+    const auto resident = entry_in(text, "\nRss:");
+    const auto own_part = entry_in(text, "\nPss:");
+    if (resident && own_part) member.shared = Bytes{(*resident - *own_part) * 1024};
+  }
+  next_weighing_ =
+      began + std::max(kShortestWeighingInterval, kTimeBetweenPerCost * (os::now() - began));
+}
+
+}  // namespace muster

@@ -1,0 +1,62 @@
+// Reads what a tree of processes has used, cheaply enough to do it every second.
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/units.h"
+
+namespace muster {
+
+// Counters since the meter was made. They include processes that have ended and been waited for.
+struct TreeCounters {
+  double user_seconds = 0;
+  double system_seconds = 0;
+  double read_bytes = 0;  // From and to storage: not what the page cache or a pipe served.
+  double written_bytes = 0;
+};
+
+struct TreeReading {
+  TreeCounters counters;
+  double busiest_seconds = 0;  // The most CPU time that one process took since the last reading.
+  int waiting_for_disk = 0;
+  Bytes memory;               // Pages that its processes share count once.
+  bool has_launcher = false;  // Such as srun or docker, whose work runs outside the tree.
+  std::set<pid_t> pids;
+};
+
+class TreeMeter {
+ public:
+  // If `root` is this process, only its descendants count.
+  explicit TreeMeter(pid_t root);
+
+  TreeReading read();
+
+ private:
+  struct Member {
+    pid_t pid = 0;
+    uint64_t started = 0;
+    double own_seconds = 0;
+    Bytes resident;
+    std::optional<Bytes> shared;  // The part of that which is put down to others.
+  };
+
+  void find_new_members();
+  bool read_member(Member& member, TreeReading& reading);
+  void weigh_sharing();
+
+  pid_t root_;
+  std::vector<Member> members_;  // Parents come before their children.
+  std::set<pid_t> strangers_;
+  std::string last_pid_;
+  Instant next_weighing_;
+  TreeCounters start_;
+  TreeCounters latest_;
+};
+
+}  // namespace muster

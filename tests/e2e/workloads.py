@@ -1,0 +1,68 @@
+"""Programs that use a known amount, and write their own counts to counts.json."""
+
+import json
+import os
+import resource
+import sys
+import time
+from pathlib import Path
+
+MIB = 1 << 20
+
+
+def wait_for_rows(trace, count):
+    """Until the trace has so many more rows, so that a sample has seen the present state."""
+
+    def rows():
+        return len(trace.read_text().splitlines()) if trace.exists() else 1
+
+    wanted = rows() + count
+    while rows() < wanted:
+        time.sleep(0.02)
+
+
+def burn():
+    while time.process_time() < 1:
+        sum(range(10_000))
+
+
+def write():
+    with open("written.bin", "wb") as file:
+        for _ in range(64):
+            file.write(b"x" * MIB)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def leak():
+    return [b"x" * MIB for _ in range(200)]
+
+
+def fork():
+    """Like a data loader: 100 MiB that four workers share, and 20 MiB of each worker's own."""
+    shared = b"x" * (100 * MIB)
+    ready, release = os.pipe(), os.pipe()
+    for _ in range(4):
+        if os.fork() == 0:
+            own = b"y" * (20 * MIB)
+            os.close(release[1])
+            os.write(ready[1], own[:1])
+            os.read(release[0], 1)
+            os._exit(0)
+        os.read(ready[0], 1)
+    wait_for_rows(Path(os.environ["MUSTER_DIR"]) / ".usage.csv", 4)
+    os.close(release[1])
+    for _ in range(4):
+        os.wait()
+    return shared
+
+
+if __name__ == "__main__":
+    kept = globals()[sys.argv[1]]()
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    counts = {
+        "cpu": usage.ru_utime + usage.ru_stime,
+        "memory": usage.ru_maxrss / 1024,
+        "written": usage.ru_oublock * 512 / MIB,
+    }
+    Path("counts.json").write_text(json.dumps(counts))
