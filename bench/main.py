@@ -1,25 +1,18 @@
 """Runs the named benchmarks, or all. Exits with 1 if a target is missed."""
 
+import importlib
 import sys
 import tempfile
 from pathlib import Path
 
-import measuring
-import overhead
-import packing
 from measure import BUILD, Report
 
+# Each module of this folder may list its own.
 BENCHMARKS = {
-    "throughput": overhead.throughput,
-    "scaling": overhead.scaling,
-    "fan-in": overhead.fan_in,
-    "million": overhead.million,
-    "idle": overhead.idle,
-    "handover": packing.handover,
-    "auto": packing.auto,
-    "makespan": packing.makespan,
-    "sampling": measuring.sampling,
-    "long-log": measuring.long_log,
+    name: benchmark
+    for path in sorted(Path(__file__).parent.glob("*.py"))
+    if path.stem != "main"
+    for name, benchmark in getattr(importlib.import_module(path.stem), "BENCHMARKS", {}).items()
 }
 
 

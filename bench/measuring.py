@@ -54,3 +54,6 @@ def long_log(folder: Path, report: Report) -> None:
     report.target("time", times, "at most 12", ratio <= 12)
     megabytes = costs[1].peak_megabytes
     report.target("memory", f"{megabytes:.0f} MB", "under 200 MB", megabytes < 200)
+
+
+BENCHMARKS = {"sampling": sampling, "long-log": long_log}

@@ -121,3 +121,12 @@ def idle(folder: Path, report: Report) -> None:
         used = cpu_nanoseconds(runner.pid) - before
         runner.terminate()
     report.target("CPU time", f"{used} ns", "none", used == 0)
+
+
+BENCHMARKS = {
+    "throughput": throughput,
+    "scaling": scaling,
+    "fan-in": fan_in,
+    "million": million,
+    "idle": idle,
+}

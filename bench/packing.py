@@ -67,3 +67,6 @@ def makespan(folder: Path, report: Report) -> None:
         report.target(f"{family}: muster / lower bound", summary(ratios), "a mean of 1.1", is_met)
         if ratios := [ours / theirs for _, ours, theirs in rows if theirs > 0]:
             report.figure(f"{family}: muster / COiLTRAiNE's policy", summary(ratios))
+
+
+BENCHMARKS = {"handover": handover, "auto": auto, "makespan": makespan}

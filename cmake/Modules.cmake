@@ -14,6 +14,8 @@ function(muster_module folder)
 
   file(GLOB sources CONFIGURE_DEPENDS src/${folder}/*.cpp)
   if(NOT sources)
+    add_library(${name} INTERFACE)
+    target_link_libraries(${name} INTERFACE ${arg_USES})
     return()
   endif()
   add_library(${name} STATIC ${sources})

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "cli/commands.h"
+#include "os/path.h"
 #include "os/process.h"
 
 int main(int argc, char** argv) {
@@ -12,5 +13,7 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then a full disk like any other.
   // Until a runner takes charge of it there is nothing to tidy: a run survives any sudden end.
   std::signal(SIGINT, [](int) { ::_exit(static_cast<int>(Exit::kInterrupted)); });
-  return static_cast<int>(muster::cli::dispatch({argv + 1, argv + argc}));
+  muster::cli::Words words(argv + 1, argv + argc);
+  if (muster::os::name_of(argv[0]) == "jube") words.insert(words.begin(), "jube");
+  return static_cast<int>(muster::cli::dispatch(words));
 }

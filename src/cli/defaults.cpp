@@ -26,9 +26,11 @@ void read_setting(const yaml::Entry& entry, Defaults& defaults, Diagnostics& dia
       defaults.memory = parse_bytes(value);
     } else if (key == "grace") {
       defaults.grace = parse_duration(value);
+    } else if (key == "submit_files") {
+      defaults.submit_files = entry.value;
     } else {
       diagnostics.error(entry.key.span, "unknown setting '{}'", entry.key.text)
-          .hint(suggest(key, {"jobs", "cpus", "memory", "grace"}));
+          .hint(suggest(key, {"jobs", "cpus", "memory", "grace", "submit_files"}));
     }
   } catch (const UsageError& error) {
     diagnostics.error(entry.value.span, "{}", error.what()).hint(error.hint());

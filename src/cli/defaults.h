@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/units.h"
+#include "text/yaml.h"
 
 namespace muster::cli {
 
@@ -12,6 +13,7 @@ struct Defaults {
   std::optional<int> cpus;
   std::optional<Bytes> memory;
   std::optional<Duration> grace;
+  yaml::Node submit_files;  // Their reader knows what this holds.
 };
 
 // The file need not exist. Throws InputError.

@@ -21,18 +21,25 @@ namespace {
 struct Command {
   std::string_view name;
   Exit (*run)(const Words& words);
-  std::string_view summary;
+  std::string_view summary;  // None for those that only Muster itself runs.
 };
 
-constexpr std::array<Command, 8> kCommands = {{
+constexpr std::array<Command, 15> kCommands = {{
     {"run", run_command, "Run or resume a campaign"},
     {"status", status_command, "Show progress, failures and why tasks wait"},
     {"logs", logs_command, "Print or follow the output of tasks"},
     {"cancel", cancel_command, "End a run or some of its tasks"},
     {"results", results_command, "Print parameters and metrics as a table, CSV or JSON"},
+    {"report", report_command, "Write a page with a run's tables, plots and advice"},
+    {"compare", compare_command, "Show what has changed between two runs"},
+    {"archive", archive_command, "Pack a run's definition, logs, results and provenance"},
     {"advise", advise_command, "Say why tasks were slow, or explain a GPU log"},
     {"profile", profile_command, "Measure one command"},
     {"gpus", gpus_command, "Show the cards, their load and who holds them"},
+    {"plan", plan_command, "Choose batches, GPUs and loss weights for multi-task training"},
+    {"jube", jube_command, "JUBE's command line"},
+    {"htcondor-job", htcondor_job_command},
+    {"jube-workpackage", jube_workpackage_command},
 }};
 
 std::string overview() {
@@ -40,7 +47,7 @@ std::string overview() {
       "Muster runs campaigns of experiments, and never loses or repeats work.\n\n"
       "Usage: muster COMMAND [ARGUMENTS]\n\nCommands:\n";
   for (const Command& command : kCommands) {
-    text += fmt::format("  {:9} {}\n", command.name, command.summary);
+    if (!command.summary.empty()) text += fmt::format("  {:9} {}\n", command.name, command.summary);
   }
   return text +
          "\nTry: muster run -p n=1,2,3 -- echo {{n}}\n"
@@ -71,13 +78,15 @@ Exit choose_and_run(const Words& words) {
   const auto* command = std::ranges::find(kCommands, name, &Command::name);
   if (command == kCommands.end()) {
     Words names;
-    for (const Command& known : kCommands) names.emplace_back(known.name);
+    for (const Command& known : kCommands) {
+      if (!known.summary.empty()) names.emplace_back(known.name);
+    }
     throw UsageError(
         fmt::format("unknown command '{}'", name),
         os::exists(name) ? fmt::format("try 'muster run {}'", name) : suggest(name, names));
   }
-  // Each supervisor takes two descriptors. A profiled command must find all as it was.
-  if (name != "profile") os::raise_file_limit();
+  // Each supervisor takes two descriptors. What runs a user's command must leave all as it was.
+  if (name != "profile" && !command->summary.empty()) os::raise_file_limit();
   return command->run({words.begin() + 1, words.end()});
 }
 

@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/detach.h"
+#include "cli/formats.h"
 #include "cli/run_options.h"
 #include "cli/status.h"
 #include "engine/launch.h"
@@ -32,17 +33,23 @@ void resume_folder(RunOptions& options) {
   options.dir = options.dir.value_or(folder.path());
   Words& overrides = options.launch.overrides;
   overrides.insert(overrides.begin(), run.overrides.begin(), run.overrides.end());
+  Words& flags = options.launch.format_options;
+  flags.insert(flags.begin(), run.format_options.begin(), run.format_options.end());
 }
 
 std::unique_ptr<TaskSource> read_source(RunOptions& options, Diagnostics& diagnostics) {
   if (options.one_liner) return native::read_one_liner(*options.one_liner, diagnostics);
   if (RunFolder(options.file).exists()) resume_folder(options);
-  auto source = native::read_campaign_file(options.file, options.launch.overrides, diagnostics);
+  auto source = read_any_format(
+      {options.file, options.launch, options.defaults, options.dry_run, options.chose_limits},
+      diagnostics);
   options.launch.campaign_file = os::join_path(source->home(), os::name_of(options.file));
   return source;
 }
 
 RunFolder choose_folder(const RunOptions& options, const TaskSource& source) {
+  if (const auto own = source.own_run_folder(options.is_new); own && !options.dir)
+    return RunFolder(*own);
   const RunFolder folder =
       options.dir ? RunFolder(*options.dir) : current_run(source.home(), source.name());
   if (os::exists(folder.path()) && !os::is_folder(folder.path())) {

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 #include "base/errors.h"
+#include "base/strings.h"
 #include "cli/defaults.h"
+#include "cli/formats.h"
 #include "cli/target.h"
 #include "os/limits.h"
 #include "os/path.h"
@@ -44,6 +47,7 @@ struct Given {
   Words params, metrics;
   std::array<Value, kSettingFlags.size()> settings;
   SelectionText selection;
+  std::map<std::string, Words> format_flags;
 };
 
 void declare(Arguments& arguments, Given& given, RunOptions& options) {
@@ -70,6 +74,14 @@ void declare(Arguments& arguments, Given& given, RunOptions& options) {
 
   add_selection_options(arguments, given.selection);
 
+  for (const Format& format : imported_formats()) {
+    arguments.heading("Only with " + format.title);
+    for (const FormatFlag& flag : format.flags) {
+      if (!given.format_flags.contains(flag.flag))
+        arguments.repeated(flag.flag, flag.placeholder, given.format_flags[flag.flag], flag.help);
+    }
+  }
+
   arguments.heading("Only with a command in place of a file");
   arguments.repeated("--metric", "NAME=REGEX", given.metrics, "A number to read from the output");
   for (size_t i = 0; i < kSettingFlags.size(); ++i) {
@@ -87,8 +99,7 @@ auto parse_value(std::string_view flag, const std::string& text, const Parse& pa
   }
 }
 
-void choose_limits(const Given& given, LaunchOptions& launch) {
-  const Defaults defaults = read_defaults();
+void choose_limits(const Given& given, const Defaults& defaults, LaunchOptions& launch) {
   Capacity& capacity = launch.capacity;
   // -j and --cpus answer the same question, so either of them sets aside both defaults.
   if (given.jobs) capacity.tasks = parse_count("-j", *given.jobs, 1);
@@ -117,10 +128,25 @@ void refuse_setting_flags(const Given& given) {
     throw UsageError(fmt::format("{} goes only with a command after '--'", flag),
                      fmt::format("in a campaign file, set '{}'", key));
   };
-  if (!given.metrics.empty()) refuse("--metric", "metrics");
+
   for (size_t i = 0; i < kSettingFlags.size(); ++i) {
     if (given.settings[i]) refuse(kSettingFlags[i].flag, kSettingFlags[i].key);
   }
+}
+
+// Takes the words NAME=VALUE out of `rest`.
+Words format_options_of(const Given& given, Words& rest) {
+  Words options;
+  std::erase_if(rest, [&](const std::string& word) {
+    const bool is_definition = word.find('=') != std::string::npos && !os::exists(word);
+    if (is_definition) options.push_back("--define=" + word);
+    return is_definition;
+  });
+  for (const auto& [flag, values] : given.format_flags) {
+    for (const std::string& value : values) options.push_back(fmt::format("{}={}", flag, value));
+  }
+  for (const std::string& metric : given.metrics) options.push_back("--metric=" + metric);
+  return options;
 }
 
 void refuse_repeated_params(const Words& params) {
@@ -147,6 +173,7 @@ RunOptions parse_run_options(const Words& words) {
   Words& rest = given.selection.ids = arguments.parse({words.begin(), dashes});
 
   refuse_repeated_params(given.params);
+  if (dashes == words.end()) options.launch.format_options = format_options_of(given, rest);
   if (dashes != words.end()) {
     if (!rest.empty() && os::exists(rest.front())) {
       throw UsageError("there is both a campaign file and a command", "give one of them");
@@ -163,14 +190,19 @@ RunOptions parse_run_options(const Words& words) {
     options.launch.overrides = given.params;
   }
 
-  if (given.on) parse_choice("--on", *given.on, {"local"});
   if (given.redo) {
     const bool all = parse_choice("--redo", *given.redo, {"changed", "all"}) == "all";
     options.launch.redo = all ? Redo::kAll : Redo::kChanged;
   }
   if (options.dir == "") throw UsageError("--dir is empty", "name a folder");
   options.launch.selection = Selection(given.selection);
-  choose_limits(given, options.launch);
+  options.defaults = read_defaults();
+  options.chose_limits = given.jobs || given.cpus;
+  choose_limits(given, options.defaults, options.launch);
+  if (given.on)
+    options.launch.capacity.place =
+        parse_place(parse_choice("--on", *given.on, {"local", "slurm", "htcondor"}))
+            .value_or(Place::kLocal);
   return options;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cli/arguments.h"
+#include "cli/defaults.h"
 #include "engine/plan.h"
 #include "formats/native/command_line.h"
 
@@ -16,6 +17,8 @@ struct RunOptions {
   std::optional<native::OneLiner> one_liner;
 
   LaunchOptions launch;
+  Defaults defaults;
+  bool chose_limits = false;
   std::optional<std::string> dir;
   bool is_new = false;
   bool dry_run = false;

@@ -6,6 +6,7 @@
 
 #include "base/errors.h"
 #include "base/strings.h"
+#include "cli/formats.h"
 #include "formats/native/source.h"
 #include "os/path.h"
 #include "report/output.h"
@@ -33,8 +34,10 @@ RunFolder run_of_campaign(const std::string& path) {
   RunFolder run = current_run(os::parent_of(path), os::stem_of(path));
   try {
     Diagnostics unimportant;
-    const auto source = native::read_campaign_file(path, {}, unimportant);
-    run = current_run(source->home(), source->name());
+    LaunchOptions launch;
+    const auto source = read_any_format({path, launch, read_defaults(), true}, unimportant);
+    const auto own = source->own_run_folder(false);
+    run = own ? RunFolder(*own) : current_run(source->home(), source->name());
   } catch (const InputError&) {
     if (!run.exists()) throw;  // A file that is being edited still leads to its run, if it can.
   }

@@ -7,6 +7,7 @@
 #include "os/filesystem.h"
 #include "os/path.h"
 #include "os/ports.h"
+#include "os/process_table.h"
 #include "probe/checkpoint_files.h"
 
 namespace muster {
@@ -52,6 +53,7 @@ std::variant<AttemptStarted, Withdrawn> Dispatcher::dispatch(const Placement& pl
   gpus_.claim(placement.task, order.start,
               os::join_path(run_.folder().supervisors(), order.start.supervisor), false);
   order.start.at = os::wall_clock();
+  order.start.host = os::Host::here().name;
   run_.executor().start(order);
   return std::move(order.start);
 }

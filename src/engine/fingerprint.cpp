@@ -22,6 +22,7 @@ Fingerprint Fingerprinter::take(const Command& preview, bool look_again) {
   std::ranges::for_each(preview.argv, add);
   add(preview.cwd);
   if (!preview.rule.empty()) digester.add(preview.rule);
+  if (!preview.container.image.empty()) add(preview.container.image);
 
   Variables env = preview.env;
   std::ranges::sort(env);

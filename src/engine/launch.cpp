@@ -5,6 +5,7 @@
 #include "base/errors.h"
 #include "engine/run_view.h"
 #include "os/path.h"
+#include "probe/provenance/record.h"
 #include "probe/python_environment.h"
 #include "schedule/explain.h"
 
@@ -13,6 +14,7 @@ namespace {
 
 Campaign expand(TaskSource& source, const RunFolder& folder, Diagnostics& diagnostics) {
   diagnostics.throw_if_errors();
+  source.use_run_folder(folder.path());
   Campaign campaign = source.expand(diagnostics);
   diagnostics.throw_if_errors();
   campaign.run_dir = folder.path();
@@ -83,10 +85,15 @@ void save_tasks(Store& store, const Campaign& campaign, TaskSource& source,
 
 RunRecord describe_run(const Campaign& campaign, const TaskSource& source,
                        const LaunchOptions& options) {
-  RunRecord run{
-      .name = campaign.name, .overrides = options.overrides, .python = python_environment()};
+  RunRecord run{.name = campaign.name,
+                .overrides = options.overrides,
+                .format = options.format,
+                .format_options = options.format_options,
+                .place = std::string(name_of(options.capacity.place)),
+                .python = python_environment()};
   for (const Step& step : campaign.steps) run.steps.push_back(step.name);
   run.experiment_params = campaign.experiment_params;
+  run.results = campaign.results;
   for (const Card& card : options.capacity.cards) run.cards.push_back(card.id);
   if (!options.campaign_file.empty()) {
     run.campaign_file = os::relative_path(options.campaign_file, campaign.run_dir);
@@ -160,6 +167,8 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
   checkpoints.save(run->store());
   run->settle();
   folder.note_launch();
+  record_launch(folder.path(), campaign.home);
+  if (options.capacity.place == Place::kLocal) record_machine(folder.path());
 
   const RunEnd end = [&] {
     Runner runner(

@@ -65,7 +65,8 @@ bool Ledger::admit_new_tasks(TaskSource& source, std::vector<Membership> joined)
   for (TaskIndex index = first; index < campaign_.tasks.size(); ++index) {
     Task& task = campaign_.tasks[index];
     task.id = ++last_id_;
-    task.folder = folder_for(task.id, campaign_.step_of(task).name, task.params);
+    if (task.folder.empty())
+      task.folder = folder_for(task.id, campaign_.step_of(task).name, task.params);
     const TaskRecord record = record_of(campaign_, task);
     if (!options_.selection.admits(record) || !options_.selection.meets_condition(record)) {
       task.part = Part::kLeftOut;

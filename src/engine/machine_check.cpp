@@ -101,7 +101,9 @@ void MachineCheck::check_files(const Step& step, const Command& preview) {
     return;
   }
   const std::string path = own_path != preview.env.end() ? own_path->second : os::search_path();
-  if (program == "bash" || is_unknown_yet(program)) return;
+  const bool is_found_elsewhere = !preview.container.image.empty() || !preview.starter.empty() ||
+                                  capacity_.place != Place::kLocal;
+  if (program == "bash" || is_unknown_yet(program) || is_found_elsewhere) return;
   const auto found = os::find_program(program, path, preview.cwd);
   if (found && ::access(os::join_path(preview.cwd, *found).c_str(), X_OK) != 0) {
     report(step.span_of("run"), fmt::format("'{}' is not executable", program),

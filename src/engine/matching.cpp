@@ -69,7 +69,8 @@ class Matcher {
     for (Task& task : campaign_.tasks) {
       if (task.id != 0) continue;
       task.id = ++last_id;
-      task.folder = folder_for(task.id, campaign_.step_of(task).name, task.params);
+      if (task.folder.empty())
+        task.folder = folder_for(task.id, campaign_.step_of(task).name, task.params);
       task.folder.shrink_to_fit();
     }
     return std::move(matching_);

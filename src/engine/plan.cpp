@@ -81,6 +81,7 @@ class Planner {
   bool must_retry(const Task& task) const {
     const State state = task.progress.state;
     if (task.part != Part::kSelected || !has_ended(state) || has_succeeded(state)) return false;
+    if (state == State::kFailed && !options_.runs_failed_again) return false;
     return !history_.unreported_failures.contains(task.id) || has_changed(task);
   }
 

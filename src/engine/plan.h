@@ -26,6 +26,10 @@ struct LaunchOptions {
   Selection selection;
   std::string campaign_file;  // Absolute. Empty for a one-liner.
   std::vector<std::string> overrides;
+  std::string format = "native";  // As in RunRecord.
+  std::vector<std::string> format_options;
+  bool runs_failed_again = true;
+  bool waits_for_held = true;  // Otherwise the launch ends when only held tasks are left.
 };
 
 // The run as it is before the launch. The default is that of a new run.

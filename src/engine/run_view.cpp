@@ -42,7 +42,8 @@ RunView::RunView(const RunFolder& folder)
 }
 
 std::optional<std::string> RunView::campaign_to_reread() const {
-  if (run_.campaign_file.empty() ||
+  // Reading the other formats may run commands.
+  if (run_.campaign_file.empty() || run_.format != "native" ||
       run_.own_files_digest == digest_own_files(run_, folder_.path())) {
     return std::nullopt;
   }
@@ -69,6 +70,7 @@ void RunView::compare_with(TaskSource& source) {
     revisions[task.id] = {fingerprinter.at_load(preview).value, campaign.kind_of(task).id};
   }
   revisions_ = std::move(revisions);
+  run_.results = campaign.results;
   for (const Kind& kind : campaign.kinds) {
     kinds_.try_emplace(kind.id, KindRecord{kind.request, kind.retries, kind.metrics});
   }

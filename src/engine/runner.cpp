@@ -17,6 +17,7 @@ constexpr Duration kRequestInterval = 1s;  // Where requests cannot be watched f
 constexpr Duration kFullDiskPatience = 2s;
 constexpr Duration kKillPatience = 5s;  // For a silent host, or a process stuck in a driver.
 constexpr Duration kLockInterval = 2ms;
+constexpr Duration kHeldInterval = 250ms;
 
 // A task that asks to be started again this often and this soon is not getting anywhere.
 constexpr int kMostQuickRestarts = 100;
@@ -72,6 +73,7 @@ void Runner::take_over() {
   metrics_.catch_up([&](TaskId id) { return ledger_.index_of(id); });
   stopping_.catch_up();
   ledger_.open();
+  source.began(campaign);
   settle();
   for (const CancelRequest& request : take_requests(run.folder())) cancel(request);
 }
@@ -94,7 +96,8 @@ void Runner::loop() {
 
 bool Runner::has_work() const {
   return !active_.empty() ||
-         (!ledger_.is_closed() && (scheduler_.has_queue() || metrics_.has_backlog()));
+         (!ledger_.is_closed() && (scheduler_.has_queue() || metrics_.has_backlog() ||
+                                   (options.waits_for_held && !held_.empty())));
 }
 
 void Runner::start_what_fits() {
@@ -116,6 +119,7 @@ void Runner::start_what_fits() {
 
 void Runner::start(const Placement& placement) {
   const TaskIndex index = placement.task;
+  if (is_held(index)) return;
   ledger_.taken_from_queue(index);
   std::optional<Withdrawn> objection = checkpoints.objection(campaign.tasks[index]);
   if (const auto verdict = stopping_.verdict(index); verdict && !objection) {
@@ -130,6 +134,27 @@ void Runner::start(const Placement& placement) {
     scheduler_.release(index);
     decide_at_ = Instant();
     ledger_.record(index, std::get<Withdrawn>(std::move(result)));
+  }
+}
+
+// To the ledger it stays in the queue.
+bool Runner::is_held(TaskIndex index) {
+  const auto reason = source.hold(campaign, index);
+  if (!reason) return false;
+  scheduler_.release(index);
+  decide_at_ = Instant();
+  held_.insert(index);
+  run.store().save_reason(campaign.tasks[index].id, *reason);
+  return true;
+}
+
+void Runner::release_held() {
+  if (held_.empty() || ledger_.is_closed()) return;
+  next_held_look_ = os::now() + kHeldInterval;
+  for (const TaskIndex index : source.released(campaign)) {
+    if (held_.erase(index) == 0) continue;
+    scheduler_.enqueue(index);
+    decide_at_ = Instant();
   }
 }
 
@@ -153,6 +178,7 @@ void Runner::wait_for_events() {
   poller.watch(signals_.fd());
   poller.watch(request_watch_.fd());
   if (must_look) poller.wake_at(next_request_look_);
+  if (!held_.empty() && !ledger_.is_closed()) poller.wake_at(next_held_look_);
   for (const auto& time : {decide_at_, leave_at_, next_sample, metrics_.next_work(),
                            run.next_commit(), observer.refresh(os::now())}) {
     poller.wake_at(time);
@@ -165,6 +191,7 @@ void Runner::wait_for_events() {
   writers_.look(poller);
   metrics_.work();
   settle();
+  if (os::now() >= next_held_look_) release_held();
   if (next_sample && os::now() >= *next_sample && !decide_at_) {
     if (awaits_cards) {
       decide_at_ = Instant();  // A decision takes its own sample.
@@ -191,7 +218,9 @@ void Runner::take_endings(std::vector<Event> events) {
   }
   for (const Event& event : events) {
     const Outcome& outcome = std::get<AttemptEnded>(event.what).outcome;
-    if (outcome.ending == Ending::kExited || outcome.ending == Ending::kTimedOut) continue;
+    if (outcome.ending == Ending::kExited || outcome.ending == Ending::kTimedOut ||
+        outcome.ending == Ending::kPaused)
+      continue;
     run.commit();  // A task that brings the machine down must not be retried for ever.
     if (outcome.ending == Ending::kDiskFull || outcome.ending == Ending::kNotStarted) {
       throw DiskFullError(fmt::format("task {}: {}", event.task, outcome.reason));
@@ -246,8 +275,16 @@ void Runner::admit_checkpoints() {
 }
 
 void Runner::settle() {
-  admit_checkpoints();
-  for (const TaskIndex index : ledger_.settle()) stopping_.changed(index);
+  for (bool has_changed = true; has_changed;) {
+    admit_checkpoints();
+    const std::vector<TaskIndex> ended = ledger_.settle();
+    for (const TaskIndex index : ended) {
+      stopping_.changed(index);
+      source.ended(campaign, index);
+    }
+    has_changed = !ended.empty();
+    if (has_changed) release_held();
+  }
   if (ledger_.take_news()) decide_at_ = Instant();
   if (!stopping_.take_news() || ledger_.is_closed()) return;
 
@@ -301,8 +338,11 @@ void Runner::cancel(const CancelRequest& request) {
     ledger_.close();
     for (TaskIndex index = 0; index < campaign.tasks.size(); ++index) cancel_one(index);
   }
-  scheduler_.withdraw_if(
-      [&](TaskIndex index) { return campaign.tasks[index].progress.state != State::kPending; });
+  const auto is_withdrawn = [&](TaskIndex index) {
+    return campaign.tasks[index].progress.state != State::kPending;
+  };
+  scheduler_.withdraw_if(is_withdrawn);
+  std::erase_if(held_, is_withdrawn);
   decide_at_ = Instant();
   settle();
   run.commit();

@@ -45,6 +45,8 @@ class Runner : private Launched {
 
   void start_what_fits();
   void start(const Placement& placement);
+  bool is_held(TaskIndex index);
+  void release_held();
   void publish_waits(const std::vector<Wait>& waits);
 
   void wait_for_events();
@@ -76,6 +78,8 @@ class Runner : private Launched {
   std::map<TaskIndex, std::string> being_stopped_;  // With the reason.
   std::map<TaskIndex, int> quick_restarts_;
   std::map<uint64_t, std::string> waits_;
+  std::set<TaskIndex> held_;  // By the source.
+  Instant next_held_look_;
 
   std::optional<Instant> decide_at_;  // Set once something has changed since the last decision.
   bool must_commit_ = false;          // Before anything more starts.

@@ -152,6 +152,7 @@ void JournalReader::read_new(std::vector<Event>& events) {
       if (fields.kind() == "start") {
         AttemptStarted start = read_start(fields);
         start.supervisor = name_;
+        start.host = header_->host.name;
         events.push_back({task, std::move(start)});
       } else if (fields.kind() == "end") {
         events.push_back({task, read_end(fields)});

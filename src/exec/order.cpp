@@ -16,6 +16,11 @@ std::string encode(const Order& order) {
   }
   fields.text("dir", order.dir).text("cwd", order.command.cwd);
   for (const std::string& argument : order.command.argv) fields.text("arg", argument);
+  for (const std::string& word : order.command.starter) fields.text("starter", word);
+  if (const Container& container = order.command.container; !container.image.empty()) {
+    fields.text("image", container.image);
+    for (const std::string& mount : container.mounts) fields.text("mount", mount);
+  }
   for (const auto& [name, value] : order.command.env) {
     fields.text("variable", name).text("value", value);
   }
@@ -26,7 +31,10 @@ Order decode_order(const FieldReader& fields) {
   Order order{.task = fields.get<TaskId>("task"),
               .start = read_start(fields),
               .attempt = fields.get<uint32_t>("attempt"),
-              .command = {.argv = fields.texts("arg"), .cwd = fields.text("cwd")},
+              .command = {.argv = fields.texts("arg"),
+                          .cwd = fields.text("cwd"),
+                          .container = {fields.text("image"), fields.texts("mount")},
+                          .starter = fields.texts("starter")},
               .dir = fields.text("dir"),
               .grace = Duration(fields.get<int64_t>("grace"))};
   if (const auto limit = fields.integer("time_limit")) order.time_limit = Duration(*limit);

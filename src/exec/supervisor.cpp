@@ -13,6 +13,7 @@
 #include "exec/journal.h"
 #include "exec/process_tree.h"
 #include "exec/task_process.h"
+#include "exec/verdict.h"
 #include "os/events.h"
 #include "os/filesystem.h"
 #include "os/path.h"
@@ -91,6 +92,7 @@ class Supervisor {
     } while (!tree.advance());
     Outcome outcome = tree.outcome();
     meter.finish(outcome);
+    if (!order.command.starter.empty()) take_verdict(order.dir, outcome);
     outcome = judge(std::move(outcome), order);
     is_leaving_ |= tree.has_survivors();  // They would pass for the next task's.
     return outcome;

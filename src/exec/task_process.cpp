@@ -121,10 +121,16 @@ pid_t TaskStarter::spawn(const Order& order, int out, int err) const {
   for (const std::string& assignment : assignments) environment.push_back(assignment.c_str());
   environment.push_back(nullptr);
 
-  os::Spawn what{.program = find_program(order),
-                 .argv = arguments_of(order),
-                 .environment = environment.data(),
-                 .descriptors = {0, out, err}};
+  os::Spawn what{
+      .argv = arguments_of(order), .environment = environment.data(), .descriptors = {0, out, err}};
+  if (const auto& starter = order.command.starter; starter.empty()) {
+    what.program = find_program(order);
+  } else {
+    what.program = "/proc/self/exe";
+    what.argv.insert(what.argv.begin(), "--");
+    what.argv.insert(what.argv.begin(), starter.begin(), starter.end());
+    what.argv.insert(what.argv.begin(), "muster");
+  }
   pid_t pid = os::spawn(what);
   if (pid < 0 && errno == ENOEXEC) {  // A script without "#!", which a shell would run too.
     what.argv.front() = std::exchange(what.program, "/bin/sh");

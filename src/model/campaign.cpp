@@ -20,6 +20,7 @@ KindIndex Campaign::intern(Kind kind) {
   digester.add(kind.time_limit.value_or(Duration(-1)).count()).add(digest_of(kind.metrics));
   for_each_number({kind.request},
                   [&](std::string_view field, int64_t number) { digester.add(field).add(number); });
+  for (const std::string& card : kind.request.gpu.cards) digester.add(card);
   if (kind.saves) {
     digester.add(kind.saves->signal).add(kind.saves->grace.count()).add(kind.saves->exit_code);
   }

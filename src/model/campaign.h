@@ -111,6 +111,7 @@ struct Campaign {
   std::vector<Gate> gates;
   std::deque<Checkpoint> checkpoints;
   std::vector<std::string> experiment_params;  // Tasks that agree on these belong together.
+  std::vector<std::string> results;            // How they are shown by default, as "KEY=VALUE".
 
   const Kind& kind_of(const Task& task) const { return kinds[task.kind]; }
   const Step& step_of(const Task& task) const { return steps[kind_of(task).step]; }

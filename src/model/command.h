@@ -10,6 +10,13 @@ namespace muster {
 
 using Variables = std::vector<std::pair<std::string, std::string>>;
 
+struct Container {
+  std::string image;                // Empty for none.
+  std::vector<std::string> mounts;  // "PATH", "HOST:INSIDE" or "HOST:INSIDE:ro".
+
+  bool operator==(const Container&) const = default;
+};
+
 // What one attempt runs.
 struct Command {
   std::vector<std::string> argv;
@@ -17,6 +24,14 @@ struct Command {
   std::string cwd;                  // Absolute.
   std::vector<std::string> inputs;  // Absolute paths of files and folders that it reads.
   std::string rule;  // What else decides the parts that are not known yet, such as a pick.
+
+  Container container;
+  // For a format whose tasks are more than a command: the words of a command of Muster's own, which
+  // is run instead and is given `argv` after "--". See exec/verdict.h for what it can answer.
+  std::vector<std::string> starter;
+  // Options of sbatch without their dashes, and commands of a submit file, in their order.
+  Variables slurm;
+  Variables htcondor;
 
   bool operator==(const Command&) const = default;
 };

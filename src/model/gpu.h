@@ -32,6 +32,8 @@ struct GpuRequest {
   Bytes memory;            // On each card. Zero if it is not declared.
   uint64_t profile = 0;    // For `auto`: tasks with the same number are taken to be alike.
   int overflows = 0;       // How often it has run out of memory beside others.
+  // If any: the ids of the only cards that will do, the best first. Not stored.
+  std::vector<std::string> cards;
 
   bool is_wanted() const { return count > 0; }
   bool is_whole() const { return share == Share::whole(); }

@@ -10,9 +10,9 @@ namespace {
 
 constexpr std::array<std::string_view, kStates.size()> kStateNames = {
     "pending", "queued", "running", "done", "failed", "skipped", "cancelled", "stopped"};
-constexpr std::array<std::string_view, 9> kEndingNames = {"exited",  "timed_out", "cancelled",
-                                                          "lost",    "disk_full", "not_started",
-                                                          "stopped", "saved",     "overflowed"};
+constexpr std::array<std::string_view, 13> kEndingNames = {
+    "exited", "timed_out",  "cancelled", "lost",     "disk_full", "not_started",  "stopped",
+    "saved",  "overflowed", "paused",    "given_up", "preempted", "out_of_memory"};
 
 template <typename Enum, size_t kCount>
 std::optional<Enum> parse_name(const std::array<std::string_view, kCount>& names,
@@ -65,7 +65,9 @@ struct Transition {
       case Ending::kExited:
         if (outcome.exit_code == 0) return State::kDone;
         [[fallthrough]];
+      case Ending::kOutOfMemory:
       case Ending::kTimedOut: return after_failure();
+      case Ending::kGivenUp: return State::kFailed;
       case Ending::kOverflowed:
         // One more than should be needed: a stranger may come to a card that it has to itself.
         if (progress.overflows > kOverflowsUntilAlone) return after_failure();
@@ -76,6 +78,8 @@ struct Transition {
       case Ending::kLost: return ++progress.losses >= kMaxLosses ? State::kFailed : State::kPending;
       case Ending::kNotStarted: --progress.attempts; [[fallthrough]];
       case Ending::kSaved:
+      case Ending::kPaused:
+      case Ending::kPreempted:
       case Ending::kDiskFull: break;
     }
     return State::kPending;

@@ -63,6 +63,10 @@ enum class Ending : uint8_t {
   kStopped,     // By a rule.
   kSaved,       // It asked to be started again.
   kOverflowed,  // It ran out of memory on a card that it shared.
+  kPaused,      // It has done what it can for now, and its source says when it goes on.
+  kGivenUp,     // It failed in a way that a retry will not mend.
+  kPreempted,   // A cluster took its place away.
+  kOutOfMemory,
 };
 
 std::string_view name_of(Ending ending);
@@ -85,6 +89,8 @@ struct AttemptStarted {
   uint64_t fingerprint = 0;
   std::string supervisor;
   Allocation allocation;
+  std::string host;
+  std::string job;  // The cluster's id of it.
 };
 
 struct AttemptEnded {

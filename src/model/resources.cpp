@@ -12,6 +12,8 @@ void for_each_field(auto& allocation, const auto& visit) {
   visit("memory", request.memory.count);
   visit("exclusive", request.exclusive);
   visit("ports", request.ports);
+  visit("nodes", request.nodes);
+  visit("ranks", request.ranks);
   visit("first_port", allocation.first_port);
   visit("gpus", request.gpu.count);
   visit("all_gpus", request.gpu.takes_all);

@@ -9,15 +9,20 @@
 
 #include "base/units.h"
 #include "model/gpu.h"
+#include "model/place.h"
 
 namespace muster {
 
 struct Request {
-  int cpus = 1;
+  int cpus = 1;  // On each node, for all of its ranks together.
   Bytes memory;
   int ports = 0;
   bool exclusive = false;
   GpuRequest gpu;
+  int nodes = 0;  // Zero where it is not said, which means one.
+  int ranks = 0;  // On each node. Likewise.
+
+  int cpus_per_rank() const { return ranks > 0 ? cpus / ranks : cpus; }
 };
 
 // What one attempt holds while it runs.
@@ -40,6 +45,8 @@ struct Capacity {
   std::optional<int> tasks;
   std::vector<Card> cards;  // Looked for only if some task wants one.
   std::string why_no_cards;
+  int nodes = 1;                // More only inside an allocation.
+  Place place = Place::kLocal;  // A cluster has room for anything, and sees to that itself.
 };
 
 }  // namespace muster

@@ -41,11 +41,15 @@ struct RunRecord {
   std::string name;
   std::vector<std::string> steps;
   std::vector<std::string> experiment_params;
-  std::vector<std::string> cards;  // The ids of those that it may use.
+  std::vector<std::string> results;  // As in Campaign.
+  std::vector<std::string> cards;    // The ids of those that it may use.
 
   // How to read the campaign again. No file after a one-liner.
   std::string campaign_file;  // Relative to the run, so that the two can move together.
   std::vector<std::string> overrides;
+  std::string format;                       // "native", "htcondor" or "jube".
+  std::vector<std::string> format_options;  // "FLAG=VALUE"
+  std::string place;
   std::vector<std::string> own_files;  // Likewise.
   std::string own_files_digest;        // Empty if other files have a say too.
 

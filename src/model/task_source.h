@@ -51,7 +51,8 @@ class TaskSource {
   virtual const std::string& name() const = 0;
   virtual const std::string& home() const = 0;  // As in Campaign.
 
-  // The tasks, still without ids and folders. Mistakes go to `diagnostics`.
+  // The tasks, still without ids. The engine names each folder that is left empty.
+  // Mistakes go to `diagnostics`.
   virtual Campaign expand(Diagnostics& diagnostics) = 0;
 
   // The command as far as it is known before anything has run; the rest stands in `{{ }}`. It is
@@ -63,19 +64,37 @@ class TaskSource {
   // uses is missing.
   virtual Command resolve(const Campaign& campaign, const Task& task, const Launch& launch) = 0;
 
-  // Both throw Error. grow() adds the follower's tasks for a checkpoint to the campaign, still
-  // without ids and folders, and says which gates they have joined.
-  virtual CheckpointPlace checkpoint_place(const Campaign& campaign, StepIndex follower,
-                                           TaskIndex writer) = 0;
-  virtual std::vector<Membership> grow(Campaign& campaign, CheckpointIndex checkpoint) = 0;
-
-  virtual std::vector<SnapshotRule> snapshot_rules() const = 0;
-
   // The files that describe the campaign, as absolute paths.
   virtual std::vector<std::string> own_files() const = 0;
 
   // Whether tasks or their fingerprints can change while those files stay as they are.
-  virtual bool depends_on_other_files() const = 0;
+  virtual bool depends_on_other_files() const { return true; }
+
+  virtual std::vector<SnapshotRule> snapshot_rules() const { return {}; }
+
+  // For steps that follow others. Both throw Error. grow() adds the follower's tasks for a
+  // checkpoint to the campaign, still without ids and folders, and says which gates they have
+  // joined.
+  virtual CheckpointPlace checkpoint_place(const Campaign&, StepIndex /*follower*/,
+                                           TaskIndex /*writer*/) {
+    return {};
+  }
+  virtual std::vector<Membership> grow(Campaign&, CheckpointIndex) { return {}; }
+
+  // For a format with run folders of its own: the one to resume, or a new one. Creates nothing.
+  virtual std::optional<std::string> own_run_folder(bool /*is_new*/) const { return std::nullopt; }
+  // Called before expand(). The folder may not exist yet.
+  virtual void use_run_folder(const std::string& /*path*/) {}
+
+  // The run is locked, its tasks are stored, and none has been started. Not in a dry run.
+  virtual void began(Campaign&) {}
+  // An attempt has ended, or the task was withdrawn. Both may add steps, gates and tasks.
+  virtual void ended(Campaign&, TaskIndex) {}
+
+  // Asked just before a task would start. A reason keeps it pending until released() names it.
+  virtual std::optional<std::string> hold(const Campaign&, TaskIndex) { return std::nullopt; }
+  // Asked while tasks are held: after others have ended, and several times a second.
+  virtual std::vector<TaskIndex> released(const Campaign&) { return {}; }
 };
 
 }  // namespace muster

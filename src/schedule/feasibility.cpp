@@ -45,6 +45,13 @@ std::optional<Lack> lack_of_cards(const GpuRequest& request, const Capacity& cap
 }  // namespace
 
 std::optional<Lack> lack_for(const Request& request, const Capacity& capacity) {
+  if (capacity.place != Place::kLocal) return std::nullopt;
+  if (request.nodes > capacity.nodes) {
+    return Lack{
+        "nodes",
+        fmt::format("it asks for {} nodes, and the run has {}", request.nodes, capacity.nodes),
+        "run it on a cluster, with --on slurm"};
+  }
   if (capacity.cpus && request.cpus > *capacity.cpus) {
     return Lack{"cpus",
                 fmt::format("it asks for {}, and the run has {}", count_of(request.cpus, "CPU"),

@@ -4,6 +4,7 @@ namespace muster {
 
 Fit Room::fit(const Kind& kind, const CardRoom::Preference& preference) const {
   const auto shortage = shortage_besides_cards(kind);
+  if (capacity_->place != Place::kLocal) return {shortage};
   if (!kind.request.gpu.is_wanted() || shortage == Shortage::kStepLimit) return {shortage};
   // Cards are named before CPUs, since they are what people wait for.
   auto cards = cards_.choose(kind.request.gpu, preference);
@@ -16,7 +17,7 @@ std::optional<Shortage> Room::shortage_besides_cards(const Kind& kind) const {
   const auto& step_limit = campaign_->steps[kind.step].max_parallel;
   if (step_limit && step_tasks_[kind.step] >= *step_limit) return Shortage::kStepLimit;
   if (exclusive_tasks_ > 0) return Shortage::kExclusive;
-  if (request.exclusive && tasks_ > 0) return Shortage::kSolitude;
+  if (is_solitary(request) && tasks_ > 0) return Shortage::kSolitude;
   if (capacity_->tasks && tasks_ >= *capacity_->tasks) return Shortage::kTaskLimit;
   if (capacity_->cpus && cpus_ + request.cpus > *capacity_->cpus) return Shortage::kCpus;
   if (capacity_->memory && request.memory > Bytes{} &&
@@ -29,7 +30,7 @@ std::optional<Shortage> Room::shortage_besides_cards(const Kind& kind) const {
 void Room::take(StepIndex step, const Request& request, const CardPlaces& cards, Bytes gpu_peak) {
   ++step_tasks_[step];
   ++tasks_;
-  exclusive_tasks_ += request.exclusive ? 1 : 0;
+  exclusive_tasks_ += is_solitary(request) ? 1 : 0;
   cpus_ += request.cpus;
   memory_ += request.memory;
   cards_.take(request.gpu, cards, gpu_peak);

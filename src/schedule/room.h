@@ -48,6 +48,9 @@ class Room {
 
  private:
   std::optional<Shortage> shortage_besides_cards(const Kind& kind) const;
+  bool is_solitary(const Request& request) const {
+    return request.exclusive && capacity_->place == Place::kLocal;
+  }
 
   const Campaign* campaign_;
   const Capacity* capacity_;

@@ -68,6 +68,8 @@ CREATE TABLE IF NOT EXISTS attempts (
   task INTEGER NOT NULL,
   serial INTEGER NOT NULL,
   supervisor TEXT NOT NULL,
+  host TEXT NOT NULL,
+  job TEXT NOT NULL,
   allocation TEXT NOT NULL,
   started INTEGER NOT NULL,
   ended INTEGER,

@@ -56,9 +56,13 @@ void Store::save_run(const RunRecord& run) {
   save("name", run.name);
   save("steps", encode(run.steps));
   save("experiment_params", encode(run.experiment_params));
+  save("results", encode(run.results));
   save("cards", encode(run.cards));
   save("campaign_file", run.campaign_file);
   save("overrides", encode(run.overrides));
+  save("format", run.format);
+  save("format_options", encode(run.format_options));
+  save("place", run.place);
   save("own_files", encode(run.own_files));
   save("own_files_digest", run.own_files_digest);
   save("python", run.python);
@@ -134,10 +138,11 @@ void Store::save_event(const Event& event, const Progress& progress, const std::
 
   if (const auto* start = std::get_if<AttemptStarted>(&event.what)) {
     changing().run(
-        "INSERT OR REPLACE INTO attempts (task, serial, supervisor, allocation, started) "
-        "VALUES (?, ?, ?, ?, ?)",
-        event.task, start->serial, start->supervisor, encode(start->allocation),
-        start->at.time_since_epoch().count());
+        "INSERT OR REPLACE INTO attempts (task, serial, supervisor, host, job, allocation, "
+        "started) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)",
+        event.task, start->serial, start->supervisor, start->host, start->job,
+        encode(start->allocation), start->at.time_since_epoch().count());
   } else if (const auto* end = std::get_if<AttemptEnded>(&event.what)) {
     const Outcome& outcome = end->outcome;
     changing().run(

@@ -85,9 +85,13 @@ RunRecord StoreReader::run() {
   return {.name = values["name"],
           .steps = columns::decode_texts(values["steps"]),
           .experiment_params = columns::decode_texts(values["experiment_params"]),
+          .results = columns::decode_texts(values["results"]),
           .cards = columns::decode_texts(values["cards"]),
           .campaign_file = values["campaign_file"],
           .overrides = columns::decode_texts(values["overrides"]),
+          .format = values["format"],
+          .format_options = columns::decode_texts(values["format_options"]),
+          .place = values["place"],
           .own_files = columns::decode_texts(values["own_files"]),
           .own_files_digest = values["own_files_digest"],
           .python = values["python"],
@@ -193,7 +197,8 @@ std::map<std::string, Duration> StoreReader::mean_success_times() {
 void StoreReader::add_attempt(TaskRecord& task) {
   if (task.progress.attempts == 0) return;
   auto row = database_.query(
-      "SELECT supervisor, allocation, started, ended, ending, exit_code, signal, cpu_time, "
+      "SELECT supervisor, host, job, allocation, started, ended, ending, exit_code, signal, "
+      "cpu_time, "
       "peak_memory, usage, reason, metrics_digest, metrics, metric_problems "
       "FROM attempts WHERE task = ? AND serial = ?",
       task.id, task.progress.serial);
@@ -203,6 +208,8 @@ void StoreReader::add_attempt(TaskRecord& task) {
   start.serial = task.progress.serial;
   start.fingerprint = task.progress.fingerprint;
   start.supervisor = row.text();
+  start.host = row.text();
+  start.job = row.text();
   start.allocation = columns::decode_allocation(row.text());
   start.at = Timestamp(Duration(row.integer()));
 

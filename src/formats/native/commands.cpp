@@ -47,6 +47,14 @@ class CommandMaker {
         command.inputs.push_back(os::join_path(campaign_.home, param.text));
       }
     }
+    if (step_.image) command.container.image = word(*step_.image);
+    for (const Text& text : step_.mounts) {
+      for (const std::string& mount : words(text)) {
+        command.container.mounts.push_back(os::join_path(campaign_.home, os::expand_home(mount)));
+      }
+    }
+    for (const auto& [key, text] : step_.slurm) command.slurm.emplace_back(key, word(text));
+    for (const auto& [key, text] : step_.htcondor) command.htcondor.emplace_back(key, word(text));
     if (step_.pick) {
       command.rule =
           step_.pick->find("metric")->source() + " " + step_.pick->find("goal")->source();

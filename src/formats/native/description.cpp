@@ -27,10 +27,13 @@ std::vector<const Text*> StepSpec::command_texts() const {
   std::vector<const Text*> all;
   if (script) all.push_back(&*script);
   if (cwd) all.push_back(&*cwd);
-  for (const auto* texts : {&argv, &setup, &inputs}) {
+  if (image) all.push_back(&*image);
+  for (const auto* texts : {&argv, &setup, &inputs, &mounts}) {
     for (const Text& text : *texts) all.push_back(&text);
   }
-  for (const auto& [variable, text] : env) all.push_back(&text);
+  for (const auto* pairs : {&env, &slurm, &htcondor}) {
+    for (const auto& [key, text] : *pairs) all.push_back(&text);
+  }
   return all;
 }
 

@@ -102,6 +102,9 @@ struct StepSpec {
   std::vector<std::pair<std::string, Text>> env;
   std::optional<Text> cwd;
   std::vector<Text> inputs;
+  std::optional<Text> image;
+  std::vector<Text> mounts;
+  std::vector<std::pair<std::string, Text>> slurm, htcondor;
   std::optional<std::vector<Text>> snapshot;  // Globs; none for what git tracks.
 
   // How they are run.

@@ -29,7 +29,11 @@ struct KindSetting {
   void (*set)(Kind& kind, const SettingValue& given);  // Throws Error.
 };
 
-constexpr std::array<KindSetting, 9> kKindSettings = {{
+constexpr std::array<KindSetting, 11> kKindSettings = {{
+    {"nodes",
+     [](Kind& kind, const SettingValue& given) { kind.request.nodes = given.count(1, 1 << 20); }},
+    {"ranks",
+     [](Kind& kind, const SettingValue& given) { kind.request.ranks = given.count(1, 1 << 10); }},
     {"gpu_memory",
      [](Kind& kind, const SettingValue& given) { set_gpu_memory(kind.request.gpu, given.value); }},
     {"gpus",
@@ -221,6 +225,7 @@ KindIndex KindMaker::kind_for(Campaign& campaign, const python::Scope& bindings,
 
   Kind kind{.step = step_, .saves = saves_};
   for (const auto& [key, text] : spec_.kind_settings) apply_setting(kind, key, text, scope);
+  kind.request.cpus *= std::max(kind.request.ranks, 1);
   if (kind.request.gpu.profile != 0) kind.request.gpu.profile = profile;
   for (const MetricTexts& texts : spec_.metrics) {
     MetricSpec& metric = kind.metrics.emplace_back(make_metric(texts, scope));

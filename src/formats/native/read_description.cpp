@@ -9,6 +9,7 @@
 #include "formats/native/nodes.h"
 #include "formats/native/read_params.h"
 #include "formats/native/rules.h"
+#include "model/cluster_keys.h"
 
 namespace muster::native {
 namespace {
@@ -128,6 +129,20 @@ void read_snapshot(const Setting& setting) {
   }
 }
 
+void read_cluster_settings(const yaml::Node& node, Place place,
+                           std::vector<std::pair<std::string, Text>>& settings) {
+  const char* example = place == Place::kSlurm ? "partition: gpu" : "requirements: HasAvx2";
+  for (const auto& [key, value] : entries_of(node, fmt::format("'{}'", name_of(place)), example)) {
+    try {
+      settings.emplace_back(cluster_key(place, key.text), Text::verbatim("true", key.span));
+    } catch (const Error& error) {
+      throw Mistake(key.span, error.what(), error.hint());
+    }
+    if (!value.is_blank())
+      settings.back().second = Text::read(value, fmt::format("'{}'", key.text));
+  }
+}
+
 void read_metric(const yaml::Node& node, MetricTexts& metric) {
   if (!node.is_map()) {
     metric.pattern = Text::read(node, fmt::format("the pattern of '{}'", metric.name.text));
@@ -163,7 +178,14 @@ struct StepKey {
 };
 
 // Besides the settings of kinds, all of which are inherited.
-constexpr std::array<StepKey, 18> kStepKeys = {{
+constexpr std::array<StepKey, 22> kStepKeys = {{
+    {"image", true, [](const Setting& s) { s.step.image = Text::read(s.value, "'image'"); }},
+    {"mounts", true,
+     [](const Setting& s) { append(s.step.mounts, read_texts(s.value, "'mounts'")); }},
+    {"slurm", true,
+     [](const Setting& s) { read_cluster_settings(s.value, Place::kSlurm, s.step.slurm); }},
+    {"htcondor", true,
+     [](const Setting& s) { read_cluster_settings(s.value, Place::kHtcondor, s.step.htcondor); }},
     {"follow", false, read_followed},
     {"pick", false, [](const Setting& s) { s.step.pick = read_pick(s.value); }},
     {"stop", false, [](const Setting& s) { s.step.stop = read_stop(s.value); }},
