@@ -176,20 +176,22 @@ def wakeups(pids):
     )
 
 
-def sleeps_undisturbed(pids):
-    """Whether they go through a longer spell than any interval for polling without waking."""
+def sleeps_undisturbed(pids, seconds=1.5):
+    """Whether they go that long, by default more than any interval for polling, without waking."""
     before = wakeups(pids)
     assert before > 0
-    time.sleep(1.5)
+    time.sleep(seconds)
     return wakeups(pids) == before
 
 
-def test_idle_runner_and_its_supervisors_do_not_wake(project):
+def test_idle_runner_does_not_wake_and_its_supervisors_only_to_sample(project):
     held_campaign(project, tasks=3, more="time: 1h")
     runner = start_run(project, 2, "-j", 2)
     wait_for_reason(project, "main", "-j is 2")
-    pids = [runner.pid, *(supervisor for _, supervisor in wait_for_starts(project, 2))]
-    assert any(sleeps_undisturbed(pids) for _ in range(5))
+    supervisors = [supervisor for _, supervisor in wait_for_starts(project, 2)]
+    assert any(sleeps_undisturbed([runner.pid]) for _ in range(5))
+    for supervisor in supervisors:
+        assert any(sleeps_undisturbed([supervisor], 0.6) for _ in range(20))
 
 
 def test_runner_that_waits_for_adopted_tasks_does_not_poll_them(project):
