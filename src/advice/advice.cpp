@@ -42,6 +42,23 @@ Findings judge_work(const advice::Usage& usage) {
   return findings;
 }
 
+std::vector<std::string> caveats_of(const Trace& trace, const advice::Usage& usage,
+                                    const Findings& findings) {
+  std::vector<std::string> caveats;
+  if (usage.circumstances.context.is_launcher()) {
+    caveats.emplace_back(
+        "worked through srun, docker or the like: what ran behind that was not measured, and "
+        "idleness here is not judged");
+  }
+  if (std::ranges::any_of(trace.gpus, &GpuTrace::includes_others)) {
+    caveats.emplace_back("has only a whole shared card's figures, which are not judged");
+  }
+  if (!usage.is_too_short && findings.empty()) {
+    if (auto caveat = unexplained_underuse(usage)) caveats.push_back(std::move(*caveat));
+  }
+  return caveats;
+}
+
 }  // namespace
 
 Advice advise(const Trace& trace, const Circumstances& circumstances) {
@@ -51,7 +68,10 @@ Advice advise(const Trace& trace, const Circumstances& circumstances) {
 
   for (Finding& finding : findings) finding.severity = std::clamp(finding.severity, 0.0, 1.0);
   std::ranges::stable_sort(findings, std::ranges::greater{}, &Finding::severity);
-  return {.is_too_short = usage.is_too_short && findings.empty(), .findings = std::move(findings)};
+  std::vector<std::string> caveats = caveats_of(trace, usage, findings);
+  return {.is_too_short = usage.is_too_short && findings.empty(),
+          .findings = std::move(findings),
+          .caveats = std::move(caveats)};
 }
 
 }  // namespace muster

@@ -7,14 +7,13 @@
 
 #include "model/resources.h"
 #include "model/trace.h"
+#include "model/trace_context.h"
 
 namespace muster {
 
 struct Circumstances {
   std::optional<Request> request;  // What it had reserved, if it was a task.
-  std::optional<int> usable_cpus;
-  // Its work ran elsewhere, as under srun or docker, so the host's figures are only a launcher's.
-  bool is_launcher = false;
+  TraceContext context;
 };
 
 // The evidence reads on from a subject: "train" + " used 22% of its GPU and 3.1 of 24 GiB".
@@ -29,6 +28,8 @@ struct Finding {
 struct Advice {
   bool is_too_short = false;      // To judge. Then there are no findings.
   std::vector<Finding> findings;  // The gravest first.
+  // What could not be judged, and why. Each reads on from a subject, as evidence does.
+  std::vector<std::string> caveats;
 };
 
 Advice advise(const Trace& trace, const Circumstances& circumstances);

@@ -15,6 +15,7 @@ constexpr double kSlowStartSeconds = 60;
 constexpr double kSlowStartShare = 0.25;
 constexpr double kVerySlowStartSeconds = 20 * 60;
 constexpr double kVerySlowStartShare = 0.05;
+constexpr double kLongestStartInLog = 6 * 3600;  // Beyond it, the logger began before the job.
 
 constexpr double kBusyUtil = 75;
 constexpr double kFullMemory = 0.8;
@@ -39,9 +40,22 @@ struct Underuse {
   }
 };
 
+std::optional<Underuse> underuse_of(const Usage& usage) {
+  Underuse underuse{.gpus = usage.working_gpus()};
+  if (underuse.gpus.empty() || usage.shares_cards()) return std::nullopt;
+  for (const GpuUsage* gpu : underuse.gpus) underuse.util += *gpu->mean_util;
+  underuse.util /= static_cast<double>(underuse.gpus.size());
+  if (underuse.util >= kBusyUtil) return std::nullopt;
+  underuse.util = std::max(underuse.util, 1.0);  // Advice divides by it.
+  return underuse;
+}
+
 // The campaign line that would let several such tasks fill one card, if several would fit.
 std::optional<std::string> packing_advice(const Usage& usage, const Underuse& underuse) {
-  if (!usage.circumstances.request || usage.gpus.size() != 1) return std::nullopt;
+  const std::optional<Request>& request = usage.circumstances.request;
+  if (!request || request->exclusive || request->nodes > 1 || request->gpu.count > 1 ||
+      usage.gpus.size() != 1)
+    return std::nullopt;
   const GpuUsage& gpu = usage.gpus.front();
   if (!gpu.peak_mib || !gpu.total_mib) return std::nullopt;
   const int64_t gib = gib_to_reserve(*gpu.peak_mib);
@@ -111,12 +125,12 @@ std::optional<Finding> alternating(const Usage& usage, const Underuse& underuse)
 
 std::optional<Finding> out_of_cores(const Usage& usage, const Underuse& underuse) {
   const std::optional<double> cpu = usage.host.cpu.mean();
-  const int cores = usage.circumstances.usable_cpus.value_or(0);
+  const int cores = usage.circumstances.context.usable_cpus.value_or(0);
   if (!cpu || cores < 1 || *cpu < kSaturated * cores) return std::nullopt;
   const auto wanted = std::lround(std::ceil(cores * std::min(100 / underuse.util, 4.0)));
   return underuse.finding(
       "cpu_bound", fmt::format("with {:.1f} of {} busy", *cpu, count_of(cores, "core")),
-      usage.circumstances.request
+      usage.circumstances.request && usage.circumstances.request->cpus >= cores
           ? fmt::format("`cpus: {}`, with as many loader workers, would feed it faster", wanted)
           : "give it more cores, or prepare the data beforehand");
 }
@@ -132,16 +146,21 @@ std::optional<Finding> stuck_on_one_core(const Usage& usage, const Underuse& und
 
 // No cause shows, so what to try depends on whether the fullest card has memory to spare.
 std::optional<Finding> gpu_free(const Usage& usage, const Underuse& underuse) {
-  const GpuUsage* fullest = nullptr;
+  const std::map<int, double>& percents = usage.circumstances.context.peak_memory_percent;
+  std::string memory;
   double fill = -1;
   for (const GpuUsage* gpu : underuse.gpus) {
-    if (!gpu->peak_mib || !gpu->total_mib || *gpu->peak_mib / *gpu->total_mib <= fill) continue;
-    fullest = gpu;
-    fill = *gpu->peak_mib / *gpu->total_mib;
+    const bool has_sizes = gpu->peak_mib && gpu->total_mib;
+    if (!has_sizes && !percents.contains(gpu->index)) continue;
+    const double its_fill =
+        has_sizes ? *gpu->peak_mib / *gpu->total_mib : percents.at(gpu->index) / 100;
+    if (its_fill <= fill) continue;
+    fill = its_fill;
+    memory = has_sizes ? "and " + size_out_of(*gpu->peak_mib, *gpu->total_mib)
+                       : fmt::format("and {:.0f}% of the memory", 100 * fill);
   }
-  if (fullest == nullptr) return std::nullopt;
+  if (memory.empty()) return std::nullopt;
 
-  const std::string memory = "and " + size_out_of(*fullest->peak_mib, *fullest->total_mib);
   if (fill >= kFullMemory) {
     return underuse.finding("memory_full_gpu_free", memory,
                             "a larger batch will not fit, so look for what the GPU waits for, "
@@ -157,7 +176,8 @@ std::optional<Finding> slow_start(const Usage& usage) {
   const auto [seconds, share] = usage.warm_up;
   const bool is_slow = (seconds >= kSlowStartSeconds && share >= kSlowStartShare) ||
                        (seconds >= kVerySlowStartSeconds && share >= kVerySlowStartShare);
-  if (!is_slow) return std::nullopt;
+  if (!is_slow || (!usage.circumstances.request && seconds > kLongestStartInLog))
+    return std::nullopt;
   return Finding{.id = "slow_start",
                  .evidence = fmt::format("took {}, {:.0f}% of its time, to put a GPU to work",
                                          time_text(seconds), 100 * share),
@@ -168,18 +188,21 @@ std::optional<Finding> slow_start(const Usage& usage) {
 }
 
 std::optional<Finding> bottleneck(const Usage& usage) {
-  Underuse underuse{.gpus = usage.working_gpus()};
-  if (underuse.gpus.empty() || usage.shares_cards()) return host_waited_for_disk(usage.host);
-
-  for (const GpuUsage* gpu : underuse.gpus) underuse.util += *gpu->mean_util;
-  underuse.util /= static_cast<double>(underuse.gpus.size());
-  if (underuse.util >= kBusyUtil) return std::nullopt;
-  underuse.util = std::max(underuse.util, 1.0);  // Advice divides by it.
-
+  if (usage.working_gpus().empty() || usage.shares_cards()) return host_waited_for_disk(usage.host);
+  const std::optional<Underuse> underuse = underuse_of(usage);
+  if (!underuse) return std::nullopt;
   for (const auto cause : {io_bound, alternating, out_of_cores, stuck_on_one_core, gpu_free}) {
-    if (std::optional<Finding> finding = cause(usage, underuse)) return finding;
+    if (std::optional<Finding> finding = cause(usage, *underuse)) return finding;
   }
   return std::nullopt;
+}
+
+std::optional<std::string> unexplained_underuse(const Usage& usage) {
+  const std::optional<Underuse> underuse = underuse_of(usage);
+  if (!underuse) return std::nullopt;
+  return fmt::format(
+      "was only {:.0f}% busy on the GPU, but advice on that needs the card's used and total memory",
+      underuse->util);
 }
 
 }  // namespace muster::advice

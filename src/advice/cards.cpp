@@ -25,7 +25,7 @@ Finding all_gpus_idle(const Usage& usage) {
   return {.id = "idle_gpu",
           .gpu = is_one ? std::optional(usage.gpus.front().index) : std::nullopt,
           .evidence = is_one ? fmt::format("left its GPU idle ({:.1f}% used)", highest)
-                             : fmt::format("left all {} GPUs idle (at most {:.1f}% used)",
+                             : fmt::format("left its {} GPUs idle (at most {:.1f}% used)",
                                            usage.gpus.size(), highest),
           .advice = usage.circumstances.request
                         ? "check that the code finds the GPU; if it needs none, ask for none"

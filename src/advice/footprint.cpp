@@ -104,7 +104,9 @@ std::vector<Finding> memory_growth(const Usage& usage) {
 
 std::optional<Finding> over_requested(const Usage& usage, bool should_judge_cpus) {
   const std::optional<Request>& request = usage.circumstances.request;
-  if (!request || request->exclusive) return std::nullopt;
+  // However briefly a launcher ran, its work may have needed all that was asked for.
+  if (!request || request->exclusive || usage.circumstances.context.launcher_share > 0)
+    return std::nullopt;
 
   std::vector<std::string> evidence;
   std::vector<std::string> lines;

@@ -18,6 +18,8 @@ std::optional<Finding> memory_imbalance(const Usage& usage);
 // bottleneck.cpp: what held the program back.
 std::optional<Finding> slow_start(const Usage& usage);
 std::optional<Finding> bottleneck(const Usage& usage);  // The one cause that explains most.
+// A caveat, where the GPUs were underused but the log has too little to say why.
+std::optional<std::string> unexplained_underuse(const Usage& usage);
 
 // footprint.cpp: what it held, and what it had asked for.
 std::vector<Finding> memory_growth(const Usage& usage);

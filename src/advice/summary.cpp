@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/core.h>
+
 namespace muster {
 namespace {
 
@@ -24,6 +26,7 @@ void RunAdvice::add(const std::string& name, TaskId task, const Trace& trace,
     add_known(gpu.util, means.util_sum, means.util_count);
     add_known(gpu.memory_mib, means.memory_sum, means.memory_count);
   }
+  for (const std::string& caveat : advice.caveats) note(fmt::format("step '{}' {}", name, caveat));
   if (advice.is_too_short) return add_too_short();
 
   auto step = std::ranges::find(steps_, name, &Step::name);
@@ -31,6 +34,10 @@ void RunAdvice::add(const std::string& name, TaskId task, const Trace& trace,
   ++step->judged;
   for (const Finding& finding : advice.findings)
     step->findings[finding.id].emplace_back(task, finding);
+}
+
+void RunAdvice::note(std::string text) {
+  if (std::ranges::find(notes, text) == notes.end()) notes.push_back(std::move(text));
 }
 
 std::vector<RunAdvice::Group> RunAdvice::groups() const {

@@ -25,6 +25,7 @@ class RunAdvice {
 
   void add(const std::string& step, TaskId task, const Trace& trace, const Advice& advice);
   void add_too_short() { ++too_short_; }
+  void note(std::string text);  // Once, however often it is said.
 
   std::vector<Group> groups() const;  // By step, and then the most widespread first.
   const std::map<int, GpuMeans>& gpus() const { return gpus_; }

@@ -67,6 +67,7 @@ GpuUsage gpu_usage(const GpuTrace& gpu, Period period, double idle_util) {
     usage.util = {};
     usage.mean_util.reset();
   }
+  if (gpu.includes_others) usage.memory_mib = {};  // Its peak still bounds the program's own.
   return usage;
 }
 
@@ -104,7 +105,12 @@ Usage usage_of(const Trace& trace, const Circumstances& circumstances) {
 
   const double idle_util = usage.shares_cards() ? kIdleUtilOfShare : kIdleUtil;
   for (const GpuTrace& gpu : trace.gpus) usage.gpus.push_back(gpu_usage(gpu, working, idle_util));
-  if (!circumstances.is_launcher) {
+  const TraceContext& context = circumstances.context;
+  if (context.is_launcher()) {
+    // The work may have waited in a queue, or have gone to another host's cards.
+    usage.warm_up = {};
+    std::erase_if(usage.gpus, [](const GpuUsage& gpu) { return gpu.is_idle; });
+  } else {
     usage.host = host_usage(trace.host, host_working);
     usage.host_with_warm_up = host_usage(trace.host, {});
   }

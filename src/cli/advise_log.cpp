@@ -56,7 +56,7 @@ Exit advise_log(const std::string& path, const LogOptions& options) {
   const std::set<int64_t> devices =
       options.devices ? parse_devices(*options.devices) : std::set<int64_t>();
 
-  auto [format, trace, notes, other_means] = read_gpu_log(path, options.columns);
+  auto [format, trace, notes, other_means, context] = read_gpu_log(path, options.columns);
   if (!devices.empty()) keep_devices(devices, trace);
   LogAdvice log{.format = std::move(format),
                 .notes = std::move(notes),
@@ -64,7 +64,8 @@ Exit advise_log(const std::string& path, const LogOptions& options) {
   if (rules == "openpai") {
     judge_as_openpai(trace, log);
   } else {
-    log.advice = advise(trace, {});
+    log.advice = advise(trace, {.context = std::move(context)});
+    for (const std::string& caveat : log.advice.caveats) log.notes.push_back("the job " + caveat);
   }
 
   Output output;

@@ -11,7 +11,6 @@
 #include "cli/commands.h"
 #include "engine/profiler.h"
 #include "os/file.h"
-#include "os/limits.h"
 #include "report/output.h"
 #include "report/profile_summary.h"
 
@@ -26,14 +25,19 @@ Duration parse_interval(const std::optional<std::string>& text) {
   return interval;
 }
 
-// Opened first, so that a mistaken path does not show only after hours.
-os::Fd open_trace_file(const std::optional<std::string>& path) {
-  os::Fd file = path ? os::try_open(*path, O_WRONLY | O_CREAT | O_TRUNC) : os::Fd();
-  if (path && !file) {
-    throw UsageError(fmt::format("cannot write '{}': {}", *path, std::strerror(errno)),
+os::Fd open_trace_file(const std::string& path, int flags) {
+  os::Fd file = os::try_open(path, O_WRONLY | O_CREAT | flags);
+  if (!file) {
+    throw UsageError(fmt::format("cannot write '{}': {}", path, std::strerror(errno)),
                      "choose another file");
   }
   return file;
+}
+
+// Only such a file can be replaced as the trace grows.
+bool is_plain_file(const std::string& path) {
+  const auto status = os::status_of(path);
+  return status && status->is_regular && !os::is_symlink(path);
 }
 
 }  // namespace
@@ -57,18 +61,20 @@ Exit profile_command(const Words& words) {
                      "for example: muster profile -- python train.py");
   }
 
-  const Duration pause = parse_interval(interval);
+  Sampling sampling{parse_interval(interval)};
   const auto process = static_cast<pid_t>(pid ? parse_count("--pid", *pid, 1) : 0);
-  const os::Fd file = open_trace_file(path);
+  // Opened first, so that a mistaken path does not show only after hours.
+  const os::Fd held = path ? open_trace_file(*path, 0) : os::Fd();
+  if (path && is_plain_file(*path)) sampling.mirror = path;
   const Profile profile =
-      pid ? profile_process(process, pause) : muster::profile_command(command, pause);
+      pid ? profile_process(process, sampling) : muster::profile_command(command, sampling);
   if (profile.csv.empty()) return static_cast<Exit>(profile.exit_code);
 
-  const Advice advice = advise(profile.trace, {.usable_cpus = os::usable_cpus(),
-                                               .is_launcher = profile.usage.has(Usage::kLauncher)});
-  print_message(profile_summary(profile.seconds, profile.usage, profile.trace, advice,
-                                Style::of(STDERR_FILENO)));
-  if (file && !os::write_all(file.get(), profile.csv)) os::throw_errno("write", path.value_or(""));
+  const Advice advice = advise(profile.trace, {.context = profile.context});
+  print_message(profile_summary(profile.seconds, profile.usage, profile.trace, profile.unused_cards,
+                                advice, Style::of(STDERR_FILENO)));
+  if (path && !os::write_all(open_trace_file(*path, O_TRUNC).get(), profile.csv))
+    os::throw_errno("write", *path);
   return static_cast<Exit>(profile.exit_code);
 }
 

@@ -35,7 +35,7 @@ std::vector<std::string> visible_cards(const PoolWishes& wishes) {
 sigset_t block_signals(sigset_t& before) {
   sigset_t signals;
   ::sigemptyset(&signals);
-  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) {
+  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM}) {
     ::sigaddset(&signals, signal);
   }
   ::pthread_sigmask(SIG_BLOCK, &signals, &before);
@@ -49,6 +49,12 @@ siginfo_t wait_for_signal(const sigset_t& signals, Instant until) {
                          .tv_nsec = microseconds % 1'000'000 * 1000};
   siginfo_t info{};
   return ::sigtimedwait(&signals, &info, &timeout) > 0 ? info : siginfo_t{};
+}
+
+// What a terminal sends reaches the command by itself, but a hang-up only the session's leader.
+bool is_for_command(const siginfo_t& signal) {
+  if (signal.si_signo == 0 || signal.si_signo == SIGCHLD) return false;
+  return signal.si_code != SI_KERNEL || (signal.si_signo == SIGHUP && ::getsid(0) == ::getpid());
 }
 
 // Gives -1 and sets errno. The child stays in our process group, and so in the terminal's
@@ -87,16 +93,18 @@ Profile conclude(Sampler& sampler, const os::Accounts& accounts, Instant began, 
   Profile profile{exit_code, to_seconds(os::now() - began), usage_from(accounts)};
   profile.usage.set(Usage::kMeanCpus,
                     to_seconds(accounts.user + accounts.system) / profile.seconds);
-  sampler.drop_unused_cards();
+  profile.unused_cards = sampler.drop_unused_cards();
   sampler.add_to(profile.usage, profile.seconds);
   profile.trace = sampler.log().trace();
+  profile.context = sampler.log().context();
   profile.csv = sampler.log().csv();
   return profile;
 }
 
 }  // namespace
 
-Profile profile_command(const std::vector<std::string>& argv, Duration interval) {
+Profile profile_command(const std::vector<std::string>& argv, const Sampling& sampling) {
+  const Duration interval = sampling.interval;
   sigset_t before;
   const sigset_t signals = block_signals(before);
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);  // So that what the command detaches is measured too.
@@ -111,13 +119,11 @@ Profile profile_command(const std::vector<std::string>& argv, Duration interval)
     return {.exit_code = error == ENOENT ? 127 : 126};
   }
 
+  if (sampling.mirror) sampler.log().mirror_to(*sampling.mirror);
   os::Accounts accounts;
   for (Instant next = began + interval;; sample_if_due(sampler, next, interval)) {
     const siginfo_t signal = wait_for_signal(signals, next);
-    // What the terminal sends reaches the command by itself.
-    if (signal.si_signo != 0 && signal.si_signo != SIGCHLD && signal.si_code != SI_KERNEL) {
-      ::kill(command, signal.si_signo);
-    }
+    if (is_for_command(signal)) ::kill(command, signal.si_signo);
     int status = 0;
     rusage usage{};
     for (pid_t pid = 0; (pid = ::wait4(-1, &status, WNOHANG, &usage)) > 0;) {
@@ -129,13 +135,15 @@ Profile profile_command(const std::vector<std::string>& argv, Duration interval)
   }
 }
 
-Profile profile_process(pid_t pid, Duration interval) {
+Profile profile_process(pid_t pid, const Sampling& sampling) {
+  const Duration interval = sampling.interval;
   const auto process = os::find_process(pid);
   if (!process) throw UsageError(fmt::format("there is no process {}", pid), "'ps' shows the pids");
   sigset_t before;
   const sigset_t signals = block_signals(before);
   const Instant began = os::now();
   Sampler sampler({pid, began, visible_cards({}), false, kMostRows});
+  if (sampling.mirror) sampler.log().mirror_to(*sampling.mirror);
   for (Instant next = began + interval;
        wait_for_signal(signals, next).si_signo == 0 && os::is_alive(*process);) {
     sample_if_due(sampler, next, interval);

@@ -3,10 +3,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <ctime>
+#include <utility>
 
 #include "os/events.h"
 #include "os/path.h"
+#include "probe/usage/totals.h"
 
 namespace muster {
 namespace {
@@ -16,10 +17,8 @@ using namespace std::chrono_literals;
 constexpr Duration kShortTask = 500ms;
 constexpr Duration kInterval = 1s;
 constexpr Duration kLongestInterval = 30s;
-constexpr int kTimeBetweenPerCost = 500;  // A tree of hundreds of processes is sampled less often.
+constexpr int kTimeBetweenPerCost = 600;  // A tree of hundreds of processes is sampled less often.
 constexpr size_t kMostRows = 2000;        // With 16 cards that is 1.3 MB.
-
-Duration own_cpu_time() { return Duration(std::clock() * (1'000'000 / CLOCKS_PER_SEC)); }
 
 }  // namespace
 
@@ -40,8 +39,11 @@ void AttemptMeter::sample_if_due() {
   }
   const Duration before = own_cpu_time();
   sampler_->sample();
-  next_sample_ = os::now() + std::clamp(kTimeBetweenPerCost * (own_cpu_time() - before), kInterval,
-                                        kLongestInterval);
+  // A single dear sample is one in which shared pages were weighed, which has a budget of its own.
+  const Duration cost = own_cpu_time() - before;
+  const Duration usual_cost = std::min(cost, std::exchange(last_cost_, cost));
+  next_sample_ =
+      os::now() + std::clamp(kTimeBetweenPerCost * usual_cost, kInterval, kLongestInterval);
 }
 
 void AttemptMeter::finish(Outcome& outcome) const {

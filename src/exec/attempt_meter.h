@@ -22,6 +22,7 @@ class AttemptMeter {
   const Order& order_;
   Instant began_;
   Instant next_sample_;
+  Duration last_cost_{};
   std::optional<Sampler> sampler_;
 };
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include <fmt/core.h>
 
+#include "base/strings.h"
 #include "report/advice_report.h"
 #include "report/table.h"
 
@@ -80,7 +82,7 @@ void add_gpu(Table& table, const GpuTrace& gpu) {
 }  // namespace
 
 std::string profile_summary(double seconds, const Usage& usage, const Trace& trace,
-                            const Advice& advice, const Style& style) {
+                            int unused_cards, const Advice& advice, const Style& style) {
   const HostTrace& host = trace.host;
   Table table;
   for (int i = 0; i < 3; ++i) table.add_column("", Table::Align::kWhole);
@@ -105,27 +107,17 @@ std::string profile_summary(double seconds, const Usage& usage, const Trace& tra
                      size_text(usage[Usage::kHostSent]))});
   }
   for (const GpuTrace& gpu : trace.gpus) add_gpu(table, gpu);
+  if (trace.gpus.empty() && unused_cards > 0 && !host.time.empty()) {
+    table.add_row(
+        {"GPU", "", fmt::format("not seen on any of {}", count_of(unused_cards, "card"))});
+  }
 
-  std::string text = "\n" + table.render(style) + measuring_notes(usage) + "\n";
+  std::string text = "\n" + table.render(style) + "\n";
   for (const Finding& finding : advice.findings) text += finding_lines("it", finding, style);
   if (advice.findings.empty())
     text += advice.is_too_short ? "too short to judge\n" : "nothing to advise\n";
+  for (const std::string& caveat : advice.caveats) text += fmt::format("note: it {}\n", caveat);
   return text;
-}
-
-std::string measuring_notes(const Usage& usage) {
-  std::string notes;
-  if (usage.has(Usage::kLauncher)) {
-    notes +=
-        "note: work that runs through srun, docker or the like was not measured: CPU, memory and "
-        "disk are the launcher's\n";
-  }
-  if (usage.has(Usage::kGpuShared)) {
-    notes +=
-        "note: the driver does not tell processes apart, so GPU figures are a whole shared "
-        "card's\n";
-  }
-  return notes;
 }
 
 }  // namespace muster

@@ -10,9 +10,6 @@
 namespace muster {
 
 std::string profile_summary(double seconds, const Usage& usage, const Trace& trace,
-                            const Advice& advice, const Style& style);
-
-// What a launcher's or a shared card's figures do not show. Whole lines, or nothing.
-std::string measuring_notes(const Usage& usage);
+                            int unused_cards, const Advice& advice, const Style& style);
 
 }  // namespace muster

@@ -94,6 +94,13 @@ def test_default_rules_avoid_the_blind_spots_of_openpai(project):
     assert ("straggler_gpu", 1) in findings(project, 19)
 
 
+@needs_corpus
+def test_real_logs_without_memory_sizes_do_not_pass_for_healthy(project):
+    (finding,) = advise(project, TRACES / "real/wandb_events.jsonl")["findings"]
+    assert finding["id"] == "gpu_and_memory_free"
+    assert "% busy" in advise(project, TRACES / "real/dmon_1gpu.log")["notes"][-1]
+
+
 @pytest.fixture
 def log(project):
     """Ten minutes in which GPU 0 works and GPU 1 does nothing."""

@@ -96,6 +96,54 @@ def test_a_launcher_is_said_to_be_one(project):
     assert "not measured" in project.muster("advise").stdout
 
 
+def test_a_launchers_idleness_is_never_advised_on(project):
+    """Both steps idle alike. The launcher is a script, judged as it runs and by its log."""
+    scene = Scene(project, [Card()] * 2)
+    project.write("docker", f"#!/usr/bin/env bash\n{hold('all')}\n").chmod(0o755)
+    shutil.copy(project.path / "docker", project.path / "plain")
+    project.campaign("""
+        steps:
+          plain: {run: ./plain, gpus: 1, memory: 2G}
+          boxed: {run: ./docker, gpus: 1, memory: 2G}
+    """)
+    runner = scene.start()
+    traces = ["runs/c/plain/1/.usage.csv", "runs/c/boxed/2/.usage.csv"]
+    wait_until(lambda: all(len(trace_of(project, t)) >= 12 for t in traces), "enough samples")
+
+    def advice(*args):
+        report = json.loads(project.muster("advise", *args, "--json").stdout)
+        return {finding["id"] for finding in report["findings"]}, " ".join(report["notes"])
+
+    assert advice("--steps", "plain") == ({"idle_gpu", "over_requested"}, "")
+    reports = [advice("--steps", "boxed"), advice(traces[1])]
+    scene.finish(runner)
+    for findings, notes in [*reports, advice("--steps", "boxed")]:
+        assert findings == set()
+        assert "not measured" in notes
+
+
+def test_on_a_shared_card_a_daemons_work_is_not_taken_for_idleness(project):
+    scene = Scene(project, ONE_CARD)
+    scene.stranger("--card 0 alloc 8G load 60")
+    shutil.copy(shutil.which("bash"), project.path / "docker")
+    project.campaign(f"gpus: 1/4\nrun: [./docker, -c, '{hold('all')}']")
+    runner = scene.start()
+    sample = wait_for_samples(project, 1)
+    scene.finish(runner)
+    assert (sample["gpu0_util"], sample["gpu0_shared"], sample["launcher"]) == ("60", "1", "1")
+
+
+def test_a_stranger_on_a_card_that_a_task_holds_whole_is_not_put_down_to_it(project):
+    scene = Scene(project, ONE_CARD)
+    project.campaign("gpus: 1\nrun: gpu_task alloc 3G load 20 touch ready wait-for all.go")
+    runner = scene.start()
+    scene.wait_for_file("ready")
+    scene.stranger("--card 0 alloc 8G load 60")
+    sample = wait_for_samples(project, 2)
+    scene.finish(runner)
+    assert (sample["gpu0_util"], sample["gpu0_memory_mib"]) == ("20", "3072")
+
+
 def measure_on_card(project, scene, setting):
     project.campaign(f"{setting}\nrun: gpu_task alloc 3G load 20 touch ready wait-for all.go")
     runner = scene.start()

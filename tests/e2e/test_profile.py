@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 import signal
 import subprocess
@@ -66,6 +67,35 @@ def test_only_the_cards_that_the_command_used_are_shown(project):
     text = project.muster("profile", "--interval", "20ms", "--", *task).stderr
     assert "GPU 0" not in text
     assert re.search(r"GPU 1 .*\n +memory .* 3 GiB of 24 GiB", text)
+
+
+def test_a_command_that_uses_no_card_is_told_so(project):
+    Scene(project, TWO_CARDS)
+    wait = "until [ -s t.csv ]; do sleep 0.02; done"
+    text = project.muster("profile", "-o", "t.csv", "--", "sh", "-c", wait).stderr
+    assert "not seen on any of 2 cards" in text
+    assert "gpu0" not in project.lines("t.csv")[0]
+
+
+def test_a_saved_trace_survives_a_kill_and_a_command_that_cannot_start(project):
+    profiler = project.start("profile", "--interval", "20ms", "-o", "t.csv", "--", "sleep", 1000)
+    wait_until(lambda: len(project.lines("t.csv")) > 3, "samples")
+    profiler.kill()
+    profiler.wait()
+    project.muster("profile", "-o", "t.csv", "--", "no-such-program", expect=127)
+    assert len(project.lines("t.csv")) > 3
+
+
+def test_a_hang_up_reaches_the_command_when_muster_leads_the_session(project):
+    terminal, ours = os.openpty()
+    script = "trap 'exit 9' HUP; touch ready; while :; do sleep 0.02; done"
+    profiler = project.start(
+        "profile", "--", "sh", "-c", script, prefix=["setsid", "--ctty"], stdin=ours
+    )
+    os.close(ours)
+    wait_until((project.path / "ready").exists)
+    os.close(terminal)
+    assert exit_of(profiler) == 9
 
 
 def test_a_running_process_is_watched_until_it_ends(project):

@@ -1,5 +1,6 @@
 """Programs that use a known amount, and write their own counts to counts.json."""
 
+import csv
 import json
 import os
 import resource
@@ -10,15 +11,15 @@ from pathlib import Path
 MIB = 1 << 20
 
 
-def wait_for_rows(trace, count):
-    """Until the trace has so many more rows, so that a sample has seen the present state."""
+def wait_for_memory(trace, mebibytes):
+    """Until a sample shows that much."""
 
-    def rows():
-        return len(trace.read_text().splitlines()) if trace.exists() else 1
+    def peak():
+        rows = csv.DictReader(trace.read_text().splitlines() if trace.exists() else [])
+        return max((float(row["memory_mib"] or 0) for row in rows), default=0)
 
-    wanted = rows() + count
-    while rows() < wanted:
-        time.sleep(0.02)
+    while peak() < mebibytes:
+        time.sleep(0.1)
 
 
 def burn():
@@ -50,7 +51,7 @@ def fork():
             os.read(release[0], 1)
             os._exit(0)
         os.read(ready[0], 1)
-    wait_for_rows(Path(os.environ["MUSTER_DIR"]) / ".usage.csv", 4)
+    wait_for_memory(Path(os.environ["MUSTER_DIR"]) / ".usage.csv", 100 + 4 * 20)
     os.close(release[1])
     for _ in range(4):
         os.wait()

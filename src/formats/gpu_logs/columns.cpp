@@ -44,6 +44,8 @@ constexpr Meaning kMeanings[] = {
     {kCpuSystem, "cpu_system"},
     {kBusiestProcess, "busiest_process"},
     {kIoWait, "io_wait"},
+    {kUsableCpus, "usable_cpus"},
+    {kLauncher, "launcher"},
     {kRead, "read_per_s io_read"},
     {kWritten, "written_per_s io_write"},
     {kReceived, "received_per_s network_receive"},

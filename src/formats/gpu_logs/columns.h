@@ -38,6 +38,8 @@ enum class Quantity {
   kCpuSystem,  // To be added to kCpu.
   kBusiestProcess,
   kIoWait,
+  kUsableCpus,
+  kLauncher,
   kHostMemory,
   kRead,
   kWritten,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/trace.h"
+#include "model/trace_context.h"
 
 namespace muster {
 
@@ -16,6 +17,7 @@ struct GpuLog {
   std::vector<std::string> notes;  // What was left out, and what had to be inferred.
   // Figures that no rule uses, such as "mean_memory_busy", by GPU index and name.
   std::map<int, std::map<std::string, double>> other_means;
+  TraceContext context;
 };
 
 // Reads the file once, so it may be a pipe. `columns` are names with commas between them, and take

@@ -10,6 +10,7 @@ using enum Quantity;
 
 // Times up to this are taken to count from the program's start already.
 constexpr double kLatestStart = 60;
+constexpr double kMostCpus = 1e6;
 
 // A series stays empty, and takes no memory, until it has a value.
 template <typename Number>
@@ -42,7 +43,11 @@ void Recorder::add_gpu(int index, double time, const Reading& reading) {
          either(reading[kMemoryUsed], reading[kMemoryTotal] - reading[kMemoryFree]));
   append(gpu.power_watts, row, reading[kPower]);
   append(gpu.throttled, row, reading[kThrottled]);
-  if (reading[kShared] > 0) gpu.includes_others = true;
+  card.shared.add(reading[kShared]);
+  if (reading[kMemoryPercent] >= 0) {
+    double& peak = log_.context.peak_memory_percent[index];
+    peak = std::max(peak, reading[kMemoryPercent]);
+  }
   card.memory_busy.add(reading[kMemoryBusy]);
   card.memory_percent.add(reading[kMemoryPercent]);
   card.sm_active.add(reading[kSmActive]);
@@ -68,6 +73,9 @@ void Recorder::add_host(double time, const Reading& reading) {
   append(host.written, row, reading[kWritten]);
   append(host.received, row, reading[kReceived]);
   append(host.sent, row, reading[kSent]);
+  launcher_.add(reading[kLauncher]);
+  if (const double cpus = reading[kUsableCpus]; cpus >= 1 && cpus < kMostCpus)
+    log_.context.usable_cpus = static_cast<int>(cpus);
 }
 
 void Recorder::note(std::string text) {
@@ -96,8 +104,10 @@ void Recorder::straighten(std::vector<double>& times) {
 
 GpuLog Recorder::finish(std::string format) && {
   straighten(log_.trace.host.time);
+  log_.context.launcher_share = either(launcher_.value(), 0);
   for (auto& [index, card] : cards_) {
     card.trace.index = index;
+    card.trace.includes_others = card.shared.value() > kPassingShare;
     if (card.total.count > 0) card.trace.total_mib = card.total.value();
     straighten(card.trace.time);
     log_.other_means[index] = {{"mean_memory_busy", card.memory_busy.value()},
@@ -111,7 +121,7 @@ GpuLog Recorder::finish(std::string format) && {
                                         [&](const GpuTrace& gpu) { return (gpu.*series).empty(); });
   };
   if (all_lack(&GpuTrace::util)) note("found no GPU utilisation in the log, so it is not judged");
-  if (all_lack(&GpuTrace::memory_mib))
+  if (all_lack(&GpuTrace::memory_mib) && log_.context.peak_memory_percent.empty())
     note("found no GPU memory in bytes in the log, so it is not judged");
   if (has_changing_total_)
     note("a card's total memory changes, so its mean is used; is that column memory.free?");

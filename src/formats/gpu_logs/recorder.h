@@ -29,12 +29,13 @@ class Recorder {
   };
   struct Card {
     GpuTrace trace;
-    Mean total, memory_busy, memory_percent, sm_active;
+    Mean total, shared, memory_busy, memory_percent, sm_active;
   };
 
   void straighten(std::vector<double>& times);
 
   std::map<int, Card> cards_;
+  Mean launcher_;
   GpuLog log_;
   double origin_ = kUnknown;
   bool has_changing_total_ = false;

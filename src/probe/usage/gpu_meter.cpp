@@ -8,6 +8,7 @@ namespace muster {
 namespace {
 
 constexpr Bytes kSmallestContext = 64_MiB;
+constexpr Bytes kLargestReserve = 1_GiB;  // Old drivers count their own memory as used.
 
 double mebibytes(std::optional<Bytes> bytes) {
   return bytes ? static_cast<double>(bytes->count) / (1 << 20) : NAN;
@@ -34,14 +35,15 @@ std::vector<int> GpuMeter::indices() const {
   return indices;
 }
 
-std::vector<UsageRow::GpuValues> GpuMeter::read(const std::set<pid_t>& pids) {
+std::vector<UsageRow::GpuValues> GpuMeter::read(const TreeReading& tree) {
   std::vector<UsageRow::GpuValues> values;
   values.reserve(cards_.size());
-  for (Watched& card : cards_) values.push_back(read(card, pids));
+  for (Watched& card : cards_) values.push_back(read(card, tree));
   return values;
 }
 
-UsageRow::GpuValues GpuMeter::read(Watched& card, const std::set<pid_t>& pids) const {
+UsageRow::GpuValues GpuMeter::read(Watched& card, const TreeReading& tree) const {
+  const std::set<pid_t>& pids = tree.pids;
   const GpuReading reading = nvml_.read(card.device);
   const GpuActivity activity = nvml_.activity(card.device, card.latest_sample);
   std::optional<Bytes> own_memory;
@@ -60,17 +62,25 @@ UsageRow::GpuValues GpuMeter::read(Watched& card, const std::set<pid_t>& pids) c
   const auto used =
       reading.total && reading.free ? std::optional(*reading.total - *reading.free) : std::nullopt;
   if (card.is_traced && reading.processes && reading.processes->empty()) is_blind = false;
+  const bool is_empty = reading.processes && reading.processes->empty() &&
+                        reading.utilisation == 0 && used < kLargestReserve;
+  is_blind |= tree.has_launcher && has_others;  // Any of them may be working for the launcher.
   card.has_grown_unseen |= is_blind && card.first_free && reading.free &&
                            *card.first_free - *reading.free > kSmallestContext;
 
   const bool takes_all = !own_memory && (is_blind || (owns_ && !card.is_traced));
   double util = reading.utilisation ? static_cast<double>(*reading.utilisation) : NAN;
   double power = activity.watts.value_or(NAN);
-  bool is_shared = !owns_ && (has_others || (is_blind && used > kSmallestContext));
-  if (is_shared && !is_blind && activity.process_loads) {
-    double own = 0;
-    for (const auto& [pid, load] : *activity.process_loads) own += pids.contains(pid) ? load : 0;
-    own = std::min(own, 100.0);
+  bool is_shared = owns_ ? has_others && !is_blind
+                         : has_others || (is_blind && !is_empty && used > kSmallestContext);
+  if (is_shared && !is_blind && !takes_all && activity.process_loads) {
+    // On a busy card, no samples means that the driver has taken none since the last reading.
+    if (!activity.process_loads->empty() || !(util > 0)) {
+      card.own_load = 0;
+      for (const auto& [pid, load] : *activity.process_loads)
+        card.own_load += pids.contains(pid) ? load : 0;
+    }
+    const double own = std::min(card.own_load, 100.0);
     power *= util > 0 ? std::min(own / util, 1.0) : 0;  // The card's power goes by its time.
     util = own;
     is_shared = false;

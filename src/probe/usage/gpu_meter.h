@@ -1,22 +1,24 @@
 // Reads what a tree of processes uses of its cards.
 #pragma once
 
-#include <set>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "probe/gpu/nvml.h"
+#include "probe/usage/tree_meter.h"
 #include "probe/usage/usage_row.h"
 
 namespace muster {
 
 class GpuMeter {
  public:
-  // `ids` are those of a pool. On cards that the tree `owns`, everything is put down to it.
+  // `ids` are those of a pool. On cards that the tree `owns`, what cannot be traced to
+  // others is put down to it.
   GpuMeter(const std::vector<std::string>& ids, bool owns);
 
   std::vector<int> indices() const;  // One for each card that can be read.
-  std::vector<UsageRow::GpuValues> read(const std::set<pid_t>& pids);
+  std::vector<UsageRow::GpuValues> read(const TreeReading& tree);
 
   // Whether any of the tree's processes has been seen on it, or could not have been.
   bool may_be_used(size_t card) const {
@@ -27,12 +29,13 @@ class GpuMeter {
   struct Watched {
     size_t device = 0;
     uint64_t latest_sample = 0;
+    double own_load = NAN;  // By the driver's latest samples.
     std::optional<Bytes> first_free;
     bool is_traced = false;
     bool has_grown_unseen = false;
   };
 
-  UsageRow::GpuValues read(Watched& card, const std::set<pid_t>& pids) const;
+  UsageRow::GpuValues read(Watched& card, const TreeReading& tree) const;
 
   Nvml nvml_;
   bool owns_;

@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "os/events.h"
+#include "os/limits.h"
 
 namespace muster {
 namespace {
@@ -21,7 +22,8 @@ Sampler::Sampler(const Options& options)
                 ? std::nullopt
                 : std::optional<GpuMeter>(std::in_place, options.cards, options.owns_cards)),
       log_(gpus_ ? gpus_->indices() : std::vector<int>(), options.most_rows),
-      traffic_(read_traffic()) {}
+      traffic_(read_traffic()),
+      usable_cpus_(os::usable_cpus()) {}
 
 // The kernel does not count traffic by process, so this is the whole machine's.
 Sampler::Traffic Sampler::read_traffic() {
@@ -50,7 +52,6 @@ void Sampler::sample() {
   // An interface that is removed takes its counts with it.
   const auto rate = [&](double to, double from) { return to < from ? NAN : (to - from) / length; };
 
-  launcher_seconds_ += reading.has_launcher ? length : 0;
   log_.add(
       {.end = to_seconds(now - began_),
        .length = length,
@@ -60,14 +61,19 @@ void Sampler::sample() {
                 static_cast<double>(reading.memory.count) / kMebibyte,
                 rate(counters_.read_bytes, before.read_bytes),
                 rate(counters_.written_bytes, before.written_bytes),
-                rate(traffic_.received, earlier.received), rate(traffic_.sent, earlier.sent)},
-       .gpus = gpus_ ? gpus_->read(reading.pids) : std::vector<UsageRow::GpuValues>()});
+                rate(traffic_.received, earlier.received), rate(traffic_.sent, earlier.sent),
+                static_cast<double>(usable_cpus_), reading.has_launcher ? 1.0 : 0.0},
+       .gpus = gpus_ ? gpus_->read(reading) : std::vector<UsageRow::GpuValues>()});
 }
 
-void Sampler::drop_unused_cards() {
+int Sampler::drop_unused_cards() {
+  int count = 0;
   for (size_t place = gpus_ ? gpus_->indices().size() : 0; place-- > 0;) {
-    if (!gpus_->may_be_used(place)) log_.drop_gpu(place);
+    if (gpus_->may_be_used(place)) continue;
+    log_.drop_gpu(place);
+    ++count;
   }
+  return count;
 }
 
 void Sampler::add_to(Usage& usage, double seconds) const {
@@ -77,7 +83,7 @@ void Sampler::add_to(Usage& usage, double seconds) const {
             std::fmax(usage[Usage::kPeakMemory], whole.host[UsageRow::kMemory]));
   usage.set(Usage::kHostReceived, whole.host[UsageRow::kReceived] * whole.length / kMebibyte);
   usage.set(Usage::kHostSent, whole.host[UsageRow::kSent] * whole.length / kMebibyte);
-  if (launcher_seconds_ > whole.length / 2) usage.set(Usage::kLauncher, 1);
+  if (log_.context().is_launcher()) usage.set(Usage::kLauncher, 1);
   if (whole.gpus.empty()) return;
 
   UsageRow::GpuValues sums{};

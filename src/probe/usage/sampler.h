@@ -25,8 +25,8 @@ class Sampler {
   explicit Sampler(const Options& options);
 
   void sample();
-  // For a command that was free to use any card: forgets those that it left alone.
-  void drop_unused_cards();
+  // For a command that was free to use any card: forgets those that it left alone, and counts them.
+  int drop_unused_cards();
 
   UsageLog& log() { return log_; }
   const TreeCounters& counters() const { return counters_; }
@@ -48,7 +48,7 @@ class Sampler {
   UsageLog log_;
   TreeCounters counters_;
   Traffic traffic_;
-  double launcher_seconds_ = 0;
+  int usable_cpus_;
 };
 
 }  // namespace muster

@@ -1,9 +1,14 @@
 #pragma once
 
+#include <ctime>
+
 #include "model/usage.h"
 #include "os/accounts.h"
 
 namespace muster {
+
+// What measuring costs is told by this, since a busy machine does not stretch it.
+inline Duration own_cpu_time() { return Duration(std::clock() * (1'000'000 / CLOCKS_PER_SEC)); }
 
 // The figures that are exact however short a command was.
 inline Usage usage_from(const os::Accounts& accounts) {

@@ -10,7 +10,9 @@
 #include "base/strings.h"
 #include "os/events.h"
 #include "os/file.h"
+#include "os/path.h"
 #include "os/process_table.h"
+#include "probe/usage/totals.h"
 
 namespace muster {
 namespace {
@@ -34,8 +36,11 @@ constexpr int64_t kForkedWithoutExec = 0x40;
 constexpr Duration kShortestWeighingInterval = 2s;
 constexpr int kTimeBetweenPerCost = 1000;
 
-constexpr std::array<std::string_view, 7> kLaunchers = {
-    "srun", "docker", "docker-compose", "kubectl", "ssh", "sbatch", "podman-remote"};
+// Programs that have a daemon or another host do their work.
+constexpr auto kLaunchers = std::to_array<std::string_view>(
+    {"srun", "sbatch", "condor_run", "condor_wait", "qrsh", "pbsdsh", "blaunch", "jsrun", "aprun",
+     "docker", "docker-compose", "nvidia-docker", "podman-remote", "nerdctl", "kubectl", "ssh",
+     "pdsh"});
 
 // The number after `key` in a file of "key: number" lines.
 std::optional<int64_t> entry_in(std::string_view text, std::string_view key) {
@@ -47,6 +52,15 @@ std::optional<int64_t> entry_in(std::string_view text, std::string_view key) {
 
 std::string proc_file(pid_t pid, std::string_view name) {
   return os::read_file(fmt::format("/proc/{}/{}", pid, name), 4096).value_or("");
+}
+
+// A script goes by its interpreter's name if that was found through `env`.
+bool is_launcher(pid_t pid, std::string_view name) {
+  const std::string line = proc_file(pid, "cmdline");
+  const std::vector<std::string_view> words = split(line, '\0');
+  const bool may_run_script = words.size() > 1 && words[1].find('/') != std::string_view::npos;
+  return std::ranges::count(kLaunchers, name) > 0 ||
+         (may_run_script && std::ranges::count(kLaunchers, os::name_of(words[1])) > 0);
 }
 
 }  // namespace
@@ -82,11 +96,15 @@ TreeReading TreeMeter::read() {
   return reading;
 }
 
-// Only pids that have not been seen before are looked into, and none if no process was started.
+// Only pids that have not been seen before are looked into, and none while no process is started.
+// A pid is given out just before it shows, and some sandboxes always report 0 as the last one.
 void TreeMeter::find_new_members() {
   const std::string load = os::read_file("/proc/loadavg").value_or("");
   const std::string last_pid = load.substr(load.rfind(' ') + 1);
-  if (std::exchange(last_pid_, last_pid) == last_pid && !last_pid.empty()) return;
+  const bool is_quiet =
+      std::exchange(last_pid_, last_pid) == last_pid && parse_integer(trim(last_pid)) > 0;
+  quiet_readings_ = is_quiet ? quiet_readings_ + 1 : 0;
+  if (quiet_readings_ > 1) return;
 
   std::set<pid_t> own;
   std::vector<os::Process> roots;
@@ -138,8 +156,11 @@ bool TreeMeter::read_member(Member& member, TreeReading& reading) {
       std::max(reading.busiest_seconds, own - std::exchange(member.own_seconds, own));
   reading.waiting_for_disk += fields[kState] == "D" ? 1 : 0;
   const size_t name_start = stat.find('(') + 1;
-  reading.has_launcher |=
-      std::ranges::count(kLaunchers, stat.substr(name_start, name_end - name_start)) > 0;
+  if (std::string name = stat.substr(name_start, name_end - name_start); name != member.name) {
+    member.is_launcher = is_launcher(member.pid, name);
+    member.name = std::move(name);
+  }
+  reading.has_launcher |= member.is_launcher && fields[kState] != "Z";
   reading.pids.insert(member.pid);
 
   member.resident = {number(kResident) * page_size};
@@ -153,6 +174,7 @@ void TreeMeter::weigh_sharing() {
   const auto holds_memory = [](const Member& member) { return member.resident > Bytes{}; };
   const Instant began = os::now();
   if (std::ranges::count_if(members_, holds_memory) < 2 || began < next_weighing_) return;
+  const Duration before = own_cpu_time();
   for (Member& member : members_) {
     const std::string text = holds_memory(member) ? proc_file(member.pid, "smaps_rollup") : "";
     const auto resident = entry_in(text, "\nRss:");
@@ -160,7 +182,7 @@ void TreeMeter::weigh_sharing() {
     if (resident && own_part) member.shared = Bytes{(*resident - *own_part) * 1024};
   }
   next_weighing_ =
-      began + std::max(kShortestWeighingInterval, kTimeBetweenPerCost * (os::now() - began));
+      began + std::max(kShortestWeighingInterval, kTimeBetweenPerCost * (own_cpu_time() - before));
 }
 
 }  // namespace muster

@@ -41,6 +41,8 @@ class TreeMeter {
   struct Member {
     pid_t pid = 0;
     uint64_t started = 0;
+    std::string name;
+    bool is_launcher = false;
     double own_seconds = 0;
     Bytes resident;
     std::optional<Bytes> shared;  // The part of that which is put down to others.
@@ -54,6 +56,7 @@ class TreeMeter {
   std::vector<Member> members_;  // Parents come before their children.
   std::set<pid_t> strangers_;
   std::string last_pid_;
+  int quiet_readings_ = 0;
   Instant next_weighing_;
   TreeCounters start_;
   TreeCounters latest_;

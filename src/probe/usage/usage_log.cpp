@@ -98,6 +98,11 @@ std::string UsageLog::csv() const {
   return text;
 }
 
+TraceContext UsageLog::context() const {
+  return {.usable_cpus = static_cast<int>(std::lround(whole_.host[UsageRow::kUsableCpus])),
+          .launcher_share = whole_.host[UsageRow::kLauncher]};
+}
+
 Trace UsageLog::trace() const {
   const auto column = [&](const auto& value_of) {
     Samples samples;
@@ -125,15 +130,16 @@ Trace UsageLog::trace() const {
       return column([&](const UsageRow& row) { return row.gpus[place][field]; });
     };
     const double total = whole_.gpus[place][UsageRow::kGpuTotal];
-    trace.gpus.push_back({.index = gpu_indices_[place],
-                          .sample_count = rows_.size(),
-                          .time = trace.host.time,
-                          .util = gpu(UsageRow::kUtil),
-                          .memory_mib = gpu(UsageRow::kGpuMemory),
-                          .power_watts = gpu(UsageRow::kPower),
-                          .throttled = gpu(UsageRow::kThrottled),
-                          .total_mib = std::isnan(total) ? std::nullopt : std::optional(total),
-                          .includes_others = whole_.gpus[place][UsageRow::kShared] > 0});
+    trace.gpus.push_back(
+        {.index = gpu_indices_[place],
+         .sample_count = rows_.size(),
+         .time = trace.host.time,
+         .util = gpu(UsageRow::kUtil),
+         .memory_mib = gpu(UsageRow::kGpuMemory),
+         .power_watts = gpu(UsageRow::kPower),
+         .throttled = gpu(UsageRow::kThrottled),
+         .total_mib = std::isnan(total) ? std::nullopt : std::optional(total),
+         .includes_others = whole_.gpus[place][UsageRow::kShared] > kPassingShare});
   }
   return trace;
 }

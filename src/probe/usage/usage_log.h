@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/trace.h"
+#include "model/trace_context.h"
 #include "os/file.h"
 #include "probe/usage/usage_row.h"
 
@@ -25,6 +26,7 @@ class UsageLog {
   const UsageRow& whole() const { return whole_; }  // All samples, merged.
   std::string csv() const;
   Trace trace() const;
+  TraceContext context() const;
 
  private:
   void halve();

@@ -14,7 +14,7 @@ void UsageRow::merge(const UsageRow& next) {
   gpus.resize(next.gpus.size());
   for (size_t card = 0; card < gpus.size(); ++card) {
     for (size_t i = 0; i < kGpuNames.size(); ++i) {
-      blend(gpus[card][i], next.gpus[card][i], i == kGpuMemory || i == kShared);
+      blend(gpus[card][i], next.gpus[card][i], i == kGpuMemory);
     }
   }
   end = next.end;

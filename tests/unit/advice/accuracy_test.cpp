@@ -139,7 +139,7 @@ void run_out_of_cpu(RandomRun& r) {
   if (r.chance(0.5)) {
     r.host().busiest_process = r.noisy(flat(r.between(0.95, 1.05)), 0.05, 64);
   } else {
-    r.run.circumstances.usable_cpus = 4;
+    r.run.circumstances.context.usable_cpus = 4;
     r.host().cpu = r.noisy(flat(r.between(3.8, 4)), 0.2, 4);
   }
 }

@@ -57,7 +57,54 @@ TEST(Advice, NothingIsSaidFromALaunchersFigures) {
   EXPECT_EQ(run.line(),
             "used at most 0.0 of 4 cores and 6 of 64 GiB of memory: `cpus: 1` with `memory: 8G` "
             "would leave room for other tasks");
-  run.circumstances.is_launcher = true;
+  run.circumstances.context.launcher_share = 0.3;
+  EXPECT_EQ(run.verdict(), "");
+}
+
+TEST(Advice, ALaunchersIdleOrLateCardsAreNotHeldAgainstIt) {
+  MadeUpRun run(200);
+  run.gpu().util = run.sample([](double time) { return time > 100 ? 95 : 0; });
+  run.add_gpu(flat(0), flat(0));
+  EXPECT_EQ(run.verdict(), "idle_gpu slow_start");
+  run.circumstances.context.launcher_share = 0.3;
+  EXPECT_EQ(run.verdict(), "");
+  EXPECT_EQ(run.advice().caveats.size(), 1);
+}
+
+TEST(Advice, EvenABriefLauncherMayHaveNeededTheRequest) {
+  MadeUpRun run;
+  run.as_task().memory = 64_GiB;
+  EXPECT_EQ(run.verdict(), "over_requested");
+  run.circumstances.context.launcher_share = 0.01;
+  EXPECT_EQ(run.verdict(), "");
+}
+
+TEST(Advice, AStrangersLeakIsNotTheProgramsOwn) {
+  MadeUpRun run;
+  run.gpu().memory_mib = run.sample([](double time) { return 1000 + 50 * time; });
+  EXPECT_EQ(run.verdict(), "memory_growth");
+  run.gpu().includes_others = true;
+  EXPECT_EQ(run.verdict(), "");
+}
+
+TEST(Advice, UnderuseWithoutMemorySizesIsStillMentioned) {
+  MadeUpRun run = underused_run();
+  run.gpu().memory_mib.clear();
+  EXPECT_EQ(run.verdict(), "");
+  EXPECT_TRUE(run.advice().caveats.at(0).starts_with("was only 22% busy"));
+  run.circumstances.context.peak_memory_percent[0] = 13;
+  EXPECT_EQ(run.line(), "used 22% of its GPU and 13% of the memory: try a larger batch");
+}
+
+TEST(Advice, ATaskOnSeveralNodesIsNotToldToShareACard) {
+  MadeUpRun run = underused_run();
+  run.as_task().nodes = 2;
+  EXPECT_EQ(run.line(), "used 22% of its GPU and 3.1 of 24 GiB: try a larger batch");
+}
+
+TEST(Advice, DaysOfQuietInALogAreNoSlowStart) {
+  MadeUpRun run(200, 3600);
+  run.gpu().util = run.sample([](double time) { return time > 100 * 3600 ? 95 : 0; });
   EXPECT_EQ(run.verdict(), "");
 }
 
@@ -128,7 +175,7 @@ TEST(Advice, CardsThatWaitForAThrottledOneAreNotStragglers) {
 TEST(Advice, BusyProgramWithoutAGpuIsHealthyUntilItWaitsForADisk) {
   MadeUpRun run;
   run.trace.gpus.clear();
-  run.circumstances.usable_cpus = 3;
+  run.circumstances.context.usable_cpus = 3;
   run.host().io_wait = run.sample(flat(0.5));
   EXPECT_EQ(run.verdict(), "");
   run.host().cpu = run.sample(flat(0.3));
