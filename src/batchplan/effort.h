@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+namespace muster::batchplan {
+
+// An allowance of work. It counts steps of about one addition and not time, so that a request has
+// the same answer on every machine.
+class Effort {
+ public:
+  explicit Effort(int64_t steps) : left_(steps) {}
+
+  bool is_spent() const { return left_ <= 0; }
+  void spend(int64_t steps) { left_ -= steps; }
+
+  // For a large piece of work that can be done without: refuses it if it would take much of what is
+  // left, and otherwise spends it.
+  bool affords(int64_t steps) {
+    if (steps > left_ / 4) return false;
+    spend(steps);
+    return true;
+  }
+
+ private:
+  int64_t left_;
+};
+
+constexpr int64_t kUsualSteps = 4'000'000'000;
+
+}  // namespace muster::batchplan

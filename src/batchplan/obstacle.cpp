@@ -1,0 +1,235 @@
+#include "batchplan/obstacle.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "batchplan/exact.h"
+#include "batchplan/problem.h"
+#include "batchplan/search.h"
+#include "batchplan/window.h"
+
+namespace muster::batchplan {
+namespace {
+
+constexpr int64_t kSteps = kUsualSteps / 8;  // For each of the questions asked here.
+
+// The fewest nodes on which there is a plan, of whatever spread.
+std::optional<int64_t> workable_nodes(const Request& request, Effort& effort) {
+  effort.spend(100 * std::ssize(request.datasets));
+  const Capping capping(request);
+  const int64_t last = std::min(capping.most_nodes(), request.nodes.value_or(kMostGpus));
+  for (int64_t nodes = std::max(capping.fewest_nodes(), request.nodes.value_or(1)); nodes <= last;
+       ++nodes) {
+    if (!request.max_batch) return nodes;
+    if (effort.is_spent()) break;
+    const Problem problem = capping.problem_on(nodes);
+    if (find_any_split(problem, widest_window(problem), effort).split) return nodes;
+  }
+  return std::nullopt;
+}
+
+// One option of a request, to be varied while the others stay.
+class Dial {
+ public:
+  using Setter = void (*)(Request&, int64_t);
+
+  Dial(Request request, const char* flag, Setter set)
+      : request_(std::move(request)), flag_(flag), set_(set) {}
+
+  // Tries every value, by its distance from `start`.
+  void scan_from(int64_t start, int64_t most) {
+    std::vector<int64_t> values(most);
+    std::iota(values.rbegin(), values.rend(), 1);
+    std::ranges::stable_sort(values, {}, [&](int64_t value) { return std::abs(value - start); });
+    for (const int64_t value : values) {
+      if (works(value) || effort_.is_spent()) return;
+    }
+  }
+
+  // For an option that only gets easier to meet on the way from `failing` to `loosest`.
+  void bisect(int64_t failing, int64_t loosest) {
+    if (!works(loosest)) return;
+    while (std::abs(loosest - failing) > 1) {
+      const int64_t middle = std::midpoint(failing, loosest);
+      (works(middle) ? loosest : failing) = middle;
+    }
+  }
+
+  // The nearest value that worked, if any did.
+  void add_to(std::vector<std::string>& remedies) const {
+    if (!remedy_.empty()) remedies.push_back(remedy_);
+  }
+
+ private:
+  bool works(int64_t value) {
+    set_(request_, value);
+    const std::optional<int64_t> nodes = workable_nodes(request_, effort_);
+    if (!nodes) return false;
+    remedy_ = fmt::format("{} {}", flag_, value);
+    if (!request_.nodes) remedy_ += fmt::format(" --nodes {}", *nodes);
+    return true;
+  }
+
+  Request request_;
+  const char* flag_;
+  Setter set_;
+  Effort effort_{kSteps};
+  std::string remedy_;
+};
+
+std::vector<std::string> single_changes(const Request& request) {
+  std::vector<std::string> remedies;
+  if (request.nodes) {
+    Dial dial(request, "--nodes", [](Request& r, int64_t value) { r.nodes = value; });
+    dial.scan_from(*request.nodes, kMostGpus / request.gpus_per_node);
+    dial.add_to(remedies);
+  }
+  if (request.max_gpus) {
+    Dial dial(request, "--max-gpus", [](Request& r, int64_t value) { r.max_gpus = value; });
+    dial.scan_from(*request.max_gpus, kMostGpus);
+    dial.add_to(remedies);
+  }
+  if (request.max_batch) {
+    Dial dial(request, "--max-batch", [](Request& r, int64_t value) { r.max_batch = value; });
+    dial.bisect(*request.max_batch, INT32_MAX);
+    dial.add_to(remedies);
+  }
+  Dial dial(request, "--batch", [](Request& r, int64_t value) { r.batch = value; });
+  dial.bisect(request.batch, 1);
+  dial.add_to(remedies);
+  return remedies;
+}
+
+// Where no one change is enough, gives up one limit after another and changes one more.
+std::vector<std::string> remedies_for(Request request) {
+  std::vector<std::string> remedies = single_changes(request);
+  std::vector<std::string> dropped;
+  for (const auto& [flag, limit] :
+       {std::pair{"--max-batch", &Request::max_batch}, std::pair{"--max-gpus", &Request::max_gpus},
+        std::pair{"--nodes", &Request::nodes}}) {
+    const bool is_needed = limit == &Request::max_gpus &&
+                           std::ranges::count(request.datasets, true, &Dataset::capped) > 0;
+    if (!remedies.empty() || !(request.*limit) || is_needed) continue;
+    (request.*limit).reset();
+    dropped.emplace_back(flag);
+    remedies = single_changes(request);
+  }
+  if (dropped.empty()) return remedies;
+  for (std::string& remedy : remedies) remedy += " without " + join(dropped, " and ");
+  return remedies;
+}
+
+std::string binding_limit(const Request& request) {
+  const Capping capping(request);
+  const GpuBounds& bounds = capping.bounds();
+  const std::string batch = with_commas(request.batch);
+  if (bounds.least_for_batch == kNoLimit) {
+    return fmt::format("--max-gpus {} is too few: max_per_gpu then keeps the batch below {}",
+                       request.max_gpus.value(), batch);
+  }
+  const int64_t nodes = request.nodes.value_or(capping.fewest_nodes());
+  const int64_t gpus = nodes * request.gpus_per_node;
+  const std::string machine =
+      fmt::format("{} of {}", count_of(nodes, "node"), count_of(request.gpus_per_node, "GPU"));
+  if (gpus > kMostGpus) {
+    return fmt::format("this needs {}, but a plan has at most {}", count_of(gpus, "GPU"),
+                       count_of(kMostGpus, "GPU"));
+  }
+  if (gpus < bounds.least_for_datasets) {
+    return fmt::format(
+        "--nodes {} gives {}, but the datasets need {}: {}", nodes, count_of(gpus, "GPU"),
+        bounds.least_for_datasets,
+        capping.capped_gpus() == 0
+            ? "one each"
+            : fmt::format("{} for those capped at --max-gpus, and one for each other",
+                          capping.capped_gpus()));
+  }
+  if (gpus < bounds.least_for_batch) {
+    return fmt::format("--nodes {} gives {}, but within max_per_gpu a batch of {} needs {}", nodes,
+                       count_of(gpus, "GPU"), batch, with_commas(bounds.least_for_batch));
+  }
+  if (gpus > bounds.most_for_cap) {
+    return fmt::format("with --max-gpus {} the datasets can use {}, which does not fill {}",
+                       request.max_gpus.value(), count_of(bounds.most_for_cap, "GPU"), machine);
+  }
+  if (gpus > bounds.most_for_max_batch) {
+    return fmt::format("--max-batch {} is too small: on {} the batch is at least {}",
+                       request.max_batch.value(), machine,
+                       with_commas(request.max_batch.value() + gpus - bounds.most_for_max_batch));
+  }
+  return fmt::format("--max-batch {} is too tight: no batch from {} up to it divides among {}",
+                     request.max_batch.value(), batch, request.nodes ? machine : "whole nodes");
+}
+
+// The least spread that a short search finds on any number of nodes.
+std::optional<Plan> most_even_plan(const Request& request) {
+  const Capping capping(request);
+  Effort effort(kSteps);
+  std::optional<Plan> best;
+  std::optional<Fraction> least;
+  for (int64_t nodes = capping.fewest_nodes(); nodes <= capping.most_nodes(); ++nodes) {
+    const Outcome outcome = find_best_split(capping.problem_on(nodes), least, effort);
+    if (!outcome.split) continue;
+    Plan plan = capping.plan_of(*outcome.split);
+    const std::optional<Fraction> spread = spread_of(request, plan);
+    if (spread != least) best = std::move(plan);
+    least = spread;
+  }
+  return best;
+}
+
+// There are plans, but none is even enough. A limit binds if there is one without it.
+Obstacle spread_obstacle(const Request& request) {
+  std::vector<std::string> limits;
+  std::vector<std::string> remedies;
+  if (const std::optional<Plan> plan = most_even_plan(request)) {
+    remedies.push_back(fmt::format("--nodes {} --spread {}",
+                                   plan->total_gpus() / request.gpus_per_node,
+                                   std::ceil(spread_of(request, *plan)->value() * 1e5) / 1e5));
+  }
+  if (request.max_batch) {
+    Request looser = request;
+    looser.max_batch.reset();
+    if (const std::optional<Plan> plan = plan_exactly(looser, kSteps).plan) {
+      limits.push_back(fmt::format("--max-batch {}", *request.max_batch));
+      remedies.push_back(fmt::format("--max-batch {}", plan->total_batch()));
+    }
+  }
+  if (request.max_gpus) {
+    Request looser = request;
+    looser.max_gpus.reset();
+    if (const std::optional<Plan> plan = plan_exactly(looser, kSteps).plan) {
+      limits.push_back(fmt::format("--max-gpus {}", *request.max_gpus));
+      looser.max_gpus = std::ranges::max(plan->allotments, {}, &Allotment::gpus).gpus;
+      if (plan_exactly(looser, kSteps).plan) {
+        remedies.push_back(fmt::format("--max-gpus {}", *looser.max_gpus));
+      }
+    }
+  }
+  const std::string miss =
+      fmt::format("no plan reaches a spread of {}", request.spread.value_or(kUsualSpread));
+  if (!limits.empty()) return {fmt::format("{} with {}", miss, join(limits, " and ")), remedies};
+  const auto [smallest, largest] =
+      std::ranges::minmax_element(request.datasets, {}, &Dataset::size);
+  return {
+      fmt::format(
+          "{} within {}: sizes range from {} ('{}') to {} ('{}')", miss,
+          request.max_gpus || request.max_batch ? "these limits" : count_of(kMostGpus, "GPU"),
+          with_commas(smallest->size), smallest->name, with_commas(largest->size), largest->name),
+      remedies};
+}
+
+}  // namespace
+
+Obstacle find_obstacle(const Request& request) {
+  Effort effort(kSteps);
+  if (!request.nodes && workable_nodes(request, effort)) return spread_obstacle(request);
+  return {binding_limit(request), remedies_for(request)};
+}
+
+}  // namespace muster::batchplan

@@ -1,0 +1,71 @@
+// What is left to decide once the capped datasets have their GPUs. Private to this module.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "batchplan/plan.h"
+
+namespace muster::batchplan {
+
+constexpr int64_t kNoLimit = INT64_MAX / 4;  // Leaves room to add to it.
+
+constexpr int64_t divide_up(int64_t dividend, int64_t divisor) {
+  return (dividend + divisor - 1) / divisor;
+}
+
+// A dataset that is not capped.
+struct Member {
+  int64_t size;
+  int64_t max_per_gpu;
+};
+
+// Give the members exactly `gpus` GPUs, and a batch within the two bounds between them.
+struct Problem {
+  std::vector<Member> members;
+  int64_t gpus = 0;
+  int64_t max_gpus = 0;  // For each member.
+  int64_t least_batch = 0;
+  int64_t most_batch = 0;
+};
+
+// An allotment for each member.
+using Split = std::vector<Allotment>;
+
+int64_t batch_of(const Split& split);
+
+// What each limit says about the number of GPUs in all. Without a largest batch, every number that
+// satisfies the four has a plan.
+struct GpuBounds {
+  int64_t least_for_datasets;
+  int64_t least_for_batch;  // kNoLimit if the cap keeps the batch out of reach.
+  int64_t most_for_cap;
+  int64_t most_for_max_batch;
+};
+
+// Settles which datasets are capped. That depends on the batch, but not on the number of nodes.
+class Capping {
+ public:
+  explicit Capping(const Request& request);  // Which must outlive this.
+
+  int64_t capped_gpus() const { return capped_gpus_; }
+  const GpuBounds& bounds() const { return bounds_; }
+
+  // The counts of nodes within the bounds. If there is none, the first is above the second.
+  int64_t fewest_nodes() const;
+  int64_t most_nodes() const;
+
+  // `nodes` must be within the bounds.
+  Problem problem_on(int64_t nodes) const;
+  Plan plan_of(const Split& split) const;
+
+ private:
+  const Request& request_;
+  std::vector<bool> capped_;
+  std::vector<Member> members_;
+  int64_t capped_gpus_ = 0;
+  int64_t capped_batch_ = 0;
+  GpuBounds bounds_{};
+};
+
+}  // namespace muster::batchplan

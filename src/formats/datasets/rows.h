@@ -1,0 +1,31 @@
+// A table's cells as text, whichever form the file has. Private to this module.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "text/csv.h"
+
+namespace muster::datasets {
+
+enum class Column { kDataset, kSize, kMaxPerGpu, kSampleWeight, kCapped };
+
+const std::string& name_of(Column column);
+
+// Has at least the name, the size and the most for a GPU.
+using Row = std::map<Column, CsvCell>;
+
+struct Rows {
+  std::vector<Row> rows;
+  bool points_may_group = false;  // The file has semicolons, so 2.000 may be two thousand.
+};
+
+// Nothing if the file's shape is wrong.
+std::optional<Rows> read_rows(const std::shared_ptr<const SourceFile>& file,
+                              Diagnostics& diagnostics);
+
+}  // namespace muster::datasets
