@@ -11,6 +11,8 @@ constexpr double kLongestWindDown = 0.2;  // Of the time after warm-up. A longer
 
 constexpr double kSettlingShare = 0.2;  // Memory is expected to fill during this first part.
 constexpr size_t kRiseStretches = 6;
+constexpr double kTeardownLevel = 0.9;  // Of the peak.
+constexpr size_t kLongestTeardownOneIn = 10;
 
 constexpr double kLeastUtilSwing = 8;   // Standard deviation, in percent.
 constexpr double kLeastCpuSwing = 0.1;  // Likewise, in cores.
@@ -68,6 +70,19 @@ int count_turns(const Samples& values) {
   return turns;
 }
 
+// Without the last few samples, if the program was already giving its memory back in them.
+Period before_teardown(const Curve& memory) {
+  const double level = kTeardownLevel * memory.peak().value_or(0);
+  const size_t most = std::min(memory.size(), memory.size() / kLongestTeardownOneIn + 2);
+  Period period = memory.period();
+  for (size_t back = 1; back <= most; ++back) {
+    if (memory.value(memory.size() - back) < level) continue;
+    period.to = memory.time(memory.size() - back);
+    break;
+  }
+  return period;
+}
+
 }  // namespace
 
 // The running total of use above half the mean falls while the GPU warms up, climbs while it works
@@ -95,8 +110,8 @@ Period working_period(const Curve& util) {
 }
 
 std::optional<Rise> steady_rise(const Curve& curve) {
-  const Period whole = curve.period();
-  const Curve settled = curve.during({.from = whole.from + kSettlingShare * whole.length()});
+  const Period whole = before_teardown(curve);
+  const Curve settled = curve.during({whole.from + kSettlingShare * whole.length(), whole.to});
   const std::vector<double> means = settled.stretch_means(kRiseStretches);
   if (means.size() < kRiseStretches) return std::nullopt;
 

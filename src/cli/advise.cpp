@@ -5,7 +5,9 @@
 #include "cli/commands.h"
 #include "cli/target.h"
 #include "engine/run_advice.h"
+#include "model/usage.h"
 #include "os/file.h"
+#include "os/path.h"
 #include "report/output.h"
 #include "report/run_advice_report.h"
 
@@ -16,8 +18,8 @@ namespace {
 // the two complaints is the helpful one.
 bool is_log(const std::string& word) {
   const auto status = os::status_of(word);
-  if (!status || status->is_folder || word.ends_with(".yaml") || word.ends_with(".yml"))
-    return false;
+  if (!status) return word.ends_with(".csv") || word.ends_with(".log") || word.ends_with(".jsonl");
+  if (status->is_folder || word.ends_with(".yaml") || word.ends_with(".yml")) return false;
   return !status->is_regular || !has_run(word);
 }
 
@@ -37,6 +39,11 @@ Exit advise_command(const Words& words) {
   arguments.option("--columns", "A,B", log.columns, "The columns of a log that has no header");
   arguments.option("--rules", "openpai", log.rules, "Vote as OpenPAI's profiler does");
   selection.ids = arguments.parse(words);
+
+  if (!selection.ids.empty() && selection.ids.front().find('/') != std::string::npos) {
+    const std::string trace = os::join_path(selection.ids.front(), kTraceFile);
+    if (os::exists(trace)) selection.ids.front() = trace;  // A task's folder stands for its trace.
+  }
 
   if (!selection.ids.empty() && is_log(selection.ids.front())) {
     if (selection.ids.size() > 1 || !selection.steps.empty() || !selection.states.empty() ||

@@ -40,6 +40,15 @@ bool is_plain_file(const std::string& path) {
   return status && status->is_regular && !os::is_symlink(path);
 }
 
+// What lies behind /dev/stdout or a pipe is added to. Any other file is replaced.
+void save_trace(const std::string& path, const os::Fd& held, std::string_view csv) {
+  const auto status = os::status_of(path);
+  const bool is_stream =
+      status && (!status->is_regular || (path.starts_with("/dev/") && !is_plain_file(path)));
+  const os::Fd emptied = is_stream ? os::Fd() : open_trace_file(path, O_TRUNC);
+  if (!os::write_all((is_stream ? held : emptied).get(), csv)) os::throw_errno("write", path);
+}
+
 }  // namespace
 
 Exit profile_command(const Words& words) {
@@ -64,7 +73,7 @@ Exit profile_command(const Words& words) {
   Sampling sampling{parse_interval(interval)};
   const auto process = static_cast<pid_t>(pid ? parse_count("--pid", *pid, 1) : 0);
   // Opened first, so that a mistaken path does not show only after hours.
-  const os::Fd held = path ? open_trace_file(*path, 0) : os::Fd();
+  const os::Fd held = path ? open_trace_file(*path, O_APPEND) : os::Fd();
   if (path && is_plain_file(*path)) sampling.mirror = path;
   const Profile profile =
       pid ? profile_process(process, sampling) : muster::profile_command(command, sampling);
@@ -73,8 +82,7 @@ Exit profile_command(const Words& words) {
   const Advice advice = advise(profile.trace, {.context = profile.context});
   print_message(profile_summary(profile.seconds, profile.usage, profile.trace, profile.unused_cards,
                                 advice, Style::of(STDERR_FILENO)));
-  if (path && !os::write_all(open_trace_file(*path, O_TRUNC).get(), profile.csv))
-    os::throw_errno("write", *path);
+  if (path) save_trace(*path, held, profile.csv);
   return static_cast<Exit>(profile.exit_code);
 }
 

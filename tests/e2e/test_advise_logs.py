@@ -128,6 +128,7 @@ def test_a_cut_off_last_line_is_left_out_with_a_note(project, log):
 def test_mistakes_are_refused_with_a_hint(project, log):
     assert "it has 0, 1" in project.muster("advise", log, "--devices", "2", expect=2).stderr
     assert "openpai" in project.muster("advise", log, "--rules", "pai", expect=2).stderr
+    assert "No such file" in project.muster("advise", "gpus.csv", expect=2).stderr
     log.write_text(log.read_text().partition("\n")[2])
     message = project.muster("advise", log, expect=2).stderr
     assert "gpu.csv:1:" in message

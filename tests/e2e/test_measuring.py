@@ -115,7 +115,7 @@ def test_a_launchers_idleness_is_never_advised_on(project):
         return {finding["id"] for finding in report["findings"]}, " ".join(report["notes"])
 
     assert advice("--steps", "plain") == ({"idle_gpu", "over_requested"}, "")
-    reports = [advice("--steps", "boxed"), advice(traces[1])]
+    reports = [advice("--steps", "boxed"), advice("runs/c/boxed/2")]
     scene.finish(runner)
     for findings, notes in [*reports, advice("--steps", "boxed")]:
         assert findings == set()

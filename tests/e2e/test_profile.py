@@ -86,6 +86,13 @@ def test_a_saved_trace_survives_a_kill_and_a_command_that_cannot_start(project):
     assert len(project.lines("t.csv")) > 3
 
 
+def test_a_trace_sent_to_stdout_follows_what_is_there(project):
+    assert exit_of(project.start("profile", "-o", "/dev/stdout", "--", "echo", "first")) == 0
+    lines = project.lines("runner.out")
+    assert lines[0] == "first"
+    assert any(line.startswith("seconds,") for line in lines)
+
+
 def test_a_hang_up_reaches_the_command_when_muster_leads_the_session(project):
     terminal, ours = os.openpty()
     script = "trap 'exit 9' HUP; touch ready; while :; do sleep 0.02; done"

@@ -205,6 +205,12 @@ TEST(Advice, LeakIsGivenItsPaceAndTheTimeLeft) {
       << run.line();
 }
 
+TEST(Advice, ASampleTakenAsTheProgramExitsDoesNotHideItsLeak) {
+  MadeUpRun run(14);
+  run.host().memory_mib = run.sample([](double time) { return time < 14 ? 20 * time : 0; });
+  EXPECT_EQ(run.verdict(), "memory_growth");
+}
+
 TEST(Advice, MemoryThatFillsOnceIsNoLeak) {
   MadeUpRun run;
   run.host().memory_mib = run.sample([](double time) { return time < 70 ? kGib : 9 * kGib; });
