@@ -63,6 +63,11 @@ def test_forked_workers_count_with_their_own_memory_but_do_not_multiply_what_the
     assert row["peak_memory_mib"] == pytest.approx(own["memory"] + 4 * 20, rel=0.1)
 
 
+def test_shared_memory_that_workers_come_to_read_counts_once(project):
+    row, own, _ = run_workload(project, "map_later")
+    assert row["peak_memory_mib"] == pytest.approx(own["memory"], rel=0.2)
+
+
 def test_a_short_task_gets_totals_and_no_trace(project):
     project.campaign("run: ['true']")
     project.run()

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import mmap
 import os
 import resource
 import sys
@@ -11,15 +12,16 @@ from pathlib import Path
 MIB = 1 << 20
 
 
-def wait_for_memory(trace, mebibytes):
-    """Until a sample shows that much."""
+def sampled_memory():
+    """The memory in each row of this task's trace so far."""
+    trace = Path(os.environ["MUSTER_DIR"]) / ".usage.csv"
+    rows = csv.DictReader(trace.read_text().splitlines() if trace.exists() else [])
+    return [float(row["memory_mib"] or 0) for row in rows]
 
-    def peak():
-        rows = csv.DictReader(trace.read_text().splitlines() if trace.exists() else [])
-        return max((float(row["memory_mib"] or 0) for row in rows), default=0)
 
-    while peak() < mebibytes:
-        time.sleep(0.1)
+def wait_until(condition):
+    while not condition():
+        time.sleep(0.05)
 
 
 def burn():
@@ -51,11 +53,27 @@ def fork():
             os.read(release[0], 1)
             os._exit(0)
         os.read(ready[0], 1)
-    wait_for_memory(Path(os.environ["MUSTER_DIR"]) / ".usage.csv", 100 + 4 * 20)
+    wait_until(lambda: max(sampled_memory(), default=0) >= 100 + 4 * 20)
     os.close(release[1])
     for _ in range(4):
         os.wait()
     return shared
+
+
+def map_later():
+    """Four workers that start to read 100 MiB of shared memory after they have been sampled."""
+    shared = mmap.mmap(-1, 100 * MIB)
+    for _ in range(100):
+        shared.write(b"x" * MIB)
+    for _ in range(4):
+        if os.fork() == 0:
+            wait_until(sampled_memory)
+            shared.find(b"y", 0)
+            rows = len(sampled_memory())
+            wait_until(lambda rows=rows: len(sampled_memory()) >= rows + 2)
+            os._exit(0)
+    for _ in range(4):
+        os.wait()
 
 
 if __name__ == "__main__":

@@ -54,6 +54,12 @@ std::string proc_file(pid_t pid, std::string_view name) {
   return os::read_file(fmt::format("/proc/{}/{}", pid, name), 4096).value_or("");
 }
 
+int64_t mapped_pages(pid_t pid) {
+  const std::string sizes = proc_file(pid, "statm");
+  const std::vector<std::string_view> fields = split(sizes, ' ');
+  return fields.size() > 2 ? parse_integer(fields[2]).value_or(0) : 0;
+}
+
 // A script goes by its interpreter's name if that was found through `env`.
 bool is_launcher(pid_t pid, std::string_view name) {
   const std::string line = proc_file(pid, "cmdline");
@@ -81,13 +87,8 @@ TreeReading TreeMeter::read() {
   }
   members_ = std::move(living);
   weigh_sharing();
+  reading.memory = memory();
 
-  Bytes largest;
-  for (const Member& member : members_) {
-    largest = std::max(largest, member.resident);
-    reading.memory += std::max(member.resident - member.shared.value_or(Bytes{}), Bytes{});
-  }
-  reading.memory = std::max(reading.memory, largest);
   for (const auto counter : {&TreeCounters::user_seconds, &TreeCounters::system_seconds,
                              &TreeCounters::read_bytes, &TreeCounters::written_bytes}) {
     latest_.*counter = std::max(latest_.*counter, reading.counters.*counter - start_.*counter);
@@ -163,11 +164,33 @@ bool TreeMeter::read_member(Member& member, TreeReading& reading) {
   reading.has_launcher |= member.is_launcher && fields[kState] != "Z";
   reading.pids.insert(member.pid);
 
-  member.resident = {number(kResident) * page_size};
+  const Bytes resident{number(kResident) * page_size};
+  if (std::exchange(member.resident, resident) != resident)
+    member.mapped = {mapped_pages(member.pid) * page_size};
   // Until it has been weighed, a fork is taken to share all that it was born with.
   const bool is_fork = (number(kFlags) & kForkedWithoutExec) != 0 && member.pid != root_;
-  if (!member.shared && is_fork) member.shared = member.resident;
+  if (!member.shared && is_fork) {
+    member.shared = member.resident;
+    member.mapped_when_weighed = member.mapped;
+  }
   return true;
+}
+
+// Workers map the same libraries and data, so of what has been mapped since the last weighing only
+// the growth of the largest mapping counts.
+Bytes TreeMeter::memory() const {
+  Bytes sum;
+  Bytes largest;
+  Bytes most_mapped;
+  Bytes most_mapped_before;
+  for (const Member& member : members_) {
+    const Bytes newly_mapped = std::max(member.mapped - member.mapped_when_weighed, Bytes{});
+    sum += std::max(member.resident - member.shared.value_or(Bytes{}) - newly_mapped, Bytes{});
+    largest = std::max(largest, member.resident);
+    most_mapped = std::max(most_mapped, member.mapped);
+    most_mapped_before = std::max(most_mapped_before, member.mapped_when_weighed);
+  }
+  return std::max(sum + std::max(most_mapped - most_mapped_before, Bytes{}), largest);
 }
 
 void TreeMeter::weigh_sharing() {
@@ -179,7 +202,9 @@ void TreeMeter::weigh_sharing() {
     const std::string text = holds_memory(member) ? proc_file(member.pid, "smaps_rollup") : "";
     const auto resident = entry_in(text, "\nRss:");
     const auto own_part = entry_in(text, "\nPss:");
-    if (resident && own_part) member.shared = Bytes{(*resident - *own_part) * 1024};
+    if (!resident || !own_part) continue;
+    member.shared = Bytes{(*resident - *own_part) * 1024};
+    member.mapped_when_weighed = member.mapped;
   }
   next_weighing_ =
       began + std::max(kShortestWeighingInterval, kTimeBetweenPerCost * (own_cpu_time() - before));

@@ -46,11 +46,14 @@ class TreeMeter {
     double own_seconds = 0;
     Bytes resident;
     std::optional<Bytes> shared;  // The part of that which is put down to others.
+    Bytes mapped;                 // The part that is files or shared memory.
+    Bytes mapped_when_weighed;
   };
 
   void find_new_members();
   bool read_member(Member& member, TreeReading& reading);
   void weigh_sharing();
+  Bytes memory() const;
 
   pid_t root_;
   std::vector<Member> members_;  // Parents come before their children.
