@@ -9,13 +9,18 @@ namespace muster::batchplan {
 
 Answer plan_exactly(const Request& request, int64_t steps) {
   const Capping capping(request);
-  const int64_t first = std::max(capping.fewest_nodes(), request.nodes.value_or(1));
+  int64_t first = std::max(capping.fewest_nodes(), request.nodes.value_or(1));
   const int64_t last = std::min(capping.most_nodes(), request.nodes.value_or(kMostGpus));
-  std::optional<Fraction> ceiling;
-  if (!request.nodes) ceiling = Fraction::just_above(request.spread.value_or(kUsualSpread));
+  if (first > last) return {};
 
-  // Each count in turn, since every GPU must be used and so one more node can make things worse.
   Effort effort(steps);
+  std::optional<Fraction> ceiling;
+  if (!request.nodes) {
+    ceiling = Fraction::just_above(request.spread.value_or(kUsualSpread));
+    const int64_t gpus = least_gpus_for(capping.problem_on(last), ceiling->value(), effort);
+    first = std::max(first, divide_up(capping.capped_gpus() + gpus, request.gpus_per_node));
+  }
+  // Each count in turn, since every GPU must be used and so one more node can make things worse.
   for (int64_t nodes = first; nodes <= last; ++nodes) {
     const Outcome outcome = find_best_split(capping.problem_on(nodes), ceiling, effort);
     if (outcome.split) {

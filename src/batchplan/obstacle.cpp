@@ -1,9 +1,10 @@
 #include "batchplan/obstacle.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstdlib>
 #include <numeric>
+#include <optional>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -16,7 +17,9 @@
 namespace muster::batchplan {
 namespace {
 
-constexpr int64_t kSteps = kUsualSteps / 8;  // For each of the questions asked here.
+// For each of the questions asked here, and for each of the many that a bisection asks.
+constexpr int64_t kSteps = kUsualSteps / 8;
+constexpr int64_t kStepsToBisect = kSteps / 8;
 
 // The fewest nodes on which there is a plan, of whatever spread.
 std::optional<int64_t> workable_nodes(const Request& request, Effort& effort) {
@@ -46,8 +49,9 @@ class Dial {
     std::vector<int64_t> values(most);
     std::iota(values.rbegin(), values.rend(), 1);
     std::ranges::stable_sort(values, {}, [&](int64_t value) { return std::abs(value - start); });
+    Effort effort(kSteps);
     for (const int64_t value : values) {
-      if (works(value) || effort_.is_spent()) return;
+      if (works(value, effort) || effort.is_spent()) return;
     }
   }
 
@@ -67,8 +71,13 @@ class Dial {
 
  private:
   bool works(int64_t value) {
+    Effort effort(kStepsToBisect);
+    return works(value, effort);
+  }
+
+  bool works(int64_t value, Effort& effort) {
     set_(request_, value);
-    const std::optional<int64_t> nodes = workable_nodes(request_, effort_);
+    const std::optional<int64_t> nodes = workable_nodes(request_, effort);
     if (!nodes) return false;
     remedy_ = fmt::format("{} {}", flag_, value);
     if (!request_.nodes) remedy_ += fmt::format(" --nodes {}", *nodes);
@@ -78,7 +87,6 @@ class Dial {
   Request request_;
   const char* flag_;
   Setter set_;
-  Effort effort_{kSteps};
   std::string remedy_;
 };
 
@@ -105,22 +113,27 @@ std::vector<std::string> single_changes(const Request& request) {
   return remedies;
 }
 
-// Where no one change is enough, gives up one limit after another and changes one more.
+// Where no one change is enough, the nodes change too. After that, one limit after another goes.
 std::vector<std::string> remedies_for(Request request) {
   std::vector<std::string> remedies = single_changes(request);
-  std::vector<std::string> dropped;
-  for (const auto& [flag, limit] :
-       {std::pair{"--max-batch", &Request::max_batch}, std::pair{"--max-gpus", &Request::max_gpus},
-        std::pair{"--nodes", &Request::nodes}}) {
-    const bool is_needed = limit == &Request::max_gpus &&
-                           std::ranges::count(request.datasets, true, &Dataset::capped) > 0;
-    if (!remedies.empty() || !(request.*limit) || is_needed) continue;
-    (request.*limit).reset();
-    dropped.emplace_back(flag);
+  if (remedies.empty() && request.nodes) {
+    request.nodes.reset();
     remedies = single_changes(request);
   }
-  if (dropped.empty()) return remedies;
-  for (std::string& remedy : remedies) remedy += " without " + join(dropped, " and ");
+  std::vector<std::string> dropped;
+  const auto drop = [&](const char* flag, std::optional<int64_t>& limit) {
+    if (!remedies.empty() || !limit) return;
+    limit.reset();
+    dropped.emplace_back(flag);
+    Effort effort(kSteps);
+    const std::optional<int64_t> nodes = workable_nodes(request, effort);
+    remedies = nodes ? std::vector{fmt::format("--nodes {}", *nodes)} : single_changes(request);
+    for (std::string& remedy : remedies) remedy += " without " + join(dropped, " and ");
+  };
+  drop("--max-batch", request.max_batch);
+  if (std::ranges::count(request.datasets, std::optional(true), &Dataset::capped) == 0) {
+    drop("--max-gpus", request.max_gpus);
+  }
   return remedies;
 }
 
@@ -166,51 +179,81 @@ std::string binding_limit(const Request& request) {
                      request.max_batch.value(), batch, request.nodes ? machine : "whole nodes");
 }
 
-// The least spread that a short search finds on any number of nodes.
+// The least spread that a short search finds on any number of nodes. It starts at the likelier end:
+// more nodes allow a larger batch and so finer shares, unless the batch is limited.
 std::optional<Plan> most_even_plan(const Request& request) {
   const Capping capping(request);
+  const int64_t fewest = capping.fewest_nodes();
+  const int64_t most = capping.most_nodes();
   Effort effort(kSteps);
   std::optional<Plan> best;
   std::optional<Fraction> least;
-  for (int64_t nodes = capping.fewest_nodes(); nodes <= capping.most_nodes(); ++nodes) {
+  for (int64_t tried = 0; tried <= most - fewest && !effort.is_spent(); ++tried) {
+    const int64_t nodes = request.max_batch ? fewest + tried : most - tried;
     const Outcome outcome = find_best_split(capping.problem_on(nodes), least, effort);
     if (!outcome.split) continue;
     Plan plan = capping.plan_of(*outcome.split);
     const std::optional<Fraction> spread = spread_of(request, plan);
-    if (spread != least) best = std::move(plan);
+    if (spread != least || plan.total_gpus() < best->total_gpus()) best = std::move(plan);
     least = spread;
   }
   return best;
 }
 
-// There are plans, but none is even enough. A limit binds if there is one without it.
-Obstacle spread_obstacle(const Request& request) {
-  std::vector<std::string> limits;
+// To settle for the most even plan, or for the best on the fewest nodes.
+std::vector<std::string> looser_spreads(const Request& request, int64_t fewest_nodes) {
+  constexpr int64_t kDecimals = 100'000;
+  Request smallest = request;
+  smallest.nodes = fewest_nodes;
   std::vector<std::string> remedies;
-  if (const std::optional<Plan> plan = most_even_plan(request)) {
+  for (const auto& plan : {most_even_plan(request), plan_exactly(smallest, kSteps).plan}) {
+    if (!plan) continue;
+    const Fraction spread = spread_of(request, *plan).value();
+    const Wide rounded_up = (spread.numerator * kDecimals - 1) / spread.denominator + 1;
     remedies.push_back(fmt::format("--nodes {} --spread {}",
                                    plan->total_gpus() / request.gpus_per_node,
-                                   std::ceil(spread_of(request, *plan)->value() * 1e5) / 1e5));
+                                   Fraction{rounded_up, kDecimals}.value()));
   }
-  if (request.max_batch) {
+  remedies.erase(std::unique(remedies.begin(), remedies.end()), remedies.end());
+  return remedies;
+}
+
+using Limit = std::optional<int64_t> Request::*;
+
+// The least value of `limit`, up to `enough`, that bisection finds to reach the spread.
+std::optional<int64_t> loosen(Request request, Limit limit, int64_t enough) {
+  int64_t failing = (request.*limit).value();
+  const auto works = [&](int64_t value, int64_t steps) {
+    request.*limit = value;
+    return plan_exactly(request, steps).plan.has_value();
+  };
+  if (!works(enough, kSteps)) return std::nullopt;
+  while (enough - failing > 1) {
+    const int64_t middle = std::midpoint(failing, enough);
+    (works(middle, kStepsToBisect) ? enough : failing) = middle;
+  }
+  return enough;
+}
+
+// There are plans, but none is even enough. A limit binds if there is one without it.
+Obstacle spread_obstacle(const Request& request, int64_t fewest_nodes) {
+  std::vector<std::string> limits;
+  std::vector<std::string> remedies = looser_spreads(request, fewest_nodes);
+  const auto try_without = [&](const char* flag, Limit limit, auto use_of) {
     Request looser = request;
-    looser.max_batch.reset();
-    if (const std::optional<Plan> plan = plan_exactly(looser, kSteps).plan) {
-      limits.push_back(fmt::format("--max-batch {}", *request.max_batch));
-      remedies.push_back(fmt::format("--max-batch {}", plan->total_batch()));
+    if (!std::exchange(looser.*limit, std::nullopt)) return;
+    const std::optional<Plan> plan = plan_exactly(looser, kSteps).plan;
+    if (!plan) return;
+    limits.push_back(fmt::format("{} {}", flag, *(request.*limit)));
+    if (const std::optional<int64_t> value = loosen(request, limit, use_of(*plan))) {
+      remedies.push_back(fmt::format("{} {}", flag, *value));
     }
-  }
-  if (request.max_gpus) {
-    Request looser = request;
-    looser.max_gpus.reset();
-    if (const std::optional<Plan> plan = plan_exactly(looser, kSteps).plan) {
-      limits.push_back(fmt::format("--max-gpus {}", *request.max_gpus));
-      looser.max_gpus = std::ranges::max(plan->allotments, {}, &Allotment::gpus).gpus;
-      if (plan_exactly(looser, kSteps).plan) {
-        remedies.push_back(fmt::format("--max-gpus {}", *looser.max_gpus));
-      }
-    }
-  }
+  };
+  try_without("--max-batch", &Request::max_batch,
+              [](const Plan& plan) { return plan.total_batch(); });
+  try_without("--max-gpus", &Request::max_gpus, [](const Plan& plan) {
+    return std::ranges::max(plan.allotments, {}, &Allotment::gpus).gpus;
+  });
   const std::string miss =
       fmt::format("no plan reaches a spread of {}", request.spread.value_or(kUsualSpread));
   if (!limits.empty()) return {fmt::format("{} with {}", miss, join(limits, " and ")), remedies};
@@ -228,7 +271,8 @@ Obstacle spread_obstacle(const Request& request) {
 
 Obstacle find_obstacle(const Request& request) {
   Effort effort(kSteps);
-  if (!request.nodes && workable_nodes(request, effort)) return spread_obstacle(request);
+  const auto nodes = request.nodes ? std::nullopt : workable_nodes(request, effort);
+  if (nodes) return spread_obstacle(request, *nodes);
   return {binding_limit(request), remedies_for(request)};
 }
 

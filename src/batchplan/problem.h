@@ -27,6 +27,8 @@ struct Problem {
   int64_t max_gpus = 0;  // For each member.
   int64_t least_batch = 0;
   int64_t most_batch = 0;
+
+  int64_t most_batch_of(const Member& member) const { return member.max_per_gpu * max_gpus; }
 };
 
 // An allotment for each member.

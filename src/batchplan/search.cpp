@@ -16,7 +16,7 @@ namespace muster::batchplan {
 namespace {
 
 constexpr int64_t kStepsPerBox = 1'000;
-constexpr int64_t kStepsPerMember = 30;
+constexpr int64_t kStepsPerMember = 40;
 
 // The paces that some member can have, from `first` to `last`.
 struct Side {
@@ -90,11 +90,7 @@ class Search {
       if (!finding.is_certain) leave_open(box);
       return;
     }
-    if (!box.is_checked) {
-      Finding finding = find_any_split(problem_, box.widest(), effort_);
-      if (!finding.split && finding.is_certain) return;
-      if (finding.split) consider(std::move(*finding.split));
-    }
+    if (!box.is_checked && is_empty(box.widest())) return;
     if (box.slowest.width() > box.fastest.width()) {
       const auto [lower, upper] = halve(box.slowest);
       push({lower, box.fastest, true});
@@ -104,6 +100,18 @@ class Search {
       push({box.slowest, lower, false});
       push({box.slowest, upper, true});
     }
+  }
+
+  // A window that is much wider than the ceiling is slow to look through and seldom empty, so that
+  // is left to its parts.
+  bool is_empty(const Window& window) {
+    if (ceiling_ && window.spread().value() > ceiling_->value() * ceiling_->value()) {
+      return !may_hold_split(problem_, window);
+    }
+    Finding finding = find_any_split(problem_, window, effort_);
+    if (!finding.split) return finding.is_certain;
+    consider(std::move(*finding.split));
+    return false;
   }
 
   void push(const Box& box) {
@@ -116,19 +124,17 @@ class Search {
     Side lower{side.first, side.first};
     for (const Member& member : problem_.members) {
       const double batch = std::min(middle * static_cast<double>(member.size),
-                                    static_cast<double>(most_batch(member)));
+                                    static_cast<double>(problem_.most_batch_of(member)));
       const Pace pace{static_cast<int64_t>(batch), member.size};
       if (pace > lower.last && pace < side.last) lower.last = pace;
     }
     Side upper{side.last, side.last};
     for (const Member& member : problem_.members) {
       const Pace pace{lower.last.batch_within(member.size) + 1, member.size};
-      if (pace.batch <= most_batch(member)) upper.first = std::min(upper.first, pace);
+      if (pace.batch <= problem_.most_batch_of(member)) upper.first = std::min(upper.first, pace);
     }
     return {lower, upper};
   }
-
-  int64_t most_batch(const Member& member) const { return member.max_per_gpu * problem_.max_gpus; }
 
   void consider(Split split) {
     const Fraction spread = window_of(problem_, split).spread();
@@ -149,6 +155,32 @@ class Search {
 };
 
 }  // namespace
+
+// A member's batch is whole, so it may be well ahead of the slowest pace. That pace must then rise
+// to be within the spread of it, which moves other members on in their turn.
+int64_t least_gpus_for(const Problem& problem, double spread, Effort& effort) {
+  constexpr double kSafe = 1 - 1e-13;  // Rounding must only ever lower the bound.
+  double total_size = 0;
+  for (const Member& member : problem.members) total_size += static_cast<double>(member.size);
+  double slowest = static_cast<double>(problem.least_batch) / total_size / spread;
+  for (;;) {
+    effort.spend(kStepsPerMember * std::ssize(problem.members));
+    int64_t gpus = 0;
+    int64_t total = 0;
+    double fastest = 0;
+    for (const Member& member : problem.members) {
+      const double batch = std::ceil(slowest * kSafe * static_cast<double>(member.size));
+      if (batch > static_cast<double>(problem.most_batch_of(member))) return kNoLimit;
+      const Pace pace{static_cast<int64_t>(std::max(1.0, batch)), member.size};
+      gpus += divide_up(pace.batch, member.max_per_gpu);
+      total += pace.batch;
+      fastest = std::max(fastest, pace.value());
+    }
+    if (total > problem.most_batch) return kNoLimit;
+    if (fastest / spread <= slowest || gpus > problem.gpus || effort.is_spent()) return gpus;
+    slowest = fastest / spread;
+  }
+}
 
 Outcome find_best_split(const Problem& problem, std::optional<Fraction> ceiling, Effort& effort) {
   return Search(problem, ceiling, effort).run();

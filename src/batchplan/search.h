@@ -18,4 +18,7 @@ struct Outcome {
 // a higher spread do not count, and to find that there is no other takes little time.
 Outcome find_best_split(const Problem& problem, std::optional<Fraction> ceiling, Effort& effort);
 
+// No split of this spread has fewer GPUs, if it has at most the problem's. Quick, and often exact.
+int64_t least_gpus_for(const Problem& problem, double spread, Effort& effort);
+
 }  // namespace muster::batchplan

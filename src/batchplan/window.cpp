@@ -29,6 +29,11 @@ struct BatchRange {
   int64_t most;
 };
 
+BatchRange batches_in(const Window& window, const Member& member, const Problem& problem) {
+  return {window.slowest.batch_to_keep_up(member.size),
+          std::min(window.fastest.batch_within(member.size), problem.most_batch_of(member))};
+}
+
 // By rising number of GPUs, up to `spare` more than the member's memory needs.
 Offers offers_of(const Member& member, BatchRange batches, int64_t max_gpus, int64_t spare,
                  Effort& effort) {
@@ -98,27 +103,20 @@ class Knapsack {
 
   // Gives false if there is plainly no split.
   bool collect_offers(const Window& window) {
-    effort_.spend(3 * kStepsPerDivision * std::ssize(problem_.members));
-    int64_t spare = problem_.gpus;
+    if (!may_hold_split(problem_, window)) return false;
+    spare_gpus_ = problem_.gpus;
     for (const Member& member : problem_.members) {
-      const BatchRange batches{window.slowest.batch_to_keep_up(member.size),
-                               std::min(window.fastest.batch_within(member.size),
-                                        member.max_per_gpu * problem_.max_gpus)};
-      if (batches.least > batches.most) return false;
-      batches_.push_back(batches);
+      const BatchRange& batches = batches_.emplace_back(batches_in(window, member, problem_));
       base_batch_ += batches.least;
       top_batch_ += batches.most;
-      spare -= divide_up(batches.least, member.max_per_gpu);
+      spare_gpus_ -= divide_up(batches.least, member.max_per_gpu);
     }
-    if (top_batch_ < problem_.least_batch || base_batch_ > problem_.most_batch) return false;
-
     for (size_t i = 0; i < batches_.size(); ++i) {
       const Member& member = problem_.members[i];
-      offers_.push_back(offers_of(member, batches_[i], problem_.max_gpus, spare, effort_));
+      offers_.push_back(offers_of(member, batches_[i], problem_.max_gpus, spare_gpus_, effort_));
       if (offers_[i].empty()) return false;
-      spare -= offers_[i].front().gpus - divide_up(batches_[i].least, member.max_per_gpu);
+      spare_gpus_ -= offers_[i].front().gpus - divide_up(batches_[i].least, member.max_per_gpu);
     }
-    spare_gpus_ = spare;
     return true;
   }
 
@@ -248,7 +246,7 @@ class Knapsack {
 Window widest_window(const Problem& problem) {
   Window window{{1, 1}, {0, 1}};
   for (const Member& member : problem.members) {
-    const Pace fastest{member.max_per_gpu * problem.max_gpus, member.size};
+    const Pace fastest{problem.most_batch_of(member), member.size};
     window = {std::min(window.slowest, Pace{1, member.size}), std::max(window.fastest, fastest)};
   }
   return window;
@@ -261,6 +259,19 @@ Window window_of(const Problem& problem, const Split& split) {
     window = {std::min(window.slowest, pace_of(i)), std::max(window.fastest, pace_of(i))};
   }
   return window;
+}
+
+bool may_hold_split(const Problem& problem, const Window& window) {
+  BatchRange total{0, 0};
+  int64_t gpus = 0;
+  for (const Member& member : problem.members) {
+    const BatchRange batches = batches_in(window, member, problem);
+    if (batches.least > batches.most) return false;
+    total = {total.least + batches.least, total.most + batches.most};
+    gpus += divide_up(batches.least, member.max_per_gpu);
+  }
+  return gpus <= problem.gpus && total.most >= std::max(problem.least_batch, problem.gpus) &&
+         total.least <= problem.most_batch;
 }
 
 Finding find_any_split(const Problem& problem, const Window& window, Effort& effort) {

@@ -55,6 +55,9 @@ struct Finding {
   bool is_certain = true;  // If not, there may be a split after all, or a smaller one.
 };
 
+// A quick test, which passes some windows that have no split.
+bool may_hold_split(const Problem& problem, const Window& window);
+
 Finding find_any_split(const Problem& problem, const Window& window, Effort& effort);
 Finding find_smallest_split(const Problem& problem, const Window& window, Effort& effort);
 

@@ -69,6 +69,18 @@ void check_totals(const PlanView& view, Warnings& warnings) {
   }
 }
 
+std::string what_is_unproven(const PlanView& view) {
+  const double bound = view.plan.spread_bound.value();
+  if (bound >= spread_of(view.request, view.plan).value().value() * (1 - 1e-15)) {
+    return "the search was cut short; this spread is the least, but a smaller batch may have it "
+           "too";
+  }
+  return fmt::format(
+      "the search was cut short, so this may not be the best plan; none on {} has a spread below "
+      "{:.5f}",
+      count_of(view.nodes(), "node"), std::floor(bound * 1e5) / 1e5);
+}
+
 }  // namespace
 
 double PlanView::epochs(size_t dataset) const {
@@ -93,14 +105,7 @@ Warnings PlanView::warnings() const {
     check_dataset(request, request.datasets[i], plan.allotments[i], found);
   }
   check_totals(*this, found);
-  if (plan.spread_bound) {
-    found.push_back(
-        {"not_proven",
-         fmt::format("the search was cut short, so this may not be the best plan; none "
-                     "on {} has a spread below {:.5f}",
-                     count_of(nodes(), "node"), std::floor(*plan.spread_bound * 1e5) / 1e5),
-         ""});
-  }
+  if (plan.spread_bound) found.push_back({"not_proven", what_is_unproven(*this), ""});
   return found;
 }
 

@@ -67,7 +67,7 @@ class RowReader {
                          number.value()));
     } else if (!number) {
       refuse(column, text.empty() ? "" : ", which is not a number",
-             "write it in digits, without a unit");
+             "write it in plain digits, as in 118063");
     } else if (*number <= 0) {
       refuse(column, ", but must be above zero", "to leave the dataset out, remove its row");
     } else if (*number > static_cast<double>(most)) {

@@ -28,7 +28,7 @@ std::string bare(std::string_view heading) {
 }
 
 std::optional<Column> column_called(std::string_view heading) {
-  // The second names are those of UniHCP's planner.
+  // With the names that UniHCP's planner has for two of them.
   static const std::map<std::string, Column> columns{{"dataset", Column::kDataset},
                                                      {"size", Column::kSize},
                                                      {"datasetsize", Column::kSize},

@@ -68,7 +68,7 @@ TEST(Obstacle, ASpreadThatNeedsALargerBatch) {
                                            .gpus_per_node = 2,
                                            .max_batch = 51});
   EXPECT_EQ(obstacle.reason, "no plan reaches a spread of 1.05 with --max-batch 51");
-  EXPECT_THAT(obstacle.remedies, ElementsAre("--nodes 1 --spread 2", "--max-batch 100"));
+  EXPECT_THAT(obstacle.remedies, ElementsAre("--nodes 1 --spread 2", "--max-batch 97"));
 }
 
 }  // namespace
