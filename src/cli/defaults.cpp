@@ -3,6 +3,7 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "cli/arguments.h"
+#include "model/cluster_keys.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "os/process.h"
@@ -13,6 +14,29 @@ namespace muster::cli {
 namespace {
 
 constexpr size_t kLargestFile = 1 << 20;
+
+void read_site(const yaml::Node& node, Place place, SiteSettings& site, Diagnostics& diagnostics) {
+  if (!node.is_map() && !node.is_blank())
+    throw UsageError("this must be a map of settings", "for example: partition: gpu");
+  for (const auto& [key, value] : node.entries) {
+    try {
+      const std::string name = cluster_key(place, key.text);
+      std::string text = value.is_blank() ? "true" : value.text;
+      for (const yaml::Node& line : value.items) text += line.text + "\n";
+      if (value.is_map() || (value.is_list() && name != "setup"))
+        throw Error(fmt::format("'{}' takes one value", name));
+      if (name == "poll") {
+        site.poll = parse_poll(text);
+      } else if (name == "bundle") {
+        site.bundle = parse_count("'bundle'", text, 1);
+      } else {
+        set_setting(site.settings, name, std::move(text));
+      }
+    } catch (const Error& error) {
+      diagnostics.error(key.span, "{}", error.what()).hint(error.hint());
+    }
+  }
+}
 
 void read_setting(const yaml::Entry& entry, Defaults& defaults, Diagnostics& diagnostics) {
   const std::string key = to_lower(entry.key.text);
@@ -26,11 +50,17 @@ void read_setting(const yaml::Entry& entry, Defaults& defaults, Diagnostics& dia
       defaults.memory = parse_bytes(value);
     } else if (key == "grace") {
       defaults.grace = parse_duration(value);
+    } else if (key == "on") {
+      defaults.place =
+          parse_place(parse_choice("'on'", value, {kPlaceNames.begin(), kPlaceNames.end()}));
+    } else if (const auto place = parse_place(key); place && place != Place::kLocal) {
+      read_site(entry.value, *place, defaults.sites[*place], diagnostics);
     } else if (key == "submit_files") {
       defaults.submit_files = entry.value;
     } else {
       diagnostics.error(entry.key.span, "unknown setting '{}'", entry.key.text)
-          .hint(suggest(key, {"jobs", "cpus", "memory", "grace", "submit_files"}));
+          .hint(suggest(
+              key, {"jobs", "cpus", "memory", "grace", "on", "slurm", "htcondor", "submit_files"}));
     }
   } catch (const UsageError& error) {
     diagnostics.error(entry.value.span, "{}", error.what()).hint(error.hint());
@@ -38,6 +68,13 @@ void read_setting(const yaml::Entry& entry, Defaults& defaults, Diagnostics& dia
 }
 
 }  // namespace
+
+Duration parse_poll(std::string_view text) {
+  const Duration interval = parse_duration(text);
+  if (interval < std::chrono::milliseconds(100))
+    throw UsageError("that is too often", "sites ask for 30s or more");
+  return interval;
+}
 
 Defaults read_defaults() {
   const std::string base = os::variable("XDG_CONFIG_HOME").value_or("");

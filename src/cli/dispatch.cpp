@@ -9,6 +9,7 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "cli/commands.h"
+#include "engine/job/job.h"
 #include "exec/supervisor.h"
 #include "os/file.h"
 #include "os/process.h"
@@ -70,6 +71,11 @@ Exit choose_and_run(const Words& words) {
   if (name == kSupervisorCommand && words.size() == 2) {
     supervise(words[1]);
     return Exit::kSuccess;
+  }
+  if (name == "job" && words.size() >= 3 && parse_integer(words[2])) {
+    return static_cast<Exit>(run_job(words[1],
+                                     static_cast<int>(parse_integer(words[2]).value_or(0)),
+                                     words.size() > 3 ? words[3] : ""));
   }
   if (name == "help" && words.size() > 1) return choose_and_run({words[1], "--help"});
   if (name == "help" || name == "--help" || name == "-h") return print(overview());

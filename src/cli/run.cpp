@@ -14,6 +14,7 @@
 #include "formats/native/source.h"
 #include "os/events.h"
 #include "os/path.h"
+#include "os/process.h"
 #include "report/progress_report.h"
 #include "report/run_advice_report.h"
 #include "report/task_list.h"
@@ -31,6 +32,7 @@ void resume_folder(RunOptions& options) {
   }
   options.file = os::short_path(os::normal_path(os::join_path(folder.path(), run.campaign_file)));
   options.dir = options.dir.value_or(folder.path());
+  if (!options.chose_place) choose_place(parse_place(run.place).value_or(Place::kLocal), options);
   Words& overrides = options.launch.overrides;
   overrides.insert(overrides.begin(), run.overrides.begin(), run.overrides.end());
   Words& flags = options.launch.format_options;
@@ -69,20 +71,28 @@ void print_advice(const RunFolder& folder, Duration launch_time) {
                                   Style::of(STDERR_FILENO)));
 }
 
+void require_cluster(Place place) {
+  if (place == Place::kLocal) return;
+  const std::string command = make_cluster(place)->submit_command();
+  if (os::find_program(command, os::search_path(), ".")) return;
+  throw UsageError(fmt::format("'{}' is not on the PATH", command),
+                   fmt::format("run this on a machine from which {} takes jobs", title_of(place)));
+}
+
 Exit dry_run(TaskSource& source, const RunFolder& folder, const RunOptions& options,
              const Diagnostics& diagnostics) {
   ProgressReport report(options.quiet);
   Output output;
   if (options.json) {
     JsonTaskList list(source.name(), folder.path(), output);
-    rehearse(source, folder, options.launch, diagnostics, report,
-             [&](const TaskView& task) { list.add(task); });
-    list.finish();
+    list.finish(rehearse(source, folder, options.launch, diagnostics, report,
+                         [&](const TaskView& task) { list.add(task); }));
     output.flush();
   } else {
     TextTaskList list(source.home(), Style::of(STDOUT_FILENO), output);
-    rehearse(source, folder, options.launch, diagnostics, report,
-             [&](const TaskView& task) { list.add(task); });
+    const Words submissions = rehearse(source, folder, options.launch, diagnostics, report,
+                                       [&](const TaskView& task) { list.add(task); });
+    for (const std::string& submission : submissions) output.write("\n" + submission);
     output.flush();
     report.note(fmt::format("dry run: {} of {} would run in {}",
                             with_commas(list.counts()[State::kPending]),
@@ -101,6 +111,7 @@ Exit run_command(const Words& words) {
   const RunFolder folder = choose_folder(options, *source);
   if (options.dry_run) return dry_run(*source, folder, options, diagnostics);
 
+  require_cluster(options.launch.capacity.place);
   // A dropped connection must not stop the campaign.
   std::signal(SIGHUP, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);

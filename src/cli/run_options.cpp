@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <map>
 #include <set>
 
@@ -10,8 +11,10 @@
 #include "cli/defaults.h"
 #include "cli/formats.h"
 #include "cli/target.h"
+#include "exec/slurm/slurm.h"
 #include "os/limits.h"
 #include "os/path.h"
+#include "os/process.h"
 
 namespace muster::cli {
 namespace {
@@ -43,7 +46,8 @@ constexpr std::array<SettingFlag, 11> kSettingFlags = {{
 }};
 
 struct Given {
-  Value on, redo, jobs, cpus, memory, grace;
+  Value on, redo, jobs, cpus, memory, grace, bundle, poll;
+  bool no_container = false;
   Words params, metrics;
   std::array<Value, kSettingFlags.size()> settings;
   SelectionText selection;
@@ -62,7 +66,10 @@ void declare(Arguments& arguments, Given& given, RunOptions& options) {
   arguments.flag("-q,--quiet", options.quiet, "Tell only of failures and warnings");
 
   arguments.heading("What the run may use");
-  arguments.option("--on", "local", given.on, "Where tasks run");
+  arguments.option("--on", "local|slurm|htcondor", given.on, "Where tasks run");
+  arguments.option("--bundle", "N", given.bundle, "Tasks in each job of a cluster");
+  arguments.option("--poll", "TIME", given.poll, "Time between queries to a cluster");
+  arguments.flag("--no-container", given.no_container, "Run on the host, whatever 'image' says");
   arguments.option("-j,--jobs", "N", given.jobs, "N tasks at once, whatever the CPU count");
   arguments.option("--cpus", "N", given.cpus, "CPUs (default: all that this process may use)");
   arguments.option("--memory", "SIZE", given.memory, "Memory (default: likewise)");
@@ -105,10 +112,15 @@ void choose_limits(const Given& given, const Defaults& defaults, LaunchOptions& 
   if (given.jobs) capacity.tasks = parse_count("-j", *given.jobs, 1);
   if (given.cpus) capacity.cpus = parse_count("--cpus", *given.cpus, 1);
   if (!given.jobs && !given.cpus) capacity = {.cpus = defaults.cpus, .tasks = defaults.jobs};
-  if (!capacity.tasks && !capacity.cpus) capacity.cpus = os::usable_cpus();
+  const slurm::Holdings held = slurm::own_allocation().value_or(slurm::Holdings{.has_gpus = true});
+  capacity.nodes = held.nodes;
+  // Where a site does not hide them, the node's other cards are someone else's.
+  if (!held.has_gpus && !launch.gpus.devices) ::setenv("CUDA_VISIBLE_DEVICES", "", 0);
+  if (!capacity.tasks && !capacity.cpus) capacity.cpus = held.cpus.value_or(os::usable_cpus());
   capacity.memory =
       given.memory ? parse_value("--memory", *given.memory, parse_bytes) : defaults.memory;
-  if (!capacity.memory) capacity.memory = os::usable_memory();
+  if (!capacity.memory)
+    capacity.memory = std::min(os::usable_memory(), held.memory.value_or(Bytes{INT64_MAX}));
   launch.grace = given.grace ? parse_value("--grace", *given.grace, parse_duration)
                              : defaults.grace.value_or(kDefaultGrace);
 }
@@ -159,7 +171,36 @@ void refuse_repeated_params(const Words& params) {
   }
 }
 
+void choose_clusters(const Given& given, RunOptions& options) {
+  LaunchOptions& launch = options.launch;
+  launch.uses_containers = !given.no_container;
+  launch.clusters.sites = options.defaults.sites;
+  for (const Place place : {Place::kSlurm, Place::kHtcondor}) {
+    SiteSettings& site = launch.clusters.sites[place];
+    if (given.bundle) site.bundle = parse_count("--bundle", *given.bundle, 1);
+    if (given.poll) site.poll = parse_value("--poll", *given.poll, parse_poll);
+  }
+  if (given.jobs) options.jobs = launch.capacity.tasks;
+  options.chose_place = given.on.has_value();
+  const auto place =
+      given.on
+          ? parse_place(parse_choice("--on", *given.on, {kPlaceNames.begin(), kPlaceNames.end()}))
+          : options.defaults.place;
+  choose_place(place.value_or(Place::kLocal), options);
+}
+
 }  // namespace
+
+void choose_place(Place place, RunOptions& options) {
+  constexpr int kMostAtCluster = 50'000;  // Each takes memory here, and a place in the queue.
+  if (place == Place::kLocal) return;
+  LaunchOptions& launch = options.launch;
+  launch.capacity = {.tasks = options.detach ? options.jobs : options.jobs.value_or(kMostAtCluster),
+                     .place = place,
+                     .delegates_limits = options.detach};
+  launch.gpus.is_for_cluster = true;
+  launch.clusters.submits_ahead = options.detach;
+}
 
 RunOptions parse_run_options(const Words& words) {
   Arguments arguments(
@@ -199,10 +240,7 @@ RunOptions parse_run_options(const Words& words) {
   options.defaults = read_defaults();
   options.chose_limits = given.jobs || given.cpus;
   choose_limits(given, options.defaults, options.launch);
-  if (given.on)
-    options.launch.capacity.place =
-        parse_place(parse_choice("--on", *given.on, {"local", "slurm", "htcondor"}))
-            .value_or(Place::kLocal);
+  choose_clusters(given, options);
   return options;
 }
 

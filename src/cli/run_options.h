@@ -19,6 +19,8 @@ struct RunOptions {
   LaunchOptions launch;
   Defaults defaults;
   bool chose_limits = false;
+  bool chose_place = false;
+  std::optional<int> jobs;  // As given with -j.
   std::optional<std::string> dir;
   bool is_new = false;
   bool dry_run = false;
@@ -28,5 +30,8 @@ struct RunOptions {
 };
 
 RunOptions parse_run_options(const Words& words);
+
+// Has the tasks run there. A cluster sets aside the limits of this machine.
+void choose_place(Place place, RunOptions& options);
 
 }  // namespace muster::cli

@@ -45,7 +45,8 @@ class Patience {
 };
 
 void cancel_without_runner(OpenRun& run, const std::vector<TaskId>& tasks, bool abandon,
-                           Patience& patience) {
+                           Patience& patience,
+                           const std::function<void(const std::string&)>& tell) {
   const auto withdraw = [&](TaskId id) {
     run.record({id, Withdrawn{State::kCancelled, "cancelled before it started"}});
   };
@@ -59,15 +60,20 @@ void cancel_without_runner(OpenRun& run, const std::vector<TaskId>& tasks, bool 
   std::ranges::for_each(tasks, withdraw);
   run.commit();
 
-  while (!running.empty()) {
+  while (!running.empty() || run.executor().has_jobs_to_remove()) {
     patience.spend(running.size());
     os::Poller poller;
     poller.wake_at(os::now() + kNoticeAfter);
     run.executor().prepare(poller);
     poller.wait();
     for (const Event& event : run.executor().collect(poller)) {
-      run.record(event);
-      if (running.erase(event.task) > 0) withdraw(event.task);
+      const auto task = run.record(event);
+      if (task && !is_active(task->progress.state) && running.erase(event.task) > 0)
+        withdraw(event.task);
+    }
+    for (auto& [place, cluster] : run.executor().clusters()) {
+      for (const ClusterNews::Warning& warning : cluster.take_warnings())
+        tell(warning.message + "; " + warning.hint);
     }
     run.commit();
   }
@@ -115,7 +121,7 @@ int64_t cancel_tasks(const RunFolder& folder, const Selection& selection, bool a
     if (auto lock = RunLock::try_take(folder)) {
       if (request) os::remove_file(*request);
       OpenRun run(folder, std::move(*lock));
-      cancel_without_runner(run, tasks, abandon, patience);
+      cancel_without_runner(run, tasks, abandon, patience, tell);
       return count;
     }
     if (!request || (!tasks.empty() && os::now() >= ask_again_at && !os::exists(*request))) {

@@ -27,15 +27,15 @@ int choose_ports(int count, const ActiveAttempts& active) {
 
 }  // namespace
 
-std::variant<AttemptStarted, Withdrawn> Dispatcher::dispatch(const Placement& placement,
-                                                             const ActiveAttempts& active) {
+Dispatcher::Result Dispatcher::dispatch(const Placement& placement, const ActiveAttempts& active,
+                                        std::vector<NeededTask> needs) {
   if (os::is_disk_full(campaign_.run_dir)) {
     throw DiskFullError(
         fmt::format("the disk is full: no space is left for the run in {}", run_.folder().shown()));
   }
-  Order order;
   try {
-    order = make_order(placement, active);
+    if (options_.capacity.place == Place::kLocal) return start_here(placement, active);
+    return hand_to_cluster(placement, std::move(needs));
   } catch (const FatalError&) {
     throw;
   } catch (const NothingToDo& reason) {
@@ -43,54 +43,89 @@ std::variant<AttemptStarted, Withdrawn> Dispatcher::dispatch(const Placement& pl
   } catch (const Error& error) {
     return Withdrawn{State::kFailed, fmt::format("could not start: {}", error.what())};
   }
+}
 
-  const Task& task = campaign_.tasks[placement.task];
-  run_.store().save_command(task.id, order.command);
-  run_.lock().confirm();
-  code_.before_start(campaign_.kind_of(task).step);
-  if (task.progress.redo) move_folder_aside(task);
-  order.start.supervisor = run_.executor().free_supervisor();
+AttemptStarted Dispatcher::start_here(const Placement& placement, const ActiveAttempts& active) {
+  Task& task = campaign_.tasks[placement.task];
+  Allocation allocation = placement.allocation;
+  if (allocation.request.ports > 0)
+    allocation.first_port = choose_ports(allocation.request.ports, active);
+  Order order = make_order(task, task.progress.attempts + 1, allocation);
+  // Inside an allocation, the ranks of srun have the cards of their own nodes.
+  if (allocation.request.nodes <= 1) gpus_.add_variables(allocation, order.command.env);
+  check_inputs(task, order.command);
+  prepare_start(task, order.command);
+
+  LocalExecutor& executor = run_.executor().local();
+  order.start.fingerprint = task.fingerprint;
+  order.start.supervisor = executor.free_supervisor();
   gpus_.claim(placement.task, order.start,
               os::join_path(run_.folder().supervisors(), order.start.supervisor), false);
   order.start.at = os::wall_clock();
   order.start.host = os::Host::here().name;
-  run_.executor().start(order);
+  executor.start(order);
   return std::move(order.start);
 }
 
-Order Dispatcher::make_order(const Placement& placement, const ActiveAttempts& active) {
+Queued Dispatcher::hand_to_cluster(const Placement& placement, std::vector<NeededTask> needs) {
   Task& task = campaign_.tasks[placement.task];
+  const bool is_ahead = !needs.empty();
+  Allocation allocation{placement.allocation.request};
+  allocation.cards.resize(allocation.request.gpu.count);  // Only their number is known here.
+  bool has_inputs = false;
+  Ticket ticket = tickets_.make(
+      task,
+      [&](uint32_t attempt, int first_port) {
+        allocation.first_port = first_port;
+        Order order = make_order(task, attempt, allocation);
+        order.start.allocation.cards.clear();
+        if (!order.command.inputs.empty() && !std::exchange(has_inputs, true) && !is_ahead)
+          check_inputs(task, order.command);
+        // What it needs may yet write its inputs.
+        order.start.fingerprint = is_ahead && has_inputs ? 0 : task.fingerprint;
+        return order;
+      },
+      std::move(needs));
+  prepare_start(task, ticket.order().command);
+  return {run_.executor().cluster(options_.capacity.place).enqueue(std::move(ticket))};
+}
+
+Order Dispatcher::make_order(const Task& task, uint32_t attempt, const Allocation& allocation) {
   const Kind& kind = campaign_.kind_of(task);
-  Launch launch{
-      .attempt = task.progress.attempts + 1,
-      .allocation = placement.allocation,
+  const Launch launch{
+      .attempt = attempt,
+      .allocation = allocation,
       .locate = [&](const std::string& path) { return code_.locate(kind.step, path); },
       .metric = [&](TaskIndex other, std::string_view name) { return metrics_.value(other, name); },
       .is_unchanged =
           [&](const Checkpoint& checkpoint) {
             return has_content_of(campaign_.file_of(checkpoint), checkpoint);
           }};
-  if (kind.request.ports > 0)
-    launch.allocation.first_port = choose_ports(kind.request.ports, active);
+  Order order{.task = task.id,
+              .start = {.serial = task.progress.serial + 1, .allocation = allocation},
+              .attempt = attempt,
+              .command = source_.resolve(campaign_, task, launch),
+              .dir = campaign_.dir_of(task),
+              .time_limit = kind.time_limit,
+              .grace = options_.grace,
+              .saves = kind.saves};
+  place_container(campaign_, options_, order.command.container);
+  return order;
+}
 
-  Command command = source_.resolve(campaign_, task, launch);
-  gpus_.add_variables(launch.allocation, command.env);
+void Dispatcher::check_inputs(Task& task, const Command& command) {
   for (const std::string& input : command.inputs) {
-    if (!os::exists(input)) {
+    if (!os::exists(input))
       throw Error(fmt::format("the input '{}' does not exist", os::short_path(input)));
-    }
   }
   if (!command.inputs.empty()) refresh_fingerprint(task);
-  return {.task = task.id,
-          .start = {.serial = task.progress.serial + 1,
-                    .fingerprint = task.fingerprint,
-                    .allocation = launch.allocation},
-          .attempt = launch.attempt,
-          .command = std::move(command),
-          .dir = campaign_.dir_of(task),
-          .time_limit = kind.time_limit,
-          .grace = grace_,
-          .saves = kind.saves};
+}
+
+void Dispatcher::prepare_start(const Task& task, const Command& command) {
+  run_.store().save_command(task.id, command);
+  run_.lock().confirm();
+  code_.before_start(campaign_.kind_of(task).step);
+  if (task.progress.redo) move_folder_aside(task);
 }
 
 // The fingerprint that is recorded is that of the inputs which the task really gets.

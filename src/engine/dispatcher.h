@@ -9,6 +9,7 @@
 #include "engine/gpu_keeper.h"
 #include "engine/metric_collector.h"
 #include "engine/open_run.h"
+#include "engine/tickets.h"
 #include "schedule/scheduler.h"
 
 namespace muster {
@@ -18,24 +19,34 @@ using ActiveAttempts = std::map<TaskIndex, AttemptStarted>;
 class Dispatcher {
  public:
   Dispatcher(Campaign& campaign, TaskSource& source, OpenRun& run, CodeGuard& code, GpuKeeper& gpus,
-             MetricCollector& metrics, Duration grace)
+             MetricCollector& metrics, const LaunchOptions& options)
       : campaign_(campaign),
         source_(source),
         run_(run),
         code_(code),
         gpus_(gpus),
         metrics_(metrics),
-        grace_(grace),
-        fingerprinter_(campaign) {}
+        options_(options),
+        fingerprinter_(campaign),
+        tickets_(campaign, options, run.store().mean_success_times()) {}
 
-  // Starts the task, or says why it cannot be. Throws DiskFullError and starts nothing when there
-  // is no room.
-  std::variant<AttemptStarted, Withdrawn> dispatch(const Placement& placement,
-                                                   const ActiveAttempts& active);
+  using Result = std::variant<AttemptStarted, Queued, Withdrawn>;
+
+  // Starts the task or hands it to the cluster, or says why that cannot be. A cluster also waits
+  // for `needs`. Throws DiskFullError and starts nothing when there is no room.
+  Result dispatch(const Placement& placement, const ActiveAttempts& active,
+                  std::vector<NeededTask> needs = {});
+
+  void note_success(const Task& task, Duration duration) { tickets_.note_success(task, duration); }
+  // By the inputs as they are now.
+  void refresh_fingerprint(Task& task);
 
  private:
-  Order make_order(const Placement& placement, const ActiveAttempts& active);
-  void refresh_fingerprint(Task& task);
+  AttemptStarted start_here(const Placement& placement, const ActiveAttempts& active);
+  Queued hand_to_cluster(const Placement& placement, std::vector<NeededTask> needs);
+  Order make_order(const Task& task, uint32_t attempt, const Allocation& allocation);
+  void check_inputs(Task& task, const Command& command);
+  void prepare_start(const Task& task, const Command& command);
   void move_folder_aside(const Task& task) const;
 
   Campaign& campaign_;
@@ -44,8 +55,9 @@ class Dispatcher {
   CodeGuard& code_;
   GpuKeeper& gpus_;
   MetricCollector& metrics_;
-  Duration grace_;
+  const LaunchOptions& options_;
   Fingerprinter fingerprinter_;
+  TicketMaker tickets_;
 };
 
 }  // namespace muster

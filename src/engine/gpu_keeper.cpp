@@ -20,6 +20,11 @@ constexpr Duration kLongestInterval = 1s;
 constexpr int kTimeBetweenPerCost = 10;
 constexpr Duration kLongestDecision = 2s;
 
+void offer(Variables& env, const char* name, std::string value) {
+  if (std::ranges::count(env, name, &Variables::value_type::first) == 0)
+    env.emplace_back(name, std::move(value));
+}
+
 bool may_want_cards(const Campaign& campaign) {
   const auto wants = [](const Kind& kind) { return kind.request.gpu.is_wanted(); };
   const auto may_want = [](const Step& step) {
@@ -33,8 +38,8 @@ bool may_want_cards(const Campaign& campaign) {
 }  // namespace
 
 GpuKeeper::GpuKeeper(const Campaign& campaign, const GpuOptions& options, RunObserver& observer)
-    : campaign_(campaign), observer_(observer), ignores_strangers_(options.ignores_strangers) {
-  if (!may_want_cards(campaign)) return;
+    : campaign_(campaign), observer_(observer), options_(options) {
+  if (options.is_for_cluster || !may_want_cards(campaign)) return;
   monitor_ = std::make_unique<GpuMonitor>(wishes_here(options.devices));
   sample();
 }
@@ -67,26 +72,26 @@ std::optional<os::Fd> GpuKeeper::begin_decision() {
 }
 
 void GpuKeeper::add_variables(const Allocation& allocation, Variables& env) const {
-  const auto offer = [&](const char* name, std::string value) {
-    if (std::ranges::count(env, name, &Variables::value_type::first) == 0)
-      env.emplace_back(name, std::move(value));
-  };
   std::string labels;
   for (const std::string& id : allocation.cards) {
     if (const Card* card = card_called(id)) labels += (labels.empty() ? "" : ",") + card->label;
   }
-  offer("CUDA_VISIBLE_DEVICES", labels);
+  offer(env, "CUDA_VISIBLE_DEVICES", labels);
   if (labels.empty()) return;
   if (monitor_->pool().needs_pci_order) {
     std::erase_if(env, [](const auto& variable) { return variable.first == "CUDA_DEVICE_ORDER"; });
-    offer("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+    offer(env, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
   }
+  add_sharing_variables(allocation, env);
+}
+
+void GpuKeeper::add_sharing_variables(const Allocation& allocation, Variables& env) {
   if (allocation.request.gpu.is_whole()) return;
 
   // Left to themselves, TensorFlow and JAX take most of a card at their first step.
-  if (!os::variable("TF_FORCE_GPU_ALLOW_GROWTH")) offer("TF_FORCE_GPU_ALLOW_GROWTH", "true");
+  if (!os::variable("TF_FORCE_GPU_ALLOW_GROWTH")) offer(env, "TF_FORCE_GPU_ALLOW_GROWTH", "true");
   if (!os::variable("XLA_PYTHON_CLIENT_PREALLOCATE"))
-    offer("XLA_PYTHON_CLIENT_PREALLOCATE", "false");
+    offer(env, "XLA_PYTHON_CLIENT_PREALLOCATE", "false");
 }
 
 void GpuKeeper::claim(TaskIndex task, const AttemptStarted& start, const std::string& journal,
@@ -215,7 +220,13 @@ void GpuKeeper::sample() {
   }
   for (auto& [task, holding] : holdings_)
     observe(task, holding, sample.memory[holding.posted.token]);
-  for (Card& card : state_.cards) card.has_strangers &= !ignores_strangers_;
+  for (Card& card : state_.cards) {
+    card.has_strangers &= !options_.ignores_strangers && !options_.has_cards_to_itself;
+    if (!options_.has_cards_to_itself) continue;
+    card.other_runs.clear();
+    card.outside_memory = card.display_memory;
+    card.outside_load = 0;
+  }
   observer_.sampled(state_.cards);
   sampled_ = os::now();
   sample_cost_ = sampled_ - began;

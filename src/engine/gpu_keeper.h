@@ -15,7 +15,9 @@ namespace muster {
 
 struct GpuOptions {
   std::optional<std::string> devices;
-  bool ignores_strangers = false;  // Their memory still counts.
+  bool ignores_strangers = false;    // Their memory still counts.
+  bool is_for_cluster = false;       // The cards here are of no concern.
+  bool has_cards_to_itself = false;  // As in a cluster's job.
 };
 
 class GpuKeeper {
@@ -33,6 +35,9 @@ class GpuKeeper {
 
   // Tells a command which cards it has. A variable that the command sets itself is left alone.
   void add_variables(const Allocation& allocation, Variables& env) const;
+
+  static void add_sharing_variables(const Allocation& allocation,
+                                    Variables& env);  // A part of that.
 
   // Call claim() before the attempt can start, or when it is adopted.
   void claim(TaskIndex task, const AttemptStarted& start, const std::string& journal,
@@ -62,7 +67,7 @@ class GpuKeeper {
 
   const Campaign& campaign_;
   RunObserver& observer_;
-  bool ignores_strangers_;
+  GpuOptions options_;
   std::unique_ptr<GpuMonitor> monitor_;
   GpuState state_;
   GpuLearner learner_{state_.profiles};

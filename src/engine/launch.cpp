@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "engine/run_view.h"
+#include "engine/tickets.h"
 #include "os/path.h"
 #include "probe/provenance/record.h"
 #include "probe/python_environment.h"
@@ -134,7 +135,8 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
   std::optional<OpenRun> run;
   const auto open = [&] {
     folder.create();
-    run.emplace(folder, RunLock::take(folder));
+    options.clusters.campaign = campaign.name;
+    run.emplace(folder, RunLock::take(folder), options.clusters);
   };
   if (folder.exists()) open();
   Plan plan = make_plan(campaign, source, checkpoints, run ? history_of(*run) : History(), options,
@@ -181,9 +183,10 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
   return end;
 }
 
-void rehearse(TaskSource& source, const RunFolder& folder, LaunchOptions options,
-              Diagnostics diagnostics, RunObserver& observer,
-              const std::function<void(const TaskView&)>& show) {
+std::vector<std::string> rehearse(TaskSource& source, const RunFolder& folder,
+                                  LaunchOptions options, Diagnostics diagnostics,
+                                  RunObserver& observer,
+                                  const std::function<void(const TaskView&)>& show) {
   Campaign campaign = expand(source, folder, diagnostics);
   GpuKeeper(campaign, options.gpus, observer).describe(options.capacity);
   CheckpointBook checkpoints(campaign, source);
@@ -227,6 +230,10 @@ void rehearse(TaskSource& source, const RunFolder& folder, LaunchOptions options
     const Kind& kind = campaign.kind_of(task);
     show({record, {kind.request, kind.retries, kind.metrics}, campaign.dir_of(task)});
   }
+  if (options.capacity.place == Place::kLocal) return {};
+  return describe_submissions(campaign, source, dependencies, options,
+                              view ? view->mean_success_times() : std::map<std::string, Duration>(),
+                              observer);
 }
 
 }  // namespace muster

@@ -14,9 +14,11 @@ namespace muster {
 RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options,
               Diagnostics diagnostics, RunObserver& observer);
 
-// Shows the selected tasks as a launch would begin with them. Writes nothing.
-void rehearse(TaskSource& source, const RunFolder& folder, LaunchOptions options,
-              Diagnostics diagnostics, RunObserver& observer,
-              const std::function<void(const TaskView&)>& show);
+// Shows the selected tasks as a launch would begin with them, and gives what it would submit to a
+// cluster. Writes nothing.
+std::vector<std::string> rehearse(TaskSource& source, const RunFolder& folder,
+                                  LaunchOptions options, Diagnostics diagnostics,
+                                  RunObserver& observer,
+                                  const std::function<void(const TaskView&)>& show);
 
 }  // namespace muster

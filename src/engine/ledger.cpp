@@ -48,10 +48,9 @@ void Ledger::record(TaskIndex index, What what, std::optional<Duration> duration
 
   TaskChange change{index, before, reason_after(task.progress, event), duration};
   store_.save_event(event, task.progress, change.reason);
-  if (is_active(task.progress.state)) {
-    metrics_.started(index);
-  } else {
-    if (is_active(before)) change.metrics = metrics_.ended(index);
+  if (task.progress.state == State::kRunning) metrics_.started(index);
+  if (std::holds_alternative<AttemptEnded>(event.what)) change.metrics = metrics_.ended(index);
+  if (!is_active(task.progress.state)) {
     stopped_running_.push_back(index);
     unsettled_.push_back(index);
   }

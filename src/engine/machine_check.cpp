@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "engine/tickets.h"
+#include "exec/container/runtime.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "os/process.h"
@@ -40,10 +42,11 @@ std::string hint_for_program(const std::string& program, const std::string& cwd)
 
 }  // namespace
 
-MachineCheck::MachineCheck(const Campaign& campaign, const Capacity& capacity, bool only_warns,
+MachineCheck::MachineCheck(const Campaign& campaign, const LaunchOptions& options, bool only_warns,
                            Diagnostics& diagnostics)
     : campaign_(campaign),
-      capacity_(capacity),
+      options_(options),
+      capacity_(options.capacity),
       only_warns_(only_warns),
       diagnostics_(diagnostics),
       checked_kinds_(campaign.kinds.size()) {}
@@ -51,6 +54,7 @@ MachineCheck::MachineCheck(const Campaign& campaign, const Capacity& capacity, b
 void MachineCheck::check(const Task& task, const Command& preview, const Fingerprint& fingerprint) {
   if (!checked_kinds_[task.kind]) check_request(campaign_.kind_of(task));
   checked_kinds_[task.kind] = true;
+  check_container(campaign_.step_of(task), preview.container, task.gates.empty());
 
   if (!task.gates.empty()) return;  // What it needs may yet make any file.
   const Step& step = campaign_.step_of(task);
@@ -64,6 +68,9 @@ void MachineCheck::check(const Task& task, const Command& preview, const Fingerp
 
 void MachineCheck::check_request(const Kind& kind) {
   const Step& step = campaign_.steps[kind.step];
+  if (capacity_.place == Place::kHtcondor && kind.request.nodes > 1) {
+    report(step.span_of("nodes"), "a task on HTCondor has one node", "several need --on slurm");
+  }
   if (const auto lack = lack_for(kind.request, capacity_)) {
     report(step.span_of(lack->setting),
            fmt::format("a task of '{}' can never start: {}", step.name, lack->message), lack->hint);
@@ -85,6 +92,20 @@ void MachineCheck::check_request(const Kind& kind) {
   }
 }
 
+// A cluster's nodes may have what this machine lacks, and a needed task may yet build an image.
+void MachineCheck::check_container(const Step& step, Container container, bool is_first) {
+  if (container.image.empty() || capacity_.place != Place::kLocal ||
+      !checked_images_.insert(container.image).second)
+    return;
+  place_container(campaign_, options_, container);
+  if (container.image.empty()) return;
+  try {
+    find_runtime(is_first || !container.image.starts_with('/') ? container.image : "image.sif");
+  } catch (const Error& error) {
+    report(step.span_of("image"), error.what(), error.hint());
+  }
+}
+
 void MachineCheck::check_files(const Step& step, const Command& preview) {
   const std::string& program = preview.argv.front();
   const auto own_path = std::ranges::find(preview.env, "PATH", &Variables::value_type::first);
@@ -101,8 +122,8 @@ void MachineCheck::check_files(const Step& step, const Command& preview) {
     return;
   }
   const std::string path = own_path != preview.env.end() ? own_path->second : os::search_path();
-  const bool is_found_elsewhere = !preview.container.image.empty() || !preview.starter.empty() ||
-                                  capacity_.place != Place::kLocal;
+  const bool is_found_elsewhere = (options_.uses_containers && !preview.container.image.empty()) ||
+                                  !preview.starter.empty() || capacity_.place != Place::kLocal;
   if (program == "bash" || is_unknown_yet(program) || is_found_elsewhere) return;
   const auto found = os::find_program(program, path, preview.cwd);
   if (found && ::access(os::join_path(preview.cwd, *found).c_str(), X_OK) != 0) {

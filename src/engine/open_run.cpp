@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "exec/local/local_executor.h"
 #include "store/requests.h"
 
 namespace muster {
@@ -17,29 +16,38 @@ constexpr int kTimeBetweenPerCost = 50;  // So that storing takes a fiftieth of 
 
 }  // namespace
 
-OpenRun::OpenRun(RunFolder folder, RunLock lock)
+OpenRun::OpenRun(RunFolder folder, RunLock lock, ClusterOptions clusters)
     : folder_(std::move(folder)),
       lock_(std::move(lock)),
       store_(folder_, lock_),
-      executor_(std::make_unique<LocalExecutor>(folder_.supervisors(), lock_.is_on_network())),
+      executors_(folder_.path(), folder_.supervisors(), lock_.is_on_network(), std::move(clusters),
+                 [this] { commit(); }),
       kinds_(store_.kinds()),
       commit_interval_(kShortestInterval) {
   take_requests(folder_);  // These were for an earlier runner. Whoever still waits will ask again.
-  for (const Event& event : executor_->recover(store_.journal_offsets())) {
+  recover(executors_.local().recover(store_.journal_offsets()));
+  for (const TaskId id : store_.active_tasks())
+    executors_.adopt(store_.task(id).value_or(TaskRecord()));
+  for (auto& [place, cluster] : executors_.clusters()) recover(cluster.catch_up());
+  for (const TaskId id : store_.active_tasks())
+    adopted_.push_back(store_.task(id).value_or(TaskRecord()));
+}
+
+void OpenRun::recover(const std::vector<Event>& events) {
+  for (const Event& event : events) {
     const auto task = record(event);
     if (!task) continue;
     unreported_failures_.erase(task->id);
     if (task->progress.state == State::kFailed) unreported_failures_.insert(task->id);
   }
-  for (const TaskId id : store_.active_tasks()) {
-    TaskRecord task = store_.task(id).value_or(TaskRecord());
-    executor_->adopt(id, task.start.value_or(AttemptStarted{.serial = task.progress.serial}));
-    adopted_.push_back(std::move(task));
-  }
 }
 
 std::optional<TaskRecord> OpenRun::record(const Event& event) {
   auto task = store_.task(event.task);
+  if (const auto* start = std::get_if<AttemptStarted>(&event.what);
+      task && start != nullptr && !task->batch.empty() && start->serial == task->progress.serial) {
+    store_.save_start(event.task, *start);  // Only presumed until now.
+  }
   if (!task || !task->take(event, kinds_[task->kind].retries)) return std::nullopt;
   store_.save_event(event, task->progress, task->reason);
   return task;
@@ -73,7 +81,7 @@ void OpenRun::commit_unpublished() {
   commit_at_.reset();
   if (!store_.has_changes()) return;
   const Instant began = os::now();
-  store_.save_journal_offsets(executor_->offsets());
+  store_.save_journal_offsets(executors_.local().offsets());
   store_.commit();
   commit_interval_ =
       std::clamp(kTimeBetweenPerCost * (os::now() - began), kShortestInterval, kLongestInterval);
@@ -81,7 +89,8 @@ void OpenRun::commit_unpublished() {
 
 void OpenRun::settle() {
   commit();
-  executor_->tidy();
+  executors_.tidy();
+  if (os::exists(folder_.jobs()) && store_.active_tasks().empty()) clear_away_jobs(folder_.jobs());
 }
 
 }  // namespace muster

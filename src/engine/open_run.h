@@ -1,11 +1,10 @@
 // A run that this process may change: locked, and brought up to date with its supervisors.
 #pragma once
 
-#include <memory>
 #include <set>
 #include <vector>
 
-#include "exec/executor.h"
+#include "engine/executors.h"
 #include "store/run_lock.h"
 #include "store/store.h"
 
@@ -14,14 +13,14 @@ namespace muster {
 class OpenRun {
  public:
   // Takes in what the journals hold, and adopts what is still running. Commits nothing.
-  OpenRun(RunFolder folder, RunLock lock);
+  OpenRun(RunFolder folder, RunLock lock, ClusterOptions clusters = {});
   OpenRun(const OpenRun&) = delete;
   OpenRun& operator=(const OpenRun&) = delete;
 
   const RunFolder& folder() const { return folder_; }
   const RunLock& lock() const { return lock_; }
   Store& store() { return store_; }
-  Executor& executor() { return *executor_; }
+  Executors& executor() { return executors_; }
 
   const std::vector<TaskRecord>& adopted() const { return adopted_; }
   const std::set<TaskId>& unreported_failures() const { return unreported_failures_; }
@@ -39,10 +38,12 @@ class OpenRun {
   void settle();
 
  private:
+  void recover(const std::vector<Event>& events);
+
   RunFolder folder_;
   RunLock lock_;
   Store store_;
-  std::unique_ptr<Executor> executor_;
+  Executors executors_;
   KindRecords kinds_;
   std::vector<TaskRecord> adopted_;
   std::set<TaskId> unreported_failures_;

@@ -147,7 +147,7 @@ Plan make_plan(Campaign& campaign, TaskSource& source, CheckpointBook& book, con
 
   Planner planner(campaign, history, options);
   Fingerprinter fingerprinter(campaign);
-  MachineCheck machine(campaign, options.capacity, is_dry_run, diagnostics);
+  MachineCheck machine(campaign, options, is_dry_run, diagnostics);
   std::vector<bool> is_broken(campaign.steps.size());
 
   for (const TaskIndex index : in_order_of_steps(campaign)) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/checkpoint_book.h"
+#include "engine/executors.h"
 #include "engine/fingerprint.h"
 #include "engine/gpu_keeper.h"
 #include "engine/matching.h"
@@ -28,6 +29,8 @@ struct LaunchOptions {
   std::vector<std::string> overrides;
   std::string format = "native";  // As in RunRecord.
   std::vector<std::string> format_options;
+  ClusterOptions clusters;
+  bool uses_containers = true;
   bool runs_failed_again = true;
   bool waits_for_held = true;  // Otherwise the launch ends when only held tasks are left.
 };

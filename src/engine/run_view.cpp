@@ -1,5 +1,6 @@
 #include "engine/run_view.h"
 
+#include "engine/executors.h"
 #include "engine/fingerprint.h"
 #include "os/events.h"
 #include "os/filesystem.h"
@@ -39,6 +40,31 @@ RunView::RunView(const RunFolder& folder)
   journals_.clear();
   sort_by_attempt(events);
   for (Event& event : events) recent_.emplace(event.task, std::move(event));
+  if (!runner_ && os::exists(folder.jobs())) look_at_jobs();
+}
+
+// A runner keeps the store up to date with these.
+void RunView::look_at_jobs() {
+  constexpr Duration kFreshFor = std::chrono::seconds(30);
+  static std::map<std::pair<std::string, Place>, std::pair<Instant, Report>>
+      reports;  // For those who look again and again.
+
+  Executors executors(folder_.path(), folder_.supervisors(), false, {}, nullptr);
+  for (const TaskId id : store_.active_tasks()) {
+    if (const auto task = store_.task(id); task && !task->batch.empty()) executors.adopt(*task);
+  }
+  for (auto& [place, cluster] : executors.clusters()) {
+    auto& cached = reports[{folder_.path(), place}];
+    for (Event& event : cluster.peek([&](const std::function<Report()>& ask) {
+           if (cached.first == Instant() || os::now() > cached.first + kFreshFor)
+             cached = {os::now(), ask()};
+           return cached.second;
+         })) {
+      recent_.emplace(event.task, std::move(event));
+    }
+    for (ClusterNews::Remark& remark : cluster.take_remarks())
+      jobs_[remark.task] = {std::move(remark.job), std::move(remark.words)};
+  }
 }
 
 std::optional<std::string> RunView::campaign_to_reread() const {
@@ -96,7 +122,7 @@ std::vector<AttemptStarted> RunView::running_attempts() {
   std::vector<AttemptStarted> attempts;
   for (const TaskId id : ids) {
     const auto record = task(id);
-    if (record && record->start && is_active(record->progress.state))
+    if (record && record->start && is_active(record->progress.state) && record->batch.empty())
       attempts.push_back(*record->start);
   }
   return attempts;
@@ -132,11 +158,13 @@ void RunView::bring_up_to_date(TaskRecord& task) {
   for (auto [recent, end] = recent_.equal_range(task.id); recent != end; ++recent) {
     const bool is_start = std::holds_alternative<AttemptStarted>(recent->second.what);
     // The runner looks at a task's inputs again as it starts it.
-    if (task.take(recent->second, kinds_[task.kind].retries) && is_start) {
+    if (task.take(recent->second, kinds_[task.kind].retries) && is_start && task.batch.empty()) {
       task.fingerprint = task.progress.fingerprint;
     }
   }
-  if (is_active(task.progress.state)) check_supervisor(task);
+  if (is_active(task.progress.state) && task.batch.empty()) check_supervisor(task);
+  if (const auto job = jobs_.find(task.id); job != jobs_.end() && !task.batch.empty())
+    std::tie(task.job, task.reason) = job->second;
   if (task.progress.state == State::kPending && !task.removed) explain_waiting(task);
 
   if (const auto revision = revisions_.find(task.id); revision != revisions_.end()) {
@@ -173,7 +201,7 @@ void RunView::explain_waiting(TaskRecord& task) {
 
 void RunView::read_metrics(TaskRecord& task, const std::string& dir, LiveReaders* live_readers) {
   const std::vector<MetricSpec>& specs = kinds_[task.kind].metrics;
-  if (specs.empty() || task.progress.attempts == 0) {
+  if (specs.empty() || task.progress.attempts == 0 || task.progress.state == State::kQueued) {
     task.metrics.reset();
     return;
   }

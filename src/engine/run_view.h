@@ -41,6 +41,7 @@ class RunView {
   std::optional<TaskRecord> task(TaskId id);
   std::vector<AttemptStarted> running_attempts();
   CheckpointRecords checkpoints() { return store_.checkpoints(); }
+  std::map<std::string, Duration> mean_success_times() { return store_.mean_success_times(); }
 
   // Whether the task, which this view has given, is over for good. One that is shown as lost may
   // still have processes, until a runner has ended them.
@@ -70,6 +71,7 @@ class RunView {
     uint64_t kind = 0;
   };
 
+  void look_at_jobs();
   void bring_up_to_date(TaskRecord& task);
   void check_supervisor(TaskRecord& task);
   void explain_waiting(TaskRecord& task);
@@ -85,6 +87,7 @@ class RunView {
   std::map<std::string, Supervisor> supervisors_;
   std::multimap<TaskId, Event> recent_;
   std::set<TaskId> unswept_;
+  std::map<TaskId, std::pair<std::string, std::string>> jobs_;  // The id, and words on it.
   std::unordered_map<TaskId, Revision> revisions_;
   MetricPlans plans_;
 };

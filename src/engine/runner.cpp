@@ -34,7 +34,7 @@ Runner::Runner(const Launched& launched)
           campaign, run.store(), observer,
           [this](TaskIndex task, const MetricReader& reader) { stopping_.read(task, reader); }),
       ledger_(campaign, dependencies, scheduler_, run.store(), metrics_, options, observer),
-      dispatcher_(campaign, source, run, code, gpus, metrics_, options.grace),
+      dispatcher_(campaign, source, run, code, gpus, metrics_, options),
       writers_(campaign, checkpoints),
       stopping_(campaign, checkpoints, metrics_),
       overuse_(campaign, observer) {}
@@ -45,6 +45,7 @@ RunEnd Runner::run_to_end() {
   try {
     take_over();
     loop();
+    if (!std::exchange(has_handed_over_, true)) observer.handed_over();
     code.at_end();
     publish_waits({});
     run.settle();
@@ -57,9 +58,16 @@ RunEnd Runner::run_to_end() {
 void Runner::take_over() {
   for (const TaskRecord& task : run.adopted()) {
     const TaskIndex index = ledger_.index_of(task.id).value_or(0);
+    if (!task.batch.empty()) {
+      at_cluster_.insert(index);
+      if (!campaign.tasks[index].gates.empty()) ahead_.insert(index);
+      if (options.capacity.place != Place::kLocal) scheduler_.adopt(index, {});
+      if (!task.start || task.outcome) continue;
+    }
     const AttemptStarted& start = active_[index] = task.start.value_or(AttemptStarted());
-    scheduler_.adopt(index, start.allocation);
-    gpus.claim(index, start, os::join_path(run.folder().supervisors(), start.supervisor), true);
+    if (task.batch.empty()) scheduler_.adopt(index, start.allocation);
+    if (task.batch.empty())
+      gpus.claim(index, start, os::join_path(run.folder().supervisors(), start.supervisor), true);
     metrics_.started(index);
     writers_.started(index);
     observer.adopted(index, start.at);
@@ -76,11 +84,14 @@ void Runner::take_over() {
   source.began(campaign);
   settle();
   for (const CancelRequest& request : take_requests(run.folder())) cancel(request);
+  retract_doomed();
+  if (options.clusters.submits_ahead) submit_ahead();
 }
 
 void Runner::loop() {
   for (;;) {
     if (decide_at_ && os::now() >= *decide_at_) start_what_fits();
+    hear_clusters();
     if (!has_work()) return;
     if (leave_at_ && os::now() >= *leave_at_) {
       observer.warn(
@@ -95,6 +106,8 @@ void Runner::loop() {
 }
 
 bool Runner::has_work() const {
+  if (!has_left_clusters_ && (!at_cluster_.empty() || run.executor().has_jobs_to_remove()))
+    return true;
   return !active_.empty() ||
          (!ledger_.is_closed() && (scheduler_.has_queue() || metrics_.has_backlog() ||
                                    (options.waits_for_held && !held_.empty())));
@@ -117,7 +130,7 @@ void Runner::start_what_fits() {
   settle();
 }
 
-void Runner::start(const Placement& placement) {
+void Runner::start(const Placement& placement, std::vector<NeededTask> needs) {
   const TaskIndex index = placement.task;
   if (is_held(index)) return;
   ledger_.taken_from_queue(index);
@@ -125,11 +138,15 @@ void Runner::start(const Placement& placement) {
   if (const auto verdict = stopping_.verdict(index); verdict && !objection) {
     objection = {State::kStopped, "stopped early: " + *verdict};
   }
-  auto result = objection ? *objection : dispatcher_.dispatch(placement, active_);
+  Dispatcher::Result result =
+      objection ? *objection : dispatcher_.dispatch(placement, active_, std::move(needs));
   if (auto* started = std::get_if<AttemptStarted>(&result)) {
     active_[index] = *started;
     ledger_.record(index, std::move(*started));
     writers_.started(index);
+  } else if (auto* queued = std::get_if<Queued>(&result)) {
+    at_cluster_.insert(index);
+    ledger_.record(index, std::move(*queued));
   } else {
     scheduler_.release(index);
     decide_at_ = Instant();
@@ -165,7 +182,8 @@ void Runner::publish_waits(const std::vector<Wait>& waits) {
   }
   if (reasons == waits_) return;
   // With nothing of ours running, the wait is for someone else, and may be long.
-  if (active_.empty() && waits_.empty() && !decide_at_) observer.note(reasons.begin()->second);
+  if (active_.empty() && at_cluster_.empty() && waits_.empty() && !decide_at_)
+    observer.note(reasons.begin()->second);
   waits_ = std::move(reasons);
   run.store().save_waits(waits_);
 }
@@ -187,7 +205,7 @@ void Runner::wait_for_events() {
   run.executor().prepare(poller);
   poller.wait();
 
-  take_endings(run.executor().collect(poller));
+  take_events(run.executor().collect(poller));
   writers_.look(poller);
   metrics_.work();
   settle();
@@ -212,25 +230,45 @@ void Runner::wait_for_events() {
 }
 
 // All of them are recorded before anything is committed, since the offsets cover them all.
-void Runner::take_endings(std::vector<Event> events) {
+void Runner::take_events(std::vector<Event> events) {
+  bool must_commit = false;
+  std::optional<std::string> full_disk;
   for (Event& event : events) {
-    end_attempt(ledger_.index_of(event.task).value_or(0), std::get<AttemptEnded>(event.what));
-  }
-  for (const Event& event : events) {
-    const Outcome& outcome = std::get<AttemptEnded>(event.what).outcome;
-    if (outcome.ending == Ending::kExited || outcome.ending == Ending::kTimedOut ||
-        outcome.ending == Ending::kPaused)
-      continue;
-    run.commit();  // A task that brings the machine down must not be retried for ever.
-    if (outcome.ending == Ending::kDiskFull || outcome.ending == Ending::kNotStarted) {
-      throw DiskFullError(fmt::format("task {}: {}", event.task, outcome.reason));
+    const TaskIndex index = ledger_.index_of(event.task).value_or(0);
+    const bool is_local = !at_cluster_.contains(index);
+    if (!is_local && has_left_clusters_) continue;
+    take_event(index, event);
+    const auto* end = std::get_if<AttemptEnded>(&event.what);
+    const Ending ending = end != nullptr ? end->outcome.ending : Ending::kExited;
+    // A task that brings the machine down must not be retried for ever.
+    must_commit |= is_local && ending != Ending::kExited && ending != Ending::kTimedOut &&
+                   ending != Ending::kPaused;
+    if (ending == Ending::kDiskFull || ending == Ending::kNotStarted) {
+      full_disk = fmt::format("task {}: {}", event.task, end->outcome.reason);
     }
+  }
+  if (must_commit || full_disk) run.commit();
+  if (full_disk) throw DiskFullError(*full_disk);
+}
+
+void Runner::take_event(TaskIndex index, Event& event) {
+  if (auto* end = std::get_if<AttemptEnded>(&event.what)) {
+    end_attempt(index, *end);
+  } else if (auto* start = std::get_if<AttemptStarted>(&event.what)) {
+    begin_at_cluster(index, std::move(*start));
+  } else if (auto* returned = std::get_if<Returned>(&event.what)) {
+    take_back(index, std::move(*returned));
+  } else {
+    ledger_.record(index, std::move(event.what));
   }
 }
 
 void Runner::end_attempt(TaskIndex index, AttemptEnded& end) {
   const AttemptStarted start = std::move(active_.extract(index).mapped());
-  scheduler_.release(index);
+  if (!end.stays) scheduler_.release(index);
+  if (!end.stays && at_cluster_.erase(index) > 0 && end.outcome.exit_code == 0) {
+    dispatcher_.note_success(campaign.tasks[index], end.outcome.at - start.at);
+  }
   decide_at_ = Instant();
   correct_ending(index, start, end.outcome);
 
@@ -238,7 +276,7 @@ void Runner::end_attempt(TaskIndex index, AttemptEnded& end) {
   ledger_.record(index, end, was_timed ? std::optional(end.outcome.at - start.at) : std::nullopt);
   overuse_.check(campaign.tasks[index], start, end.outcome);
   // It ended by itself just before the cancellation reached it, and must not be retried.
-  if (being_cancelled_.erase(index) > 0)
+  if (!end.stays && being_cancelled_.erase(index) > 0)
     ledger_.record(index, Withdrawn{State::kCancelled, "cancelled"});
 
   // Before anything is settled, so that no task starts without the writer's last checkpoints.
@@ -284,6 +322,10 @@ void Runner::settle() {
     }
     has_changed = !ended.empty();
     if (has_changed) release_held();
+    if (std::ranges::any_of(ended, [&](TaskIndex index) {
+          return !has_succeeded(campaign.tasks[index].progress.state);
+        }))
+      retract_doomed();
   }
   if (ledger_.take_news()) decide_at_ = Instant();
   if (!stopping_.take_news() || ledger_.is_closed()) return;
@@ -305,6 +347,7 @@ void Runner::stop(TaskIndex index, Urgency urgency) {
 void Runner::interrupt() {
   const bool is_second = ledger_.is_closed();
   ledger_.close();
+  leave_clusters();
   if (is_second && !leave_at_) leave_at_ = os::now() + kKillPatience;
   Duration time_to_save{};
   for (const auto& [index, start] : active_) {
@@ -322,7 +365,7 @@ void Runner::interrupt() {
 
 void Runner::cancel(const CancelRequest& request) {
   const auto cancel_one = [&](TaskIndex index) {
-    if (active_.contains(index)) {
+    if (active_.contains(index) || at_cluster_.contains(index)) {
       being_cancelled_.insert(index);
       stop(index, request.abandon ? Urgency::kAbandon : Urgency::kGentle);
     } else if (campaign.tasks[index].part != Part::kRemoved) {
@@ -351,13 +394,13 @@ void Runner::cancel(const CancelRequest& request) {
 // The store cannot be used now. The journals keep all that it lacks, and the next launch reads
 // them.
 void Runner::leave_full_disk(const std::string& message) {
-  size_t running = active_.size();
+  size_t running = at_cluster_.empty() ? active_.size() : 0;
   for (const Instant limit = os::now() + kFullDiskPatience; running > 0 && os::now() < limit;) {
     os::Poller poller;
     poller.wake_at(limit);
-    run.executor().prepare(poller);
+    run.executor().local().prepare(poller);
     poller.wait();
-    running -= std::min(running, run.executor().collect(poller).size());
+    running -= std::min(running, run.executor().local().collect(poller).size());
   }
   if (running == 0) throw DiskFullError(message);
   throw DiskFullError(fmt::format("{}; {} still running, and will be adopted", message,

@@ -44,17 +44,26 @@ class Runner : private Launched {
   bool has_work() const;
 
   void start_what_fits();
-  void start(const Placement& placement);
+  void start(const Placement& placement, std::vector<NeededTask> needs = {});
   bool is_held(TaskIndex index);
   void release_held();
   void publish_waits(const std::vector<Wait>& waits);
 
   void wait_for_events();
-  void take_endings(std::vector<Event> events);
+  void take_events(std::vector<Event> events);
+  void take_event(TaskIndex index, Event& event);
   void end_attempt(TaskIndex index, AttemptEnded& end);
   void correct_ending(TaskIndex index, const AttemptStarted& start, Outcome& outcome);
   void admit_checkpoints();
   void settle();
+
+  // In runner_clusters.cpp.
+  void submit_ahead();
+  void begin_at_cluster(TaskIndex index, AttemptStarted start);
+  void take_back(TaskIndex index, Returned returned);
+  void hear_clusters();
+  void retract_doomed();
+  void leave_clusters();
 
   void stop(TaskIndex index, Urgency urgency);
   void interrupt();
@@ -74,6 +83,8 @@ class Runner : private Launched {
   OveruseReporter overuse_;
 
   ActiveAttempts active_;
+  std::set<TaskIndex> at_cluster_;  // Whether or not they run.
+  std::set<TaskIndex> ahead_;  // Of those, the ones that were submitted before they were ready.
   std::set<TaskIndex> being_cancelled_;
   std::map<TaskIndex, std::string> being_stopped_;  // With the reason.
   std::map<TaskIndex, int> quick_restarts_;
@@ -84,6 +95,8 @@ class Runner : private Launched {
   std::optional<Instant> decide_at_;  // Set once something has changed since the last decision.
   bool must_commit_ = false;          // Before anything more starts.
   bool has_lost_work_ = false;
+  bool has_handed_over_ = false;
+  bool has_left_clusters_ = false;
   std::optional<Instant> leave_at_;  // After a second Ctrl-C, whether or not the tasks have ended.
 };
 

@@ -6,10 +6,8 @@
 #include <algorithm>
 #include <cerrno>
 
-#include <fmt/core.h>
-
-#include "base/digest.h"
 #include "exec/event_fields.h"
+#include "exec/sealed_lines.h"
 #include "os/filesystem.h"
 #include "os/path.h"
 
@@ -19,26 +17,9 @@ namespace {
 constexpr size_t kLongestReason = 400;  // Escaped, it may be three times as long.
 constexpr int64_t kRoomForEnd = 2048;
 constexpr int64_t kBlock = 4096;
-constexpr size_t kChecksumLength = 8;
-
-std::string checksum(std::string_view line) { return fmt::format("{:08x}", digest(line) >> 32); }
-
-std::string sealed(const FieldWriter& fields) {
-  return fmt::format("{} {}\n", fields.line(), checksum(fields.line()));
-}
-
-// Takes the first line from `text`, if it is whole.
-std::optional<std::string_view> take_line(std::string_view& text) {
-  const size_t end = text.find('\n');
-  if (end == std::string_view::npos || end <= kChecksumLength) return std::nullopt;
-  const std::string_view line = text.substr(0, end - kChecksumLength - 1);
-  if (text.substr(line.size(), kChecksumLength + 1) != ' ' + checksum(line)) return std::nullopt;
-  text.remove_prefix(end + 1);
-  return line;
-}
 
 std::optional<JournalHeader> parse_header(std::string_view text) {
-  const auto line = take_line(text);
+  const auto line = take_sealed_line(text);
   if (!line) return std::nullopt;
   const FieldReader fields(*line);
   return JournalHeader{
@@ -146,7 +127,7 @@ void JournalReader::read_new(std::vector<Event>& events) {
   for (bool may_have_more = true; may_have_more;) {
     const std::string bytes = read_block(offset_);
     std::string_view text = bytes;
-    while (const auto line = take_line(text)) {
+    while (const auto line = take_sealed_line(text)) {
       const FieldReader fields(*line);
       const auto task = fields.get<TaskId>("task");
       if (fields.kind() == "start") {

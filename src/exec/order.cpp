@@ -15,6 +15,7 @@ std::string encode(const Order& order) {
     fields.integer("save_grace", order.saves->grace.count());
   }
   fields.text("dir", order.dir).text("cwd", order.command.cwd);
+  if (order.is_in_job) fields.integer("in_job", 1);
   for (const std::string& argument : order.command.argv) fields.text("arg", argument);
   for (const std::string& word : order.command.starter) fields.text("starter", word);
   if (const Container& container = order.command.container; !container.image.empty()) {
@@ -36,7 +37,8 @@ Order decode_order(const FieldReader& fields) {
                           .container = {fields.text("image"), fields.texts("mount")},
                           .starter = fields.texts("starter")},
               .dir = fields.text("dir"),
-              .grace = Duration(fields.get<int64_t>("grace"))};
+              .grace = Duration(fields.get<int64_t>("grace")),
+              .is_in_job = fields.get<bool>("in_job")};
   if (const auto limit = fields.integer("time_limit")) order.time_limit = Duration(*limit);
   if (const auto grace = fields.integer("save_grace")) {
     order.saves = {fields.get<int>("save_signal"), Duration(*grace), fields.get<int>("save_code")};

@@ -20,6 +20,7 @@ struct Order {
   std::optional<Duration> time_limit;
   Duration grace{};  // Between TERM and KILL.
   std::optional<SaveProtocol> saves;
+  bool is_in_job = false;  // A cluster may signal all of its processes at any time.
 };
 
 std::string encode(const Order& order);

@@ -84,8 +84,9 @@ void ProcessTree::stop(Ending why, bool hurry) {
     term_at_.reset();
     kill_at_ = os::now();
   } else if (!kill_at_) {
-    if (why == Ending::kCancelled && !status_) ask_to_save();
-    term_at_ = why == Ending::kCancelled ? saved_by_.value_or(os::now()) : os::now();
+    const bool may_save = why == Ending::kCancelled || why == Ending::kLost;
+    if (may_save && !status_) ask_to_save();
+    term_at_ = may_save ? saved_by_.value_or(os::now()) : os::now();
   }
 }
 

@@ -17,10 +17,12 @@ class ProcessTree {
  public:
   ProcessTree(const Order& order, pid_t first);
 
-  // TERM now, and KILL after the grace period, or at once in a hurry. Before a cancellation, a task
-  // that knows how is given time to save. `why` becomes the attempt's
-  // ending, unless it has one already.
+  // TERM now, and KILL after the grace period, or at once in a hurry. Before a cancellation or a
+  // loss, a task that knows how is given time to save. `why` becomes the attempt's ending, unless
+  // it has one already.
   void stop(Ending why, bool hurry = false);
+
+  void ask_to_save();  // Does nothing for a task that does not know how.
 
   // Reaps, and sends the signals that are due. Gives whether the attempt is over.
   bool advance();
@@ -33,8 +35,6 @@ class ProcessTree {
 
  private:
   bool reap();  // Gives whether any child is left.
-
-  void ask_to_save();
 
   pid_t first_;
   std::optional<Duration> time_limit_;

@@ -92,6 +92,7 @@ class Supervisor {
     } while (!tree.advance());
     Outcome outcome = tree.outcome();
     meter.finish(outcome);
+    starter_.clean_up(order);
     if (!order.command.starter.empty()) take_verdict(order.dir, outcome);
     outcome = judge(std::move(outcome), order);
     is_leaving_ |= tree.has_survivors();  // They would pass for the next task's.
@@ -103,17 +104,26 @@ class Supervisor {
     const bool failed = outcome.ending == Ending::kExited && outcome.exit_code != 0;
     const int signal = outcome.exit_code.value_or(0) - 128;
     const bool was_killed = signal == SIGTERM || signal == SIGKILL;
-    if (failed && was_killed) {
+    // A task may answer a cluster's TERM with any exit code, zero included.
+    const bool may_be_cut = order.is_in_job && outcome.ending == Ending::kExited &&
+                            outcome.at - order.start.at > kShutdownWindow * 5;
+    if ((failed && was_killed) || may_be_cut) {
       // A shutdown signals every process, and may have reached the task first.
       const Instant limit = os::now() + kShutdownWindow;
       while (!is_leaving_ && os::now() < limit) wait(limit, nullptr);
+    }
+    if (order.is_in_job && is_leaving_ &&
+        (may_be_cut || outcome.ending != Ending::kExited || failed)) {
+      outcome.ending = Ending::kLost;
+      outcome.reason = "lost: its supervisor was told to terminate";
+      return outcome;
     }
     if (outcome.ending == Ending::kLost || (failed && is_leaving_)) {
       return {.ending = Ending::kLost,
               .at = outcome.at,
               .reason = "lost: its supervisor was told to terminate"};
     }
-    if (failed && os::is_disk_full(folder_)) {
+    if (failed && os::is_disk_full(order.is_in_job ? order.dir : folder_)) {
       outcome.ending = Ending::kDiskFull;
       outcome.reason = "the disk was full when it ended with " + outcome.reason;
     } else if (const GpuRequest& gpu = order.start.allocation.request.gpu;
@@ -127,7 +137,12 @@ class Supervisor {
 
   void obey(ProcessTree& tree) {
     while (const auto line = channel_.take_line()) {
-      tree.stop(line == kEarlyStopLine ? Ending::kStopped : Ending::kCancelled, line == kKillLine);
+      if (line == kSaveLine) {
+        tree.ask_to_save();
+      } else {
+        tree.stop(line == kEarlyStopLine ? Ending::kStopped : Ending::kCancelled,
+                  line == kKillLine);
+      }
     }
     if (!channel_.is_open() && os::exists(stop_file_)) tree.stop(Ending::kCancelled);
   }

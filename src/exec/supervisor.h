@@ -16,6 +16,7 @@ inline constexpr std::string_view kSupervisorCommand = "supervise";
 inline constexpr std::string_view kStopLine = "stop";
 inline constexpr std::string_view kKillLine = "kill";
 inline constexpr std::string_view kEarlyStopLine = "enough";
+inline constexpr std::string_view kSaveLine = "save";
 
 // A later runner has no channel to it, and says the same with these, or from another host by
 // creating the file JOURNAL.stop.

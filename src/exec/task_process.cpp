@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include "base/errors.h"
+#include "exec/container/runtime.h"
 #include "os/events.h"
 #include "os/file.h"
 #include "os/path.h"
@@ -79,6 +80,22 @@ std::vector<std::string> arguments_of(const Order& order) {
   return argv;
 }
 
+ContainerCall container_for(const Order& order, const Variables& env) {
+  const Command& command = order.command;
+  if (command.container.image.empty()) return {};
+  const ContainerRuntime runtime = find_runtime(command.container.image);
+  if (order.start.serial > 1) remove_container(runtime, order.dir);  // That of a lost attempt.
+  constexpr const char* kDevices = "CUDA_VISIBLE_DEVICES";
+  const auto own = std::ranges::find(env, kDevices, &Variables::value_type::first);
+  return container_call(
+      runtime, {.container = command.container,
+                .cwd = command.cwd,
+                .dir = order.dir,
+                .env = env,
+                .uses_gpus = order.start.allocation.request.gpu.is_wanted(),
+                .devices = own != env.end() ? own->second : os::variable(kDevices).value_or("")});
+}
+
 }  // namespace
 
 std::variant<pid_t, Outcome> TaskStarter::start(const Order& order) const {
@@ -103,9 +120,25 @@ std::variant<pid_t, Outcome> TaskStarter::start(const Order& order) const {
   return failure;
 }
 
+void TaskStarter::clean_up(const Order& order) const {
+  if (order.command.container.image.empty()) return;
+  try {
+    remove_container(find_runtime(order.command.container.image), order.dir);
+  } catch (const Error&) {
+    return;  // The runtime has gone since the start.
+  }
+}
+
 pid_t TaskStarter::spawn(const Order& order, int out, int err) const {
   Variables own = task_variables(order.dir, order.task, order.attempt);
   own.insert(own.end(), order.command.env.begin(), order.command.env.end());
+  const Request& request = order.start.allocation.request;
+  if (request.nodes > 0 || request.ranks > 0) {
+    own.emplace_back("MUSTER_NODES", std::to_string(std::max(request.nodes, 1)));
+    own.emplace_back("MUSTER_RANKS", std::to_string(std::max(request.ranks, 1)));
+  }
+  const ContainerCall container = container_for(order, own);
+  own.insert(own.end(), container.env.begin(), container.env.end());
   own.emplace_back("PWD", order.command.cwd);
 
   std::vector<std::string> assignments;
@@ -123,8 +156,9 @@ pid_t TaskStarter::spawn(const Order& order, int out, int err) const {
 
   os::Spawn what{
       .argv = arguments_of(order), .environment = environment.data(), .descriptors = {0, out, err}};
+  what.argv.insert(what.argv.begin(), container.prefix.begin(), container.prefix.end());
   if (const auto& starter = order.command.starter; starter.empty()) {
-    what.program = find_program(order);
+    what.program = container.prefix.empty() ? find_program(order) : container.prefix.front();
   } else {
     what.program = "/proc/self/exe";
     what.argv.insert(what.argv.begin(), "--");

@@ -19,6 +19,8 @@ class TaskStarter {
 
   // The process, or how the attempt has ended without one. Changes this process's working folder.
   std::variant<pid_t, Outcome> start(const Order& order) const;
+  // Ends what an attempt has left outside its processes.
+  void clean_up(const Order& order) const;
 
  private:
   pid_t spawn(const Order& order, int out, int err) const;

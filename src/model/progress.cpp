@@ -28,8 +28,8 @@ struct Transition {
 
   bool operator()(const AttemptStarted& event) const {
     if (event.serial <= progress.serial) return false;
+    if (progress.state != State::kQueued) progress.redo = false;
     progress.state = State::kRunning;
-    progress.redo = false;
     progress.serial = event.serial;
     progress.fingerprint = event.fingerprint;
     ++progress.attempts;
@@ -39,10 +39,25 @@ struct Transition {
   bool operator()(const AttemptEnded& event) const {
     if (!is_active(progress.state) || event.serial != progress.serial) return false;
     progress.state = state_after(event.outcome);
-    if (progress.redo) {
-      if (progress.state != State::kCancelled) progress.state = State::kPending;
-      start_afresh();
+    if (event.stays) {
+      progress.state = State::kQueued;
+      return true;
     }
+    heed_redo();
+    return true;
+  }
+
+  bool operator()(const Queued&) const {
+    if (progress.state != State::kPending && progress.state != State::kRunning) return false;
+    if (progress.state == State::kPending) progress.redo = false;  // Its folder has been moved.
+    progress.state = State::kQueued;
+    return true;
+  }
+
+  bool operator()(const Returned& event) const {
+    if (!is_active(progress.state)) return false;
+    progress.state = event.state;
+    heed_redo();
     return true;
   }
 
@@ -89,6 +104,12 @@ struct Transition {
     return std::cmp_greater(++progress.failures, retries) ? State::kFailed : State::kPending;
   }
 
+  void heed_redo() const {
+    if (!progress.redo) return;
+    if (progress.state != State::kCancelled) progress.state = State::kPending;
+    start_afresh();
+  }
+
   void start_afresh() const {
     progress.overflows = 0;
     progress.failures = 0;
@@ -124,6 +145,7 @@ bool apply(Progress& progress, const Event& event, int retries) {
 
 std::string reason_after(const Progress& progress, const Event& event) {
   if (const auto* withdrawn = std::get_if<Withdrawn>(&event.what)) return withdrawn->reason;
+  if (const auto* returned = std::get_if<Returned>(&event.what)) return returned->reason;
   const auto* ended = std::get_if<AttemptEnded>(&event.what);
   if (ended == nullptr) return "";
   const Outcome& outcome = ended->outcome;

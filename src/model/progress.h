@@ -96,6 +96,18 @@ struct AttemptStarted {
 struct AttemptEnded {
   uint32_t serial = 0;
   Outcome outcome;
+  bool stays = false;  // Its job keeps the task for another attempt.
+};
+
+// A cluster has the task, or has put its job back into the queue.
+struct Queued {
+  std::string batch;  // Names the submissions among which it is.
+};
+
+// A cluster no longer has the task, and no attempt of it is under way.
+struct Returned {
+  State state = State::kPending;
+  std::string reason;
 };
 
 // A pending task will not run in this launch.
@@ -111,7 +123,7 @@ struct Reopened {
 
 struct Event {
   TaskId task = 0;
-  std::variant<AttemptStarted, AttemptEnded, Withdrawn, Reopened> what;
+  std::variant<AttemptStarted, AttemptEnded, Withdrawn, Reopened, Queued, Returned> what;
 };
 
 struct Progress {
@@ -122,12 +134,12 @@ struct Progress {
   uint32_t failures = 0;     // Attempts that failed since then.
   uint32_t attempts = 0;     // Attempts in its present folder.
   uint32_t serial = 0;       // Attempts ever, which numbers them.
-  uint64_t fingerprint = 0;  // Of what the latest attempt ran.
+  uint64_t fingerprint = 0;  // Of what the latest attempt ran. Zero while that is unknown.
 
   // A follower's task whose checkpoint was outdated before its turn came.
   bool is_dropped() const { return state == State::kStopped && attempts == 0; }
   bool is_stale_against(uint64_t current) const {
-    return has_succeeded(state) && attempts > 0 && fingerprint != current;
+    return has_succeeded(state) && attempts > 0 && fingerprint != current && fingerprint != 0;
   }
 };
 

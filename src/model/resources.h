@@ -45,8 +45,9 @@ struct Capacity {
   std::optional<int> tasks;
   std::vector<Card> cards;  // Looked for only if some task wants one.
   std::string why_no_cards;
-  int nodes = 1;                // More only inside an allocation.
-  Place place = Place::kLocal;  // A cluster has room for anything, and sees to that itself.
+  int nodes = 1;                  // More only inside an allocation.
+  Place place = Place::kLocal;    // A cluster has room for anything, and sees to that itself.
+  bool delegates_limits = false;  // The cluster also keeps to `tasks` and to max_parallel.
 };
 
 }  // namespace muster

@@ -34,6 +34,8 @@ class RunObserver {
   virtual void began(const Campaign& campaign, const Capacity& capacity,
                      const std::map<std::string, Duration>& usual_times) = 0;
   virtual void adopted(TaskIndex task, Timestamp started) = 0;
+  // The cluster has all that it can be given for now.
+  virtual void handed_over() = 0;
   virtual void added(TaskIndex task) = 0;
   virtual void changed(const TaskChange& change) = 0;
 
@@ -45,6 +47,23 @@ class RunObserver {
   // Called before every wait. Gives the time by which it wants to be called again.
   virtual std::optional<Instant> refresh(Instant now) = 0;
   virtual void finished() = 0;
+};
+
+class SilentObserver : public RunObserver {
+ public:
+  void note(const std::string&) override {}
+  void warn(const std::string&, const std::string&) override {}
+  void warn(const Diagnostics&) override {}
+  void began(const Campaign&, const Capacity&, const std::map<std::string, Duration>&) override {}
+  void adopted(TaskIndex, Timestamp) override {}
+  void handed_over() override {}
+  void added(TaskIndex) override {}
+  void changed(const TaskChange&) override {}
+  bool is_live() const override { return false; }
+  void measured(TaskIndex, const std::vector<MetricValue>&) override {}
+  void sampled(const std::vector<Card>&) override {}
+  std::optional<Instant> refresh(Instant) override { return std::nullopt; }
+  void finished() override {}
 };
 
 }  // namespace muster

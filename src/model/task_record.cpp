@@ -9,11 +9,15 @@ bool TaskRecord::take(const Event& event, int retries) {
   reason = reason_after(progress, event);
   if (const auto* started = std::get_if<AttemptStarted>(&event.what)) {
     start = *started;
+    job = started->job;
     outcome.reset();
     metrics.reset();
   } else if (const auto* ended = std::get_if<AttemptEnded>(&event.what)) {
     outcome = ended->outcome;
+  } else if (const auto* queued = std::get_if<Queued>(&event.what)) {
+    batch = queued->batch;
   }
+  if (!is_active(progress.state)) batch.clear();
   if (progress.attempts == 0) {
     start.reset();
     outcome.reset();
@@ -23,7 +27,8 @@ bool TaskRecord::take(const Event& event, int retries) {
 }
 
 std::optional<Duration> TaskRecord::duration(Timestamp now) const {
-  if (!start || (outcome && outcome->ending == Ending::kLost)) return std::nullopt;
+  if (!start || progress.state == State::kQueued || (outcome && outcome->ending == Ending::kLost))
+    return std::nullopt;
   return std::max((outcome ? outcome->at : now) - start->at, Duration::zero());
 }
 

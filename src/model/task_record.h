@@ -84,6 +84,8 @@ struct TaskRecord {
   bool removed = false;  // The campaign no longer has it.
   Progress progress;
   std::string reason;
+  std::string batch;  // As in Queued, while a cluster has it.
+  std::string job;    // The cluster's id of its latest job.
 
   // Of the latest attempt in its present folder.
   std::optional<AttemptStarted> start;

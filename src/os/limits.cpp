@@ -93,6 +93,18 @@ Limits cgroup_limits(const std::string& root) {
   return limits;
 }
 
+int64_t out_of_memory_kills(const std::string& root) {
+  for (const auto& [controller, file] :
+       {std::pair("memory", "/memory.oom_control"), {"", "/memory.events"}}) {
+    const std::vector<std::string> folders = cgroup_folders(root, controller);
+    const std::string text = folders.empty() ? "" : read_file(folders.back() + file).value_or("");
+    for (const std::string_view line : split(text, '\n')) {
+      if (line.starts_with("oom_kill ")) return parse_integer(split(line, ' ').back()).value_or(0);
+    }
+  }
+  return 0;
+}
+
 int usable_cpus() {
   std::array<cpu_set_t, 8> mask{};  // One set holds only 1,024 CPUs.
   const int allowed = ::sched_getaffinity(0, sizeof(mask), mask.data()) == 0

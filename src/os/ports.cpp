@@ -22,13 +22,13 @@ bool is_in_use(int family, const Address& address) {
          errno == EADDRINUSE;
 }
 
+}  // namespace
+
 bool is_bound(int port) {
   const in_port_t number = htons(static_cast<uint16_t>(port));
   return is_in_use(AF_INET, sockaddr_in{.sin_family = AF_INET, .sin_port = number}) ||
          is_in_use(AF_INET6, sockaddr_in6{.sin6_family = AF_INET6, .sin6_port = number});
 }
-
-}  // namespace
 
 std::optional<int> find_free_ports(int count, const std::function<bool(int)>& is_taken) {
   const int start = static_cast<int>(random_number() % kPortCount);

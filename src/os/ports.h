@@ -5,6 +5,8 @@
 
 namespace muster::os {
 
+bool is_bound(int port);
+
 // The first of `count` adjacent TCP ports that nothing is bound to and that `is_taken` does not
 // claim. They are drawn at random, so that runs do not meet, and lie below the ports that the
 // kernel gives to outgoing connections.

@@ -28,12 +28,13 @@ constexpr Duration kFrameInterval = 100ms;
 constexpr Duration kClockInterval = 1s;
 
 std::string describe(const Capacity& capacity) {
+  if (capacity.place != Place::kLocal) return fmt::format("on {}", title_of(capacity.place));
   std::vector<std::string> limits;
   if (capacity.tasks) limits.push_back(count_of(*capacity.tasks, "task") + " at once");
   if (capacity.cpus) limits.push_back(count_of(*capacity.cpus, "CPU"));
   if (capacity.memory) limits.push_back(format_bytes(*capacity.memory));
   if (!capacity.cards.empty()) limits.push_back(count_of(std::ssize(capacity.cards), "GPU"));
-  return join(limits, ", ");
+  return "with " + join(limits, ", ");
 }
 
 }  // namespace
@@ -63,18 +64,19 @@ void ProgressReport::began(const Campaign& campaign, const Capacity& capacity,
   if (counts_[State::kPending] != counts_.total()) {
     opening += fmt::format(" ({})", format_counts(counts_, Style()));
   }
-  note(fmt::format("{} in {}, with {}", opening, os::short_path(campaign.run_dir),
-                   describe(capacity)));
-  if (counts_[State::kRunning] > 0) {
-    note(fmt::format("adopting {} from an earlier runner",
-                     count_of(counts_[State::kRunning], "task")));
+  note(fmt::format("{} in {}, {}", opening, os::short_path(campaign.run_dir), describe(capacity)));
+  if (const int64_t active = counts_[State::kRunning] + counts_[State::kQueued]; active > 0) {
+    note(fmt::format("adopting {} from an earlier runner", count_of(active, "task")));
   }
-  if (on_began_) {
-    console_.flush();
-    on_began_();
-  }
+  if (capacity.place == Place::kLocal) handed_over();
+  if (!quiet_ && !on_began_ && os::is_terminal(STDERR_FILENO)) live_.emplace(campaign, usual_times);
+}
+
+void ProgressReport::handed_over() {
+  if (!on_began_) return;
+  console_.flush();
+  std::exchange(on_began_, nullptr)();
   style_ = Style::of(STDERR_FILENO);
-  if (!quiet_ && os::is_terminal(STDERR_FILENO)) live_.emplace(campaign, usual_times);
 }
 
 void ProgressReport::adopted(TaskIndex task, Timestamp started) {
@@ -98,7 +100,11 @@ void ProgressReport::changed(const TaskChange& change) {
   if (live_) live_->change(change);
   has_news_ = true;
   // Of the tasks that a failure makes Muster skip there may be many, and the summary counts them.
-  if (is_active(change.before) || state == State::kFailed ||
+  const bool was_attempt = change.before == State::kRunning || change.duration;
+  if (is_active(state) && !change.duration) return;
+  if (was_attempt || state == State::kFailed ||
+      (change.before == State::kQueued && state == State::kCancelled &&
+       !change.reason.starts_with("cancelled")) ||
       (state == State::kSkipped && !change.reason.starts_with("needs task"))) {
     print_end_of_attempt(task, change);
   }
@@ -116,18 +122,19 @@ void ProgressReport::print_end_of_attempt(const Task& task, const TaskChange& ch
     return;
   }
   const std::string total = std::to_string(counts_.total());
-  const bool is_retry = state == State::kPending;
+  const bool is_retry = !has_ended(state);
   std::string line = fmt::format(
       "[{:>{}}/{}] {} task {} ({})", counts_.ended(), total.size(), total,
       style_.paint(is_retry ? Ink::kYellow : ink_of(state), is_retry ? "again" : name_of(state)),
       task.id, campaign_->label_of(task));
   if (change.duration) line += " after " + format_duration(*change.duration);
-  if (state != State::kCancelled && !change.reason.empty()) line += ": " + printable(change.reason);
+  if (!change.reason.empty() && !change.reason.starts_with("cancelled"))
+    line += ": " + printable(change.reason);
   if (has_succeeded(state) && !change.metrics.empty())
     line += ": " + format_metrics(change.metrics);
   line += '\n';
 
-  if (state == State::kFailed && change.before != State::kPending) {
+  if (state == State::kFailed && (change.before == State::kRunning || change.duration)) {
     const std::string dir = campaign_->dir_of(task);
     line += ++failures_shown_ <= kMostFailuresInFull
                 ? failure_details(dir, style_)
@@ -176,6 +183,8 @@ std::string ProgressReport::next_steps() const {
     return fmt::format("'muster status {}' lists the failures; running again retries them\n", run);
   }
   if (counts_[State::kCancelled] > 0) return "running it again resumes the run\n";
+  if (counts_[State::kQueued] + counts_[State::kRunning] > 0)
+    return fmt::format("see 'muster status {}'\n", run);
   if (counts_[State::kPending] > 0)
     return "a launch that leaves nothing out runs the pending tasks\n";
   const bool has_metrics =

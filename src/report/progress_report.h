@@ -14,8 +14,8 @@ namespace muster {
 
 class ProgressReport : public RunObserver {
  public:
-  // A quiet report tells only of failures and warnings. `on_began` is called once all that went
-  // before has been written, and may lead stderr elsewhere.
+  // A quiet report tells only of failures and warnings. `on_began` is called once the run is under
+  // way and all that went before has been written, and may lead stderr elsewhere.
   explicit ProgressReport(bool quiet, std::function<void()> on_began = nullptr);
 
   void note(const std::string& message) override;
@@ -25,6 +25,7 @@ class ProgressReport : public RunObserver {
   void began(const Campaign& campaign, const Capacity& capacity,
              const std::map<std::string, Duration>& usual_times) override;
   void adopted(TaskIndex task, Timestamp started) override;
+  void handed_over() override;
   void added(TaskIndex task) override;
   void changed(const TaskChange& change) override;
   bool is_live() const override { return live_.has_value(); }

@@ -39,6 +39,7 @@ std::vector<Cell> task_row(const TaskRecord& task, Timestamp now) {
   if (task.progress.attempts > 1)
     notes.push_back(fmt::format("attempt {}", task.progress.attempts));
   if (!task.reason.empty()) notes.push_back(task.reason);
+  if (task.reason.empty() && !task.job.empty()) notes.push_back("job " + task.job);
   if (task.metrics && !task.metrics->found.empty())
     notes.push_back(format_metrics(task.metrics->found));
   const auto duration = state == State::kPending ? std::nullopt : task.duration(now);
@@ -82,6 +83,13 @@ void StatusPage::add(const TaskView& task) {
     const bool has_place =
         step.waiting.size() < kMostReasonsPerStep || step.waiting.contains(record.reason);
     ++step.waiting[has_place ? record.reason : "for other reasons"];
+  } else if (state == State::kQueued) {
+    ++step.work.pending;
+    // Without the job's id, so that like reasons are counted together.
+    const std::string reason =
+        record.job.empty() ? record.reason : replace_all(record.reason, " " + record.job, "");
+    if (step.waiting.size() < kMostReasonsPerStep || step.waiting.contains(reason))
+      ++step.waiting[reason];
   } else if (state == State::kRunning) {
     step.work.running.push_back(duration);
   } else if (has_succeeded(state)) {

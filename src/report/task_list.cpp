@@ -53,12 +53,24 @@ void JsonTaskList::add(const TaskView& task) {
   add_command(task);
 
   const Request& request = task.kind.request;
-  json_.key("cpus").integer(request.cpus).key("gpus").number(gpus_of(task)).key("gpu_memory_mb");
+  json_.key("nodes")
+      .integer(std::max(request.nodes, 1))
+      .key("ranks")
+      .integer(std::max(request.ranks, 1));
+  json_.key("cpus")
+      .integer(request.cpus_per_rank())
+      .key("gpus")
+      .number(gpus_of(task))
+      .key("gpu_memory_mb");
   request.gpu.memory > Bytes{} ? json_.integer(request.gpu.memory.mebibytes()) : json_.null();
   json_.key("memory_mb");
   request.memory > Bytes{} ? json_.integer(request.memory.mebibytes()) : json_.null();
   json_.key("state").string(name_of(record.progress.state)).key("reason");
   record.reason.empty() ? json_.null() : json_.string(record.reason);
+  json_.key("job");
+  record.job.empty() ? json_.null() : json_.string(record.job);
+  json_.key("host");
+  record.start ? json_.string(record.start->host) : json_.null();
   json_.key("stale").boolean(record.is_stale()).key("removed").boolean(record.removed);
 
   const Outcome outcome = record.outcome.value_or(Outcome());
@@ -100,8 +112,14 @@ void JsonTaskList::add_command(const TaskView& task) {
   json_.end_object().key("cwd").string(command.cwd).key("dir").string(task.dir);
 }
 
-void JsonTaskList::finish() {
-  json_.end_array().key("counts").begin_object();
+void JsonTaskList::finish(const std::vector<std::string>& submissions) {
+  json_.end_array();
+  if (!submissions.empty()) {
+    json_.key("submissions").begin_array();
+    for (const std::string& text : submissions) json_.string(text);
+    json_.end_array();
+  }
+  json_.key("counts").begin_object();
   for (const State state : kStates) {
     if (counts_[state] > 0) json_.key(name_of(state)).integer(counts_[state]);
   }

@@ -16,7 +16,7 @@ class JsonTaskList {
   JsonTaskList(const std::string& name, const std::string& run_dir, Output& output);
 
   void add(const TaskView& task);
-  void finish();
+  void finish(const std::vector<std::string>& submissions = {});
 
  private:
   void add_command(const TaskView& task);

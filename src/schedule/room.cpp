@@ -13,6 +13,7 @@ Fit Room::fit(const Kind& kind, const CardRoom::Preference& preference) const {
 }
 
 std::optional<Shortage> Room::shortage_besides_cards(const Kind& kind) const {
+  if (capacity_->delegates_limits) return std::nullopt;
   const Request& request = kind.request;
   const auto& step_limit = campaign_->steps[kind.step].max_parallel;
   if (step_limit && step_tasks_[kind.step] >= *step_limit) return Shortage::kStepLimit;

@@ -40,7 +40,9 @@ CREATE TABLE IF NOT EXISTS tasks (
   attempts INTEGER NOT NULL,
   serial INTEGER NOT NULL,
   ran_fingerprint INTEGER NOT NULL,
-  overflows INTEGER NOT NULL
+  overflows INTEGER NOT NULL,
+  batch TEXT NOT NULL,
+  job TEXT NOT NULL
 );
 
 CREATE TABLE IF NOT EXISTS checkpoints (

@@ -94,7 +94,8 @@ void Store::save_task(const Campaign& campaign, const Task& task, const std::str
   const Progress& progress = task.progress;
   changing().run(
       "INSERT INTO tasks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 0, ?9, ?10, ?11, ?12, ?13, ?14, "
-      "?15, ?16, ?17) ON CONFLICT (id) DO UPDATE SET params = ?3, packed_params = ?4, kind = ?7, "
+      "?15, ?16, ?17, '', '') ON CONFLICT (id) DO UPDATE SET params = ?3, packed_params = ?4, kind "
+      "= ?7, "
       "fingerprint = ?8, removed = 0, reason = iif(?9 = 'pending', ?10, reason), state = ?9, "
       "redo = ?11, losses = ?12, failures = ?13, attempts = ?14, overflows = ?17",
       task.id, step, encode(task.params), sqlite::Blob{task.params.packed()},
@@ -132,17 +133,15 @@ void Store::mark_removed(TaskId task) {
 void Store::save_event(const Event& event, const Progress& progress, const std::string& reason) {
   changing().run(
       "UPDATE tasks SET state = ?, reason = ?, redo = ?, losses = ?, failures = ?, attempts = ?, "
-      "serial = ?, ran_fingerprint = ?, overflows = ? WHERE id = ?",
+      "serial = ?, ran_fingerprint = ?, overflows = ?, batch = iif(?, batch, '') WHERE id = ?",
       name_of(progress.state), reason, progress.redo, progress.losses, progress.failures,
-      progress.attempts, progress.serial, progress.fingerprint, progress.overflows, event.task);
+      progress.attempts, progress.serial, progress.fingerprint, progress.overflows,
+      is_active(progress.state), event.task);
 
   if (const auto* start = std::get_if<AttemptStarted>(&event.what)) {
-    changing().run(
-        "INSERT OR REPLACE INTO attempts (task, serial, supervisor, host, job, allocation, "
-        "started) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?)",
-        event.task, start->serial, start->supervisor, start->host, start->job,
-        encode(start->allocation), start->at.time_since_epoch().count());
+    save_start(event.task, *start);
+  } else if (const auto* queued = std::get_if<Queued>(&event.what)) {
+    changing().run("UPDATE tasks SET batch = ?, job = '' WHERE id = ?", queued->batch, event.task);
   } else if (const auto* end = std::get_if<AttemptEnded>(&event.what)) {
     const Outcome& outcome = end->outcome;
     changing().run(
@@ -152,6 +151,19 @@ void Store::save_event(const Event& event, const Progress& progress, const std::
         outcome.signal, count_in(outcome.cpu_time), count_in(outcome.peak_memory),
         encode(outcome.usage), outcome.reason, event.task, end->serial);
   }
+}
+
+void Store::save_start(TaskId task, const AttemptStarted& start) {
+  changing().run(
+      "INSERT OR REPLACE INTO attempts (task, serial, supervisor, host, job, allocation, "
+      "started) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?)",
+      task, start.serial, start.supervisor, start.host, start.job, encode(start.allocation),
+      start.at.time_since_epoch().count());
+}
+
+void Store::save_job(TaskId task, const std::string& job, const std::string& reason) {
+  changing().run("UPDATE tasks SET job = ?, reason = ? WHERE id = ?", job, reason, task);
 }
 
 void Store::save_metrics(TaskId task, uint32_t serial, const MetricValues& metrics) {

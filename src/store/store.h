@@ -35,6 +35,8 @@ class Store : public StoreReader {
 
   // `event` has brought its task to `progress`.
   void save_event(const Event& event, const Progress& progress, const std::string& reason);
+  void save_start(TaskId task, const AttemptStarted& start);  // Also corrects one.
+  void save_job(TaskId task, const std::string& job, const std::string& reason);
   void save_metrics(TaskId task, uint32_t serial, const MetricValues& metrics);
 
   bool has_changes() { return database().in_transaction(); }

@@ -10,9 +10,10 @@ namespace {
 
 using sqlite::Database;
 
-#define MUSTER_SELECT_TASKS                                                                \
-  "SELECT id, step, packed_params, first_key, folder, kind, fingerprint, removed, state, " \
-  "reason, redo, losses, failures, attempts, serial, ran_fingerprint, overflows FROM tasks "
+#define MUSTER_SELECT_TASKS                                                                        \
+  "SELECT id, step, packed_params, first_key, folder, kind, fingerprint, removed, state, "         \
+  "reason, redo, losses, failures, attempts, serial, ran_fingerprint, overflows, batch, job FROM " \
+  "tasks "
 
 TaskRecord read_task(sqlite::Query& row) {
   TaskRecord task;
@@ -33,6 +34,8 @@ TaskRecord read_task(sqlite::Query& row) {
   task.progress.serial = static_cast<uint32_t>(row.integer());
   task.progress.fingerprint = row.integer();
   task.progress.overflows = static_cast<uint8_t>(row.integer());
+  task.batch = row.text();
+  task.job = row.text();
   return task;
 }
 
@@ -210,6 +213,7 @@ void StoreReader::add_attempt(TaskRecord& task) {
   start.supervisor = row.text();
   start.host = row.text();
   start.job = row.text();
+  if (task.progress.state != State::kQueued) task.job = start.job;
   start.allocation = columns::decode_allocation(row.text());
   start.at = Timestamp(Duration(row.integer()));
 

@@ -24,7 +24,8 @@ std::vector<Event> LocalExecutor::recover(const JournalOffsets& known) {
   return events;
 }
 
-void LocalExecutor::adopt(TaskId task, const AttemptStarted& start) {
+void LocalExecutor::adopt(const TaskRecord& task) {
+  const AttemptStarted start = task.start.value_or(AttemptStarted{.serial = task.progress.serial});
   auto slot = std::ranges::find_if(slots_, [&](const auto& candidate) {
     return candidate->journal().name() == start.supervisor && !candidate->task();
   });
@@ -32,7 +33,7 @@ void LocalExecutor::adopt(TaskId task, const AttemptStarted& start) {
     slot = slots_.insert(
         slot, std::make_unique<Slot>(JournalReader(folder_, start.supervisor), on_network_));
   }
-  (*slot)->adopt(task, start.serial);
+  (*slot)->adopt(task.id, start.serial);
   if (!watch_) watch_.emplace(folder_);
   next_look_ = Instant();
 }

@@ -17,14 +17,21 @@ class LocalExecutor : public Executor {
   LocalExecutor(std::string folder, bool on_network)
       : folder_(std::move(folder)), on_network_(on_network) {}
 
-  std::vector<Event> recover(const JournalOffsets& known) override;
-  void adopt(TaskId task, const AttemptStarted& start) override;
-  std::string free_supervisor() override;
-  void start(const Order& order) override;
+  // Call first. Gives what has happened beyond `known`, in order. After that, nothing that an
+  // earlier runner ordered can still start.
+  std::vector<Event> recover(const JournalOffsets& known);
+  // How far the events that it has given reach. To be stored together with their effects.
+  JournalOffsets offsets() const;
+
+  // The name of a supervisor that is ready for an order, which is also its tasks' token.
+  std::string free_supervisor();
+  void start(const Order& order);  // The order names that supervisor.
+
+  void adopt(const TaskRecord& task) override;
   void stop(TaskId task, Urgency urgency) override;
   void prepare(os::Poller& poller) override;
   std::vector<Event> collect(const os::Poller& poller) override;
-  JournalOffsets offsets() const override;
+
   void tidy() override;
 
  private:

@@ -95,6 +95,7 @@ void Slot::start(const Order& order) {
 }
 
 void Slot::stop(Urgency urgency) {
+  if (urgency == Urgency::kSave) return channel_.send(std::string(kSaveLine));
   stop_ = urgency;
   const bool hurry = urgency == Urgency::kAtOnce;
   const bool is_early = urgency == Urgency::kEarlyStop;

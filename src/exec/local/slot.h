@@ -11,6 +11,7 @@
 #include "exec/channel.h"
 #include "exec/executor.h"
 #include "exec/journal.h"
+#include "exec/order.h"
 #include "exec/orphans.h"
 
 namespace muster {

@@ -1,0 +1,133 @@
+#include "engine/job/job_book.h"
+
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "base/errors.h"
+#include "os/events.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace job_record;
+
+std::map<TaskId, State> states_in(const std::string& journal) {
+  std::map<TaskId, State> states;
+  int64_t offset = 0;
+  for (const JobRecord& record : read_journal(journal, offset).value_or(std::vector<JobRecord>())) {
+    if (const auto* end = std::get_if<End>(&record.what)) states[record.task] = end->state;
+    if (const auto* returned = std::get_if<Returned>(&record.what))
+      states[record.task] = returned->state;
+  }
+  return states;
+}
+
+}  // namespace
+
+JobBook::JobBook(std::string journal, std::vector<Ticket> tickets, bool stands_alone, bool syncs)
+    : journal_(std::move(journal)), stands_alone_(stands_alone), syncs_(syncs) {
+  for (Ticket& ticket : tickets) {
+    indices_[ticket.task()] = entries_.size();
+    entries_.push_back({std::move(ticket)});
+  }
+  int64_t offset = 0;
+  for (const JobRecord& record :
+       read_journal(journal_, offset).value_or(std::vector<JobRecord>())) {
+    if (indices_.contains(record.task)) take(entries_[index_of(record.task)], record);
+  }
+  // The job has its place again, so it might as well use it.
+  stands_alone_ = true;
+  for (Entry& entry : entries_) {
+    if (!entry.is_open) continue;
+    Outcome outcome = entry.cut.value_or(
+        Outcome{.ending = Ending::kLost,
+                .at = os::wall_clock(),
+                .reason = "lost: its job was started again, as after the loss of a node"});
+    if (entry.cut) {
+      outcome.reason = outcome.ending == Ending::kSaved ? "its job was preempted, and it has saved"
+                                                        : "its job was preempted";
+      if (outcome.ending != Ending::kSaved) outcome.ending = Ending::kPreempted;
+    }
+    end(entry, std::move(outcome));
+  }
+  stands_alone_ = stands_alone;
+}
+
+void JobBook::start(Entry& entry, const AttemptStarted& start, bool has_whole_time) {
+  ++starts_;
+  note(entry, Start{start, has_whole_time});
+}
+
+void JobBook::end(Entry& entry, Outcome outcome) {
+  const Ticket& ticket = entry.ticket;
+  const bool needs_runner = outcome.ending == Ending::kPaused ||
+                            outcome.ending == Ending::kDiskFull ||
+                            outcome.ending == Ending::kNotStarted;
+  AttemptEnded ended{ticket.progress.serial, std::move(outcome)};
+  Progress after = ticket.progress;
+  apply(after, {ticket.task(), ended}, ticket.retries);
+  ended.stays = stands_alone_ && after.state == State::kPending && !needs_runner;
+  note(entry, End{std::move(ended), after.state});
+}
+
+void JobBook::cut(Entry& entry, Outcome outcome) {
+  const auto& saves = entry.ticket.order().saves;
+  outcome.ending = saves && outcome.exit_code == saves->exit_code ? Ending::kSaved : Ending::kLost;
+  note(entry, Cut{{entry.ticket.progress.serial, std::move(outcome)}});
+}
+
+void JobBook::give_back(Entry& entry, Returned returned) { note(entry, std::move(returned)); }
+
+void JobBook::write() {
+  while (!unwritten_.empty()) {
+    try {
+      append_to_journal(journal_, unwritten_, syncs_);
+      unwritten_.clear();
+    } catch (const DiskFullError&) {
+      std::this_thread::sleep_for(1s);
+    }
+  }
+}
+
+void JobBook::note(Entry& entry, decltype(JobRecord::what) what) {
+  take(entry, unwritten_.emplace_back(JobRecord{entry.ticket.task(), std::move(what)}));
+}
+
+void JobBook::take(Entry& entry, const JobRecord& record) {
+  Ticket& ticket = entry.ticket;
+  if (const auto* start = std::get_if<Start>(&record.what)) {
+    entry.is_open |= apply(ticket.progress, {record.task, start->attempt}, ticket.retries);
+    entry.cut.reset();
+  } else if (const auto* end = std::get_if<End>(&record.what); end != nullptr && entry.is_open) {
+    apply(ticket.progress, {record.task, end->attempt}, ticket.retries);
+    entry.is_open = false;
+    entry.is_given_up = !end->attempt.stays;
+  } else if (const auto* cut = std::get_if<Cut>(&record.what)) {
+    entry.cut = cut->attempt.outcome;
+  } else if (std::holds_alternative<Returned>(record.what)) {
+    entry.is_given_up = true;
+  }
+}
+
+std::optional<Returned> objection_to(const Ticket& ticket, const std::string& jobs) {
+  std::optional<Returned> objection;
+  std::map<std::string, std::map<TaskId, State>> journals;
+  for (const NeededTask& need : ticket.needs) {
+    const std::string path = fmt::format("{}/{}/{}.journal", jobs, need.submission, need.job);
+    if (!journals.contains(path)) journals[path] = states_in(path);
+    const State state = journals[path][need.task];
+    if (!has_ended(state)) {
+      objection = Returned{State::kPending, fmt::format("waiting for task {}", need.task)};
+    } else if (!has_succeeded(state) && !need.may_fail) {
+      return Returned{
+          State::kSkipped,
+          fmt::format("needs task {}, which {}", need.task,
+                      state == State::kFailed ? "failed" : fmt::format("was {}", name_of(state)))};
+    }
+  }
+  return objection;
+}
+
+}  // namespace muster

@@ -1,0 +1,23 @@
+// What is said to sbatch, and what its answers mean.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "exec/cluster/cluster.h"
+#include "exec/cluster/errand.h"
+
+namespace muster::slurm {
+
+// Options go on the command line, where neither SBATCH_* variables nor a stray line can undo them.
+std::vector<std::string> sbatch_arguments(const Delivery& delivery);
+std::string batch_script(const Submission& submission);
+
+Receipt receipt_for(const Answer& answer);
+
+std::string format_time(Duration duration);  // D-HH:MM:SS, rounded up to a minute.
+std::optional<Duration> parse_time(
+    std::string_view text);  // In any of Slurm's forms; none for no limit.
+
+}  // namespace muster::slurm

@@ -1,0 +1,216 @@
+#include "exec/slurm/slurm.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "exec/slurm/sbatch.h"
+#include "exec/slurm/states.h"
+#include "os/file.h"
+#include "text/shell.h"
+
+namespace muster::slurm {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kSbatchPatience = 150s;  // With a full queue it goes on trying for two minutes.
+constexpr size_t kMostIdsInACall = 2000;
+constexpr size_t kLargestOutput = 16 << 20;
+
+Answer call(std::vector<std::string> argv, const std::stop_token& stop, int lock = -1) {
+  // What a surrounding job has set would be taken for the new job's, and the rest filters lists.
+  return make_call(
+      {.argv = std::move(argv),
+       .hidden = {"SLURM_", "SLURMD_", "SRUN_", "SQUEUE_", "SCANCEL_", "SACCT_", "SBATCH_WAIT",
+                  "SBATCH_ARRAY_INX", "SBATCH_ERROR", "CUDA_VISIBLE_DEVICES=", "MUSTER_TOKEN="},
+       .patience = lock >= 0 ? kSbatchPatience : 60s,
+       .held = lock},
+      stop);
+}
+
+// The value after "KEY=" or "KEY = ".
+std::string_view value_in(std::string_view text, std::string_view key) {
+  const size_t at = text.find(key);
+  if (at == std::string_view::npos) return {};
+  text.remove_prefix(std::min(text.find_first_not_of(" =", at + key.size()), text.size()));
+  return text.substr(0, text.find_first_of(" ,\n"));
+}
+
+std::string_view number_of(std::string_view id) { return id.substr(0, id.find_first_of("_;")); }
+
+std::string cluster_of(const std::string& id) {
+  const size_t at = id.find(';');
+  return at == std::string::npos ? "" : id.substr(at + 1);
+}
+
+std::vector<std::string> on_cluster(std::vector<std::string> argv, const std::string& cluster) {
+  if (!cluster.empty()) argv.push_back("--clusters=" + cluster);
+  return argv;
+}
+
+// From lines of ID|STATE|REASON|NODES|NAME.
+void take_rows(std::string_view rows, Report& report) {
+  for (const std::string_view line : split(rows, '\n')) {
+    const auto fields = split(line, '|');
+    if (fields.size() != 5 || fields[0].find('[') != std::string_view::npos) continue;
+    const auto listed =
+        report.statuses.find(std::string(fields[4].substr(fields[4].rfind('.') + 1)));
+    if (listed == report.statuses.end()) continue;
+    const size_t underscore = fields[0].find('_');
+    const int64_t index = underscore == std::string_view::npos
+                              ? 0
+                              : parse_integer(fields[0].substr(underscore + 1)).value_or(-1);
+    JobStatus status = status_of(fields[1], fields[2]);
+    status.id = fields[0];
+    status.host = fields[3];
+    // Of two jobs for the same tasks, the one that lives counts.
+    const auto [present, is_new] = listed->second.try_emplace(static_cast<int>(index), status);
+    if (!is_new && present->second.phase == JobStatus::Phase::kOver)
+      present->second = std::move(status);
+  }
+}
+
+class Slurm : public Cluster {
+ public:
+  std::string submit_command() const override { return "sbatch"; }
+
+  std::optional<SiteLimits> limits(const std::stop_token& stop) const override {
+    SiteLimits limits;
+    const Answer config = call({"scontrol", "show", "config"}, stop);
+    if (!config.is_ok() && receipt_for(config).verdict != Receipt::Verdict::kRefused)
+      return std::nullopt;
+    // One run must not fill the queue that all users share.
+    const int64_t share =
+        parse_integer(value_in(config.out, "MaxJobCount")).value_or(INT32_MAX) / 2;
+    const int64_t most = std::min(
+        {parse_integer(value_in(config.out, "MaxArraySize")).value_or(limits.most_jobs),
+         parse_integer(value_in(config.out, "max_array_tasks")).value_or(INT32_MAX), share});
+    limits.most_jobs = static_cast<int>(std::clamp<int64_t>(most, 1, 10'000));
+
+    const Answer partitions = call({"scontrol", "--oneliner", "--all", "show", "partition"}, stop);
+    for (const std::string_view line : split(partitions.out, '\n')) {
+      const auto time = parse_time(value_in(line, "MaxTime"));
+      if (!time) continue;
+      limits.most_time[std::string(value_in(line, "PartitionName"))] = *time;
+      if (value_in(line, " Default=") == "YES") limits.most_time[""] = *time;
+    }
+    return limits;
+  }
+
+  // A bundle that is cut off gives back the rest, which is better than one that never starts.
+  void complete(Submission& submission, const SiteLimits& limits) const override {
+    const auto most =
+        limits.most_time.find(setting_in(submission.settings, "partition").value_or(""));
+    const auto& own = submission.sample().order().time_limit;
+    if (most != limits.most_time.end() && own && submission.time_limit) {
+      submission.time_limit = std::max(*own, std::min(*submission.time_limit, most->second));
+    }
+  }
+
+  std::string describe(const Submission& submission) const override {
+    const std::vector<std::string> after(submission.after.begin(), submission.after.end());
+    std::vector<std::string> words =
+        sbatch_arguments({submission, 0, static_cast<int>(submission.jobs.size()), after});
+    for (std::string& word : words) word = shell_quote(word);
+    return fmt::format("{}\n# job.sh:\n{}", join(words, " "), batch_script(submission));
+  }
+
+  Receipt submit(const Delivery& delivery, const std::stop_token& stop) const override {
+    os::write_file(delivery.submission.folder() + "/job.sh", batch_script(delivery.submission));
+    return receipt_for(call(sbatch_arguments(delivery), stop, delivery.lock));
+  }
+
+  Report query(const std::vector<Question>& questions, const std::stop_token& stop) const override {
+    Report report;
+    std::set<std::string> clusters;
+    for (const Question& question : questions) {
+      report.statuses[question.name];
+      for (const Sent& sent : question.sent) clusters.insert(cluster_of(sent.id));
+    }
+    if (clusters.empty()) clusters.insert("");
+    for (const std::string& cluster : clusters) {
+      const Answer answer =
+          call(on_cluster({"squeue", "--noheader", "--all", "--array", "--states=all",
+                           fmt::format("--user={}", ::geteuid()), "--format=%i|%T|%r|%N|%j"},
+                          cluster),
+               stop);
+      if (!answer.is_ok()) return {answer.complaint()};
+      take_rows(answer.out, report);
+      ask_accounting(questions, cluster, report, stop);
+    }
+    return report;
+  }
+
+  bool cancel(const std::vector<std::string>& ids, const std::vector<Sent>& all_sent,
+              const std::stop_token& stop) const override {
+    std::map<std::string_view, std::string> clusters;
+    for (const Sent& sent : all_sent) clusters[number_of(sent.id)] = cluster_of(sent.id);
+    std::map<std::string, std::set<std::string>> by_cluster;
+    for (const std::string& id : ids)
+      by_cluster[clusters[number_of(id)]].insert(id.substr(0, id.find(';')));
+
+    bool has_worked = true;
+    for (auto& [cluster, left] : by_cluster) {
+      while (!left.empty()) {
+        std::vector<std::string> argv = on_cluster({"scancel", "--quiet"}, cluster);
+        while (!left.empty() && argv.size() < kMostIdsInACall)
+          argv.push_back(left.extract(left.begin()).value());
+        has_worked &= call(std::move(argv), stop).is_ok();
+      }
+    }
+    return has_worked;
+  }
+
+  std::string id_of(const Sent& sent, int job, int jobs) const override {
+    return jobs > 1 ? fmt::format("{}_{}", number_of(sent.id), job)
+                    : std::string(number_of(sent.id));
+  }
+
+  std::optional<JobStatus> post_mortem(const SubmissionFolder& folder,
+                                       const std::string& alias) const override {
+    return status_from_output(os::read_file(folder.output(), kLargestOutput).value_or(""), alias);
+  }
+
+ private:
+  // For jobs that the controller has forgotten. Accounting may be off, down or late, so it is
+  // believed only on how they ended.
+  static void ask_accounting(const std::vector<Question>& questions, const std::string& cluster,
+                             Report& report, const std::stop_token& stop) {
+    Report past;
+    std::vector<std::string> numbers;
+    for (const Question& question : questions) {
+      const JobStatuses& listed = report.statuses[question.name];
+      if (std::ranges::all_of(question.jobs, [&](int job) { return listed.contains(job); }))
+        continue;
+      past.statuses[question.name];
+      for (const Sent& sent : question.sent) numbers.emplace_back(number_of(sent.id));
+    }
+    if (numbers.empty()) return;
+    numbers.resize(std::min(numbers.size(), kMostIdsInACall));
+    take_rows(call(on_cluster({"sacct", "--noheader", "--allocations", "--parsable2",
+                               "--jobs=" + join(numbers, ","),
+                               "--format=JobID,State,Reason,NodeList,JobName"},
+                              cluster),
+                   stop)
+                  .out,
+              past);
+    for (auto& [name, statuses] : past.statuses) {
+      std::erase_if(statuses, [](const auto& entry) {
+        return entry.second.phase != JobStatus::Phase::kOver;
+      });
+      report.statuses[name].merge(statuses);
+    }
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Cluster> make_cluster() { return std::make_unique<Slurm>(); }
+
+bool requeue(const std::string& id) { return call({"scontrol", "requeue", id}, {}).is_ok(); }
+
+}  // namespace muster::slurm

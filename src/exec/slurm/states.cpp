@@ -1,0 +1,124 @@
+#include "exec/slurm/states.h"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+
+namespace muster::slurm {
+namespace {
+
+using Phase = JobStatus::Phase;
+
+struct End {
+  std::string_view state;
+  Ending ending;
+  std::string_view words;
+};
+
+constexpr std::array<End, 12> kEnds = {{
+    {"COMPLETED", Ending::kExited, "ended"},
+    {"FAILED", Ending::kExited, "failed"},
+    {"TIMEOUT", Ending::kTimedOut, "reached its time limit"},
+    {"OUT_OF_MEMORY", Ending::kOutOfMemory, "ran out of memory; raise 'memory'"},
+    {"CANCELLED", Ending::kCancelled, "was cancelled from outside, as by scancel"},
+    {"PREEMPTED", Ending::kPreempted, "was preempted"},
+    {"NODE_FAIL", Ending::kLost, "lost its node"},
+    {"BOOT_FAIL", Ending::kLost, "got a node that did not start"},
+    {"LAUNCH_FAILED", Ending::kLost, "could not be launched"},
+    {"RECONFIG_FAIL", Ending::kLost, "got a node that could not be set up"},
+    {"DEADLINE", Ending::kGivenUp, "cannot end before its deadline"},
+    {"REVOKED", Ending::kGivenUp, "was taken by another cluster"},
+}};
+
+struct Reason {
+  std::string_view prefix;
+  std::string_view words;
+  bool needs_attention = false;
+};
+
+// The first that fits counts.
+constexpr std::array<Reason, 23> kReasons = {{
+    {"None", "is in the queue"},
+    {"Resources", "waits for nodes to come free"},
+    {"Priority", "waits behind jobs of higher priority"},
+    {"DependencyNever", "depends on a job that will never allow it to start", true},
+    {"Dependency", "waits for the jobs that it needs"},
+    {"BeginTime", "waits for its earliest start, as after being requeued"},
+    {"JobArrayTaskLimit", "waits for others of its array, as 'max_parallel' or -j asks"},
+    {"JobHeldUser", "is held by you; 'scontrol release' frees it", true},
+    {"JobHeldAdmin", "is held by an administrator", true},
+    {"JobHoldMaxRequeue", "is held, having been requeued too often", true},
+    {"launch failed", "is held, since it could not be launched", true},
+    {"PartitionTimeLimit", "can never start: its time is more than the partition allows", true},
+    {"PartitionNodeLimit", "can never start: the partition does not allow so many nodes", true},
+    {"PartitionConfig", "can never start: the partition does not offer what it asks for", true},
+    {"Partition", "waits for its partition to be opened"},
+    {"BadConstraints", "can never start: no node meets its constraints", true},
+    {"Invalid", "can never start: its account or QOS is not valid", true},
+    {"ReqNodeNotAvail", "waits for nodes that are down or reserved"},
+    {"Nodes required", "waits for nodes that are down or reserved"},
+    {"Reservation", "waits for its reservation"},
+    {"Licenses", "waits for licences"},
+    {"QOS", "waits at a limit of its QOS"},
+    {"Assoc", "waits at a limit of your account"},
+}};
+
+JobStatus waiting_for(std::string_view reason) {
+  const auto* known = std::ranges::find_if(
+      kReasons, [&](const Reason& entry) { return reason.starts_with(entry.prefix); });
+  if (known == kReasons.end())
+    return {.words = reason.empty() ? "is in the queue" : fmt::format("waits ({})", reason)};
+  if (reason.find("PerJob") != std::string_view::npos) {
+    return {.words =
+                fmt::format("can never start: it asks for more than one job may have ({})", reason),
+            .needs_attention = true};
+  }
+  const bool names_limit =
+      known->prefix == "QOS" || known->prefix == "Assoc" || known->needs_attention;
+  return {.phase = known->words.starts_with("is held") ? Phase::kHeld : Phase::kWaiting,
+          .words = names_limit ? fmt::format("{} ({})", known->words, reason)
+                               : std::string(known->words),
+          .needs_attention = known->needs_attention};
+}
+
+}  // namespace
+
+JobStatus status_of(std::string_view state, std::string_view reason) {
+  state = state.substr(0, state.find_first_of(" +"));  // "CANCELLED by 0"
+  if (state == "PENDING" || state == "REQUEUED" || state == "REQUEUE_FED" || state == "EXPEDITING")
+    return waiting_for(reason);
+  if (state == "REQUEUE_HOLD" || state == "RESV_DEL_HOLD" || state == "SPECIAL_EXIT") {
+    return {.phase = Phase::kHeld,
+            .words = fmt::format("is held ({}); 'scontrol release' frees it", state),
+            .needs_attention = true};
+  }
+  if (const auto* end = std::ranges::find(kEnds, state, &End::state); end != kEnds.end()) {
+    return {.phase = Phase::kOver, .words = std::string(end->words), .ending = end->ending};
+  }
+  if (state == "RUNNING" || state == "COMPLETING") return {.phase = Phase::kRunning};
+  return {.phase = Phase::kRunning, .words = "is " + to_lower(state)};
+}
+
+std::optional<JobStatus> status_from_output(std::string_view output, std::string_view number) {
+  const std::string as_job = fmt::format("JOB {} ", number);
+  const std::string as_step = fmt::format("StepId={}.", number);
+  std::string_view state;
+  for (const std::string_view line : split(output, '\n')) {
+    const auto has = [&](std::string_view part) {
+      return line.find(part) != std::string_view::npos;
+    };
+    if (has(as_step) && (has("oom") || has("memory limit"))) return status_of("OUT_OF_MEMORY", "");
+    if (!has(as_job) || !has("CANCELLED")) continue;
+    state = has("TIME LIMIT")     ? "TIMEOUT"
+            : has("PREEMPTION")   ? "PREEMPTED"
+            : has("NODE FAILURE") ? "NODE_FAIL"
+            : has("REQUEUE")      ? ""
+                                  : "CANCELLED";
+  }
+  return state.empty() ? std::nullopt : std::optional(status_of(state, ""));
+}
+
+}  // namespace muster::slurm
