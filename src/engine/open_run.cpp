@@ -90,7 +90,8 @@ void OpenRun::commit_unpublished() {
 void OpenRun::settle() {
   commit();
   executors_.tidy();
-  if (os::exists(folder_.jobs()) && store_.active_tasks().empty()) clear_away_jobs(folder_.jobs());
+  if (os::exists(jobs_folder(folder_.path())) && store_.active_tasks().empty())
+    clear_away_jobs(jobs_folder(folder_.path()));
 }
 
 }  // namespace muster

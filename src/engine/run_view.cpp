@@ -40,7 +40,7 @@ RunView::RunView(const RunFolder& folder)
   journals_.clear();
   sort_by_attempt(events);
   for (Event& event : events) recent_.emplace(event.task, std::move(event));
-  if (!runner_ && os::exists(folder.jobs())) look_at_jobs();
+  if (!runner_ && os::exists(jobs_folder(folder.path()))) look_at_jobs();
 }
 
 // A runner keeps the store up to date with these.

@@ -155,7 +155,7 @@ std::vector<std::string> describe_submissions(const Campaign& campaign, TaskSour
       {.place = place, .run_dir = campaign.run_dir, .stands_alone = options.clusters.submits_ahead},
       "BATCH",
       campaign.name,
-      campaign.run_dir + "/jobs/muster"};
+      jobs_folder(campaign.run_dir) + "/muster"};
   std::vector<bool> is_submitted(campaign.tasks.size());
   int64_t later = 0;
   for (TaskIndex index = 0; index < campaign.tasks.size(); ++index) {

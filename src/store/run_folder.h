@@ -31,7 +31,7 @@ class RunFolder {
   std::string lock() const { return inner("lock"); }
   std::string leases() const { return inner("leases"); }
   std::string supervisors() const { return inner("supervisors"); }
-  std::string jobs() const { return inner("jobs"); }
+
   std::string requests() const { return inner("requests"); }
   std::string code() const { return inner("code"); }
   std::string runner_log() const { return inner("runner.log"); }

@@ -52,6 +52,7 @@ class Project:
             "XDG_CACHE_HOME": str(path / ".cache"),
             "XDG_RUNTIME_DIR": str(path / ".runtime"),
         }
+        self.program = MUSTER
         self.prefix = []  # Goes before every command.
         self._started = []
 
@@ -75,7 +76,7 @@ class Project:
         """Runs to the end, and checks the exit status unless `expect` is None."""
         options = {"cwd": self.path, "stdin": subprocess.DEVNULL, **options}
         result = subprocess.run(
-            [*self.prefix, *prefix, MUSTER, *map(str, args)],
+            [*self.prefix, *prefix, self.program, *map(str, args)],
             env={**self.env, **(env or {})},
             capture_output=True,
             encoding="utf-8",
@@ -94,7 +95,7 @@ class Project:
         with open(self.path / "runner.out", "ab") as log:
             options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, **options}
             process = subprocess.Popen(
-                [*self.prefix, *prefix, MUSTER, *map(str, args)],
+                [*self.prefix, *prefix, self.program, *map(str, args)],
                 cwd=self.path,
                 env={**self.env, **(env or {})},
                 **options,

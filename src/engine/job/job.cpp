@@ -281,7 +281,7 @@ int run_job(const std::string& submission_folder, int index, const std::string& 
     for (Ticket& ticket : tickets) {
       for (Order& order : ticket.orders) move_into(sandbox, manifest, order);
     }
-    manifest.run_dir = os::parent_of(os::parent_of(folder.path()));
+    manifest.run_dir = os::normal_path(folder.path() + "/../../..");
   }
   record_machine(manifest.run_dir);
   JobBook book(folder.journal(index), std::move(tickets), manifest.stands_alone,

@@ -22,12 +22,12 @@ using Verdict = Receipt::Verdict;
 constexpr int kMostRemovalTries = 2;  // A job that stays has been barred, and will do nothing.
 constexpr Duration kTimeToEnd = 5s;   // Of a task whose order is not at hand.
 
-std::string lock_of(const std::string& run_dir) { return run_dir + "/jobs/lock"; }
+std::string lock_of(const std::string& run_dir) { return jobs_folder(run_dir) + "/lock"; }
 
 // Jobs run a copy, since this program may be where they cannot see it, or be replaced meanwhile.
 std::string copy_program(const std::string& run_dir) {
   const std::string bytes = os::read_file("/proc/self/exe").value_or("");
-  std::string path = fmt::format("{}/jobs/muster-{:08x}", run_dir, digest(bytes) >> 32);
+  std::string path = fmt::format("{}/muster-{:08x}", jobs_folder(run_dir), digest(bytes) >> 32);
   os::make_folders(os::parent_of(path));
   if (!os::exists(path)) os::replace_file(path, bytes);
   if (::chmod(path.c_str(), 0755) != 0) os::throw_errno("make executable", path);
@@ -64,7 +64,7 @@ void ClusterExecutor::load_batch(const std::string& batch) {
       next != watches_.end() && next->first.starts_with(batch))
     return;
   for (int number = 1;; ++number) {
-    SubmissionFolder folder(fmt::format("{}/jobs/{}-{}", options_.run_dir, batch, number));
+    SubmissionFolder folder(fmt::format("{}/{}-{}", jobs_folder(options_.run_dir), batch, number));
     const auto contents = folder.read();
     if (!contents) return;
     for (int job = 0; job < std::ssize(contents->tasks); ++job) {

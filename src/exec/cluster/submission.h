@@ -1,6 +1,6 @@
 // Like jobs that go to a cluster together, and the folder through which they and the runner talk.
 //
-//   jobs/BATCH-N/manifest    which job has which tasks
+//        BATCH-N/manifest    which job has which tasks
 //                tickets     how to run them
 //                sent        the ids that the cluster gave
 //                over        is there once no job has a task any more
@@ -17,6 +17,8 @@
 #include "exec/executor.h"
 
 namespace muster {
+
+inline std::string jobs_folder(const std::string& run_dir) { return run_dir + "/.muster/jobs"; }
 
 // What the jobs themselves, and later runners, must know.
 struct Manifest {
@@ -43,7 +45,7 @@ struct Submission : Manifest {
   std::string program;          // The copy of Muster that its jobs run.
 
   const Ticket& sample() const { return jobs.front().front(); }
-  std::string folder() const { return run_dir + "/jobs/" + name; }
+  std::string folder() const { return jobs_folder(run_dir) + "/" + name; }
 };
 
 // Jobs [from, to) have been accepted under this id.

@@ -54,7 +54,7 @@ std::vector<std::string> mounts_of(const ContainerWishes& wishes) {
     if (std::ranges::count(mounts, mount) == 0) mounts.push_back(mount);
   };
   std::string run = wishes.dir;
-  while (run != "/" && !os::exists(run + "/state.db")) run = os::parent_of(run);
+  while (run != "/" && !os::exists(run + "/.muster")) run = os::parent_of(run);
   if (run == "/") run = wishes.dir;
   if (!os::path_inside(wishes.cwd, run)) add(wishes.cwd, "");
   if (!os::path_inside(run, wishes.cwd) || run == wishes.cwd) add(run, "");

@@ -28,11 +28,12 @@ std::vector<std::string> luggage_of(const Ticket& ticket, const Submission& subm
   const Order& order = ticket.order();
   std::vector<std::string> paths = order.command.inputs;
   const std::string& cwd = order.command.cwd;
-  if (os::path_inside(cwd, submission.run_dir + "/code")) paths.push_back(cwd);  // A snapshot.
+  if (os::path_inside(cwd, submission.run_dir + "/.muster/code"))
+    paths.push_back(cwd);  // A snapshot.
   for (const NeededTask& need : ticket.needs) {
     if (!need.submission.empty())
-      paths.push_back(
-          fmt::format("{}/jobs/{}/{}.journal", submission.run_dir, need.submission, need.job));
+      paths.push_back(fmt::format("{}/{}/{}.journal", jobs_folder(submission.run_dir),
+                                  need.submission, need.job));
   }
   for (std::string& path : paths) path = os::normal_path(path);
   std::ranges::sort(paths);
@@ -201,7 +202,7 @@ std::string waiting_script(const Submission& submission) {
   for (const std::string& name : submission.after) {
     // A log is empty until its own DAG has submitted, and a factory's jobs come in turns.
     const auto contents =
-        SubmissionFolder(fmt::format("{}/jobs/{}", submission.run_dir, name)).read();
+        SubmissionFolder(fmt::format("{}/{}", jobs_folder(submission.run_dir), name)).read();
     text += fmt::format(
         "until [ -e ../{0}/over ] || condor_wait -wait 10 -num {1} ../{0}/{2} >/dev/null; do sleep "
         "1; done\n",

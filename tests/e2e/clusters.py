@@ -1,0 +1,82 @@
+"""A real Slurm cluster and a real HTCondor pool, for tests and benchmarks.
+
+tests/e2e/on_clusters/conftest.py makes fixtures of them. Both listen on loopback only.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+SCRIPTS = Path(__file__).resolve().parents[1] / "clusters"
+
+
+class Cluster:
+    script = ""
+
+    def __init__(self, *arguments: str, env: dict[str, str] | None = None) -> None:
+        # Not among the tests' folders: the path must be short, and open to the pool's account.
+        self.root = Path(tempfile.mkdtemp(prefix=f"{self.script}-"))
+        self.root.chmod(0o755)
+        self.folder = self.root / "c"
+        self.env = {**os.environ, **(env or {})}
+        self.control("start", *arguments)
+        listing = self.call("sh", "-c", '. "$0/env" && env -0', str(self.folder))
+        self.env = dict(entry.split("=", 1) for entry in listing.split("\0") if entry)
+
+    def call(self, *argv: str) -> str:
+        return subprocess.run(
+            argv, env=self.env, cwd=self.root, check=True, stdout=subprocess.PIPE, text=True
+        ).stdout
+
+    def control(self, verb: str, *arguments: str) -> None:
+        self.call(str(SCRIPTS / self.script), verb, str(self.folder), *arguments)
+
+    def stop(self) -> None:
+        self.control("stop")
+        shutil.rmtree(self.root)
+
+
+class Slurm(Cluster):
+    """Nodes n1 to n4 with 8 CPUs and 2 GPUs each; partitions main, short and scavenge."""
+
+    script = "slurm"
+
+    def queue(self, fields: str = "%i") -> list[str]:
+        return self.call("squeue", "--noheader", "--array", f"--format={fields}").splitlines()
+
+    def controller(self) -> int:
+        return int((self.folder / "pid" / "slurmctld").read_text().split()[0])
+
+    def clear(self) -> None:
+        if jobs := set(self.queue("%F")):
+            self.call("scancel", "--quiet", *jobs)
+
+
+class Pool(Cluster):
+    """One slot with 8 CPUs and 2 GPUs."""
+
+    script = "htcondor"
+
+    def queue(self, *attributes: str) -> list[str]:
+        return self.call("condor_q", "-af", *(attributes or ["ClusterId"])).splitlines()
+
+    def clear(self) -> None:
+        if self.queue():
+            self.call("condor_rm", "-all")
+
+
+def count_calls(folder: Path, commands: list[str], env: dict[str, str]) -> dict[str, str]:
+    """Gives a PATH on which `commands` are the real ones, but note each call in `folder`/calls."""
+    (folder / "bin").mkdir(exist_ok=True)
+    for command in commands:
+        real = shutil.which(command, path=env["PATH"])
+        wrapper = folder / "bin" / command
+        wrapper.write_text(
+            f'#!/bin/sh\necho "{command} $*" >>"{folder}/calls"\nexec "{real}" "$@"\n'
+        )
+        wrapper.chmod(0o755)
+    return {"PATH": f"{folder / 'bin'}:{env['PATH']}"}
