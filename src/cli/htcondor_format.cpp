@@ -1,11 +1,73 @@
+#include <algorithm>
+
 #include "cli/formats.h"
+#include "cli/htcondor_gpus.h"
+#include "formats/htcondor/source.h"
+#include "os/file.h"
+#include "os/limits.h"
+#include "text/encoding.h"
+#include "text/regex.h"
 
 namespace muster::cli {
+namespace {
+
+std::vector<MetricSpec> metrics_in(const std::vector<std::string>& assignments) {
+  std::vector<MetricSpec> metrics;
+  for (const std::string& assignment : assignments) {
+    const size_t equals = assignment.find('=');
+    const std::string name = assignment.substr(0, equals);
+    if (equals == std::string::npos || name.empty() || equals + 1 == assignment.size()) {
+      throw UsageError(fmt::format("--metric: '{}' is not of the form NAME=REGEX", assignment),
+                       R"(for example: --metric 'loss=loss: (\S+)')");
+    }
+    std::erase_if(metrics, [&](const MetricSpec& earlier) { return earlier.name == name; });
+    metrics.push_back({.name = name, .pattern = assignment.substr(equals + 1)});
+    try {
+      const Regex checked(metrics.back().pattern);
+    } catch (const TextError& error) {
+      throw UsageError(fmt::format("--metric {}: {}", name, error.what()), error.hint());
+    }
+  }
+  return metrics;
+}
+
+std::unique_ptr<TaskSource> read(const Reading& reading, Diagnostics& diagnostics) {
+  const LaunchOptions& launch = reading.launch;
+  if (!launch.overrides.empty()) {
+    throw UsageError("-p does not go with a submit file",
+                     "NAME=VALUE gives a macro that the file leaves open; --append NAME=VALUE "
+                     "overrules the file");
+  }
+  auto bytes = os::read_file(reading.file);
+  if (!bytes) os::throw_errno("read", reading.file);
+  return htcondor::make_source(
+      decode_source(reading.file, std::move(*bytes)),
+      {.additions = {reading.values_of("--define"), reading.values_of("--append")},
+       .site = htcondor::read_site(reading.defaults.submit_files, reading.values_of("--attr"),
+                                   diagnostics),
+       .waived = reading.values_of("--waive"),
+       .metrics = metrics_in(reading.values_of("--metric")),
+       .place = launch.capacity.place,
+       .is_dry_run = reading.is_dry_run,
+       .grace = launch.grace,
+       .cpus = launch.capacity.cpus.value_or(os::usable_cpus()),
+       .memory = launch.capacity.memory.value_or(os::usable_memory()),
+       .find_gpus = [devices = launch.gpus.devices] { return gpus_for_matching(devices); }});
+}
+
+}  // namespace
 
 Format htcondor_format() {
   return {.name = "htcondor",
           .title = "an HTCondor submit file",
-          .recognises = [](const std::string&, std::string_view) { return false; }};
+          .flags = {{"--define", "NAME=VALUE",
+                     "A macro, before the first line; the flag may be left out"},
+                    {"--append", "LINE", "A line to read before each 'queue'"},
+                    {"--attr", "NAME=VALUE", "An attribute of the machine, such as HasWeka=true"},
+                    {"--waive", "ATTRIBUTE", "Drop the requirements that mention it, or 'all'"}},
+          .recognises = [](const std::string&,
+                           std::string_view text) { return htcondor::is_submit_file(text); },
+          .read = read};
 }
 
 }  // namespace muster::cli

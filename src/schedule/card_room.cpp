@@ -20,15 +20,25 @@ bool wants_empty_card(const GpuRequest& request) {
   return request.is_whole() || request.overflows >= kOverflowsUntilAlone;
 }
 
-Bytes largest_total(const GpuState& state) {
+// Zero for the best card, and for all if the request names none.
+size_t rank_of(const GpuRequest& request, const Card& card) {
+  return std::ranges::find(request.cards, card.id) - request.cards.begin();
+}
+
+Bytes largest_total(const GpuRequest& request, const GpuState& state) {
   Bytes largest;
   for (const Card& card : state.cards) {
-    if (!card.is_lost) largest = std::max(largest, card.total.value_or(Bytes{}));
+    if (card.is_lost || !accepts(request, card)) continue;
+    largest = std::max(largest, card.total.value_or(Bytes{}));
   }
   return largest;
 }
 
 }  // namespace
+
+bool accepts(const GpuRequest& request, const Card& card) {
+  return request.cards.empty() || rank_of(request, card) < request.cards.size();
+}
 
 GpuClaim claim_for(const GpuRequest& request, const Card& card, const GpuState& state) {
   GpuClaim claim{.share = request.share, .memory = request.memory};
@@ -91,7 +101,8 @@ std::optional<CardPlaces> CardRoom::choose(const GpuRequest& request,
   const bool packs =
       !wants_empty_card(request) && preference.keep_idle > 0 && idle <= preference.keep_idle;
   std::ranges::stable_sort(places, {}, [&](size_t place) {
-    return std::tuple(is_idle(place) == packs, packs ? -fullness(place) : fullness(place),
+    return std::tuple(is_idle(place) == packs, rank_of(request, state_->cards[place]),
+                      packs ? -fullness(place) : fullness(place),
                       preference.tie_break != nullptr ? preference.tie_break->fullness(place) : 0);
   });
   places.resize(request.count);
@@ -109,6 +120,7 @@ void CardRoom::take(const GpuRequest& request, const CardPlaces& places, Bytes p
 
 bool CardRoom::fits(const GpuRequest& request, size_t place) const {
   const Card& card = state_->cards[place];
+  if (!accepts(request, card)) return false;
   const Use& use = uses_[place];
   const GpuClaim claim = claim_for(request, card, *state_);
   if (card.is_lost || use.has_loner || (claim.is_alone && use.tasks > 0)) return false;
@@ -119,7 +131,7 @@ bool CardRoom::fits(const GpuRequest& request, size_t place) const {
   }
   if (!card.total) return true;
 
-  const Bytes largest = largest_total(*state_);
+  const Bytes largest = largest_total(request, *state_);
   const bool is_among_largest = *card.total >= scaled(largest, 0.95);
   if (request.overflows >= kOverflowsUntilAlone && request.count == 1 && !is_among_largest) {
     return false;

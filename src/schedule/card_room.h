@@ -11,6 +11,9 @@ namespace muster {
 // What a task with this request is charged on this card, before anything has been seen of it.
 GpuClaim claim_for(const GpuRequest& request, const Card& card, const GpuState& state);
 
+// Whether the request can be met on this card at all.
+bool accepts(const GpuRequest& request, const Card& card);
+
 using CardPlaces = std::vector<size_t>;  // In GpuState::cards.
 
 class CardRoom {

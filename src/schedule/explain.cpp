@@ -29,6 +29,16 @@ std::string describe(const GpuRequest& request, const GpuState& gpus) {
   return fmt::format("{} and spare time on {}", format_bytes(profile->second.peak), cards);
 }
 
+std::string restriction(const GpuRequest& request, const std::vector<Card>& cards) {
+  std::vector<std::string> labels;
+  for (const Card& card : cards) {
+    if (accepts(request, card)) labels.push_back(card.label);
+  }
+  return labels.size() == cards.size()
+             ? ""
+             : fmt::format(" (only GPU {} will do)", join(labels, " or "));
+}
+
 std::string holders_of(const Card& card) {
   const int64_t named = std::min<int64_t>(std::ssize(card.holders), kMostHoldersNamed);
   const int64_t others = std::ssize(card.holders) - named;
@@ -37,11 +47,12 @@ std::string holders_of(const Card& card) {
 }
 
 // Others come first, since this run's own tasks are no surprise.
-std::string occupants(const std::vector<Card>& cards) {
+std::string occupants(const GpuRequest& request, const std::vector<Card>& cards) {
   std::vector<std::string> parts;
   int64_t unnamed = 0;
   bool has_own = false;
   for (const Card& card : cards) {
+    if (!accepts(request, card)) continue;
     has_own |= card.tasks > 0;
     if (!card.is_lost && card.holders.empty()) continue;
     if (parts.size() == kMostCardsNamed) {
@@ -83,8 +94,9 @@ std::string explain(const Wait& wait, const Campaign& campaign, const Capacity& 
                          format_bytes(kind.request.memory),
                          format_bytes(capacity.memory.value_or(Bytes{})));
     case Shortage::kGpus:
-      return fmt::format("waiting for {}: {}", describe(kind.request.gpu, gpus),
-                         occupants(gpus.cards));
+      return fmt::format("waiting for {}{}: {}", describe(kind.request.gpu, gpus),
+                         restriction(kind.request.gpu, gpus.cards),
+                         occupants(kind.request.gpu, gpus.cards));
     case Shortage::kJudge: return "waiting so that the tasks which feed its 'stop' rule have room";
     case Shortage::kSolitude: return "waiting for the other tasks to end: it is exclusive";
     case Shortage::kExclusive: return "waiting for an exclusive task to end";

@@ -20,11 +20,17 @@ std::optional<Lack> lack_of_cards(const GpuRequest& request, const Capacity& cap
   int64_t large_enough = 0;
   Bytes most_room;
   for (const Card& card : capacity.cards) {
-    if (card.is_slice && request.count > 1) continue;
+    if ((card.is_slice && request.count > 1) || !accepts(request, card)) continue;
     const Bytes room = card.total ? *card.total - card.display_memory : request.memory;
     most_room = std::max(most_room, room);
     usable += 1;
     large_enough += room >= request.memory ? 1 : 0;
+  }
+  if (usable < request.count && !request.cards.empty()) {
+    return Lack{"gpus",
+                fmt::format("it asks for {}, and the run has {} that will do",
+                            count_of(request.count, "GPU"), usable),
+                "ask for fewer, or require less of them"};
   }
   if (usable < request.count) {
     return Lack{"gpus",
@@ -71,7 +77,7 @@ bool fit_together(const Kind& trial, const Kind& judge, const Campaign& campaign
                   const Capacity& capacity) {
   GpuState gpus;
   for (const Card& card : capacity.cards) {
-    gpus.cards.push_back({.is_slice = card.is_slice, .total = card.total});
+    gpus.cards.push_back({.id = card.id, .is_slice = card.is_slice, .total = card.total});
   }
   for (const Kind* kind : {&trial, &judge}) gpus.profiles[kind->request.gpu.profile] = {};
   Room room(campaign, capacity, gpus);

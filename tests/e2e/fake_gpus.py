@@ -35,9 +35,11 @@ class Card:
     bus: int | None = None  # By default 1 for the first card, 2 for the second, and so on.
     slices: Sequence[str] | None = None  # Their sizes, for a card in MIG mode.
     quirks: Sequence[Quirk] = ()
+    capability: float = 8.6
 
     def line(self) -> str:
         words = ["card", self.memory, f"reserve={self.reserve}", *self.quirks]
+        words.append(f"capability={self.capability}")
         if self.bus is not None:
             words.append(f"bus={self.bus}")
         if self.slices is not None:

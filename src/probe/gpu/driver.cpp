@@ -164,6 +164,26 @@ std::vector<Handle> Driver::slices(Handle card) const {
   return found;
 }
 
+Answer<double> Driver::capability(Handle card) const {
+  int major = 0;
+  int minor = 0;
+  const Status status = call({"nvmlDeviceGetCudaComputeCapability"}, card, &major, &minor);
+  return {status, (major * 10 + minor) / 10.0};
+}
+
+std::string Driver::version() const {
+  char buffer[kTextSize + 1] = {};
+  const Status status = call({"nvmlSystemGetDriverVersion"}, &buffer[0], kTextSize);
+  return status == Status::kSuccess ? buffer : "";
+}
+
+Answer<int> Driver::cuda_version() const {
+  Answer<int> number;
+  number.status =
+      call({"nvmlSystemGetCudaDriverVersion_v2", "nvmlSystemGetCudaDriverVersion"}, &number.value);
+  return number;
+}
+
 std::string Driver::text(const char* function, Handle device) const {
   char buffer[kTextSize + 1] = {};
   return call({function}, device, &buffer[0], kTextSize) == Status::kSuccess ? buffer : "";

@@ -45,6 +45,10 @@ class Driver {
   Answer<PciAddress> address(Handle card) const;
   bool is_in_mig_mode(Handle card) const;
   std::vector<Handle> slices(Handle card) const;
+  Answer<double> capability(Handle card) const;  // Such as 8.6.
+
+  std::string version() const;       // Such as "550.54.14". Empty if it does not tell.
+  Answer<int> cuda_version() const;  // The newest that it can run: 12040 for 12.4.
 
   // These take a card or a slice. A text that the driver does not tell is empty.
   std::string uuid(Handle device) const;

@@ -119,6 +119,7 @@ void Nvml::Library::find_devices(std::vector<GpuDevice>& devices, std::vector<st
       GpuDevice device{driver.uuid(handle), driver.name(handle), index, is_sliced};
       if (is_sliced && !device.uuid.starts_with("MIG-")) continue;  // A task could not name it.
       if (is_sliced && device.name.empty()) device.name = driver.name(card);
+      if (const auto capability = driver.capability(card)) device.capability = capability.value;
       devices.push_back(std::move(device));
       handles.push_back(handle);
     }
@@ -159,6 +160,12 @@ Nvml::Nvml() {
 }
 
 Nvml::~Nvml() = default;
+
+GpuDriverVersion Nvml::version() const {
+  if (!library_) return {};
+  const auto cuda = library_->driver.cuda_version();
+  return {library_->driver.version(), cuda ? std::optional(cuda.value) : std::nullopt};
+}
 
 GpuReading Nvml::read(size_t device) const {
   const GpuDevice& facts = devices_.at(device);

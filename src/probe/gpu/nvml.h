@@ -20,6 +20,12 @@ struct GpuDevice {
   // The card's number for CUDA under CUDA_DEVICE_ORDER=PCI_BUS_ID. A slice has that of its card.
   int index = 0;
   bool is_slice = false;
+  std::optional<double> capability;  // CUDA's compute capability.
+};
+
+struct GpuDriverVersion {
+  std::string name;         // Such as "550.54.14". Empty if the driver does not tell.
+  std::optional<int> cuda;  // The newest that it can run: 12040 for 12.4.
 };
 
 struct GpuProcess {
@@ -56,6 +62,7 @@ class Nvml {
   const std::string& problem() const { return problem_; }
 
   const std::vector<GpuDevice>& devices() const { return devices_; }
+  GpuDriverVersion version() const;
   GpuReading read(size_t device) const;
   // The processes' loads are those after `latest_sample`, which starts at zero and is moved on.
   GpuActivity activity(size_t device, uint64_t& latest_sample) const;

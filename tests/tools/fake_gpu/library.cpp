@@ -102,6 +102,24 @@ Code get_name(Handle handle, char* buffer, unsigned size) {
   });
 }
 
+Code get_capability(Handle handle, int* major, int* minor) {
+  return about(handle, [&](const Card& card, Place place) {
+    if (place.is_slice()) return kBadArgument;
+    *major = card.capability / 10;
+    *minor = card.capability % 10;
+    return kOk;
+  });
+}
+
+Code get_driver_version(char* buffer, unsigned size) {
+  return copy_text("550.54.14", buffer, size);
+}
+
+Code get_cuda_version(int* number) {
+  *number = 12040;
+  return kOk;
+}
+
 Code get_pci(Handle handle, Pci* pci) {
   return about(handle, [&](const Card& card, Place) {
     if (card.has(Quirk::kNoPci)) return kUnsupported;
@@ -279,6 +297,10 @@ EXPORT(nvmlInit, &init);
 EXPORT(nvmlInit_v2, unless_old(&init));
 EXPORT(nvmlShutdown, &shut_down);
 EXPORT(nvmlErrorString, &error_string);
+EXPORT(nvmlSystemGetDriverVersion, &get_driver_version);
+EXPORT(nvmlSystemGetCudaDriverVersion, &get_cuda_version);
+EXPORT(nvmlSystemGetCudaDriverVersion_v2, unless_old(&get_cuda_version));
+EXPORT(nvmlDeviceGetCudaComputeCapability, &get_capability);
 EXPORT(nvmlDeviceGetCount, &get_count);
 EXPORT(nvmlDeviceGetCount_v2, unless_old(&get_count));
 EXPORT(nvmlDeviceGetHandleByIndex, &get_card);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -58,6 +59,8 @@ Card parse_card(const std::string& memory, std::istream& words, unsigned default
       card.reserve = parse_size(value);
     } else if (word.starts_with("bus=")) {
       card.bus = std::stoi(value);
+    } else if (word.starts_with("capability=")) {
+      card.capability = static_cast<int>(std::lround(std::stod(value) * 10));
     } else if (word.starts_with("slices=")) {
       card.is_mig = true;
       for (const std::string& size : split(value, ',')) card.slices.push_back(parse_size(size));

@@ -7,7 +7,7 @@
 //
 // A description has one line for each card, in NVML's order, and may have two more:
 //
-//   card 24G reserve=512M bus=7 slices=10G,5G QUIRK... name=The rest of the line
+//   card 24G reserve=512M bus=7 capability=8.6 slices=10G,5G QUIRK... name=The rest of the line
 //   driver current | old | only-v3 | r535 | r535-only-v3
 //   init-error 18
 //
@@ -53,6 +53,7 @@ struct Card {
   int64_t memory = 0;  // With the reserve.
   int64_t reserve = 0;
   unsigned bus = 0;
+  int capability = 86;  // In tenths.
   bool is_mig = false;
   std::vector<int64_t> slices;
   std::set<Quirk> quirks;

@@ -1,0 +1,91 @@
+#include "formats/htcondor/commands.h"
+
+#include <algorithm>
+#include <array>
+
+#include "os/file.h"
+#include "os/path.h"
+#include "os/process.h"
+
+namespace muster::htcondor {
+namespace {
+
+constexpr auto kThreadCounts = std::to_array<const char*>(
+    {"CUBACORES", "GOMAXPROCS", "JULIA_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS",
+     "OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "PYTHON_CPU_COUNT",
+     "ROOT_MAX_THREADS", "TF_NUM_THREADS"});
+
+// A change in one of these makes a finished job stale.
+std::vector<std::string> inputs_of(const Job& job, const std::string& run_dir) {
+  const JobOrder& order = job.order;
+  std::vector<std::string> inputs;
+  const auto add = [&](const std::string& written) {
+    if (written.empty() || written.find("$$(") != std::string::npos) return;
+    std::string path = os::normal_path(written);
+    if (!os::path_inside(run_dir, path)) inputs.push_back(std::move(path));
+  };
+  if (order.transfer.takes_executable && !job.text_of("executable").starts_with('/'))
+    add(order.executable);
+  add(order.input);
+  if (!order.transfer.is_wanted) return inputs;
+  for (const std::string& input : order.transfer.inputs) {
+    // What also comes back is changed by the job itself.
+    const bool comes_back =
+        order.transfer.outputs && std::ranges::count(*order.transfer.outputs, input) > 0;
+    if (!comes_back) add(local_path(order, input).value_or(""));
+  }
+  return inputs;
+}
+
+void offer(Variables& env, const std::string& name, const std::string& value) {
+  if (std::ranges::count(env, name, &Variables::value_type::first) == 0)
+    env.emplace_back(name, value);
+}
+
+}  // namespace
+
+Command stated_command(const Job& job, const Terms& terms, const SourceOptions& options,
+                       const std::string& run_dir) {
+  Command command{.argv = {job.order.executable},
+                  .env = job.environment,
+                  .cwd = job.order.initial_folder,
+                  .inputs = inputs_of(job, run_dir),
+                  .starter = {kStarterCommand},
+                  .slurm = terms.slurm,
+                  .htcondor = terms.htcondor};
+  command.argv.insert(command.argv.end(), job.arguments.begin(), job.arguments.end());
+  if (!job.image.empty()) command.container = {job.image, options.site.mounts};
+  return command;
+}
+
+void prepare_to_start(Command& command, JobOrder order, const std::string& task_folder, int cpus) {
+  const std::string scratch = scratch_folder(task_folder);
+  offer(command.env, "_CONDOR_SCRATCH_DIR", scratch);
+  offer(command.env, "_CONDOR_JOB_AD", scratch + "/.job.ad");
+  offer(command.env, "_CONDOR_JOB_IWD", order.transfer.is_wanted ? scratch : order.initial_folder);
+  for (const char* name : kThreadCounts) {
+    if (!is_inherited(order, name) || !os::variable(name))
+      offer(command.env, name, std::to_string(cpus));
+  }
+
+  if (!command.container.image.empty()) {
+    if (order.transfer.is_wanted) command.cwd = scratch;
+    if (order.transfer.takes_executable && order.transfer.is_wanted) {
+      command.argv.front() = os::join_path(scratch, os::name_of(order.executable));
+    } else if (order.transfer.takes_executable &&
+               !os::path_inside(os::normal_path(order.executable), command.cwd)) {
+      command.container.mounts.push_back(order.executable);
+    }
+    // A container gets only the variables that it is told of.
+    for (const std::string& entry : os::environment()) {
+      const std::string name = entry.substr(0, entry.find('='));
+      if (is_inherited(order, name) && !is_musters(name) && name != "PWD")
+        offer(command.env, name, entry.substr(name.size() + 1));
+    }
+  }
+  order.program = command.argv.front();
+  for (const auto& [name, value] : command.env) order.variables.push_back(name);
+  std::ranges::move(encode(order), std::back_inserter(command.starter));
+}
+
+}  // namespace muster::htcondor

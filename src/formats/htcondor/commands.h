@@ -1,0 +1,19 @@
+// The Command of a job.
+#pragma once
+
+#include <string>
+
+#include "formats/htcondor/job.h"
+#include "formats/htcondor/placing.h"
+#include "model/command.h"
+
+namespace muster::htcondor {
+
+// As the submit file states it.
+Command stated_command(const Job& job, const Terms& terms, const SourceOptions& options,
+                       const std::string& run_dir);
+
+// Adds the starter's order, and what HTCondor gives every job. `order` must have its ads.
+void prepare_to_start(Command& command, JobOrder order, const std::string& task_folder, int cpus);
+
+}  // namespace muster::htcondor

@@ -1,0 +1,41 @@
+// A job's standard streams. It writes to the task's logs, and what arrives there is copied to its
+// `output` and `error`. So it never waits for the starter, and loses nothing if that dies.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "formats/htcondor/job_order.h"
+#include "os/file.h"
+
+namespace muster::htcondor {
+
+class Streams {
+ public:
+  Streams(const JobOrder& order, const std::string& task_folder);  // Throws Hold.
+
+  std::vector<int> descriptors();  // For os::Spawn. The input starts from its beginning.
+  bool has_copies() const { return !copies_.empty(); }
+
+  void catch_up();
+  void finish();  // Throws Hold if a copy is incomplete.
+
+ private:
+  struct Copy {
+    std::string path;
+    os::Fd from;
+    os::Fd to;
+    int64_t offset = 0;
+    int error = 0;
+  };
+
+  void add_copy(const std::string& log, const std::string& path);
+
+  os::Fd input_;
+  bool are_merged_;
+  os::Fd merged_;  // The output, under a number that can stand for the errors too.
+  std::vector<Copy> copies_;
+};
+
+}  // namespace muster::htcondor

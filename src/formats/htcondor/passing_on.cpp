@@ -1,0 +1,149 @@
+#include "formats/htcondor/passing_on.h"
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <set>
+
+#include "base/strings.h"
+
+namespace muster::htcondor {
+namespace {
+
+using classad::Ad;
+using Features = std::set<std::string>;
+
+// Without this, `Machine =!= "slow"` would hold on a node of which nothing is known.
+bool can_judge(const Slot& slot, const Clause& clause) {
+  return std::ranges::all_of(clause.asks, [&](const std::string& name) {
+    return slot.ad.find(name) || (clause.origin == Clause::Origin::kGpus && slot.gpu.find(name));
+  });
+}
+
+// Its nodes run this very program, so they are of this platform.
+Slot node_with(const Site& site, const Ad& own) {
+  Ad attributes = own;
+  attributes.update(site.given);
+  Slot slot{.gpu = slot_of({}, attributes, {}, nullptr).gpu};
+  for (const char* name : {"Arch", "OpSys"}) slot.ad.set(name, platform_ad().find(name));
+  slot.ad.update(attributes);
+  publish(slot.gpu, slot.ad);
+  return slot;
+}
+
+// Clauses that are judged by the same features, such as a site's types of GPU, must agree on one.
+class Constraint {
+ public:
+  Constraint(const Ad& job, const Site& site) : job_(job), site_(site) {}
+
+  // Gives why it cannot be translated, or nothing.
+  std::optional<std::string> add(const Clause& clause) {
+    if (const Slot any = node_with(site_, {}); can_judge(any, clause)) {
+      return clause.holds(job_, any) ? std::nullopt
+                                     : std::optional("it is not true of the cluster");
+    }
+    Features judges;
+    Features fitting;
+    for (const SlurmFeature& feature : site_.features) {
+      const Slot node = node_with(site_, feature.attributes);
+      if (!can_judge(node, clause)) continue;
+      judges.insert(feature.name);
+      if (clause.holds(job_, node)) fitting.insert(feature.name);
+    }
+    if (judges.empty())
+      return fmt::format("no feature in your config tells of {}", join(clause.asks, " and "));
+    if (fitting.empty()) return "it is true of no feature in your config";
+    Features& choices = choices_.emplace(judges, fitting).first->second;
+    if (std::ranges::find_first_of(choices, fitting) == choices.end()) {
+      return "no feature in your config meets both it and the clauses before it";
+    }
+    std::erase_if(choices, [&](const std::string& name) { return !fitting.contains(name); });
+    return std::nullopt;
+  }
+
+  std::string text() const {
+    Features terms;
+    for (const auto& [judges, choices] : choices_) {
+      const std::string either = join({choices.begin(), choices.end()}, "|");
+      terms.insert(choices.size() > 1 && choices_.size() > 1 ? fmt::format("({})", either)
+                                                             : either);
+    }
+    return join({terms.begin(), terms.end()}, "&");
+  }
+
+ private:
+  const Ad& job_;
+  const Site& site_;
+  std::map<Features, Features> choices_;
+};
+
+// Those that are left of `requirements`, or of `require_gpus` and its limits.
+std::string remaining(const std::vector<Clause>& clauses, Clause::Origin origin) {
+  std::vector<std::string> texts;
+  for (const Clause& clause : clauses) {
+    if (clause.origin == origin) texts.push_back(fmt::format("({})", clause.expression->text()));
+  }
+  return join(texts, " && ");
+}
+
+}  // namespace
+
+Variables slurm_options(const Ad& job, const std::vector<Clause>& clauses, const Site& site,
+                        const Lacks& lacks) {
+  Constraint constraint(job, site);
+  std::set<size_t> taken;  // Of two messages at one place, only the first would be shown.
+  for (const Clause& clause : clauses) {
+    if (clause.origin == Clause::Origin::kRequest && clause.asks.front() == "Disk") continue;
+    const auto obstacle = constraint.add(clause);
+    if (!obstacle) continue;
+    lacks
+        .add(taken.insert(clause.span.offset).second ? clause.span : SourceSpan(),
+             fmt::format("{} cannot be translated for Slurm: {}", clause.expression->text(),
+                         *obstacle))
+        .hint(fmt::format(
+            "pass {} to run without it, or describe the nodes under 'slurm_features' in the config",
+            clause.waiver()));
+  }
+  Variables options;
+  if (std::string text = constraint.text(); !text.empty())
+    options.emplace_back("constraint", std::move(text));
+  for (const auto& [name, meaning] : site.meanings) {
+    const classad::Value value = classad::evaluate_attribute(name, {&job});
+    if (meaning.of == Meaning::Of::kSlurmOption && !value.is_undefined())
+      options.emplace_back(meaning.option, value.text());
+  }
+  return options;
+}
+
+Variables htcondor_commands(const Job& job, const Ad& ad, const std::vector<std::string>& waived) {
+  std::vector<Clause> clauses = waived.empty() ? std::vector<Clause>() : clauses_of(job, ad, true);
+  const bool has_waived =
+      std::erase_if(clauses, [&](const Clause& clause) { return clause.is_waived(waived); }) > 0;
+
+  Variables commands;
+  for (const Setting& setting : job.settings) {
+    const Keyword* keyword = setting.macro->keyword;
+    if (keyword != nullptr && keyword->reach == Keyword::Reach::kMuster) continue;
+    const std::string_view attribute = attribute_in(setting.macro->name);
+    const std::string key = keyword != nullptr  ? std::string(keyword->name)
+                            : attribute.empty() ? setting.macro->name
+                                                : fmt::format("+{}", attribute);
+    std::string text = setting.text;
+    if (has_waived && key == "requirements")
+      text = remaining(clauses, Clause::Origin::kRequirements);
+    if (has_waived && (key == "require_gpus" || key.starts_with("gpus_"))) continue;
+    commands.emplace_back(key, std::move(text));
+  }
+  if (has_waived) {
+    for (const auto& [name, expression] : ad.attributes()) {
+      if (name.starts_with("GPUsM")) commands.emplace_back("+" + name, expression->text());
+    }
+    commands.emplace_back("require_gpus", remaining(clauses, Clause::Origin::kGpus));
+  }
+  std::erase_if(commands, [](const auto& command) {
+    return command.second.empty() && !command.first.starts_with('+');
+  });
+  return commands;
+}
+
+}  // namespace muster::htcondor

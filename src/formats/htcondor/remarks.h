@@ -1,0 +1,24 @@
+// What a submit file says in vain.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "formats/htcondor/site.h"
+#include "formats/htcondor/submit_file.h"
+#include "model/place.h"
+
+namespace muster::htcondor {
+
+// Both come after all jobs have been made.
+
+// Warns of each macro that nothing uses, since it may be a misspelt command.
+void remark_on_unused_macros(const SubmitFile& file, Diagnostics& diagnostics);
+
+// Names, in one warning, the settings that do nothing at `place`. `consulted` has the attributes
+// that some expression of a job names.
+void remark_on_idle_settings(const SubmitFile& file, Place place, const Site& site,
+                             const std::set<std::string, classad::NameLess>& consulted,
+                             Diagnostics& diagnostics);
+
+}  // namespace muster::htcondor

@@ -1,0 +1,200 @@
+#include "formats/htcondor/source.h"
+
+#include <algorithm>
+#include <ctime>
+#include <map>
+#include <unordered_map>
+
+#include "formats/htcondor/commands.h"
+#include "formats/htcondor/event_log.h"
+#include "formats/htcondor/file_check.h"
+#include "formats/htcondor/job_ad.h"
+#include "formats/htcondor/remarks.h"
+#include "formats/htcondor/roster.h"
+#include "os/path.h"
+
+namespace muster::htcondor {
+namespace {
+
+class SubmitSource final : public TaskSource {
+ public:
+  SubmitSource(std::shared_ptr<const SourceFile> text, SourceOptions options)
+      : text_(std::move(text)),
+        options_(std::move(options)),
+        name_(os::stem_of(text_->name)),
+        home_(os::real_path(os::parent_of(text_->name))),
+        files_(options_.place, options_.uses_containers) {}
+
+  const std::string& name() const override { return name_; }
+  const std::string& home() const override { return home_; }
+  void use_run_folder(const std::string& path) override { run_dir_ = path; }
+
+  std::vector<std::string> own_files() const override {
+    std::vector<std::string> files = file_ ? file_->included : std::vector<std::string>();
+    files.insert(files.begin(), os::join_path(home_, os::name_of(text_->name)));
+    return files;
+  }
+
+  Campaign expand(Diagnostics& diagnostics) override {
+    Campaign campaign{};
+    campaign.name = name_;
+    campaign.home = home_;
+    submission_ = submission_for(*text_, home_, run_dir_, options_.is_dry_run);
+    file_ = read_submit_file(text_, options_.additions, submission_, diagnostics);
+    if (diagnostics.has_errors()) return campaign;
+
+    Roster roster = roster_of(*file_);
+    campaign.steps.push_back(
+        {.name = "main",
+         .assumed = roster.assumed,
+         .span = file_->batches.empty() ? SourceSpan() : file_->batches.front().span});
+    campaign.experiment_params = roster.names;
+    check_metrics(roster, diagnostics);
+    placer_.emplace(options_, submission_, run_dir_);
+    try {
+      add_tasks(roster, campaign, diagnostics);
+    } catch (const Mistake& mistake) {
+      mistake.report(diagnostics);
+      return campaign;
+    }
+    remark_on_unused_macros(*file_, diagnostics);
+    remark_on_idle_settings(*file_, options_.place, options_.site, placer_->consulted(),
+                            diagnostics);
+    return campaign;
+  }
+
+  Command preview(const Campaign& campaign, const Task& task, Diagnostics& diagnostics) override {
+    Member& member = member_of(task);
+    const Job job = job_of(member);
+    if (!std::exchange(member.is_checked, true) && !has_succeeded(task.progress.state)) {
+      files_.check(job, {diagnostics, options_.is_dry_run});
+    }
+    Command command = stated_command(job, *member.terms, options_, campaign.run_dir);
+    std::erase_if(command.inputs,
+                  [&](const std::string& path) { return files_.has_reported(path); });
+    return command;
+  }
+
+  Command resolve(const Campaign& campaign, const Task& task, const Launch&) override {
+    const Member& member = member_of(task);
+    Job job = job_of(member);
+    Command command = stated_command(job, *member.terms, options_, campaign.run_dir);
+    if (!options_.uses_containers) command.container = {};
+    job.order.ad = ad_of(job, submission_);
+    job.order.site = placer_->site_attributes();
+    prepare_to_start(command, std::move(job.order), campaign.dir_of(task),
+                     campaign.kind_of(task).request.cpus);
+    return command;
+  }
+
+  void began(Campaign& campaign) override {
+    if (file_->batches.empty()) return;
+    record(submission_, file_->batches.back().cluster + 1, home_, run_dir_);
+    if (!has_logs_) return;
+    for (const Task& task : campaign.tasks) {
+      if (task.part != Part::kSelected || task.progress.state != State::kPending) continue;
+      const JobOrder order = job_of(member_of(task)).order;
+      if (!logs_.shows_queued(order.log, order.id)) EventLog(order.log, order.id).submitted();
+    }
+  }
+
+  // A job that is cancelled, or never starts, has no starter to take it out of the queue.
+  void ended(Campaign& campaign, TaskIndex index) override {
+    const Task& task = campaign.tasks[index];
+    const State state = task.progress.state;
+    if (task.part == Part::kRemoved || !has_ended(state)) return;
+    if (state != State::kCancelled && task.progress.attempts > 0)
+      JobHistory::forget(campaign.dir_of(task));
+    if (!has_logs_ || state == State::kDone) return;
+    const JobOrder order = job_of(member_of(task)).order;
+    if (logs_.shows_queued(order.log, order.id))
+      EventLog(order.log, order.id).removed(name_of(state));
+  }
+
+  std::optional<std::string> hold(const Campaign& campaign, TaskIndex index) override {
+    const Task& task = campaign.tasks[index];
+    if (task.progress.attempts == 0) return std::nullopt;
+    const JobHistory history = JobHistory::load(campaign.dir_of(task));
+    const int64_t wait = history.released_at - std::time(nullptr);
+    if (wait <= 0) return std::nullopt;
+    held_.emplace(history.released_at, index);
+    return fmt::format("held for {}, until periodic_release is true: {}",
+                       format_duration(std::chrono::seconds(wait)), history.hold_reason);
+  }
+
+  std::vector<TaskIndex> released(const Campaign&) override {
+    std::vector<TaskIndex> tasks;
+    while (!held_.empty() && held_.begin()->first <= std::time(nullptr))
+      tasks.push_back(held_.extract(held_.begin()).mapped());
+    return tasks;
+  }
+
+ private:
+  struct Member {
+    Roster::Entry entry;
+    const Terms* terms = nullptr;
+    bool is_checked = false;
+  };
+
+  Member& member_of(const Task& task) { return members_.at(Key::of(task.params.packed())); }
+
+  Job job_at(const Roster::Entry& entry, Diagnostics& diagnostics) const {
+    return make_job(*file_, file_->batches[entry.batch], position_of(*file_, entry), submission_,
+                    diagnostics);
+  }
+
+  Job job_of(const Member& member) const {
+    Diagnostics told;  // By expand().
+    return job_at(member.entry, told);
+  }
+
+  void add_tasks(Roster& roster, Campaign& campaign, Diagnostics& diagnostics) {
+    members_.reserve(roster.entries.size());
+    auto& spans = campaign.steps.front().setting_spans;
+    for (size_t i = 0; i < roster.entries.size(); ++i) {
+      const Job job = job_at(roster.entries[i], diagnostics);
+      const Terms& terms = placer_->terms_for(job, campaign, {diagnostics, options_.is_dry_run});
+      members_[Key::of(roster.params[i].packed())] = {roster.entries[i], &terms};
+      campaign.tasks.push_back({.kind = terms.kind, .params = std::move(roster.params[i])});
+      has_logs_ |= !job.order.log.empty();
+      if (i > 0) continue;
+      for (const auto& [setting, command] : {std::pair("cwd", "initialdir"),
+                                             {"image", "docker_image"},
+                                             {"image", "container_image"}}) {
+        if (job.find(command) != nullptr) spans[setting] = job.span_of(command);
+      }
+    }
+  }
+
+  void check_metrics(const Roster& roster, Diagnostics& diagnostics) const {
+    for (const MetricSpec& metric : options_.metrics) {
+      if (!is_reserved(metric.name) && std::ranges::count(roster.names, metric.name) == 0) continue;
+      diagnostics.error({}, "--metric: results have a column '{}' already", metric.name)
+          .hint("choose another name");
+    }
+  }
+
+  std::shared_ptr<const SourceFile> text_;
+  SourceOptions options_;
+  std::string name_;
+  std::string home_;
+  std::string run_dir_;
+  FileCheck files_;
+
+  Submission submission_;
+  std::unique_ptr<SubmitFile> file_;
+  std::optional<Placer> placer_;
+  std::unordered_map<Key, Member> members_;
+  bool has_logs_ = false;
+  LogReader logs_;
+  std::multimap<int64_t, TaskIndex> held_;  // By the time of their release.
+};
+
+}  // namespace
+
+std::unique_ptr<TaskSource> make_source(std::shared_ptr<const SourceFile> file,
+                                        SourceOptions options) {
+  return std::make_unique<SubmitSource>(std::move(file), std::move(options));
+}
+
+}  // namespace muster::htcondor
