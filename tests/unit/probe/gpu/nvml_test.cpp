@@ -28,7 +28,9 @@ auto computes(pid_t pid, std::optional<Bytes> memory) {
   return FieldsAre(pid, memory, true, false);
 }
 auto reads(auto... fields) { return FieldsAre(fields..., _); }
-auto card(const char* name, int index) { return FieldsAre(StartsWith("GPU-"), name, index, false); }
+auto card(const char* name, int index) {
+  return FieldsAre(StartsWith("GPU-"), name, index, false, _);
+}
 
 TEST_F(NvmlTest, IdleCardIsAllFreeApartFromTheReserve) {
   describe("card 24G reserve=1G name=Fake A100");
@@ -37,6 +39,14 @@ TEST_F(NvmlTest, IdleCardIsAllFreeApartFromTheReserve) {
   EXPECT_THAT(nvml.devices(), ElementsAre(card("Fake A100", 0)));
   EXPECT_THAT(nvml.read(0), reads(false, 23_GiB, 23_GiB, 0, Optional(IsEmpty())));
   EXPECT_THAT(nvml.notes(), IsEmpty());
+}
+
+TEST_F(NvmlTest, TellsCapabilitiesAndTheDriversVersion) {
+  describe("card 8G capability=6.1\ncard 80G capability=12.0");
+  const Nvml nvml;
+  EXPECT_THAT(nvml.devices().at(0).capability, Optional(6.1));
+  EXPECT_THAT(nvml.devices().at(1).capability, Optional(12.0));
+  EXPECT_THAT(nvml.version(), FieldsAre("550.54.14", Optional(12040)));
 }
 
 TEST_F(NvmlTest, ReadingsFollowTheProcessesOfEachCard) {
@@ -95,7 +105,7 @@ TEST_F(NvmlTest, CardsAreNumberedByPciAddress) {
 
 TEST_F(NvmlTest, WithoutEveryAddressTheDriversOrderStands) {
   describe("card 8G bus=9 name=A\ncard 8G no-pci no-uuid name=B");
-  EXPECT_THAT(Nvml().devices(), ElementsAre(card("A", 0), FieldsAre("", "B", 1, false)));
+  EXPECT_THAT(Nvml().devices(), ElementsAre(card("A", 0), FieldsAre("", "B", 1, false, _)));
 }
 
 TEST_F(NvmlTest, RefusedAndLostCardsAreSkippedAndNotNumbered) {
@@ -148,7 +158,7 @@ TEST_F(NvmlTest, SlicesStandInForTheirCard) {
   describe("card 40G slices=\ncard 40G slices=20G,5G\ncard 8G name=A");
   const pid_t pid = hold("--card 1.1 alloc 1G");
   const Nvml nvml;
-  const auto slice = FieldsAre(StartsWith("MIG-"), _, 1, true);
+  const auto slice = FieldsAre(StartsWith("MIG-"), _, 1, true, Optional(8.6));
   ASSERT_THAT(nvml.devices(), ElementsAre(slice, slice, card("A", 2)));
   EXPECT_EQ(nvml.read(0).free, 20_GiB);
   EXPECT_THAT(nvml.read(1), reads(false, 5_GiB, 4_GiB, std::nullopt,
