@@ -121,8 +121,7 @@ void JobWatch::stop(int index, TaskId task, Urgency urgency) {
 }
 
 void JobWatch::look() {
-  for (auto& [index, status] : cluster_.glance(folder_))
-    take_status(index, std::move(status), os::now());
+  
   // One listing is cheaper than asking for the journal of each job that still waits.
   std::vector<bool> has_journal(jobs_.size());
   for (const std::string& name : os::list_folder(folder_.path())) {
@@ -130,11 +129,16 @@ void JobWatch::look() {
     if (index >= 0 && index < std::ssize(jobs_)) has_journal[index] = true;
   }
   for (int index = 0; index < std::ssize(jobs_); ++index) {
-    Job& job = jobs_[index];
-    if (job.tasks.empty()) continue;
-    // Files that travel arrive one by one, and are complete only when the job is over.
-    if (has_journal[index] && !manifest_.travels_from) read_records(index);
-    if (job.status && job.status->phase == Phase::kOver) conclude(index);
+    const Job& job = jobs_[index];
+// Files that travel arrive one by one, and are complete only when the job is over.
+    if (has_journal[index] && !manifest_.travels_from && !job.tasks.empty()) read_records(index);
+}
+// Read last, so that it is never older than what the journals have just told.
+for (auto& [index, status] : cluster_.glance(folder_)) take_status(index, std::move(status), os::now());
+for (int index = 0; index < std::ssize(jobs_); ++index) {
+const Job& job = jobs_[index];
+if (job.tasks.empty()) continue;
+if (job.status && job.status->phase == Phase::kOver) conclude(index);
     remove_if_due(index);
     remark(index);
   }
@@ -159,7 +163,7 @@ void JobWatch::hear(const Question& question, const Report& report, Instant aske
     const bool is_listed =
         listed != report.statuses.end() && (report.is_partial || listed->second.contains(index));
     job.absences = is_listed ? 0 : job.absences + 1;
-    if (job.absences >= (report.is_partial ? 2 : 1)) {
+    if (job.absences >= (report.is_partial && !is_reader_ ? 2 : 1)) {
       take_status(index, {.phase = Phase::kOver, .id = id_of(index)}, asked);
     }
   }
@@ -195,8 +199,8 @@ void JobWatch::take_record(Job& job, JobRecord record) {
   using namespace job_record;
   if (auto* claim = std::get_if<Claim>(&record.what)) {
     job.claim = std::move(*claim);
-    job.claim_seen = os::now();
-    if (job.status && job.status->phase != Phase::kOver) job.status.reset();
+    job.last_news = os::now();
+    if (job.status && job.status->phase == Phase::kWaiting) job.status.reset();
     return;
   }
   job.has_started_tasks |= std::holds_alternative<Start>(record.what);
@@ -231,8 +235,8 @@ void JobWatch::take_status(int index, JobStatus status, Instant asked) {
   if (index < 0 || index >= std::ssize(jobs_)) return;
   Job& job = jobs_[index];
   if (job.status && job.status->phase == Phase::kOver) return;
-  if (status.phase != Phase::kOver && job.claim && asked < job.claim_seen && !is_reader_)
-    return;  // Outdated.
+  if (status.phase != Phase::kOver && asked < job.last_news && !is_reader_) return;  // Outdated.
+job.last_news = asked;
   job.absences = 0;
   if (status.needs_removal && !is_reader_) news_.unwanted_jobs.push_back(status.id);
   job.status = std::move(status);

@@ -78,7 +78,7 @@ class JobWatch {
     std::map<TaskId, Holding> tasks;
     int64_t offset = 0;
     std::optional<job_record::Claim> claim;
-    Instant claim_seen;
+    Instant last_news;
     bool has_started_tasks = false;
     std::optional<JobStatus> status;
     int absences = 0;

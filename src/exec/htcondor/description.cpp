@@ -195,7 +195,11 @@ std::string job_script(const Submission& submission) {
                      here(submission.program), here(submission.folder()));
 }
 
-std::string dag_file() { return "JOB jobs job.sub\nSCRIPT PRE jobs wait.sh\n"; }
+std::string dag_file() { return "CONFIG dag.config\nJOB jobs job.sub\nSCRIPT PRE jobs wait.sh\n"; }
+
+// DAGMan would otherwise refuse a folder that it thinks unwise, and submit in a way of its own that
+// knows no factories.
+std::string dag_config() { return "DAGMAN_USE_STRICT = 0\nDAGMAN_USE_DIRECT_SUBMIT = False\n"; }
 
 std::string waiting_script(const Submission& submission) {
   std::string text = "#!/bin/sh\n";

@@ -21,6 +21,7 @@ std::string job_script(const Submission& submission);
 // A submission that waits for others is the one node of a DAG, whose PRE script does the waiting.
 // So it can also wait for jobs that an earlier launch has submitted.
 std::string dag_file();
+std::string dag_config();
 std::string waiting_script(const Submission& submission);
 
 }  // namespace muster::htcondor

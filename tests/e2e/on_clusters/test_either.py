@@ -37,9 +37,8 @@ def detach_and_kill(project, *args):
 
 
 def table_of(project, campaign):
-    dropped = ("seconds", "job", "host")
-    rows = project.results(campaign)
-    return [{name: value for name, value in row.items() if name not in dropped} for row in rows]
+    columns = ("step", "lr", "seed", "state", "loss", "accuracy", "mean_accuracy")
+    return [[row.get(name) for name in columns] for row in project.results(campaign)]
 
 
 def with_examples(project):
@@ -77,7 +76,9 @@ def test_tasks_get_the_environment_their_ports_and_their_attempt(on_either):
         ports: 2
         retries: 1
         env: {OWN: "a,b 'c'"}
-        run: echo "$OWN|$INHERITED|{{attempt}}|$(( {{port + 1}} - {{port}} ))" >>seen; test {{attempt}} = 2
+        run: |
+          echo "$OWN|$INHERITED|{{attempt}}|$(( {{port + 1}} - {{port}} ))" >>seen
+          test {{attempt}} = 2
         """)
     on_either.run(env={"INHERITED": "x,y"})
     assert on_either.lines("seen") == ["a,b 'c'|x,y|1|1", "a,b 'c'|x,y|2|1"]
@@ -184,7 +185,7 @@ def test_each_task_runs_once_whenever_the_runner_is_killed(on_either, delay):
 def test_a_runner_that_is_killed_while_it_submits_does_not_submit_twice(on_either):
     command = "sbatch" if on_either.place == "slurm" else "condor_submit"
     real = shutil.which(command, path=on_either.env["PATH"])
-    slow = f'#!/bin/sh\necho >>{on_either.path}/asked\ncd {on_either.path}\n{hold("submit")}\nexec {real} "$@" >/dev/null\n'
+    slow = f'#!/bin/sh\necho >>asked\n{hold("submit")}\nexec {real} "$@" >/dev/null\n'
     on_either.write(f"bin/{command}", slow).chmod(0o755)
     on_either.campaign(f"params: {{n: [0, 1]}}\nrun: {NOTE}")
     env = {"PATH": f"{on_either.path}/bin:{on_either.env['PATH']}"}
@@ -290,7 +291,7 @@ def test_a_permanent_refusal_is_reported_at_once_and_nothing_runs(on_either):
 def test_a_folder_with_awkward_characters_works(on_either):
     on_either.campaign("run: echo fine")
     on_either.run("--dir", "runs/it's 100% $HOME")
-    assert on_either.muster("logs").stdout == "fine\n"
+    assert on_either.muster("logs", "--stdout").stdout == "fine\n"
 
 
 def test_without_the_cluster_s_commands_nothing_is_created(tmp_path):

@@ -79,7 +79,8 @@ def test_a_hold_is_shown_with_its_reason_and_a_release_goes_on(on_htcondor):
 
 
 def test_a_hold_for_memory_fails_the_task_and_removes_the_job(on_htcondor):
-    policy = "htcondor: {periodic_hold: JobStatus == 2, periodic_hold_reason: '\"over its memory limit\"'}"
+    reason = "periodic_hold_reason: '\"over its memory limit\"'"
+    policy = f"htcondor: {{periodic_hold: JobStatus == 2, {reason}}}"
     held(on_htcondor, 1, policy)
     on_htcondor.run(expect=1)
     assert "ran out of memory" in on_htcondor.tasks()[0]["reason"]
@@ -88,7 +89,8 @@ def test_a_hold_for_memory_fails_the_task_and_removes_the_job(on_htcondor):
 
 @pytest.mark.parametrize("more", ["", SENDS_FILES])
 def test_an_evicted_task_saves_and_goes_on_without_a_retry(on_htcondor, more):
-    on_htcondor.campaign(SAVER.replace(">>started", f">>{on_htcondor.path}/started") + more)
+    # Written so that it is not taken for a path that travels.
+    on_htcondor.campaign(SAVER.replace(">>started", f">>/.{on_htcondor.path}/started") + more)
     runner = on_htcondor.start_run()
     wait_for_lines(on_htcondor, "started", 1)
     on_htcondor.cluster.call("condor_vacate_job", job_of(on_htcondor))
@@ -128,7 +130,7 @@ run: |
     )
     on_htcondor.run()
     assert on_htcondor.results()[0]["seen"] == 7
-    assert on_htcondor.muster("logs").stdout == "said\n"
+    assert on_htcondor.muster("logs", "--stdout").stdout == "said\n"
 
 
 def test_the_sweep_gives_the_same_table_with_no_shared_file_system(on_htcondor):
@@ -157,7 +159,7 @@ steps:
     detach_and_kill(on_htcondor)
     wait_until(lambda: not on_htcondor.cluster.queue())
     assert [task["state"] for task in on_htcondor.tasks()] == ["done", "failed", "done", "skipped"]
-    assert on_htcondor.muster("logs", 3).stdout == "0\n0\n"
+    assert on_htcondor.muster("logs", 3, "--stdout").stdout == "0\n0\n"
 
 
 def test_a_job_with_no_shared_file_system_is_seen_to_run_and_can_be_cancelled(on_htcondor):

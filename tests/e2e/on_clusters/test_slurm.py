@@ -179,7 +179,9 @@ def test_a_multi_node_task_starts_its_ranks_with_srun(on_slurm):
         nodes: 2
         ranks: 2
         cpus: 3
-        run: srun sh -c 'echo $SLURM_PROCID $SLURM_CPUS_PER_TASK $MUSTER_NODES $MUSTER_RANKS' | sort >ranks
+        run: |
+          srun sh -c 'echo $SLURM_PROCID $SLURM_CPUS_PER_TASK $MUSTER_NODES $MUSTER_RANKS' |
+            sort >ranks
         """)
     on_slurm.run(
         env={"SLURM_MEM_PER_NODE": "1", "SLURM_ARRAY_TASK_ID": "9", "SQUEUE_PARTITION": "short"}
@@ -313,7 +315,7 @@ def test_inside_an_allocation_a_plain_run_keeps_to_it(on_slurm):
         check=True,
         timeout=PATIENCE,
     )
-    assert "with 3 CPUs, 2 GiB, 1 GPU" in result.stderr
+    assert "with 3 CPUs, 2.0 GiB, 1 GPU" in result.stderr
     assert on_slurm.lines("started") == ["0", "0"]
 
 
