@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+import sys
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,6 +35,16 @@ def measure(argv: list[str], folder: Path, env: dict[str, str] | None = None) ->
     if process.returncode != 0:
         raise subprocess.CalledProcessError(process.returncode, argv)
     return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
+
+
+def python_with(*packages: str) -> str:
+    """The interpreter of an environment in the build folder that has these packages."""
+    home = BUILD / "peers"
+    if not home.exists():
+        subprocess.run([sys.executable, "-m", "venv", home], check=True)
+    pip = [str(home / "bin" / "pip"), "install", "--quiet", "--disable-pip-version-check"]
+    subprocess.run([*pip, *packages], check=True)
+    return str(home / "bin" / "python")
 
 
 def wait_for_file(path: Path, process: subprocess.Popen[bytes]) -> None:

@@ -65,8 +65,8 @@ class Pool(Cluster):
         return self.call("condor_q", "-af", *(attributes or ["ClusterId"])).splitlines()
 
     def clear(self) -> None:
-        if self.queue():
-            self.call("condor_rm", "-all")
+        # It fails if there is no job.
+        self.call("sh", "-c", "condor_rm -all 2>/dev/null || true")
 
 
 def count_calls(folder: Path, commands: list[str], env: dict[str, str]) -> dict[str, str]:

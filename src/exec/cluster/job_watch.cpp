@@ -121,7 +121,6 @@ void JobWatch::stop(int index, TaskId task, Urgency urgency) {
 }
 
 void JobWatch::look() {
-  
   // One listing is cheaper than asking for the journal of each job that still waits.
   std::vector<bool> has_journal(jobs_.size());
   for (const std::string& name : os::list_folder(folder_.path())) {
@@ -130,15 +129,16 @@ void JobWatch::look() {
   }
   for (int index = 0; index < std::ssize(jobs_); ++index) {
     const Job& job = jobs_[index];
-// Files that travel arrive one by one, and are complete only when the job is over.
+    // Files that travel arrive one by one, and are complete only when the job is over.
     if (has_journal[index] && !manifest_.travels_from && !job.tasks.empty()) read_records(index);
-}
-// Read last, so that it is never older than what the journals have just told.
-for (auto& [index, status] : cluster_.glance(folder_)) take_status(index, std::move(status), os::now());
-for (int index = 0; index < std::ssize(jobs_); ++index) {
-const Job& job = jobs_[index];
-if (job.tasks.empty()) continue;
-if (job.status && job.status->phase == Phase::kOver) conclude(index);
+  }
+  // Read last, so that it is never older than what the journals have just told.
+  for (auto& [index, status] : cluster_.glance(folder_))
+    take_status(index, std::move(status), os::now());
+  for (int index = 0; index < std::ssize(jobs_); ++index) {
+    const Job& job = jobs_[index];
+    if (job.tasks.empty()) continue;
+    if (job.status && job.status->phase == Phase::kOver) conclude(index);
     remove_if_due(index);
     remark(index);
   }
@@ -236,7 +236,7 @@ void JobWatch::take_status(int index, JobStatus status, Instant asked) {
   Job& job = jobs_[index];
   if (job.status && job.status->phase == Phase::kOver) return;
   if (status.phase != Phase::kOver && asked < job.last_news && !is_reader_) return;  // Outdated.
-job.last_news = asked;
+  job.last_news = asked;
   job.absences = 0;
   if (status.needs_removal && !is_reader_) news_.unwanted_jobs.push_back(status.id);
   job.status = std::move(status);

@@ -164,7 +164,7 @@ class Htcondor : public Cluster {
     append_to_file(os::join_path(folder, kEventLog), "");
     if (waits) {
       os::write_file(folder + "/job.dag", dag_file());
-os::write_file(folder + "/dag.config", dag_config());
+      os::write_file(folder + "/dag.config", dag_config());
       write_with_mode(folder + "/wait.sh", waiting_script(submission), 0755);
     }
     if (submission.travels_from) {

@@ -45,7 +45,12 @@ def contained(image):
     if os.geteuid() == 0:
         user = pwd.getpwnam("nobody")
         os.chown(project.path, user.pw_uid, user.pw_gid)
-        project.prefix = ["setpriv", f"--reuid={user.pw_uid}", f"--regid={user.pw_gid}", "--clear-groups"]
+        project.prefix = [
+            "setpriv",
+            f"--reuid={user.pw_uid}",
+            f"--regid={user.pw_gid}",
+            "--clear-groups",
+        ]
     yield project
     project.close()
 
@@ -53,15 +58,15 @@ def contained(image):
 def test_a_task_sees_the_image_its_folders_its_mounts_and_its_variables(contained, image):
     (image.parent / "dataset").mkdir()
     (image.parent / "dataset/x").write_text("the mount\n")
-    contained.campaign(f"""
+    contained.campaign("""
         image: ../image
         mounts: [../dataset:/data:ro]
-        env: {{TEXT: '$(echo a), "b"'}}
+        env: {TEXT: '$(echo a), "b"'}
         steps:
-          first: {{run: "cat /inside >{{{{dir}}}}/out; ! touch /data/y"}}
+          first: {run: "cat /inside >{{dir}}/out; ! touch /data/y"}
           second:
             needs: first
-            run: cat {{{{first.dir}}}}/out /data/x >seen; echo "$TEXT $MUSTER_TASK" >>seen
+            run: cat {{first.dir}}/out /data/x >seen; echo "$TEXT $MUSTER_TASK" >>seen
         """)
     contained.run()
     assert contained.lines("seen") == ["the image", "the mount", '$(echo a), "b" 2']

@@ -306,16 +306,10 @@ def test_a_job_that_slurm_has_forgotten_is_judged_by_its_output(on_slurm):
 
 def test_inside_an_allocation_a_plain_run_keeps_to_it(on_slurm):
     sweep(on_slurm, 2, "gpus: 1", "echo $CUDA_VISIBLE_DEVICES >>started")
-    result = subprocess.run(
-        ["srun", "--cpus-per-task=3", "--mem=2G", "--gres=gpu:1", MUSTER, "run", "c.yaml"],
-        cwd=on_slurm.path,
-        env=on_slurm.env,
-        capture_output=True,
-        text=True,
-        check=True,
-        timeout=PATIENCE,
-    )
-    assert "with 3 CPUs, 2.0 GiB, 1 GPU" in result.stderr
+    wishes = ["--cpus-per-task=3", "--mem=2G", "--gres=gpu:1", "--output=runner.out"]
+    job = ["sbatch", "--wait", *wishes, f"--wrap={MUSTER} run c.yaml"]
+    subprocess.run(job, cwd=on_slurm.path, env=on_slurm.env, check=True, timeout=PATIENCE)
+    assert "with 3 CPUs, 2 GiB, 1 GPU" in output_of(on_slurm)
     assert on_slurm.lines("started") == ["0", "0"]
 
 
