@@ -1,8 +1,27 @@
+#include <algorithm>
+
 #include "base/errors.h"
 #include "cli/commands.h"
+#include "exec/verdict.h"
+#include "formats/jube/run/worker.h"
+#include "os/process.h"
 
 namespace muster::cli {
 
-Exit jube_workpackage_command(const Words&) { throw UsageError("this command is not built yet"); }
+// What follows "--" only shows people the commands.
+Exit jube_workpackage_command(const Words& words) {
+  const auto dir = os::variable("MUSTER_DIR");
+  if (!dir) throw UsageError("only Muster itself runs this command");
+  using Kind = jube::WorkEnd::Kind;
+  jube::WorkEnd end;
+  try {
+    end = jube::work({words.begin(), std::ranges::find(words, "--")});
+  } catch (const Error& error) {
+    end = {Kind::kFailed, error.what(), 1};
+  }
+  if (end.kind != Kind::kDone)
+    leave_verdict(*dir, end.kind == Kind::kWaiting ? Ending::kPaused : Ending::kExited, end.reason);
+  return static_cast<Exit>(end.exit_code);
+}
 
 }  // namespace muster::cli

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/detach.h"
 #include "cli/formats.h"
+#include "cli/jube_format.h"
 #include "cli/run_options.h"
 #include "cli/status.h"
 #include "engine/launch.h"
@@ -39,14 +40,22 @@ void resume_folder(RunOptions& options) {
   flags.insert(flags.begin(), run.format_options.begin(), run.format_options.end());
 }
 
-std::unique_ptr<TaskSource> read_source(RunOptions& options, Diagnostics& diagnostics) {
-  if (options.one_liner) return native::read_one_liner(*options.one_liner, diagnostics);
+bool is_jube(const LaunchOptions& launch) { return launch.format == jube_format().name; }
+
+std::vector<SourceLaunch> read_launches(RunOptions& options, Diagnostics& diagnostics) {
+  std::vector<SourceLaunch> launches;
+  if (options.one_liner) {
+    launches.push_back({native::read_one_liner(*options.one_liner, diagnostics), options.launch});
+    return launches;
+  }
   if (RunFolder(options.file).exists()) resume_folder(options);
-  auto source = read_any_format(
-      {options.file, options.launch, options.defaults, options.dry_run, options.chose_limits},
-      diagnostics);
+  const Reading reading{options.file, options.launch, options.defaults, options.dry_run,
+                        options.chose_limits};
+  auto source = read_any_format(reading, diagnostics);
   options.launch.campaign_file = os::join_path(source->home(), os::name_of(options.file));
-  return source;
+  if (is_jube(options.launch)) return read_jube_launches(reading, diagnostics);
+  launches.push_back({std::move(source), options.launch});
+  return launches;
 }
 
 RunFolder choose_folder(const RunOptions& options, const TaskSource& source) {
@@ -79,26 +88,52 @@ void require_cluster(Place place) {
                    fmt::format("run this on a machine from which {} takes jobs", title_of(place)));
 }
 
-Exit dry_run(TaskSource& source, const RunFolder& folder, const RunOptions& options,
-             const Diagnostics& diagnostics) {
+// The tasks of several launches make one list.
+void dry_run(const std::vector<SourceLaunch>& launches, const RunOptions& options,
+             Diagnostics diagnostics) {
   ProgressReport report(options.quiet);
   Output output;
-  if (options.json) {
-    JsonTaskList list(source.name(), folder.path(), output);
-    list.finish(rehearse(source, folder, options.launch, diagnostics, report,
-                         [&](const TaskView& task) { list.add(task); }));
-    output.flush();
-  } else {
-    TextTaskList list(source.home(), Style::of(STDOUT_FILENO), output);
-    const Words submissions = rehearse(source, folder, options.launch, diagnostics, report,
-                                       [&](const TaskView& task) { list.add(task); });
+  std::optional<JsonTaskList> json;
+  Words all_submissions;
+  for (const auto& [source, launch] : launches) {
+    const RunFolder folder = choose_folder(options, *source);
+    if (options.json && !json) json.emplace(source->name(), folder.path(), output);
+    TextTaskList list(source->home(), Style::of(STDOUT_FILENO), output);
+    const Words submissions =
+        rehearse(*source, folder, launch, std::exchange(diagnostics, {}), report,
+                 [&](const TaskView& task) { json ? json->add(task) : list.add(task); });
+    all_submissions.insert(all_submissions.end(), submissions.begin(), submissions.end());
+    if (json) continue;
     for (const std::string& submission : submissions) output.write("\n" + submission);
     output.flush();
     report.note(fmt::format("dry run: {} of {} would run in {}",
                             with_commas(list.counts()[State::kPending]),
                             count_of(list.counts().total(), "task"), folder.shown()));
   }
-  return Exit::kSuccess;
+  if (json) json->finish(all_submissions);
+  output.flush();
+}
+
+RunEnd run_to_end(const SourceLaunch& one, const RunFolder& folder, const RunOptions& options,
+                  Diagnostics diagnostics, const std::function<void()>& on_began) {
+  ProgressReport report(options.quiet, on_began);
+  const Instant began = os::now();
+  RunEnd end = launch(*one.source, folder, one.options, std::move(diagnostics), report);
+  Output output;
+  if (end != RunEnd::kInterrupted) {
+    if (!options.quiet) print_advice(folder, os::now() - began);
+    if (is_jube(one.options)) {
+      const JubeConclusion conclusion = conclude_jube_launch(*one.source);
+      if (!options.json) output.write(conclusion.tables);
+      if (conclusion.lacks_workpackages) end = RunEnd::kIncomplete;
+    }
+  }
+  output.flush();
+  if (options.json && !options.detach) {
+    RunView view(folder);
+    print_status_json(view, {});
+  }
+  return end;
 }
 
 }  // namespace
@@ -106,11 +141,18 @@ Exit dry_run(TaskSource& source, const RunFolder& folder, const RunOptions& opti
 Exit run_command(const Words& words) {
   RunOptions options = parse_run_options(words);
   Diagnostics diagnostics;
-  const std::unique_ptr<TaskSource> source = read_source(options, diagnostics);
+  const std::vector<SourceLaunch> launches = read_launches(options, diagnostics);
   diagnostics.throw_if_errors();
-  const RunFolder folder = choose_folder(options, *source);
-  if (options.dry_run) return dry_run(*source, folder, options, diagnostics);
+  if (launches.size() > 1 && options.dir) {
+    throw UsageError("--dir names one run, and the file has several benchmarks",
+                     "choose one with --only-bench");
+  }
+  if (options.dry_run) {
+    dry_run(launches, options, std::move(diagnostics));
+    return Exit::kSuccess;
+  }
 
+  const RunFolder first = choose_folder(options, *launches.front().source);
   require_cluster(options.launch.capacity.place);
   // A dropped connection must not stop the campaign.
   std::signal(SIGHUP, SIG_IGN);
@@ -119,19 +161,17 @@ Exit run_command(const Words& words) {
   std::function<void()> on_began;
   if (options.detach) {
     if (const auto status = detacher.split()) return *status;
-    on_began = [&] { detacher.let_go(folder); };
+    on_began = [&] { detacher.let_go(first); };
   }
-  ProgressReport report(options.quiet, on_began);
-  const Instant began = os::now();
-  const RunEnd end = launch(*source, folder, options.launch, std::move(diagnostics), report);
-
-  if (!options.quiet && end != RunEnd::kInterrupted) print_advice(folder, os::now() - began);
-  if (options.json && !options.detach) {
-    RunView view(folder);
-    print_status_json(view, {});
+  Exit status = Exit::kSuccess;
+  for (const SourceLaunch& one : launches) {
+    const RunFolder folder = &one == launches.data() ? first : choose_folder(options, *one.source);
+    const RunEnd end = run_to_end(one, folder, options, std::exchange(diagnostics, {}),
+                                  std::exchange(on_began, nullptr));
+    if (end == RunEnd::kInterrupted) return Exit::kInterrupted;
+    if (end != RunEnd::kSucceeded) status = Exit::kTaskFailed;
   }
-  if (end == RunEnd::kInterrupted) return Exit::kInterrupted;
-  return end == RunEnd::kSucceeded ? Exit::kSuccess : Exit::kTaskFailed;
+  return status;
 }
 
 }  // namespace muster::cli

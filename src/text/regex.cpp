@@ -148,6 +148,12 @@ Regex::Regex(std::string_view pattern, RegexFlags flags) {
 
 size_t Regex::group_count() const { return compiled_->groups; }
 
+std::optional<size_t> Regex::group_named(std::string_view name) const {
+  const int group =
+      pcre2_substring_number_from_name(compiled_->code.get(), bytes_of(std::string(name)));
+  return group > 0 ? std::optional<size_t>(group) : std::nullopt;
+}
+
 std::optional<RegexMatch> Regex::search(std::string_view subject, size_t from) const {
   Workspace& workspace = Workspace::of_this_thread();
   const auto& [code, groups] = *compiled_;

@@ -31,6 +31,7 @@ class Regex {
   explicit Regex(std::string_view pattern, RegexFlags flags = {});
 
   size_t group_count() const;  // Without group 0.
+  std::optional<size_t> group_named(std::string_view name) const;
 
   // The first match that starts at or after `from`. `subject` need not be valid UTF-8. Throws Error
   // where matching takes too much work, since that does not show that there is no match.

@@ -66,8 +66,11 @@ struct Reading {
 // Builds the tree. A mistake that ends the reading is thrown, and the others are noted.
 class TreeReader {
  public:
-  TreeReader(const std::shared_ptr<const SourceFile>& file, Templates templates)
-      : file_(file), text_(file->text), events_(text_, templates) {}
+  TreeReader(const std::shared_ptr<const SourceFile>& file, Templates templates, Rules rules)
+      : file_(file),
+        text_(file->text),
+        events_(text_, templates),
+        is_strict_(rules == Rules::kStrict) {}
 
   Reading read() && {
     try {
@@ -111,12 +114,14 @@ class TreeReader {
 
   Node node(Event event, Position position) {
     if (event.kind == Event::Kind::kAlias) return alias(event, position);
-    if (!event.tag.empty() && !is_standard_tag(event.tag)) {
+    const bool has_own_tag = !event.tag.empty() && !is_standard_tag(event.tag);
+    if (has_own_tag && (is_strict_ || event.kind != Event::Kind::kScalar)) {
       throw mistake_at(span_of(event), fmt::format("unknown YAML tag '{}'", event.tag),
                        "a value that starts with '!' needs quotes");
     }
     Node result =
         event.kind == Event::Kind::kScalar ? scalar(event, position) : collection(event, position);
+    if (has_own_tag) result.tag = event.tag;
     if (!event.anchor.empty()) {
       pay_for_copy(result, position.depth, result.span);
       anchors_[event.anchor] = result;
@@ -129,7 +134,7 @@ class TreeReader {
                 .quoted = event.style != Event::Style::kPlain || event.tag == kStringTag,
                 .span = span_of(event)};
     const size_t braces = result.text.find("{{");
-    if (event.style == Event::Style::kPlain && braces != std::string::npos &&
+    if (is_strict_ && event.style == Event::Style::kPlain && braces != std::string::npos &&
         (braces == 0 || position.in_brackets)) {
       note(mistake_at(result.span,
                       braces == 0 ? "a value that starts with '{{' needs quotes"
@@ -160,7 +165,7 @@ class TreeReader {
 
   std::vector<Entry> entries(Position position) {
     std::vector<Entry> result;
-    std::unordered_map<std::string, size_t> offsets;
+    std::unordered_map<std::string, size_t> places;
     for (Event event = next(); event.kind != Event::Kind::kEnd; event = next()) {
       Entry entry{.key = node(std::move(event), position)};
       if (!entry.key.is_scalar()) {
@@ -168,11 +173,13 @@ class TreeReader {
                          "if this is text, put it in quotes");
       }
       entry.value = node(next(), position);
-      const auto [first, is_new] = offsets.emplace(entry.key.text, entry.key.span.offset);
+      const auto [first, is_new] = places.emplace(entry.key.text, result.size());
       if (is_new || is_merge(entry)) {
         result.push_back(std::move(entry));
+      } else if (is_strict_) {
+        note_repeated(entry.key, result[first->second].key.span.offset);
       } else {
-        note_repeated(entry.key, first->second);
+        result[first->second] = std::move(entry);
       }
     }
     return result;
@@ -227,6 +234,7 @@ class TreeReader {
   std::shared_ptr<const SourceFile> file_;
   std::string_view text_;
   EventReader events_;
+  bool is_strict_;
   Event previous_;  // The last event that took up any text, without its strings.
   std::unordered_map<std::string, Node> anchors_;
   size_t copied_bytes_ = 0;
@@ -241,10 +249,11 @@ const Node* Node::find(std::string_view key) const {
   return found == entries.end() ? nullptr : &found->value;
 }
 
-std::optional<Node> parse(const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics) {
-  Reading reading = TreeReader(file, Templates::kAsYaml).read();
-  if (!reading.root && file->text.find("{{") != std::string::npos) {
-    Reading lenient = TreeReader(file, Templates::kAsText).read();
+std::optional<Node> parse(const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics,
+                          Rules rules) {
+  Reading reading = TreeReader(file, Templates::kAsYaml, rules).read();
+  if (!reading.root && rules == Rules::kStrict && file->text.find("{{") != std::string::npos) {
+    Reading lenient = TreeReader(file, Templates::kAsText, rules).read();
     if (lenient.has_bare_template) reading = std::move(lenient);
   }
   for (Mistake& mistake : reading.mistakes) {

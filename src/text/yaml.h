@@ -22,6 +22,7 @@ struct Node {
   SourceSpan span;
   std::vector<Node> items;     // Of a list.
   std::vector<Entry> entries;  // Of a map, in the file's order.
+  std::string tag;             // Such as "!include". Only with Rules::kLenient.
 
   bool is_scalar() const { return kind == Kind::kScalar; }
   bool is_list() const { return kind == Kind::kList; }
@@ -38,11 +39,19 @@ struct Entry {
   Node value;
 };
 
+enum class Rules {
+  kStrict,
+  // For other programs' files: a scalar may have a tag of its own, the last of repeated keys
+  // counts, and `{{` means nothing special.
+  kLenient,
+};
+
 // Reads one document, with aliases and merge keys expanded. An empty file gives a blank node.
 //
 // Mistakes go to `diagnostics`. After a repeated key, or a value that needs quotes for its `{{`,
 // there is still a tree, so that the caller can go on to find the file's other mistakes. After any
 // other there is none.
-std::optional<Node> parse(const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics);
+std::optional<Node> parse(const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics,
+                          Rules rules = Rules::kStrict);
 
 }  // namespace muster::yaml

@@ -1,0 +1,28 @@
+// Makes a step's workpackages: the cross product of its parameters' values.
+#pragma once
+
+#include <vector>
+
+#include "formats/jube/workpackage.h"
+
+namespace muster::jube {
+
+struct Offspring {
+  std::vector<Workpackage> workpackages;
+  // If there are none since the step's sets disagree with the parents: about which parameter.
+  const Parameter* disputed = nullptr;
+};
+
+// Whether the two can be parents of one workpackage.
+bool agree(const Workpackage& a, const Workpackage& b);
+
+// Those that descend from `parents`, which has one for each step that `step` depends on. Their ids
+// start at `first_id`. Warnings go to `diagnostics`. Throws InputError.
+Offspring expand_step(const Context& context, size_t step,
+                      const std::vector<const Workpackage*>& parents, WorkpackageId first_id,
+                      Diagnostics& diagnostics);
+
+// Evaluates anew the parameters whose `update_mode` asks for that. Throws InputError.
+void update_for_cycle(const Context& context, Workpackage& workpackage, int cycle);
+
+}  // namespace muster::jube

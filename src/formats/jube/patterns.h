@@ -1,0 +1,52 @@
+// From the files of workpackages to the values of an analyser's patterns.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/jube/workpackage.h"
+
+namespace muster::jube {
+
+// Text as Python prints it, and what it is to be taken for.
+struct Cell {
+  std::string text;
+  Type type = Type::kString;
+
+  // "1." as a float is "1.0", and "1.5" as an int is "1". Nothing if it is no number but should be.
+  static std::optional<Cell> of(std::string_view text, Type type);
+};
+
+using Cells = std::map<std::string, Cell, std::less<>>;
+
+// Workpackages of one step whose files are taken together.
+using Pool = std::vector<const Workpackage*>;
+
+struct PoolValues {
+  Cells cells;  // Of the patterns, with their statistics, and of those derived.
+  Pool barren;  // Those in whose files there were patterns to look for, and none matched.
+};
+
+// Reads files on all CPUs. What a pattern cannot do goes to `diagnostics`, as a warning.
+std::vector<PoolValues> apply_patterns(const Context& context, const Analyser& analyser,
+                                       const Analyser::Target& target,
+                                       const std::vector<Pool>& pools, Diagnostics& diagnostics);
+
+// The analyser's, and those of single files.
+std::vector<const Pattern*> patterns_of(const Benchmark& benchmark, const Analyser& analyser,
+                                        const Analyser::Target& target);
+
+// The pattern that gives `name`, which may end in a statistic such as "_avg". Null if there is
+// none.
+const Pattern* pattern_behind(const std::vector<const Pattern*>& patterns, std::string_view name);
+std::string unit_of(const Pattern& pattern, std::string_view name);
+
+// Reports patterns that are no regular expressions, and columns that nothing could fill.
+void check_analysis(const Benchmark& benchmark, Diagnostics& diagnostics);
+
+// The regular expression behind `$jube_pat_int` and its like.
+std::optional<std::string> predefined_pattern(std::string_view name);
+
+}  // namespace muster::jube

@@ -1,0 +1,111 @@
+#include "formats/jube/run/file_waits.h"
+
+#include <atomic>
+
+#include "formats/jube/run/layout.h"
+#include "formats/jube/run/slurm_jobs.h"
+#include "os/events.h"
+#include "os/file.h"
+#include "os/filesystem.h"
+#include "os/path.h"
+
+namespace muster::jube {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kTimeBetweenPerCost = 20;
+// Questions to Slurm grow rarer as the wait grows longer.
+constexpr Duration kShortestInterval = 2s;
+constexpr Duration kLongestInterval = 60s;
+// A file may show later than the end of the job that made it.
+constexpr Duration kNetworkDelay = 120s;
+constexpr Duration kLocalDelay = 10s;
+
+}  // namespace
+
+struct FileWaits::Question {
+  Ids ids;
+  std::vector<Submission> submissions;
+  Instant asked_at = os::now();
+  std::vector<std::optional<JobReport>> reports;
+  std::atomic<bool> is_answered = false;
+};
+
+FileWaits::FileWaits(const Run& run)
+    : run_(run), is_on_network_(os::is_on_network(run.context().run_dir)) {}
+
+bool FileWaits::is_over(const Position& position) {
+  return position.done_file.empty() || os::exists(position.done_file) ||
+         os::exists(position.error_file);
+}
+
+void FileWaits::add(WorkpackageId id, Position position, bool is_old) {
+  if (position.submission.is_made) {
+    must_know_now_ |= is_old;
+    if (!next_question_) next_question_ = os::now() + kShortestInterval;
+  }
+  position.environment.clear();
+  waits_[id] = std::move(position);
+}
+
+Ids FileWaits::take_ready() {
+  Ids ready;
+  if (!question_ && next_question_ && (must_know_now_ || os::now() >= *next_question_))
+    ask_about_jobs();
+  if (question_ && question_->is_answered) take_answer(ready);
+  if (const Instant began = os::now(); began >= next_look_) {
+    for (const auto& [id, position] : waits_) {
+      if (is_over(position)) ready.push_back(id);
+    }
+    next_look_ = os::now() + kTimeBetweenPerCost * (os::now() - began);
+  }
+  for (const WorkpackageId id : ready) waits_.erase(id);
+  return ready;
+}
+
+void FileWaits::ask_about_jobs() {
+  const auto question = std::make_shared<Question>();
+  for (const auto& [id, position] : waits_) {
+    if (!position.submission.is_made) continue;
+    question->ids.push_back(id);
+    question->submissions.push_back(position.submission);
+  }
+  next_question_.reset();
+  if (question->ids.empty()) return;
+  question_ = question;
+  std::jthread thread = os::start_thread([question](const std::stop_token&) {
+    question->reports = ask_slurm(question->submissions);
+    question->is_answered = true;
+  });
+  if (!std::exchange(must_know_now_, false)) thread.detach();
+}
+
+void FileWaits::take_answer(Ids& ready) {
+  const auto question = std::exchange(question_, nullptr);
+  first_question_ = first_question_.value_or(question->asked_at);
+  next_question_ = os::now() + std::clamp((os::now() - *first_question_) / 4, kShortestInterval,
+                                          kLongestInterval);
+
+  for (size_t i = 0; i < question->ids.size(); ++i) {
+    const std::optional<JobReport>& report = question->reports[i];
+    const auto wait = waits_.find(question->ids[i]);
+    if (!report || wait == waits_.end()) continue;
+    auto& [id, position] = *wait;
+    if (position.submission != question->submissions[i]) continue;  // It has moved on meanwhile.
+    if (position.submission.jobs.empty()) position.submission.jobs = report->jobs;
+    if (!report->ending || is_over(position)) continue;
+
+    // The queue keeps a job for minutes after its end, so one that it has forgotten is long over.
+    const Timestamp ended(std::chrono::seconds(report->ended_at));
+    const Duration delay = is_on_network_          ? kNetworkDelay
+                           : report->has_completed ? kLocalDelay
+                                                   : 0s;
+    if (delay > 0s && os::wall_clock() < ended + delay) continue;
+    mark_error(run_.dir_of(id), fmt::format("{}, and there is no '{}'", *report->ending,
+                                            os::name_of(position.done_file)));
+    ready.push_back(id);
+  }
+}
+
+}  // namespace muster::jube

@@ -1,0 +1,45 @@
+// Workpackages that wait for a done_file. If a Slurm job was to make it, and has ended without, the
+// workpackage is marked as an error.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "base/units.h"
+#include "formats/jube/run/position.h"
+#include "formats/jube/run/run.h"
+
+namespace muster::jube {
+
+class FileWaits {
+ public:
+  explicit FileWaits(const Run& run);
+
+  static bool is_over(const Position& position);
+
+  // `is_old` if an earlier launch submitted its job. The next look then waits for Slurm's answer.
+  void add(WorkpackageId id, Position position, bool is_old);
+  void remove(WorkpackageId id) { waits_.erase(id); }
+
+  // Removes and gives those that can go on. May be called often: it looks only now and then.
+  Ids take_ready();
+
+ private:
+  // Slurm can take minutes to answer, so it is asked beside the run loop.
+  struct Question;
+
+  void ask_about_jobs();
+  void take_answer(Ids& ready);
+
+  const Run& run_;
+  bool is_on_network_;
+  std::map<WorkpackageId, Position> waits_;
+  Instant next_look_;
+  std::optional<Instant> next_question_;
+  std::optional<Instant> first_question_;
+  std::shared_ptr<Question> question_;
+  bool must_know_now_ = false;
+};
+
+}  // namespace muster::jube

@@ -1,0 +1,32 @@
+// Takes one workpackage as far as it can go now. This is what a task of a JUBE run does, under its
+// supervisor, and it may be started again at any time.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/jube/run/position.h"
+#include "formats/jube/run/run.h"
+
+namespace muster::jube {
+
+inline constexpr std::string_view kWorkerCommand = "jube-workpackage";
+
+// What work() needs to know.
+std::vector<std::string> words_for_worker(const Run& run, WorkpackageId id);
+
+struct WorkEnd {
+  enum class Kind { kDone, kWaiting, kFailed };
+
+  Kind kind = Kind::kDone;
+  std::string reason;
+  int exit_code = 0;
+};
+
+// Throws only if the workpackage cannot be read, or the disk is full.
+WorkEnd work(const std::vector<std::string>& words);
+
+// Why a workpackage at `position` cannot go on. Empty if it can.
+std::string reason_to_wait(const Position& position);
+
+}  // namespace muster::jube

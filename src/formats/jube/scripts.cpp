@@ -1,0 +1,100 @@
+#include "formats/jube/scripts.h"
+
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+
+#include "base/errors.h"
+#include "base/strings.h"
+#include "formats/jube/python_process.h"
+#include "os/file.h"
+#include "os/path.h"
+#include "os/process.h"
+#include "text/python/expression.h"
+
+namespace muster::jube {
+namespace {
+
+constexpr size_t kLongestOutput = 10'000'000;
+
+class NoNames : public python::Scope {
+ public:
+  std::optional<python::Value> find(std::string_view) const override { return std::nullopt; }
+};
+
+std::string evaluate_python(const std::string& script) {
+  // The native evaluator knows the letters and blanks of ASCII only.
+  const bool is_ascii = std::ranges::none_of(script, [](char c) { return (c & 0x80) != 0; });
+  if (!is_ascii && has_python()) return ask_python(script);
+  try {
+    return python::Expression::parse(script).evaluate(NoNames()).text();
+  } catch (const TextError& error) {
+    if (error.offset() < script.size() && script[error.offset()] == '$') {
+      const size_t end = script.find_first_of(" \t\n+-*/%()[],=<>", error.offset());
+      throw Error(fmt::format("nothing is known as {}",
+                              script.substr(error.offset(), end - error.offset())));
+    }
+    if (!has_python()) throw Error(fmt::format("{}, and there is no python3 to ask", error.what()));
+  }
+  return ask_python(script);
+}
+
+// Output goes to files in memory, so that a process left in the background holds nothing up.
+std::string output_of(const std::string& program, std::vector<std::string> argv) {
+  const os::Fd out(::memfd_create("stdout", MFD_CLOEXEC));
+  const os::Fd err(::memfd_create("stderr", MFD_CLOEXEC));
+  if (!out || !err) os::throw_errno("run", program);
+  const pid_t pid = os::spawn(
+      {.program = program, .argv = std::move(argv), .descriptors = {-1, out.get(), err.get()}});
+  int status = 0;
+  if (pid < 0 || ::waitpid(pid, &status, 0) != pid) os::throw_errno("run", program);
+  const auto read_all = [](const os::Fd& file) {
+    const auto size =
+        static_cast<size_t>(os::status_of(file.get()).value_or(os::FileStatus()).size);
+    if (size > kLongestOutput)
+      throw Error(fmt::format("it printed more than {} bytes", with_commas(kLongestOutput)));
+    return os::read_at(file.get(), 0, size);
+  };
+  if (status == 0) return replace_all(read_all(out), std::string_view("\0", 1), "");
+  const std::string complaint(trim(read_all(err)));
+  throw Error(fmt::format("exit code {}{}{}",
+                          WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+                          complaint.empty() ? "" : ": ", complaint));
+}
+
+std::string find_interpreter(const std::string& name) {
+  const auto path = os::find_program(name, os::search_path(), ".");
+  if (!path) throw Error(fmt::format("the program '{}' was not found", name));
+  return *path;
+}
+
+}  // namespace
+
+std::string evaluate(Mode mode, const std::string& script, const Tags& tags) {
+  switch (mode) {
+    case Mode::kText:
+    case Mode::kPattern: break;
+    case Mode::kPython: return evaluate_python(script);
+    case Mode::kShell: return output_of(command_shell(), {command_shell(), "-c", script});
+    case Mode::kPerl: return output_of(find_interpreter("perl"), {"perl", "-e", "print " + script});
+    case Mode::kTag: return tags.contains(script) ? script : "";
+    case Mode::kEnv:
+      if (auto value = os::variable(script.c_str())) return std::move(*value);
+      throw Error(fmt::format("the environment has no variable '{}'", script));
+  }
+  return script;
+}
+
+bool is_true(std::string_view condition) {
+  const std::string lower = to_lower(trim(condition));
+  if (lower.empty() || lower == "true" || lower == "false") return lower != "false";
+  return evaluate_python(fmt::format("bool(({}\n))", condition)) == "True";
+}
+
+std::string command_shell() {
+  const std::string chosen(trim(os::variable("JUBE_EXEC_SHELL").value_or("")));
+  return chosen.empty() ? "/bin/sh" : find_interpreter(chosen);
+}
+
+}  // namespace muster::jube

@@ -1,0 +1,175 @@
+#include "formats/jube/xml.h"
+
+#include <algorithm>
+#include <cstring>
+#include <pugixml.hpp>
+
+#include "base/errors.h"
+#include "base/strings.h"
+#include "base/unicode.h"
+#include "os/file.h"
+#include "os/path.h"
+#include "text/encoding.h"
+#include "text/regex.h"
+
+namespace muster::jube {
+namespace {
+
+constexpr size_t kDeepestNesting = 64;
+
+// `buffer` was parsed in place, so names point into it.
+Element element_of(const pugi::xml_node& node, const std::shared_ptr<const SourceFile>& file,
+                   const char* buffer, size_t depth) {
+  const auto span_of = [&](const char* name) {
+    return SourceSpan{file, static_cast<size_t>(name - buffer), std::strlen(name)};
+  };
+  Element element{.name = node.name(), .span = span_of(node.name())};
+  if (depth > kDeepestNesting) {
+    refuse(element.span, fmt::format("elements are nested more than {} deep", kDeepestNesting));
+  }
+  for (const pugi::xml_attribute& attribute : node.attributes()) {
+    element.attributes.push_back({attribute.name(), attribute.value(), span_of(attribute.name())});
+  }
+  for (const pugi::xml_node& child : node.children()) {
+    if (child.type() == pugi::node_element) {
+      element.children.push_back(element_of(child, file, buffer, depth + 1));
+    } else if (element.children.empty()) {
+      element.text += child.value();  // A comment splits the text.
+    }
+  }
+  if (!element.children.empty() && trim(element.text).empty()) element.text.clear();
+  return element;
+}
+
+void append_escaped(std::string& out, std::string_view text, bool is_attribute) {
+  for (const char c : text) {
+    if (c == '&') {
+      out += "&amp;";
+    } else if (c == '<') {
+      out += "&lt;";
+    } else if (c == '>') {
+      out += "&gt;";
+    } else if (c == '"' && is_attribute) {
+      out += "&quot;";
+    } else if (c == '\r' || (is_attribute && (c == '\n' || c == '\t'))) {
+      out += fmt::format("&#{};", static_cast<int>(c));
+    } else {
+      out += c;
+    }
+  }
+}
+
+void add_with_descendants(const Element& element, std::vector<const Element*>& found) {
+  found.push_back(&element);
+  for (const Element& child : element.children) add_with_descendants(child, found);
+}
+
+// `condition` is what stood in brackets: "@name", "@name='x'" or a place, from 1.
+void keep_matching(std::vector<const Element*>& elements, std::string_view condition) {
+  if (const auto place = parse_integer(condition)) {
+    const bool exists = *place >= 1 && *place <= std::ssize(elements);
+    elements = exists ? std::vector{elements[*place - 1]} : std::vector<const Element*>();
+    return;
+  }
+  static const Regex form(R"(^@([\w-]+)\s*(?:=\s*(['"])(.*)\2)?$)");
+  const auto match = form.search(condition);
+  if (!match) throw Error(fmt::format("the condition '[{}]' is not understood", condition));
+  std::erase_if(elements, [&](const Element* element) {
+    const Attribute* attribute = element->find(match->groups[1].value_or(""));
+    return attribute == nullptr || (match->groups[3] && attribute->value != match->groups[3]);
+  });
+}
+
+}  // namespace
+
+std::shared_ptr<const SourceFile> decode_definition(std::string name, std::string bytes) {
+  static const Regex latin(R"((?i)\A<\?xml[^>]*encoding\s*=\s*["'](iso-8859-1|latin-?1)["'])");
+  if (!latin.search(bytes)) return decode_source(std::move(name), std::move(bytes));
+  std::string text;
+  for (const char byte : bytes) append_utf8(text, static_cast<unsigned char>(byte));
+  return decode_source(std::move(name), std::move(text));
+}
+
+bool looks_like_xml(std::string_view text) {
+  return trim(text).starts_with('<') && !trim(text).starts_with("<<");
+}
+
+Element parse_xml(const std::shared_ptr<const SourceFile>& file) {
+  std::string buffer = file->text;
+  pugi::xml_document document;
+  const pugi::xml_parse_result result = document.load_buffer_inplace(
+      buffer.data(), buffer.size(), pugi::parse_default | pugi::parse_ws_pcdata,
+      pugi::encoding_utf8);
+  if (!result) {
+    refuse({file, std::min(static_cast<size_t>(result.offset), buffer.size()), 1},
+           "bad XML: " + to_lower(result.description()),
+           "each element needs its end, and a '<' in a command is written '&lt;'");
+  }
+  return element_of(document.document_element(), file, buffer.data(), 0);
+}
+
+Element read_xml_file(const std::string& path) {
+  auto bytes = os::read_file(path);
+  if (!bytes) os::throw_errno("read", path);
+  return parse_xml(
+      std::make_shared<SourceFile>(SourceFile{os::short_path(path), std::move(*bytes)}));
+}
+
+void append_xml(std::string& out, const Element& element, size_t depth) {
+  out.append(2 * depth, ' ').append("<").append(element.name);
+  for (const Attribute& attribute : element.attributes) {
+    out.append(" ").append(attribute.name).append("=\"");
+    append_escaped(out, attribute.value, true);
+    out += '"';
+  }
+  if (element.text.empty() && element.children.empty()) {
+    out += "/>\n";
+    return;
+  }
+  out += '>';
+  append_escaped(out, element.text, false);
+  if (!element.children.empty()) {
+    out += '\n';
+    for (const Element& child : element.children) append_xml(out, child, depth + 1);
+    out.append(2 * depth, ' ');
+  }
+  out.append("</").append(element.name).append(">\n");
+}
+
+std::string xml_document(const Element& root) {
+  std::string out(kXmlDeclaration);
+  append_xml(out, root);
+  return out;
+}
+
+std::vector<const Element*> find_by_path(const Element& root, std::string_view path) {
+  static const Regex step_form(R"(\G(/{0,2})([^/\[]+)((?:\[[^\]]*\])*))");
+  std::vector<const Element*> found = {&root};
+  for (size_t from = 0; from < path.size() && path.substr(from) != "/";) {
+    const auto step = step_form.search(path, from);
+    if (!step) throw Error(fmt::format("the path '{}' is not understood", path));
+    from = step->end;
+    const std::string_view name = step->groups[2].value_or("");
+    std::vector<const Element*> parents;
+    if (step->groups[1] == "//") {
+      for (const Element* element : found) add_with_descendants(*element, parents);
+    } else {
+      parents = found;
+    }
+    found.clear();
+    for (const Element* parent : parents) {
+      std::vector<const Element*> here;
+      if (name == ".") here.push_back(parent);
+      for (const Element& child : parent->children) {
+        if (name == "*" || name == child.name) here.push_back(&child);
+      }
+      for (const std::string& condition : split_names(step->groups[3].value_or(""), ']')) {
+        keep_matching(here, trim(std::string_view(condition).substr(1)));
+      }
+      found.insert(found.end(), here.begin(), here.end());
+    }
+  }
+  return found;
+}
+
+}  // namespace muster::jube
