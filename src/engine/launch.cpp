@@ -155,6 +155,10 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
   observer.warn(diagnostics);
   announce(plan, observer);
   gpus.tell_notes();
+  if (run->store().was_rebuilt())
+    observer.warn(
+        "the run's database was damaged or missing, and has been rebuilt from its journals",
+        "nothing is lost");
 
   const RunRecord earlier = run->store().run();
   RunRecord record = describe_run(campaign, source, options);

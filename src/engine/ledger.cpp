@@ -47,7 +47,7 @@ void Ledger::record(TaskIndex index, What what, std::optional<Duration> duration
   if (!apply(task.progress, event, campaign_.kind_of(task).retries)) return;
 
   TaskChange change{index, before, reason_after(task.progress, event), duration};
-  store_.save_event(event, task.progress, change.reason);
+  store_.save_event(event, task.progress, change.reason, duration);
   if (task.progress.state == State::kRunning) metrics_.started(index);
   if (std::holds_alternative<AttemptEnded>(event.what)) change.metrics = metrics_.ended(index);
   if (!is_active(task.progress.state)) {

@@ -49,7 +49,8 @@ std::optional<TaskRecord> OpenRun::record(const Event& event) {
     store_.save_start(event.task, *start);  // Only presumed until now.
   }
   if (!task || !task->take(event, kinds_[task->kind].retries)) return std::nullopt;
-  store_.save_event(event, task->progress, task->reason);
+  store_.save_event(event, task->progress, task->reason,
+                    task->outcome ? task->duration({}) : std::nullopt);
   return task;
 }
 
@@ -89,6 +90,7 @@ void OpenRun::commit_unpublished() {
 
 void OpenRun::settle() {
   commit();
+  store_.sync_history();
   executors_.tidy();
   if (os::exists(jobs_folder(folder_.path())) && store_.active_tasks().empty())
     clear_away_jobs(jobs_folder(folder_.path()));

@@ -140,15 +140,38 @@ void RunView::select(const Query& query, const std::function<void(const TaskView
   }
   const Detail detail =
       std::max(query.detail, selection.has_condition() ? Detail::kAttempt : Detail::kProgress);
-  for_each(detail, [&](TaskRecord& task) {
-    const bool is_hidden = (task.removed || task.progress.is_dropped()) && !query.with_removed &&
-                           !is_active(task.progress.state) && !selection.names_id(task.id);
-    if (is_hidden || !selection.admits(task)) return;
-    std::string dir = os::join_path(folder_.path(), task.folder);
-    if (query.with_metrics || selection.has_condition())
-      read_metrics(task, dir, query.live_readers);
-    if (selection.meets_condition(task)) visit({task, kinds_[task.kind], std::move(dir)});
-  });
+  for_each(detail, [&](TaskRecord& task) { show(query, task, visit); });
+}
+
+std::vector<TaskTally> RunView::summarise(const Query& query,
+                                          const std::function<void(const TaskView&)>& visit) {
+  if (!query.selection.is_everything() || query.with_removed || !revisions_.empty()) {
+    select(query, visit);
+    return {};
+  }
+  std::vector<TaskTally> tallies =
+      store_.tally_tasks([&](TaskId id) { return recent_.contains(id); },
+                         [&](TaskRecord& task) {
+                           bring_up_to_date(task);
+                           show(query, task, visit);
+                         });
+  for (TaskTally& tally : tallies) {
+    TaskRecord sample{.kind = tally.kind, .reason = tally.reason};
+    if (tally.state == State::kPending) explain_waiting(sample);
+    tally.reason = sample.reason;
+  }
+  return tallies;
+}
+
+void RunView::show(const Query& query, TaskRecord& task,
+                   const std::function<void(const TaskView&)>& visit) {
+  const Selection& selection = query.selection;
+  const bool is_hidden = (task.removed || task.progress.is_dropped()) && !query.with_removed &&
+                         !is_active(task.progress.state) && !selection.names_id(task.id);
+  if (is_hidden || !selection.admits(task)) return;
+  std::string dir = os::join_path(folder_.path(), task.folder);
+  if (query.with_metrics || selection.has_condition()) read_metrics(task, dir, query.live_readers);
+  if (selection.meets_condition(task)) visit({task, kinds_[task.kind], std::move(dir)});
 }
 
 void RunView::bring_up_to_date(TaskRecord& task) {

@@ -60,6 +60,10 @@ class RunView {
     LiveReaders* live_readers = nullptr;
   };
   void select(const Query& query, const std::function<void(const TaskView&)>& visit);
+  // For a summary of the whole run: may count plain tasks instead of visiting them, and gives
+  // those.
+  std::vector<TaskTally> summarise(const Query& query,
+                                   const std::function<void(const TaskView&)>& visit);
 
  private:
   struct Supervisor {
@@ -71,6 +75,8 @@ class RunView {
     uint64_t kind = 0;
   };
 
+  void show(const Query& query, TaskRecord& task,
+            const std::function<void(const TaskView&)>& visit);
   void look_at_jobs();
   void bring_up_to_date(TaskRecord& task);
   void check_supervisor(TaskRecord& task);

@@ -103,6 +103,16 @@ struct TaskRecord {
   std::optional<Duration> duration(Timestamp now) const;
 };
 
+// Tasks of which nothing tells one from another in a summary.
+struct TaskTally {
+  std::string step;
+  uint64_t kind = 0;
+  State state = State::kPending;
+  std::string reason;
+  int64_t count = 0;
+  Duration time{};  // Of their latest attempts, in sum.
+};
+
 // A task with all that it takes to show it.
 struct TaskView {
   const TaskRecord& record;

@@ -42,7 +42,8 @@ CREATE TABLE IF NOT EXISTS tasks (
   ran_fingerprint INTEGER NOT NULL,
   overflows INTEGER NOT NULL,
   batch TEXT NOT NULL,
-  job TEXT NOT NULL
+  job TEXT NOT NULL,
+  duration INTEGER
 );
 
 CREATE TABLE IF NOT EXISTS checkpoints (

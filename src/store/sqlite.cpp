@@ -46,10 +46,23 @@ bool Query::next() {
   return result == SQLITE_ROW;
 }
 
-std::string Query::text() {
+std::string Query::text() { return std::string(view()); }
+
+std::string_view Query::view() {
   const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_, column_));
   const auto size = static_cast<size_t>(sqlite3_column_bytes(statement_, column_++));
-  return bytes != nullptr ? std::string(bytes, size) : std::string();
+  return bytes != nullptr ? std::string_view(bytes, size) : std::string_view();
+}
+
+std::vector<Tagged> Query::whole_row() {
+  std::vector<Tagged> values;
+  while (column_ < sqlite3_column_count(statement_)) {
+    const int type = sqlite3_column_type(statement_, column_);
+    values.push_back(type == SQLITE_TEXT   ? tag(view())
+                     : type == SQLITE_BLOB ? tag(Blob{view()})
+                                           : tag(optional_integer()));
+  }
+  return values;
 }
 
 int64_t Query::integer() { return sqlite3_column_int64(statement_, column_++); }
@@ -72,6 +85,18 @@ void Query::bind(Blob blob) {
 }
 
 void Query::bind(std::nullopt_t) { sqlite3_bind_null(statement_, ++parameter_); }
+
+void Query::bind(const std::vector<Tagged>& values) {
+  for (const std::string_view value : values) {
+    if (value.starts_with('t')) {
+      bind(value.substr(1));
+    } else if (value.starts_with('b')) {
+      bind(Blob{value.substr(1)});
+    } else {
+      bind(value.starts_with('i') ? parse_integer(value.substr(1)) : std::nullopt);
+    }
+  }
+}
 
 void Query::bind_integer(int64_t number) { sqlite3_bind_int64(statement_, ++parameter_, number); }
 
@@ -139,8 +164,8 @@ void Database::fail() const {
     throw DiskFullError(fmt::format("the disk is full: cannot write '{}'", file));
   }
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
-    throw FatalError(fmt::format("'{}' is damaged: {}", file, sqlite3_errmsg(handle_.get())),
-                     "the tasks' folders are untouched; --new starts a fresh run beside this one");
+    throw DamageError(fmt::format("'{}' is damaged: {}", file, sqlite3_errmsg(handle_.get())),
+                      "nothing is lost: 'muster run' rebuilds it from the run's journals");
   }
   throw FatalError(fmt::format("cannot use '{}': {}", file, sqlite3_errmsg(handle_.get())),
                    code == SQLITE_BUSY ? "close the program that has it open for writing" : "");

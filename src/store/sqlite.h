@@ -6,8 +6,12 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "base/errors.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -17,6 +21,23 @@ namespace muster::sqlite {
 struct Blob {
   std::string_view bytes;
 };
+
+class DamageError : public FatalError {
+ public:
+  using FatalError::FatalError;
+};
+
+// A value of any type as text: a letter for the type, and then the digits or the bytes.
+using Tagged = std::string;
+
+inline Tagged tag(std::string_view text) { return "t" + std::string(text); }
+inline Tagged tag(const std::string& text) { return "t" + text; }
+inline Tagged tag(Blob blob) { return "b" + std::string(blob.bytes); }
+Tagged tag(std::integral auto number) { return "i" + std::to_string(static_cast<int64_t>(number)); }
+template <typename Value>
+Tagged tag(const std::optional<Value>& value) {
+  return value ? tag(*value) : "n";
+}
 
 class Database;
 
@@ -33,6 +54,9 @@ class Query {
   std::string text();
   int64_t integer();
   std::optional<int64_t> optional_integer();
+  std::string_view view();  // Until the next row.
+
+  std::vector<Tagged> whole_row();
 
  private:
   friend class Database;
@@ -47,6 +71,7 @@ class Query {
   void bind(const std::string& text) { bind(std::string_view(text)); }
   void bind(Blob blob);
   void bind(std::nullopt_t);
+  void bind(const std::vector<Tagged>& values);
   void bind(std::integral auto number) { bind_integer(static_cast<int64_t>(number)); }
   template <typename Value>
   void bind(const std::optional<Value>& value) {
@@ -69,7 +94,8 @@ class Database {
   // A read-only copy in memory of the file's bytes.
   static Database from_bytes(const std::string& path, std::string_view bytes);
 
-  // `sql` must be a literal: it is compiled once, and known again by its address.
+  // `sql` must be a literal or come from keep(): it is compiled once, and known again by its
+  // address.
   template <typename... Values>
   Query query(const char* sql, const Values&... values) {
     return Query(*this, compiled(sql), values...);
@@ -79,6 +105,7 @@ class Database {
     query(sql, values...).next();
   }
   void run_script(const char* sql);
+  const char* keep(std::string sql) { return kept_.insert(std::move(sql)).first->c_str(); }
 
   bool in_transaction() const;
 
@@ -96,6 +123,7 @@ class Database {
   [[noreturn]] void fail() const;
 
   std::string path_;
+  std::set<std::string> kept_;
   std::unique_ptr<sqlite3, Close> handle_;
   std::map<const char*, std::unique_ptr<sqlite3_stmt, Close>> statements_;
 };

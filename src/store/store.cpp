@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "os/file.h"
+#include "os/path.h"
 #include "store/columns.h"
 #include "store/schema.h"
 
@@ -27,6 +28,28 @@ Database open_for_writing(const RunFolder& folder, bool on_network) {
   return database;
 }
 
+Database open_or_replace(const RunFolder& folder, bool on_network) {
+  try {
+    Database database = open_for_writing(folder, on_network);
+    if (auto check = database.query("PRAGMA quick_check(1)");
+        !check.next() || check.text() != "ok") {
+      throw sqlite::DamageError(fmt::format("'{}' is damaged", os::short_path(folder.database())));
+    }
+    return database;
+  } catch (const sqlite::DamageError& error) {
+    if (!os::exists(folder.history())) {
+      throw FatalError(
+          error.what(),
+          "the tasks' folders are untouched; --new starts a fresh run beside this one");
+    }
+  }
+  for (const std::string suffix : {"-shm", "-wal", "-journal", ""}) {
+    const std::string path = folder.database() + suffix;
+    if (os::exists(path)) os::rename_path(path, folder.database() + ".damaged" + suffix);
+  }
+  return open_for_writing(folder, on_network);
+}
+
 std::optional<int64_t> count_in(const auto& quantity) {
   if (!quantity) return std::nullopt;
   if constexpr (std::is_same_v<decltype(*quantity), const Bytes&>) {
@@ -39,9 +62,10 @@ std::optional<int64_t> count_in(const auto& quantity) {
 }  // namespace
 
 Store::Store(const RunFolder& folder, const RunLock& lock)
-    : StoreReader(open_for_writing(folder, lock.is_on_network())), folder_(folder), lock_(lock) {
-  database().run_script("PRAGMA synchronous = FULL");
-  changing().run_script(kSchema);
+    : StoreReader(open_or_replace(folder, lock.is_on_network())),
+      folder_(folder),
+      lock_(lock),
+      history_(catch_up()) {
   // Until there is a copy, readers would open the database itself.
   if (lock.is_on_network() && !os::exists(folder.published_database())) {
     commit();
@@ -49,9 +73,26 @@ Store::Store(const RunFolder& folder, const RunLock& lock)
   }
 }
 
+HistoryWriter Store::catch_up() {
+  database().run_script("PRAGMA synchronous = FULL");
+  changing().run_script(kSchema);
+  const int64_t held = history_size();
+  const int64_t written = os::status_of(folder_.history()).value_or(os::FileStatus()).size;
+  if (written >= held) {
+    const int64_t size = replay_history(folder_.history(), held, database());
+    was_rebuilt_ = held == 0 && size > 0;
+    return {folder_.history(), size};
+  }
+  // It is the history that has been lost, as it may be in a power cut.
+  HistoryWriter history(folder_.history(), 0);
+  database().run("DELETE FROM run WHERE key = 'history_size'");
+  history.add_all_of(database());
+  return history;
+}
+
 void Store::save_run(const RunRecord& run) {
   const auto save = [&](std::string_view key, const std::string& value) {
-    changing().run("INSERT OR REPLACE INTO run VALUES (?, ?)", key, value);
+    change("INSERT OR REPLACE INTO run VALUES (?, ?)", key, value);
   };
   save("name", run.name);
   save("steps", encode(run.steps));
@@ -70,9 +111,9 @@ void Store::save_run(const RunRecord& run) {
 }
 
 void Store::save_kind(const Kind& kind) {
-  changing().run("INSERT OR IGNORE INTO kinds VALUES (?, ?, ?, ?, ?)", kind.id,
-                 encode(Allocation{kind.request}), kind.retries, encode(kind.metrics),
-                 kind.saves.value_or(SaveProtocol()).grace.count());
+  change("INSERT OR IGNORE INTO kinds VALUES (?, ?, ?, ?, ?)", kind.id,
+         encode(Allocation{kind.request}), kind.retries, encode(kind.metrics),
+         kind.saves.value_or(SaveProtocol()).grace.count());
 }
 
 void Store::save_waits(const std::map<uint64_t, std::string>& reasons_by_kind) {
@@ -92,9 +133,10 @@ void Store::save_journal_offsets(const JournalOffsets& offsets) {
 void Store::save_task(const Campaign& campaign, const Task& task, const std::string& reason) {
   const std::string& step = campaign.step_of(task).name;
   const Progress& progress = task.progress;
-  changing().run(
+  change(
       "INSERT INTO tasks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 0, ?9, ?10, ?11, ?12, ?13, ?14, "
-      "?15, ?16, ?17, '', '') ON CONFLICT (id) DO UPDATE SET params = ?3, packed_params = ?4, kind "
+      "?15, ?16, ?17, '', '', NULL) ON CONFLICT (id) DO UPDATE SET params = ?3, packed_params = "
+      "?4, kind "
       "= ?7, "
       "fingerprint = ?8, removed = 0, reason = iif(?9 = 'pending', ?10, reason), state = ?9, "
       "redo = ?11, losses = ?12, failures = ?13, attempts = ?14, overflows = ?17",
@@ -106,45 +148,45 @@ void Store::save_task(const Campaign& campaign, const Task& task, const std::str
 }
 
 void Store::save_checkpoint(const Campaign& campaign, const Checkpoint& checkpoint) {
-  changing().run("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                 campaign.tasks[checkpoint.writer].id, campaign.steps[checkpoint.follower].name,
-                 checkpoint.number, checkpoint.path, checkpoint.version, checkpoint.stamp.size,
-                 checkpoint.stamp.modified_ns, checkpoint.sample, encode(checkpoint.fate),
-                 checkpoint.is_kept);
+  change("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+         campaign.tasks[checkpoint.writer].id, campaign.steps[checkpoint.follower].name,
+         checkpoint.number, checkpoint.path, checkpoint.version, checkpoint.stamp.size,
+         checkpoint.stamp.modified_ns, checkpoint.sample, encode(checkpoint.fate),
+         checkpoint.is_kept);
 }
 
 void Store::save_command(TaskId task, const Command& command) {
-  changing().run("INSERT OR REPLACE INTO commands VALUES (?, ?, ?, ?)", task, encode(command.argv),
-                 encode(command.env), command.cwd);
+  change("INSERT OR REPLACE INTO commands VALUES (?, ?, ?, ?)", task, encode(command.argv),
+         encode(command.env), command.cwd);
 }
 
 void Store::save_fingerprint(TaskId task, uint64_t fingerprint) {
-  changing().run("UPDATE tasks SET fingerprint = ? WHERE id = ?", fingerprint, task);
+  change("UPDATE tasks SET fingerprint = ? WHERE id = ?", fingerprint, task);
 }
 
 void Store::save_reason(TaskId task, const std::string& reason) {
   changing().run("UPDATE tasks SET reason = ? WHERE id = ?", reason, task);
 }
 
-void Store::mark_removed(TaskId task) {
-  changing().run("UPDATE tasks SET removed = 1 WHERE id = ?", task);
-}
+void Store::mark_removed(TaskId task) { change("UPDATE tasks SET removed = 1 WHERE id = ?", task); }
 
-void Store::save_event(const Event& event, const Progress& progress, const std::string& reason) {
-  changing().run(
+void Store::save_event(const Event& event, const Progress& progress, const std::string& reason,
+                       std::optional<Duration> duration) {
+  change(
       "UPDATE tasks SET state = ?, reason = ?, redo = ?, losses = ?, failures = ?, attempts = ?, "
-      "serial = ?, ran_fingerprint = ?, overflows = ?, batch = iif(?, batch, '') WHERE id = ?",
+      "serial = ?, ran_fingerprint = ?, overflows = ?, batch = iif(?, batch, ''), duration = ? "
+      "WHERE id = ?",
       name_of(progress.state), reason, progress.redo, progress.losses, progress.failures,
       progress.attempts, progress.serial, progress.fingerprint, progress.overflows,
-      is_active(progress.state), event.task);
+      is_active(progress.state), count_in(duration), event.task);
 
   if (const auto* start = std::get_if<AttemptStarted>(&event.what)) {
     save_start(event.task, *start);
   } else if (const auto* queued = std::get_if<Queued>(&event.what)) {
-    changing().run("UPDATE tasks SET batch = ?, job = '' WHERE id = ?", queued->batch, event.task);
+    change("UPDATE tasks SET batch = ?, job = '' WHERE id = ?", queued->batch, event.task);
   } else if (const auto* end = std::get_if<AttemptEnded>(&event.what)) {
     const Outcome& outcome = end->outcome;
-    changing().run(
+    change(
         "UPDATE attempts SET ended = ?, ending = ?, exit_code = ?, signal = ?, cpu_time = ?, "
         "peak_memory = ?, usage = ?, reason = ? WHERE task = ? AND serial = ?",
         outcome.at.time_since_epoch().count(), name_of(outcome.ending), outcome.exit_code,
@@ -154,7 +196,7 @@ void Store::save_event(const Event& event, const Progress& progress, const std::
 }
 
 void Store::save_start(TaskId task, const AttemptStarted& start) {
-  changing().run(
+  change(
       "INSERT OR REPLACE INTO attempts (task, serial, supervisor, host, job, allocation, "
       "started) "
       "VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -167,7 +209,7 @@ void Store::save_job(TaskId task, const std::string& job, const std::string& rea
 }
 
 void Store::save_metrics(TaskId task, uint32_t serial, const MetricValues& metrics) {
-  changing().run(
+  change(
       "UPDATE attempts SET metrics_digest = ?, metrics = ?, metric_problems = ? "
       "WHERE task = ? AND serial = ?",
       metrics.specs, encode(metrics.found), encode(metrics.problems), task, serial);
@@ -176,6 +218,8 @@ void Store::save_metrics(TaskId task, uint32_t serial, const MetricValues& metri
 void Store::commit() {
   if (!has_changes()) return;
   lock_.confirm();
+  database().run("INSERT OR REPLACE INTO run VALUES ('history_size', ?)",
+                 history_.end_transaction());
   database().run("COMMIT");
   is_unpublished_ = lock_.is_on_network();
 }

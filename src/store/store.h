@@ -9,6 +9,7 @@
 #include <string>
 
 #include "model/campaign.h"
+#include "store/history.h"
 #include "store/run_lock.h"
 #include "store/store_reader.h"
 
@@ -16,8 +17,10 @@ namespace muster {
 
 class Store : public StoreReader {
  public:
-  // Both must outlive the store.
+  // Both must outlive the store. A database that is damaged or missing is rebuilt.
   Store(const RunFolder& folder, const RunLock& lock);
+
+  bool was_rebuilt() const { return was_rebuilt_; }
 
   void save_run(const RunRecord& run);
   void save_kind(const Kind& kind);
@@ -34,7 +37,8 @@ class Store : public StoreReader {
   void mark_removed(TaskId task);
 
   // `event` has brought its task to `progress`.
-  void save_event(const Event& event, const Progress& progress, const std::string& reason);
+  void save_event(const Event& event, const Progress& progress, const std::string& reason,
+                  std::optional<Duration> duration);
   void save_start(TaskId task, const AttemptStarted& start);  // Also corrects one.
   void save_job(TaskId task, const std::string& job, const std::string& reason);
   void save_metrics(TaskId task, uint32_t serial, const MetricValues& metrics);
@@ -44,16 +48,29 @@ class Store : public StoreReader {
   // Once this returns, the changes survive a power cut.
   void commit();
 
+  // Call before the supervisors' journals are removed.
+  void sync_history() { history_.sync(); }
+
   // On a network file system readers see a copy, which this renews with what has been committed.
   void publish();
   bool needs_publishing() const { return is_unpublished_; }
 
  private:
+  HistoryWriter catch_up();
+  // For what a rebuilt database can do without.
   sqlite::Database& changing();
+
+  template <typename... Values>
+  void change(const char* sql, const Values&... values) {
+    changing().run(sql, values...);
+    history_.add(sql, {sqlite::tag(values)...});
+  }
 
   const RunFolder& folder_;
   const RunLock& lock_;
   bool is_unpublished_ = false;
+  bool was_rebuilt_ = false;
+  HistoryWriter history_;
 };
 
 }  // namespace muster

@@ -1,8 +1,12 @@
 #include "store/store_reader.h"
 
+#include <algorithm>
+
 #include "base/errors.h"
+#include "base/strings.h"
 #include "os/file.h"
 #include "store/columns.h"
+#include "store/history.h"
 #include "store/schema.h"
 
 namespace muster {
@@ -39,44 +43,51 @@ TaskRecord read_task(sqlite::Query& row) {
   return task;
 }
 
-Database empty_database() {
+// In memory. It is empty for a run that is still being created.
+Database rebuilt_database(const RunFolder& folder) {
   Database database(":memory:", Database::Access::kWrite);
   database.run_script(kSchema);
+  replay_history(folder.history(), 0, database);
   return database;
 }
 
 // Begins the transaction that all later reads share.
-Database pinned(Database database) {
+Database pinned(const RunFolder& folder, Database database) {
   database.run_script("BEGIN");
   if (database.query("SELECT 1 FROM sqlite_master WHERE name = 'journals'").next()) return database;
-  return empty_database();
+  return rebuilt_database(folder);
 }
 
 Database open_database(const RunFolder& folder) {
   // Read in one go, since on NFS a file vanishes under its readers when the next one replaces it.
   for (int tries = 0; tries < 5 && os::exists(folder.published_database()); ++tries) {
     if (const auto bytes = os::read_file(folder.published_database())) {
-      return pinned(Database::from_bytes(folder.published_database(), *bytes));
+      return pinned(folder, Database::from_bytes(folder.published_database(), *bytes));
     }
   }
-  if (!os::exists(folder.database())) return empty_database();
+  if (!os::exists(folder.database())) return rebuilt_database(folder);
   // The first way writes nothing at all. The second is for a log whose index is missing, and the
   // last for a folder in which that index cannot be made.
   for (const char* options : {"readonly_shm=1", ""}) {
     try {
-      return pinned(Database(folder.database(), Database::Access::kRead, options));
+      return pinned(folder, Database(folder.database(), Database::Access::kRead, options));
     } catch (const FatalError&) {
       continue;
     }
   }
-  return pinned(Database(folder.database(), Database::Access::kRead, "immutable=1"));
+  return pinned(folder, Database(folder.database(), Database::Access::kRead, "immutable=1"));
 }
 
 }  // namespace
 
 StoreReader StoreReader::open(const RunFolder& folder) {
   folder.check_format();
-  return StoreReader(open_database(folder));
+  try {
+    return StoreReader(open_database(folder));
+  } catch (const sqlite::DamageError&) {
+    if (!os::exists(folder.history())) throw;
+    return StoreReader(rebuilt_database(folder));
+  }
 }
 
 RunRecord StoreReader::run() {
@@ -157,6 +168,45 @@ void StoreReader::for_each_task(Detail detail, const std::function<void(TaskReco
     if (detail >= Detail::kCommand) add_command(task);
     visit(task);
   }
+}
+
+std::vector<TaskTally> StoreReader::tally_tasks(const std::function<bool(TaskId)>& is_special,
+                                                const std::function<void(TaskRecord&)>& visit) {
+  constexpr int kFirstFew = 100;
+  constexpr size_t kMostTallies = 64;
+  std::vector<TaskTally> tallies;
+  // The last column is the duration of a plain success, -1 for an untouched task, and else null.
+  auto row = database_.query(
+      "SELECT id, kind, reason, CASE WHEN removed THEN NULL WHEN state = 'done' AND fingerprint = "
+      "ran_fingerprint "
+      "THEN duration WHEN state = 'pending' AND attempts = 0 THEN -1 END FROM tasks ORDER BY id");
+  for (int64_t seen = 0; row.next(); ++seen) {
+    const auto id = static_cast<TaskId>(row.integer());
+    const auto kind = static_cast<uint64_t>(row.integer());
+    const std::string_view reason = row.view();
+    const auto duration = row.optional_integer();
+    const State state = duration < 0 ? State::kPending : State::kDone;
+    const bool is_plain = duration && seen >= kFirstFew && !is_special(id);
+    auto tally = std::ranges::find_if(tallies, [&](const TaskTally& other) {
+      return other.kind == kind && other.state == state && other.reason == reason;
+    });
+    if (!is_plain || tally == tallies.end()) {
+      TaskRecord record = task(id).value_or(TaskRecord());
+      if (is_plain && tallies.size() < kMostTallies)
+        tallies.push_back({record.step, kind, state, std::string(reason)});
+      visit(record);
+    } else {
+      tally->count += 1;
+      tally->time += Duration(std::max<int64_t>(*duration, 0));
+    }
+  }
+  std::erase_if(tallies, [](const TaskTally& tally) { return tally.count == 0; });
+  return tallies;
+}
+
+int64_t StoreReader::history_size() {
+  auto row = database_.query("SELECT value FROM run WHERE key = 'history_size'");
+  return row.next() ? row.integer() : 0;
 }
 
 std::optional<TaskRecord> StoreReader::task(TaskId id) {

@@ -33,6 +33,11 @@ class StoreReader {
   std::optional<TaskRecord> task(TaskId id);  // With its latest attempt.
   std::vector<TaskId> active_tasks();
 
+  // Like for_each_task() with kAttempt, and many times faster. Beyond the first few, tasks that are
+  // done or have never started are only counted, unless `is_special` holds for them.
+  std::vector<TaskTally> tally_tasks(const std::function<bool(TaskId)>& is_special,
+                                     const std::function<void(TaskRecord&)>& visit);
+
   // For each task whose latest attempt has ended: by which specs its metrics were read, if at all.
   void for_each_metrics_digest(const std::function<void(TaskId, std::optional<uint64_t>)>& visit);
   std::map<std::string, Duration> mean_success_times();  // By step.
@@ -41,6 +46,7 @@ class StoreReader {
   explicit StoreReader(sqlite::Database database) : database_(std::move(database)) {}
 
   sqlite::Database& database() { return database_; }
+  int64_t history_size();  // As much as the database holds.
 
  private:
   void add_attempt(TaskRecord& task);

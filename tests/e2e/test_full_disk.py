@@ -1,9 +1,5 @@
 """A full disk stops new starts with exit 3, and nothing finished is run again afterwards."""
 
-import errno
-import subprocess
-from pathlib import Path
-
 import pytest
 from harness import hold, is_alive, wait_until
 from mishaps import (
@@ -17,37 +13,7 @@ from mishaps import (
     wait_for_death,
     wait_for_starts,
 )
-
-MOUNT = "mount -t tmpfs -o size=4m none runs"
-
-
-class SmallDisk:
-    """Puts the project's runs on a tmpfs, which only what is started with `prefix` can see."""
-
-    def __init__(self, project):
-        (project.path / "runs").mkdir()
-        self._keeper = subprocess.Popen(
-            ["unshare", "-rm", "sh", "-c", f"{MOUNT} && echo && exec cat"],
-            cwd=project.path,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-        )
-        assert self._keeper.stdout.readline()
-        pid = self._keeper.pid
-        self.prefix = ["nsenter", f"--target={pid}", "-U", "-m", "--preserve-credentials", "--wd"]
-        self._ballast = Path(f"/proc/{pid}/cwd/runs/ballast")
-
-    def fill(self):
-        with open(self._ballast, "ab", buffering=0) as file, pytest.raises(OSError) as caught:
-            while True:
-                file.write(bytes(4096))
-        assert caught.value.errno == errno.ENOSPC
-
-    def make_room(self):
-        self._ballast.unlink()
-
-    def close(self):
-        self._keeper.communicate()
+from small_disk import SmallDisk
 
 
 @pytest.fixture

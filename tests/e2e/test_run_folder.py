@@ -65,10 +65,9 @@ def test_run_of_a_later_format_is_refused_and_left_as_it_is(project, command):
     assert contents() == before
 
 
-@pytest.mark.parametrize("name", ["format", "state.db"])
-def test_damaged_run_is_named_and_nothing_is_run_again(project, name):
+def test_damaged_run_is_named_and_nothing_is_run_again(project):
     finished_run(project)
-    (bookkeeping(project) / name).write_bytes(b"rubbish " * 1000)
+    (bookkeeping(project) / "format").write_bytes(b"rubbish " * 1000)
     assert "is damaged" in project.run(expect=3).stderr
     assert "is damaged" in project.muster("status", expect=3).stderr
     assert len(project.lines("starts")) == 2

@@ -41,7 +41,7 @@ class StoredRun : public testing::TestWithParam<const char*> {
 
   void record(const Event& event) {
     ASSERT_TRUE(apply(progress, event, 0));
-    store->save_event(event, progress, reason_after(progress, event));
+    store->save_event(event, progress, reason_after(progress, event), std::nullopt);
   }
   void start() { record({1, AttemptStarted{.serial = 1, .supervisor = "token"}}); }
 
