@@ -63,6 +63,7 @@ class Runner : private Launched {
   void take_back(TaskIndex index, Returned returned);
   void hear_clusters();
   void retract_doomed();
+  void retract_outdated();
   void leave_clusters();
 
   void stop(TaskIndex index, Urgency urgency);

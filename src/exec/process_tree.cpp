@@ -85,7 +85,7 @@ void ProcessTree::stop(Ending why, bool hurry) {
     kill_at_ = os::now();
   } else if (!kill_at_) {
     const bool may_save = why == Ending::kCancelled || why == Ending::kLost;
-    if (may_save && !status_) ask_to_save();
+    if (may_save && (!status_ || has_lost_its_shell())) ask_to_save();
     term_at_ = may_save ? saved_by_.value_or(os::now()) : os::now();
   }
 }
@@ -106,7 +106,9 @@ bool ProcessTree::advance() {
   const Instant now = os::now();
   if (status_) {
     ask_at_.reset();
-    if (!kill_at_) term_at_ = std::min(term_at_.value_or(Instant::max()), now + kLeftoverDelay);
+    const bool awaits_save = has_lost_its_shell() && saved_by_ && term_at_;
+    if (!kill_at_ && !awaits_save)
+      term_at_ = std::min(term_at_.value_or(Instant::max()), now + kLeftoverDelay);
   }
   if (ask_at_ && now >= *ask_at_) {
     ask_to_save();
@@ -134,6 +136,11 @@ std::optional<Instant> ProcessTree::next_deadline() const {
   return ask_at_ ? std::min(ask_at_, time_up_at_) : time_up_at_;
 }
 
+// A TERM to all processes kills a shell at once, while the program that it ran may live to save.
+bool ProcessTree::has_lost_its_shell() const {
+  return status_ && WIFSIGNALED(*status_) && WTERMSIG(*status_) == SIGTERM;
+}
+
 bool ProcessTree::reap() {
   for (;;) {
     int status = 0;
@@ -141,7 +148,8 @@ bool ProcessTree::reap() {
     const pid_t pid = ::wait4(-1, &status, WNOHANG | __WALL, &usage);
     if (pid <= 0) return pid == 0;
     accounts_.add(usage);
-    if (pid == first_ && !status_) {
+    const bool has_saved = saves_ && WIFEXITED(status) && WEXITSTATUS(status) == saves_->exit_code;
+    if ((pid == first_ && !status_) || (has_saved && has_lost_its_shell())) {
       status_ = status;
       ended_at_ = os::wall_clock();
     }

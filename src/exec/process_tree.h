@@ -35,6 +35,7 @@ class ProcessTree {
 
  private:
   bool reap();  // Gives whether any child is left.
+  bool has_lost_its_shell() const;
 
   pid_t first_;
   std::optional<Duration> time_limit_;
