@@ -86,6 +86,7 @@ Queued Dispatcher::hand_to_cluster(const Placement& placement, std::vector<Neede
         return order;
       },
       std::move(needs));
+  ticket.terms = terms_for(campaign_, source_, options_, task);
   prepare_start(task, ticket.order().command);
   return {run_.executor().cluster(options_.capacity.place).enqueue(std::move(ticket))};
 }

@@ -98,6 +98,39 @@ void Runner::retract_doomed() {
   });
 }
 
+// A job that still waits would run what the campaign used to say, or go by an earlier attempt of a
+// task that it needs.
+void Runner::retract_outdated() {
+  if (at_cluster_.empty() || options.capacity.place == Place::kLocal) return;
+  ClusterExecutor& cluster = run.executor().cluster(options.capacity.place);
+  const auto is_to_run_anew = [&](TaskIndex index) {
+    const Task& task = campaign.tasks[index];
+    return task.part == Part::kSelected && task.progress.state == State::kPending;
+  };
+  const auto is_outdated = [&](const Task& task) {
+    const std::string terms = cluster.terms_of(task.id);
+    if (terms.empty()) return false;  // It is at another cluster.
+    return terms != terms_for(campaign, source, options, task) ||
+           std::ranges::any_of(task.gates, [&](GateIndex gate) {
+             return campaign.gates[gate].until != Until::kNothing &&
+                    std::ranges::any_of(campaign.gates[gate].members, is_to_run_anew);
+           });
+  };
+
+  int64_t count = 0;
+  for (const TaskIndex index : std::set(at_cluster_)) {  // A task comes after those that it needs.
+    const Task& task = campaign.tasks[index];
+    if (task.part != Part::kSelected || active_.contains(index) || !is_outdated(task)) continue;
+    cluster.stop(task.id, Urgency::kRetract);
+    take_events(cluster.take_events());
+    ++count;
+  }
+  if (count == 0) return;
+  settle();
+  observer.note(fmt::format("submitting {} anew, for changes since {} queued",
+                            count_of(count, "waiting task"), count == 1 ? "it was" : "they were"));
+}
+
 void Runner::leave_clusters() {
   if (has_left_clusters_) return;
   for (auto& [place, cluster] : run.executor().clusters()) take_events(cluster.let_go());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/digest.h"
 #include "base/strings.h"
 #include "os/path.h"
 #include "os/process.h"
@@ -60,6 +61,11 @@ bool depends_on_results(const Campaign& campaign, TaskSource& source, const Task
   } catch (const Error&) {
     return true;
   }
+}
+
+SiteSettings site_of(const LaunchOptions& options) {
+  const auto site = options.clusters.sites.find(options.capacity.place);
+  return site != options.clusters.sites.end() ? site->second : SiteSettings();
 }
 
 bool may_grow(const Campaign& campaign, const Gate& gate) {
@@ -123,6 +129,28 @@ int TicketMaker::next_ports(int count) {
   if (count == 0) return 0;
   if (next_port_ + count > kPortCount) next_port_ = 0;
   return kFirstPort + std::exchange(next_port_, next_port_ + count);
+}
+
+std::string terms_for(const Campaign& campaign, TaskSource& source, const LaunchOptions& options,
+                      const Task& task) {
+  const Kind& kind = campaign.kind_of(task);
+  Diagnostics none;
+  Order order{.start = {.allocation = {kind.request}},
+              .command = source.preview(campaign, task, none),
+              .time_limit = kind.time_limit,
+              .saves = kind.saves};
+  order.start.allocation.request.gpu.overflows = 0;
+  place_container(campaign, options, order.command.container);
+
+  Digester digester;
+  digester.add(encode(order)).add(kind.retries);
+  const auto add_settings = [&](const Variables& settings) {
+    for (const auto& [key, value] : settings) digester.add(key).add(value);
+  };
+  add_settings(order.command.slurm);
+  add_settings(order.command.htcondor);
+  add_settings(site_of(options).settings);
+  return fmt::format("{:016x}", digester.value());
 }
 
 std::optional<std::vector<NeededTask>> needs_for_cluster(
@@ -191,11 +219,8 @@ std::vector<std::string> describe_submissions(const Campaign& campaign, TaskSour
                               count_of(later, "task"), later == 1 ? "it needs" : "they need"));
 
   const std::unique_ptr<Cluster> cluster = make_cluster(place);
-  const auto site = options.clusters.sites.find(place);
-  const Shipment shipment =
-      Bundler().pack(std::move(batch), *cluster,
-                     site != options.clusters.sites.end() ? site->second : SiteSettings(),
-                     cluster->limits({}).value_or(SiteLimits()));
+  const Shipment shipment = Bundler().pack(std::move(batch), *cluster, site_of(options),
+                                           cluster->limits({}).value_or(SiteLimits()));
   if (!shipment.refused.empty()) throw UsageError(shipment.refused.front().second);
   std::vector<std::string> texts;
   for (const Submission& submission : shipment.submissions) {

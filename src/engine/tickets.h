@@ -33,6 +33,10 @@ class TicketMaker {
   int next_port_;
 };
 
+// Sums up all that the campaign and the site's settings ask of the cluster for this task.
+std::string terms_for(const Campaign& campaign, TaskSource& source, const LaunchOptions& options,
+                      const Task& task);
+
 // The unfinished tasks that a waiting task needs, if a cluster can do the waiting for it: all of
 // them must be among those for which `is_submitted` holds, and nothing that they do may change its
 // command.

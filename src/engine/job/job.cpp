@@ -9,7 +9,7 @@
 #include "engine/gpu_keeper.h"
 #include "engine/job/job_book.h"
 #include "engine/job/travel.h"
-#include "exec/cluster/job_watch.h"
+#include "exec/cluster/watched_job.h"
 #include "exec/htcondor/htcondor.h"
 #include "exec/local/local_executor.h"
 #include "exec/slurm/slurm.h"
@@ -29,7 +29,9 @@ namespace {
 using namespace std::chrono_literals;
 using Entry = JobBook::Entry;
 
+constexpr int kWarningSignal = SIGUSR1;  // The cluster's, that the job is about to be ended.
 constexpr Duration kRequestInterval = 500ms;
+constexpr Duration kNetworkRequestInterval = 3s;  // Thousands of jobs may be asking one server.
 
 // On the node, since the job's journal has all that must last.
 class ScratchFolder {
@@ -71,7 +73,8 @@ class Job {
       : folder_(folder),
         index_(index),
         book_(book),
-        lanes_(manifest.lanes),
+        request_interval_(os::is_on_network(folder.path()) ? kNetworkRequestInterval
+                                                           : kRequestInterval),
         campaign_(campaign_of(book.entries(), manifest)),
         capacity_{.tasks = manifest.lanes},
         gpus_(campaign_, {.has_cards_to_itself = true}, silence_),
@@ -86,7 +89,8 @@ class Job {
   // Gives false if the cluster has ended the job.
   bool run() {
     obey_requests();
-    for (TaskIndex index = 0; index < campaign_.tasks.size(); ++index) admit(index);
+    NeedsCheck needs(std::string(os::parent_of(folder_.path())));
+    for (TaskIndex index = 0; index < campaign_.tasks.size(); ++index) admit(index, needs);
     while (!running_.empty() || (scheduler_.has_queue() && !is_ending_)) {
       const Decisions decisions = is_ending_ ? Decisions() : decide();
       if (running_.empty() && !decisions.waiting.empty()) break;  // They do not fit here.
@@ -98,15 +102,13 @@ class Job {
   }
 
  private:
-  void admit(TaskIndex index) {
+  void admit(TaskIndex index, NeedsCheck& needs) {
     Entry& entry = book_.entries()[index];
     if (entry.is_given_up) return;
-    auto objection = objection_to(entry.ticket, os::parent_of(folder_.path()));
-    if (const auto lack = lack_for(campaign_.kind_of(campaign_.tasks[index]).request, capacity_);
-        lack && !objection) {
-      objection = Returned{State::kFailed, "cannot start in its job: " + lack->message};
-    }
-    if (objection) return book_.give_back(entry, std::move(*objection));
+    if (auto objection = needs.objection_to(entry.ticket))
+      return book_.give_back(entry, std::move(*objection));
+    if (const auto lack = lack_for(campaign_.kind_of(campaign_.tasks[index]).request, capacity_))
+      return book_.give_back(entry, {State::kFailed, "cannot start in its job: " + lack->message});
     scheduler_.enqueue(index);
   }
 
@@ -126,7 +128,7 @@ class Job {
         decisions.waiting.clear();
         continue;
       }
-      book_.start(entry, order->start, book_.starts() < lanes_);
+      book_.start(entry, order->start, !has_waited_);
       running_[placement.task] = order->start.allocation;
       orders.emplace_back(placement.task, std::move(*order));
     }
@@ -172,6 +174,7 @@ class Job {
   }
 
   void wait() {
+    has_waited_ = true;
     os::Poller poller;
     poller.watch(signals_.fd());
     poller.wake_at(next_request_look_);
@@ -180,11 +183,10 @@ class Job {
     poller.wait();
 
     for (const int signal : signals_.take()) {
-      if (signal != SIGUSR1 && std::exchange(is_cut_, true)) continue;
-      is_ending_ = true;
-      for (const auto& [index, allocation] : running_) {
-        executor_.stop(campaign_.tasks[index].id,
-                       signal == SIGUSR1 ? Urgency::kSave : Urgency::kGentle);
+      if (signal == kWarningSignal) {
+        wind_down(Urgency::kSave);
+      } else if (!std::exchange(is_cut_, true)) {
+        wind_down(Urgency::kGentle);
       }
     }
     for (Event& event : executor_.collect(poller))
@@ -192,6 +194,12 @@ class Job {
     if (const auto due = gpus_.next_sample(false); due && os::now() >= *due) gpus_.sample();
     if (os::now() >= next_request_look_) obey_requests();
     if (is_ending_ || !scheduler_.has_queue()) book_.write();
+  }
+
+  void wind_down(Urgency urgency) {
+    is_ending_ = true;
+    for (const auto& [index, allocation] : running_)
+      executor_.stop(campaign_.tasks[index].id, urgency);
   }
 
   void take_end(TaskId task, Outcome& outcome) {
@@ -204,27 +212,32 @@ class Job {
     if (is_cut_ && was_ended && !stopped_.contains(task))
       return book_.cut(entry, std::move(outcome));
 
-    if (outcome.ending == Ending::kExited && outcome.exit_code != 0) {
-      const int64_t kills = os::out_of_memory_kills();
-      if (std::exchange(memory_kills_, kills) < kills) {
-        outcome.ending = Ending::kOutOfMemory;
-        outcome.reason = "its job ran out of memory; raise 'memory'";
-      }
+    const bool has_failed = outcome.ending == Ending::kExited && outcome.exit_code != 0;
+    if (has_failed && has_new_memory_kills()) {
+      outcome.ending = Ending::kOutOfMemory;
+      outcome.reason = "its job ran out of memory; raise 'memory'";
     }
     book_.end(entry, std::move(outcome));
   }
 
+  bool has_new_memory_kills() {
+    const int64_t kills = os::out_of_memory_kills();
+    return std::exchange(memory_kills_, kills) < kills;
+  }
+
   void obey_requests() {
-    next_request_look_ = os::now() + kRequestInterval;
+    next_request_look_ = os::now() + request_interval_;
     const std::vector<StopRequest> requests = folder_.stop_requests(index_);
     if (requests.size() <= obeyed_) return;
     for (; obeyed_ < requests.size(); ++obeyed_) {
       const StopRequest& request = requests[obeyed_];
-      if (request.task != kEveryTask) {
-        stop(book_.entries()[book_.index_of(request.task)], request.urgency);
+      if (request.task == kEveryTask) {
+        for (Entry& entry : book_.entries()) stop(entry, request.urgency);
         continue;
       }
-      for (Entry& entry : book_.entries()) stop(entry, request.urgency);
+      Entry& entry = book_.entries()[book_.index_of(request.task)];
+      const bool is_too_late = entry.is_open && request.urgency == Urgency::kRetract;
+      if (!is_too_late) stop(entry, request.urgency);
     }
     scheduler_.withdraw_if([&](TaskIndex index) { return book_.entries()[index].is_given_up; });
     book_.write();
@@ -242,8 +255,8 @@ class Job {
   const SubmissionFolder& folder_;
   int index_;
   JobBook& book_;
-  int lanes_;
-  os::Signals signals_{SIGTERM, SIGINT, SIGHUP, SIGUSR1};
+  Duration request_interval_;
+  os::Signals signals_{SIGTERM, SIGINT, SIGHUP, kWarningSignal};
   ScratchFolder scratch_;
   SilentObserver silence_;
   Campaign campaign_;
@@ -256,11 +269,28 @@ class Job {
   std::set<TaskId> stopped_;
   size_t obeyed_ = 0;
   Instant next_request_look_;
-
   int64_t memory_kills_ = os::out_of_memory_kills();
+  bool has_waited_ = false;
   bool is_ending_ = false;  // Nothing more is to start.
   bool is_cut_ = false;
 };
+
+// To the job's next start, or else to the runner. Gives the job's exit code.
+int pass_on_the_rest(JobBook& book, const Manifest& manifest, const std::string& job) {
+  const bool has_more = !std::ranges::all_of(book.entries(), &Entry::is_given_up);
+  const bool has_advanced = book.starts() > 0;
+  if (has_more && has_advanced && manifest.stands_alone) {
+    if (manifest.place != Place::kSlurm) return kAgainExitCode;
+    if (slurm::requeue(job)) return 0;
+  }
+  for (Entry& entry : book.entries()) {
+    if (entry.is_given_up) continue;
+    book.give_back(entry, has_advanced ? Returned{State::kPending, "given back by its job"}
+                                       : Returned{State::kFailed, "its job had no room for it"});
+  }
+  book.write();
+  return 0;
+}
 
 }  // namespace
 
@@ -289,19 +319,7 @@ int run_job(const std::string& submission_folder, int index, const std::string& 
 
   if (!Job(folder, index, manifest, book).run()) return 0;
 
-  const bool has_more = !std::ranges::all_of(book.entries(), &Entry::is_given_up);
-  const bool has_advanced = book.starts() > 0;
-  if (has_more && has_advanced && manifest.stands_alone) {
-    if (!is_slurm) return kAgainExitCode;
-    if (slurm::requeue(claim.job)) return 0;
-  }
-  for (Entry& entry : book.entries()) {
-    if (entry.is_given_up) continue;
-    book.give_back(entry, has_advanced ? Returned{State::kPending, "given back by its job"}
-                                       : Returned{State::kFailed, "its job had no room for it"});
-  }
-  book.write();
-  return 0;
+  return pass_on_the_rest(book, manifest, claim.job);
 }
 
 }  // namespace muster

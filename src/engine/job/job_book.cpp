@@ -13,6 +13,13 @@ namespace {
 using namespace std::chrono_literals;
 using namespace job_record;
 
+// As in the runner, which may not be there to end such a loop.
+constexpr int kMostQuickRestarts = 100;
+
+bool is_quick_restart(const JobBook::Entry& entry, const Outcome& outcome) {
+  return outcome.ending == Ending::kSaved && outcome.at - entry.started_at < 1s;
+}
+
 std::map<TaskId, State> states_in(const std::string& journal) {
   std::map<TaskId, State> states;
   int64_t offset = 0;
@@ -62,7 +69,9 @@ void JobBook::start(Entry& entry, const AttemptStarted& start, bool has_whole_ti
 
 void JobBook::end(Entry& entry, Outcome outcome) {
   const Ticket& ticket = entry.ticket;
-  const bool needs_runner = outcome.ending == Ending::kPaused ||
+  const bool is_looping =
+      is_quick_restart(entry, outcome) && entry.quick_restarts >= kMostQuickRestarts;
+  const bool needs_runner = is_looping || outcome.ending == Ending::kPaused ||
                             outcome.ending == Ending::kDiskFull ||
                             outcome.ending == Ending::kNotStarted;
   AttemptEnded ended{ticket.progress.serial, std::move(outcome)};
@@ -100,10 +109,13 @@ void JobBook::take(Entry& entry, const JobRecord& record) {
   if (const auto* start = std::get_if<Start>(&record.what)) {
     entry.is_open |= apply(ticket.progress, {record.task, start->attempt}, ticket.retries);
     entry.cut.reset();
+    entry.started_at = start->attempt.at;
   } else if (const auto* end = std::get_if<End>(&record.what); end != nullptr && entry.is_open) {
     apply(ticket.progress, {record.task, end->attempt}, ticket.retries);
     entry.is_open = false;
     entry.is_given_up = !end->attempt.stays;
+    entry.quick_restarts =
+        is_quick_restart(entry, end->attempt.outcome) ? entry.quick_restarts + 1 : 0;
   } else if (const auto* cut = std::get_if<Cut>(&record.what)) {
     entry.cut = cut->attempt.outcome;
   } else if (std::holds_alternative<Returned>(record.what)) {
@@ -111,13 +123,17 @@ void JobBook::take(Entry& entry, const JobRecord& record) {
   }
 }
 
-std::optional<Returned> objection_to(const Ticket& ticket, const std::string& jobs) {
+State NeedsCheck::state_of(const NeededTask& need) {
+  const std::string path = SubmissionFolder(jobs_folder_ + "/" + need.submission).journal(need.job);
+  const auto [journal, is_new] = journals_.try_emplace(path);
+  if (is_new) journal->second = states_in(path);
+  return journal->second[need.task];
+}
+
+std::optional<Returned> NeedsCheck::objection_to(const Ticket& ticket) {
   std::optional<Returned> objection;
-  std::map<std::string, std::map<TaskId, State>> journals;
   for (const NeededTask& need : ticket.needs) {
-    const std::string path = fmt::format("{}/{}/{}.journal", jobs, need.submission, need.job);
-    if (!journals.contains(path)) journals[path] = states_in(path);
-    const State state = journals[path][need.task];
+    const State state = state_of(need);
     if (!has_ended(state)) {
       objection = Returned{State::kPending, fmt::format("waiting for task {}", need.task)};
     } else if (!has_succeeded(state) && !need.may_fail) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "exec/cluster/job_journal.h"
@@ -16,6 +18,8 @@ class JobBook {
     bool is_given_up = false;  // The job has no more to do with it.
     bool is_open = false;
     std::optional<Outcome> cut;
+    Timestamp started_at;
+    int quick_restarts = 0;  // In a row.
   };
 
   // Replays the journal, and closes the attempts that an earlier start has left open.
@@ -46,8 +50,18 @@ class JobBook {
   std::vector<JobRecord> unwritten_;
 };
 
-// Why a task must not start, by the journals of the tasks that it needs. `jobs` is the folder of
-// all submissions.
-std::optional<Returned> objection_to(const Ticket& ticket, const std::string& jobs);
+// Says why a task must not start, by the journals of the tasks that it needs. Reads each once.
+class NeedsCheck {
+ public:
+  explicit NeedsCheck(std::string jobs_folder) : jobs_folder_(std::move(jobs_folder)) {}
+
+  std::optional<Returned> objection_to(const Ticket& ticket);
+
+ private:
+  State state_of(const NeededTask& need);
+
+  std::string jobs_folder_;
+  std::map<std::string, std::map<TaskId, State>> journals_;
+};
 
 }  // namespace muster

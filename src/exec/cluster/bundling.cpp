@@ -28,6 +28,7 @@ struct Group {
 struct Shape {
   int64_t size = 1;
   int lanes = 1;
+  Duration length = Duration::max();  // Of one task, at most, as far as is known.
 };
 
 int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
@@ -90,10 +91,10 @@ Shape shape_of(const Group& group, const SiteSettings& site, const SiteLimits& l
     return {};
 
   const int lanes = lanes_for(request, group.settings);
-  if (site.bundle) return {*site.bundle, lanes};
   // Tasks of a step differ, so what they took on average is taken twice.
   const Duration length = std::min(order.time_limit.value_or(Duration::max()),
                                    sample.usual_time ? 2 * *sample.usual_time : Duration::max());
+  if (site.bundle) return {*site.bundle, lanes, length};
   if (length > kShortTask || order.saves || !limits.bundles_short_tasks) {
     return request.gpu.is_wanted() ? Shape{lanes, lanes} : Shape{};
   }
@@ -103,7 +104,7 @@ Shape shape_of(const Group& group, const SiteSettings& site, const SiteLimits& l
   const int64_t rounds = std::max<int64_t>(room / std::max<Duration>(length, 1s), 1);
   const int64_t count = std::ssize(group.tickets);
   const int64_t jobs = divide_up(count, std::min(rounds * lanes, kLargestBundle));
-  return {divide_up(count, jobs), lanes};
+  return {divide_up(count, jobs), lanes, length};
 }
 
 void size_jobs(Submission& submission, Shape shape) {
@@ -118,7 +119,11 @@ void size_jobs(Submission& submission, Shape shape) {
   const GpuRequest& gpu = submission.request.gpu;
   const bool may_take_turns = gpu.is_wanted() && gpu.share == Share{};
   const int64_t rounds = may_take_turns ? size : divide_up(size, submission.lanes);
-  if (rounds > 1) submission.time_limit = *order.time_limit * rounds + kBundleMargin;
+  // The last task still gets its whole time, unless the others take so little of it that asking
+  // for more would only risk the site's limits.
+  const Duration before_last = std::min(shape.length, *order.time_limit) * (rounds - 1);
+  if (before_last > *order.time_limit / 10)
+    submission.time_limit = before_last + *order.time_limit + kBundleMargin;
 }
 
 std::string title_for(const Batch& batch, const Submission& submission) {

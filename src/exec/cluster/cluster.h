@@ -39,14 +39,20 @@ struct JobStatus {
   Ending ending = Ending::kExited;
   bool needs_attention = false;  // It will wait for ever unless someone acts.
   bool needs_removal = false;    // It is over, but still in the queue.
+  bool is_unknown = false;       // Its state is that of a newer release.
 };
 
 using JobStatuses = std::map<int, JobStatus>;
 
 struct Question {
+  struct Job {
+    std::string claimant;  // The id in its journal, if it has one. No other job of its name counts.
+    int64_t journal_size = 0;
+  };
+
   std::string name;  // Of the submission.
   std::vector<Sent> sent;
-  std::vector<int> jobs;  // Those that still have tasks.
+  std::map<int, Job> jobs;  // Those that still have tasks.
 };
 
 struct Report {
@@ -55,12 +61,14 @@ struct Report {
   // Jobs may be missing from a list that is only partial. They are gone only if none of their
   // submission is listed, twice running.
   bool is_partial = false;
+  std::vector<Question> asked;  // Left to the caller.
 };
 
 struct Receipt {
   enum class Verdict {
     kAccepted,
     kMaybe,    // Look for it before trying again.
+    kUnclear,  // Likewise, but it may be a refusal in a site's own words.
     kLater,    // The cluster is out of reach, or closed for now.
     kTooMany,  // Fewer jobs may pass.
     kRefused,

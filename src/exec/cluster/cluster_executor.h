@@ -4,7 +4,6 @@
 // and those are written before anything is submitted, so a later runner finds all that may exist.
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -14,6 +13,7 @@
 #include "exec/cluster/bundling.h"
 #include "exec/cluster/errand.h"
 #include "exec/cluster/job_watch.h"
+#include "exec/cluster/outbox.h"
 #include "exec/cluster/pace.h"
 
 namespace muster {
@@ -22,11 +22,14 @@ inline Place place_of_batch(const std::string& batch) {
   return batch.starts_with('h') ? Place::kHtcondor : Place::kSlurm;
 }
 
+// A command that submits holds this lock. One that a killed runner has left must end before the
+// absence of its jobs means anything.
+os::Fd await_submitters(const std::string& run_dir, const std::stop_token& stop);
+
 class ClusterExecutor : public Executor {
  public:
   struct Options {
     std::string run_dir;
-
     SiteSettings site;
     std::string campaign;
     bool stands_alone = false;
@@ -45,8 +48,11 @@ class ClusterExecutor : public Executor {
   std::vector<Event> collect(const os::Poller& poller) override;
   void tidy() override {}
 
-  // What the journals of adopted tasks tell at once.
+  // What has become of the adopted tasks, by their journals and by one query, for which it waits.
   std::vector<Event> catch_up();
+  // The terms of an adopted task's ticket.
+  std::string terms_of(TaskId task) const;
+  std::vector<Event> take_events() { return std::exchange(news_.events, {}); }
   // Gives back what has not been submitted, and leaves the rest to the cluster.
   std::vector<Event> let_go();
   // For a reader: looks at the journals, and perhaps asks the cluster, once.
@@ -58,34 +64,39 @@ class ClusterExecutor : public Executor {
 
   bool has_unsent() const { return !gathered_.empty() || !outbox_.empty(); }
   bool is_delayed() const { return is_delayed_; }  // By the cluster, in sending those.
-  bool has_jobs_to_remove() const { return !news_.unwanted_jobs.empty() || is_removing_; }
+  bool has_jobs_to_remove() const;
   // Set once the cluster has refused the first submission. Its tasks are pending again.
   const std::optional<std::string>& refusal() const { return refusal_; }
 
  private:
-  struct Outgoing {
-    std::shared_ptr<const Submission> submission;
-    int next = 0;
-    int portion = INT32_MAX;
-    std::optional<int> doubtful_until;  // Jobs [next, this) may have been accepted.
+  struct Adoptable {
+    JobPlace place;
+    std::string terms;
   };
 
   void load_batch(const std::string& batch);
-  JobWatch& watch(SubmissionFolder folder, const SubmissionFolder::Contents& contents);
+  JobWatch& watch(SubmissionFolder folder, const Manifest& manifest, size_t jobs);
   void look();
-  std::vector<Question> questions() const;
   bool has_tasks() const;
-
+  std::vector<Question> questions() const;
+  Report query(std::vector<Question> asked, const std::stop_token& stop) const;
   void begin_errand();
+  void ask();
+  void take_report(const Report& report, Instant asked);
+  void remove_jobs();
+
+  // In cluster_executor_sending.cpp.
+  bool may_send() const { return !outbox_.empty() && !outbox_.doubt(); }
+  JobWatch& first_in_outbox() { return watches_.at(outbox_.first().name); }
+  int jobs_at_cluster() const;
   void learn_limits();
   void seal_batch();
   void send();
-  void take_receipt(const Receipt& receipt, int to);
-  void accept(const std::string& id, int to);
+  void take_receipt(const Receipt& receipt, Outbox::Portion portion);
+  void settle_doubt(const Report& report);
+  void accept(const std::string& id, Outbox::Portion portion);
   void delay(const std::string& words);
-  void ask();
-  void take_report(const std::vector<Question>& asked, const Report& report, Instant when);
-  void remove_jobs();
+  void give_up();
 
   Place place_;
   std::unique_ptr<Cluster> cluster_;
@@ -98,9 +109,11 @@ class ClusterExecutor : public Executor {
   std::string batch_;
   std::map<TaskId, Ticket> gathered_;
   std::vector<TaskId> gathering_order_;
-  std::deque<Outgoing> outbox_;
+  Outbox outbox_;
+  std::string complaint_;  // In the last receipt.
   std::map<std::string, JobWatch> watches_;
-  std::map<std::pair<std::string, TaskId>, JobPlace> in_batches_;  // Of an earlier runner.
+  std::map<std::pair<std::string, TaskId>, Adoptable> in_batches_;  // Of an earlier runner.
+  std::map<TaskId, std::string> terms_;
   std::map<TaskId, JobPlace> places_;
 
   os::FolderWatch folder_watch_;
@@ -110,6 +123,7 @@ class ClusterExecutor : public Executor {
   bool is_delayed_ = false;
   bool has_told_of_delay_ = false;
   bool has_told_of_silence_ = false;
+  bool is_sending_ = false;
   bool is_removing_ = false;
   int failed_removals_ = 0;
   bool has_had_jobs_ = false;

@@ -22,11 +22,10 @@ class Pace {
   void queried(Instant now, bool has_answered) {
     asked_ = now;
     usual_gap_ = poll_.value_or(std::clamp(2 * usual_gap_, kFirstGap, kUsualGap));
-    query_gap_ = has_answered ? usual_gap_
-                              : std::clamp(2 * query_gap_, usual_gap_,
-                                           std::max(kLongestGap, 8 * poll_.value_or(Duration())));
-    if (!has_answered && poll_) query_gap_ = std::min(query_gap_, 8 * *poll_);
+    const Duration longest = poll_ ? 8 * *poll_ : kLongestGap;
+    query_gap_ = has_answered ? usual_gap_ : std::clamp(2 * query_gap_, usual_gap_, longest);
   }
+  void query_at_once() { query_gap_ = {}; }
   // Something has happened that only the cluster can explain.
   void hasten_query() {
     if (poll_) return;
@@ -42,7 +41,8 @@ class Pace {
     send_gap_ = std::clamp(2 * send_gap_, std::min(kFirstGap, poll_.value_or(kFirstGap)),
                            2 * poll_.value_or(kUsualGap));
   }
-  void hasten_send() { send_gap_ = std::min(send_gap_, kGathering); }
+  // A job has left, so there may be room for another.
+  void hasten_send() { send_gap_ = std::min(send_gap_, kRefillGap); }
 
   Instant next_look(bool has_news) const {
     return looked_ +
@@ -58,6 +58,7 @@ class Pace {
   static constexpr Duration kUsualGap = std::chrono::seconds(30);
   static constexpr Duration kLongestGap = std::chrono::minutes(2);
   static constexpr Duration kGathering = std::chrono::seconds(1);
+  static constexpr Duration kRefillGap = std::chrono::seconds(5);
   static constexpr Duration kShortestLookGap = std::chrono::milliseconds(20);
   static constexpr Duration kLookGap = std::chrono::seconds(1);
   static constexpr int kTimeBetweenPerCost = 20;

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "base/strings.h"
@@ -52,7 +54,7 @@ SubmissionFolder SubmissionFolder::create(const Submission& submission) {
     FieldWriter fields("job");
     std::string tickets;
     for (const Ticket& ticket : submission.jobs[job]) {
-      fields.integer("task", ticket.task());
+      fields.integer("task", ticket.task()).text("terms", ticket.terms);
       tickets += encode(ticket);
     }
     if (submission.travels_from) {
@@ -71,6 +73,8 @@ SubmissionFolder SubmissionFolder::create(const Submission& submission) {
 
 std::string SubmissionFolder::name() const { return std::string(os::name_of(path_)); }
 
+std::string SubmissionFolder::batch() const { return name().substr(0, name().rfind('-')); }
+
 std::string SubmissionFolder::file(std::string_view name) const {
   return os::join_path(path_, name);
 }
@@ -87,6 +91,9 @@ std::optional<SubmissionFolder::Contents> SubmissionFolder::read() const {
     std::vector<TaskId>& tasks = contents->tasks.emplace_back();
     for (const std::string& id : fields.texts("task"))
       tasks.push_back(static_cast<TaskId>(parse_integer(id).value_or(0)));
+    const std::vector<std::string> terms = fields.texts("terms");
+    for (size_t i = 0; i < std::min(tasks.size(), terms.size()); ++i)
+      contents->terms[tasks[i]] = terms[i];
   });
   return contents;
 }

@@ -8,6 +8,7 @@
 //                K.stop      which of them the runner wants ended
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -71,6 +72,7 @@ class SubmissionFolder {
 
   const std::string& path() const { return path_; }
   std::string name() const;
+  std::string batch() const;
   std::string file(std::string_view name) const;
   std::string file_of_job(int job, std::string_view suffix) const;
   std::string journal(int job) const { return file_of_job(job, "journal"); }
@@ -79,6 +81,7 @@ class SubmissionFolder {
   struct Contents {
     Manifest manifest;
     std::vector<std::vector<TaskId>> tasks;  // By job.
+    std::map<TaskId, std::string> terms;
   };
   std::optional<Contents> read() const;
   std::vector<Ticket> tickets(int job) const;

@@ -27,7 +27,8 @@ struct Ticket {
   int retries = 0;
   std::vector<NeededTask> needs;  // Those that had not ended when it was submitted.
 
-  // These only shape its job, and are not stored.
+  // A job is not told these.
+  std::string terms;  // Sums up what was asked for, so that a later launch can tell a change.
   std::string step;
   int priority = 0;
   std::optional<Duration> usual_time;

@@ -18,6 +18,33 @@ bool contains_any(std::string_view text, std::initializer_list<std::string_view>
       parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
 }
 
+Verdict verdict_on(std::string_view error) {
+  if (contains_any(error, {"(connect failure)", "partition not available", "in standby mode",
+                           "system submissions disabled"}))
+    return Verdict::kLater;
+  if (contains_any(error, {"MaxSubmit", "GrpSubmit", "temporarily unavailable", "queue full",
+                           "temporarily unable"}))
+    return Verdict::kTooMany;
+  if (contains_any(error,
+                   {"timed out", "Zero Bytes", "Unable to contact", "Unexpected", "Communication",
+                    "Connection", "Protocol", "I/O error", "authentication"}))
+    return Verdict::kMaybe;
+  if (contains_any(error, {"Invalid ", "specification", "configuration is not available",
+                           "Job violates", "Requested time limit", "than permitted",
+                           "permission denied", "mutually exclusive", "sbatch --help"}))
+    return Verdict::kRefused;
+  return Verdict::kUnclear;
+}
+
+// A task's supervisor asks it to save before its own time is up. But Slurm's clock also runs during
+// `setup` and earlier tasks, and some sites send this signal before a preemption too. It can come a
+// minute early, which a short job cannot afford.
+bool wants_warning(const Submission& submission, const SaveProtocol& saves) {
+  const auto& own_limit = submission.sample().order().time_limit;
+  return !own_limit || setting_in(submission.settings, "time") ||
+         submission.time_limit >= 5 * (saves.grace + 1min);
+}
+
 // Slurm refuses two ways of asking for the same thing, so ours gives way to the user's.
 Variables resource_options(const Submission& submission) {
   const Request& request = submission.request;
@@ -41,11 +68,10 @@ Variables resource_options(const Submission& submission) {
   if (request.exclusive || request.gpu.takes_all) options.emplace_back("exclusive", "true");
   if (submission.time_limit) options.emplace_back("time", format_time(*submission.time_limit));
 
-  // With a limit of its own, a task is asked to save by its supervisor, and far more punctually.
-  const Order& order = submission.sample().order();
-  if (order.saves && (!order.time_limit || setting_in(submission.settings, "time"))) {
+  const auto& saves = submission.sample().order().saves;
+  if (saves && wants_warning(submission, *saves)) {
     options.emplace_back(
-        "signal", fmt::format("B:USR1@{}", std::clamp<int64_t>(order.saves->grace / 1s, 1, 65535)));
+        "signal", fmt::format("B:USR1@{}", std::clamp<int64_t>(saves->grace / 1s, 1, 65535)));
   }
   return options;
 }
@@ -101,21 +127,8 @@ Receipt receipt_for(const Answer& answer) {
   }
   if (answer.is_ok() && !id.empty()) return {Verdict::kAccepted, id};
 
-  const std::string& err = answer.err;
-  const auto verdict = [&] {
-    if (!answer.exit_code || answer.is_ok()) return Verdict::kMaybe;
-    if (contains_any(err, {"(connect failure)", "partition not available", "in standby mode",
-                           "system submissions disabled"}))
-      return Verdict::kLater;
-    if (contains_any(err, {"MaxSubmit", "GrpSubmit", "temporarily unavailable", "queue full",
-                           "temporarily unable"}))
-      return Verdict::kTooMany;
-    if (contains_any(err, {"timed out", "Zero Bytes", "Unable to contact", "Unexpected",
-                           "Communication", "Connection", "Protocol", "I/O error"}))
-      return Verdict::kMaybe;
-    return Verdict::kRefused;  // Such as a site's own rule, in its own words.
-  }();
-  return {verdict, answer.complaint()};
+  const bool has_failed = answer.exit_code && !answer.is_ok();
+  return {has_failed ? verdict_on(answer.err) : Verdict::kMaybe, answer.complaint()};
 }
 
 std::string format_time(Duration duration) {

@@ -17,7 +17,7 @@ std::string batch_script(const Submission& submission);
 Receipt receipt_for(const Answer& answer);
 
 std::string format_time(Duration duration);  // D-HH:MM:SS, rounded up to a minute.
-std::optional<Duration> parse_time(
-    std::string_view text);  // In any of Slurm's forms; none for no limit.
+// In any of Slurm's forms. Gives nothing for no limit.
+std::optional<Duration> parse_time(std::string_view text);
 
 }  // namespace muster::slurm

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -52,26 +53,39 @@ std::vector<std::string> on_cluster(std::vector<std::string> argv, const std::st
   return argv;
 }
 
-// From lines of ID|STATE|REASON|NODES|NAME.
-void take_rows(std::string_view rows, Report& report) {
-  for (const std::string_view line : split(rows, '\n')) {
-    const auto fields = split(line, '|');
-    if (fields.size() != 5 || fields[0].find('[') != std::string_view::npos) continue;
-    const auto listed =
-        report.statuses.find(std::string(fields[4].substr(fields[4].rfind('.') + 1)));
-    if (listed == report.statuses.end()) continue;
-    const size_t underscore = fields[0].find('_');
-    const int64_t index = underscore == std::string_view::npos
-                              ? 0
-                              : parse_integer(fields[0].substr(underscore + 1)).value_or(-1);
-    JobStatus status = status_of(fields[1], fields[2]);
-    status.id = fields[0];
-    status.host = fields[3];
-    // Of two jobs for the same tasks, the one that lives counts.
-    const auto [present, is_new] = listed->second.try_emplace(static_cast<int>(index), status);
-    if (!is_new && present->second.phase == JobStatus::Phase::kOver)
-      present->second = std::move(status);
+// Adds what is not there yet.
+void add_statuses(std::map<std::string, JobStatuses> more, Report& report) {
+  for (auto& [name, statuses] : more) report.statuses[name].merge(statuses);
+}
+
+// For jobs that the controller has forgotten. Accounting may be off, down or late, so it is
+// believed only on how they ended.
+void ask_accounting(const std::vector<Question>& questions, const std::string& cluster,
+                    Report& report, const std::stop_token& stop) {
+  std::set<std::string> numbers;
+  for (const Question& question : questions) {
+    for (const auto& [index, job] : question.jobs) {
+      if (report.statuses[question.name].contains(index)) continue;
+      if (!job.claimant.empty()) numbers.emplace(number_of(job.claimant));
+      for (const Sent& sent : question.sent) {
+        if (index >= sent.from && index < sent.to) numbers.emplace(number_of(sent.id));
+      }
+    }
   }
+  if (numbers.empty()) return;
+  std::vector<std::string> asked(numbers.begin(), numbers.end());
+  asked.resize(std::min(asked.size(), kMostIdsInACall));
+  const Answer answer = call(
+      on_cluster({"sacct", "--noheader", "--allocations", "--parsable2",
+                  "--jobs=" + join(asked, ","), "--format=JobID,State,Reason,NodeList,JobName"},
+                 cluster),
+      stop);
+  auto past = statuses_in(answer.out, questions);
+  for (auto& [name, statuses] : past) {
+    std::erase_if(statuses,
+                  [](const auto& entry) { return entry.second.phase != JobStatus::Phase::kOver; });
+  }
+  add_statuses(std::move(past), report);
 }
 
 class Slurm : public Cluster {
@@ -81,8 +95,10 @@ class Slurm : public Cluster {
   std::optional<SiteLimits> limits(const std::stop_token& stop) const override {
     SiteLimits limits;
     const Answer config = call({"scontrol", "show", "config"}, stop);
-    if (!config.is_ok() && receipt_for(config).verdict != Receipt::Verdict::kRefused)
-      return std::nullopt;
+    // Some sites do not show it, and the defaults have to do.
+    const Receipt::Verdict verdict = receipt_for(config).verdict;
+    const bool is_out = verdict == Receipt::Verdict::kLater || verdict == Receipt::Verdict::kMaybe;
+    if (!config.is_ok() && is_out) return std::nullopt;
     // One run must not fill the queue that all users share.
     const int64_t share =
         parse_integer(value_in(config.out, "MaxJobCount")).value_or(INT32_MAX) / 2;
@@ -128,7 +144,6 @@ class Slurm : public Cluster {
     Report report;
     std::set<std::string> clusters;
     for (const Question& question : questions) {
-      report.statuses[question.name];
       for (const Sent& sent : question.sent) clusters.insert(cluster_of(sent.id));
     }
     if (clusters.empty()) clusters.insert("");
@@ -139,9 +154,9 @@ class Slurm : public Cluster {
                           cluster),
                stop);
       if (!answer.is_ok()) return {answer.complaint()};
-      take_rows(answer.out, report);
-      ask_accounting(questions, cluster, report, stop);
+      add_statuses(statuses_in(answer.out, questions), report);
     }
+    for (const std::string& cluster : clusters) ask_accounting(questions, cluster, report, stop);
     return report;
   }
 
@@ -155,6 +170,10 @@ class Slurm : public Cluster {
 
     bool has_worked = true;
     for (auto& [cluster, left] : by_cluster) {
+      // A whole array is one request to the controller.
+      std::erase_if(left, [&all = left](const std::string& id) {
+        return id != number_of(id) && all.contains(std::string(number_of(id)));
+      });
       while (!left.empty()) {
         std::vector<std::string> argv = on_cluster({"scancel", "--quiet"}, cluster);
         while (!left.empty() && argv.size() < kMostIdsInACall)
@@ -173,37 +192,6 @@ class Slurm : public Cluster {
   std::optional<JobStatus> post_mortem(const SubmissionFolder& folder,
                                        const std::string& alias) const override {
     return status_from_output(os::read_file(folder.output(), kLargestOutput).value_or(""), alias);
-  }
-
- private:
-  // For jobs that the controller has forgotten. Accounting may be off, down or late, so it is
-  // believed only on how they ended.
-  static void ask_accounting(const std::vector<Question>& questions, const std::string& cluster,
-                             Report& report, const std::stop_token& stop) {
-    Report past;
-    std::vector<std::string> numbers;
-    for (const Question& question : questions) {
-      const JobStatuses& listed = report.statuses[question.name];
-      if (std::ranges::all_of(question.jobs, [&](int job) { return listed.contains(job); }))
-        continue;
-      past.statuses[question.name];
-      for (const Sent& sent : question.sent) numbers.emplace_back(number_of(sent.id));
-    }
-    if (numbers.empty()) return;
-    numbers.resize(std::min(numbers.size(), kMostIdsInACall));
-    take_rows(call(on_cluster({"sacct", "--noheader", "--allocations", "--parsable2",
-                               "--jobs=" + join(numbers, ","),
-                               "--format=JobID,State,Reason,NodeList,JobName"},
-                              cluster),
-                   stop)
-                  .out,
-              past);
-    for (auto& [name, statuses] : past.statuses) {
-      std::erase_if(statuses, [](const auto& entry) {
-        return entry.second.phase != JobStatus::Phase::kOver;
-      });
-      report.statuses[name].merge(statuses);
-    }
   }
 };
 

@@ -33,6 +33,9 @@ constexpr std::array<End, 12> kEnds = {{
     {"REVOKED", Ending::kGivenUp, "was taken by another cluster"},
 }};
 
+constexpr std::array<std::string_view, 7> kPassingStates = {
+    "CONFIGURING", "POWER_UP_NODE", "STOPPED", "RESIZING", "SIGNALING", "UPDATE_DB", "STAGE_OUT"};
+
 struct Reason {
   std::string_view prefix;
   std::string_view words;
@@ -69,19 +72,32 @@ constexpr std::array<Reason, 23> kReasons = {{
 JobStatus waiting_for(std::string_view reason) {
   const auto* known = std::ranges::find_if(
       kReasons, [&](const Reason& entry) { return reason.starts_with(entry.prefix); });
-  if (known == kReasons.end())
-    return {.words = reason.empty() ? "is in the queue" : fmt::format("waits ({})", reason)};
   if (reason.find("PerJob") != std::string_view::npos) {
     return {.words =
                 fmt::format("can never start: it asks for more than one job may have ({})", reason),
             .needs_attention = true};
   }
+  if (known == kReasons.end())
+    return {.words = reason.empty() ? "is in the queue" : fmt::format("waits ({})", reason)};
   const bool names_limit =
       known->prefix == "QOS" || known->prefix == "Assoc" || known->needs_attention;
   return {.phase = known->words.starts_with("is held") ? Phase::kHeld : Phase::kWaiting,
           .words = names_limit ? fmt::format("{} ({})", known->words, reason)
                                : std::string(known->words),
           .needs_attention = known->needs_attention};
+}
+
+// Nothing for a row that stands for several jobs.
+std::optional<int> index_in_array(std::string_view id) {
+  const size_t underscore = id.find('_');
+  if (underscore == std::string_view::npos) return 0;
+  const auto index = parse_integer(id.substr(underscore + 1));
+  return index ? std::optional(static_cast<int>(*index)) : std::nullopt;
+}
+
+bool is_duplicate(std::string_view id, int index, const Question& question) {
+  const auto job = question.jobs.find(index);
+  return job != question.jobs.end() && !job->second.claimant.empty() && job->second.claimant != id;
 }
 
 }  // namespace
@@ -98,8 +114,37 @@ JobStatus status_of(std::string_view state, std::string_view reason) {
   if (const auto* end = std::ranges::find(kEnds, state, &End::state); end != kEnds.end()) {
     return {.phase = Phase::kOver, .words = std::string(end->words), .ending = end->ending};
   }
+  if (state == "SUSPENDED") return {.phase = Phase::kRunning, .words = "is suspended"};
   if (state == "RUNNING" || state == "COMPLETING") return {.phase = Phase::kRunning};
-  return {.phase = Phase::kRunning, .words = "is " + to_lower(state)};
+  if (std::ranges::count(kPassingStates, state) > 0)
+    return {.phase = Phase::kRunning, .words = fmt::format("is alive ({})", state)};
+  return {.phase = Phase::kRunning,
+          .words = fmt::format("is {}, a state that Muster does not know", state),
+          .is_unknown = true};
+}
+
+std::map<std::string, JobStatuses> statuses_in(std::string_view rows,
+                                               const std::vector<Question>& questions) {
+  std::map<std::string_view, const Question*> by_name;
+  for (const Question& question : questions) by_name[question.name] = &question;
+
+  std::map<std::string, JobStatuses> statuses;
+  for (const std::string_view line : split(rows, '\n')) {
+    const auto fields = split(line, '|');
+    if (fields.size() != 5) continue;
+    const std::string_view id = fields[0];
+    const auto named = by_name.find(fields[4].substr(fields[4].rfind('.') + 1));
+    const auto index = index_in_array(id);
+    if (named == by_name.end() || !index || is_duplicate(id, *index, *named->second)) continue;
+
+    JobStatus status = status_of(fields[1], fields[2]);
+    status.id = id;
+    status.host = fields[3];
+    // Of two jobs that may yet claim the same tasks, the one that lives counts.
+    const auto [present, is_new] = statuses[named->second->name].try_emplace(*index, status);
+    if (!is_new && present->second.phase == Phase::kOver) present->second = std::move(status);
+  }
+  return statuses;
 }
 
 std::optional<JobStatus> status_from_output(std::string_view output, std::string_view number) {
