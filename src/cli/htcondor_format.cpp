@@ -1,10 +1,17 @@
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "cli/formats.h"
 #include "cli/htcondor_gpus.h"
+#include "formats/htcondor/job/delivery.h"
+#include "formats/htcondor/quoting.h"
 #include "formats/htcondor/source.h"
 #include "os/file.h"
 #include "os/limits.h"
+#include "os/path.h"
+#include "report/output.h"
+#include "report/style.h"
 #include "text/encoding.h"
 #include "text/regex.h"
 
@@ -31,6 +38,26 @@ std::vector<MetricSpec> metrics_in(const std::vector<std::string>& assignments) 
   return metrics;
 }
 
+bool pool_shares_no_files(const LaunchOptions& launch) {
+  const auto site = launch.clusters.sites.find(Place::kHtcondor);
+  const auto choice = site != launch.clusters.sites.end()
+                          ? setting_in(site->second.settings, "should_transfer_files")
+                          : std::nullopt;
+  return choice && htcondor::parse_boolean(*choice) != false;
+}
+
+void deliver_or_warn(const htcondor::JobOrder& order, const std::string& task_folder) {
+  try {
+    htcondor::deliver(order, task_folder);
+  } catch (const Error& error) {
+    print_message(Style::of(STDERR_FILENO)
+                      .warning(fmt::format("what job {}.{} made cannot be delivered: {}",
+                                           order.id.cluster, order.id.process, error.what()),
+                               fmt::format("it is in {}, and the next 'muster run' tries again",
+                                           os::short_path(task_folder))));
+  }
+}
+
 std::unique_ptr<TaskSource> read(const Reading& reading, Diagnostics& diagnostics) {
   const LaunchOptions& launch = reading.launch;
   if (!launch.overrides.empty()) {
@@ -49,10 +76,13 @@ std::unique_ptr<TaskSource> read(const Reading& reading, Diagnostics& diagnostic
        .metrics = metrics_in(reading.values_of("--metric")),
        .place = launch.capacity.place,
        .is_dry_run = reading.is_dry_run,
+       .uses_containers = launch.uses_containers,
+       .pool_shares_no_files = pool_shares_no_files(launch),
        .grace = launch.grace,
        .cpus = launch.capacity.cpus.value_or(os::usable_cpus()),
        .memory = launch.capacity.memory.value_or(os::usable_memory()),
-       .find_gpus = [devices = launch.gpus.devices] { return gpus_for_matching(devices); }});
+       .find_gpus = [devices = launch.gpus.devices] { return gpus_for_matching(devices); },
+       .deliver = deliver_or_warn});
 }
 
 }  // namespace

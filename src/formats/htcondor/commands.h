@@ -13,7 +13,8 @@ namespace muster::htcondor {
 Command stated_command(const Job& job, const Terms& terms, const SourceOptions& options,
                        const std::string& run_dir);
 
-// Adds the starter's order, and what HTCondor gives every job. `order` must have its ads.
-void prepare_to_start(Command& command, JobOrder order, const std::string& task_folder, int cpus);
+// Adds the starter's order, and what HTCondor gives every job. The job's order must have its ads.
+void prepare_to_start(Command& command, const Job& job, const SourceOptions& options,
+                      const std::string& task_folder, int cpus);
 
 }  // namespace muster::htcondor

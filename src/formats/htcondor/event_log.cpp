@@ -115,15 +115,19 @@ void EventLog::held(std::string_view reason, int64_t code, int64_t subcode) cons
 void EventLog::released() const { write(kReleased, "Job was released.\n\tby periodic_release\n"); }
 
 // In one write, since jobs may share the file.
+void EventLog::append(std::string_view events) const {
+  if (const os::Fd file = path_.empty() ? os::Fd() : open_to_append(path_))
+    os::write_all(file.get(), events);
+}
+
 void EventLog::write(int event, std::string_view text) const {
-  const os::Fd file = path_.empty() ? os::Fd() : open_to_append(path_);
-  if (!file) return;
+  if (path_.empty()) return;
   const std::time_t now = std::time(nullptr);
   std::tm parts{};
   char time[32] = {};
   std::strftime(time, sizeof time, "%F %T", ::localtime_r(&now, &parts));
-  os::write_all(file.get(), fmt::format("{:03} ({:03}.{:03}.000) {} {}...\n", event, id_.cluster,
-                                        id_.process, time, text));
+  append(fmt::format("{:03} ({:03}.{:03}.000) {} {}...\n", event, id_.cluster, id_.process, time,
+                     text));
 }
 
 bool LogReader::shows_queued(const std::string& path, JobId id) {

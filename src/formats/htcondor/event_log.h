@@ -33,6 +33,7 @@ class EventLog {
   void removed(std::string_view reason) const;
   void held(std::string_view reason, int64_t code, int64_t subcode) const;
   void released() const;
+  void append(std::string_view events) const;  // Whole ones, as another log has them.
 
  private:
   void write(int event, std::string_view text) const;

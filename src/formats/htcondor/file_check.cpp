@@ -72,6 +72,7 @@ void FileCheck::check_inputs(const Job& job, const Lacks& lacks) {
     const auto span = [&] {
       return job.span_of("transfer_input_files").narrowed(input, 0, input.size());
     };
+    if (place_ == Place::kHtcondor && is_url(input)) continue;  // The pool fetches it.
     if (const auto path = local_path(order, input)) {
       if (is_missing(*path)) report(span(), *path);
     } else if (!can_download(input) && seen_.insert(input).second) {

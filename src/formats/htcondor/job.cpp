@@ -149,9 +149,9 @@ void read_transfer(Job& job) {
                   "write YES, or remove the lists");
   }
   const std::string universe = to_lower(job.text_of("universe"));
-  transfer.is_wanted = !is_off && universe != "local" && universe != "scheduler" &&
-                       (parse_boolean(should) == true || names_files || !transfer.remaps.empty() ||
-                        transfer.survives_eviction);
+  job.may_transfer = !is_off && universe != "local" && universe != "scheduler";
+  transfer.is_wanted = job.may_transfer && (parse_boolean(should) == true || names_files ||
+                                            !transfer.remaps.empty() || transfer.survives_eviction);
 }
 
 std::vector<std::string> inherited_in(const std::string& text) {

@@ -24,6 +24,7 @@ struct Job {
   Variables environment;
   std::string image;  // Empty for none. A file's path is absolute.
   bool is_executable_in_image = false;
+  bool may_transfer = true;
   JobOrder order;
 
   // Both give null for what is absent or empty. A command goes by its first name.

@@ -39,6 +39,8 @@ void for_each_field(auto& order, const auto& visit) {
   visit("remap", order.transfer.remaps);
   visit("program", order.program);
   visit("variable", order.variables);
+  visit("remote", order.is_remote);
+  visit("source", order.sources);
   visit("ad", order.ad);
   visit("site", order.site);
 }

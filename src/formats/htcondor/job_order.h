@@ -44,6 +44,10 @@ struct JobOrder {
   // Only in an order that is to be run.
   std::string program;                 // The command's first word, unless a container is around it.
   std::vector<std::string> variables;  // The names of the command's own.
+  // It runs where no file system may be shared. Only its task's folder comes back, so that is where
+  // its outputs and events wait to be delivered.
+  bool is_remote = false;
+  std::vector<std::string> sources;  // Then: where each input has been put, or its URL.
   classad::Ad ad;
   classad::Ad site;  // For $$().
 };
@@ -59,8 +63,15 @@ bool can_download(std::string_view url);
 // Where a path or a file:// URL is on this machine. Nothing for another URL.
 std::optional<std::string> local_path(const JobOrder& order, std::string_view path);
 
+inline constexpr const char* kJobAdFile = ".job.ad";  // In the scratch folder.
+
 inline std::string scratch_folder(const std::string& task_folder) {
   return task_folder + "/scratch";
+}
+
+// Of a remote job. While this file is there, what the job has left is still to be delivered.
+inline std::string remote_events(const std::string& task_folder) {
+  return task_folder + "/events.log";
 }
 
 // What a job's policy remembers from one attempt to the next. It lies in the task's folder until

@@ -20,8 +20,9 @@ struct Keyword {
   // Who gives it its meaning.
   enum class Reach {
     kMuster,    // Wherever the job runs.
-    kMatching,  // HTCondor, and elsewhere Muster as far as it can.
+    kBoth,      // Muster as far as it can, and HTCondor is told as well.
     kHtcondor,  // Only HTCondor.
+    kNobody,    // It would take from Muster what that needs to follow the job.
   };
 
   std::string_view name;

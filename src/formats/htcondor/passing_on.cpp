@@ -86,6 +86,34 @@ std::string remaining(const std::vector<Clause>& clauses, Clause::Origin origin)
   return join(texts, " && ");
 }
 
+// A request that is a calculation may give more after a hold, which only HTCondor can know.
+bool is_for_htcondor(const Setting& setting, const Ad& ad) {
+  const Keyword* keyword = setting.macro->keyword;
+  if (keyword == nullptr) return true;
+  if (keyword->name.starts_with("request_") &&
+      !classad::references_in(ad.find(keyword->alias)).empty())
+    return true;
+  return keyword->reach == Keyword::Reach::kBoth || keyword->reach == Keyword::Reach::kHtcondor;
+}
+
+std::string key_of(const Macro& macro) {
+  if (macro.keyword != nullptr) return std::string(macro.keyword->name);
+  return macro.resource.empty() ? fmt::format("+{}", attribute_in(macro.name)) : macro.name;
+}
+
+// On one line, and so that condor_submit expands nothing but $$() again.
+std::string as_written(std::string_view text) {
+  std::string written;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text.substr(at).starts_with("$$")) {
+      written += text.substr(at++, 2);
+    } else {
+      written += text[at] == '$' ? "$(DOLLAR)" : text[at] == '\n' ? " " : text.substr(at, 1);
+    }
+  }
+  return written;
+}
+
 }  // namespace
 
 Variables slurm_options(const Ad& job, const std::vector<Clause>& clauses, const Site& site,
@@ -116,33 +144,27 @@ Variables slurm_options(const Ad& job, const std::vector<Clause>& clauses, const
 }
 
 Variables htcondor_commands(const Job& job, const Ad& ad, const std::vector<std::string>& waived) {
-  std::vector<Clause> clauses = waived.empty() ? std::vector<Clause>() : clauses_of(job, ad, true);
-  const bool has_waived =
-      std::erase_if(clauses, [&](const Clause& clause) { return clause.is_waived(waived); }) > 0;
-
   Variables commands;
   for (const Setting& setting : job.settings) {
-    const Keyword* keyword = setting.macro->keyword;
-    if (keyword != nullptr && keyword->reach == Keyword::Reach::kMuster) continue;
-    const std::string_view attribute = attribute_in(setting.macro->name);
-    const std::string key = keyword != nullptr  ? std::string(keyword->name)
-                            : attribute.empty() ? setting.macro->name
-                                                : fmt::format("+{}", attribute);
-    std::string text = setting.text;
-    if (has_waived && key == "requirements")
-      text = remaining(clauses, Clause::Origin::kRequirements);
-    if (has_waived && (key == "require_gpus" || key.starts_with("gpus_"))) continue;
-    commands.emplace_back(key, std::move(text));
+    if (is_for_htcondor(setting, ad))
+      commands.emplace_back(key_of(*setting.macro), as_written(setting.text));
   }
-  if (has_waived) {
-    for (const auto& [name, expression] : ad.attributes()) {
-      if (name.starts_with("GPUsM")) commands.emplace_back("+" + name, expression->text());
-    }
-    commands.emplace_back("require_gpus", remaining(clauses, Clause::Origin::kGpus));
-  }
+  std::vector<Clause> clauses = waived.empty() ? std::vector<Clause>() : clauses_of(job, ad, true);
+  if (std::erase_if(clauses, [&](const Clause& clause) { return clause.is_waived(waived); }) == 0)
+    return commands;
+
   std::erase_if(commands, [](const auto& command) {
-    return command.second.empty() && !command.first.starts_with('+');
+    const std::string& key = command.first;
+    return key == "requirements" || key == "require_gpus" || key.starts_with("gpus_");
   });
+  for (const auto& [name, expression] : ad.attributes()) {
+    if (name.starts_with("GPUsM")) commands.emplace_back("+" + name, expression->text());
+  }
+  for (const auto& [key, origin] : {std::pair("requirements", Clause::Origin::kRequirements),
+                                    {"require_gpus", Clause::Origin::kGpus}}) {
+    if (const std::string text = remaining(clauses, origin); !text.empty())
+      commands.emplace_back(key, as_written(text));
+  }
   return commands;
 }
 

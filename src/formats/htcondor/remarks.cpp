@@ -12,11 +12,13 @@ using Names = std::set<std::string, classad::NameLess>;
 constexpr size_t kMostRemarks = 20;
 
 bool has_effect(const Keyword& keyword, Place place) {
-  if (keyword.reach != Keyword::Reach::kMatching) return keyword.reach == Keyword::Reach::kMuster;
+  if (place == Place::kHtcondor) return keyword.reach != Keyword::Reach::kNobody;
+  if (keyword.reach != Keyword::Reach::kBoth) return keyword.reach == Keyword::Reach::kMuster;
   return place == Place::kLocal || (keyword.name != "rank" && keyword.name != "request_disk");
 }
 
 bool has_effect(std::string_view attribute, Place place, const Site& site, const Names& consulted) {
+  if (place == Place::kHtcondor) return true;
   if (const auto meaning = site.meanings.find(attribute); meaning != site.meanings.end()) {
     return meaning->second.of != Meaning::Of::kSlurmOption || place == Place::kSlurm;
   }
@@ -62,9 +64,8 @@ void remark_on_idle_settings(const SubmitFile& file, Place place, const Site& si
           .hint("move it above 'queue'");
       continue;
     }
-    const bool works = place == Place::kHtcondor ||
-                       (macro.keyword != nullptr ? has_effect(*macro.keyword, place)
-                                                 : has_effect(attribute, place, site, consulted));
+    const bool works = macro.keyword != nullptr ? has_effect(*macro.keyword, place)
+                                                : has_effect(attribute, place, site, consulted);
     if (works || file.macros.is_used(macro.name) || !seen.insert(macro.name).second) continue;
     idle.push_back(attribute.empty() ? macro.name : fmt::format("+{}", attribute));
     has_attribute |= !attribute.empty();

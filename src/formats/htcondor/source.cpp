@@ -11,6 +11,7 @@
 #include "formats/htcondor/job_ad.h"
 #include "formats/htcondor/remarks.h"
 #include "formats/htcondor/roster.h"
+#include "os/file.h"
 #include "os/path.h"
 
 namespace muster::htcondor {
@@ -36,7 +37,7 @@ class SubmitSource final : public TaskSource {
   }
 
   Campaign expand(Diagnostics& diagnostics) override {
-    Campaign campaign{};
+    Campaign campaign;
     campaign.name = name_;
     campaign.home = home_;
     submission_ = submission_for(*text_, home_, run_dir_, options_.is_dry_run);
@@ -79,10 +80,10 @@ class SubmitSource final : public TaskSource {
     const Member& member = member_of(task);
     Job job = job_of(member);
     Command command = stated_command(job, *member.terms, options_, campaign.run_dir);
-    if (!options_.uses_containers) command.container = {};
+
     job.order.ad = ad_of(job, submission_);
     job.order.site = placer_->site_attributes();
-    prepare_to_start(command, std::move(job.order), campaign.dir_of(task),
+    prepare_to_start(command, job, options_, campaign.dir_of(task),
                      campaign.kind_of(task).request.cpus);
     return command;
   }
@@ -90,9 +91,10 @@ class SubmitSource final : public TaskSource {
   void began(Campaign& campaign) override {
     if (file_->batches.empty()) return;
     record(submission_, file_->batches.back().cluster + 1, home_, run_dir_);
-    if (!has_logs_) return;
     for (const Task& task : campaign.tasks) {
-      if (task.part != Part::kSelected || task.progress.state != State::kPending) continue;
+      if (task.part != Part::kRemoved && !is_active(task.progress.state)) deliver(campaign, task);
+      if (!has_logs_ || task.part != Part::kSelected || task.progress.state != State::kPending)
+        continue;
       const JobOrder order = job_of(member_of(task)).order;
       if (!logs_.shows_queued(order.log, order.id)) EventLog(order.log, order.id).submitted();
     }
@@ -102,7 +104,9 @@ class SubmitSource final : public TaskSource {
   void ended(Campaign& campaign, TaskIndex index) override {
     const Task& task = campaign.tasks[index];
     const State state = task.progress.state;
-    if (task.part == Part::kRemoved || !has_ended(state)) return;
+    if (task.part == Part::kRemoved) return;
+    deliver(campaign, task);
+    if (!has_ended(state)) return;
     if (state != State::kCancelled && task.progress.attempts > 0)
       JobHistory::forget(campaign.dir_of(task));
     if (!has_logs_ || state == State::kDone) return;
@@ -146,6 +150,12 @@ class SubmitSource final : public TaskSource {
   Job job_of(const Member& member) const {
     Diagnostics told;  // By expand().
     return job_at(member.entry, told);
+  }
+
+  void deliver(const Campaign& campaign, const Task& task) {
+    if (options_.place != Place::kHtcondor || task.progress.attempts == 0) return;
+    const std::string folder = campaign.dir_of(task);
+    if (os::exists(remote_events(folder))) options_.deliver(job_of(member_of(task)).order, folder);
   }
 
   void add_tasks(Roster& roster, Campaign& campaign, Diagnostics& diagnostics) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/htcondor/job_order.h"
 #include "formats/htcondor/machine.h"
 #include "formats/htcondor/site.h"
 #include "formats/htcondor/submit_file.h"
@@ -23,10 +24,13 @@ struct SourceOptions {
   Place place = Place::kLocal;
   bool is_dry_run = false;
   bool uses_containers = true;
+  bool pool_shares_no_files = false;  // The user's config says so.
   Duration grace{};
   int cpus = 1;
   Bytes memory;
   std::function<std::vector<Gpu>()> find_gpus;  // Called only if some job needs to know.
+  // Puts what a remote job has left in its task's folder where the job wants it.
+  std::function<void(const JobOrder& order, const std::string& task_folder)> deliver;
 };
 
 // Nothing in the file is looked at before TaskSource::expand().

@@ -1,5 +1,6 @@
 #include "formats/htcondor/job/late_macros.h"
 
+#include <algorithm>
 #include <ctime>
 
 #include <fmt/core.h>
@@ -24,6 +25,22 @@ void LateMacros::expand(std::string& text) {
     const std::string value = value_of(body);
     text.replace(at, end + 1 - at, value);
     at += value.size();
+  }
+}
+
+void LateMacros::expand(std::vector<std::string>& words) {
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const size_t open = word->rfind("$$([");
+    if (open != std::string::npos && word->find("])", open) == std::string::npos) {
+      const auto last = std::find_if(word + 1, words.end(), [](const std::string& later) {
+        return later.find("])") != std::string::npos;
+      });
+      if (last != words.end()) {
+        *word = join({word, last + 1}, " ");
+        word = std::prev(words.erase(word + 1, last + 1));
+      }
+    }
+    expand(*word);
   }
 }
 

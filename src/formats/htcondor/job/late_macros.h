@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "formats/htcondor/classad/expression.h"
 
@@ -15,7 +16,9 @@ class LateMacros {
   LateMacros(const classad::Ad& job, std::function<classad::Ad()> describe_machine)
       : job_(job), describe_machine_(std::move(describe_machine)) {}
 
-  void expand(std::string& text);  // Throws Hold.
+  // Both throw Hold.
+  void expand(std::string& text);
+  void expand(std::vector<std::string>& words);  // An expression may span several.
 
  private:
   std::string value_of(std::string_view body);

@@ -22,8 +22,6 @@ namespace {
 
 using Code = Hold::Code;
 
-constexpr const char* kAdFile = ".job.ad";
-
 std::string checkpoint_in(const std::string& task_folder) { return task_folder + "/checkpoint"; }
 
 void remove_tree(const std::string& path) {
@@ -94,14 +92,16 @@ void Sandbox::enter() {
     std::string ad;
     for (const auto& [name, expression] : order_.ad.attributes())
       ad += fmt::format("{} = {}\n", name, expression->text());
-    os::write_file(os::join_path(scratch_, kAdFile), ad);
+    os::write_file(os::join_path(scratch_, kJobAdFile), ad);
 
     const Transfer& transfer = order_.transfer;
     if (transfer.is_wanted) {
-      for (const std::string& input : transfer.inputs) bring(input);
-      if (!order_.input.empty()) bring(order_.input);
+      for (size_t i = 0; i < transfer.inputs.size(); ++i) {
+        bring(transfer.inputs[i], order_.is_remote ? order_.sources.at(i) : transfer.inputs[i]);
+      }
+      if (!order_.input.empty()) bring(order_.input, order_.input);
       if (transfer.takes_executable) {
-        bring(order_.executable);
+        bring(order_.executable, order_.executable);
         ::chmod(program_path().c_str(), 0755);
       }
     }
@@ -137,14 +137,19 @@ std::string Sandbox::name_at_other_end(const std::string& path) const {
   return path.ends_with('/') || normal.ends_with("..") ? "" : std::string(os::name_of(normal));
 }
 
-void Sandbox::bring(const std::string& input) {
-  const std::string to = os::normal_path(os::join_path(scratch_, name_at_other_end(input)));
-  if (const auto from = local_path(order_, input)) {
+void Sandbox::bring(const std::string& input, const std::string& source) {
+  const std::string name =
+      name_at_other_end(is_url(input) ? input.substr(0, input.find('?')) : input);
+  const std::string to = os::normal_path(os::join_path(scratch_, name));
+  if (order_.is_remote && is_url(source)) {
+    // HTCondor has fetched it into a scratch folder of its own.
+    const std::string folder = os::parent_of(os::variable("_CONDOR_MACHINE_AD").value_or(""));
+    carry(os::join_path(folder, name), to, Carry::kMove);
+  } else if (const auto from = local_path(order_, source)) {
     carry(os::normal_path(*from), to, Carry::kCopy);
-  } else if (!can_download(input) ||
-             !os::output_of({"curl", "--fail", "--location", "--globoff", "--output",
-                             to.substr(0, to.find('?', scratch_.size())), input})) {
-    throw Hold(Code::kInputTransfer, fmt::format("curl cannot fetch the input '{}'", input));
+  } else if (!can_download(source) || !os::output_of({"curl", "--fail", "--location", "--globoff",
+                                                      "--output", to, source})) {
+    throw Hold(Code::kInputTransfer, fmt::format("curl cannot fetch the input '{}'", source));
   }
 }
 
@@ -202,12 +207,12 @@ void Sandbox::send(const std::string& output) const {
 void Sandbox::send_outputs() const {
   if (!order_.transfer.is_wanted) return;
   holding_on_failure(Code::kOutputTransfer, "its outputs cannot be transferred", [&] {
-    os::remove_file(os::join_path(scratch_, kAdFile));
+    os::remove_file(os::join_path(scratch_, kJobAdFile));
     std::vector<std::string> outputs = order_.transfer.outputs.value_or(new_files());
     const auto absent = std::stable_partition(
         outputs.begin(), outputs.end(),
         [&](const std::string& output) { return os::exists(os::join_path(scratch_, output)); });
-    for (auto output = outputs.begin(); output != absent; ++output) {
+    for (auto output = outputs.begin(); output != absent && !order_.is_remote; ++output) {
       if (os::exists(os::join_path(scratch_, *output)))
         send(*output);  // Its folder may have gone ahead.
     }
@@ -217,6 +222,12 @@ void Sandbox::send_outputs() const {
                            join({absent, outputs.end()}, "', '")),
                ENOENT);
   });
+}
+
+void Sandbox::send_what_is_there() const {
+  for (const std::string& output : order_.transfer.outputs.value_or(new_files())) {
+    if (os::exists(os::join_path(scratch_, output))) send(output);
+  }
 }
 
 void drop_checkpoint(const std::string& task_folder) { remove_tree(checkpoint_in(task_folder)); }

@@ -24,10 +24,13 @@ class Sandbox {
   std::string program_path() const;
 
   void save_checkpoint() const;
+  // A remote job's stay where they are, once they have been seen to be there.
   void send_outputs() const;
+  // At home, for what a remote job has left.
+  void send_what_is_there() const;
 
  private:
-  void bring(const std::string& input);
+  void bring(const std::string& input, const std::string& source);
   std::string name_at_other_end(const std::string& path) const;
   std::vector<std::string> new_files() const;
   bool is_as_it_came(const std::string& path) const;

@@ -40,7 +40,7 @@ class Starter {
         argv_(std::move(argv)),
         folder_(task_folder),
         history_(JobHistory::load(task_folder)),
-        log_(order_.log, order_.id),
+        log_(order_.is_remote ? remote_events(task_folder) : order_.log, order_.id),
         late_(order_.ad, std::move(describe_machine)),
         policy_(order_.ad, history_, seconds_now()),
         signals_{SIGCHLD, SIGTERM, SIGINT, SIGHUP, kill_signal_of(policy_)} {}
@@ -72,6 +72,7 @@ class Starter {
 
   JobEnd attempt() {
     const bool is_in_container = argv_.front() != order_.program;
+    order_.transfer.is_wanted |= order_.is_remote && !os::is_folder(order_.initial_folder);
     expand_late_macros();
     Sandbox sandbox(order_, folder_);
     sandbox.enter();
@@ -108,11 +109,10 @@ class Starter {
     Transfer& transfer = order_.transfer;
     for (std::string* text : {&order_.executable, &order_.input, &order_.output, &order_.error})
       late_.expand(*text);
-    for (std::string& text : argv_) late_.expand(text);
-    for (std::string& text : transfer.inputs) late_.expand(text);
+    late_.expand(argv_);
+    late_.expand(transfer.inputs);
     for (auto& [name, place] : transfer.remaps) late_.expand(place);
-    if (!transfer.outputs) return;
-    for (std::string& text : *transfer.outputs) late_.expand(text);
+    if (transfer.outputs) late_.expand(*transfer.outputs);
   }
 
   // A container's runtime needs all of it, and passes on only the job's own.

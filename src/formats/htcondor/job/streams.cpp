@@ -35,7 +35,8 @@ Streams::Streams(const JobOrder& order, const std::string& task_folder)
                fmt::format("cannot read '{}': {}", order.input, std::strerror(errno)), errno);
   }
   add_copy(task_folder + "/stdout.log", order.output);
-  if (!are_merged_) add_copy(task_folder + "/stderr.log", order.error);
+  // What was not merged as it was written follows the output.
+  add_copy(task_folder + "/stderr.log", order.error);
 }
 
 void Streams::add_copy(const std::string& log, const std::string& path) {
