@@ -1,6 +1,6 @@
 """Random submit files, in the part of the language on which releases of HTCondor agree."""
 
-WORDS = ["a", "7", "0.5", "x/y.tar.gz", "/p/q/r.c", "--k=v", "#", "b,c", "$HOME", "w\\z", "(", ")"]
+WORDS = ["a", "7", "0.5", "x/y.tar.gz", "/p/q/r.c", "--k=v", "x#", "b,c", "$HOME", "w\\z", "(", ")"]
 ITEMS = ["1", "lo", "1e-3", "d/e.f", "-4"]
 FILES = {
     "job.sh": "#!/bin/sh\n",

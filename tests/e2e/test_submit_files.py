@@ -66,6 +66,14 @@ def test_a_dry_run_writes_nothing_and_only_warns_of_what_is_missing(project):
     assert [path.name for path in project.path.iterdir()] == ["job.sub"]
 
 
+def test_later_jobs_take_after_the_first_as_in_htcondor(project):
+    commands = "arguments = a\nenvironment = A=1\nqueue\narguments =\nenvironment = B=2"
+    write_job(project, "true", commands)
+    task = planned(project)[1]
+    assert (task["argv"][1:], task["env"]["A"], task["env"]["B"]) == (["a"], "1", "2")
+    assert "job 1 takes its arguments from the first job" in run_job(project).stderr
+
+
 def test_status_runs_no_command_of_the_file(project):
     project.write("items", "#!/bin/sh\necho asked >> calls; echo a\n").chmod(0o755)
     write_job(project, "true", queue="queue from ./items |")

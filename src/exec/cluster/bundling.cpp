@@ -45,7 +45,12 @@ uint64_t key_of(const Ticket& ticket, Place place) {
   digester.add(order.time_limit.value_or(Duration()).count()).add(order.command.container.image);
   for_each_number({order.start.allocation.request},
                   [&](std::string_view name, int64_t number) { digester.add(name).add(number); });
-  for (const auto& [key, value] : own_settings(ticket, place)) digester.add(key).add(value);
+  for (const auto& [key, value] : own_settings(ticket, place)) {
+    // HTCondor can give each job of a cluster its own name and attributes.
+    const bool may_vary = place == Place::kHtcondor && !order.command.starter.empty() &&
+                          (key.starts_with('+') || key == "batch_name");
+    digester.add(key).add(may_vary ? "" : value);
+  }
   return digester.value();
 }
 

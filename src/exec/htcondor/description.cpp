@@ -119,19 +119,53 @@ void add_users(const Submission& submission, Variables& commands) {
   }
 }
 
-std::string queue_statement(const Submission& submission) {
-  if (!submission.travels_from) return fmt::format("queue {}\n", submission.jobs.size());
-  std::string text = "queue task_folder, task_inputs from (\n";
+// The keys of the settings that are not the same for all of its tasks.
+std::vector<std::string> varying_keys(const Submission& submission) {
+  const Variables& first = submission.sample().order().command.htcondor;
+  std::vector<std::string> keys;
+  for (size_t place = 0; place < first.size(); ++place) {
+    const auto value_of = [&](const Ticket& ticket) {
+      return ticket.order().command.htcondor.at(place).second;
+    };
+    bool varies = false;
+    for (const std::vector<Ticket>& job : submission.jobs) {
+      varies |= value_of(job.front()) != first[place].second;
+      if (std::ranges::count(job, value_of(job.front()), value_of) == std::ssize(job)) continue;
+      throw Error(fmt::format("tasks that differ in '{}' cannot be bundled", first[place].first));
+    }
+    if (varies) keys.push_back(first[place].first);
+  }
+  return keys;
+}
+
+std::string column_for(size_t varying_key) { return fmt::format("task_setting_{}", varying_key); }
+
+std::string queue_statement(const Submission& submission, const std::vector<std::string>& varying) {
+  std::vector<std::string> columns;
+  for (size_t i = 0; i < varying.size(); ++i) columns.push_back(column_for(i));
+  if (submission.travels_from) columns.insert(columns.end(), {"task_folder", "task_inputs"});
+  if (columns.empty()) return fmt::format("queue {}\n", submission.jobs.size());
+
+  std::string text = fmt::format("queue {} from (\n", join(columns, ", "));
   for (const std::vector<Ticket>& job : submission.jobs) {
-    // The last column takes the rest of the line.
-    std::vector<std::string> inputs = {
-        from_root(submission,
-                  job_file(submission, std::to_string(&job - submission.jobs.data()), "tickets"))};
-    for (const std::string& path : luggage_of(job.front(), submission))
-      inputs.push_back(from_root(submission, path));
-    text += fmt::format("  {} {}\n",
-                        literal(os::relative_path(job.front().order().dir, submission.run_dir)),
-                        join(inputs, ","));
+    const Order& order = job.front().order();
+    std::vector<std::string> row;
+    for (const std::string& key : varying) {
+      // So that it is not empty, and starts with neither '#' nor ')'.
+      row.push_back("$(nothing)" + setting_in(order.command.htcondor, key).value_or(""));
+    }
+    if (submission.travels_from) {
+      std::vector<std::string> inputs = {from_root(
+          submission,
+          job_file(submission, std::to_string(&job - submission.jobs.data()), "tickets"))};
+      for (const std::string& path : luggage_of(job.front(), submission))
+        inputs.push_back(from_root(submission, path));
+      row.insert(row.end(),
+                 {literal(os::relative_path(order.dir, submission.run_dir)), join(inputs, ",")});
+    }
+    // The last column takes the rest of the line. Others may have blanks only between unit
+    // separators.
+    text += fmt::format("  {}\n", join(row, varying.empty() ? " " : "\x1F"));
   }
   return text + ")\n";
 }
@@ -174,10 +208,13 @@ std::string submit_file(const Submission& submission) {
     commands.emplace_back("max_idle", std::to_string(kMostIdle));
   }
   add_users(submission, commands);
+  const std::vector<std::string> varying = varying_keys(submission);
+  for (size_t i = 0; i < varying.size(); ++i)
+    set_setting(commands, varying[i], fmt::format("$({})", column_for(i)));
 
   std::string text;
   for (const auto& [key, value] : commands) text += fmt::format("{} = {}\n", key, value);
-  return text + queue_statement(submission);
+  return text + queue_statement(submission, varying);
 }
 
 std::string job_script(const Submission& submission) {

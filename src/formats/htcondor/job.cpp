@@ -187,6 +187,25 @@ SourceSpan Job::span_of(std::string_view command) const {
   return setting != nullptr ? setting->span() : SourceSpan();
 }
 
+void take_after(const Job& first, Job& job, const SourceSpan& span, Diagnostics& diagnostics) {
+  const auto warn = [&](std::string_view what) {
+    diagnostics
+        .warning(span, "as in HTCondor, job {} takes {} from the first job", job.order.id.process,
+                 what)
+        .hint(R"(to prevent that, give it arguments = "", or the variable an empty value)");
+  };
+  if (job.find("arguments") == nullptr && !first.arguments.empty()) {
+    job.arguments = first.arguments;
+    warn("its arguments");
+  }
+  for (const auto& variable : first.environment) {
+    if (std::ranges::count(job.environment, variable.first, &Variables::value_type::first) > 0)
+      continue;
+    job.environment.push_back(variable);
+    warn(fmt::format("the variable {}", variable.first));
+  }
+}
+
 Job make_job(const SubmitFile& file, const Batch& batch, const Position& position,
              const Submission& submission, Diagnostics& diagnostics) {
   Job job;

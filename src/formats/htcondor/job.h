@@ -35,6 +35,10 @@ struct Job {
   SourceSpan span_of(std::string_view command) const;
 };
 
+// HTCondor keeps the jobs of a cluster as changes to the first. So a later one has the variables of
+// the first that it does not set itself, and its arguments if it has none.
+void take_after(const Job& first, Job& job, const SourceSpan& span, Diagnostics& diagnostics);
+
 // Throws Mistake. Only warnings go to `diagnostics`. The job points into `file`.
 Job make_job(const SubmitFile& file, const Batch& batch, const Position& position,
              const Submission& submission, Diagnostics& diagnostics);

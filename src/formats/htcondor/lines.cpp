@@ -38,6 +38,10 @@ std::optional<Line> Lines::next() {
       whole->span.length = offset + piece.size() - whole->span.offset;
       whole->text += piece.substr(0, piece.size() - (goes_on ? 1 : 0));
     }
+    if (is_comment && !goes_on) {
+      whole->text += piece.back();
+      whole->stray_comment = {file_, offset, piece.size()};
+    }
     if (!goes_on) break;
   }
   while (whole && !whole->text.empty() && is_space(whole->text.back())) whole->text.pop_back();

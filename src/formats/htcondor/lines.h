@@ -13,6 +13,8 @@ namespace muster::htcondor {
 struct Line {
   std::string text;
   SourceSpan span;
+  // A comment that ends a continuation. HTCondor adds its last character to the line.
+  std::optional<SourceSpan> stray_comment;
 
   // Of `part`, which must be a view into `text`.
   SourceSpan span_of(std::string_view part) const;

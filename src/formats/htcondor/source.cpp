@@ -143,8 +143,11 @@ class SubmitSource final : public TaskSource {
   Member& member_of(const Task& task) { return members_.at(Key::of(task.params.packed())); }
 
   Job job_at(const Roster::Entry& entry, Diagnostics& diagnostics) const {
-    return make_job(*file_, file_->batches[entry.batch], position_of(*file_, entry), submission_,
-                    diagnostics);
+    const Batch& batch = file_->batches[entry.batch];
+    Job job = make_job(*file_, batch, position_of(*file_, entry), submission_, diagnostics);
+    if (job.order.id.process > 0)
+      take_after(first_jobs_[batch.cluster], job, batch.span, diagnostics);
+    return job;
   }
 
   Job job_of(const Member& member) const {
@@ -166,6 +169,7 @@ class SubmitSource final : public TaskSource {
       const Terms& terms = placer_->terms_for(job, campaign, {diagnostics, options_.is_dry_run});
       members_[Key::of(roster.params[i].packed())] = {roster.entries[i], &terms};
       campaign.tasks.push_back({.kind = terms.kind, .params = std::move(roster.params[i])});
+      if (job.order.id.process == 0) first_jobs_.push_back(job);
       has_logs_ |= !job.order.log.empty();
       if (i > 0) continue;
       for (const auto& [setting, command] : {std::pair("cwd", "initialdir"),
@@ -195,6 +199,7 @@ class SubmitSource final : public TaskSource {
   std::unique_ptr<SubmitFile> file_;
   std::optional<Placer> placer_;
   std::unordered_map<Key, Member> members_;
+  std::vector<Job> first_jobs_;  // Of each cluster.
   bool has_logs_ = false;
   LogReader logs_;
   std::multimap<int64_t, TaskIndex> held_;  // By the time of their release.

@@ -93,6 +93,12 @@ class Reader {
   }
 
   void statement(const Line& line, Lines& lines) {
+    if (line.stray_comment) {
+      diagnostics_
+          .warning(*line.stray_comment,
+                   "as in HTCondor, this comment's last character joins the line above")
+          .hint("remove the '\\' before the comment, or end the comment with one");
+    }
     if (const auto rest = after_queue(line.text)) return queue(*rest, line, lines);
     std::string_view rest = line.text;
     const std::string_view name = take_word(rest, "=:@");

@@ -87,6 +87,21 @@ def test_htcondor_gets_every_attribute(on_htcondor):
     assert exit_of(runner) == 0, output_of(on_htcondor)
 
 
+@pytest.mark.parametrize("transfer", ["YES", "NO"])
+def test_jobs_with_attributes_of_their_own_are_one_cluster(on_htcondor, transfer):
+    commands = f"""
+        should_transfer_files = {transfer}
+        +Note = "$(x), and $(DOLLAR)(more)"
+        +Seed = $(Process)
+        hold = true
+    """
+    write_job(on_htcondor, "true", commands, "queue x in a b")
+    on_htcondor.start("run", "job.sub", "--on", "htcondor")
+    wait_until(lambda: len(on_htcondor.cluster.queue()) == 2)
+    rows = on_htcondor.cluster.queue("ProcId", "Seed", "Note")
+    assert rows == ["0 0 a, and $(more)", "1 1 b, and $(more)"]
+
+
 def test_files_travel_and_policies_hold(on_either):
     on_either.write("data/in", "input")
     commands = """

@@ -38,8 +38,8 @@ Value boolean_of(Arguments args) {
 }
 
 Value power(Arguments args) {
-  const auto base = args[0].number();
-  const auto exponent = args[1].number();
+  const auto base = real_of({args[0]}).number();
+  const auto exponent = real_of({args[1]}).number();
   if (!base || !exponent) return Value::error();
   Value result = Value::real(std::pow(*base, *exponent));
   const bool is_whole =
@@ -50,17 +50,20 @@ Value power(Arguments args) {
 // The next multiple of a step; or the first of a list that is enough, and else a multiple of its
 // last.
 Value quantize(Arguments args) {
-  const Value::List steps =
-      args[1].as_list() != nullptr ? *args[1].as_list() : Value::List{args[1]};
-  const auto number = args[0].number();
+  const Value::List* list = args[1].as_list();
+  const auto number = real_of({args[0]}).number();
   if (!number) return Value::error();
-  if (steps.empty() || steps.back().number() == 0) return args[0];
-  for (const Value& step : steps) {
-    if (!step.number()) return Value::error();
-    if (args[1].as_list() != nullptr && step.number() >= number) return step;
+  if (list != nullptr && list->empty()) return args[0];
+  for (const Value& item : list != nullptr ? *list : Value::List()) {
+    if (!item.number() || item.number() >= number) return item.number() ? item : Value::error();
   }
-  const Value multiple = Value::real(*number / steps.back().number().value_or(1));
-  return apply_binary("*", rounded({multiple}, std::ceil), steps.back());
+  const Value& last = list != nullptr ? list->back() : args[1];
+  const auto step = real_of({last}).number();
+  if (!step) return Value::error();
+  if (*step == 0) return args[0];
+  Value result = Value::real(std::ceil(*number / *step) * *step);
+  const bool is_whole = args[0].as_integer() != nullptr && last.as_integer() != nullptr;
+  return is_whole ? rounded({result}, std::rint) : result;
 }
 
 Value random_below(Arguments args) {
@@ -74,18 +77,22 @@ Value random_below(Arguments args) {
 // Passes over what is undefined. `op` is "+", or the comparison that the best item wins.
 Value fold(Arguments args, std::string_view op) {
   if (args[0].as_list() == nullptr) return Value::error();
-  Value result = op == "+" ? Value::integer(0) : Value();
+  Value result;
   bool has_real = false;
   for (const Value& item : *args[0].as_list()) {
     if (item.is_undefined()) continue;
     if (!item.number()) return Value::error();
     has_real |= item.as_real() != nullptr;
-    if (op == "+") {
-      result = apply_binary(op, result, item);
-    } else if (result.is_undefined() || apply_binary(op, item, result).is_true()) {
+    if (result.is_undefined()) {
       result = item;
+    } else if (op == "+") {
+      result = apply_binary(op, result, item);
+    } else {
+      result = apply_binary("+", apply_binary(op, item, result).is_true() ? item : result,
+                            Value::integer(0));
     }
   }
+  if (result.is_undefined() && op == "+") return Value::integer(0);
   return has_real ? real_of({result}) : result;
 }
 
@@ -142,10 +149,10 @@ const std::vector<Function>& value_functions() {
       {"bool", 1, 1, Takes::kValues, boolean_of},
       {"real", 1, 1, Takes::kValues, real_of},
       {"int", 1, 1, Takes::kValues, [](Arguments args) { return rounded(args, std::trunc); }},
-      {"floor", 1, 1, Takes::kValues, [](Arguments args) { return rounded(args, std::floor); }},
-      {"ceiling", 1, 1, Takes::kValues, [](Arguments args) { return rounded(args, std::ceil); }},
-      {"ceil", 1, 1, Takes::kValues, [](Arguments args) { return rounded(args, std::ceil); }},
-      {"round", 1, 1, Takes::kValues, [](Arguments args) { return rounded(args, std::rint); }},
+      {"floor", 1, 1, Takes::kAnything, [](Arguments args) { return rounded(args, std::floor); }},
+      {"ceiling", 1, 1, Takes::kAnything, [](Arguments args) { return rounded(args, std::ceil); }},
+      {"ceil", 1, 1, Takes::kAnything, [](Arguments args) { return rounded(args, std::ceil); }},
+      {"round", 1, 1, Takes::kAnything, [](Arguments args) { return rounded(args, std::rint); }},
       {"pow", 2, 2, Takes::kAnything, power},
       {"quantize", 2, 2, Takes::kAnything, quantize},
       {"random", 0, 1, Takes::kAnything, random_below},
@@ -167,8 +174,10 @@ const std::vector<Function>& value_functions() {
 Value call_checked(const Function& function, Arguments args) {
   if (args.size() < function.least || args.size() > function.most) return Value::error();
   if (function.takes == Takes::kAnything) return function.call(args);
-  if (std::ranges::any_of(args, &Value::is_error)) return Value::error();
+  const bool has_error = std::ranges::any_of(args, &Value::is_error);
+  if (has_error && function.takes == Takes::kStrings) return Value::error();
   if (std::ranges::any_of(args, &Value::is_undefined)) return {};
+  if (has_error) return Value::error();
   const auto is_string = [](const Value& value) { return value.as_string() != nullptr; };
   const bool fits = function.takes != Takes::kStrings || std::ranges::all_of(args, is_string);
   return fits ? function.call(args) : Value::error();

@@ -15,8 +15,8 @@ Value call_function(std::string_view name, const Value::List& arguments);
 using Arguments = const Value::List&;
 
 struct Function {
-  // What the caller sees to. Unless the function takes anything, an argument that is `error` or
-  // `undefined` is the result.
+  // What the caller sees to. Unless the function takes anything, an argument that is
+  // `undefined` or `error` is the result.
   enum class Takes { kAnything, kValues, kStrings };
 
   std::string_view name;

@@ -76,7 +76,10 @@ Value over_numbers(std::string_view function, Arguments args) {
 
 Value concatenate(Arguments args) {
   std::string text;
-  for (const Value& value : args) text += value.text();
+  for (const Value& value : args) {
+    if (value.is_undefined() || value.is_error()) return value;
+    text += value.text();
+  }
   return Value::string(std::move(text));
 }
 
@@ -194,7 +197,7 @@ Value substitute(Arguments args, std::string_view implied_options) {
 const std::vector<Function>& text_functions() {
   static const std::vector<Function> functions = {
       {"string", 1, 1, Takes::kValues, concatenate},
-      {"strcat", 0, kAny, Takes::kValues, concatenate},
+      {"strcat", 0, kAny, Takes::kAnything, concatenate},
       {"join", 1, kAny, Takes::kAnything, join_values},
       {"substr", 2, 3, Takes::kValues, substring},
       {"toUpper", 1, 1, Takes::kValues, upper_case},

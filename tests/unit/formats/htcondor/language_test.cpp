@@ -54,7 +54,10 @@ TEST_F(Language, ADefaultThatHtcondorWouldNotTakeIsPointedOut) {
 
 TEST_F(Language, CommentsMayStandInsideAContinuation) {
   EXPECT_EQ(job("arguments = a \\\n  # skipped \\\n  b # kept"), "a|b|#|kept");
-  EXPECT_EQ(job("arguments = a \\\n# ends it\n# b \\\nx = 1"), "a");
+  EXPECT_EQ(job("# b \\\narguments = a"), "a");
+  EXPECT_EQ(job("arguments = a \\\n# --seed 1\nx = 1"), "a|1");
+  EXPECT_THAT(messages("arguments = a \\\n# --seed 1\nqueue"),
+              HasSubstr("job.sub:3:1: warning: as in HTCondor"));
   EXPECT_EQ(job("arguments @=end\n a\n b\n@end"), "a|b");
 }
 
