@@ -47,7 +47,9 @@ const Terms& Placer::terms_for(const Job& job, Campaign& campaign, const Lacks& 
   const auto at_once = classad::evaluate(ad.find("JobMaterializeLimit")).whole_number();
   if (at_once > 0 && at_once < kMaxTasks) step.max_parallel = static_cast<int>(*at_once);
 
-  Kind kind = kind_of(job, ad, machine_, options_.site, options_.grace);
+  // A pool knows best what its own attributes mean.
+  const bool is_for_pool = options_.place == Place::kHtcondor;
+  Kind kind = kind_of(job, ad, machine_, is_for_pool ? Site() : options_.site, options_.grace);
   kind.metrics = options_.metrics;
   GpuRequest& gpu = kind.request.gpu;
   std::vector<Clause> clauses = clauses_of(job, ad, gpu.is_wanted());
@@ -60,9 +62,6 @@ const Terms& Placer::terms_for(const Job& job, Campaign& campaign, const Lacks& 
     terms.slurm = slurm_options(ad, clauses, options_.site, lacks);
   } else {
     terms.htcondor = htcondor_commands(job, ad, options_.waived);
-    // The pool knows what its own attributes mean.
-    if (gpu.is_wanted()) gpu = {.count = gpu.count, .share = Share::whole()};
-    kind.time_limit.reset();
   }
   terms.kind = campaign.intern(std::move(kind));
   return terms_[std::move(demands)] = std::move(terms);

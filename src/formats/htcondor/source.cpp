@@ -80,7 +80,6 @@ class SubmitSource final : public TaskSource {
     const Member& member = member_of(task);
     Job job = job_of(member);
     Command command = stated_command(job, *member.terms, options_, campaign.run_dir);
-
     job.order.ad = ad_of(job, submission_);
     job.order.site = placer_->site_attributes();
     prepare_to_start(command, job, options_, campaign.dir_of(task),
@@ -107,8 +106,7 @@ class SubmitSource final : public TaskSource {
     if (task.part == Part::kRemoved) return;
     deliver(campaign, task);
     if (!has_ended(state)) return;
-    if (state != State::kCancelled && task.progress.attempts > 0)
-      JobHistory::forget(campaign.dir_of(task));
+    if (task.progress.attempts > 0) JobHistory::forget(campaign.dir_of(task));
     if (!has_logs_ || state == State::kDone) return;
     const JobOrder order = job_of(member_of(task)).order;
     if (logs_.shows_queued(order.log, order.id))
@@ -156,7 +154,7 @@ class SubmitSource final : public TaskSource {
   }
 
   void deliver(const Campaign& campaign, const Task& task) {
-    if (options_.place != Place::kHtcondor || task.progress.attempts == 0) return;
+    if (task.progress.attempts == 0) return;
     const std::string folder = campaign.dir_of(task);
     if (os::exists(remote_events(folder))) options_.deliver(job_of(member_of(task)).order, folder);
   }

@@ -119,22 +119,34 @@ def test_files_travel_and_policies_hold(on_either):
     assert events(on_either) == "000 001 004 001 005"
 
 
-@pytest.mark.parametrize("last_words", ["exit 0", "kill -9 $$", "rm $0; exit 3"])
-def test_condor_wait_follows_the_log_of_a_local_run(on_htcondor, last_words):
+@pytest.mark.parametrize(
+    ("last_words", "policy", "codes"),
+    [
+        ("exit 0", "", "000 001 005"),
+        ("kill -9 $$", "max_retries = 1", "000 001 004 005"),
+        ("exit 3", "on_exit_hold = true\nperiodic_release = NumHolds < 2", "000 001 009 012 013"),
+        (
+            "[ $MUSTER_ATTEMPT = 2 ] || sleep 600",
+            "periodic_vacate = NumJobStarts == 1",
+            "000 001 004 005",
+        ),
+    ],
+)
+def test_condor_wait_follows_the_log_of_a_local_run(on_htcondor, last_words, policy, codes):
     def condor_wait(seconds):
-        argv = ["condor_wait", "-status", "-wait", seconds, "job.log"]
+        argv = ["condor_wait", "-echo", "-wait", seconds, "job.log"]
         return subprocess.run(
             argv, cwd=on_htcondor.path, env=on_htcondor.env, capture_output=True, text=True
         )
 
-    write_job(
-        on_htcondor, f"{hold('all')}; {last_words}", "log = job.log\nmax_retries = 1", "queue 2"
-    )
+    write_job(on_htcondor, f"{hold('all')}; {last_words}", f"log = job.log\n{policy}", "queue 2")
     runner = on_htcondor.start("run", "job.sub", "-j", 1)
     wait_until(lambda: "001" in events(on_htcondor))
     assert condor_wait("1").returncode == 1
     on_htcondor.release("all")
     waited = condor_wait("100")
     assert waited.returncode == 0, waited.stdout + waited.stderr
-    assert "All jobs done" in waited.stdout
     exit_of(runner)
+    on_htcondor.write("echo", waited.stdout)
+    assert events(on_htcondor, "echo") == events(on_htcondor)
+    assert sorted(set(events(on_htcondor).split())) == codes.split()

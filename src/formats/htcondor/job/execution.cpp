@@ -80,6 +80,9 @@ int kill_signal_of(const Policy& policy) {
 }
 
 Execution execute(const Program& program, Streams& streams, Policy& policy, os::Signals& signals) {
+  for (const int signal : signals.take()) {
+    if (signal != SIGCHLD) return {.evicted_by = signal};  // It came while files were copied.
+  }
   const pid_t pid = start(program, streams);
   const bool is_periodic = policy.is_periodic();
   const bool weighs = is_periodic && policy.asks_for_memory();
