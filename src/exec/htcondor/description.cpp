@@ -138,7 +138,7 @@ std::vector<std::string> varying_keys(const Submission& submission) {
   return keys;
 }
 
-std::string column_for(size_t varying_key) { return fmt::format("task_setting_{}", varying_key); }
+std::string column_for(size_t varying_key) { return fmt::format("task_setting{}", varying_key); }
 
 std::string queue_statement(const Submission& submission, const std::vector<std::string>& varying) {
   std::vector<std::string> columns;
@@ -146,13 +146,17 @@ std::string queue_statement(const Submission& submission, const std::vector<std:
   if (submission.travels_from) columns.insert(columns.end(), {"task_folder", "task_inputs"});
   if (columns.empty()) return fmt::format("queue {}\n", submission.jobs.size());
 
+  std::string macros;
   std::string text = fmt::format("queue {} from (\n", join(columns, ", "));
   for (const std::vector<Ticket>& job : submission.jobs) {
     const Order& order = job.front().order();
     std::vector<std::string> row;
-    for (const std::string& key : varying) {
-      // So that it is not empty, and starts with neither '#' nor ')'.
-      row.push_back("$(nothing)" + setting_in(order.command.htcondor, key).value_or(""));
+    // A value may hold blanks and commas, so its column only names it.
+    for (size_t i = 0; i < varying.size(); ++i) {
+      const std::string name = fmt::format("task{}_value{}", order.task, i);
+      macros += fmt::format("{} = {}\n", name,
+                            setting_in(order.command.htcondor, varying[i]).value_or(""));
+      row.push_back(fmt::format("$({})", name));
     }
     if (submission.travels_from) {
       std::vector<std::string> inputs = {from_root(
@@ -163,11 +167,9 @@ std::string queue_statement(const Submission& submission, const std::vector<std:
       row.insert(row.end(),
                  {literal(os::relative_path(order.dir, submission.run_dir)), join(inputs, ",")});
     }
-    // The last column takes the rest of the line. Others may have blanks only between unit
-    // separators.
-    text += fmt::format("  {}\n", join(row, varying.empty() ? " " : "\x1F"));
+    text += fmt::format("  {}\n", join(row, " "));  // The last column takes the rest of the line.
   }
-  return text + ")\n";
+  return macros + text + ")\n";
 }
 
 }  // namespace

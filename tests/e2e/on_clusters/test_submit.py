@@ -87,17 +87,18 @@ def test_htcondor_gets_every_attribute(on_htcondor):
     assert exit_of(runner) == 0, output_of(on_htcondor)
 
 
-@pytest.mark.parametrize("transfer", ["YES", "NO"])
-def test_jobs_with_attributes_of_their_own_are_one_cluster(on_htcondor, transfer):
+@pytest.mark.parametrize("more", ["should_transfer_files = YES", "max_idle = 5"])
+def test_jobs_with_attributes_of_their_own_are_one_cluster(on_htcondor, more):
     commands = f"""
-        should_transfer_files = {transfer}
+        {more}
         +Note = "$(x), and $(DOLLAR)(more)"
         +Seed = $(Process)
-        hold = true
+        requirements = false
     """
     write_job(on_htcondor, "true", commands, "queue x in a b")
-    on_htcondor.start("run", "job.sub", "--on", "htcondor")
-    wait_until(lambda: len(on_htcondor.cluster.queue()) == 2)
+    runner = on_htcondor.start("run", "job.sub", "--on", "htcondor")
+    wait_until(lambda: len(on_htcondor.cluster.queue()) == 2 or runner.poll() is not None)
+    assert runner.poll() is None, output_of(on_htcondor)
     rows = on_htcondor.cluster.queue("ProcId", "Seed", "Note")
     assert rows == ["0 0 a, and $(more)", "1 1 b, and $(more)"]
 
