@@ -3,37 +3,43 @@ project(muster VERSION 0.1.0 LANGUAGES CXX)
 
 option(MUSTER_TESTS "Build the unit tests" OFF)
 option(MUSTER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(MUSTER_PORTABLE "Link all but glibc statically, as packaging/package.sh does" OFF)
 option(MUSTER_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Modules.cmake)
+if(MUSTER_PORTABLE)
+  include(cmake/PortableLibraries.cmake)
+else()
+  include(cmake/Libraries.cmake)
+endif()
 
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(pugixml REQUIRED)
-find_package(SQLite3 REQUIRED)
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
-pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+# One module per folder of src/, from the bottom layer up. tests/tools/check_layers.py holds the
+# includes to this table. See docs/architecture.md.
 
-# One module per folder of src/, from the bottom layer up. See docs/architecture.md.
+# Layer 1: units, errors and diagnostics
 muster_module(base USES fmt::fmt PkgConfig::xxhash)
+
+# Layer 2: tasks, text and system calls
 muster_module(text/python USES base)
 muster_module(text USES base PkgConfig::pcre2 PkgConfig::yaml nlohmann_json::nlohmann_json)
 muster_module(model USES base)
 muster_module(os USES base Threads::Threads)
+
+# Layer 3: pure decisions
 muster_module(metrics USES model text)
 muster_module(schedule USES model)
 muster_module(advice USES model)
 muster_module(batchplan USES base)
 muster_module(metrics/statistics USES base)
+
+# Layer 4: looking at logs, GPUs and processes
 muster_module(probe USES metrics os)
 muster_module(probe/gpu USES model os text ${CMAKE_DL_LIBS})
 muster_module(probe/usage USES probe_gpu)
 muster_module(probe/provenance USES probe_gpu)
+
+# Layer 5: readers, executors and the run folder
 muster_module(formats/gpu_logs USES model os text)
 muster_module(formats/datasets USES batchplan os text)
 muster_module(formats/native USES schedule os text text_python)
@@ -50,28 +56,33 @@ muster_module(exec/local USES exec)
 muster_module(exec/cluster USES exec)
 muster_module(exec/slurm USES exec_cluster)
 muster_module(exec/htcondor USES exec_cluster)
+
+# Layer 6: the run loop, and all that people read
 muster_module(engine USES advice exec_htcondor exec_local exec_slurm formats_gpu_logs probe
               probe_provenance schedule store text_python)
 muster_module(engine/job USES engine)
 muster_module(report USES advice batchplan metrics_statistics os probe_provenance text text_python)
 muster_module(report/charts USES metrics_statistics text)
 muster_module(report/page USES report report_charts)
+
+# Layer 7: commands
 muster_module(cli/jube USES engine formats_jube_results report)
 muster_module(cli USES cli_jube engine_job formats_datasets formats_htcondor_job formats_native
               report_page CLI11::CLI11)
+
 include(src/report/page/assets.cmake OPTIONAL)
-set_source_files_properties(src/cli/dispatch.cpp PROPERTIES COMPILE_DEFINITIONS
-                            MUSTER_VERSION="${PROJECT_VERSION}")
 
 add_executable(muster src/main.cpp)
 target_link_libraries(muster PRIVATE cli)
-install(TARGETS muster)
+include(cmake/Install.cmake)
 
 if(MUSTER_TESTS)
   include(tests/tools/expressions.cmake)
   add_executable(makespan bench/makespan.cpp)
   target_include_directories(makespan PRIVATE tests/unit)
   target_link_libraries(makespan PRIVATE schedule)
+endif()
+if(MUSTER_TESTS OR MUSTER_PORTABLE)
   include(tests/tools/fake_gpu.cmake)
 endif()
 include(tests/fuzz/fuzz.cmake OPTIONAL)

@@ -7,7 +7,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+if(DEFINED ENV{MUSTER_OPTIMISE})
+  set(CMAKE_CXX_FLAGS_RELEASE "$ENV{MUSTER_OPTIMISE} -DNDEBUG")  # -O0, to try packaging quickly.
+else()
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+endif()
 set(CMAKE_CXX_FLAGS_DEBUG "-g1")
 
 # Designated initialisers leave fields at their defaults on purpose. GCC 12 reports overlaps in

@@ -7,47 +7,24 @@
 
 #include "base/errors.h"
 #include "base/strings.h"
-#include "report/output.h"
 
 namespace muster::cli {
-namespace {
-
-constexpr size_t kHelpColumn = 26;
-
-// The command's own text stands in for the library's first lines.
-class OptionsOnly : public CLI::Formatter {
- public:
-  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
-    return "";
-  }
-  std::string make_option_opts(const CLI::Option* option) const override {
-    return option->get_type_name().empty() ? "" : " " + option->get_type_name();
-  }
-};
-
-// Versions of the library differ in how many blank lines they put between groups.
-std::string without_double_gaps(std::string_view help) {
-  std::string text(trim(help));
-  while (text.find("\n\n\n") != std::string::npos) text = replace_all(text, "\n\n\n", "\n\n");
-  return text;
-}
-
-}  // namespace
 
 Arguments::Arguments(const std::string& command, const std::string& usage,
                      const std::string& description)
     : app_(std::make_unique<CLI::App>("", "muster " + command)),
-      help_(fmt::format("Usage: muster {} {}\n\n{}\n", command, usage, description)) {
-  app_->formatter(std::make_shared<OptionsOnly>())->get_formatter()->column_width(kHelpColumn);
-  app_->set_help_flag("-h,--help", "Show this help")->group("");
+      help_{.name = command, .description = description} {
+  const std::string usages = fmt::format("muster {} {}", command, usage);
+  for (const std::string_view line : split(usages, '\n')) help_.usages.emplace_back(trim(line));
+  app_->set_help_flag("-h,--help");
   app_->allow_extras();
 }
 
 Arguments::~Arguments() = default;
 
 void Arguments::flag(const std::string& names, bool& target, const std::string& help) {
-  app_->add_flag(names, target, help)->group(heading_);
-  long_names_.emplace_back(split(names, ',').back());
+  app_->add_flag(names, target);
+  describe(names, "", help);
 }
 
 void Arguments::option(const std::string& names, const std::string& placeholder,
@@ -56,8 +33,8 @@ void Arguments::option(const std::string& names, const std::string& placeholder,
     target = values.back();
     return true;
   };
-  app_->add_option(names, take, help)->type_name(placeholder)->take_last()->group(heading_);
-  long_names_.emplace_back(split(names, ',').back());
+  app_->add_option(names, take)->type_name(placeholder)->take_last();
+  describe(names, placeholder, help);
 }
 
 void Arguments::repeated(const std::string& names, const std::string& placeholder, Words& target,
@@ -66,8 +43,18 @@ void Arguments::repeated(const std::string& names, const std::string& placeholde
     target = values;
     return true;
   };
-  app_->add_option(names, take, help)->type_name(placeholder)->take_all()->group(heading_);
-  long_names_.emplace_back(split(names, ',').back());
+  app_->add_option(names, take)->type_name(placeholder)->take_all();
+  describe(names, placeholder, help);
+}
+
+void Arguments::describe(const std::string& names, const std::string& placeholder,
+                         const std::string& help) {
+  const auto each = split(names, ',');
+  // A heading that is taken up again keeps its first place.
+  const auto last = std::ranges::find(help_.options.rbegin(), help_.options.rend(), heading_,
+                                      &OptionHelp::heading);
+  help_.options.insert(last == help_.options.rend() ? help_.options.end() : last.base(),
+                       {{each.begin(), each.end()}, placeholder, help, heading_});
 }
 
 Words Arguments::parse(Words words) {
@@ -76,10 +63,7 @@ Words Arguments::parse(Words words) {
   try {
     app_->parse(words);
   } catch (const CLI::CallForHelp&) {
-    Output output;
-    output.write(fmt::format("{}\n{}\n", help_, without_double_gaps(app_->help())));
-    output.flush();
-    throw HelpShown();
+    throw HelpRequest{help_};
   } catch (const CLI::ArgumentMismatch& error) {
     const std::string_view message = error.what();  // "--jobs: 1 required N missing"
     throw UsageError(message.ends_with("missing")
@@ -95,7 +79,9 @@ Words Arguments::parse(Words words) {
   for (const std::string& word : rest) {
     if (word.size() < 2 || word[0] != '-') continue;
     const std::string name = word.substr(0, word.find('='));
-    const std::string guess = suggest(name, long_names_);
+    Words known;
+    for (const OptionHelp& option : help_.options) known.push_back(option.names.back());
+    const std::string guess = suggest(name, known);
     throw UsageError(fmt::format("unknown option '{}'", name),
                      guess.starts_with("did you mean") ? guess : see_help);
   }

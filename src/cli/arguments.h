@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/help.h"
+
 namespace CLI {
 class App;
 }
@@ -15,8 +17,10 @@ namespace muster::cli {
 
 using Words = std::vector<std::string>;
 
-// Thrown when --help has been answered, and the command has nothing more to do.
-struct HelpShown {};
+// Thrown for --help, so a command must do nothing before it has parsed its arguments.
+struct HelpRequest {
+  CommandHelp help;
+};
 
 class Arguments {
  public:
@@ -32,14 +36,15 @@ class Arguments {
   void repeated(const std::string& names, const std::string& placeholder, Words& target,
                 const std::string& help);
 
-  // Gives the words that are not options. Throws UsageError or HelpShown.
+  // Gives the words that are not options. Throws UsageError or HelpRequest.
   Words parse(Words words);
 
  private:
+  void describe(const std::string& names, const std::string& placeholder, const std::string& help);
+
   std::unique_ptr<CLI::App> app_;
-  std::string help_;
+  CommandHelp help_;
   std::string heading_ = "Options";
-  Words long_names_;
 };
 
 // Both throw UsageError.

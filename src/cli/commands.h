@@ -1,6 +1,9 @@
 // Each command takes the words after its name, and gives the exit status or throws.
 #pragma once
 
+#include <string_view>
+#include <vector>
+
 #include "cli/arguments.h"
 
 namespace muster::cli {
@@ -13,6 +16,7 @@ enum class Exit {
   kInterrupted = 130,
 };
 
+Exit init_command(const Words& words);
 Exit run_command(const Words& words);
 Exit status_command(const Words& words);
 Exit logs_command(const Words& words);
@@ -26,10 +30,28 @@ Exit compare_command(const Words& words);
 Exit archive_command(const Words& words);
 Exit jube_command(const Words& words);
 Exit profile_command(const Words& words);  // Gives the exit status of what it ran.
+Exit completion_command(const Words& words);
+Exit schema_command(const Words& words);
+
+// For the shells' scripts. The last word is the one under the cursor. Prints "WORD<tab>MEANING" for
+// each way to complete it, or exits with 1 where it is the name of a file.
+Exit complete_command(const Words& words);
 
 // Starters (see model/command.h), which only a supervisor runs.
 Exit htcondor_job_command(const Words& words);
 Exit jube_workpackage_command(const Words& words);
+
+struct Subcommand {
+  std::string_view name;
+  Exit (*run)(const Words& words);
+  std::string_view summary;  // None for those that only Muster itself runs.
+};
+
+std::vector<Subcommand> listed_commands();  // Those that are meant for people.
+CommandHelp help_of(const Subcommand& command);
+
+// Writes to stdout, and gives kSuccess or throws.
+Exit print_data(std::string_view text);
 
 // Chooses the command, and turns what it throws into a message.
 Exit dispatch(const Words& words);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include <fmt/core.h>
 
@@ -9,6 +10,8 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "cli/commands.h"
+#include "cli/embedded.h"
+#include "cli/help.h"
 #include "engine/job/job.h"
 #include "exec/supervisor.h"
 #include "os/file.h"
@@ -19,13 +22,8 @@
 namespace muster::cli {
 namespace {
 
-struct Command {
-  std::string_view name;
-  Exit (*run)(const Words& words);
-  std::string_view summary;  // None for those that only Muster itself runs.
-};
-
-constexpr std::array<Command, 15> kCommands = {{
+constexpr auto kCommands = std::to_array<Subcommand>({
+    {"init", init_command, "Write a campaign file to start from"},
     {"run", run_command, "Run or resume a campaign"},
     {"status", status_command, "Show progress, failures and why tasks wait"},
     {"logs", logs_command, "Print or follow the output of tasks"},
@@ -39,28 +37,12 @@ constexpr std::array<Command, 15> kCommands = {{
     {"gpus", gpus_command, "Show the cards, their load and who holds them"},
     {"plan", plan_command, "Choose batches, GPUs and loss weights for multi-task training"},
     {"jube", jube_command, "JUBE's command line"},
+    {"completion", completion_command, "Print the script that completes commands in a shell"},
+    {"schema", schema_command, "Print the JSON Schema of campaign files, for editors"},
+    {"complete", complete_command},
     {"htcondor-job", htcondor_job_command},
     {"jube-workpackage", jube_workpackage_command},
-}};
-
-std::string overview() {
-  std::string text =
-      "Muster runs campaigns of experiments, and never loses or repeats work.\n\n"
-      "Usage: muster COMMAND [ARGUMENTS]\n\nCommands:\n";
-  for (const Command& command : kCommands) {
-    if (!command.summary.empty()) text += fmt::format("  {:9} {}\n", command.name, command.summary);
-  }
-  return text +
-         "\nTry: muster run -p n=1,2,3 -- echo {{n}}\n"
-         "'muster COMMAND --help' explains a command, and 'muster --version' gives the version.\n";
-}
-
-Exit print(const std::string& text) {
-  Output output;
-  output.write(text);
-  output.flush();
-  return Exit::kSuccess;
-}
+});
 
 Exit choose_and_run(const Words& words) {
   if (words.empty()) {
@@ -77,26 +59,58 @@ Exit choose_and_run(const Words& words) {
                                      static_cast<int>(parse_integer(words[2]).value_or(0)),
                                      words.size() > 3 ? words[3] : ""));
   }
+  if (words == Words{"help", "--man"}) return print_data(man_page());
   if (name == "help" && words.size() > 1) return choose_and_run({words[1], "--help"});
-  if (name == "help" || name == "--help" || name == "-h") return print(overview());
-  if (name == "--version") return print("muster " MUSTER_VERSION "\n");
+  if (name == "help" || name == "--help" || name == "-h") return print_data(overview());
+  if (name == "--version") return print_data(fmt::format("muster {}\n", kVersion));
 
-  const auto* command = std::ranges::find(kCommands, name, &Command::name);
+  const auto* command = std::ranges::find(kCommands, name, &Subcommand::name);
   if (command == kCommands.end()) {
     Words names;
-    for (const Command& known : kCommands) {
-      if (!known.summary.empty()) names.emplace_back(known.name);
-    }
+    for (const Subcommand& known : listed_commands()) names.emplace_back(known.name);
     throw UsageError(
         fmt::format("unknown command '{}'", name),
         os::exists(name) ? fmt::format("try 'muster run {}'", name) : suggest(name, names));
   }
   // Each supervisor takes two descriptors. What runs a user's command must leave all as it was.
   if (name != "profile" && !command->summary.empty()) os::raise_file_limit();
-  return command->run({words.begin() + 1, words.end()});
+  try {
+    const Exit status = command->run({words.begin() + 1, words.end()});
+    const bool was_help = words == Words{"jube", "--help"} || words == Words{"jube", "-h"};
+    return was_help ? print_data(examples_text(name)) : status;
+  } catch (const HelpRequest& request) {
+    return print_data(help_text(request.help));
+  }
 }
 
 }  // namespace
+
+std::vector<Subcommand> listed_commands() {
+  std::vector<Subcommand> listed;
+  std::ranges::copy_if(kCommands, std::back_inserter(listed),
+                       [](const Subcommand& command) { return !command.summary.empty(); });
+  return listed;
+}
+
+CommandHelp help_of(const Subcommand& command) {
+  const std::string line = fmt::format("muster {}", command.name);
+  try {
+    if (command.run != jube_command) command.run({"--help"});  // That one prints JUBE's kind.
+  } catch (const HelpRequest& request) {
+    return request.help;
+  } catch (const UsageError&) {  // It takes no options.
+  }
+  return {.name = std::string(command.name),
+          .usages = {line + " [ARGUMENTS]"},
+          .description = fmt::format("{}. See '{} --help'.", command.summary, line)};
+}
+
+Exit print_data(std::string_view text) {
+  Output output;
+  output.write(text);
+  output.flush();
+  return Exit::kSuccess;
+}
 
 Exit dispatch(const Words& words) {
   const auto fail = [](Exit status, std::string_view message, std::string_view hint) {
@@ -105,8 +119,6 @@ Exit dispatch(const Words& words) {
   };
   try {
     return choose_and_run(words);
-  } catch (const HelpShown&) {
-    return Exit::kSuccess;
   } catch (const InputError& error) {
     print_message(error.diagnostics().render(Style::of(STDERR_FILENO).colour));
     return Exit::kBadInput;

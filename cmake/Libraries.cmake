@@ -1,0 +1,18 @@
+# The libraries, wherever the system or a conda environment has them.
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+
+# The installed program then finds those outside the system's folders, with nothing activated.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+# From fmt 12.2 on, <fmt/core.h> has fmt::format only on request.
+add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)

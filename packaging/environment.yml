@@ -1,0 +1,17 @@
+# All that it takes to build Muster without root. See docs/install.md.
+name: muster
+channels: [conda-forge]
+dependencies:
+  - cli11
+  - cmake
+  - fmt
+  - gxx_linux-64=12
+  - libsqlite
+  - ninja
+  - nlohmann_json
+  - pcre2
+  - pkg-config
+  - pugixml
+  - sysroot_linux-64=2.28  # So that it also runs on nodes that are older than the one it is built on.
+  - xxhash
+  - yaml
