@@ -3,6 +3,7 @@
 #include "base/errors.h"
 #include "cli/advise_log.h"
 #include "cli/commands.h"
+#include "cli/report.h"
 #include "cli/target.h"
 #include "engine/run_advice.h"
 #include "model/usage.h"
@@ -33,6 +34,7 @@ Exit advise_command(const Words& words) {
   LogOptions log;
   SelectionText selection;
   arguments.flag("--json", log.json, "Print the findings as JSON");
+  arguments.option("-o,--output", "FILE", log.output, "Also write a page with charts");
   add_selection_options(arguments, selection);
   arguments.heading("Only with a log");
   arguments.option("--devices", "0,1", log.devices, "Judge only these GPUs");
@@ -58,8 +60,12 @@ Exit advise_command(const Words& words) {
     throw UsageError("--devices, --columns and --rules go only with a log",
                      "a task's own trace is such a log: .usage.csv in its folder");
   }
-  const RunAdvice advice =
-      advise_on_run(*open_view(target.folder, true), target.selection, INT64_MAX);
+  const auto view = open_view(target.folder, true);
+  if (log.output) {
+    write_page(report_on(*view, {target.selection}, ResultFlags().over(view->run())), *log.output);
+    if (log.output == "-") return Exit::kSuccess;
+  }
+  const RunAdvice advice = advise_on_run(*view, target.selection, INT64_MAX);
   Output output;
   output.write(log.json ? run_advice_json(advice)
                         : run_advice_text(advice, Style::of(STDOUT_FILENO)));

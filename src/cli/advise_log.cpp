@@ -8,7 +8,9 @@
 
 #include "base/errors.h"
 #include "base/strings.h"
+#include "cli/results_shared.h"
 #include "formats/gpu_logs/gpu_log.h"
+#include "os/path.h"
 #include "report/advice_report.h"
 
 namespace muster::cli {
@@ -68,6 +70,12 @@ Exit advise_log(const std::string& path, const LogOptions& options) {
     for (const std::string& caveat : log.advice.caveats) log.notes.push_back("the job " + caveat);
   }
 
+  if (options.output) {
+    write_page(page::trace_page(
+                   {std::string(os::name_of(path)), log.format, trace, log.advice, log.notes}),
+               *options.output);
+    if (options.output == "-") return Exit::kSuccess;
+  }
   Output output;
   if (options.json) {
     write_log_advice_json(trace, log, output);

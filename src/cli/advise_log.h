@@ -11,7 +11,7 @@ namespace muster::cli {
 // The flags of the same names, as they were typed.
 struct LogOptions {
   bool json = false;
-  std::optional<std::string> rules, columns, devices;
+  std::optional<std::string> rules, columns, devices, output;
 };
 
 // Throws UsageError for a bad option, and for a log that cannot be read.

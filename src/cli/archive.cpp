@@ -1,8 +1,186 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
 #include "base/errors.h"
+#include "base/strings.h"
 #include "cli/commands.h"
+#include "cli/report.h"
+#include "engine/run_history.h"
+#include "os/glob.h"
+#include "os/path.h"
+#include "os/process.h"
+#include "report/output.h"
+#include "report/provenance_report.h"
+#include "report/result_columns.h"
+#include "report/result_formats.h"
 
 namespace muster::cli {
+namespace {
 
-Exit archive_command(const Words&) { throw UsageError("this command is not built yet"); }
+// Beside the archive, so that the finished file can be moved into place.
+class Workshop {
+ public:
+  explicit Workshop(const std::string& archive)
+      : path_(fmt::format("{}/.muster-archive-{:x}", os::parent_of(archive), os::random_number())) {
+    os::make_folders(contents());
+  }
+  Workshop(const Workshop&) = delete;
+  Workshop& operator=(const Workshop&) = delete;
+  ~Workshop() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  std::string file(std::string_view name) const { return os::join_path(path_, name); }
+  std::string contents() const { return file("contents"); }
+
+ private:
+  std::string path_;
+};
+
+// It goes into a sed expression of tar's.
+std::string plain_name(std::string_view name) {
+  std::string plain;
+  for (const char c : name) plain += is_word_character(c) || (c == '-' && !plain.empty()) ? c : '_';
+  return plain;
+}
+
+void add_definition(const RunView& view, const std::string& folder) {
+  const RunRecord& run = view.run();
+  const std::string home =
+      os::parent_of(os::normal_path(os::join_path(view.folder().path(), run.campaign_file)));
+  for (const std::string& file : run.own_files) {
+    const std::string path = os::normal_path(os::join_path(view.folder().path(), file));
+    // A file outside the campaign's folder keeps all of its path, so that no two meet.
+    const std::string place = os::join_path(
+        folder, os::path_inside(path, home).value_or(std::string_view(path).substr(1)));
+    if (!os::copy_file(path, place))
+      print_message(
+          fmt::format("note: {} is gone, and is not in the archive\n", os::short_path(path)));
+  }
+  if (!run.own_files_digest.empty() &&
+      run.own_files_digest != digest_own_files(run, view.folder().path())) {
+    print_message(
+        "note: the campaign has been edited since its last launch; the archive has it as it is "
+        "now\n");
+  }
+}
+
+void add_results(RunView& view, const std::string& folder) {
+  ResultOptions options;
+  options.add_defaults(view.run().results);
+  ResultLoader loader;
+  loader.load(view, {.with_removed = true});
+  complete_columns(loader.results, options);
+  loader.results.sort({});
+  const Places columns = loader.results.column_order();
+  os::write_file(folder + "/results.csv", csv_text(loader.results, columns));
+  os::write_file(folder + "/results.json", json_text(loader.results, columns));
+  os::write_file(folder + "/provenance.json",
+                 provenance_json(read_history(view, {.with_removed = true})));
+  os::write_file(folder + "/report.html", report_on(view, {}, options).html());
+}
+
+bool is_record(std::string_view name) {
+  return name == kTraceFile || name == kModulesFile ||
+         ((name.starts_with("stdout") || name.starts_with("stderr")) &&
+          (name.ends_with(".log") || name.size() == 6));
+}
+
+// Relative to the run.
+std::set<std::string> task_files(RunView& view, bool with_outputs) {
+  const std::string& run = view.folder().path();
+  std::set<std::string> files;
+  const auto add = [&](const std::string& path) {
+    const std::string normal = os::normal_path(path);
+    const auto inside = os::path_inside(normal, run);
+    if (inside && os::exists(normal) && !os::is_folder(normal)) files.emplace(*inside);
+  };
+  view.select({.with_removed = true}, [&](const TaskView& task) {
+    std::vector<std::string> dirs = {task.dir};
+    const Progress& progress = task.record.progress;
+    for (uint32_t serial = 1; serial + progress.attempts <= progress.serial; ++serial) {
+      dirs.push_back(view.folder().earlier(task.record.folder, serial));
+    }
+    for (const std::string& dir : dirs) {
+      for (const std::string& name : with_outputs ? os::files_under(dir) : os::list_folder(dir)) {
+        if (with_outputs || is_record(name)) add(os::join_path(dir, name));
+      }
+      for (const MetricSpec& metric : task.kind.metrics) {
+        if (!metric.file.empty()) add(os::join_path(dir, metric.file));
+      }
+    }
+  });
+  return files;
+}
+
+void run_tar(std::vector<std::string> argv) {
+  const auto program = os::find_program("tar", os::search_path(), ".");
+  if (!program) throw FatalError("there is no 'tar' on the PATH", "install GNU tar");
+  const pid_t pid = os::spawn(
+      {.program = *program, .argv = std::move(argv), .descriptors = {-1, -1, STDERR_FILENO}});
+  int status = 0;
+  if (pid < 0 || ::waitpid(pid, &status, 0) != pid) os::throw_errno("run", *program);
+  // 1 means that a log grew while it was read.
+  if (!WIFEXITED(status) || WEXITSTATUS(status) > 1)
+    throw FatalError("tar could not write the archive", "see its message above");
+}
+
+}  // namespace
+
+Exit archive_command(const Words& words) {
+  Arguments arguments(
+      "archive", "[RUN] [OPTIONS]",
+      "Packs a run's definition, logs, results, provenance and report into one file.\n"
+      "Unpacked, it is a run folder that 'results', 'report' and 'compare' can read.");
+  std::optional<std::string> output;
+  bool with_outputs = false;
+  arguments.option("-o,--output", "FILE", output,
+                   "Ends in .tar, .tar.gz, .tar.xz or .tar.zst (default: NAME.tar.gz)");
+  arguments.flag("--outputs", with_outputs,
+                 "Also all else in the tasks' folders, such as checkpoints");
+  const Words rest = arguments.parse(words);
+  const Target target = find_target({.ids = rest});
+  if (!target.selection.is_everything())
+    throw UsageError("an archive holds a whole run", "give one run, and no ids");
+
+  const std::string name = plain_name(os::name_of(target.folder.path()));
+  const std::string path = output.value_or(name + ".tar.gz");
+  const auto ends_it = [&](std::string_view suffix) { return path.ends_with(suffix); };
+  if (std::ranges::none_of(
+          std::initializer_list<std::string_view>{".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz",
+                                                  ".tar.zst"},
+          ends_it)) {
+    throw UsageError(fmt::format("'{}' is not the name of an archive", path),
+                     "let it end in .tar.gz, .tar.xz, .tar.zst or .tar");
+  }
+  if (!output && os::exists(path))
+    throw UsageError(fmt::format("'{}' exists", path),
+                     "name it with -o to replace it, or choose another name");
+  check_output_file(path);
+
+  const auto view = open_view(target.folder);
+  const Workshop workshop(os::real_path(path));
+  copy_bookkeeping(target.folder, RunFolder(workshop.contents()));
+  add_definition(*view, workshop.contents() + "/definition");
+  add_results(*view, workshop.contents());
+  std::string list;
+  for (const std::string& file : task_files(*view, with_outputs)) list += "./" + file + '\0';
+  os::write_file(workshop.file("list"), list);
+
+  const std::string draft = workshop.file("draft-" + std::string(os::name_of(path)));
+  run_tar({"tar", "--create", "--auto-compress", "--force-local", "--file", draft,
+           "--warning=no-file-changed", fmt::format("--transform=s,^\\.,{},S", name), "--directory",
+           workshop.contents(), ".", "--directory", target.folder.path(), "--null", "--files-from",
+           workshop.file("list")});
+  os::rename_path(draft, path);
+  print_message(fmt::format("the archive is in {} ({})\n", path,
+                            format_bytes({os::status_of(path).value_or(os::FileStatus()).size})));
+  return Exit::kSuccess;
+}
 
 }  // namespace muster::cli

@@ -8,9 +8,12 @@
 #include <fmt/core.h>
 
 #include "base/errors.h"
+#include "base/strings.h"
 #include "cli/commands.h"
+#include "cli/results_shared.h"
 #include "engine/profiler.h"
 #include "os/file.h"
+#include "probe/provenance/secrets.h"
 #include "report/output.h"
 #include "report/profile_summary.h"
 
@@ -49,6 +52,13 @@ void save_trace(const std::string& path, const os::Fd& held, std::string_view cs
   if (!os::write_all((is_stream ? held : emptied).get(), csv)) os::throw_errno("write", path);
 }
 
+page::Page page_of(const Profile& profile, const Advice& advice, const std::string& subject) {
+  Words notes;
+  for (const std::string& caveat : advice.caveats) notes.push_back("it " + caveat);
+  return page::trace_page(
+      {"Profile", command_without_secrets(subject), profile.trace, advice, std::move(notes)});
+}
+
 }  // namespace
 
 Exit profile_command(const Words& words) {
@@ -58,10 +68,13 @@ Exit profile_command(const Words& words) {
   std::optional<std::string> pid;
   std::optional<std::string> interval;
   std::optional<std::string> path;
+  std::optional<std::string> page_path;
+  Words outputs;
   arguments.option("--pid", "PID", pid, "Watch a running process, until it ends or Ctrl-C");
   arguments.option("--interval", "TIME", interval,
                    "Between samples (default: 250ms; at least 20ms)");
-  arguments.option("-o,--output", "FILE", path, "Save the trace as CSV");
+  arguments.repeated("-o,--output", "FILE", outputs,
+                     "Save the trace as CSV, or a page if FILE ends in .html; both can be given");
   const auto dashes = std::ranges::find(words, "--");
   const Words rest = arguments.parse({words.begin(), dashes});
   const Words command(dashes == words.end() ? dashes : dashes + 1, words.end());
@@ -70,6 +83,9 @@ Exit profile_command(const Words& words) {
                      "for example: muster profile -- python train.py");
   }
 
+  for (const std::string& file : outputs)
+    (to_lower(file).ends_with(".html") ? page_path : path) = file;
+  if (page_path) check_output_file(*page_path);
   Sampling sampling{parse_interval(interval)};
   const auto process = static_cast<pid_t>(pid ? parse_count("--pid", *pid, 1) : 0);
   // Opened first, so that a mistaken path does not show only after hours.
@@ -83,6 +99,8 @@ Exit profile_command(const Words& words) {
   print_message(profile_summary(profile.seconds, profile.usage, profile.trace, profile.unused_cards,
                                 advice, Style::of(STDERR_FILENO)));
   if (path) save_trace(*path, held, profile.csv);
+  if (page_path)
+    write_page(page_of(profile, advice, pid ? "process " + *pid : join(command, " ")), *page_path);
   return static_cast<Exit>(profile.exit_code);
 }
 

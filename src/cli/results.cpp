@@ -1,49 +1,86 @@
 #include <unistd.h>
 
 #include "base/errors.h"
-#include "base/strings.h"
 #include "cli/commands.h"
-#include "cli/target.h"
+#include "cli/results_shared.h"
+#include "engine/run_history.h"
+#include "report/output.h"
+#include "report/provenance_report.h"
+#include "report/result_columns.h"
 #include "report/result_formats.h"
+#include "report/result_sheets.h"
 
 namespace muster::cli {
+namespace {
+
+std::string text_of(const ResultView& view, const std::string& format, bool with_usage) {
+  if (format == "csv") return csv_text(view.results, view.columns_for_programs());
+  if (format == "json") return json_text(view.results, view.columns_for_programs());
+  const std::vector<Sheet> sheets = sheets_of(view.results, view.columns_for_people(with_usage));
+  if (format == "latex") return latex_text(sheets);
+  return format == "markdown" ? markdown_text(sheets)
+                              : terminal_text(sheets, Style::of(STDOUT_FILENO));
+}
+
+// The best of what is left is not the best of all.
+void tell_of_unranked(const Results& results) {
+  StateCounts others;
+  for (const ResultRow& row : results.rows) {
+    if (!has_succeeded(row.state)) ++others[row.state];
+  }
+  if (others.total() > 0)
+    print_message(fmt::format("not among the candidates: {}\n", format_counts(others, {})));
+}
+
+}  // namespace
 
 Exit results_command(const Words& words) {
   Arguments arguments(
       "results", kTargetUsage,
       std::string("Prints a row for each task, with its parameters and metrics.") + kTargetHelp);
   std::optional<std::string> format_name;
-  Words sort_lists;
+  ResultFlags flags;
   bool json = false;
   bool all = false;
   bool usage = false;
-  arguments.option("--format", "FORMAT", format_name, "table (the default), csv or json");
+  bool provenance = false;
+  arguments.option("--format", "FORMAT", format_name,
+                   "table (the default), csv, json, markdown or latex");
   arguments.flag("--json", json, "The same as --format json");
-  arguments.repeated("--sort", "A,-B", sort_lists, "Sort by these columns; '-' descends");
+  flags.add_to(arguments, {"columns", "sort", "group-by", "best", "per", "derive", "unit", "goal"});
   arguments.flag("--usage", usage, "Show in the table too what each task used");
+  arguments.flag("--provenance", provenance,
+                 "Print instead, as JSON, where each attempt came from");
   arguments.flag("-a,--all", all, "Also tasks that are no longer in the campaign");
   const Target target = parse_target(arguments, words);
   if (json && format_name)
     throw UsageError("--json cannot go with --format", "leave one of them out");
-  const std::string format = parse_choice("--format", format_name.value_or(json ? "json" : "table"),
-                                          {"table", "csv", "json"});
-  Words sort_keys;
-  for (const std::string& list : sort_lists) {
-    for (const std::string_view key : split(list, ',')) sort_keys.emplace_back(trim(key));
+  const std::string format =
+      parse_choice("--format", format_name.value_or(json || provenance ? "json" : "table"),
+                   {"table", "csv", "json", "markdown", "latex"});
+
+  const auto run = open_view(target.folder);
+  const RunView::Query query{.selection = target.selection, .with_removed = all};
+  if (provenance) {
+    if (format != "json")
+      throw UsageError("--provenance prints only JSON", "'muster report' shows it to people");
+    write_output_file("-", provenance_json(read_history(*run, query)));
+    return Exit::kSuccess;
   }
+  const ResultOptions options = flags.over(run->run());
+  ResultLoader loader;
+  loader.load(*run, query);
+  complete_columns(loader.results, options);
+  const bool has_tasks = !loader.results.rows.empty();
+  if (options.has("best")) tell_of_unranked(loader.results);
+  const ResultView view = view_of(std::move(loader.results), options);
+  write_output_file("-", text_of(view, format, usage));
 
-  const auto view = open_view(target.folder);
-  Results results(view->run().steps);
-  view->select({.selection = target.selection, .with_removed = all, .with_metrics = true},
-               [&](const TaskView& task) { results.add(task); });
-  results.sort(sort_keys);
-
-  Output output;
-  if (format == "table") write_tables(results, usage, Style::of(STDOUT_FILENO), output);
-  if (format == "csv") write_csv(results, output);
-  if (format == "json") write_json(results, output);
-  output.flush();
-  if (results.rows().empty()) print_message("no task is selected\n");
+  if (view.results.rows.empty())
+    print_message(has_tasks ? "no task has succeeded with a value of that\n"
+                            : "no task is selected\n");
+  for (const std::string& gap : loader.gaps.sentences())
+    print_message(Style::of(STDERR_FILENO).warning(gap, ""));
   return Exit::kSuccess;
 }
 

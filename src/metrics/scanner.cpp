@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -113,6 +114,10 @@ void MetricScanner::finish() {
 
 const std::vector<double>& MetricScanner::series(size_t metric) const {
   return state_->series.at(metric).values;
+}
+
+std::vector<double> MetricScanner::take_series(size_t metric) {
+  return std::exchange(state_->series.at(metric).values, {});
 }
 
 const std::string& MetricScanner::problem(size_t metric) const {

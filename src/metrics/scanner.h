@@ -40,6 +40,7 @@ class MetricScanner {
   void finish();
 
   const std::vector<double>& series(size_t metric) const;
+  std::vector<double> take_series(size_t metric);  // Leaves it empty.
 
   // Why a value is missing from the series, such as "matched 'n/a', which is not a number". Empty
   // if none is. The latest such reason is kept.

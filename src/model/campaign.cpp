@@ -36,6 +36,7 @@ uint64_t digest_of(const std::vector<MetricSpec>& metrics) {
     digester.add(metric.name).add(metric.pattern).add(metric.json).add(metric.file);
     digester.add(metric.unit).add(name_of(metric.reduce));
     digester.add(static_cast<uint64_t>(metric.goal)).add(metric.spans_attempts ? 1 : 0);
+    if (!metric.formula.empty()) digester.add(metric.formula);
   }
   return digester.value();
 }

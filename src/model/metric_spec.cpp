@@ -4,6 +4,9 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <set>
+
+#include "base/strings.h"
 
 namespace muster {
 namespace {
@@ -64,6 +67,33 @@ std::optional<double> reduce(std::span<const double> values, Reduce how) {
     case Reduce::kStd: return deviation_of(values);
   }
   return std::nullopt;
+}
+
+Goal likely_goal(std::string_view name) {
+  static const std::set<std::string_view> high = {
+      "acc",  "accuracy", "ap",         "auc",        "auprc", "auroc",     "bandwidth", "bleu",
+      "bw",   "dice",     "efficiency", "f1",         "flops", "fps",       "gflops",    "iops",
+      "iou",  "map",      "mfu",        "miou",       "ndcg",  "precision", "psnr",      "qps",
+      "r2",   "recall",   "return",     "reward",     "rouge", "score",     "speed",     "speedup",
+      "ssim", "success",  "tflops",     "throughput", "top"};
+  static const std::set<std::string_view> low = {"err", "error", "latency", "loss", "ms", "time"};
+  std::string words;
+  for (size_t i = 0; i < name.size(); ++i) {
+    const bool starts_word = i > 0 && name[i] >= 'A' && name[i] <= 'Z' && name[i - 1] >= 'a';
+    if (starts_word && i > 1) words += '_';
+    words += is_word_character(name[i]) ? name[i] : '_';
+  }
+  words = to_lower(words);
+  // "per" speaks of a rate only before a unit of time.
+  bool is_high =
+      words.ends_with("per_s") || words.ends_with("per_sec") || words.ends_with("per_second");
+  for (const std::string_view word : split(words, '_')) {
+    const std::string_view stem = word.substr(0, word.find_last_not_of("0123456789") + 1);
+    if (low.contains(stem)) return Goal::kMin;
+    is_high |= high.contains(word) || high.contains(stem) ||
+               (stem.ends_with('s') && high.contains(stem.substr(0, stem.size() - 1)));
+  }
+  return is_high ? Goal::kMax : Goal::kMin;
 }
 
 bool is_better(double value, double other, Goal goal) {

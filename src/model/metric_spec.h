@@ -25,9 +25,12 @@ enum class Goal { kMin, kMax };
 // NaN is worse than any number.
 bool is_better(double value, double other, Goal goal);
 
+// A guess from the words of a metric's name: "top1_accuracy" is to be high, "mape" low.
+Goal likely_goal(std::string_view name);
+
 struct MetricSpec {
   std::string name;
-  // Exactly one of these two is set.
+  // Exactly one of `pattern`, `json` and `formula` is set.
   std::string pattern;  // The value is the first group that took part, or else the whole match.
   std::string json;     // A path such as "eval.loss" or "runs.0.top1", in a document or in lines.
   std::string file;     // Relative to the task's folder, or absolute. Empty for the task's output.
@@ -35,8 +38,13 @@ struct MetricSpec {
   Reduce reduce = Reduce::kLast;
   Goal goal = Goal::kMin;
   bool spans_attempts = false;  // The output of earlier attempts is part of its series.
+  std::string formula;          // An expression over the task's other metrics.
+  bool is_judged = false;       // A rule goes by it. Not stored.
 
   bool operator==(const MetricSpec&) const = default;
 };
+
+// In the folder of a task whose `setup` loads modules: which those were.
+inline constexpr std::string_view kModulesFile = ".modules";
 
 }  // namespace muster

@@ -24,13 +24,13 @@ uint64_t digest_edges(int fd, int64_t end) {
 
 }  // namespace
 
-SeriesReader::SeriesReader(MetricPatterns patterns, size_t metric_count, std::string path,
+SeriesReader::SeriesReader(MetricPatterns patterns, std::vector<Tally> tallies, std::string path,
                            Origin origin)
     : patterns_(std::move(patterns)),
       path_(std::move(path)),
       origin_(origin),
-      series_(metric_count),
-      problems_(metric_count) {}
+      tallies_(std::move(tallies)),
+      problems_(tallies_.size()) {}
 
 bool SeriesReader::advance(size_t& budget) {
   while (origin_ == Origin::kEveryLog) {
@@ -55,10 +55,8 @@ bool SeriesReader::read(const std::string& path, size_t& budget) {
     // The log has been renamed this very moment, and is found under its new name next time.
     if (origin_ == Origin::kEveryLog && status->inode != status_.inode && path == path_)
       return true;
-    for (size_t metric = 0; metric < series_.size(); ++metric) {
-      series_[metric].resize(series_[metric].size() - taken_[metric]);
-      problems_[metric].clear();
-    }
+    tallies_ = tallies_before_;
+    problems_.assign(problems_.size(), "");
     scanner_.reset();
   }
   if (!scanner_) begin_file();
@@ -69,12 +67,12 @@ bool SeriesReader::read(const std::string& path, size_t& budget) {
         os::read_at(file.get(), offset_, std::min(status->size - offset_, kChunk));
     if (chunk.empty()) break;
     scanner_->feed(chunk);
+    take_values();
     offset_ += std::ssize(chunk);
     budget -= std::min(budget, chunk.size());
   }
   status_ = *status;
   if (has_grown && origin_ == Origin::kFile) edges_ = digest_edges(file.get(), offset_);
-  take_values();
   return offset_ >= status->size || budget > 0;
 }
 
@@ -89,7 +87,7 @@ bool SeriesReader::is_rewritten(int fd, const os::FileStatus& status) const {
 
 void SeriesReader::begin_file() {
   scanner_.emplace(patterns_);
-  taken_.assign(series_.size(), 0);
+  tallies_before_ = tallies_;
   offset_ = 0;
   is_finished_ = false;
 }
@@ -101,11 +99,8 @@ void SeriesReader::finish() {
 }
 
 void SeriesReader::take_values() {
-  for (size_t metric = 0; scanner_ && metric < series_.size(); ++metric) {
-    const std::vector<double>& values = scanner_->series(metric);
-    series_[metric].insert(series_[metric].end(),
-                           values.begin() + static_cast<ptrdiff_t>(taken_[metric]), values.end());
-    taken_[metric] = values.size();
+  for (size_t metric = 0; scanner_ && metric < tallies_.size(); ++metric) {
+    for (const double value : scanner_->take_series(metric)) tallies_[metric].add(value);
     if (!scanner_->problem(metric).empty()) problems_[metric] = scanner_->problem(metric);
   }
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "metrics/scanner.h"
+#include "metrics/tally.h"
 #include "os/file.h"
 
 namespace muster {
@@ -18,7 +19,9 @@ class SeriesReader {
     kEveryLog,  // "stdout.log", after the "stdout.1.log" and so on of earlier attempts.
   };
 
-  SeriesReader(MetricPatterns patterns, size_t metric_count, std::string path, Origin origin);
+  // `tallies` has an empty one for each metric.
+  SeriesReader(MetricPatterns patterns, std::vector<Tally> tallies, std::string path,
+               Origin origin);
 
   // Reads what is new, and takes that from `budget`. Gives whether it has reached the present end.
   bool advance(size_t& budget);
@@ -26,7 +29,7 @@ class SeriesReader {
   void finish();
 
   bool has_file() const { return has_file_; }
-  const std::vector<double>& series(size_t metric) const { return series_[metric]; }
+  const Tally& tally(size_t metric) const { return tallies_[metric]; }
   const std::string& problem(size_t metric) const { return problems_[metric]; }
 
  private:
@@ -38,14 +41,14 @@ class SeriesReader {
   MetricPatterns patterns_;
   std::string path_;
   Origin origin_;
-  std::vector<std::vector<double>> series_;
+  std::vector<Tally> tallies_;
   std::vector<std::string> problems_;
   bool has_file_ = false;
   int earlier_logs_ = 0;  // That have been read.
 
   // Of the file that is being read.
   std::optional<MetricScanner> scanner_;
-  std::vector<size_t> taken_;  // How many of the scanner's values are in `series_`.
+  std::vector<Tally> tallies_before_;
   os::FileStatus status_;
   int64_t offset_ = 0;
   uint64_t edges_ = 0;  // A digest of the first and the last bytes that were read.

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/errors.h"
 #include "model/campaign.h"
 #include "os/path.h"
 
@@ -15,9 +16,17 @@ constexpr size_t kMostPlans = 256;
 }  // namespace
 
 MetricPlan::MetricPlan(std::vector<MetricSpec> metrics)
-    : specs(std::move(metrics)), digest(digest_of(specs)) {
+    : specs(std::move(metrics)),
+      digest(digest_of(specs)),
+      is_judged(std::ranges::any_of(specs, &MetricSpec::is_judged)) {
   std::map<std::string, std::vector<size_t>> by_file;
-  for (size_t i = 0; i < specs.size(); ++i) by_file[specs[i].file].push_back(i);
+  for (size_t i = 0; i < specs.size(); ++i) {
+    if (specs[i].formula.empty()) {
+      by_file[specs[i].file].push_back(i);
+    } else {
+      formulas.try_emplace(i, specs[i].formula, specs);
+    }
+  }
   for (const auto& [file, places] : by_file) {
     std::vector<MetricSpec> group;
     for (const size_t place : places) group.push_back(specs[place]);
@@ -31,7 +40,8 @@ MetricPlan::MetricPlan(std::vector<MetricSpec> metrics)
 
 std::shared_ptr<const MetricPlan> MetricPlans::plan_for(const std::vector<MetricSpec>& metrics) {
   if (plans_.size() > kMostPlans) plans_.clear();  // Every task may have patterns of its own.
-  auto& plan = plans_[digest_of(metrics)];
+  const bool is_judged = std::ranges::any_of(metrics, &MetricSpec::is_judged);
+  auto& plan = plans_[digest_of(metrics) + (is_judged ? 1 : 0)];
   if (!plan) plan = std::make_shared<MetricPlan>(metrics);
   return plan;
 }
@@ -39,7 +49,12 @@ std::shared_ptr<const MetricPlan> MetricPlans::plan_for(const std::vector<Metric
 MetricReader::MetricReader(std::shared_ptr<const MetricPlan> plan, const std::string& dir)
     : plan_(std::move(plan)) {
   for (const MetricPlan::Source& source : plan_->sources) {
-    readers_.emplace_back(source.patterns, source.metrics.size(), os::join_path(dir, source.file),
+    std::vector<Tally> tallies;
+    tallies.reserve(source.metrics.size());
+    for (const size_t metric : source.metrics) {
+      tallies.emplace_back(plan_->is_judged || plan_->specs[metric].reduce == Reduce::kMedian);
+    }
+    readers_.emplace_back(source.patterns, std::move(tallies), os::join_path(dir, source.file),
                           source.origin);
   }
 }
@@ -66,25 +81,61 @@ bool MetricReader::is_needed(size_t source) const {
   const std::vector<size_t>& metrics = plan_->sources[source].metrics;
   if (source == 0 || plan_->sources[source - 1].metrics != metrics) return true;
   for (size_t i = 0; i < metrics.size(); ++i) {
-    if (readers_[source - 1].series(i).empty()) return true;
+    if (readers_[source - 1].tally(i).count() == 0) return true;
   }
   return false;
 }
 
-const std::vector<double>& MetricReader::series(size_t metric) const {
-  static const std::vector<double> none;
+size_t MetricReader::place_of(std::string_view name) const {
+  return std::ranges::find(plan_->specs, name, &MetricSpec::name) - plan_->specs.begin();
+}
+
+const Tally& MetricReader::tally(size_t metric) const {
+  static const Tally none(false);
   for (size_t source = 0; source < readers_.size(); ++source) {
     const std::vector<size_t>& metrics = plan_->sources[source].metrics;
     const size_t place = std::ranges::find(metrics, metric) - metrics.begin();
-    if (place < metrics.size() && !readers_[source].series(place).empty()) {
-      return readers_[source].series(place);
+    if (place < metrics.size() && readers_[source].tally(place).count() > 0) {
+      return readers_[source].tally(place);
     }
   }
   return none;
 }
 
-const std::vector<double>& MetricReader::series(std::string_view name) const {
-  return series(std::ranges::find(plan_->specs, name, &MetricSpec::name) - plan_->specs.begin());
+size_t MetricReader::stride(size_t metric) const {
+  const auto formula = plan_->formulas.find(metric);
+  if (formula == plan_->formulas.end()) return tally(metric).stride();
+  size_t widest = 1;
+  for (const size_t input : formula->second.inputs()) widest = std::max(widest, stride(input));
+  return widest;
+}
+
+const std::vector<double>& MetricReader::series(size_t metric) const {
+  const auto found = plan_->formulas.find(metric);
+  if (found == plan_->formulas.end()) return tally(metric).kept();
+  const Formula& formula = found->second;
+  std::vector<double>& derived = derived_series_[metric];
+  // What was worked out before still holds if the inputs can only have grown.
+  const auto is_file = [](const MetricSpec& spec) { return !spec.file.empty(); };
+  if (!plan_->is_judged || std::ranges::any_of(plan_->specs, is_file)) derived.clear();
+
+  std::vector<std::pair<const std::vector<double>*, size_t>> inputs;  // Each with its step.
+  size_t length = formula.inputs().empty() ? 0 : SIZE_MAX;
+  for (const size_t input : formula.inputs()) {
+    const auto& [values, step] =
+        inputs.emplace_back(&series(input), stride(metric) / stride(input));
+    length = std::min(length, (values->size() + step - 1) / step);
+  }
+  derived.resize(std::min(derived.size(), length));
+  for (std::vector<double> row; derived.size() < length; row.clear()) {
+    for (const auto& [values, step] : inputs) row.push_back((*values)[derived.size() * step]);
+    try {
+      derived.push_back(formula.evaluate(row));
+    } catch (const Error&) {
+      derived.push_back(NAN);
+    }
+  }
+  return derived;
 }
 
 std::string MetricReader::problem(size_t metric) const {
@@ -94,7 +145,7 @@ std::string MetricReader::problem(size_t metric) const {
     const size_t place = std::ranges::find(metrics, metric) - metrics.begin();
     if (place == metrics.size()) continue;
     const SeriesReader& reader = readers_[source];
-    if (!reader.series(place).empty()) return reader.problem(place);
+    if (reader.tally(place).count() > 0) return reader.problem(place);
     if (!reader.problem(place).empty()) problem = reader.problem(place);
     if (!reader.has_file() && problem.empty()) {
       problem =
@@ -105,22 +156,41 @@ std::string MetricReader::problem(size_t metric) const {
 }
 
 MetricValues MetricReader::values() const {
-  MetricValues result{.specs = plan_->digest};
+  MetricValues values{.specs = plan_->digest};
   for (size_t metric = 0; metric < plan_->specs.size(); ++metric) {
-    const MetricSpec& spec = plan_->specs[metric];
-    const std::vector<double>& values = series(metric);
-    const std::string trouble = problem(metric);
-    if (!trouble.empty()) result.problems.push_back(fmt::format("{}: {}", spec.name, trouble));
-    const auto value =
-        values.empty() && !trouble.empty() ? std::nullopt : reduce(values, spec.reduce);
-    if (!value) continue;
-    MetricValue& found = result.found.emplace_back(MetricValue{spec.name, *value});
-    if (values.empty() || spec.reduce == Reduce::kCount) continue;
-    found.latest = values.back();
-    found.best =
-        reduce(values, spec.goal == Goal::kMin ? Reduce::kMin : Reduce::kMax).value_or(*value);
+    if (!plan_->formulas.contains(metric)) add_found(metric, values);
   }
-  return result;
+  for (const auto& [metric, formula] : plan_->formulas) add_derived(metric, values);
+  return values;
+}
+
+void MetricReader::add_found(size_t metric, MetricValues& values) const {
+  const MetricSpec& spec = plan_->specs[metric];
+  const Tally& all = tally(metric);
+  const std::string trouble = problem(metric);
+  if (!trouble.empty()) values.problems.push_back(fmt::format("{}: {}", spec.name, trouble));
+  const auto value = all.count() == 0 && !trouble.empty() ? std::nullopt : all.reduce(spec.reduce);
+  if (!value) return;
+  MetricValue& found = values.found.emplace_back(MetricValue{spec.name, *value});
+  if (spec.reduce == Reduce::kCount) return;
+  found.latest = all.reduce(Reduce::kLast).value_or(*value);
+  found.best = all.reduce(spec.goal == Goal::kMin ? Reduce::kMin : Reduce::kMax).value_or(*value);
+}
+
+void MetricReader::add_derived(size_t metric, MetricValues& values) const {
+  const std::string& name = plan_->specs[metric].name;
+  const Formula& formula = plan_->formulas.at(metric);
+  try {
+    std::vector<double> inputs;
+    for (const size_t input : formula.inputs()) {
+      const auto value = values.find(plan_->specs[input].name);
+      if (!value) throw Error(fmt::format("'{}' is missing", plan_->specs[input].name));
+      inputs.push_back(*value);
+    }
+    values.found.push_back({name, formula.evaluate(inputs)});
+  } catch (const Error& error) {
+    values.problems.push_back(fmt::format("{}: {}", name, error.what()));
+  }
 }
 
 }  // namespace muster

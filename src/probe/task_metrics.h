@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "metrics/formula.h"
 #include "metrics/scanner.h"
 #include "model/task_record.h"
 #include "os/file.h"
@@ -27,7 +28,9 @@ struct MetricPlan {
 
   std::vector<MetricSpec> specs;
   uint64_t digest;
+  bool is_judged;  // Some rule goes by one of the series, so none is thinned.
   std::vector<Source> sources;
+  std::map<size_t, Formula> formulas;  // By the place in `specs`.
 };
 
 // Compiles each set of metrics once.
@@ -48,8 +51,10 @@ class MetricReader {
   // Reads about `bytes` more. Gives whether it has reached the present end.
   bool advance(size_t bytes);
 
-  // So far. A line counts once it is complete.
-  const std::vector<double>& series(std::string_view name) const;
+  // So far. A line counts once it is complete. A series has every stride()-th value; that of a
+  // formula pairs the values of its inputs by their order.
+  const std::vector<double>& series(std::string_view name) const { return series(place_of(name)); }
+  size_t stride(std::string_view name) const { return stride(place_of(name)); }
   MetricValues values() const;
 
   // The attempt has ended: reads all that is left.
@@ -59,11 +64,17 @@ class MetricReader {
 
  private:
   bool is_needed(size_t source) const;
+  size_t place_of(std::string_view name) const;
+  const Tally& tally(size_t metric) const;
   const std::vector<double>& series(size_t metric) const;
+  size_t stride(size_t metric) const;
   std::string problem(size_t metric) const;
+  void add_found(size_t metric, MetricValues& values) const;
+  void add_derived(size_t metric, MetricValues& values) const;
 
   std::shared_ptr<const MetricPlan> plan_;
   std::vector<SeriesReader> readers_;  // For each of the plan's sources.
+  mutable std::map<size_t, std::vector<double>> derived_series_;
 };
 
 }  // namespace muster

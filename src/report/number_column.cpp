@@ -34,10 +34,19 @@ void NumberColumn::add(double number) {
   exact_decimals_ = std::max(exact_decimals_, exact_decimals_of(number));
 }
 
+void NumberColumn::add_spread(double spread) {
+  if (!std::isfinite(spread) || spread == 0) return;
+  largest_spread_ = std::max(largest_spread_, spread);
+  exact_decimals_ = std::max(exact_decimals_, exact_decimals_of(spread));
+}
+
 std::string NumberColumn::format(double number) const {
   if (!std::isfinite(number) || largest_ == 0) return format_metric(number);
-  const int decimals = std::min(
-      exact_decimals_, std::max(decimals_to_show(6, largest_), decimals_to_show(4, smallest_)));
+  const int for_spread =
+      largest_spread_ > 0 ? std::min(decimals_to_show(2, largest_spread_), kMostDecimals) : 0;
+  const int decimals =
+      std::min(exact_decimals_, std::max({decimals_to_show(digits_, largest_),
+                                          decimals_to_show(digits_ - 2, smallest_), for_spread}));
   if (decimals > kMostDecimals || largest_ >= kLargestInFull) return fmt::format("{:.3e}", number);
   return fmt::format("{:.{}f}", number, decimals);
 }

@@ -6,18 +6,26 @@
 
 namespace muster {
 
-// Shows about six digits of the largest number and at least four of the smallest, but no decimals
+// Shows `digits` of the largest number and at least two fewer of the smallest, but no decimals
 // that are zero in all of them. Numbers too far apart for that are all written with an exponent.
 class NumberColumn {
  public:
+  static constexpr int kRough = 4;  // Enough for a mean.
+
+  explicit NumberColumn(int digits = 6) : digits_(digits) {}
+
   void add(double number);
+  // A standard deviation or the like. The largest is shown with at least two digits.
+  void add_spread(double spread);
 
   // Of a number that was added.
   std::string format(double number) const;
 
  private:
+  int digits_;
   double smallest_ = INFINITY;  // Magnitudes, zero aside.
   double largest_ = 0;
+  double largest_spread_ = 0;
   int exact_decimals_ = 0;  // With so many, nothing is rounded.
 };
 

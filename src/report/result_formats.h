@@ -1,17 +1,17 @@
+// Results for programs, with numbers in full.
 #pragma once
 
-#include "report/output.h"
+#include <string>
+
 #include "report/results.h"
-#include "report/style.h"
+#include "text/json.h"
 
 namespace muster {
 
-// For reading: a table for each step, with rounded numbers and without the parameters that are the
-// same throughout the run.
-void write_tables(const Results& results, bool with_usage, const Style& style, Output& output);
+std::string csv_text(const Results& results, const Places& columns);
+std::string json_text(const Results& results, const Places& columns);
 
-// For programs: every column, and numbers in full.
-void write_csv(const Results& results, Output& output);
-void write_json(const Results& results, Output& output);
+// JSON has no numbers for "nan", "inf" and "-inf", so these are strings.
+void write_measurement(JsonWriter& json, double value);
 
 }  // namespace muster

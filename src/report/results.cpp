@@ -8,134 +8,177 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "os/events.h"
+#include "report/style.h"
 
 namespace muster {
 namespace {
 
 using Source = ResultColumn::Source;
 
-// Numbers come before text.
-struct SortValue {
-  enum class Rank { kNumber, kText, kNothing };
+enum class Rank { kNumber, kText, kNothing };
 
-  Rank rank = Rank::kNothing;
-  double number = 0;
-  std::string_view text;
-};
-
-SortValue sort_value(const ResultValue& value) {
-  std::optional<double> number;
-  if (const auto* text = std::get_if<std::string>(&value)) {
-    number = parse_number(*text);
-    if (!number || std::isnan(*number)) return {.rank = SortValue::Rank::kText, .text = *text};
-  }
-  if (const auto* metric = std::get_if<double>(&value)) number = *metric;
-  if (const auto* flag = std::get_if<bool>(&value)) number = *flag ? 1 : 0;
-  if (!number || std::isnan(*number)) return {};
-  return {.rank = SortValue::Rank::kNumber, .number = *number};
+Rank rank_of(const ResultValue& value, double number) {
+  if (!std::isnan(number)) return Rank::kNumber;
+  return std::holds_alternative<std::string>(value) ? Rank::kText : Rank::kNothing;
 }
 
-bool comes_before(const SortValue& a, const SortValue& b, bool descending) {
-  if (a.rank != b.rank) return a.rank < b.rank;
-  const SortValue& low = descending ? b : a;
-  const SortValue& high = descending ? a : b;
-  return a.rank == SortValue::Rank::kText ? natural_less(low.text, high.text)
-                                          : low.number < high.number;
-}
+bool is_musters(Source source) { return source == Source::kMuster || source == Source::kUsage; }
 
 }  // namespace
+
+std::string ResultColumn::unit_in(size_t step) const {
+  const auto unit = units.find(step);
+  return unit != units.end() ? unit->second : "";
+}
+
+Goal ResultColumn::goal_in(size_t step) const {
+  const auto goal = goals.find(step);
+  return goal != goals.end() ? goal->second : likely_goal(name);
+}
+
+std::string ResultColumn::heading_in(size_t step) const {
+  return units.contains(step) ? fmt::format("{} [{}]", name, unit_in(step)) : name;
+}
+
+std::optional<double> number_in(const ResultValue& value) {
+  if (const auto* number = std::get_if<double>(&value)) return *number;
+  if (const auto* text = std::get_if<std::string>(&value)) return parse_number(*text);
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? 1 : 0;
+  return std::nullopt;
+}
+
+std::string text_in(const ResultValue& value) {
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  if (const auto* number = std::get_if<double>(&value)) return format_metric(*number);
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
+  return "";
+}
+
+bool comes_before(const ResultValue& a, const ResultValue& b, bool descending) {
+  const double x = number_in(a).value_or(NAN);
+  const double y = number_in(b).value_or(NAN);
+  const Rank rank = rank_of(a, x);
+  if (rank != rank_of(b, y)) return rank < rank_of(b, y);
+  if (rank != Rank::kText) return descending ? y < x : x < y;
+  return natural_less(std::get<std::string>(descending ? b : a),
+                      std::get<std::string>(descending ? a : b));
+}
 
 const ResultValue& ResultRow::operator[](size_t column) const {
   static const ResultValue empty;
   return column < values.size() ? values[column] : empty;
 }
 
-Results::Results(std::vector<std::string> steps)
-    : steps_(std::move(steps)), columns_{{"id"},    {"step"},    {"state"},
-                                         {"stale"}, {"seconds"}, {"dir"}} {}
+void ResultRow::set(size_t column, ResultValue value) {
+  if (column >= values.size()) values.resize(column + 1);
+  values[column] = std::move(value);
+}
 
-void Results::add(const TaskView& task) {
+ResultRow& Results::add(const TaskView& task) {
   const TaskRecord& record = task.record;
-  auto step = std::ranges::find(steps_, record.step);
-  if (step == steps_.end()) step = steps_.insert(step, record.step);
+  auto step = std::ranges::find(steps, record.step);
+  if (step == steps.end()) step = steps.insert(step, record.step);
 
   const auto duration = record.duration(os::wall_clock());
   ResultRow row{
-      static_cast<size_t>(step - steps_.begin()),
+      static_cast<size_t>(step - steps.begin()),
+      record.progress.state,
       {static_cast<double>(record.id), record.step, std::string(name_of(record.progress.state)),
        record.is_stale(), duration ? ResultValue(to_seconds(*duration)) : Missing(), task.dir}};
-  if (record.removed) cell(row, "removed", Source::kMuster) = true;
+  if (record.removed) row.set(column_for("removed", Source::kMuster), true);
   for (const Param& param : record.params.all()) {
-    cell(row, param.name, Source::kParam) = std::string(param.text);
+    const size_t place = column_for(param.name, Source::kParam);
+    if (columns[place].role != Param::Role::kVaried && param.identifies()) {
+      columns[place].role = param.role;
+    }
+    row.set(place, std::string(param.text));
   }
   for (const MetricSpec& spec : task.kind.metrics) {
+    const size_t place = column_for(spec.name, Source::kMetric);
+    if (!spec.unit.empty()) columns[place].units.try_emplace(row.step, spec.unit);
+    columns[place].goals.try_emplace(row.step, spec.goal);
     const auto value = record.metrics ? record.metrics->find(spec.name) : std::nullopt;
-    cell(row, spec.name, Source::kMetric, spec.unit) = value ? ResultValue(*value) : Missing();
+    row.set(place, value ? ResultValue(*value) : Missing());
   }
   for (size_t figure = 0; record.outcome && figure < Usage::kNames.size(); ++figure) {
     const Usage& usage = record.outcome->usage;
-    if (usage.has(figure)) cell(row, Usage::kNames[figure], Source::kUsage) = usage[figure];
+    if (usage.has(figure))
+      row.set(column_for(Usage::kNames[figure], Source::kUsage), usage[figure]);
   }
-  rows_.push_back(std::move(row));
+  return rows.emplace_back(std::move(row));
 }
 
-ResultValue& Results::cell(ResultRow& row, std::string_view name, Source source,
-                           const std::string& unit) {
-  // The user's own `id` or `stale` keeps its name, and Muster's gives way.
-  const auto is_musters = [](Source of) { return of == Source::kMuster || of == Source::kUsage; };
-  const bool is_ours = is_musters(source);
-  size_t place = columns_.size();
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    ResultColumn& column = columns_[i];
+size_t Results::column_for(std::string_view name, Source source) {
+  for (size_t place = 0; place < columns.size(); ++place) {
+    ResultColumn& column = columns[place];
     if (column.name != name) continue;
-    if (is_musters(column.source) == is_ours) {
-      place = i;
-    } else if (is_ours) {
-      return cell(row, fmt::format("muster.{}", name), source);
-    } else {
-      column.name.insert(0, "muster.");
-    }
+    if (is_musters(column.source) == is_musters(source)) return place;
+    if (is_musters(source)) return column_for(fmt::format("muster.{}", name), source);
+    column.name.insert(0, "muster.");
   }
-  if (place == columns_.size()) columns_.push_back({std::string(name), source});
-  if (!unit.empty()) columns_[place].units.try_emplace(row.step, unit);
-  if (place >= row.values.size()) row.values.resize(place + 1);
-  return row.values[place];
+  columns.push_back({std::string(name), source});
+  return columns.size() - 1;
 }
 
-void Results::sort(const std::vector<std::string>& keys) {
-  std::ranges::stable_sort(rows_, {}, &ResultRow::step);
-  std::vector<std::string> names;
-  for (const ResultColumn& column : columns_) names.push_back(column.name);
-
-  for (auto key = keys.rbegin(); key != keys.rend() && !rows_.empty(); ++key) {
-    const bool descending = key->starts_with('-');
-    const std::string name = key->substr(descending ? 1 : 0);
-    const size_t column = std::ranges::find(names, name) - names.begin();
-    if (column == names.size()) {
-      throw UsageError(fmt::format("there is no column '{}' to sort by", name),
-                       suggest(name, names));
+Places Results::find(std::string_view name) const {
+  const auto those = [&](const auto& matches) {
+    Places places;
+    for (size_t place = 0; place < columns.size(); ++place) {
+      if (matches(columns[place])) places.push_back(place);
     }
-    std::ranges::stable_sort(rows_, [&](const ResultRow& a, const ResultRow& b) {
-      return comes_before(sort_value(a[column]), sort_value(b[column]), descending);
-    });
-  }
-}
-
-std::vector<size_t> Results::column_order() const {
-  std::vector<size_t> order = {kId, kStep};
-  const auto add_all = [&](Source source) {
-    for (size_t i = kDir + 1; i < columns_.size(); ++i) {
-      if (columns_[i].source == source) order.push_back(i);
-    }
+    return places;
   };
-  add_all(Source::kParam);
-  order.insert(order.end(), {kState, kStale});
-  add_all(Source::kMuster);
-  order.push_back(kSeconds);
-  add_all(Source::kMetric);
-  add_all(Source::kUsage);
-  order.push_back(kDir);
+  const std::string field = fmt::format("{}.", name);
+  Places places =
+      those([&](const ResultColumn& column) { return !name.empty() && column.subject == name; });
+  for (const std::string& exact : {std::string(name), field + "name"}) {
+    if (places.empty()) places = those([&](const auto& column) { return column.name == exact; });
+  }
+  if (!places.empty()) return places;
+  return those([&](const ResultColumn& column) { return column.name.starts_with(field); });
+}
+
+Places Results::require(std::string_view name, std::string_view option) const {
+  Places places = find(name);
+  if (!places.empty() || rows.empty()) return places;
+  std::vector<std::string> names;
+  for (const size_t place : column_order()) {
+    const ResultColumn& column = columns[place];
+    if (column.statistic > ResultColumn::Statistic::kMean) continue;
+    names.push_back(column.subject.empty() ? column.name : column.subject);
+  }
+  throw UsageError(fmt::format("there is no column '{}' for --{}", name, option),
+                   suggest(name, names));
+}
+
+Places Results::column_order() const {
+  const auto rank = [&](size_t place) {
+    const ResultColumn& column = columns[place];
+    if (place == kId || place == kStep) return 0;
+    if (column.source == Source::kParam) return 1;
+    if (place == kSeconds || column.subject == "seconds") return 3;
+    if (place == kDir) return 6;
+    return column.source == Source::kMuster ? 2 : column.source == Source::kMetric ? 4 : 5;
+  };
+  Places order;
+  for (size_t place = 0; place < columns.size(); ++place) {
+    const auto has_it = [&](const ResultRow& row) { return row.has(place); };
+    if (!columns[place].is_hidden && (rows.empty() || std::ranges::any_of(rows, has_it))) {
+      order.push_back(place);
+    }
+  }
+  std::ranges::stable_sort(order, {}, rank);
   return order;
+}
+
+void Results::sort(const std::vector<std::pair<size_t, bool>>& keys) {
+  std::ranges::stable_sort(rows, [&](const ResultRow& a, const ResultRow& b) {
+    for (const auto& [column, descending] : keys) {
+      if (comes_before(a[column], b[column], descending)) return true;
+      if (comes_before(b[column], a[column], descending)) return false;
+    }
+    return a.step < b.step;
+  });
 }
 
 }  // namespace muster

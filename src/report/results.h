@@ -11,12 +11,28 @@
 
 namespace muster {
 
+using Places = std::vector<size_t>;  // Of columns.
+
 struct ResultColumn {
   enum class Source { kMuster, kParam, kMetric, kUsage };
+  // What it says of a group of tasks. The last four stand side by side, in this order.
+  enum class Statistic { kNone, kCount, kMean, kDeviation, kMargin, kValues };
 
   std::string name;
   Source source = Source::kMuster;
-  std::map<size_t, std::string> units;  // By step: two may measure one name differently.
+  // By step: two may measure one name differently.
+  std::map<size_t, std::string> units;
+  std::map<size_t, Goal> goals;
+
+  Param::Role role = Param::Role::kDerived;  // Of a parameter: the greatest that it has anywhere.
+  Places inputs;                             // Of a formula.
+  bool is_hidden = false;                    // It is only there to be plotted.
+  Statistic statistic = Statistic::kNone;
+  std::string subject;  // Of a statistic: "loss" for "loss_mean".
+
+  std::string unit_in(size_t step) const;
+  Goal goal_in(size_t step) const;
+  std::string heading_in(size_t step) const;  // "loss [nats]"
 };
 
 // A parameter is text, as it was typed. A column that a task does not have is empty; a metric that
@@ -24,40 +40,47 @@ struct ResultColumn {
 struct Missing {};
 using ResultValue = std::variant<std::monostate, Missing, std::string, double, bool>;
 
+std::optional<double> number_in(const ResultValue& value);  // Also in text.
+std::string text_in(const ResultValue& value);
+
+// Numbers come before text, and no value last, in either direction.
+bool comes_before(const ResultValue& a, const ResultValue& b, bool descending = false);
+
 struct ResultRow {
-  size_t step = 0;                  // A place in Results::steps().
+  size_t step = 0;  // A place in Results::steps.
+  State state = State::kPending;
   std::vector<ResultValue> values;  // By column. It may be shorter than the list of columns.
 
   const ResultValue& operator[](size_t column) const;
+  bool has(size_t column) const { return !std::holds_alternative<std::monostate>((*this)[column]); }
+  void set(size_t column, ResultValue value);
 };
 
-class Results {
- public:
+struct Results {
   // The columns that every run has, by their place.
   enum Column : size_t { kId, kStep, kState, kStale, kSeconds, kDir };
 
-  explicit Results(std::vector<std::string> steps);
+  std::vector<std::string> steps;
+  std::vector<ResultColumn> columns = {{"id"},    {"step"},    {"state"},
+                                       {"stale"}, {"seconds"}, {"dir"}};
+  std::vector<ResultRow> rows;
 
-  void add(const TaskView& task);
+  ResultRow& add(const TaskView& task);
 
-  // By step, and then by id, unless `keys` say otherwise. A key is a column's name, with '-' in
-  // front to descend. Rows without a value come last either way. Throws UsageError.
-  void sort(const std::vector<std::string>& keys);
+  // Finds the column, or adds it. The user's own `id` or `n` keeps its name, and Muster's becomes
+  // "muster.id".
+  size_t column_for(std::string_view name, ResultColumn::Source source);
 
-  const std::vector<std::string>& steps() const { return steps_; }
-  const std::vector<ResultColumn>& columns() const { return columns_; }
-  const std::vector<ResultRow>& rows() const { return rows_; }
+  // What a user means by `name`: that column, the fields of a map, or the statistics of a metric.
+  Places find(std::string_view name) const;
+  // The same, but throws UsageError if there is none, unless there are no rows either.
+  Places require(std::string_view name, std::string_view option) const;
 
-  // The places of the columns, in the order in which they are shown.
-  std::vector<size_t> column_order() const;
+  // The columns that some row has, in the order in which they are shown.
+  Places column_order() const;
 
- private:
-  ResultValue& cell(ResultRow& row, std::string_view name, ResultColumn::Source source,
-                    const std::string& unit = "");
-
-  std::vector<std::string> steps_;
-  std::vector<ResultColumn> columns_;
-  std::vector<ResultRow> rows_;
+  // By step, unless `keys` say otherwise. A key is a column, and whether it descends.
+  void sort(const std::vector<std::pair<size_t, bool>>& keys);
 };
 
 }  // namespace muster

@@ -98,6 +98,7 @@ std::string encode(const std::vector<MetricSpec>& metrics) {
     json.key("pattern").string(metric.pattern).key("json").string(metric.json);
     json.key("file").string(metric.file).key("unit").string(metric.unit);
     json.key("reduce").string(name_of(metric.reduce));
+    if (!metric.formula.empty()) json.key("formula").string(metric.formula);
     json.key("goal").string(metric.goal == Goal::kMax ? "max" : "min");
     json.key("spans_attempts").boolean(metric.spans_attempts).end_object();
   }
@@ -115,7 +116,8 @@ std::vector<MetricSpec> decode_metric_specs(std::string_view json) {
                        .unit = text_at(item, "unit"),
                        .reduce = parse_reduce(text_at(item, "reduce")).value_or(Reduce::kLast),
                        .goal = text_at(item, "goal") == "max" ? Goal::kMax : Goal::kMin,
-                       .spans_attempts = integer_at<bool>(item, "spans_attempts")});
+                       .spans_attempts = integer_at<bool>(item, "spans_attempts"),
+                       .formula = text_at(item, "formula")});
   }
   return metrics;
 }

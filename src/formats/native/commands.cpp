@@ -70,6 +70,7 @@ class CommandMaker {
       lines += script(text);
       if (!lines.ends_with('\n')) lines += '\n';
     }
+    lines += module_note(step_);
     if (step_.script) return in_bash(shell_prelude(step_) + lines + script(*step_.script));
 
     std::vector<std::string> arguments;

@@ -67,6 +67,7 @@ struct Need {
 struct MetricTexts {
   Name name;
   std::optional<Text> pattern, json, file, unit, reduce, goal;
+  std::optional<Text> formula;  // It has no holes, and is not among texts().
 
   std::vector<const Text*> texts() const;
 };
@@ -124,7 +125,8 @@ struct Description {
   std::vector<ParamSpec> params;
   std::vector<Text> where;
   std::vector<StepSpec> steps;
-  std::vector<std::string> tables;  // The CSV files that were read.
+  std::vector<std::string> tables;   // The CSV files that were read.
+  std::vector<std::string> results;  // As in Campaign.
 
   std::optional<StepIndex> find_step(std::string_view step) const;
 };

@@ -7,6 +7,7 @@
 
 #include "base/strings.h"
 #include "formats/native/bindings.h"
+#include "formats/native/formulas.h"
 #include "formats/native/gpu_settings.h"
 #include "formats/native/rules.h"
 #include "text/regex.h"
@@ -117,16 +118,9 @@ class InTaskFolder : public python::Scope {
   const python::Scope& params_;
 };
 
-// Only the live views go by this, to say which value is the best so far.
-Goal likely_goal(const MetricSpec& metric) {
+Goal default_goal(const MetricSpec& metric) {
   if (metric.reduce == Reduce::kMin) return Goal::kMin;
-  if (metric.reduce == Reduce::kMax) return Goal::kMax;
-  const std::string name = to_lower(metric.name);
-  for (const char* word : {"acc", "auc", "bleu", "f1", "iou", "map", "precision", "psnr", "recall",
-                           "return", "reward", "score", "speed", "success", "throughput", "top"}) {
-    if (name.find(word) != std::string::npos) return Goal::kMax;
-  }
-  return Goal::kMin;
+  return metric.reduce == Reduce::kMax ? Goal::kMax : likely_goal(metric.name);
 }
 
 MetricSpec make_metric(const MetricTexts& texts, const python::Scope& scope) {
@@ -140,7 +134,7 @@ MetricSpec make_metric(const MetricTexts& texts, const python::Scope& scope) {
   if (texts.unit) metric.unit = texts.unit->render(scope);
   if (texts.reduce) metric.reduce = checked_reduce(*texts.reduce, scope);
   metric.goal =
-      texts.goal ? parse_goal(*texts.goal, texts.goal->render(scope)) : likely_goal(metric);
+      texts.goal ? parse_goal(*texts.goal, texts.goal->render(scope)) : default_goal(metric);
   return metric;
 }
 
@@ -218,6 +212,9 @@ KindIndex KindMaker::kind_for(Campaign& campaign, const python::Scope& bindings,
   std::vector<std::string> values;
   values.reserve(varying_.size());
   for (const Text* text : varying_) values.push_back(text->render(scope));
+  for (const MetricTexts& texts : spec_.metrics) {
+    if (texts.formula) values.push_back(bind_formula(texts, spec_, bindings));
+  }
   const bool may_learn = spec_.kind_settings.contains("gpu_memory");
   const uint64_t profile = may_learn ? profile_number(campaign, spec_, params) : 0;
   if (may_learn) values.push_back(std::to_string(profile));
@@ -230,7 +227,9 @@ KindIndex KindMaker::kind_for(Campaign& campaign, const python::Scope& bindings,
   for (const MetricTexts& texts : spec_.metrics) {
     MetricSpec& metric = kind.metrics.emplace_back(make_metric(texts, scope));
     metric.spans_attempts = saves_.has_value();
-    if (goals_.contains(metric.name)) metric.goal = goals_.at(metric.name);
+    if (texts.formula) metric.formula = bind_formula(texts, spec_, bindings);
+    metric.is_judged = goals_.contains(metric.name);
+    if (metric.is_judged) metric.goal = goals_.at(metric.name);
   }
   return known_[std::move(values)] = campaign.intern(std::move(kind));
 }

@@ -5,9 +5,11 @@
 
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "formats/native/formulas.h"
 #include "formats/native/kinds.h"
 #include "formats/native/nodes.h"
 #include "formats/native/read_params.h"
+#include "formats/native/read_results.h"
 #include "formats/native/rules.h"
 #include "model/cluster_keys.h"
 
@@ -152,14 +154,26 @@ void read_metric(const yaml::Node& node, MetricTexts& metric) {
       {"pattern", &metric.pattern}, {"json", &metric.json},     {"file", &metric.file},
       {"unit", &metric.unit},       {"reduce", &metric.reduce}, {"goal", &metric.goal}};
   for (const auto& [key, value] : node.entries) {
-    const std::string field = known_key(key, {"pattern", "json", "file", "unit", "reduce", "goal"},
-                                        "setting of a metric");
-    *fields.at(field) = Text::read(value, fmt::format("'{}'", field));
+    const std::string field =
+        known_key(key, {"pattern", "json", "formula", "file", "unit", "reduce", "goal"},
+                  "setting of a metric");
+    if (field == "formula") {
+      metric.formula = read_formula(value);
+    } else {
+      *fields.at(field) = Text::read(value, fmt::format("'{}'", field));
+    }
   }
-  if (metric.pattern.has_value() == metric.json.has_value()) {
+  if (metric.formula && (metric.pattern || metric.json || metric.file || metric.reduce)) {
+    throw Mistake(
+        metric.name.span,
+        fmt::format("metric '{}' has a formula, so it reads nothing itself", metric.name.text),
+        "only 'unit' and 'goal' go with 'formula'");
+  }
+  if (!metric.formula && metric.pattern.has_value() == metric.json.has_value()) {
     throw Mistake(metric.name.span,
                   fmt::format("metric '{}' needs either 'pattern' or 'json'", metric.name.text),
-                  "{pattern: 'loss=(\\S+)'} reads text, and {json: eval.loss} reads JSON");
+                  "{pattern: 'loss=(\\S+)'} reads text, {json: eval.loss} reads JSON, and "
+                  "{formula: a / b} combines other metrics");
   }
 }
 
@@ -215,7 +229,7 @@ class DescriptionReader {
       : context_{home, diagnostics, description_.tables}, step_keys_(kind_setting_names()) {
     for (const StepKey& key : kStepKeys) step_keys_.emplace_back(key.key);
     top_keys_ = step_keys_;
-    top_keys_.insert(top_keys_.end(), {"name", "steps", "samples", "random_seed"});
+    top_keys_.insert(top_keys_.end(), {"name", "steps", "samples", "random_seed", "results"});
   }
 
   Description read(const yaml::Node& root) && {
@@ -236,6 +250,11 @@ class DescriptionReader {
       add_step(std::move(top));
     }
     add_samples(description_, samples_, seed_, context_.diagnostics);
+    if (const yaml::Node* results = find_setting(root, "results")) {
+      attempt(context_.diagnostics, [&] {
+        description_.results = read_results(*results, description_, context_.diagnostics);
+      });
+    }
     return std::move(description_);
   }
 
@@ -258,7 +277,7 @@ class DescriptionReader {
   void read_top_setting(const std::string& key, const yaml::Entry& entry, bool has_steps,
                         StepSpec& top) {
     const auto* step_key = std::ranges::find(kStepKeys, key, &StepKey::key);
-    if (key == "steps") return;
+    if (key == "steps" || key == "results") return;
     if (key == "name") {
       description_.name = Text::read(entry.value, "'name'");
     } else if (key == "samples") {

@@ -43,6 +43,16 @@ bool calls(std::string_view script, std::string_view tool,
 
 }  // namespace
 
+std::string module_note(const StepSpec& step) {
+  const auto loads = [](const Text& text) {
+    return calls(text.source(), "module", {"load", "add", "purge", "swap", "switch", "restore"});
+  };
+  if (std::ranges::none_of(step.setup, loads)) return "";
+  return fmt::format(R"(echo "$MUSTER_ATTEMPT ${{LOADEDMODULES-}}" >>"$MUSTER_DIR/{}" || :)"
+                     "\n",
+                     kModulesFile);
+}
+
 std::string shell_prelude(const StepSpec& step) {
   const auto uses = [&](std::string_view tool, std::initializer_list<std::string_view> verbs) {
     const auto has_call = [&](const Text& text) { return calls(text.source(), tool, verbs); };

@@ -10,4 +10,7 @@ namespace muster::native {
 // step uses them. These are functions that only an interactive or a login shell defines.
 std::string shell_prelude(const StepSpec& step);
 
+// A line for after `setup` that notes the loaded modules, if it loads any.
+std::string module_note(const StepSpec& step);
+
 }  // namespace muster::native

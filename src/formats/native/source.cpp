@@ -49,6 +49,7 @@ class NativeSource : public TaskSource {
     Campaign campaign;
     campaign.name = name();
     campaign.home = home();
+    campaign.results = description_.results;
     expander_ = std::make_unique<Expander>(description_, outline_, home());
     expander_->expand(campaign, diagnostics);
     return campaign;

@@ -2,13 +2,16 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace muster {
 
-// At each launch, before anything starts. `home` is the campaign's folder.
-inline void record_launch(const std::string& /*run_dir*/, const std::string& /*home*/) {}
+// At each launch, before anything starts. `home` is the campaign's folder. The files of its
+// `definition` are copied, since they may be edited afterwards.
+void record_launch(const std::string& run_dir, const std::string& home,
+                   const std::vector<std::string>& definition = {});
 
 // On each host that runs tasks, before it does. Many processes may call it at once.
-inline void record_machine(const std::string& /*run_dir*/) {}
+void record_machine(const std::string& run_dir);
 
 }  // namespace muster

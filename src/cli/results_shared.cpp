@@ -1,0 +1,136 @@
+#include "cli/results_shared.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "base/errors.h"
+#include "os/path.h"
+#include "report/output.h"
+
+namespace muster::cli {
+namespace {
+
+struct Flag {
+  std::string_view key;
+  const char* placeholder;
+  const char* help;
+};
+
+constexpr std::array<Flag, 16> kFlags = {{
+    {"columns", "A,B", "Show only these columns, in this order"},
+    {"sort", "A,-B", "Sort by these columns; '-' descends"},
+    {"group-by", "A,B", "A row for each group, with mean, deviation, 95% interval and n"},
+    {"best", "METRIC", "Only the best row of each step"},
+    {"per", "A,B", "With --best: the best for each value of these"},
+    {"metrics", "A,B", "Compare only these; 'seconds' and usage columns can be named too"},
+    {"derive", "NAME=EXPR", "Add a column: 'speed=samples/seconds'"},
+    {"unit", "NAME=UNIT", "Give a column a unit"},
+    {"goal", "NAME=min|max", "Say which end of a column is the good one"},
+    {"seeds", "A,B", "The parameters that only repeat a setting (default: by their names)"},
+    {"plot", "PLOT", "'loss', 'y=loss,x=lr,by=model,log=x' or 'curve=loss,x=epoch'"},
+    {"scaling", "A,B", "Plot scaling over these counts of nodes, threads or the like"},
+    {"time", "EXPR", "The time whose speed-up is plotted"},
+    {"stack", "A,B", "Times to stack; each may be NAME=EXPR"},
+    {"phases", "A,B", "The parts of that time"},
+    {"model-time", "EXPR", "The simulated time, for real-time factors"},
+}};
+
+// Only a plain file can be replaced; /dev/stdout and links are written through.
+bool can_replace(const std::string& path) {
+  const auto status = os::status_of(path);
+  return !os::is_symlink(path) && (!status || status->is_regular);
+}
+
+}  // namespace
+
+void ResultFlags::add_to(Arguments& arguments, std::initializer_list<std::string_view> keys) {
+  for (const std::string_view key : keys) {
+    const Flag& flag = *std::ranges::find(kFlags, key, &Flag::key);
+    arguments.repeated(fmt::format("--{}", key), flag.placeholder, values_[std::string(key)],
+                       flag.help);
+  }
+}
+
+void ResultFlags::add_for_charts_to(Arguments& arguments) {
+  arguments.heading("Charts");
+  add_to(arguments, {"plot", "seeds", "scaling", "time", "stack", "phases", "model-time"});
+  arguments.flag("--weak", is_weak_, "The problem grows with the first count of --scaling");
+}
+
+ResultOptions ResultFlags::over(const RunRecord& run) const {
+  ResultOptions options;
+  options.add_defaults(run.results);
+  for (const auto& [key, values] : values_) {
+    if (!values.empty()) options.give(key, values);
+  }
+  if (is_weak_) options.give("weak", {"true"});
+  return options;
+}
+
+void ResultLoader::load(RunView& view, RunView::Query query, const Visit& visit) {
+  for (const std::string& step : view.run().steps) {
+    if (std::ranges::count(results.steps, step) == 0) results.steps.push_back(step);
+  }
+  query.with_metrics = true;
+  view.select(query, [&](const TaskView& task) {
+    ResultRow& row = results.add(task);
+    gaps.add(task);
+    if (!visit) return;
+    if (task.record.start && !task.kind.metrics.empty())
+      plan_by_dir_[task.dir] = plans_.plan_for(task.kind.metrics);
+    visit(task, row);
+  });
+  // The other formats have no way to state a goal, so the names decide.
+  if (view.run().format == "native") return;
+  for (ResultColumn& column : results.columns) {
+    std::erase_if(column.goals, [](const auto& goal) { return goal.second == Goal::kMin; });
+  }
+}
+
+page::CurveReader ResultLoader::curve_reader() const {
+  return [this](const ResultRow& task) {
+    std::map<std::string, page::Curve> curves;
+    const auto plan = plan_by_dir_.find(text_in(task[Results::kDir]));
+    if (plan == plan_by_dir_.end()) return curves;
+    MetricReader reader(plan->second, plan->first);
+    has_ended(task.state) ? static_cast<void>(reader.finish())
+                          : static_cast<void>(reader.advance(SIZE_MAX));
+    for (const MetricSpec& spec : plan->second->specs) {
+      if (spec.reduce != Reduce::kCount)
+        curves[spec.name] = page::bounded_curve(reader.series(spec.name), reader.stride(spec.name));
+    }
+    return curves;
+  };
+}
+
+void check_output_file(const std::string& path) {
+  if (path == "-") return;
+  const bool is_folder = path.empty() || os::is_folder(path);
+  if (!is_folder && ::access((can_replace(path) ? os::parent_of(path) : path).c_str(), W_OK) == 0)
+    return;
+  throw UsageError(
+      fmt::format("cannot write '{}': {}", path, std::strerror(is_folder ? EISDIR : errno)),
+      "name a file with -o");
+}
+
+void write_output_file(const std::string& path, std::string_view text) {
+  check_output_file(path);
+  if (path == "-") {
+    Output output;
+    output.write(text);
+    return output.flush();
+  }
+  can_replace(path) ? os::replace_file(path, text) : os::write_file(path, text);
+}
+
+void write_page(const page::Page& page, const std::string& path) {
+  write_output_file(path, page.html());
+  if (path != "-") print_message(fmt::format("the report is in {}\n", os::short_path(path)));
+}
+
+}  // namespace muster::cli

@@ -1,0 +1,58 @@
+// What the commands that show results share.
+#pragma once
+
+#include <initializer_list>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "cli/target.h"
+#include "probe/task_metrics.h"
+#include "report/page/pages.h"
+#include "report/result_options.h"
+#include "report/result_view.h"
+
+namespace muster::cli {
+
+// The options that a campaign's `results` has defaults for.
+class ResultFlags {
+ public:
+  // `keys` are their names without dashes.
+  void add_to(Arguments& arguments, std::initializer_list<std::string_view> keys);
+  void add_for_charts_to(Arguments& arguments);
+
+  // After parsing.
+  ResultOptions over(const RunRecord& run) const;
+
+ private:
+  std::map<std::string, Words> values_;
+  bool is_weak_ = false;
+};
+
+// Takes in tasks, and keeps what it takes to read their curves later.
+class ResultLoader {
+ public:
+  using Visit = std::function<void(const TaskView& task, ResultRow& row)>;
+
+  void load(RunView& view, RunView::Query query, const Visit& visit = {});
+
+  Results results;
+  MetricGaps gaps;
+
+  // Lasts as long as the loader.
+  page::CurveReader curve_reader() const;
+
+ private:
+  MetricPlans plans_;
+  std::map<std::string, std::shared_ptr<const MetricPlan>> plan_by_dir_;
+};
+
+// Writes `text` to the file `path` in one step, or to stdout for "-". Throws UsageError if there is
+// no such place.
+void write_output_file(const std::string& path, std::string_view text);
+void check_output_file(const std::string& path);
+
+// The same for a page, and says so on stderr.
+void write_page(const page::Page& page, const std::string& path);
+
+}  // namespace muster::cli

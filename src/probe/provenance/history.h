@@ -1,0 +1,63 @@
+// Where each attempt of a run came from: its own record, joined with the notes of record.h.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/task_record.h"
+#include "probe/provenance/facts.h"
+
+namespace muster {
+
+struct Attempt {
+  TaskId task = 0;
+  std::string step;
+  std::string label;  // As label_of() gives it.
+  std::string dir;
+  AttemptStarted start;
+  std::optional<Outcome> outcome;
+  int number = 0;          // In the task's present folder, from 1. Zero for one before a redo.
+  bool is_latest = false;  // The one that the task's results are of.
+
+  // Without secrets. Empty where the run no longer has them.
+  std::string command;
+  std::string cwd;
+  Variables env;
+  bool loads_modules = false;
+
+  void take(const Command& what);
+  bool has_failed() const;
+};
+
+class RunHistory {
+ public:
+  RunHistory(std::string run_dir, std::vector<Attempt> attempts);
+
+  const std::string& run_dir() const { return run_dir_; }
+  const std::vector<Attempt>& attempts() const { return attempts_; }
+  const std::vector<Facts>& launches() const { return launches_; }
+  const std::map<std::string, std::vector<Facts>>& machines() const { return machines_; }
+
+  // Its place in launches(), if there are any.
+  std::optional<size_t> launch_of(const Attempt& attempt) const;
+  // All that is known of its launch and its machine. "gpu" names the models that it was given.
+  Facts facts_of(const Attempt& attempt) const;
+  std::string models_of(const Attempt& attempt) const;
+
+  // Of a file that a fact names.
+  std::string content_of(const std::string& file, size_t limit) const;
+
+ private:
+  std::string run_dir_;
+  std::vector<Attempt> attempts_;
+  std::vector<Facts> launches_;
+  std::map<std::string, std::vector<Facts>> machines_;  // By host.
+};
+
+// "2 × A100, T4"
+std::string counted(const std::vector<std::string>& names);
+std::vector<std::string> cards_in(const Facts& machine);
+
+}  // namespace muster

@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "base/digest.h"
+#include "base/errors.h"
+#include "base/strings.h"
+#include "os/events.h"
+#include "os/path.h"
+#include "os/process.h"
+#include "probe/provenance/facts.h"
+#include "probe/provenance/record.h"
+#include "probe/provenance/secrets.h"
+#include "text/shell.h"
+
+namespace muster {
+namespace {
+
+constexpr size_t kLargestCopy = 8 << 20;
+constexpr size_t kMostUntracked = 30;
+
+// Only these are recorded, since no rule can tell every secret by its name.
+constexpr std::array<std::string_view, 8> kVariables = {
+    "PATH",        "LD_LIBRARY_PATH", "LD_PRELOAD",   "PYTHONPATH",
+    "VIRTUAL_ENV", "PYTHONHASHSEED",  "CONDA_PREFIX", "NVIDIA_TF32_OVERRIDE"};
+constexpr std::array<std::string_view, 18> kVariablePrefixes = {
+    "CUBLAS_",   "CUDA_",    "CUDNN_",     "GOMP_",  "I_MPI_", "JAX_",
+    "KMP_",      "MKL_",     "MPICH_",     "NCCL_",  "OMP_",   "OMPI_MCA_",
+    "OPENBLAS_", "PYTORCH_", "TF_ENABLE_", "TORCH_", "UCX_",   "XLA_"};
+
+bool shapes_results(std::string_view name) {
+  const auto starts_it = [&](std::string_view prefix) { return name.starts_with(prefix); };
+  return std::ranges::count(kVariables, name) > 0 ||
+         (std::ranges::any_of(kVariablePrefixes, starts_it) && !is_secret_name(name));
+}
+
+void add_environment(Facts& facts) {
+  facts.add("modules", replace_all(os::variable("LOADEDMODULES").value_or(""), ":", " "));
+  std::vector<std::string> entries = os::environment();
+  std::ranges::sort(entries);
+  for (const std::string& entry : entries) {
+    const std::string name = entry.substr(0, entry.find('='));
+    if (name == entry || !shapes_results(name)) continue;
+    facts.add("env." + name, without_secrets(entry.substr(name.size() + 1)));
+  }
+}
+
+std::string own_command_line() {
+  const std::string packed = os::read_file("/proc/self/cmdline").value_or("");
+  std::vector<std::string> words;
+  for (const std::string_view word : split(packed, '\0')) {
+    words.push_back(shell_quote(without_secrets(std::string(word))));
+  }
+  words.pop_back();
+  return command_without_secrets(join(words, " "));
+}
+
+// Launches with the same content share one file. Gives its name.
+std::string keep(const std::string& run_dir, std::string_view name, const std::string& content) {
+  std::string file = fmt::format("{:08x}-{}", digest(content) >> 32, name);
+  const std::string path = os::join_path(provenance_folder(run_dir), file);
+  os::make_folders(provenance_folder(run_dir));
+  if (!os::exists(path)) os::replace_file(path, content);
+  return file;
+}
+
+bool lies_in_repository(std::string folder) {
+  for (; !os::exists(folder + "/.git"); folder = os::parent_of(folder)) {
+    if (folder == os::parent_of(folder)) return false;
+  }
+  return true;
+}
+
+std::string git(const std::string& folder, std::vector<std::string> words) {
+  words.insert(words.begin(), {"git", "--no-optional-locks", "-c", "diff.autoRefreshIndex=false",
+                               "-c", "core.bigFileThreshold=4m", "-C", folder});
+  return os::output_of(words).value_or("");
+}
+
+std::string untracked_files(const std::string& root, const std::string& run_dir) {
+  const std::string listing = git(root, {"ls-files", "-z", "--others", "--exclude-standard",
+                                         "--directory", "--no-empty-directory"});
+  std::vector<std::string> names;
+  for (const std::string_view name : split(listing, '\0')) {
+    const bool holds_run =
+        os::path_inside(run_dir, os::normal_path(os::join_path(root, name))).has_value();
+    if (!name.empty() && !holds_run) names.emplace_back(name);
+  }
+  if (names.size() > kMostUntracked) {
+    names[kMostUntracked] = fmt::format("and {} more", names.size() - kMostUntracked);
+    names.resize(kMostUntracked + 1);
+  }
+  return join(names, ", ");
+}
+
+void add_repository(Facts& facts, const std::string& run_dir, const std::string& home) {
+  if (!lies_in_repository(home)) return;
+  const std::string root(trim(git(home, {"rev-parse", "--show-toplevel"})));
+  if (root.empty()) return;
+  facts.add("git_commit", git(root, {"rev-parse", "--verify", "--quiet", "HEAD"}));
+  facts.add("git_branch", git(root, {"symbolic-ref", "--short", "--quiet", "HEAD"}));
+  facts.add("git_remote", without_secrets(git(root, {"config", "remote.origin.url"})));
+  facts.add("git_untracked", untracked_files(root, run_dir));
+  std::string diff =
+      git(root, {"diff", "--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/",
+                 "--dst-prefix=b/", "--submodule=diff", "HEAD", "--"});
+  if (diff.empty()) return;
+  if (diff.size() > kLargestCopy) {
+    diff.resize(diff.rfind('\n', kLargestCopy) + 1);
+    diff += "The rest is left out for its size.\n";
+  }
+  facts.add("git_diff", keep(run_dir, "uncommitted.patch", without_secrets(diff)));
+}
+
+}  // namespace
+
+void record_launch(const std::string& run_dir, const std::string& home,
+                   const std::vector<std::string>& definition) {
+  try {
+    Facts facts{os::wall_clock()};
+    facts.add("launch", own_command_line());
+    facts.add("user", os::user_name());
+    add_repository(facts, run_dir, home);
+    add_environment(facts);
+    std::vector<std::string> copies;
+    for (const std::string& path : definition) {
+      const auto content = os::read_file(path, kLargestCopy + 1);
+      if (!content || content->size() > kLargestCopy) continue;
+      copies.push_back(keep(run_dir, os::name_of(path), *content));
+    }
+    facts.add("definition", join(copies, ", "));
+    append_facts(launches_file(run_dir), facts);
+  } catch (const Error&) {
+    // The results matter more than the notes on them.
+  }
+}
+
+}  // namespace muster

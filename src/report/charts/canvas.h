@@ -1,0 +1,66 @@
+// The marks and the text of an SVG. Private to this module.
+#pragma once
+
+#include <iterator>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <fmt/format.h>
+
+namespace muster::charts {
+
+inline constexpr double kFontSize = 12;
+inline constexpr double kLineHeight = 17;
+inline constexpr std::string_view kInk = "#1f2328";
+inline constexpr std::string_view kGrey = "#8a8f98";
+
+std::string_view colour(size_t index);
+
+// On the wide side, since the reader's font is not known.
+double text_width(std::string_view text);
+// On one line. What does not fit is cut from the middle, since labels tend to differ at their ends.
+std::string fitted(std::string_view text, double width);
+
+struct LegendEntry {
+  enum class Symbol { kMarker, kLine, kDashes, kBox, kDot };
+
+  std::string name;
+  Symbol symbol = Symbol::kBox;
+  size_t index = 0;  // Of its colour and its marker.
+};
+
+class Canvas {
+ public:
+  enum class Anchor { kStart, kMiddle, kEnd };
+
+  explicit Canvas(double width) : width_(width) {}
+
+  double width() const { return width_; }
+
+  template <typename... Args>
+  void add(fmt::format_string<Args...> format, Args&&... args) {
+    fmt::format_to(std::back_inserter(body_), format, std::forward<Args>(args)...);
+  }
+  // `y` is the middle of the line, and `degrees` turn it anticlockwise.
+  void text(double x, double y, std::string_view content, Anchor anchor, int degrees = 0);
+  void rule(double x1, double y1, double x2, double y2);
+  void grid_line(double x1, double y1, double x2, double y2);
+  void marker(double x, double y, size_t index, std::string_view tip = {});
+
+  // At the top, in as many lines as it takes. Gives where it ends.
+  double legend(std::string_view title, const std::vector<LegendEntry>& entries, double left);
+
+  std::string finish(double height, std::string_view title) const;
+
+ private:
+  void symbol(const LegendEntry& entry, double x, double y);
+
+  double width_;
+  std::string body_;
+};
+
+// A path's data: a vertical line with a cap at each end.
+std::string error_bar(double x, double y1, double y2);
+
+}  // namespace muster::charts

@@ -1,0 +1,100 @@
+// Charts as SVG that stands alone: black on white, in colours that the colour-blind can tell apart.
+// A page may recolour the classes "ink", "grid", "paper" and "edge". Values that are not finite, or
+// not positive on a logarithmic axis, are left out.
+#pragma once
+
+#include <cmath>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace muster::charts {
+
+inline constexpr size_t kColours = 8;
+
+struct Tick {
+  double value = 0;
+  std::string label;
+};
+
+struct Axis {
+  std::string title;
+  bool is_log = false;
+  bool is_categorical = false;  // Then the ticks are at 0, 1, 2 and so on.
+  bool has_zero = false;
+  std::optional<double> reaches;  // At least so high.
+  std::vector<Tick> ticks;        // In rising order. Round numbers are chosen if there are none.
+};
+
+// Whether positive values spread over so many factors, and so evenly, that they call for it.
+bool suits_log_axis(std::vector<double> values, double least_ratio);
+
+struct Point {
+  double x = 0;
+  double y = 0;
+  double error = NAN;  // To either side of y.
+};
+
+struct Series {
+  enum class Look {
+    kLine,       // Markers with error bars, joined.
+    kMarkers,    // The same, not joined.
+    kCurve,      // A line in a band.
+    kDots,       // For thousands of points.
+    kReference,  // A grey dashed line.
+  };
+
+  std::string name;  // Without one it is not in the legend.
+  Look look = Look::kLine;
+  std::vector<Point> points;
+};
+
+struct LineChart {
+  Axis x, y;
+  std::string legend_title;
+  std::vector<Series> series;
+};
+
+struct BarChart {
+  struct Bar {
+    std::string label;
+    std::string group;           // Neighbours with the same one stand together.
+    std::vector<double> values;  // For each part, from the bottom up.
+    std::vector<double> errors;  // Drawn at the top of each part. May be none.
+  };
+
+  std::string x_title;
+  Axis y;
+  std::vector<std::string> parts;
+  std::vector<Bar> bars;
+};
+
+struct Timeline {
+  struct Span {
+    double from = 0, to = 0;  // Seconds.
+    size_t kind = 0;          // A place in `kinds`.
+    bool has_failed = false;
+    std::string tip;
+  };
+  struct Lane {
+    std::string name;
+    std::vector<Span> spans;  // They may overlap.
+  };
+
+  std::vector<std::string> kinds;
+  std::vector<Lane> lanes;
+};
+
+// `title` is for screen readers and is not drawn, since a paper has its own caption.
+std::string draw(const LineChart& chart, const std::string& title);
+std::string draw(const BarChart& chart, const std::string& title);
+std::string draw(const Timeline& chart, const std::string& title);
+
+// A small area without axes, for a table's cell. Its height stands for at least `top`.
+std::string sparkline(std::span<const Point> points, double top);
+
+// At most `most` points, each the mean of some neighbours.
+std::vector<Point> thinned(std::span<const Point> points, size_t most);
+
+}  // namespace muster::charts

@@ -1,0 +1,187 @@
+#include "report/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "base/errors.h"
+#include "report/result_columns.h"
+
+namespace muster {
+namespace {
+
+using Verdict = Change::Verdict;
+
+constexpr double kSignificance = 0.05;
+constexpr size_t kLeastSettings = 3;  // For a change over all of them.
+
+void set_direction(Change& change, Goal goal) {
+  change.is_for_the_worse = goal == Goal::kMin ? change.share > 0 : change.share < 0;
+}
+
+Change change_between(const Summary& a, const Summary& b, Goal goal) {
+  Change change{.a = a, .b = b};
+  if (!std::isfinite(a.mean) || !std::isfinite(b.mean)) {
+    const bool is_lost = std::isfinite(a.mean) && !is_better(b.mean, a.mean, goal);
+    change.verdict = is_lost ? Verdict::kBroken : Verdict::kUnknown;
+    return change;
+  }
+  const Difference difference = difference_between(a, b);
+  const auto share_of = [&](double amount) { return amount == 0 ? 0 : amount / std::abs(a.mean); };
+  change.share = share_of(difference.estimate);
+  change.low = share_of(difference.estimate - difference.margin);
+  change.high = share_of(difference.estimate + difference.margin);
+  change.p = difference.p;
+  set_direction(change, goal);
+  return change;
+}
+
+// The geometric mean of the ratios. The settings stand in for repeats, so it needs none.
+std::optional<Change> change_over_all(std::span<const Change> changes, Goal goal) {
+  std::vector<double> logs;
+  for (const Change& change : changes) {
+    if (!std::isfinite(change.a.mean) || !std::isfinite(change.b.mean)) continue;
+    if (change.a.mean <= 0 || change.b.mean <= 0) return std::nullopt;
+    logs.push_back(std::log(change.b.mean / change.a.mean));
+  }
+  if (logs.size() < kLeastSettings) return std::nullopt;
+  const Difference difference = difference_from_zero(summarise(logs));
+  Change change{.share = std::expm1(difference.estimate),
+                .low = std::expm1(difference.estimate - difference.margin),
+                .high = std::expm1(difference.estimate + difference.margin),
+                .p = difference.p};
+  set_direction(change, goal);
+  return change;
+}
+
+void pass_verdicts(std::vector<Change>& changes) {
+  std::vector<double> p_values;
+  p_values.reserve(changes.size());
+  for (const Change& change : changes) p_values.push_back(change.p);
+  p_values = correct_for_many(p_values);
+  for (size_t i = 0; i < changes.size(); ++i) {
+    Change& change = changes[i];
+    change.p = p_values[i];
+    if (change.share == 0 || change.p >= kSignificance) {
+      change.verdict = Verdict::kSame;
+    } else if (change.p < kSignificance) {
+      change.verdict = change.is_for_the_worse ? Verdict::kWorse : Verdict::kBetter;
+    }
+  }
+}
+
+}  // namespace
+
+Comparison::Comparison(const Results& results, const ResultOptions& options)
+    : results_(results),
+      side_(results.find(kSideColumn).front()),
+      sweeps_(sweeps_of(results, options)) {
+  const Places chosen = listed_columns(results, options, "metrics");
+  const bool has_metrics =
+      std::ranges::any_of(sweeps_, [](const Sweep& sweep) { return !sweep.metrics.empty(); });
+  size_t matched = 0;
+  for (Sweep& sweep : sweeps_) {
+    std::erase_if(sweep.metrics,
+                  [&](size_t place) { return counts_progress(results.columns[place]); });
+    if (!has_metrics) sweep.metrics = {Results::kSeconds};
+    if (!chosen.empty()) sweep.metrics = chosen;
+    set_constants_aside(sweep);
+    matched += compare(sweep);
+  }
+  if (matched == 0) {
+    throw UsageError("the two runs have no tasks in common",
+                     "tasks are matched by their step and their parameters, seeds aside");
+  }
+  pass_verdicts(changes_);
+}
+
+bool Comparison::is_of_a(const ResultRow* row) const { return text_in((*row)[side_]) == "A"; }
+
+std::pair<Rows, Rows> Comparison::split(const Rows& rows) const {
+  std::pair<Rows, Rows> sides;
+  for (const ResultRow* row : rows) (is_of_a(row) ? sides.first : sides.second).push_back(row);
+  return sides;
+}
+
+const Places& Comparison::axes_of(size_t step) const {
+  return std::ranges::find(sweeps_, step, &Sweep::step)->axes;
+}
+
+std::string Comparison::name_of(const Rows& setting) const {
+  const ResultRow& row = *setting.front();
+  const std::string label = label_of(results_, row, axes_of(row.step));
+  return results_.steps[row.step] + (label.empty() ? "" : " " + label);
+}
+
+std::string Comparison::name_of(const Change& change) const {
+  return fmt::format("{} of {}", results_.columns[change.metric].name,
+                     change.setting != nullptr
+                         ? name_of(Rows{change.setting})
+                         : results_.steps[change.step] + " over all settings");
+}
+
+// Such a parameter, a version for example, is what is being compared.
+void Comparison::set_constants_aside(Sweep& sweep) {
+  const auto [a, b] = split(sweep.rows);
+  if (a.empty() || b.empty()) return;
+  for (size_t place = 0; place < results_.columns.size(); ++place) {
+    const ResultColumn& column = results_.columns[place];
+    if (column.source != ResultColumn::Source::kParam || place == side_ ||
+        column.name.starts_with("jube_"))
+      continue;
+    const std::string before = text_in((*a.front())[place]);
+    const std::string after = text_in((*b.front())[place]);
+    if (before == after || !determine(sweep.rows, {side_}, place)) continue;
+    std::erase(sweep.axes, place);
+    // A derived path tends to lie in the run's own folder.
+    if (column.role == Param::Role::kDerived && after.find('/') != std::string::npos) continue;
+    const auto is_listed = [&](const std::vector<Cell>& row) { return row[0].text == column.name; };
+    if (std::ranges::none_of(constants_, is_listed)) {
+      constants_.push_back(
+          {column.name, before.empty() ? "-" : before, after.empty() ? "-" : after});
+    }
+  }
+}
+
+// Gives the number of settings that both runs have.
+size_t Comparison::compare(const Sweep& sweep) {
+  std::vector<std::pair<Rows, Rows>> settings;
+  for (const Rows& setting : group_rows(sweep.rows, sweep.axes)) {
+    auto sides = split(setting);
+    if (sides.first.empty() || sides.second.empty()) {
+      unmatched_.push_back(
+          fmt::format("{} is only in {}", name_of(setting), sides.first.empty() ? "B" : "A"));
+    } else {
+      note_failures(sides.first, sides.second);
+      settings.push_back(std::move(sides));
+    }
+  }
+  for (const size_t metric : sweep.metrics) {
+    const Goal goal = results_.columns[metric].goal_in(sweep.step);
+    std::vector<Change> changes;
+    for (const auto& [a, b] : settings) {
+      Change change = change_between(summarise(a, metric), summarise(b, metric), goal);
+      change.setting = a.front();
+      if (change.a.n + change.b.n > 0) changes.push_back(change);
+    }
+    if (const auto overall = change_over_all(changes, goal)) changes.push_back(*overall);
+    for (Change& change : changes) {
+      change.step = sweep.step;
+      change.metric = metric;
+      changes_.push_back(change);
+    }
+  }
+  return settings.size();
+}
+
+void Comparison::note_failures(const Rows& a, const Rows& b) {
+  const auto is_lacking = [](const ResultRow* row) { return !has_succeeded(row->state); };
+  const ptrdiff_t before = std::ranges::count_if(a, is_lacking);
+  const ptrdiff_t after = std::ranges::count_if(b, is_lacking);
+  if (after * std::ssize(a) <= before * std::ssize(b)) return;
+  new_failures_.push_back(fmt::format("{}: {} of {} did not succeed in B, and {} of {} in A",
+                                      name_of(b), after, b.size(), before, a.size()));
+}
+
+}  // namespace muster

@@ -1,0 +1,40 @@
+// The rows and columns that `muster results` shows, and the table of `muster report`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/result_options.h"
+#include "report/results.h"
+
+namespace muster {
+
+struct ResultView {
+  Results results;
+  Places chosen;  // By --columns. Empty for the usual ones.
+
+  Places columns_for_programs() const;
+  // Without what never varies, where there is much of it.
+  Places columns_for_people(bool with_usage) const;
+};
+
+// Applies --group-by, --best, --per, --sort and --columns. Throws UsageError.
+ResultView view_of(Results results, const ResultOptions& options);
+
+// Counts, for each metric, the tasks that succeeded without reporting it.
+class MetricGaps {
+ public:
+  void add(const TaskView& task);
+  std::vector<std::string> sentences() const;
+
+ private:
+  struct Gap {
+    int64_t tasks = 0;
+    int64_t lacking = 0;
+    std::string cause;
+  };
+
+  std::map<std::pair<std::string, std::string>, Gap> gaps_;  // By step and metric.
+};
+
+}  // namespace muster
