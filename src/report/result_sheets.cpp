@@ -125,7 +125,7 @@ class SheetMaker {
       numbers.add(number_at(*row, mean));
       numbers.add_spread(number_at(*row, mean + 1));
       numbers.add_spread(number_at(*row, mean + 2));
-      has_spread |= std::isfinite(number_at(*row, mean + 1));
+      has_spread |= number_at(*row, mean + 1) > 0;
     }
     const double best = best_of(mean);
     const std::string unit = column.unit_in(step_);
@@ -135,7 +135,7 @@ class SheetMaker {
           if (number_at(row, mean + 3) == 0) return dash();
           std::string text = numbers.format(number_at(row, mean));
           const double deviation = number_at(row, mean + 1);
-          if (std::isfinite(deviation)) text += " ± " + numbers.format(deviation);
+          if (has_spread && std::isfinite(deviation)) text += " ± " + numbers.format(deviation);
           if (!n_ || number_at(row, mean + 3) != number_at(row, *n_)) {
             text += fmt::format(" (n={})", text_in(row[mean + 3]));
           }

@@ -36,15 +36,18 @@ void add_cards(Facts& facts) {
     const std::string uuid = find_in(path, R"(^GPU UUID:\s*(GPU-[0-9a-f-]+))");
     if (!uuid.empty()) facts.add("gpu." + uuid, find_in(path, "^Model:(.*)"));
   }
-  if (facts.values.size() == before) {
+  std::string driver = find_in("/proc/driver/nvidia/version", R"(^NVRM.*?\s(\d{3,}\.[\d.]+)\s)");
+  if (facts.values.size() == before || driver.empty()) {
+    facts.values.resize(before);
     const Nvml nvml;
     for (const GpuDevice& device : nvml.devices()) {
       const std::string id =
           device.uuid.empty() ? fmt::format("index:{}", device.index) : device.uuid;
       facts.add("gpu." + id, device.name);
     }
+    if (nvml.works()) driver = nvml.version().name;
   }
-  facts.add("driver", find_in("/proc/driver/nvidia/version", R"(^NVRM.*?\s(\d{3,}\.[\d.]+)\s)"));
+  facts.add("driver", driver);
 }
 
 }  // namespace

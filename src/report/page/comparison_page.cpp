@@ -57,7 +57,7 @@ Page comparison_page(const ComparisonContent& content) {
                     std::back_inserter(figures));
   page.add_section("Scaling", page.gallery(scaling_figures(results, sweeps, content.scaling)));
   page.add_section("Charts", page.gallery(figures));
-  page.add_section("Changes", tables);
+  page.add_section("Changes", side_by_side(tables));
   page.add_section("Provenance", content.differences.rows.empty()
                                      ? paragraph("Nothing that was recorded differs.", "dim")
                                      : table(content.differences));

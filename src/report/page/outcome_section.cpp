@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
+#include "report/number_column.h"
 #include "report/page/plotting.h"
 #include "report/page/sections.h"
 
@@ -56,11 +57,10 @@ std::optional<Tile> best_tile(const Results& results, const Sweep& sweep, size_t
   const Goal goal = column.goal_in(sweep.step);
   const Rows best = best_groups(group_rows(sweep.rows, sweep.axes), metric, goal, 1).front();
   const Summary summary = summarise(best, metric);
-  if (!std::isfinite(summary.mean) || counts_progress(column)) return std::nullopt;
-  const auto rounded = [](double value, int digits) {
-    return std::abs(value) >= 1000 && std::abs(value) < 1e9 ? fmt::format("{:.0f}", value)
-                                                            : fmt::format("{:.{}g}", value, digits);
-  };
+  if (!std::isfinite(summary.mean)) return std::nullopt;
+  NumberColumn numbers(NumberColumn::kRough);
+  numbers.add(summary.mean);
+  numbers.add_spread(summary.deviation);
   std::vector<std::string> notes = {label_of(results, *best.front(), sweep.axes)};
   std::erase(notes, "");
   if (best.size() > 1) {
@@ -69,10 +69,8 @@ std::optional<Tile> best_tile(const Results& results, const Sweep& sweep, size_t
                         : fmt::format("only {} of its {} tasks", summary.n, best.size()));
   }
   const std::string rank = sweep.axes.empty() ? "" : goal == Goal::kMin ? "Lowest " : "Highest ";
-  return Tile{rank + column.heading_in(sweep.step),
-              rounded(summary.mean, 4) +
-                  (summary.deviation > 0 ? " ± " + rounded(summary.deviation, 2) : ""),
-              join(notes, ", ")};
+  return Tile{rank + column.heading_in(sweep.step), numbers.format(summary.mean), join(notes, ", "),
+              summary.deviation > 0 ? " ± " + numbers.format(summary.deviation) : ""};
 }
 
 }  // namespace
@@ -92,10 +90,13 @@ std::string outcome_section(const RunContent& run, std::span<const Sweep> sweeps
       time_tile(run.history, now)};
   const size_t most = all.size() + kMostBests;
   // One metric of each step comes before the second of any.
-  for (size_t round = 0; round < 2 * kMostBests; ++round) {
+  for (size_t round = 0; round < kMostBests; ++round) {
     for (const Sweep& sweep : sweeps) {
-      if (round >= sweep.metrics.size() || all.size() == most) continue;
-      if (auto tile = best_tile(run.results, sweep, sweep.metrics[round]))
+      Places metrics = sweep.metrics;
+      std::erase_if(metrics,
+                    [&](size_t place) { return counts_progress(run.results.columns[place]); });
+      if (round >= metrics.size() || all.size() == most) continue;
+      if (auto tile = best_tile(run.results, sweep, metrics[round]))
         all.push_back(std::move(*tile));
     }
   }

@@ -141,12 +141,17 @@ std::string folded(std::string_view summary, std::string_view html) {
   return fmt::format("<details><summary>{}</summary>{}</details>\n", escaped(summary), html);
 }
 
+std::string side_by_side(std::string_view html) {
+  return html.empty() ? "" : fmt::format("<div class=\"cards\">{}</div>\n", html);
+}
+
 std::string tiles(const std::vector<Tile>& all) {
   std::string html;
   for (const Tile& tile : all) {
-    html +=
-        fmt::format(R"(<div class="tile"><span>{}</span><b>{}</b><span>{}</span></div>)",
-                    escaped(tile.label), escaped(tile.value), escaped(ellipsize(tile.note, 120)));
+    html += fmt::format(
+        R"(<div class="tile"><span>{}</span><b>{}<small>{}</small></b><span>{}</span></div>)",
+        escaped(tile.label), escaped(tile.value), escaped(tile.spread),
+        escaped(ellipsize(tile.note, 120)));
   }
   return html.empty() ? "" : R"(<div class="tiles">)" + html + "</div>\n";
 }

@@ -25,6 +25,7 @@ struct Tile {
   std::string label;
   std::string value;
   std::string note;
+  std::string spread;  // In small print after the value.
 };
 
 class Page {
@@ -52,6 +53,7 @@ std::string paragraph(std::string_view text, std::string_view css_class = "");
 std::string preformatted(std::string_view text);
 std::string card(std::string_view heading, std::string_view html, std::string_view css_class = "");
 std::string folded(std::string_view summary, std::string_view html);
+std::string side_by_side(std::string_view html);  // Cards, as far as they fit.
 std::string tiles(const std::vector<Tile>& all);
 std::string definitions(const Variables& entries);
 

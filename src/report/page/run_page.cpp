@@ -54,13 +54,13 @@ std::string results_section(const RunContent& run, std::span<const Sweep> sweeps
   options.give("group-by", {});
   const std::string tasks =
       tables_of(view_of(run.results, options), "Tasks", kTaskTableBytes, run.results.rows.size());
-  if (groups.empty()) return tasks;
+  if (groups.empty()) return side_by_side(tasks);
   return paragraph(
              "Mean ± standard deviation of the n tasks that succeeded, and the 95% interval of "
              "that mean. "
              "The best value is bold.",
              "dim") +
-         groups + tasks;
+         side_by_side(groups) + side_by_side(tasks);
 }
 
 std::string advice_section(const RunAdvice& advice) {
