@@ -200,9 +200,15 @@ def test_a_profile_and_a_gpu_log_give_pages(project, browser):
     assert {"CPU", "Memory"} <= set(browser.texts("figcaption span"))
     assert project.lines("p.csv")
 
-    rows = [f"2024/01/01 10:{s // 60:02}:{s % 60:02}.000, 0, 20 %, 900 MiB" for s in range(600)]
+    rows = [
+        f"2024/01/01 10:{s // 60:02}:{s % 60:02}.000, 0, 20 %, 900 MiB, 24576 MiB"
+        for s in range(600)
+    ]
     project.write(
-        "gpu.csv", "\n".join(["timestamp, index, utilization.gpu [%], memory.used [MiB]", *rows])
+        "gpu.csv",
+        "\n".join(
+            ["timestamp, index, utilization.gpu [%], memory.used [MiB], memory.total [MiB]", *rows]
+        ),
     )
     findings = json.loads(project.muster("advise", "gpu.csv", "--json", "-o", "g.html").stdout)[
         "findings"
