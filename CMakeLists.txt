@@ -27,7 +27,7 @@ muster_module(model USES base)
 muster_module(os USES base Threads::Threads)
 
 # Layer 3: pure decisions
-muster_module(metrics USES model text)
+muster_module(metrics USES model text text_python)
 muster_module(schedule USES model)
 muster_module(advice USES model)
 muster_module(batchplan USES base)
