@@ -24,9 +24,10 @@ jube::Choices choices_of(const Reading& reading) {
 }
 
 // For commands that look for the file's run: that of its first benchmark.
-std::unique_ptr<TaskSource> read_first(const Reading& reading, Diagnostics& diagnostics) {
+std::unique_ptr<TaskSource> read_first(const Reading& reading, Diagnostics&) {
+  Diagnostics told_by_run;
   return std::make_unique<jube::Source>(
-      jube::configure(reading.file, choices_of(reading), diagnostics).front(),
+      jube::configure(reading.file, choices_of(reading), told_by_run).front(),
       jube::SourceOptions{.is_dry_run = reading.is_dry_run, .takes_any_tags = true});
 }
 

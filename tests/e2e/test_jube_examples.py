@@ -58,8 +58,10 @@ def prepare(project, example, side):
 def observe(folder, example, tables):
     found = outputs(folder / "bench_run/000000")
     found |= {job.parent.name: job.read_text() for job in folder.glob("scratch/*/job.run")}
-    if example == "iterations":  # Which iteration stands for the others is a matter of chance.
+    if example == "iterations":
+        # The analysers' order, and which iteration stands for the others, are a matter of chance.
         tables = re.sub(r"(?m)^(\| +analyse \|.*?\|).*?(\|.*?\|).*?\|", r"\1\2", tables)
+        tables = sorted(tables.splitlines())
     for database in folder.glob("*.dat"):
         tables += str(sqlite3.connect(database).execute("SELECT * FROM results").fetchall())
     markers = sorted(str(marker.relative_to(folder)) for marker in folder.glob("*/0*/0*/done"))

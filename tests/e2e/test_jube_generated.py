@@ -141,6 +141,6 @@ def test_a_random_definition_agrees_with_jube(project, seed):
     def observe(command, side):
         flags = ["-r", "--hide-animation", *(["--tag", *tags] if tags else [])]
         said = command(project, "run", "b.yaml", *flags, cwd=project.path / side)
-        return outputs(project.path / side / "out/000000"), said
+        return outputs(project.path / side / "out/000000"), said.rstrip("\n")
 
     assert observe(jube, "ours") == observe(real_jube, "theirs")

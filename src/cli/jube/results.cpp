@@ -70,6 +70,8 @@ class Collection {
     }
     std::string text = database_notes_;
     for (const auto& [result, sheet] : tables_) text += table_text(sheet, result) + "\n";
+    // What is redirected to a CSV file ends with its last row.
+    if (!tables_.empty() && tables_.back().first.style == TableStyle::kCsv) text.pop_back();
     return text;
   }
 

@@ -129,13 +129,13 @@ std::vector<std::string> Scope::variable_names() const {
   std::vector<std::string> names = split_names(
       "jube_benchmark_id jube_benchmark_padid jube_benchmark_name jube_benchmark_home "
       "jube_benchmark_rundir jube_benchmark_start jube_step_name jube_step_iterations "
-      "jube_step_cycles jube_wp_cycle jube_wp_id jube_wp_padid jube_wp_iteration",
+      "jube_step_cycles jube_wp_cycle jube_wp_id jube_wp_padid jube_wp_iteration jube_wp_relpath "
+      "jube_wp_abspath",
       ' ');
   for (const size_t parent : context_.benchmark.steps[workpackage_.step].depends) {
     names.push_back(fmt::format("jube_wp_parent_{}_id", context_.benchmark.steps[parent].name));
   }
-  names.insert(names.end(),
-               {"jube_wp_relpath", "jube_wp_abspath", "jube_wp_envstr", "jube_wp_envlist"});
+  names.insert(names.end(), {"jube_wp_envstr", "jube_wp_envlist"});
   return names;
 }
 

@@ -90,8 +90,8 @@ class Converter {
  private:
   // Follows `!include file:["key"][0]`.
   const yaml::Node& resolve(const yaml::Node& node, int depth) {
-    if (depth > kDeepestNesting) refuse(node.span, "this includes itself", "break the circle");
     if (node.tag.empty()) return node;
+    if (depth > kDeepestNesting) refuse(node.span, "this includes itself", "break the circle");
     if (node.tag != "!include") {
       refuse(node.span, fmt::format("unknown YAML tag '{}'", node.tag),
              "a value that starts with '!' needs quotes, as in tag: \"!debug\"");

@@ -37,6 +37,7 @@ def prepare_bennch(project):
 
 
 @needs_corpus
+@pytest.mark.skipif(not shutil.which("uuidgen"), reason="beNNch needs uuidgen")
 @pytest.mark.parametrize("name", ["microcircuit", "hpc_benchmark_31", "multi-area-model"])
 def test_bennch_runs_unchanged(on_slurm, name):
     checkout = prepare_bennch(on_slurm)
@@ -107,7 +108,7 @@ def test_muster_run_reports_a_failed_job_and_submits_again_when_resumed(on_slurm
 
 
 def test_a_job_whose_dependency_has_failed_is_an_error(on_slurm):
-    first = "$(sbatch --parsable --wrap 'sleep 1; false')"
+    first = "$(sbatch --parsable -D .. --wrap 'sleep 1; false')"
     define(on_slurm, SUBMITS % ("1", f"sbatch -d afterok:{first} --wrap 'touch ready'"))
     assert "can never start" in on_slurm.muster("run", "b.yaml", expect=1).stderr
 

@@ -123,6 +123,16 @@ TEST(Yaml, RefusesAnAliasBomb) {
   EXPECT_THAT(Parsed(text).errors(), HasSubstr("too large"));
 }
 
+TEST(Yaml, LenientRulesTakeTagsAndTheLastOfRepeatedKeys) {
+  Diagnostics diagnostics;
+  const Node root =
+      parse(source_of("a: 1\na: !include f\n"), diagnostics, Rules::kLenient).value_or(Node());
+  EXPECT_FALSE(diagnostics.has_errors());
+  ASSERT_EQ(root.entries.size(), 1);
+  EXPECT_EQ(root.entries[0].value.tag, "!include");
+  EXPECT_EQ(root.entries[0].value.text, "f");
+}
+
 TEST(Yaml, ReadsAListOfAHundredThousandScalars) {
   std::string text = "[";
   for (int i = 0; i < 100'000; ++i) text += fmt::format("é{}, ", i);
