@@ -54,7 +54,8 @@ def test_staging_goes_on_where_it_was_cut_short(project):
         project,
         f"""
         fileset: [{{name: f, copy: job, prepare: '{HELD}'}}, {{name: g, copy: late}}]
-        substituteset: {{name: s, iofile: {{in: job, out: job}}, sub: {{source: size, dest: sizes}}}}
+        substituteset:
+          {{name: s, iofile: {{in: job, out: job}}, sub: {{source: size, dest: sizes}}}}
         step: {{name: a, use: "f,g,s", do: cat job late}}
         """,
     )
@@ -80,7 +81,8 @@ def test_a_value_is_evaluated_only_once(project):
     run(
         project,
         """
-        parameterset: {name: p, parameter: {name: v, mode: shell, _: "echo x >> asked; printf $$$$"}}
+        parameterset:
+          {name: p, parameter: {name: v, mode: shell, _: "echo x >> asked; printf $$$$"}}
         step:
         - {name: a, use: p, do: {done_file: ready, _: echo $v}}
         - {name: b, depend: a, use: p, do: echo $v}

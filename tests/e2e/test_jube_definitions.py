@@ -147,7 +147,8 @@ WARNINGS = {
     "the type 'bool' is taken for 'string'": sets("{name: n, type: bool}") + ECHO,
     "'n' refers to itself": sets("{name: n, _: '$n:x'}") + ECHO,
     "step 't' gets no workpackage": "parameterset: [{name: p, parameter: {name: n, _: 1}}, "
-    "{name: q, parameter: {name: n, _: 2}}]\nstep: [{name: s, use: p}, {name: t, depend: s, use: q}]",
+    "{name: q, parameter: {name: n, _: 2}}]\n"
+    "step: [{name: s, use: p}, {name: t, depend: s, use: q}]",
     "nothing fills the column 'tiem'": "result: {table: {name: t, column: tiem}}",
     "'v' will match nothing": "patternset: {name: q, pattern: {name: v, _: 'a('}}",
     "no pattern of 'a' matched in the finished workpackage 0": "step: {name: s, do: echo}\n"

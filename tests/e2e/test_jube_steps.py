@@ -160,6 +160,11 @@ def test_a_process_in_the_background_lives_to_make_the_done_file(project):
     assert status(project) == "FINISHED"
 
 
+def test_a_condition_that_needs_python_holds_nothing_up(project):
+    run(project, "step: {name: a, do: {active: os.path.isdir('/'), done_file: ready}}")
+    assert status(project) == "RUNNING"
+
+
 def test_a_shared_command_runs_once_in_each_cycle_when_all_have_come(project):
     run(
         project,

@@ -82,6 +82,7 @@ int make_pass(std::unique_ptr<Run> started, LaunchOptions options, const std::st
   print(heading_of(run));
   add_to_log(folder.path(), command, heading_of(run));
   std::signal(SIGHUP, SIG_IGN);
+  std::signal(SIGPIPE, SIG_IGN);
   PassReport report(source, folder.path(),
                     {command, !given.has("hide-animation") && os::is_terminal(STDERR_FILENO),
                      given.has("verbose")});
@@ -106,6 +107,17 @@ int make_pass(std::unique_ptr<Run> started, LaunchOptions options, const std::st
     if (given.has("result")) print(results_of(run, analysis));
   }
   return 0;
+}
+
+LaunchOptions earlier_options(const std::string& dir) {
+  try {
+    const RunRecord earlier = StoreReader::open(RunFolder(dir)).run();
+    if (earlier.campaign_file.empty()) return {};
+    return {.campaign_file = os::normal_path(os::join_path(dir, earlier.campaign_file)),
+            .format_options = earlier.format_options};
+  } catch (const Error&) {
+    return {};  // The launch makes or mends the store.
+  }
 }
 
 // Another `jube run` may take the next id first.
@@ -170,15 +182,7 @@ int run_benchmarks(const Given& given) {
 
 int continue_runs(const Given& given) {
   for (const std::string& dir : selected_runs(outpath_in(given.operands()), given)) {
-    auto run = open_own_run(dir);
-    LaunchOptions options;
-    if (const RunFolder folder(dir); folder.exists() && os::exists(folder.database())) {
-      const RunRecord earlier = StoreReader::open(folder).run();
-      if (!earlier.campaign_file.empty())
-        options.campaign_file = os::normal_path(os::join_path(dir, earlier.campaign_file));
-      options.format_options = earlier.format_options;
-    }
-    if (const int status = make_pass(std::move(run), std::move(options), "continue", given))
+    if (const int status = make_pass(open_own_run(dir), earlier_options(dir), "continue", given))
       return status;
   }
   return 0;

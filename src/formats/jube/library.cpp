@@ -66,7 +66,7 @@ std::vector<std::string> Library::files() const {
 
 bool Library::holds(std::string_view condition, const SourceSpan& span) {
   try {
-    return jube::holds(condition, tags_, mentioned_);
+    return jube::holds(condition, tags_);
   } catch (const Error& error) {
     refuse(span, error.what(), error.hint());
   }

@@ -33,7 +33,6 @@ class Library {
   std::string folder_of(const Element& root) const;  // Likewise, for what load() gave.
   std::vector<std::string> files() const;            // All that were read. Absolute.
   const Tags& tags() const { return tags_; }         // With those that the file selects.
-  const Tags& mentioned_tags() const { return mentioned_; }
   bool holds(std::string_view condition, const SourceSpan& span);
 
  private:
@@ -48,7 +47,6 @@ class Library {
 
   std::string home_;
   Tags tags_;
-  Tags mentioned_;
   std::vector<std::string> search_path_;
   size_t own_paths_end_ = 0;  // Where the file's own entries go in that.
   size_t included_elements_ = 0;

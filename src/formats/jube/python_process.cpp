@@ -84,6 +84,8 @@ class PythonProcess {
   pid_t pid_ = -1;
 };
 
+std::optional<PythonProcess> process;
+
 }  // namespace
 
 bool has_python() {
@@ -92,7 +94,6 @@ bool has_python() {
 }
 
 std::string ask_python(const std::string& expression) {
-  static std::optional<PythonProcess> process;
   if (!process) process.emplace();
   const auto answer = process->ask(replace_all(expression, std::string_view("\0", 1), ""));
   if (!answer) {
@@ -102,5 +103,7 @@ std::string ask_python(const std::string& expression) {
   if (!answer->starts_with('=')) throw Error(answer->substr(1));
   return answer->substr(1);
 }
+
+void end_python() { process.reset(); }
 
 }  // namespace muster::jube

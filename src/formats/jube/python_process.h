@@ -11,4 +11,7 @@ bool has_python();
 // What str() gives for the expression, which can see `os` and `re`. Throws Error.
 std::string ask_python(const std::string& expression);
 
+// Ends it now. The next question starts another.
+void end_python();
+
 }  // namespace muster::jube

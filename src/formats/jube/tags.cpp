@@ -14,8 +14,7 @@ constexpr int kDeepestNesting = 100;
 
 class Condition {
  public:
-  Condition(std::string_view text, const Tags& tags, Tags& mentioned)
-      : text_(text), rest_(text), tags_(tags), mentioned_(mentioned) {}
+  Condition(std::string_view text, const Tags& tags) : text_(text), rest_(text), tags_(tags) {}
 
   bool value() {
     const bool result = any(0);
@@ -53,7 +52,6 @@ class Condition {
     const std::string_view name = rest_.substr(0, rest_.find_first_of("!+^|,() \t\n"));
     if (name.empty()) fail();
     rest_.remove_prefix(name.size());
-    mentioned_.emplace(name);
     return tags_.contains(name);
   }
 
@@ -72,13 +70,12 @@ class Condition {
   std::string_view text_;
   std::string_view rest_;
   const Tags& tags_;
-  Tags& mentioned_;
 };
 
 }  // namespace
 
-bool holds(std::string_view condition, const Tags& tags, Tags& mentioned) {
-  return trim(condition).empty() || Condition(condition, tags, mentioned).value();
+bool holds(std::string_view condition, const Tags& tags) {
+  return trim(condition).empty() || Condition(condition, tags).value();
 }
 
 }  // namespace muster::jube

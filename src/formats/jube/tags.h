@@ -10,7 +10,7 @@ namespace muster::jube {
 using Tags = std::set<std::string, std::less<>>;
 
 // From the tightest binding: `!` not, `+` and, `^` either, `|` or `,` or. An empty condition holds.
-// Adds the names in it to `mentioned`. Throws Error.
-bool holds(std::string_view condition, const Tags& tags, Tags& mentioned);
+// Throws Error.
+bool holds(std::string_view condition, const Tags& tags);
 
 }  // namespace muster::jube

@@ -53,6 +53,15 @@ void ensure_error_marker(const std::string& dir) {
   if (standing_of(dir) == Standing::kBegun) mark_error(dir, "'muster status' gives the reason");
 }
 
+bool blames_shell_parameter(const Benchmark& benchmark, const SourceSpan& span) {
+  return std::ranges::any_of(benchmark.parameter_sets, [&](const ParameterSet& set) {
+    return std::ranges::any_of(set.parameters, [&](const Parameter& parameter) {
+      return parameter.mode == Mode::kShell && parameter.span.file == span.file &&
+             parameter.span.offset == span.offset;
+    });
+  });
+}
+
 void add_all(Diagnostics& to, const Diagnostics& from, bool as_warnings = false) {
   for (const Diagnostic& found : from.all()) {
     const bool is_error = found.severity == Diagnostic::Severity::kError && !as_warnings;
@@ -124,8 +133,7 @@ Campaign Source::expand(Diagnostics& diagnostics) {
       run_->scratch_graph().make_all_children(diagnostics);
     } catch (const InputError& error) {
       // A shell parameter may well read what a parent is to write.
-      const std::string& message = error.diagnostics().all().front().message;
-      if (message.find("cannot be evaluated: exit code") == std::string::npos) throw;
+      if (!blames_shell_parameter(run_->benchmark(), error.diagnostics().all().front().span)) throw;
       add_all(diagnostics, error.diagnostics(), true);
     }
     run_->graph().warn_of_empty_steps(diagnostics);

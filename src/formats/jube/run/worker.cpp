@@ -8,6 +8,7 @@
 
 #include "base/strings.h"
 #include "formats/jube/expansion.h"
+#include "formats/jube/python_process.h"
 #include "formats/jube/run/layout.h"
 #include "formats/jube/run/slurm_jobs.h"
 #include "formats/jube/run/staging.h"
@@ -16,6 +17,7 @@
 #include "os/file.h"
 #include "os/filesystem.h"
 #include "os/path.h"
+#include "os/process.h"
 
 namespace muster::jube {
 namespace {
@@ -30,6 +32,7 @@ int64_t size_of(const std::string& path) {
 }
 
 bool has_background_processes() {
+  end_python();
   pid_t ended = 1;
   while (ended > 0) ended = ::waitpid(-1, nullptr, WNOHANG);
   return ended == 0;
@@ -84,12 +87,14 @@ class Worker {
     return os::join_path(context_.home, name.ends_with('/') ? name + "do_log" : name);
   }
 
-  // The supervisor's logs would stay empty, so they lead to those that JUBE's users know. It has
-  // moved the links of earlier attempts aside.
+  // The supervisor's logs would stay empty, so they lead to those that JUBE's users know. Those of
+  // the attempt before, which it has moved aside, would only repeat them.
   void link_logs() const {
+    const int64_t attempt = parse_integer(os::variable("MUSTER_ATTEMPT").value_or("")).value_or(1);
     for (const std::string_view stream : {"stdout", "stderr"}) {
       const std::string log = fmt::format("{}/{}.log", dir_, stream);
       os::remove_file(log);
+      if (attempt > 1) os::remove_file(fmt::format("{}/{}.{}.log", dir_, stream, attempt - 1));
       const std::string target = os::relative_path(os::join_path(work_dir_, stream), dir_);
       if (::symlink(target.c_str(), log.c_str()) != 0) os::throw_errno("create", log);
     }

@@ -99,15 +99,14 @@ TEST(Xml, APathPicksElements) {
 }
 
 TEST(Tags, AndBindsTighterThanOr) {
-  Tags mentioned;
   for (const char* condition : {"", "a", "a+b", "x+y|a", "x,b", "!x + !(x|y)", "a^x", "!!a"}) {
-    EXPECT_TRUE(holds(condition, {"a", "b"}, mentioned)) << condition;
+    EXPECT_TRUE(holds(condition, {"a", "b"})) << condition;
   }
   for (const char* condition : {"x", "!a", "x+(y|a)", "a^b"}) {
-    EXPECT_FALSE(holds(condition, {"a", "b"}, mentioned)) << condition;
+    EXPECT_FALSE(holds(condition, {"a", "b"})) << condition;
   }
   for (const char* condition : {"a b", "(a", "a|", "+"}) {
-    EXPECT_THROW(holds(condition, {}, mentioned), Error) << condition;
+    EXPECT_THROW(holds(condition, {}), Error) << condition;
   }
 }
 
