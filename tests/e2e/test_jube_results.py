@@ -23,7 +23,7 @@ patternset:
   pattern:
   - {name: t, type: float, unit: s, _: t=$jube_pat_fp}
   - {name: size, type: int, _: size=$jube_pat_int}
-  - {name: rate, type: float, mode: python, default: 0, _: $n / $t_min}
+  - {name: rate, mode: python, default: 0, _: $n / $t_min}
 analyser: {name: a, use: q, analyse: [{step: build, file: stdout}, {step: go, file: "std*"}]}
 result:
   use: a
