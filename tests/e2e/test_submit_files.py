@@ -116,6 +116,11 @@ def test_idle_and_misspelt_settings_are_named_once(project):
     assert warnings.count("'error' comes after the last job") == 1
 
 
+def test_a_misspelt_executable_gets_its_hint_with_the_error(project):
+    project.write("job.sub", "exectuable = /bin/true\nqueue\n")
+    assert "did you mean 'executable'?" in run_job(project, expect=2).stderr
+
+
 def test_the_config_gives_site_attributes_a_meaning(project):
     write_job(project, "sleep 600", '+Flavour = "blink"')
     configure(project, "job_attributes: {Flavour: {time: {blink: 100ms, day: 1d}}}")

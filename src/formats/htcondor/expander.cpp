@@ -47,6 +47,7 @@ std::optional<Expander::Reference> Expander::reference_at(std::string_view text)
   if (open == text.size() || text[open] != '(') return std::nullopt;
   int depth = 0;
   for (size_t at = open; at < text.size(); ++at) {
+    ++work_;
     depth += text[at] == '(' ? 1 : text[at] == ')' ? -1 : 0;
     if (depth > 0) continue;
     return Reference{text.substr(0, at + 1), text.substr(1, open - 1),
@@ -103,10 +104,7 @@ void Expander::append(std::string& out, std::string_view text, const SourceSpan&
                                                   : append_call(out, *reference, span));
     const size_t taken = is_replaced ? reference->whole.size() : is_for_later ? 2 : 1;
     if (!is_replaced) out += text.substr(0, taken);
-    const bool was_searched = !reference && text.substr(1).starts_with('(');
-    work_ += static_cast<int64_t>(was_searched ? text.size()
-                                  : reference  ? reference->whole.size()
-                                               : 1);
+
     text.remove_prefix(taken);
     if (out.size() > kLongestValue) break;
   }

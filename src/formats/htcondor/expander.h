@@ -51,7 +51,7 @@ class Expander {
  private:
   struct Reference;
 
-  static std::optional<Reference> reference_at(std::string_view text);
+  std::optional<Reference> reference_at(std::string_view text);
   void begin(std::string_view stream);
   void append(std::string& out, std::string_view text, const SourceSpan& span);
   void append_value(std::string& out, const Macro& macro);

@@ -105,7 +105,9 @@ Expression expression_of(const Setting& setting) {
     return classad::parse(setting.text);
   } catch (const TextError&) {
     throw Mistake(setting.span(), fmt::format("'{}' is not a size", setting.text),
-                  "write 4G, 500MB, or a calculation without units");
+                  setting.text.find('#') != std::string::npos
+                      ? "a comment needs a line of its own"
+                      : "write 4G, 500MB, or a calculation without units");
   }
 }
 

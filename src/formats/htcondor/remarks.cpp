@@ -40,10 +40,12 @@ void remark_on_unused_macros(const SubmitFile& file, Diagnostics& diagnostics) {
       continue;
     if (seen.size() == kMostRemarks) return;
     if (!seen.insert(macro.name).second) continue;
+    std::string hint = hint_for_keyword(macro.name);
+    if (hint.empty() && diagnostics.has_errors()) continue;  // Its use may not have been reached.
     diagnostics
         .warning(macro.name_span, "'{}' is not a command, and nothing uses it as a macro",
                  macro.name)
-        .hint(hint_for_keyword(macro.name));
+        .hint(std::move(hint));
   }
 }
 

@@ -10,7 +10,7 @@
 
 namespace muster::htcondor {
 
-// Both come after all jobs have been made.
+// Both come after the jobs have been made.
 
 // Warns of each macro that nothing uses, since it may be a misspelt command.
 void remark_on_unused_macros(const SubmitFile& file, Diagnostics& diagnostics);

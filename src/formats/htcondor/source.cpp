@@ -56,9 +56,9 @@ class SubmitSource final : public TaskSource {
       add_tasks(roster, campaign, diagnostics);
     } catch (const Mistake& mistake) {
       mistake.report(diagnostics);
-      return campaign;
     }
     remark_on_unused_macros(*file_, diagnostics);
+    if (diagnostics.has_errors()) return campaign;
     remark_on_idle_settings(*file_, options_.place, options_.site, placer_->consulted(),
                             diagnostics);
     return campaign;

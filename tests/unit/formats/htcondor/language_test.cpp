@@ -187,6 +187,9 @@ TEST_F(Language, MacrosThatDoubleAreRefusedQuickly) {
     for (int i = 1; i <= 60; ++i) late += fmt::format("a{0} = $(a{1})$(a{1})\n", i, i - 1);
     EXPECT_THAT(messages(late + "arguments = $(a60)\nqueue"), HasSubstr("at most 1 MiB"));
   }
+  std::string unclosed = "arguments = ";
+  for (int i = 0; i < 50'000; ++i) unclosed += "$INT(";
+  EXPECT_THAT(messages(unclosed + "\nqueue"), HasSubstr("at most 1 MiB"));
   std::string at_once = "a = text\n";
   for (int i = 0; i < 60; ++i) at_once += "a = $(a)$(a)\n";
   EXPECT_THAT(messages(at_once + "queue"), HasSubstr("at most 1 MiB"));
