@@ -12,6 +12,6 @@ dependencies:
   - pcre2
   - pkg-config
   - pugixml
-  - sysroot_linux-64=2.28  # So that it also runs on nodes that are older than the one it is built on.
+  - sysroot_linux-64=2.28  # For nodes that are older than the one where it is built.
   - xxhash
   - yaml
