@@ -85,6 +85,7 @@ void Runner::take_over() {
   settle();
   for (const CancelRequest& request : take_requests(run.folder())) cancel(request);
   retract_doomed();
+  retract_outdated();
   if (options.clusters.submits_ahead) submit_ahead();
 }
 
