@@ -98,7 +98,6 @@ CommandHelp help_of(const Subcommand& command) {
     if (command.run != jube_command) command.run({"--help"});  // That one prints JUBE's kind.
   } catch (const HelpRequest& request) {
     return request.help;
-  } catch (const UsageError&) {  // It takes no options.
   }
   return {.name = std::string(command.name),
           .usages = {line + " [ARGUMENTS]"},
