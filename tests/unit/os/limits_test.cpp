@@ -25,6 +25,7 @@ class Cgroups : public testing::Test {
     write("/proc/self/mountinfo", "30 23 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw\n");
   }
   Limits limits() const { return cgroup_limits(root_); }
+  int64_t kills() const { return out_of_memory_kills(root_); }
 
  private:
   std::string root_ = testing::TempDir() + "cgroups-" + std::to_string(random_number());
@@ -58,6 +59,23 @@ TEST_F(Cgroups, AContainerSeesItsOwnGroupAtTheMountPointInVersion1) {
   write("/sys/fs/cgroup/memory/memory.limit_in_bytes", "2147483648\n");
   EXPECT_EQ(limits().cpus, 4);
   EXPECT_EQ(limits().memory, 2_GiB);
+}
+
+TEST_F(Cgroups, OnlyKillsInTheProcessSOwnGroupCountInVersion2) {
+  mount_version_2("/jobs/7");
+  EXPECT_EQ(kills(), 0);
+  write("/sys/fs/cgroup/jobs/memory.events", "oom 9\noom_kill 9\n");
+  write("/sys/fs/cgroup/jobs/7/memory.events", "max 5\noom 3\noom_kill 2\noom_group_kill 0\n");
+  EXPECT_EQ(kills(), 2);
+}
+
+TEST_F(Cgroups, KillsAreCountedInVersion1) {
+  write("/proc/self/cgroup", "5:memory:/job_7\n0::/\n");
+  write("/proc/self/mountinfo",
+        "41 30 0:32 / /sys/fs/cgroup/memory rw - cgroup cgroup rw,memory\n");
+  write("/sys/fs/cgroup/memory/job_7/memory.oom_control",
+        "oom_kill_disable 0\nunder_oom 0\noom_kill 4\n");
+  EXPECT_EQ(kills(), 4);
 }
 
 TEST_F(Cgroups, Version1HasItsOwnWordsForNoLimit) {
