@@ -28,7 +28,7 @@ class Patience {
   void spend(size_t tasks_left) {
     const std::string tasks = count_of(static_cast<int64_t>(tasks_left), "task");
     const Duration waited = os::now() - began_;
-    if (waited > kNoticeAfter && !std::exchange(has_told_, true)) {
+    if (tasks_left > 0 && waited > kNoticeAfter && !std::exchange(has_told_, true)) {
       tell_(fmt::format("waiting for {} to end", tasks));
     }
     if (waited > limit_) {
@@ -59,6 +59,8 @@ void cancel_without_runner(OpenRun& run, const std::vector<TaskId>& tasks, bool 
   }
   std::ranges::for_each(tasks, withdraw);
   run.commit();
+  // These are about jobs that wait, which is no news to someone who is removing them.
+  for (auto& [place, cluster] : run.executor().clusters()) cluster.take_warnings();
 
   while (!running.empty() || run.executor().has_jobs_to_remove()) {
     patience.spend(running.size());

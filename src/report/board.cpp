@@ -77,7 +77,7 @@ Board::Place Board::place_of(const std::string& step, const Params& params,
 void Board::count(Place place, State state, int by) {
   Tally& tally = columns_[place.step].tallies[place.row];
   tally.tasks += by;
-  tally.running += is_active(state) ? by : 0;
+  tally.running += state == State::kRunning ? by : 0;
   tally.failed += state == State::kFailed ? by : 0;
   tally.succeeded += has_succeeded(state) ? by : 0;
   tally.ended += has_ended(state) ? by : 0;
@@ -150,7 +150,7 @@ std::string Board::cell_text(Place place, Timestamp now, int detail) const {
     const bool shows_time = since != since_.end() && (detail >= kWithTime || !shows_metric);
     text = shows_time ? "> " + whole_seconds(now - since->second) : ">";
   } else {
-    text = tally.ended == 0 ? "." : name_of(tally.last);
+    text = tally.last == State::kPending ? "." : name_of(tally.last);
   }
   if (!shows_metric || (tally.tasks == 1 && tally.running == 0 && tally.succeeded == 0))
     return text;

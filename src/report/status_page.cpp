@@ -104,7 +104,7 @@ void StatusPage::add_to_lists(const TaskView& task) {
   const State state = record.progress.state;
   if (lists_every_task_ || counts_.total() <= kSmallRun)
     every_task_.add_row(task_row(record, now_));
-  if (is_active(state) && running_.row_count() < kMostRunningShown) {
+  if (state == State::kRunning && running_.row_count() < kMostRunningShown) {
     running_.add_row(task_row(record, now_));
   }
   if (state != State::kFailed || counts_[state] > kMostFailuresShown) return;
@@ -125,8 +125,7 @@ std::string StatusPage::render() const {
   add_section("", gpu_bars(heading_.cards, heading_.cards.size(), style_));
   if (steps_.size() > 1) add_section("", step_table());
 
-  const int64_t active = counts_[State::kRunning] + counts_[State::kQueued];
-  const int64_t unlisted = active - static_cast<int64_t>(running_.row_count());
+  const int64_t unlisted = counts_[State::kRunning] - static_cast<int64_t>(running_.row_count());
   if (lists_every_task_ || counts_.total() <= kSmallRun) {
     add_section("", every_task_.render(style_));
   } else {

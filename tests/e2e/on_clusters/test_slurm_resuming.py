@@ -121,6 +121,15 @@ def test_cancel_finds_jobs_whose_ids_a_killed_runner_never_learnt(on_slurm):
     assert [len(call.split()) for call in calls("scancel")] == [3]
 
 
+def test_a_long_queue_is_summed_up_and_cancelled_without_fuss(on_slurm):
+    sweep(on_slurm, 45, "time: 1h\nslurm: {partition: short}")
+    queue_and_crash(on_slurm, 45)
+    page = on_slurm.muster("status").stdout
+    assert "45 tasks of main: Slurm job" in page
+    assert "--state running" not in page
+    assert on_slurm.muster("cancel").stderr == "cancelled 45 tasks in runs/c\n"
+
+
 def test_a_watcher_with_no_runner_sees_a_job_start(on_slurm):
     sweep(on_slurm, 1, LATER, f"echo begun; {hold('all')}")
     queue_and_crash(on_slurm, 1)
