@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "text/csv_rows.h"
+#include "text/numeral.h"
 
 namespace muster {
 namespace {
@@ -13,7 +14,9 @@ namespace {
 using csv::Cell;
 using csv::Row;
 
-bool is_number(const Cell& cell) { return parse_number(cell.text).has_value(); }
+bool is_number(const Cell& cell) {
+  return parse_number(cell.text) || Numeral::of(cell.text).is_number();
+}
 bool is_filled(const Cell& cell) { return !cell.text.empty(); }
 
 // Up to the last cell that has text.
@@ -21,17 +24,26 @@ size_t used_width(const Row& row) {
   return row.cells.rend() - std::find_if(row.cells.rbegin(), row.cells.rend(), is_filled);
 }
 
+bool ends_with_sum(std::span<const Row> rows, size_t column, DecimalMark mark) {
+  const auto value_in = [&](const Row& row) {
+    const Numeral numeral = Numeral::of(row.cells[column].text);
+    return numeral.is_number() ? parse_number(numeral.plain(mark)) : std::nullopt;
+  };
+  double sum = 0;
+  for (const Row& row : rows.first(rows.size() - 1)) sum += value_in(row).value_or(0);
+  const std::optional<double> total = value_in(rows.back());
+  return total && std::abs(*total - sum) <= 1e-6 * std::abs(sum);
+}
+
 // A row called "Total" in which some cell is the sum of those above it.
 bool ends_with_totals(std::span<const Row> rows, size_t width) {
   const std::string label = rows.size() < 3 ? "" : to_lower(rows.back().cells[0].text);
   if (label != "total" && label != "totals" && label != "sum") return false;
   for (size_t column = 1; column < width; ++column) {
-    double sum = 0;
-    for (const Row& row : rows.first(rows.size() - 1)) {
-      sum += parse_number(row.cells[column].text).value_or(0);
+    if (ends_with_sum(rows, column, DecimalMark::kPoint) ||
+        ends_with_sum(rows, column, DecimalMark::kComma)) {
+      return true;
     }
-    const std::optional<double> total = parse_number(rows.back().cells[column].text);
-    if (total && std::abs(*total - sum) <= 1e-6 * std::abs(sum)) return true;
   }
   return false;
 }
@@ -52,8 +64,9 @@ class TableReader {
   TableReader(const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics)
       : file_(file), diagnostics_(diagnostics), sheet_(csv::read_sheet(file->text)) {}
 
-  std::optional<CsvTable> read() && {
-    if (!check_sheet() || !check_widths() || !check_names() ||
+  std::optional<CsvTable> read(CsvNumbers numbers) && {
+    if (!check_sheet() || !check_widths() || !check_names()) return std::nullopt;
+    if (numbers == CsvNumbers::kPlain &&
         !csv::normalise_numbers(data(), sheet_.separator, file_, diagnostics_)) {
       return std::nullopt;
     }
@@ -67,7 +80,7 @@ class TableReader {
           .hint("if it is data, give it another name or move it up");
       sheet_.rows.pop_back();
     }
-    CsvTable table{named_cells(header())};
+    CsvTable table{.header = named_cells(header()), .separator = sheet_.separator};
     table.rows.reserve(data().size());
     for (const Row& row : data()) table.rows.push_back(named_cells(row));
     return table;
@@ -164,8 +177,8 @@ class TableReader {
 }  // namespace
 
 std::optional<CsvTable> parse_csv(const std::shared_ptr<const SourceFile>& file,
-                                  Diagnostics& diagnostics) {
-  return TableReader(file, diagnostics).read();
+                                  Diagnostics& diagnostics, CsvNumbers numbers) {
+  return TableReader(file, diagnostics).read(numbers);
 }
 
 std::string csv_field(std::string_view text) {

@@ -19,13 +19,20 @@ struct CsvCell {
 struct CsvTable {
   std::vector<CsvCell> header;             // Names that are neither empty nor repeated.
   std::vector<std::vector<CsvCell>> rows;  // Each as long as the header. May be none.
+  char separator = ',';
+};
+
+enum class CsvNumbers {
+  kPlain,  // Decimal commas become points and thousands are joined, where that is the only reading.
+  kAsTyped,  // For a caller that knows which columns hold numbers, and so can settle more.
 };
 
 // Finds the separator (comma, semicolon or tab) and the header, and passes over empty rows, empty
-// columns and title rows. Decimal commas become points where that is the only reading. Where the
-// file has mistakes or is ambiguous, reports that and gives nothing.
+// columns and title rows. Where the file has mistakes or is ambiguous, reports that and gives
+// nothing.
 std::optional<CsvTable> parse_csv(const std::shared_ptr<const SourceFile>& file,
-                                  Diagnostics& diagnostics);
+                                  Diagnostics& diagnostics,
+                                  CsvNumbers numbers = CsvNumbers::kPlain);
 
 // One field of output, quoted where needed. Text that a spreadsheet would run as a formula gets an
 // apostrophe in front; numbers, negative ones included, are left alone.

@@ -16,6 +16,7 @@ struct Cell {
   size_t offset = 0;  // In the file.
   size_t length = 0;
   bool quoted = false;
+  bool is_settled = false;  // It was a number with thousands, and is now a plain one.
 };
 
 struct Row {
@@ -34,8 +35,8 @@ struct Sheet {
 // Finds the separator and the header.
 Sheet read_sheet(std::string_view text);
 
-// Turns decimal commas in `rows` into points. Reports, and gives false, where a comma or a point
-// could mean something else.
+// Turns decimal commas in `rows` into points, and joins thousands. Reports, and gives false, where
+// a comma or a point could mean something else.
 bool normalise_numbers(std::span<Row> rows, char separator,
                        const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics);
 

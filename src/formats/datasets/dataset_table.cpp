@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "base/strings.h"
 #include "formats/datasets/rows.h"
+#include "text/numeral.h"
 #include "text/regex.h"
 
 namespace muster::datasets {
@@ -13,58 +15,91 @@ namespace {
 
 using batchplan::Dataset;
 
-// The CSV reader has turned decimal commas into points, but a message should quote the file.
-std::string as_typed(const CsvCell& cell) {
-  const std::string typed = cell.span.file->text.substr(cell.span.offset, cell.span.length);
-  return replace_all(typed, ",", ".") == cell.text ? typed : cell.text;
+// Also takes 118_063.
+Numeral numeral_in(const CsvCell& cell) {
+  static const Regex underscored(R"((?a)^\d+(?:_\d+)+(?:\.\d+)?\Z)");
+  return Numeral::of(underscored.search(cell.text) ? replace_all(cell.text, "_", "") : cell.text);
 }
 
-// 1.234 or 1,234
-bool reads_two_ways(std::string_view text) {
-  static const Regex pattern(R"((?a)^[1-9]\d{0,2}[.,]\d{3}\Z)");
-  return pattern.search(text).has_value();
-}
+// What the table as a whole tells about numbers such as 1.234 and 1,234.
+class Marks {
+ public:
+  explicit Marks(const Rows& table) : points_may_group_(table.points_may_group) {
+    for (const Row& row : table.rows) {
+      for (const Column column : {Column::kSize, Column::kMaxPerGpu, Column::kSampleWeight}) {
+        if (row.contains(column)) take(row.at(column), column == Column::kSampleWeight);
+      }
+    }
+  }
 
-// Also takes 118_063, 118 063, 118'063, 1,281,167, 1.281.167 and 0,5.
-std::optional<double> number_in(std::string text) {
-  static const Regex grouped(R"((?ax) ^ (?: \d+ (?:_\d+)+ (?:\.\d+)?
-      | [1-9]\d{0,2} (?:[ '\u2019\u00A0\u202F]\d{3})+ (?:\.\d+)?
-      | [1-9]\d{0,2} (?: (?:,\d{3}){2,} | (?:,\d{3})+ \.\d+ ) ) \Z)");
-  static const Regex grouped_by_points(R"((?a)^[1-9]\d{0,2}(?:\.\d{3}){2,}\Z)");
-  if (grouped_by_points.search(text)) std::erase(text, '.');
-  if (grouped.search(text)) std::erase_if(text, [](char c) { return !is_digit(c) && c != '.'; });
-  const std::optional<double> number = parse_number(replace_all(text, ",", "."));
-  return number && std::isfinite(*number) ? number : std::nullopt;
-}
+  // Each gives the mark under which to read an ambiguous cell, if the table settles it.
+  // A count is settled only towards thousands: nobody writes ninety samples as 90.000.
+  std::optional<DecimalMark> for_count(const CsvCell& cell) const {
+    return of_all_ == Shown{grouping_mark(cell)} ? std::optional(grouping_mark(cell))
+                                                 : std::nullopt;
+  }
+  std::optional<DecimalMark> for_weight(const CsvCell& cell) const {
+    if (!has_comma(cell) && !points_may_group_) return DecimalMark::kPoint;
+    return of_weights_.size() == 1 ? std::optional(*of_weights_.begin()) : std::nullopt;
+  }
+
+ private:
+  using Shown = std::set<DecimalMark>;
+
+  static bool has_comma(const CsvCell& cell) { return cell.text.find(',') != std::string::npos; }
+  static DecimalMark grouping_mark(const CsvCell& cell) {
+    return has_comma(cell) ? DecimalMark::kPoint : DecimalMark::kComma;
+  }
+
+  void take(const CsvCell& cell, bool is_weight) {
+    const Numeral numeral = numeral_in(cell);
+    if (const auto mark = numeral.shown_mark()) {
+      of_all_.insert(*mark);
+      if (is_weight) of_weights_.insert(*mark);
+    }
+    // A count has no fraction, so 118,063 can only be one thing.
+    if (!is_weight && numeral.is_ambiguous() && !cell.text.ends_with("000") &&
+        (has_comma(cell) || points_may_group_)) {
+      of_all_.insert(grouping_mark(cell));
+    }
+  }
+
+  bool points_may_group_;
+  Shown of_all_;
+  Shown of_weights_;
+};
 
 class RowReader {
  public:
-  RowReader(const Row& row, Diagnostics& diagnostics)
-      : row_(row), name_(row.at(Column::kDataset).text), diagnostics_(diagnostics) {}
+  RowReader(const Row& row, const Marks& marks, Diagnostics& diagnostics)
+      : row_(row), name_(row.at(Column::kDataset).text), marks_(marks), diagnostics_(diagnostics) {}
 
-  Dataset read(bool points_may_group) {
+  Dataset read() {
     return {.name = name_,
             .size = count(Column::kSize, batchplan::kLargestSize),
             .max_per_gpu = count(Column::kMaxPerGpu, batchplan::kLargestPerGpu),
-            .sample_weight = weight(points_may_group),
+            .sample_weight = weight(),
             .capped = capped()};
   }
 
  private:
   void refuse(Column column, std::string_view fault, std::string hint) {
     const CsvCell& cell = row_.at(column);
-    const std::string value = cell.text.empty() ? "empty" : fmt::format("'{}'", as_typed(cell));
+    const std::string value = cell.text.empty() ? "empty" : fmt::format("'{}'", cell.text);
     diagnostics_.error(cell.span, "the {} of '{}' is {}{}", name_of(column), name_, value, fault)
         .hint(std::move(hint));
   }
 
-  std::optional<double> positive(Column column, int64_t most, bool is_ambiguous) {
+  std::optional<double> positive(Column column, int64_t most, std::optional<DecimalMark> mark) {
     const std::string& text = row_.at(column).text;
-    const std::optional<double> number = number_in(text);
-    if (is_ambiguous) {
+    const Numeral numeral = numeral_in(row_.at(column));
+    const std::optional<double> number =
+        numeral.is_number() ? parse_number(numeral.plain(mark.value_or(DecimalMark::kPoint)))
+                            : std::nullopt;
+    if (numeral.is_ambiguous() && !mark) {
       refuse(column, ", which could have decimals or a thousands separator",
              fmt::format("write {} or {}", replace_all(replace_all(text, ",", ""), ".", ""),
-                         number.value()));
+                         parse_number(replace_all(text, ",", ".")).value()));
     } else if (!number) {
       refuse(column, text.empty() ? "" : ", which is not a number",
              "write it in plain digits, as in 118063");
@@ -80,14 +115,14 @@ class RowReader {
   }
 
   int64_t count(Column column, int64_t most) {
-    const double number = positive(column, most, reads_two_ways(row_.at(column).text)).value_or(1);
+    const double number = positive(column, most, marks_.for_count(row_.at(column))).value_or(1);
     if (number != std::floor(number)) {
       refuse(column, ", which is not a whole number", "it counts samples");
     }
     return static_cast<int64_t>(number);
   }
 
-  double weight(bool points_may_group) {
+  double weight() {
     constexpr int64_t kLargestWeight = 1'000'000'000'000;
     if (!row_.contains(Column::kSampleWeight)) return 1;
     const CsvCell& cell = row_.at(Column::kSampleWeight);
@@ -95,10 +130,7 @@ class RowReader {
       diagnostics_.warning(cell.span, "'{}' has no sample_weight, so it gets 1", name_);
       return 1;
     }
-    const bool is_unclear = cell.text.find(',') != std::string::npos ||
-                            (points_may_group && as_typed(cell) == cell.text);
-    return positive(Column::kSampleWeight, kLargestWeight, is_unclear && reads_two_ways(cell.text))
-        .value_or(1);
+    return positive(Column::kSampleWeight, kLargestWeight, marks_.for_weight(cell)).value_or(1);
   }
 
   std::optional<bool> capped() {
@@ -114,15 +146,9 @@ class RowReader {
 
   const Row& row_;
   const std::string& name_;
+  const Marks& marks_;
   Diagnostics& diagnostics_;
 };
-
-// A weight such as 0.5 shows that the point in 2.000 is a decimal one too.
-bool has_decimal_point(const Row& row) {
-  const auto weight = row.find(Column::kSampleWeight);
-  return weight != row.end() && as_typed(weight->second).find('.') != std::string::npos &&
-         !reads_two_ways(weight->second.text);
-}
 
 int64_t line_of(const SourceSpan& span) {
   return 1 + std::ranges::count(std::string_view(span.file->text).substr(0, span.offset), '\n');
@@ -146,8 +172,7 @@ std::vector<Dataset> read_table(const std::shared_ptr<const SourceFile>& file,
     return {};
   }
 
-  const bool points_may_group =
-      table->points_may_group && std::ranges::none_of(rows, has_decimal_point);
+  const Marks marks(*table);
   std::vector<Dataset> datasets;
   std::map<std::string, SourceSpan> seen;
   for (const Row& row : rows) {
@@ -159,7 +184,7 @@ std::vector<Dataset> read_table(const std::shared_ptr<const SourceFile>& file,
           .hint(
               fmt::format("the first is on line {}; rename or merge them", line_of(first->second)));
     }
-    datasets.push_back(RowReader(row, diagnostics).read(points_may_group));
+    datasets.push_back(RowReader(row, marks, diagnostics).read());
   }
   return datasets;
 }

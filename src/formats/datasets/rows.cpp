@@ -84,23 +84,12 @@ Row row_of(const std::vector<std::optional<Column>>& columns, const std::vector<
 }
 
 std::optional<Rows> read_csv(const File& file, Diagnostics& diagnostics) {
-  Diagnostics general;
-  const std::optional<CsvTable> table = parse_csv(file, general);
-  for (const Diagnostic& note : general.all()) {
-    // Here a column is known to hold numbers, so "1,281,167" is not taken for text.
-    if (note.message.ends_with("not as one number")) continue;
-    (note.severity == Diagnostic::Severity::kError
-         ? diagnostics.error(note.span, "{}", note.message)
-         : diagnostics.warning(note.span, "{}", note.message))
-        .hint(note.advice);
-  }
+  const std::optional<CsvTable> table = parse_csv(file, diagnostics, CsvNumbers::kAsTyped);
   if (!table) return std::nullopt;
-  const SourceSpan& first = table->header.front().span;
-  const auto columns = match_headings(table->header, first, diagnostics);
+  const auto columns = match_headings(table->header, table->header.front().span, diagnostics);
   if (!columns) return std::nullopt;
 
-  Rows result;
-  result.points_may_group = file->text.find(';', first.offset) < table->header[1].span.offset;
+  Rows result{.points_may_group = table->separator == ';'};
   for (const std::vector<CsvCell>& cells : table->rows)
     result.rows.push_back(row_of(*columns, cells));
   return result;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,9 @@ std::optional<double> take_time_of_day(std::string_view& text) {
   text.remove_prefix(1);
   const std::optional<int> minutes = take_number(text);
   std::optional<double> seconds = 0;
+  // Excel shows a time with a fraction as minutes and seconds, and saves what it shows: 23:29.9.
+  if (minutes && text.size() > 1 && text.front() == '.' && is_digit(text[1]))
+    return *hours * 60 + *minutes + parse_number(text).value_or(0);
   if (text.starts_with(':')) {
     const size_t end = std::min(text.find_first_not_of("0123456789.", 1), text.size());
     seconds = parse_number(text.substr(1, end - 1));
@@ -99,6 +103,37 @@ std::optional<double> parse_clock(std::string_view text) {
   if (!time || start == 0) return time;
   const std::optional<double> date = parse_date(text.substr(0, start), rest);
   return date ? std::optional(*date + *time) : std::nullopt;
+}
+
+std::optional<double> ShortDates::read(std::string_view text) {
+  const size_t first = text.find_first_not_of("0123456789");
+  const size_t blank = text.find(' ');
+  if (first == 0 || first > 2 || blank == std::string_view::npos ||
+      std::string_view("/-.").find(text[first]) == std::string_view::npos) {
+    return std::nullopt;
+  }
+  const std::vector<int> n = numbers_in(text.substr(0, blank));
+  const std::string clock = replace_all(std::string(trim(text.substr(blank))), ",", ".");
+  std::string_view rest = clock;
+  const std::optional<double> time = take_time_of_day(rest);
+  if (n.size() != 3 || !time) return std::nullopt;
+
+  const auto year = [](int number) { return number < 100 ? number + 2000 : number; };
+  Readings readings{midnight_of(year(n[2]), n[1], n[0]), midnight_of(year(n[2]), n[0], n[1]),
+                    midnight_of(year(n[0]), n[1], n[2])};
+  std::optional<double> any;
+  std::optional<double> step;
+  for (size_t order = 0; order < readings.size(); ++order) {
+    if (!readings[order]) continue;
+    any = *readings[order] += *time;
+    if (!previous_[order]) continue;
+    const double since = *readings[order] - *previous_[order];
+    if (!step || std::abs(since) < std::abs(*step)) step = since;
+  }
+  if (!any) return std::nullopt;
+  previous_ = readings;
+  time_ = step ? time_.value() + *step : *any;
+  return time_;
 }
 
 std::optional<double> parse_date_line(std::string_view line) {

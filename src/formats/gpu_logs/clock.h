@@ -1,6 +1,7 @@
 // Dates and times as loggers write them. Private to this module.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string_view>
 
@@ -12,5 +13,19 @@ std::optional<double> parse_clock(std::string_view text);
 
 // The same, but only for a line that holds a whole date and no table cells.
 std::optional<double> parse_date_line(std::string_view line);
+
+// Times that start as spreadsheets write dates: "3/14/2025 10:00", "03-04-25 10:00". Only the time
+// between rows matters, so the order of day, month and year need not be known: from each row to the
+// next, it takes the shortest step that any order allows.
+class ShortDates {
+ public:
+  std::optional<double> read(std::string_view text);  // Nothing for another form.
+
+ private:
+  using Readings = std::array<std::optional<double>, 3>;
+
+  Readings previous_;
+  std::optional<double> time_;
+};
 
 }  // namespace muster::gpu_logs

@@ -141,7 +141,7 @@ Column column_named(std::string_view name) {
   const std::string lower = to_lower(name);
   const size_t bracket = std::min(lower.find_first_of("[("), lower.size());
   std::string unit(trim(std::string_view(lower).substr(std::min(bracket + 1, lower.size()))));
-  unit = unit.substr(0, unit.find_first_of("])"));
+  unit = replace_all(unit.substr(0, unit.find_first_of("])")), " ", "");
 
   std::vector<std::string> words = words_of(std::string_view(lower).substr(0, bracket));
   const std::optional<int> gpu = take_gpu_number(words);
@@ -153,7 +153,7 @@ Column column_named(std::string_view name) {
   }
   if (meaning == nullptr) return column;
   // Of all formats only OpenPAI's has "gpu_mem_used_0", which it gives in GiB without saying so.
-  if (unit.empty() && gpu && lower.starts_with("gpu_mem_")) unit = "gib";
+  if (unit.empty() && gpu && replace_all(lower, " ", "_").starts_with("gpu_mem_")) unit = "gib";
   const std::optional<double> scale =
       unit.empty() ? meaning->scale : scale_of(meaning->quantity, unit);
   if (!scale) return column;

@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include "base/errors.h"
+#include "base/strings.h"
 
 namespace muster::gpu_logs {
 namespace {
@@ -20,6 +21,19 @@ constexpr unsigned kUtf16Mark = 0xFEFF;
 
 [[noreturn]] void cannot_read(const std::string& path) {
   throw UsageError(fmt::format("cannot read '{}': {}", path, std::strerror(errno)));
+}
+
+// What a log picks up on its way through a terminal, a web page or a spreadsheet.
+std::string without_dressing(std::string_view line) {
+  std::string plain;
+  for (size_t code = 0; (code = line.find("\x1b[")) != std::string_view::npos;) {
+    plain += line.substr(0, code);
+    const size_t last = line.find_first_not_of("0123456789;?", code + 2);
+    line.remove_prefix(last == std::string_view::npos ? line.size() : last + 1);
+  }
+  plain += line;
+  for (const char* space : {"\u00A0", "\u2009", "\u202F"}) plain = replace_all(plain, space, " ");
+  return plain;
 }
 
 }  // namespace
@@ -50,7 +64,9 @@ std::optional<std::string_view> LineReader::next() {
   ++number_;
   // On any line, since logs are often several files joined.
   if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
-  return line;
+  if (is_plain_) return line;
+  line_ = without_dressing(line);
+  return line_;
 }
 
 LineReader::Encoding LineReader::encoding_of(std::string_view start) {
@@ -83,8 +99,9 @@ void LineReader::decode() {
     if (width == 2) {
       const unsigned unit = byte(at + low) | byte(at + 1 - low) << 8;
       if (unit == kUtf16Mark) continue;
-      if (unit > 0x7F) c = '?';
+      if (unit > 0x7F) c = unit == 0xA0 || unit == 0x2009 || unit == 0x202F ? ' ' : '?';
     }
+    if (static_cast<signed char>(c) < 0 || c == '\x1b') is_plain_ = false;
     if (c == '\0') continue;  // A crash leaves these where a write was lost.
     const bool ends_crlf = c == '\n' && after_return_;
     after_return_ = c == '\r';

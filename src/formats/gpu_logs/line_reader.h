@@ -14,7 +14,8 @@ class LineReader {
  public:
   explicit LineReader(std::string path);
 
-  // Without its line end, and valid until the next call.
+  // Without its line end and colour codes, with only ordinary spaces, and valid until the next
+  // call.
   std::optional<std::string_view> next();
 
   size_t number() const { return number_; }  // Of the line just given, from 1.
@@ -32,6 +33,8 @@ class LineReader {
   Encoding encoding_ = Encoding::kUndecided;
   std::string bytes_;  // Read, but not yet decoded.
   std::string text_;   // Decoded, with '\n' for every line end.
+  std::string line_;
+  bool is_plain_ = true;  // All so far is ASCII, without terminal codes.
   size_t at_ = 0;
   size_t number_ = 0;
   bool after_return_ = false;

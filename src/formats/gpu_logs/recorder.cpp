@@ -83,6 +83,28 @@ void Recorder::note(std::string text) {
   if (std::find(notes.begin(), notes.end(), text) == notes.end()) notes.push_back(std::move(text));
 }
 
+// A spreadsheet may save its own form of a date: the days since 1900. A clock in seconds could be
+// at such a number too, but would not creep so.
+void Recorder::turn_days_into_seconds() {
+  constexpr double kYear2000 = 36'526;
+  constexpr double kYear2100 = 73'051;
+  constexpr double kLongestStep = 0.005;
+  constexpr double kDay = 24 * 3600;
+  if (!(origin_ >= kYear2000 && origin_ < kYear2100)) return;
+  std::vector<std::vector<double>*> clocks{&log_.trace.host.time};
+  for (auto& [index, card] : cards_) clocks.push_back(&card.trace.time);
+  const auto creeps = [](const std::vector<double>* times) {
+    const double span = times->empty() ? 0 : times->back() - times->front();
+    return span > 0 && span < kLongestStep * static_cast<double>(times->size() - 1);
+  };
+  if (std::ranges::none_of(clocks, creeps)) return;
+  for (std::vector<double>* times : clocks) {
+    for (double& time : *times) time = std::round((time - origin_) * kDay * 1000) / 1000;
+  }
+  origin_ = 0;
+  note("the log's times are read as days, as spreadsheets count them");
+}
+
 // Makes `times` count from the origin and never fall. A row without a time gets the one before.
 void Recorder::straighten(std::vector<double>& times) {
   double shift = origin_ >= 0 && origin_ <= kLatestStart ? 0 : -origin_;
@@ -103,6 +125,7 @@ void Recorder::straighten(std::vector<double>& times) {
 }
 
 GpuLog Recorder::finish(std::string format) && {
+  turn_days_into_seconds();
   straighten(log_.trace.host.time);
   log_.context.launcher_share = either(launcher_.value(), 0);
   for (auto& [index, card] : cards_) {

@@ -32,6 +32,7 @@ class Recorder {
     Mean total, shared, memory_busy, memory_percent, sm_active;
   };
 
+  void turn_days_into_seconds();
   void straighten(std::vector<double>& times);
 
   std::map<int, Card> cards_;

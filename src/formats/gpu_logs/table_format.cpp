@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "formats/gpu_logs/clock.h"
 #include "formats/gpu_logs/format.h"
+#include "formats/gpu_logs/number_style.h"
 #include "formats/gpu_logs/unnumbered_rows.h"
 
 namespace muster::gpu_logs {
@@ -51,7 +52,7 @@ size_t count_figures(const Cells& cells) {
 
 bool has_name(const std::vector<Column>& columns, std::string_view prefix) {
   return std::any_of(columns.begin(), columns.end(), [&](const Column& column) {
-    return to_lower(column.name).starts_with(prefix);
+    return replace_all(to_lower(column.name), " ", "_").starts_with(prefix);
   });
 }
 
@@ -59,7 +60,7 @@ class TableFormat : public Format {
  public:
   // Columns that the user has named outrank the log's headers.
   TableFormat(char separator, std::vector<Column> columns, bool is_named_by_user)
-      : separator_(separator), is_named_by_user_(is_named_by_user) {
+      : separator_(separator), is_named_by_user_(is_named_by_user), numbers_(separator) {
     use_columns(std::move(columns));
   }
 
@@ -97,7 +98,11 @@ class TableFormat : public Format {
     unnumbered_.start_block();
   }
 
-  void finish(Recorder& recorder) override { unnumbered_.record(recorder); }
+  void finish(Recorder& recorder) override {
+    unnumbered_.record(recorder);
+    if (const auto doubt = numbers_.doubt())
+      recorder.note(*doubt + ", and others like it likewise");
+  }
 
  private:
   void use_columns(std::vector<Column> columns) {
@@ -143,6 +148,7 @@ class TableFormat : public Format {
     for (auto& [index, numbered] : numbered_) numbered = {};
     std::string_view date;
     std::string_view label;
+    for (size_t i = 0; i < columns_.size(); ++i) numbers_.observe(columns_[i], cells_[i]);
     for (size_t i = 0; i < columns_.size(); ++i) {
       const Column& column = columns_[i];
       if (column.quantity == kDate) {
@@ -156,8 +162,10 @@ class TableFormat : public Format {
       }
     }
     double time = std::isnan(reading[kTime]) ? date_ : reading[kTime];
-    if (!date.empty() && time < 24 * 3600)
-      time += parse_clock(std::string(date) + " 00:00").value_or(0);
+    if (!date.empty() && time < 24 * 3600) {
+      const std::string midnight = std::string(date) + " 00:00";
+      time += short_dates_.read(midnight).value_or(parse_clock(midnight).value_or(0));
+    }
 
     if (has_gpu_ && label.empty()) unnumbered_.add(time, reading);
     if (has_gpu_ && !label.empty()) recorder.add_gpu(index_of(label, recorder), time, reading);
@@ -165,14 +173,16 @@ class TableFormat : public Format {
     if (has_host_) recorder.add_host(time, reading);
   }
 
-  double value_of(const Column& column, std::string_view cell) const {
-    if (separator_ == ',' || cell.find(',') == std::string_view::npos)
-      return parse_cell(column, cell);
-    return parse_cell(column, replace_all(std::string(cell), ",", "."));
+  double value_of(const Column& column, std::string_view cell) {
+    const std::optional<double> time =
+        column.quantity == kTime ? short_dates_.read(cell) : std::nullopt;
+    return time ? *time : numbers_.read(column, cell);
   }
 
   int index_of(std::string_view label, Recorder& recorder) {
-    const std::optional<int64_t> number = parse_integer(label);
+    // A table that has been through pandas may say 1.0.
+    const bool has_zero = label.ends_with(".0") || label.ends_with(",0");
+    const auto number = parse_integer(label.substr(0, label.size() - (has_zero ? 2 : 0)));
     if (number && *number >= 0 && *number <= kLastGpuIndex) return static_cast<int>(*number);
     if (const auto found = identities_.find(label); found != identities_.end())
       return found->second;
@@ -188,6 +198,8 @@ class TableFormat : public Format {
 
   char separator_;
   bool is_named_by_user_;
+  NumberStyle numbers_;
+  ShortDates short_dates_;
   std::string header_;
   std::vector<Column> columns_;
   bool has_host_ = false;

@@ -12,8 +12,11 @@ namespace {
 using enum Quantity;
 
 double number_of(const Json* value) {
-  const bool is_number = value != nullptr && value->kind == Json::Kind::kNumber;
-  return is_number && std::abs(value->number) < 1e19 ? value->number : kUnknown;
+  if (value == nullptr) return kUnknown;
+  const double number = value->kind == Json::Kind::kNumber
+                            ? value->number
+                            : parse_number(value->text).value_or(kUnknown);
+  return std::abs(number) < 1e19 ? number : kUnknown;
 }
 
 // "gpu.0.gpu" of "system.gpu.0.gpu" or "system/gpu.0.gpu".
@@ -34,22 +37,37 @@ void read_gpu_metric(std::string_view metric, double value, std::map<int, Readin
   if (parts[2] == "memory") card[kMemoryBusy] = value;
 }
 
+// One event, or a list of them as pandas writes it.
+bool starts_events(std::string_view line) {
+  return line.starts_with('{') || line.starts_with("[{");
+}
+
 class WandbFormat : public Format {
  public:
   std::string name() const override { return "W&B system events"; }
 
   bool read(std::string_view line, Recorder& recorder) override {
-    if (!line.starts_with('{')) return false;
-    const std::optional<Json> event = parse_json(line);
-    if (!event) throw Error("this line is not JSON", "W&B's events are one whole object a line");
+    if (!starts_events(line)) return line == "]";
+    if (line.ends_with(',')) line.remove_suffix(1);
+    const std::optional<Json> json = parse_json(line);
+    if (!json) throw Error("this line is not JSON", "W&B's events are one whole object a line");
+    if (json->kind == Json::Kind::kObject) {
+      read_event(*json, recorder);
+    } else {
+      for (const Json& event : json->items) read_event(event, recorder);
+    }
+    return true;
+  }
 
-    double time = number_of(event->find("_runtime"));
-    if (std::isnan(time)) time = number_of(event->find("_timestamp"));
+ private:
+  static void read_event(const Json& event, Recorder& recorder) {
+    double time = number_of(event.find("_runtime"));
+    if (std::isnan(time)) time = number_of(event.find("_timestamp"));
     std::map<int, Reading> cards;
     Reading host;
-    for (size_t i = 0; i < event->keys.size(); ++i) {
-      const std::string_view metric = metric_of(event->keys[i]);
-      const double value = number_of(&event->items[i]);
+    for (size_t i = 0; i < event.keys.size(); ++i) {
+      const std::string_view metric = metric_of(event.keys[i]);
+      const double value = number_of(&event.items[i]);
       // Its "cpu" is a share of all cores, whose number the log does not give.
       if (metric == "proc.memory.rssMB") host[kHostMemory] = value;
       read_gpu_metric(metric, value, cards);
@@ -62,14 +80,13 @@ class WandbFormat : public Format {
         card[kMemoryTotal] = card[kMemoryUsed] * 100 / card[kMemoryPercent];
       recorder.add_gpu(index, time, card);
     }
-    return true;
   }
 };
 
 }  // namespace
 
 std::unique_ptr<Format> recognise_wandb(std::string_view line) {
-  return line.starts_with('{') ? std::make_unique<WandbFormat>() : nullptr;
+  return starts_events(line) ? std::make_unique<WandbFormat>() : nullptr;
 }
 
 }  // namespace muster::gpu_logs

@@ -86,8 +86,7 @@ TEST(Csv, MistakesAndAmbiguitiesGetTheirPlaceAndTheirCause) {
       {",a\n0,1\n", "in:1:1", "no name"},
       {"1,2\n3,4\n", "in:1:1", "no header"},
       {"a;b\nx;1,234\n", "in:2:3", "write 1.234 or 1234"},
-      {"a;b\nx;1.234,5\n", "in:2:3", "thousands"},
-      {"a;b\nx;1\u00A0234,5\n", "in:2:3", "thousands"},
+      {"a;b\nx;256,512,128\n", "in:2:3", "thousands"},
       {"a;b\n1.234;0,5\n", "in:2:7", "also has '1.234'"},
       {"a\tb\n0,1\tx\n0,1,2\ty\n", "in:2:1", "also has '0,1,2'"}};
   for (const auto& [text, place, cause] : mistakes) {
@@ -99,6 +98,18 @@ TEST(Csv, MistakesAndAmbiguitiesGetTheirPlaceAndTheirCause) {
 
 TEST(Csv, OneClearDecimalCommaSettlesTheOthers) {
   EXPECT_EQ(read("a;b\n1,234;0,5\n"), "a|b|/1.234|0.5|");
+}
+
+TEST(Csv, JoinsThousandsThatCannotBeAList) {
+  EXPECT_EQ(read("a;b;c\n1\u00A0281\u00A0167;1 234,5;0,5\n12'000;128 256;1,125\n"),
+            "a|b|c|/1281167|1234.5|0.5|/12000|128 256|1.125|");
+  for (const char* text : {"n;lr\n1,281,167;0.5\n12,000;1\n", "n;lr\n1.281.167;0,5\n12.000;1\n"}) {
+    EXPECT_THAT(read(text), AllOf(HasSubstr("warning: this is read as 1281167"),
+                                  EndsWith("n|lr|/1281167|0.5|/12000|1|")));
+  }
+  EXPECT_THAT(read("a;b\n1.234,5;0,5\n"), EndsWith("/1234.5|0.5|"));
+  EXPECT_EQ(read("a;b;c\n\"1,281,167\";192.168.100.200;1.10.012\n"),
+            "a|b|c|/1,281,167|192.168.100.200|1.10.012|");
 }
 
 TEST(Csv, WarnsOfTotalsUnitsAndThousands) {

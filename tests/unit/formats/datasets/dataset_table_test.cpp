@@ -39,6 +39,10 @@ TEST(DatasetTable, ReadsWhatSpreadsheetsSave) {
            "sample_weight,max_imgs_per_gpu,dataset_size,dataset\n"
            "\"0,5\",16,118 063,coco\n2000,29,\"1,281,167\",lip\n",
            "dataset;size;max_per_gpu;sample_weight\ncoco;118'063;16;0,5\nlip;1.281.167;29;2000\n",
+           "dataset;size;max_per_gpu;sample_weight\ncoco;118.063;16;0,5\nlip;1.281.167;29;2.000\n",
+           "dataset;size;max_per_gpu;sample_weight\ncoco;118,063;16;0.5\nlip;1,281,167;29;2,000\n",
+           "dataset;size;max_per_gpu;sample_weight\n"
+           "coco;118\u00A0063;16;0,5\nlip;1\u00A0281\u00A0167;29;2\u202F000\n",
        }) {
     EXPECT_EQ(read(text), kClean) << text;
   }
@@ -73,7 +77,8 @@ TEST(DatasetTable, AMistakeNamesItsRow) {
       {"b,5,1,nan", "not a number"},
       {"b,1e13,1,1", "too large"},
       {"b,90.000,1,1", "write 90000 or 90"},
-      {"b,\"118,063\",1,1", "could have decimals or a thousands separator"},
+      {"b,118.063,1,1", "write 118063 or 118.063"},
+      {"b,\"90,000\",1,1", "could have decimals or a thousands separator"},
       {"b,5,1,\"2,000\"", "write 2000 or 2"},
   };
   for (const auto& [row, message] : cases) {
@@ -87,6 +92,17 @@ TEST(DatasetTable, AmongSemicolonsAMarkBeforeThreeDigitsNeedsEvidence) {
   EXPECT_THAT(read(header + "a;9;4;2.000\n"), HasSubstr("write 2000 or 2"));
   EXPECT_EQ(read(header + "a;9;4;2.000\nb;9;4;0.5\n"), "a 9 4 2; b 9 4 0.5; ");
   EXPECT_EQ(read(header + "a;9;4;1,125\nb;9;4;0,5\n"), "a 9 4 1.125; b 9 4 0.5; ");
+}
+
+TEST(DatasetTable, ACountThatCannotHaveDecimalsSettlesTheOthers) {
+  EXPECT_EQ(read_row("b,\"118,063\",1,1\nc,\"90,000\",1,1"),
+            "a 10 1 1; b 118063 1 1; c 90000 1 1; ");
+  EXPECT_THAT(read_row("b,\"118,063\",1,\"1,125\""), HasSubstr("write 1125 or 1.125"));
+}
+
+TEST(DatasetTable, TotalsWithThousandsAreNoDataset) {
+  EXPECT_THAT(read_row("b,\"1,281,167\",2,1\nTotal,\"1,281,177\",9,9"),
+              AllOf(HasSubstr("totals"), testing::EndsWith("b 1281167 2 1; ")));
 }
 
 TEST(DatasetTable, ACommaCannotCutANumberInYaml) {

@@ -56,6 +56,61 @@ TEST(GpuLog, SurvivesASpreadsheet) {
   EXPECT_THAT(log.notes, ElementsAre("passed over 1 line of other text, from line 1"));
 }
 
+TEST(GpuLog, ThousandsAreNotDecimals) {
+  for (const char* text : {
+           "gpu;memory.used;power\n0;9.000;70,25\n0;46.068;1,125\n",
+           "gpu;memory.used;power\n0,0;9\u00A0000 MiB;70,25\n0,0;46 068 MiB;1,125\n",
+           "gpu\tmemory.used\tpower\n0\t9,000\t70.25\n0\t46,068\t1.125\n",
+           "gpu;memory.used;power\n0;9.000;70,250\n0;46.068;1,1250\n",
+       }) {
+    const GpuLog log = log_of(text);
+    EXPECT_THAT(log.trace.gpus.at(0).memory_mib, ElementsAre(9000, 46068)) << text;
+    EXPECT_THAT(log.trace.gpus.at(0).power_watts, ElementsAre(70.25, 1.125)) << text;
+    EXPECT_THAT(log.notes, ElementsAre(HasSubstr("no GPU utilisation"))) << text;
+  }
+}
+
+TEST(GpuLog, AGuessAtThousandsIsSaidAndChecked) {
+  const GpuLog log = log_of("gpu,util,memory.used\n0,5,\"9,000\"\n");
+  EXPECT_THAT(log.trace.gpus.at(0).memory_mib, ElementsAre(9000));
+  EXPECT_THAT(log.notes, ElementsAre(HasSubstr("'9,000' is read as 9000")));
+  EXPECT_THAT(log_of("time,gpu0_util,memory_mib\n0,5,\"1,000\"\n").trace.host.memory_mib,
+              ElementsAre(1000));
+  EXPECT_THAT(error_of("gpu;memory.used\n0;900.125\n0;1000.125\n0;1\n"),
+              HasSubstr(":3: '900.125' is read as 900125, but '1000.125' has the other"));
+}
+
+TEST(GpuLog, ReadsTheTimesThatSpreadsheetsSave) {
+  for (const auto& [first, second] : std::vector<std::pair<const char*, const char*>>{
+           {"3/14/2025 11:59:30 PM", "3/15/2025 0:00:30"},
+           {"03/04/2025 23:59:30", "04/04/2025 00:00:30"},
+           {"03/04/2025 23:59:30", "03/05/2025 00:00:30"},
+           {"12-01-25 23:59:30", "13-01-25 00:00:30"},
+           {"45730.4166666667", "45730.4173611111"},
+           {"00:00.0", "01:00.0"},
+           {"45730.5", "45790.5"},
+       }) {
+    const GpuLog log =
+        log_of(std::string("time,gpu,util\n") + first + ",0,5\n" + second + ",0,5\n");
+    EXPECT_THAT(log.trace.gpus.at(0).time, ElementsAre(0, 60)) << first;
+  }
+}
+
+TEST(GpuLog, ColoursAndNoBreakSpacesChangeNothing) {
+  const GpuLog log = log_of("\x1b[1m# gpu\u00A0 sm\x1b[0m\n  0\u00A0\u00A0\x1b[32m95\x1b[0m\n");
+  EXPECT_THAT(log.trace.gpus.at(0).util, ElementsAre(95));
+}
+
+TEST(GpuLog, OpenPaisMemoryIsInGibibytesHoweverItsHeadingIsSpelt) {
+  const GpuLog log = log_of("Gpu Usage 0,Gpu Mem Used 0\n90,2\n");
+  EXPECT_THAT(log.trace.gpus.at(0).memory_mib, ElementsAre(2048));
+}
+
+TEST(GpuLog, WandbEventsMayBeAListAndHaveNumbersAsText) {
+  const GpuLog log = log_of(R"([{"system.gpu.0.gpu": "12"}, {"system.gpu.0.gpu": 13}])");
+  EXPECT_THAT(log.trace.gpus.at(0).util, ElementsAre(12, 13));
+}
+
 TEST(GpuLog, ReadsUtf16InBothOrdersAcrossManyBuffers) {
   std::string text = "index,utilization.gpu\r\n";
   for (int row = 0; row < 20'000; ++row) text += "0,75\r\n";
