@@ -1,0 +1,49 @@
+# A program fuzz_NAME for each parser. With MUSTER_FUZZ it is a libFuzzer, for tests/fuzz/run.sh.
+# Otherwise it is a test that reads each of its seeds, and each input that once broke it.
+
+option(MUSTER_FUZZ "Build the fuzzers, with Clang and MUSTER_SANITIZE" OFF)
+if(NOT MUSTER_TESTS AND NOT MUSTER_FUZZ)
+  return()
+endif()
+
+add_library(fuzz_harness OBJECT tests/fuzz/harness.cpp tests/fuzz/confinement.cpp)
+target_include_directories(fuzz_harness PUBLIC tests tests/unit)
+target_link_libraries(fuzz_harness PUBLIC os text)
+target_link_options(fuzz_harness PUBLIC
+                    LINKER:--wrap=posix_spawn,--wrap=open,--wrap=opendir,--wrap=mkdir)
+
+if(MUSTER_FUZZ)
+  # Only the parsers are optimised, and only their coverage guides the search.
+  set(guided -O1 -fsanitize=fuzzer-no-link)
+  foreach(module base text text_python metrics formats_native formats_datasets formats_gpu_logs
+                 formats_htcondor formats_htcondor_classad formats_jube)
+    target_compile_options(${module} PRIVATE ${guided})
+  endforeach()
+  foreach(file journal event_fields order sealed_lines cluster/job_journal cluster/ticket
+               htcondor/event_log slurm/states)
+    set_source_files_properties(src/exec/${file}.cpp PROPERTIES COMPILE_OPTIONS "${guided}")
+  endforeach()
+  target_link_options(fuzz_harness PUBLIC -fsanitize=fuzzer)
+else()
+  target_sources(fuzz_harness PRIVATE tests/fuzz/replay.cpp)
+endif()
+
+function(muster_fuzzer name)
+  add_executable(fuzz_${name} tests/fuzz/targets/${name}.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_harness ${ARGN})
+  if(NOT MUSTER_FUZZ)
+    target_compile_options(fuzz_${name} PRIVATE -O0)
+    add_test(NAME Fuzz.${name} COMMAND fuzz_${name} ${PROJECT_SOURCE_DIR}/tests/fuzz/inputs/${name})
+  endif()
+endfunction()
+
+muster_fuzzer(campaign formats_native)
+muster_fuzzer(classad formats_htcondor_classad)
+muster_fuzzer(expression text_python)
+muster_fuzzer(gpu_log formats_gpu_logs advice)
+muster_fuzzer(journal exec_htcondor exec_slurm)
+muster_fuzzer(jube formats_jube)
+muster_fuzzer(metrics metrics)
+muster_fuzzer(shell)
+muster_fuzzer(submit formats_htcondor)
+muster_fuzzer(table formats_datasets)

@@ -1,0 +1,66 @@
+// What Muster reads back from a run: the journals of supervisors and of jobs, tickets, HTCondor's
+// event log, and what Slurm adds to a job's output.
+#include "exec/journal.h"
+
+#include "base/digest.h"
+#include "exec/cluster/job_journal.h"
+#include "exec/cluster/ticket.h"
+#include "exec/htcondor/event_log.h"
+#include "exec/slurm/states.h"
+#include "fuzz/harness.h"
+
+namespace muster::fuzz {
+namespace {
+
+// No mutation would hit on a checksum, so a line that ends in '#' gets one.
+std::string with_checksums(std::string_view input) {
+  std::string text;
+  while (!input.empty()) {
+    const std::string_view line = take_until(input, '\n');
+    const std::string_view fields = line.substr(0, line.size() - 1);
+    text += line.ends_with('#') ? fmt::format("{} {:08x}\n", fields, digest(fields) >> 32)
+                                : fmt::format("{}\n", line);
+  }
+  return text;
+}
+
+void read_journals(const std::string& text) {
+  const std::string path = write_scratch_file("journal", text);
+  JournalReader journal(scratch(), "journal");
+  std::vector<Event> events;
+  journal.read_new(events);
+  journal.is_within_attempt();
+  require(journal.offset() <= std::ssize(text), "a reader stays within its journal");
+  sort_by_attempt(events);
+  Progress progress;
+  for (const Event& event : events) {
+    if (!apply(progress, event, 1)) continue;
+    reason_after(progress, event);
+    require(!apply(progress, event, 1), "an event that is replayed changes nothing");
+  }
+
+  int64_t offset = 0;
+  require(read_journal(path, offset) && offset <= std::ssize(text), "a job's journal is read");
+  require(read_journal(path, offset)->empty(), "no record is read twice");
+}
+
+void read_tickets(std::string_view text) {
+  for (const Ticket& ticket : decode_tickets(text)) {
+    require(!ticket.orders.empty(), "a ticket has an order");
+    const std::string written = encode(ticket);
+    require(encode(decode_tickets(written).at(0)) == written, "a ticket survives being written");
+  }
+}
+
+}  // namespace
+
+void try_input(std::string_view input) {
+  read_journals(with_checksums(input));
+  succeeds([&] { read_tickets(input); });
+  slurm::status_from_output(input, "7");
+  JobStatuses statuses;
+  htcondor::take_events(input, statuses);
+  require(input.find("\n...\n") == std::string_view::npos, "all whole events are taken");
+}
+
+}  // namespace muster::fuzz
