@@ -21,6 +21,8 @@
 namespace muster::cli {
 namespace {
 
+constexpr int64_t kSmallFile = 1 << 20;
+
 // Beside the archive, so that the finished file can be moved into place.
 class Workshop {
  public:
@@ -51,16 +53,17 @@ std::string plain_name(std::string_view name) {
 
 void add_definition(const RunView& view, const std::string& folder) {
   const RunRecord& run = view.run();
-  const std::string home =
-      os::parent_of(os::normal_path(os::join_path(view.folder().path(), run.campaign_file)));
+  std::vector<std::string> paths;
+  std::string root;  // The lowest folder that holds them all.
   for (const std::string& file : run.own_files) {
-    const std::string path = os::normal_path(os::join_path(view.folder().path(), file));
-    // A file outside the campaign's folder keeps all of its path, so that no two meet.
-    const std::string place = os::join_path(
-        folder, os::path_inside(path, home).value_or(std::string_view(path).substr(1)));
-    if (!os::copy_file(path, place))
-      print_message(
-          fmt::format("note: {} is gone, and is not in the archive\n", os::short_path(path)));
+    paths.push_back(os::normal_path(os::join_path(view.folder().path(), file)));
+    if (root.empty()) root = os::parent_of(paths.back());
+    while (!os::path_inside(paths.back(), root)) root = os::parent_of(root);
+  }
+  for (const std::string& path : paths) {
+    if (os::copy_file(path, os::join_path(folder, os::relative_path(path, root)))) continue;
+    print_message(
+        fmt::format("note: {} is gone, and is not in the archive\n", os::short_path(path)));
   }
   if (!run.own_files_digest.empty() &&
       run.own_files_digest != digest_own_files(run, view.folder().path())) {
@@ -86,9 +89,19 @@ void add_results(RunView& view, const std::string& folder) {
 }
 
 bool is_record(std::string_view name) {
-  return name == kTraceFile || name == kModulesFile ||
-         ((name.starts_with("stdout") || name.starts_with("stderr")) &&
-          (name.ends_with(".log") || name.size() == 6));
+  return name == kTraceFile || name == kModulesFile || name == "stdout" || name == "stderr" ||
+         name.ends_with(".log") || name.ends_with(".out") || name.ends_with(".err");
+}
+
+// JUBE's job scripts, and the files that its patterns read, have no names to be known by.
+std::vector<std::string> records_in(const std::string& dir, bool is_jubes) {
+  std::vector<std::string> names = is_jubes ? os::files_under(dir) : os::list_folder(dir);
+  std::erase_if(names, [&](const std::string& name) {
+    if (is_record(os::name_of(name))) return false;
+    return !is_jubes ||
+           os::status_of(os::join_path(dir, name)).value_or(os::FileStatus()).size > kSmallFile;
+  });
+  return names;
 }
 
 // Relative to the run.
@@ -107,8 +120,9 @@ std::set<std::string> task_files(RunView& view, bool with_outputs) {
       dirs.push_back(view.folder().earlier(task.record.folder, serial));
     }
     for (const std::string& dir : dirs) {
-      for (const std::string& name : with_outputs ? os::files_under(dir) : os::list_folder(dir)) {
-        if (with_outputs || is_record(name)) add(os::join_path(dir, name));
+      for (const std::string& name :
+           with_outputs ? os::files_under(dir) : records_in(dir, view.run().format == "jube")) {
+        add(os::join_path(dir, name));
       }
       for (const MetricSpec& metric : task.kind.metrics) {
         if (!metric.file.empty()) add(os::join_path(dir, metric.file));
@@ -148,7 +162,11 @@ Exit archive_command(const Words& words) {
   if (!target.selection.is_everything())
     throw UsageError("an archive holds a whole run", "give one run, and no ids");
 
-  const std::string name = plain_name(os::name_of(target.folder.path()));
+  const auto view = open_view(target.folder);
+  const std::string folder_name(os::name_of(target.folder.path()));
+  // JUBE's runs are only numbered.
+  const std::string name =
+      plain_name(view->run().format == "jube" ? view->run().name + "-" + folder_name : folder_name);
   const std::string path = output.value_or(name + ".tar.gz");
   const auto ends_it = [&](std::string_view suffix) { return path.ends_with(suffix); };
   if (std::ranges::none_of(
@@ -163,7 +181,6 @@ Exit archive_command(const Words& words) {
                      "name it with -o to replace it, or choose another name");
   check_output_file(path);
 
-  const auto view = open_view(target.folder);
   const Workshop workshop(os::real_path(path));
   copy_bookkeeping(target.folder, RunFolder(workshop.contents()));
   add_definition(*view, workshop.contents() + "/definition");

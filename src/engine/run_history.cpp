@@ -8,7 +8,11 @@ namespace {
 
 class HistoryReader : private StoreReader {
  public:
-  explicit HistoryReader(const RunFolder& folder) : StoreReader(StoreReader::open(folder)) {}
+  explicit HistoryReader(const RunFolder& folder)
+      : StoreReader(StoreReader::open(folder)),
+        has_commands_(database()
+                          .query("SELECT 1 FROM sqlite_master WHERE name = 'earlier_commands'")
+                          .next()) {}
 
   // Adds a copy of `task` for each of its attempts up to `last_serial`.
   void add_attempts(const Attempt& task, uint32_t last_serial, std::vector<Attempt>& attempts) {
@@ -33,10 +37,25 @@ class HistoryReader : private StoreReader {
     }
   }
 
+  // That of the attempt, if a later one has taken its place among the tasks' commands.
+  std::optional<Command> earlier_command(const Attempt& attempt) {
+    if (!has_commands_) return std::nullopt;
+    auto row = database().query(
+        "SELECT argv, env, cwd FROM earlier_commands WHERE task = ? AND serial = ?", attempt.task,
+        attempt.start.serial);
+    if (!row.next()) return std::nullopt;
+    return Command{.argv = columns::decode_texts(row.text()),
+                   .env = columns::decode_variables(row.text()),
+                   .cwd = row.text()};
+  }
+
   void copy_to(const std::string& path) {
     if (database().in_transaction()) database().run_script("COMMIT");
     database().run("VACUUM INTO ?", path);
   }
+
+ private:
+  bool has_commands_;
 };
 
 void copy_folder(const std::string& from, const std::string& to) {
@@ -74,6 +93,8 @@ RunHistory read_history(RunView& view, RunView::Query query) {
     for (size_t i = first; i < attempts.size(); ++i) {
       const int64_t later = int64_t{progress.serial} - attempts[i].start.serial;
       attempts[i].number = static_cast<int>(std::max<int64_t>(progress.attempts - later, 0));
+      if (!attempts[i].command.empty()) continue;
+      if (const auto command = reader.earlier_command(attempts[i])) attempts[i].take(*command);
     }
   });
   return {view.folder().path(), std::move(attempts)};

@@ -1,6 +1,7 @@
 """What `muster report` chooses to show. test_report_browser.py looks at the pages."""
 
 import re
+import tarfile
 from xml.etree import ElementTree
 
 import pytest
@@ -152,3 +153,37 @@ def test_a_selection_without_tasks_and_a_run_without_attempts_give_pages(project
     project.run("--where", "lr > 5", expect=None)
     for selection in [[], ["--state", "done"]]:
         assert "</html>" in project.muster("report", "-o", "-", *selection, expect=0).stdout
+
+
+def test_a_jube_run_with_bennchs_columns_gets_its_figures(project):
+    phases = {"update": 1, "collocate": 2, "communicate": 3, "deliver": 4}
+    times = {"create": 1, "connect": 2, "sim": 10, **{f"phase_{k}": v for k, v in phases.items()}}
+    values = {"num_nodes": "1,2", "rng_seed": "1,2", "threads_per_task": "2"}
+    values.update(tasks_per_node="1", model_time_sim="500.")
+    parameters = "".join(f'<parameter name="{k}">{v}</parameter>' for k, v in values.items())
+    patterns = "".join(
+        f'<pattern name="wall_time_{name}" type="float">{name}=$jube_pat_fp</pattern>'
+        for name in times
+    )
+    output = " ".join(f"{name}=$$(({2 * time} / $num_nodes))" for name, time in times.items())
+    project.write(
+        "study.xml",
+        f"""<jube><benchmark name="study" outpath="out">
+          <parameterset name="p">{parameters}</parameterset>
+          <patternset name="t">{patterns}</patternset>
+          <step name="bench"><use>p</use><do>echo {output} | tee timers</do></step>
+          <analyser name="a"><use>t</use><analyse step="bench"><file>timers</file></analyse></analyser>
+        </benchmark></jube>""",
+    )
+    project.muster("run", "study.xml")
+    charts = figures(project, "out/000000")
+    assert means(charts["stacked-times-against-num_nodes"]) == [6, 20, 3, 10]
+    assert means(charts["real-time-factor-by-phase-against-num_nodes"])[:4] == [4, 8, 12, 16]
+    assert means(charts["shares-of-the-phases-against-num_nodes"]) == [10, 20, 30, 40] * 2
+    assert means(charts["strong-speed-up-against-num_nodes"]) == [1, 2]
+
+    project.muster("archive", "out/000000")
+    with tarfile.open(project.path / "study-000000.tar.gz") as archive:
+        names = archive.getnames()
+    assert "study-000000/definition/study.xml" in names
+    assert "study-000000/000003_bench/work/timers" in names

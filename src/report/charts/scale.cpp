@@ -85,7 +85,7 @@ Scale::Scale(const Axis& axis, const std::vector<double>& values, Ends ends)
   if (is_log_ && high_ - low_ >= 1) {
     tick_by_factors();
   } else {
-    tick_evenly(low, high, is_log_ ? Ends::kTight : ends);
+    tick_evenly(low, high, is_log_ && low < round_step(high - low) ? Ends::kTight : ends);
   }
 }
 
@@ -108,8 +108,8 @@ void Scale::tick_evenly(double low, double high, Ends ends) {
     ticks_.push_back({value, tick_label(value, step, largest)});
   }
   if (!is_round) return;
-  low_ = first * step;
-  high_ = last * step;
+  low_ = stretched(first * step);
+  high_ = stretched(last * step);
 }
 
 void Scale::tick_by_factors() {

@@ -113,6 +113,15 @@ std::string outcome_section(const RunContent& run, std::span<const Sweep> sweeps
                                   count_of(stale, "task is", "tasks are")),
                       "warn");
   }
+  const auto has_paused = [](const Attempt& attempt) {
+    return attempt.outcome && attempt.outcome->ending == Ending::kPaused;
+  };
+  if (std::ranges::any_of(run.history.attempts(), has_paused)) {
+    html += paragraph(
+        "Tasks waited for work done elsewhere, such as jobs that they submitted. "
+        "The times, machines and usage that Muster measured do not include that work.",
+        "dim");
+  }
   for (const std::string& warning : run.warnings)
     html += paragraph("Warning: " + warning + ".", "warn");
   return html;

@@ -57,7 +57,7 @@ class ScalingPlotter {
         others_(series_columns(sweep, rows_, x)),
         groups_(sorted_groups(rows_, others_)),
         figures_(figures) {
-    note_ = spread_note(results, sweep, "bars") + absence_note(rows_, scaling.time);
+    note_ = spread_note(results, sweep, "error bars") + absence_note(rows_, scaling.time);
     if (groups_.size() > charts::kColours) {
       note_ += fmt::format("Only the fastest {} of {} settings; --where chooses others. ",
                            charts::kColours, groups_.size());
@@ -108,7 +108,8 @@ class ScalingPlotter {
     return all;
   }
 
-  // The error of a part is that of the stack up to its top.
+  // The error of a part is that of the stack up to its top. Of many parts only the last has one,
+  // since thin ones would vanish under theirs.
   charts::BarChart::Bar bar_of(const Rows& rows, const Places& parts, Measure measure) const {
     charts::BarChart::Bar bar{.label = text_in((*rows.front())[x_])};
     std::vector<double> tops;
@@ -116,7 +117,9 @@ class ScalingPlotter {
       tops.resize(values.size());
       std::ranges::transform(tops, values, tops.begin(), std::plus());
       bar.values.push_back(summarise(values).mean);
-      if (measure != Measure::kShare) bar.errors.push_back(summarise(tops).deviation);
+      const bool is_marked = parts.size() <= 2 || bar.values.size() == parts.size();
+      bar.errors.push_back(is_marked && measure != Measure::kShare ? summarise(tops).deviation
+                                                                   : NAN);
     }
     return bar;
   }

@@ -86,7 +86,7 @@ class SweepPlot {
       chart_.series.push_back(std::move(series));
     }
     if (look == Look::kDots) caption_ += "A dot for the mean of each setting. ";
-    if (look != Look::kDots && has_bars) caption_ += spread_note(results_, sweep_, "bars");
+    if (look != Look::kDots && has_bars) caption_ += spread_note(results_, sweep_, "error bars");
   }
 
   void add_cloud() {
