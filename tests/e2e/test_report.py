@@ -76,6 +76,12 @@ def test_chosen_plots_take_the_place_of_the_usual_ones(sweep):
     assert "seconds-against-loss" in figures(sweep, "--plot", "y=seconds,x=loss")
 
 
+def test_long_labels_keep_what_tells_them_apart(project):
+    names = ",".join(f"experiments/{word}-with-warm-up.json" for word in ["narrow", "wide"])
+    project.muster("run", "-p", f"config={names}", "--", "true")
+    assert {"…narrow…", "…wide…"} <= set(labels(figures(project)["seconds-against-config"]))
+
+
 def test_failures_are_grouped_by_cause_with_the_end_of_a_log(project):
     project.campaign("""
         params: {n: [1, 2, 3, 4]}
@@ -172,7 +178,9 @@ def test_a_jube_run_with_bennchs_columns_gets_its_figures(project):
           <parameterset name="p">{parameters}</parameterset>
           <patternset name="t">{patterns}</patternset>
           <step name="bench"><use>p</use><do>echo {output} | tee timers</do></step>
-          <analyser name="a"><use>t</use><analyse step="bench"><file>timers</file></analyse></analyser>
+          <analyser name="a">
+            <use>t</use><analyse step="bench"><file>timers</file></analyse>
+          </analyser>
         </benchmark></jube>""",
     )
     project.muster("run", "study.xml")

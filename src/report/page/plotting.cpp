@@ -14,6 +14,7 @@ namespace {
 
 constexpr size_t kMostValueTicks = 9;
 constexpr size_t kLongestNumber = 8;
+constexpr size_t kLongestLabel = 14;
 constexpr double kLogRatio = 7.9;  // 1, 2, 4, 8 is enough.
 
 std::optional<PlotWish> parse_wish(const Results& results, const std::string& text, bool is_given) {
@@ -53,6 +54,35 @@ std::optional<double> number_in_name(std::string_view name) {
   if (last == std::string_view::npos) return std::nullopt;
   const size_t first = name.find_last_not_of("0123456789", last) + 1;
   return parse_number(name.substr(first, last + 1 - first));
+}
+
+// "…wide…" for "configs/wide.json". Long labels are cut to fit, and might then all look the same.
+void drop_shared_ends(std::vector<charts::Tick>& ticks) {
+  const auto is_long = [](const charts::Tick& tick) { return tick.label.size() > kLongestLabel; };
+  if (ticks.size() < 2 || std::ranges::none_of(ticks, is_long)) return;
+  const std::string first = ticks.front().label;
+  size_t head = 0;
+  size_t tail = 0;
+  const auto is_shared = [&](size_t front, size_t back) {
+    return std::ranges::all_of(ticks, [&](const charts::Tick& tick) {
+      return tick.label.size() > front + back && tick.label.starts_with(first.substr(0, front)) &&
+             tick.label.ends_with(first.substr(first.size() - back));
+    });
+  };
+  const auto is_joint = [&](size_t at) {
+    return std::string_view("/-_. ").find(first[at]) != std::string_view::npos;
+  };
+  for (size_t size = 1; size < first.size() && is_shared(size, 0); ++size) {
+    if (is_joint(size - 1)) head = size;
+  }
+  for (size_t size = 1; size < first.size() && is_shared(head, size); ++size) {
+    if (is_joint(first.size() - size)) tail = size;
+  }
+  for (charts::Tick& tick : ticks) {
+    tick.label =
+        fmt::format("{}{}{}", head > 0 ? "…" : "",
+                    tick.label.substr(head, tick.label.size() - head - tail), tail > 0 ? "…" : "");
+  }
 }
 
 std::string key_of(const ResultValue& value) {
@@ -107,6 +137,7 @@ ColumnAxis::ColumnAxis(const Results& results, const Rows& rows, size_t column)
     const bool is_numbered = is_file && !axis_.is_categorical;
     axis_.ticks.push_back({numbers[i], is_numbered ? fmt::format("{}", numbers[i]) : texts[i]});
   }
+  drop_shared_ends(axis_.ticks);
 }
 
 double ColumnAxis::place_of(const ResultRow& row) const {
