@@ -157,6 +157,7 @@ Places Results::column_order() const {
     if (place == kId || place == kStep) return 0;
     if (column.source == Source::kParam) return 1;
     if (place == kSeconds || column.subject == "seconds") return 3;
+    if (place == kStale && column.statistic == ResultColumn::Statistic::kCount) return 3;
     if (place == kDir) return 6;
     return column.source == Source::kMuster ? 2 : column.source == Source::kMetric ? 4 : 5;
   };
