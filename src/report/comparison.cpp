@@ -40,13 +40,22 @@ Change change_between(const Summary& a, const Summary& b, Goal goal) {
 // The geometric mean of the ratios. The settings stand in for repeats, so it needs none.
 std::optional<Change> change_over_all(std::span<const Change> changes, Goal goal) {
   std::vector<double> logs;
+  double noise = 0;  // The sum of their variances, as far as repeats tell.
   for (const Change& change : changes) {
     if (!std::isfinite(change.a.mean) || !std::isfinite(change.b.mean)) continue;
     if (change.a.mean <= 0 || change.b.mean <= 0) return std::nullopt;
     logs.push_back(std::log(change.b.mean / change.a.mean));
+    for (const Summary& side : {change.a, change.b}) {
+      if (side.n > 1)
+        noise += std::pow(side.deviation / side.mean, 2) / static_cast<double>(side.n);
+    }
   }
   if (logs.size() < kLeastSettings) return std::nullopt;
-  const Difference difference = difference_from_zero(summarise(logs));
+  // Settings that share their seeds may agree more closely than their noise warrants.
+  Summary summary = summarise(logs);
+  summary.deviation =
+      std::max(summary.deviation, std::sqrt(noise / static_cast<double>(summary.n)));
+  const Difference difference = difference_from_zero(summary);
   Change change{.share = std::expm1(difference.estimate),
                 .low = std::expm1(difference.estimate - difference.margin),
                 .high = std::expm1(difference.estimate + difference.margin),

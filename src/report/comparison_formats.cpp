@@ -17,6 +17,10 @@ constexpr std::array<std::string_view, 5> kVerdicts = {"same", "better", "worse"
                                                        "broken"};
 
 Cell verdict_cell(const Change& change) {
+  if (change.verdict == Verdict::kSame && (change.low > 0 || change.high < 0)) {
+    return {std::string(change.is_for_the_worse ? "perhaps worse" : "perhaps better"),
+            Ink::kYellow};
+  }
   switch (change.verdict) {
     case Verdict::kSame:
       return {std::string(change.share == 0 ? "same" : "within noise"), Ink::kDim};

@@ -106,6 +106,12 @@ def test_without_repeats_only_a_change_of_most_settings_counts(project):
     assert "without repeats" in alone.stderr
 
 
+def test_the_luck_of_seeds_that_all_settings_share_is_not_a_change(project):
+    for name, lucks in {"a": [80, 100, 120], "b": [90, 110, 130]}.items():
+        measured(project, name, {size: [size * luck for luck in lucks] for size in range(1, 5)})
+    assert gate(project).returncode == 0
+
+
 def test_a_goal_and_a_choice_of_metrics_steer_the_gate(project):
     measured(project, "a", {1: [1, 1, 1]}, "x")
     measured(project, "b", {1: [2, 2, 2]}, "x")
