@@ -17,5 +17,3 @@ const char* const kScript = R"asset(@page_js@)asset";
 }  // namespace muster::page
 ]])
 target_sources(report_page PRIVATE ${CMAKE_BINARY_DIR}/generated/page_assets.cpp)
-
-target_link_libraries(metrics PUBLIC text_python)  # For metrics that have a formula.
