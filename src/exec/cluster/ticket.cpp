@@ -40,6 +40,9 @@ std::vector<Ticket> decode_tickets(std::string_view text) {
       tickets.back().orders.push_back(decode_order(fields));
     }
   }
+  // A command that has lost its end must never run.
+  if (!tickets.empty() && !text.ends_with('\n')) tickets.pop_back();
+  std::erase_if(tickets, [](const Ticket& ticket) { return ticket.orders.empty(); });
   return tickets;
 }
 

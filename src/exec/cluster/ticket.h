@@ -39,6 +39,6 @@ struct Ticket {
 };
 
 std::string encode(const Ticket& ticket);
-std::vector<Ticket> decode_tickets(std::string_view text);
+std::vector<Ticket> decode_tickets(std::string_view text);  // Without any that is cut short.
 
 }  // namespace muster
