@@ -142,6 +142,33 @@ std::vector<Line> outside_rows(std::string_view text, const SourceSpan& span,
   return rows;
 }
 
+// What HTCondor makes of a row that was probably saved as CSV. Empty if nothing points to that.
+std::string_view surprise_in(std::string_view row, const std::vector<std::string_view>& columns) {
+  if (row.starts_with('#')) return "this line is an item, not a comment";
+  if (columns.size() < 2) return {};
+  if (columns.front().ends_with(';') ||
+      (columns.back().empty() && columns.front().find(';') != std::string_view::npos)) {
+    return "a semicolon does not separate columns";
+  }
+  if (columns.front().starts_with('"'))
+    return "quotes are part of the value, and do not group words";
+  if (columns.back().starts_with(',') || columns.back().ends_with(','))
+    return "the last variable takes the rest of this line, with its commas";
+  return {};
+}
+
+void warn_of_first_surprise(const std::vector<Line>& rows, const Queue& queue,
+                            Diagnostics& diagnostics) {
+  for (const Line& row : rows) {
+    const Queue::Item item{.text = row.text};
+    const std::string_view surprise = surprise_in(item.text, queue.columns_of(item));
+    if (surprise.empty()) continue;
+    diagnostics.warning(row.span, "{}", surprise)
+        .hint("items are not CSV: each line is one, and each comma or blank ends a column");
+    return;
+  }
+}
+
 // Releases of HTCondor make different jobs of an empty row, and of a short one.
 std::vector<std::string> checked_rows(std::vector<Line> rows, const Queue& queue,
                                       Diagnostics& diagnostics) {
@@ -153,6 +180,7 @@ std::vector<std::string> checked_rows(std::vector<Line> rows, const Queue& queue
                  "this empty line is left out, but HTCondor would queue a job for it")
         .hint("remove it");
   }
+  warn_of_first_surprise(rows, queue, diagnostics);
   std::vector<std::string> items;
   size_t most_columns = 0;
   for (Line& row : rows) {

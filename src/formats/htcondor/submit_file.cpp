@@ -18,6 +18,7 @@ using File = std::shared_ptr<const SourceFile>;
 
 constexpr size_t kDeepestInclude = 20;
 constexpr int kMostIncludes = 10'000;
+constexpr std::string_view kNoBreakSpace = "\u00A0";
 
 // In place of a file's name.
 constexpr const char* kDefinitions = "command line";
@@ -116,6 +117,12 @@ class Reader {
       diagnostics_.warning(line.span, "{}", text);
       return;
     }
+    if (const size_t space = line.text.find(kNoBreakSpace); space != std::string::npos) {
+      throw Mistake(line.span_of(std::string_view(line.text).substr(space, kNoBreakSpace.size())),
+                    "this is a no-break space", "type an ordinary space instead");
+    }
+    if (name.starts_with("```"))
+      throw UsageError("this is a Markdown code fence", "remove the lines that start with ```");
     if (word == "use")
       throw UsageError("'use' needs a template from a pool's configuration",
                        "write out the template's lines, or 'include' them");
@@ -153,7 +160,9 @@ class Reader {
     if (is_attribute) macro.name = "MY." + written.substr(1);
     if (!is_macro_name(macro.name) || macro.name == "MY.") {
       throw Mistake(macro.name_span, fmt::format("'{}' cannot be a name", written),
-                    "use letters, digits and '_'");
+                    written.find(kNoBreakSpace) != std::string::npos
+                        ? "it has a no-break space; type an ordinary one instead"
+                        : "use letters, digits and '_'");
     }
     macro.is_withdrawn = written.starts_with('-');
     macro.is_from_command_line =
