@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <climits>
 #include <span>
 
 #include "base/strings.h"
@@ -37,6 +38,7 @@ void match(const std::string& base, const std::string& path,
     match(base, join_path(path, part), rest, search);
   } else if (part == "**") {
     match(base, path, rest, search);
+    if (!rest.empty() && rest.front() == "**") return;  // That one has covered every depth.
     for (const std::string& name : list_folder(on_disk)) {
       if (name.starts_with('.')) continue;
       // A link to a folder may lead in a circle.
@@ -83,6 +85,7 @@ bool glob_matches(std::string_view pattern, const std::string& path) {
 
 std::vector<std::string> glob(const std::string& base, std::string_view pattern,
                               std::vector<std::string>* looked_in) {
+  if (pattern.size() >= PATH_MAX) return {};  // No path is so long, and match() would go too deep.
   Search search{.looked_in = looked_in};
   match(base, pattern.starts_with('/') ? "/" : "", split(pattern, '/'), search);
   std::vector<std::string> found = std::move(search.found);

@@ -18,6 +18,7 @@
 namespace muster::htcondor {
 namespace {
 
+constexpr int64_t kMostVariables = 1000;
 constexpr std::string_view kSeparators = ", \t";
 constexpr const char* kForms =
     "write 'queue 5', 'queue lr in (0.1, 0.01)', 'queue a, b from FILE' or 'queue f matching "
@@ -104,6 +105,9 @@ void read_head(std::string_view text, Queue& queue) {
         })) {
       throw UsageError(fmt::format("the variable '{}' is named twice", word), "names ignore case");
     }
+    if (std::ssize(queue.variables) == kMostVariables)
+      throw UsageError(fmt::format("there are over {} variables", with_commas(kMostVariables)),
+                       kForms);
     queue.variables.emplace(queue.variables.begin(), word);
     text.remove_suffix(word.size());
   }

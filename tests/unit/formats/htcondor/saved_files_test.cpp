@@ -25,6 +25,13 @@ TEST(SavedFiles, ItemsFromASpreadsheetGetAWarning) {
   EXPECT_EQ(messages_for_items("x, --sizes 1,2; \"y\"\n"), "");
 }
 
+TEST(SavedFiles, AListPastedInPlaceOfTheVariablesIsRefused) {
+  std::string names;
+  for (int i = 0; i <= 1000; ++i) names += fmt::format("v{} ", i);
+  EXPECT_THAT(Submitted("queue " + names + "in (a)\n").diagnostics.render(),
+              HasSubstr("over 1,000 variables"));
+}
+
 TEST(SavedFiles, WhatAPasteLeavesIsNamed) {
   const auto messages = [](const char* text) { return Submitted(text).diagnostics.render(); };
   EXPECT_THAT(messages("queue\u00A02\n"), HasSubstr(":1:6: error: this is a no-break space"));
