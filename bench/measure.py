@@ -17,6 +17,7 @@ MUSTER = str(BUILD / "muster")
 class Cost:
     seconds: float
     peak_megabytes: float
+    cpu_seconds: float  # With all that it has waited for.
 
 
 def measure(argv: list[str], folder: Path, env: dict[str, str] | None = None) -> Cost:
@@ -34,7 +35,8 @@ def measure(argv: list[str], folder: Path, env: dict[str, str] | None = None) ->
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0:
         raise subprocess.CalledProcessError(process.returncode, argv)
-    return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
+    seconds = time.perf_counter() - began
+    return Cost(seconds, usage.ru_maxrss * 1024 / 1e6, usage.ru_utime + usage.ru_stime)
 
 
 def python_with(*packages: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import statistics
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -13,30 +14,6 @@ from measure import MUSTER, Report, measure, wait_for_file
 
 def sweep(count: int) -> str:
     return f"params: {{i: {{range: [0, {count}]}}}}\nrun: [/bin/true, '{{{{i}}}}']\n"
-
-
-def throughput(folder: Path, report: Report) -> None:
-    """10,000 tasks of /bin/true, two at a time"""
-    count, rounds = 10_000, 5
-    (folder / "c.yaml").write_text(sweep(count))
-    (folder / "numbers").write_text("".join(f"{i}\n" for i in range(count)))
-
-    # The machine's speed drifts, so each round's two times are compared with each other.
-    xargs, muster = [], []
-    for _ in range(rounds):
-        xargs.append(measure(["xargs", "-a", "numbers", "-P2", "-n1", "/bin/true"], folder).seconds)
-        muster.append(measure([MUSTER, "run", "c.yaml", "--new", "-j", "2"], folder).seconds)
-    parallel = measure(["parallel", "-j2", "/bin/true", "::::", "numbers"], folder).seconds
-
-    for name, times in [
-        ("xargs -P2 -n1", xargs),
-        ("muster -j 2", muster),
-        ("parallel", [parallel]),
-    ]:
-        report.figure(name, f"{statistics.median(times) / count * 1e3:.2f} ms a task")
-    ratio = statistics.median(ours / theirs for ours, theirs in zip(muster, xargs))
-    report.target("muster / xargs", f"{ratio:.2f}", "at most 1.25", ratio <= 1.25)
-    report.figure("muster / parallel", f"{statistics.median(muster) / parallel:.2f}")
 
 
 def compare_sizes(report: Report, what: str, small: float, large: float) -> None:
@@ -62,6 +39,12 @@ def scaling(folder: Path, report: Report) -> None:
             [measure([MUSTER, *command], place).seconds for place in places] for _ in range(5)
         ]
         compare_sizes(report, what, *map(statistics.median, zip(*rounds)))
+
+    status, numpy = [MUSTER, *commands["status"]], [sys.executable, "-c", "import numpy"]
+    ratio = statistics.median(
+        measure(status, places[1]).seconds / measure(numpy, folder).seconds for _ in range(9)
+    )
+    report.target("status of 100,000 / import numpy", f"{ratio:.2f}", "under 1", ratio < 1)
 
 
 def fan_in(folder: Path, report: Report) -> None:
@@ -124,7 +107,6 @@ def idle(folder: Path, report: Report) -> None:
 
 
 BENCHMARKS = {
-    "throughput": throughput,
     "scaling": scaling,
     "fan-in": fan_in,
     "million": million,

@@ -58,7 +58,7 @@ AttemptStarted Dispatcher::start_here(const Placement& placement, const ActiveAt
 
   LocalExecutor& executor = run_.executor().local();
   order.start.fingerprint = task.fingerprint;
-  order.start.supervisor = executor.free_supervisor();
+  order.start.supervisor = placement.behind.empty() ? executor.free_supervisor() : placement.behind;
   gpus_.claim(placement.task, order.start,
               os::join_path(run_.folder().supervisors(), order.start.supervisor), false);
   order.start.at = os::wall_clock();

@@ -109,7 +109,7 @@ void Runner::loop() {
 bool Runner::has_work() const {
   if (!has_left_clusters_ && (!at_cluster_.empty() || run.executor().has_jobs_to_remove()))
     return true;
-  return !active_.empty() ||
+  return !active_.empty() || !lined_up_.empty() ||
          (!ledger_.is_closed() && (scheduler_.has_queue() || metrics_.has_backlog() ||
                                    (options.waits_for_held && !held_.empty())));
 }
@@ -129,6 +129,7 @@ void Runner::start_what_fits() {
   for (const Placement& placement : decisions.start) start(placement);
   publish_waits(decisions.waiting);
   settle();
+  line_up();
 }
 
 void Runner::start(const Placement& placement, std::vector<NeededTask> needs) {
@@ -253,7 +254,9 @@ void Runner::take_events(std::vector<Event> events) {
 }
 
 void Runner::take_event(TaskIndex index, Event& event) {
-  if (auto* end = std::get_if<AttemptEnded>(&event.what)) {
+  if (lined_up_.erase(index) > 0) {
+    take_lined_up(index, event);
+  } else if (auto* end = std::get_if<AttemptEnded>(&event.what)) {
     end_attempt(index, *end);
   } else if (auto* start = std::get_if<AttemptStarted>(&event.what)) {
     begin_at_cluster(index, std::move(*start));
@@ -276,6 +279,7 @@ void Runner::end_attempt(TaskIndex index, AttemptEnded& end) {
   const bool was_timed = end.outcome.cpu_time.has_value();
   ledger_.record(index, end, was_timed ? std::optional(end.outcome.at - start.at) : std::nullopt);
   overuse_.check(campaign.tasks[index], start, end.outcome);
+  note_pace(index, start, end.outcome);
   // It ended by itself just before the cancellation reached it, and must not be retried.
   if (!end.stays && being_cancelled_.erase(index) > 0)
     ledger_.record(index, Withdrawn{State::kCancelled, "cancelled"});
@@ -366,7 +370,7 @@ void Runner::interrupt() {
 
 void Runner::cancel(const CancelRequest& request) {
   const auto cancel_one = [&](TaskIndex index) {
-    if (active_.contains(index) || at_cluster_.contains(index)) {
+    if (active_.contains(index) || lined_up_.contains(index) || at_cluster_.contains(index)) {
       being_cancelled_.insert(index);
       stop(index, request.abandon ? Urgency::kAbandon : Urgency::kGentle);
     } else if (campaign.tasks[index].part != Part::kRemoved) {

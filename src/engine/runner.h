@@ -57,6 +57,11 @@ class Runner : private Launched {
   void admit_checkpoints();
   void settle();
 
+  // In runner_line_up.cpp.
+  void line_up();
+  void take_lined_up(TaskIndex index, Event& event);
+  void note_pace(TaskIndex index, const AttemptStarted& start, const Outcome& outcome);
+
   // In runner_clusters.cpp.
   void submit_ahead();
   void begin_at_cluster(TaskIndex index, AttemptStarted start);
@@ -84,7 +89,9 @@ class Runner : private Launched {
   OveruseReporter overuse_;
 
   ActiveAttempts active_;
-  std::set<TaskIndex> at_cluster_;  // Whether or not they run.
+  std::set<TaskIndex> lined_up_;
+  std::map<KindIndex, int> quick_successes_;  // In a row.
+  std::set<TaskIndex> at_cluster_;            // Whether or not they run.
   std::set<TaskIndex> ahead_;  // Of those, the ones that were submitted before they were ready.
   std::set<TaskIndex> being_cancelled_;
   std::map<TaskIndex, std::string> being_stopped_;  // With the reason.

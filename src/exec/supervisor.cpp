@@ -29,6 +29,7 @@ constexpr int kChannelFd = 3;
 constexpr int kJournalFd = 4;
 constexpr Duration kStopFileInterval = 1s;
 constexpr Duration kShutdownWindow = 100ms;
+constexpr Duration kLineUpPatience = 20ms;
 
 std::vector<std::string> task_environment(std::string_view token) {
   std::vector<std::string> environment = os::environment();
@@ -53,35 +54,74 @@ class Supervisor {
   void run() {
     while (const auto order = next_order()) {
       if (!journal_.record_start(order->task, order->start) || (on_network_ && !journal_.sync())) {
-        channel_.send(FieldWriter(kRefusedLine).integer("errno", errno).line());
-        return;
+        const int error = errno;
+        if (std::exchange(is_lined_up_, false)) {
+          say(kDeclinedLine);
+          continue;
+        }
+        say(FieldWriter(kRefusedLine).integer("errno", error).line());
+        break;
       }
+      if (std::exchange(is_lined_up_, false)) say(kBeganLine);
       const AttemptEnded end{order->start.serial, run_attempt(*order)};
       // A file system that copies on write can refuse even to fill reserved room.
       while (!journal_.record_end(order->task, end)) std::this_thread::sleep_for(1s);
       if (on_network_ || !channel_.is_open()) journal_.sync();
-      if (is_leaving_) return;
-      channel_.send(std::string(kEndedLine));
+      if (is_leaving_) break;
+      has_succeeded_ = end.outcome.ending == Ending::kExited && end.outcome.exit_code == 0;
+      say(kEndedLine);
     }
+    flush();
   }
 
  private:
+  // Lines are sent at the next wait, so that the runner is woken once for all of them.
+  void say(std::string_view line) { unsent_.append(unsent_.empty() ? "" : "\n").append(line); }
+  void flush() {
+    if (!unsent_.empty()) channel_.send(std::exchange(unsent_, {}));
+  }
+
   std::optional<Order> next_order() {
     for (;;) {
-      // A stop that arrives here was meant for the attempt that has just ended.
       while (const auto line = channel_.take_line()) {
-        const FieldReader fields(*line);
-        if (fields.kind() == "run") return decode_order(fields);
+        if (line->starts_with("run ")) return decode_order(FieldReader(*line));
+        hear(*line, nullptr);
+      }
+      if (!has_succeeded_ || is_leaving_ || !channel_.is_open()) decline();
+      if (lined_up_) {
+        is_lined_up_ = true;
+        lined_up_->start.at = os::wall_clock();
+        return std::exchange(lined_up_, std::nullopt);
       }
       if (is_leaving_ || !channel_.is_open()) return std::nullopt;
       wait(std::nullopt, nullptr);
     }
   }
 
+  void hear(std::string_view line, ProcessTree* tree) {
+    if (line.starts_with(kLineUpPrefix)) {
+      lined_up_ = decode_order(FieldReader(line.substr(kLineUpPrefix.size())));
+      return;
+    }
+    const FieldReader fields(line);
+    const auto task = fields.get<TaskId>("task");
+    if (lined_up_ && lined_up_->task == task) decline();
+    if (tree == nullptr || task != running_task_) return;  // It has just ended.
+    if (fields.kind() == kSaveLine) return tree->ask_to_save();
+    tree->stop(fields.kind() == kEarlyStopLine ? Ending::kStopped : Ending::kCancelled,
+               fields.kind() == kKillLine);
+  }
+
+  void decline() {
+    if (std::exchange(lined_up_, std::nullopt)) say(kDeclinedLine);
+  }
+
   Outcome run_attempt(const Order& order) {
     const auto started = starter_.start(order);
     if (const auto* failure = std::get_if<Outcome>(&started)) return *failure;
 
+    running_task_ = order.task;
+    decline_at_ = os::now() + kLineUpPatience;
     ProcessTree tree(order, std::get<pid_t>(started));
     AttemptMeter meter(order);
     do {
@@ -136,21 +176,17 @@ class Supervisor {
   }
 
   void obey(ProcessTree& tree) {
-    while (const auto line = channel_.take_line()) {
-      if (line == kSaveLine) {
-        tree.ask_to_save();
-      } else {
-        tree.stop(line == kEarlyStopLine ? Ending::kStopped : Ending::kCancelled,
-                  line == kKillLine);
-      }
-    }
+    while (const auto line = channel_.take_line()) hear(*line, &tree);
+    if (os::now() >= decline_at_) decline();
     if (!channel_.is_open() && os::exists(stop_file_)) tree.stop(Ending::kCancelled);
   }
 
   void wait(std::optional<Instant> deadline, ProcessTree* tree) {
+    flush();
     os::Poller poller;
     poller.watch(signals_.fd());
     poller.wake_at(deadline);
+    if (lined_up_ && tree != nullptr) poller.wake_at(decline_at_);
     if (channel_.is_open()) {
       poller.watch(channel_.fd());
     } else {
@@ -180,6 +216,13 @@ class Supervisor {
   bool on_network_;
   TaskStarter starter_;
   bool is_leaving_ = false;
+  std::string unsent_;
+
+  TaskId running_task_ = 0;
+  bool has_succeeded_ = false;  // The latest attempt.
+  std::optional<Order> lined_up_;
+  Instant decline_at_;
+  bool is_lined_up_ = false;  // The order that is being started was.
 };
 
 }  // namespace
@@ -192,6 +235,7 @@ void supervise(const std::string& journal_path) {
   }
   if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) os::throw_errno("become a subreaper");
   ::prctl(PR_SET_NAME, "muster-slot");
+  os::fix_signal_handlers();
   Supervisor(journal_path).run();
 }
 

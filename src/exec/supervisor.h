@@ -12,7 +12,11 @@ namespace muster {
 
 inline constexpr std::string_view kSupervisorCommand = "supervise";
 
-// What a runner sends besides orders.
+// An order may be lined up behind the running attempt, so that no time is lost between very short
+// tasks. It is taken only if that attempt soon succeeds while the runner lives.
+inline constexpr std::string_view kLineUpPrefix = "then ";
+
+// What a runner sends besides orders, each with a field `task`.
 inline constexpr std::string_view kStopLine = "stop";
 inline constexpr std::string_view kKillLine = "kill";
 inline constexpr std::string_view kEarlyStopLine = "enough";
@@ -28,6 +32,9 @@ inline constexpr std::string_view kStopFileSuffix = ".stop";
 // What it answers to an order: the attempt's end is in the journal, or not even its start is.
 inline constexpr std::string_view kEndedLine = "ended";
 inline constexpr std::string_view kRefusedLine = "refused";
+// And before that, to one that was lined up: its start is in the journal, or never will be.
+inline constexpr std::string_view kBeganLine = "began";
+inline constexpr std::string_view kDeclinedLine = "declined";
 
 void supervise(const std::string& journal_path);
 

@@ -2,12 +2,12 @@
 
 #include <fcntl.h>
 #include <pwd.h>
-#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <bitset>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -21,6 +21,58 @@ namespace muster::os {
 namespace {
 
 std::optional<rlimit> inherited_file_limit;
+std::optional<std::bitset<NSIG>> fixed_signals;
+
+std::bitset<NSIG> signals_to_reset() {
+  if (fixed_signals) return *fixed_signals;
+  std::bitset<NSIG> signals;
+  for (int signal = 1; signal < NSIG; ++signal) {
+    struct sigaction action {};
+    signals[signal] = ::sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_DFL;
+  }
+  return signals;
+}
+
+struct Child {
+  const Spawn& what;
+  char** argv;
+  std::bitset<NSIG> signals;
+  volatile int error = 0;
+};
+
+bool place_descriptors(const std::vector<int>& descriptors) {
+  for (int place = 0; place < std::ssize(descriptors); ++place) {
+    const int fd =
+        descriptors[place] < 0 ? ::open("/dev/null", O_RDWR | O_CLOEXEC) : descriptors[place];
+    if (fd < 0 || (fd == place ? ::fcntl(fd, F_SETFD, 0) : ::dup2(fd, place)) < 0) return false;
+  }
+  return true;
+}
+
+// It shares its parent's memory, and so may make nothing but system calls.
+[[noreturn]] void become(Child& child) {
+  const Spawn& what = child.what;
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (child.signals[signal]) ::signal(signal, SIG_DFL);
+  }
+  if ((what.own_session ? ::setsid() : ::setpgid(0, 0)) >= 0 &&
+      place_descriptors(what.descriptors)) {
+    if (inherited_file_limit) ::setrlimit(RLIMIT_NOFILE, &*inherited_file_limit);
+    sigset_t none;
+    ::sigemptyset(&none);
+    ::sigprocmask(SIG_SETMASK, &none, nullptr);
+    ::execve(what.program.c_str(), child.argv,
+             what.environment != nullptr ? const_cast<char**>(what.environment) : environ);
+  }
+  child.error = errno;
+  ::_exit(127);
+}
+
+[[gnu::noinline]] pid_t start_child(Child& child) {
+  const pid_t pid = ::vfork();
+  if (pid == 0) become(child);
+  return pid;
+}
 
 }  // namespace
 
@@ -47,45 +99,28 @@ std::vector<std::string> environment() {
   return entries;
 }
 
+// Not posix_spawn(), which maps a stack and resets all 64 signals for each child: that is a
+// twentieth of what a small task costs.
 pid_t spawn(const Spawn& what) {
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  for (int place = 0; place < std::ssize(what.descriptors); ++place) {
-    if (what.descriptors[place] < 0) {
-      ::posix_spawn_file_actions_addopen(&actions, place, "/dev/null", O_RDWR, 0);
-    } else if (what.descriptors[place] != place) {
-      ::posix_spawn_file_actions_adddup2(&actions, what.descriptors[place], place);
-    }
-  }
-
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  ::sigemptyset(&signals);
-  ::posix_spawnattr_setsigmask(&attributes, &signals);
-  ::sigfillset(&signals);
-  ::posix_spawnattr_setsigdefault(&attributes, &signals);
-  const int group = what.own_session ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP;
-  ::posix_spawnattr_setflags(
-      &attributes, static_cast<short>(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | group));
-
   std::vector<char*> argv;
   argv.reserve(what.argv.size() + 1);
   for (const std::string& argument : what.argv) argv.push_back(const_cast<char*>(argument.c_str()));
   argv.push_back(nullptr);
+  Child child{what, argv.data(), signals_to_reset()};
 
-  pid_t pid = -1;
-  const int error =
-      ::posix_spawn(&pid, what.program.c_str(), &actions, &attributes, argv.data(),
-                    what.environment != nullptr ? const_cast<char**>(what.environment) : environ);
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (error == 0 && inherited_file_limit) {
-    ::prlimit(pid, RLIMIT_NOFILE, &*inherited_file_limit, nullptr);
-  }
+  sigset_t all;
+  sigset_t before;
+  ::sigfillset(&all);
+  ::pthread_sigmask(SIG_SETMASK, &all, &before);
+  const pid_t pid = start_child(child);
+  const int error = pid < 0 ? errno : child.error;
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (pid > 0 && error != 0) ::waitpid(pid, nullptr, 0);
   errno = error;
   return error == 0 ? pid : -1;
 }
+
+void fix_signal_handlers() { fixed_signals = signals_to_reset(); }
 
 std::optional<std::string> output_of(const std::vector<std::string>& argv) {
   const auto program = find_program(argv.front(), search_path(), ".");

@@ -31,6 +31,8 @@ struct Spawn {
 
 // The child starts with every signal unblocked and at its default. Gives -1 and sets errno.
 pid_t spawn(const Spawn& what);
+// A promise that no signal's handler changes from now on, which makes spawn() faster.
+void fix_signal_handlers();
 
 // What a helper program such as git prints, if it is there and succeeds.
 std::optional<std::string> output_of(const std::vector<std::string>& argv);

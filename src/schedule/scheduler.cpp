@@ -110,6 +110,21 @@ Decisions Scheduler::decide(const GpuState& gpus) {
   return decisions;
 }
 
+std::optional<TaskIndex> Scheduler::take_successor_of(TaskIndex running) {
+  const KindIndex kind = campaign_.tasks[running].kind;
+  if (heads_.empty() || campaign_.tasks[heads_.begin()->task].kind != kind) return std::nullopt;
+  const Turn next = *heads_.begin();
+  // What a success makes ready is of a later step, and comes later unless something puts it first.
+  const auto may_come_first = [&](const Kind& other) {
+    return other.priority > next.priority || feeds_stop_[other.step];
+  };
+  if (campaign_.kinds.size() > kLookahead || std::ranges::any_of(campaign_.kinds, may_come_first))
+    return std::nullopt;
+  pop(kind);
+  blocked_since_.erase(next.task);
+  return next.task;
+}
+
 Scheduler::Turn Scheduler::turn_of(TaskIndex task) const {
   const Kind& kind = kind_of(task);
   return {kind.priority, feeds_stop_[kind.step], task};

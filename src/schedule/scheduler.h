@@ -31,6 +31,7 @@ struct Wait {
 struct Placement {
   TaskIndex task = 0;
   Allocation allocation;
+  std::string behind;  // The busy supervisor at which it is lined up, if it is.
 };
 
 struct Decisions {
@@ -55,6 +56,10 @@ class Scheduler {
 
   // What it starts holds its allocation until release().
   Decisions decide(const GpuState& gpus);
+
+  // Takes from the queue the task that would get the room of `running` if that succeeded now, where
+  // this is certain. It holds nothing until it is adopted.
+  std::optional<TaskIndex> take_successor_of(TaskIndex running);
 
  private:
   struct Turn {

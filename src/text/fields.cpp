@@ -2,8 +2,6 @@
 
 #include <charconv>
 
-#include <fmt/core.h>
-
 #include "base/strings.h"
 
 namespace muster {
@@ -27,14 +25,15 @@ std::string unescape(std::string_view escaped) {
 
 FieldWriter& FieldWriter::text(std::string_view name, std::string_view value) {
   (line_ += ' ').append(name) += '=';
-  for (const char c : value) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte <= ' ' || c == '%') {
-      line_ += fmt::format("%{:02x}", byte);
-    } else {
-      line_ += c;
-    }
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  size_t copied = 0;
+  for (size_t at = 0; at < value.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(value[at]);
+    if (byte > ' ' && byte != '%') continue;
+    line_.append(value, copied, at - copied).append({'%', kDigits[byte >> 4], kDigits[byte & 15]});
+    copied = at + 1;
   }
+  line_.append(value, copied);
   return *this;
 }
 

@@ -16,7 +16,10 @@ namespace muster {
 
 class FieldWriter {
  public:
-  explicit FieldWriter(std::string_view kind) : line_(kind) {}
+  explicit FieldWriter(std::string_view kind) {
+    line_.reserve(256);
+    line_ = kind;
+  }
 
   FieldWriter& text(std::string_view name, std::string_view value);
   FieldWriter& integer(std::string_view name, std::optional<int64_t> value);  // None adds nothing.

@@ -44,6 +44,12 @@ std::string LocalExecutor::free_supervisor() {
   return (*slot)->journal().name();
 }
 
+bool LocalExecutor::can_line_up(const std::string& supervisor) const {
+  return std::ranges::any_of(slots_, [&](const auto& slot) {
+    return slot->can_line_up() && slot->journal().name() == supervisor;
+  });
+}
+
 void LocalExecutor::start(const Order& order) {
   for (const auto& slot : slots_) {
     if (slot->journal().name() == order.start.supervisor) slot->start(order);
@@ -51,9 +57,7 @@ void LocalExecutor::start(const Order& order) {
 }
 
 void LocalExecutor::stop(TaskId task, Urgency urgency) {
-  for (const auto& slot : slots_) {
-    if (slot->task() == task) slot->stop(urgency);
-  }
+  for (const auto& slot : slots_) slot->stop(task, urgency);
   next_look_ = Instant();
 }
 
@@ -76,15 +80,13 @@ std::vector<Event> LocalExecutor::collect(const os::Poller& poller) {
         os::now() + (watch_->works() && !on_network_ ? kWatchedInterval : kUnwatchedInterval);
   }
   std::vector<Event> events;
-  for (const auto& slot : slots_) {
-    if (auto event = slot->collect(poller, look)) events.push_back(std::move(*event));
-  }
+  for (const auto& slot : slots_) slot->collect(poller, look, events);
   return events;
 }
 
 JournalOffsets LocalExecutor::offsets() const {
   JournalOffsets offsets;
-  for (const auto& slot : slots_) offsets[slot->journal().name()] = slot->journal().offset();
+  for (const auto& slot : slots_) offsets[slot->journal().name()] = slot->offset();
   return offsets;
 }
 

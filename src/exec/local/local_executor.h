@@ -25,7 +25,9 @@ class LocalExecutor : public Executor {
 
   // The name of a supervisor that is ready for an order, which is also its tasks' token.
   std::string free_supervisor();
-  void start(const Order& order);  // The order names that supervisor.
+  // Whether a busy one takes an order to start next. See kLineUpPrefix.
+  bool can_line_up(const std::string& supervisor) const;
+  void start(const Order& order);  // The order names its supervisor.
 
   void adopt(const TaskRecord& task) override;
   void stop(TaskId task, Urgency urgency) override;

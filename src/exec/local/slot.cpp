@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -90,12 +91,17 @@ void Slot::recover(const JournalOffsets& known, std::vector<Event>& events) {
 }
 
 void Slot::start(const Order& order) {
-  channel_.send(encode(order));
-  attempt_ = {order.task, order.start.serial};
+  channel_.send(attempt_ ? std::string(kLineUpPrefix) + encode(order) : encode(order));
+  (attempt_ ? lined_up_ : attempt_) = {order.task, order.start.serial};
 }
 
-void Slot::stop(Urgency urgency) {
-  if (urgency == Urgency::kSave) return channel_.send(std::string(kSaveLine));
+void Slot::stop(TaskId task, Urgency urgency) {
+  const auto tell = [&](std::string_view word) {
+    channel_.send(FieldWriter(word).integer("task", task).line());
+  };
+  if (lined_up_ && lined_up_->task == task) return tell(kStopLine);
+  if (this->task() != task) return;
+  if (urgency == Urgency::kSave) return tell(kSaveLine);
   stop_ = urgency;
   const bool hurry = urgency == Urgency::kAtOnce;
   const bool is_early = urgency == Urgency::kEarlyStop;
@@ -103,7 +109,7 @@ void Slot::stop(Urgency urgency) {
   if (sweep_) {
     if (hurry) sweep_->hurry();
   } else if (channel_.is_open()) {
-    channel_.send(std::string(hurry ? kKillLine : is_early ? kEarlyStopLine : kStopLine));
+    tell(hurry ? kKillLine : is_early ? kEarlyStopLine : kStopLine);
   } else if (header && header->host.shares_pids_with(os::Host::here())) {
     if (journal_.liveness(on_network_) != Liveness::kAlive) return;
     os::send_signal(header->supervisor, hurry      ? kKillSignal
@@ -119,49 +125,81 @@ void Slot::prepare(os::Poller& poller) const {
   if (sweep_) poller.wake_at(sweep_->next_look());
 }
 
-std::optional<Event> Slot::collect(const os::Poller& poller, bool look) {
-  if (channel_.is_open()) return poller.is_ready(channel_.fd()) ? hear_supervisor() : std::nullopt;
-  if (sweep_) return sweep();
-  return attempt_ && look ? look_at_journal() : std::nullopt;
+void Slot::collect(const os::Poller& poller, bool look, std::vector<Event>& events) {
+  if (channel_.is_open()) {
+    if (poller.is_ready(channel_.fd())) hear_supervisor(events);
+    if (channel_.is_open() || !attempt_) return;
+    look = true;
+  }
+  auto end = sweep_ ? sweep() : attempt_ && look ? look_at_journal() : std::nullopt;
+  if (end) events.push_back(std::move(*end));
 }
 
-std::optional<Event> Slot::hear_supervisor() {
+void Slot::hear_supervisor(std::vector<Event>& events) {
   channel_.receive();
-  const auto line = channel_.take_line();
-  if (!channel_.is_open()) reap_child();
-  if (!attempt_) return std::nullopt;
-
-  if (line && line->starts_with(kRefusedLine)) {
-    reap_child();
-    const int error = FieldReader(*line).get<int>("errno");
-    return conclude(
-        Ending::kNotStarted,
-        fmt::format("{}cannot record its start: {}",
-                    os::means_no_room(error) ? "the disk is full: " : "", std::strerror(error)));
+  while (const auto line = channel_.take_line()) {
+    if (line->starts_with(kRefusedLine)) {
+      reap_child();
+      const int error = FieldReader(*line).get<int>("errno");
+      events.push_back(conclude(
+          Ending::kNotStarted,
+          fmt::format("{}cannot record its start: {}",
+                      os::means_no_room(error) ? "the disk is full: " : "", std::strerror(error))));
+    } else if (line != kEndedLine) {
+      settle_line_up(events);
+    } else if (auto end = find_end(); end && lined_up_) {
+      withheld_end_ = std::move(end);  // Or its room would be given to another task meanwhile.
+    } else if (end) {
+      events.push_back(std::move(*end));
+    }
   }
-  if (auto end = find_end()) return end;
-  if (channel_.is_open()) return std::nullopt;
-  sweep_.emplace(journal_.name());
-  return sweep();
+  if (channel_.is_open()) return;
+  reap_child();
+  if (lined_up_ && !withheld_end_) withheld_end_ = find_end();
+  settle_line_up(events);
+}
+
+void Slot::settle_line_up(std::vector<Event>& events) {
+  if (withheld_end_) events.push_back(*std::exchange(withheld_end_, std::nullopt));
+  const auto next = std::exchange(lined_up_, std::nullopt);
+  if (!next) return;
+  auto start = take_record(*next, false);
+  if (start) attempt_ = next;
+  events.push_back(start ? std::move(*start) : Event{next->task, Returned()});
+}
+
+std::optional<Event> Slot::take_record(const Attempt& attempt, bool is_end) {
+  const auto is_it = [&](const Event& event) {
+    const auto* start = std::get_if<AttemptStarted>(&event.what);
+    const auto* end = std::get_if<AttemptEnded>(&event.what);
+    return event.task == attempt.task &&
+           (is_end ? end != nullptr && end->serial == attempt.serial
+                   : start != nullptr && start->serial == attempt.serial);
+  };
+  if (std::ranges::none_of(unread_, is_it)) {
+    offset_before_unread_ = offset();
+    journal_.read_new(unread_);
+  }
+  const auto found = std::ranges::find_if(unread_, is_it);
+  std::optional<Event> event;
+  if (found != unread_.end()) {
+    event = std::move(*found);
+    unread_.erase(unread_.begin(), found + 1);
+  }
+  if (unread_.empty() && !lined_up_) offset_before_unread_.reset();
+  return event;
 }
 
 std::optional<Event> Slot::find_end() {
-  std::vector<Event> events;
-  journal_.read_new(events);
-  for (Event& event : events) {
-    const auto* end = std::get_if<AttemptEnded>(&event.what);
-    if (end != nullptr && attempt_ && event.task == attempt_->task &&
-        end->serial == attempt_->serial) {
-      attempt_.reset();
-      stop_.reset();
-      return std::move(event);
-    }
-  }
-  return std::nullopt;
+  auto end = attempt_ ? take_record(*attempt_, true) : std::nullopt;
+  if (!end) return std::nullopt;
+  attempt_.reset();
+  stop_.reset();
+  return end;
 }
 
 std::optional<Event> Slot::look_at_journal() {
-  const Liveness liveness = journal_.liveness(on_network_);
+  const Liveness liveness = child_ != 0 ? Liveness::kDead : journal_.liveness(on_network_);
   if (auto end = find_end()) return end;
   if (liveness == Liveness::kUnknown && stop_ == Urgency::kAbandon) {
     return conclude(Ending::kCancelled, "abandoned without word from its host");
@@ -193,7 +231,7 @@ Event Slot::conclude(Ending ending, std::string reason) {
 }
 
 bool Slot::retire() {
-  if (attempt_) return false;
+  if (attempt_ || lined_up_) return false;
   reap_child();
   // An abandoned supervisor that comes back to life must still find the order to stop.
   if (journal_.liveness(on_network_) == Liveness::kUnknown) return false;

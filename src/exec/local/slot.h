@@ -30,7 +30,8 @@ class Slot {
 
   const JournalReader& journal() const { return journal_; }
   std::optional<TaskId> task() const;
-  bool takes_orders() const { return channel_.is_open() && !attempt_; }
+  bool takes_orders() const { return channel_.is_open() && !attempt_ && !lined_up_; }
+  bool can_line_up() const { return channel_.is_open() && attempt_ && !lined_up_ && !stop_; }
   // Whether only its journal can tell what it is doing.
   bool needs_watching() const { return attempt_ && !channel_.is_open() && !sweep_; }
 
@@ -39,12 +40,16 @@ class Slot {
   void recover(const JournalOffsets& known, std::vector<Event>& events);
   void adopt(TaskId task, uint32_t serial) { attempt_ = {task, serial}; }
 
+  // Lines the order up if the supervisor is busy. Then an event tells whether it has started or has
+  // been returned, and comes together with the end of the attempt before it.
   void start(const Order& order);
-  void stop(Urgency urgency);
+  void stop(TaskId task, Urgency urgency);
 
   void prepare(os::Poller& poller) const;
   // `look` asks for a look at the journal, whatever `poller` says.
-  std::optional<Event> collect(const os::Poller& poller, bool look);
+  void collect(const os::Poller& poller, bool look, std::vector<Event>& events);
+  // How far the events that it has given reach.
+  int64_t offset() const { return offset_before_unread_.value_or(journal_.offset()); }
 
   // Ends the supervisor if it is idle, and removes its journal if it can write no more.
   bool retire();
@@ -55,7 +60,9 @@ class Slot {
     uint32_t serial = 0;
   };
 
-  std::optional<Event> hear_supervisor();
+  void hear_supervisor(std::vector<Event>& events);
+  void settle_line_up(std::vector<Event>& events);
+  std::optional<Event> take_record(const Attempt& attempt, bool is_end);
   std::optional<Event> find_end();
   std::optional<Event> look_at_journal();
   std::optional<Event> sweep();
@@ -67,7 +74,12 @@ class Slot {
   Channel channel_;
   pid_t child_ = 0;  // Zero if it is not ours, and -1 once it is reaped.
 
+  std::vector<Event> unread_;  // Read from the journal, and not given yet.
+  std::optional<int64_t> offset_before_unread_;
+
   std::optional<Attempt> attempt_;
+  std::optional<Attempt> lined_up_;
+  std::optional<Event> withheld_end_;
   std::optional<Urgency> stop_;
   std::optional<OrphanSweep> sweep_;
 };

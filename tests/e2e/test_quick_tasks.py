@@ -1,0 +1,76 @@
+"""Tasks so short that each is lined up behind another keep every promise of the slow ones."""
+
+import collections
+import signal
+
+import pytest
+from harness import hold, wait_until
+from mishaps import crash, exit_of, wait_for_lines
+
+COUNT = 600
+
+
+def sweep(project, script, more=""):
+    run = f"[sh, -c, 'echo $0 >>started; {script}', '{{{{n}}}}']"
+    project.campaign(f"params: {{n: {{range: [0, {COUNT}]}}}}\nrun: {run}\n{more}")
+
+
+def started(project):
+    return [int(line) for line in project.lines("started")]
+
+
+def test_one_at_a_time_they_keep_their_order_and_a_retry_comes_first(project):
+    sweep(project, "test $(($0 % 50)) != 49 -o $MUSTER_ATTEMPT = 2", "retries: 1")
+    project.run("-j", 1)
+    assert started(project) == [n for n in range(COUNT) for _ in range(2 if n % 50 == 49 else 1)]
+
+
+def test_none_is_stuck_behind_a_task_that_turns_out_long(project):
+    sweep(project, f"test $0 != 100 || {hold('long')}")
+    runner = project.start("run", "c.yaml", "-j", 2)
+    project.wait_for_counts(done=COUNT - 1, running=1)
+    project.release("long")
+    assert exit_of(runner) == 0
+    assert sorted(started(project)) == list(range(COUNT))
+
+
+def test_no_more_run_at_once_than_is_allowed(project):
+    sweep(project, "echo + >>marks; echo - >>marks")
+    project.run("-j", 2)
+    depth = 0
+    for mark in project.lines("marks"):
+        depth += 1 if mark == "+" else -1
+        assert depth <= 2
+
+
+def test_each_runs_once_however_often_the_runner_is_killed(project):
+    sweep(project, f"test $0 != {COUNT - 1} || {hold('last')}")
+    for count in range(50, 500, 75):
+        runner = project.start("run", "c.yaml", "-j", 2)
+        wait_for_lines(project, "started", count)
+        crash(runner)
+    project.release("last")
+    project.run("-j", 2)
+    assert sorted(started(project)) == list(range(COUNT))
+    assert {task["attempts"] for task in project.tasks()} == {1}
+
+
+def test_a_killed_supervisor_costs_one_attempt(project):
+    sweep(project, "test $(($0 % 100))$MUSTER_ATTEMPT != 991 || kill -9 $PPID")
+    project.run("-j", 2)
+    again = {n for n, count in collections.Counter(started(project)).items() if count > 1}
+    assert again == set(range(99, COUNT, 100))
+
+
+@pytest.mark.parametrize("way", ["interrupt", "cancel"])
+def test_ending_the_run_leaves_a_true_record(project, way):
+    sweep(project, f"test $0 != {COUNT - 1} || {hold('last')}")
+    runner = project.start("run", "c.yaml", "-j", 2)
+    wait_for_lines(project, "started", 100)
+    runner.send_signal(signal.SIGINT) if way == "interrupt" else project.muster("cancel")
+    assert exit_of(runner) == 130
+    wait_until(lambda: not project.processes())
+    tasks = project.tasks()
+    done = {int(task["params"]["n"]) for task in tasks if task["state"] == "done"}
+    tried = {int(task["params"]["n"]) for task in tasks if task["attempts"]}
+    assert done <= set(started(project)) <= tried
