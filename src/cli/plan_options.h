@@ -19,7 +19,7 @@ struct PlanOptions {
   std::string format;
 };
 
-// Throws UsageError or HelpShown.
+// Throws UsageError or HelpRequest.
 PlanOptions parse_plan_options(const Words& words);
 
 }  // namespace muster::cli

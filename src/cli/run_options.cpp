@@ -89,8 +89,10 @@ void declare(Arguments& arguments, Given& given, RunOptions& options) {
     }
   }
 
-  arguments.heading("Only with a command in place of a file");
+  arguments.heading("Without a campaign file");
   arguments.repeated("--metric", "NAME=REGEX", given.metrics, "A number to read from the output");
+
+  arguments.heading("Only with a command in place of a file");
   for (size_t i = 0; i < kSettingFlags.size(); ++i) {
     const SettingFlag& setting = kSettingFlags[i];
     arguments.option(setting.flag, setting.placeholder, given.settings[i], setting.help);

@@ -68,7 +68,8 @@ Exit status_command(const Words& words) {
   } else {
     CardWatch cards;
     StatusPage page = start_page(*view, query, cards);
-    view->select(query, [&](const TaskView& task) { page.add(task); });
+    const auto add = [&](const auto& tasks) { page.add(tasks); };
+    std::ranges::for_each(view->summarise(query, add), add);
     Output output;
     output.write(page.render());
     output.flush();

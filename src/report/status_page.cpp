@@ -79,17 +79,12 @@ void StatusPage::add(const TaskView& task) {
 
   const Duration duration = record.duration(now_).value_or(Duration());
   if (state == State::kPending && !record.removed) {
-    ++step.work.pending;
-    const bool has_place =
-        step.waiting.size() < kMostReasonsPerStep || step.waiting.contains(record.reason);
-    ++step.waiting[has_place ? record.reason : "for other reasons"];
+    note_waiting(step, record.reason, 1);
   } else if (state == State::kQueued) {
-    ++step.work.pending;
     // Without the job's id, so that like reasons are counted together.
-    const std::string reason =
-        record.job.empty() ? record.reason : replace_all(record.reason, " " + record.job, "");
-    if (step.waiting.size() < kMostReasonsPerStep || step.waiting.contains(reason))
-      ++step.waiting[reason];
+    note_waiting(
+        step, record.job.empty() ? record.reason : replace_all(record.reason, " " + record.job, ""),
+        1);
   } else if (state == State::kRunning) {
     step.work.running.push_back(duration);
   } else if (has_succeeded(state)) {
@@ -97,6 +92,21 @@ void StatusPage::add(const TaskView& task) {
     step.work.sampled += duration;
   }
   add_to_lists(task);
+}
+
+void StatusPage::add(const TaskTally& tally) {
+  StepSummary& step = summary_of(tally.step);
+  counts_[tally.state] += tally.count;
+  step.counts[tally.state] += tally.count;
+  if (tally.state == State::kPending) return note_waiting(step, tally.reason, tally.count);
+  step.work.samples += tally.count;
+  step.work.sampled += tally.time;
+}
+
+void StatusPage::note_waiting(StepSummary& step, const std::string& reason, int64_t count) {
+  step.work.pending += count;
+  const bool has_place = step.waiting.size() < kMostReasonsPerStep || step.waiting.contains(reason);
+  step.waiting[has_place ? reason : "for other reasons"] += count;
 }
 
 void StatusPage::add_to_lists(const TaskView& task) {

@@ -27,6 +27,7 @@ class StatusPage {
   StatusPage(Heading heading, bool lists_every_task, const Style& style);
 
   void add(const TaskView& task);
+  void add(const TaskTally& tally);
   std::string render() const;
   Dashboard dashboard() const;
 
@@ -39,6 +40,7 @@ class StatusPage {
   };
 
   StepSummary& summary_of(const std::string& step);
+  static void note_waiting(StepSummary& step, const std::string& reason, int64_t count);
   void add_to_lists(const TaskView& task);
   std::string condition() const;
   std::optional<Duration> estimate() const;

@@ -74,3 +74,22 @@ def test_ending_the_run_leaves_a_true_record(project, way):
     done = {int(task["params"]["n"]) for task in tasks if task["state"] == "done"}
     tried = {int(task["params"]["n"]) for task in tasks if task["attempts"]}
     assert done <= set(started(project)) <= tried
+
+
+def test_the_summary_of_a_large_run_counts_every_state(project):
+    def campaign(word):
+        project.campaign(f"""
+            params: {{n: {{range: [0, 300]}}}}
+            steps:
+              first: {{run: [test, "{{{{n}}}}", "!=", "250", -a, "{{{{ '{word}' if n == 200 else 1 }}}}"]}}
+              second: {{needs: first, run: ["true"]}}
+            """)
+
+    campaign("a")
+    project.run("--steps", "first", expect=1)
+    campaign("b")
+    project.run("1")
+    assert project.counts() == {"done": 299, "failed": 1, "pending": 300}
+    page = project.muster("status").stdout
+    for words in ("299 done", "1 failed", "300 pending", "task 251", "1 finished task has changed"):
+        assert words in page
