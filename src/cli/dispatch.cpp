@@ -13,6 +13,7 @@
 #include "cli/embedded.h"
 #include "cli/help.h"
 #include "engine/job/job.h"
+#include "exec/starter.h"
 #include "exec/supervisor.h"
 #include "os/file.h"
 #include "os/process.h"
@@ -112,6 +113,7 @@ Exit print_data(std::string_view text) {
 }
 
 Exit dispatch(const Words& words) {
+  set_command_runner([](const Words& command) { return static_cast<int>(dispatch(command)); });
   const auto fail = [](Exit status, std::string_view message, std::string_view hint) {
     print_message(Style::of(STDERR_FILENO).error(message, hint));
     return status;

@@ -11,6 +11,7 @@
 
 #include "base/errors.h"
 #include "exec/container/runtime.h"
+#include "exec/starter.h"
 #include "os/events.h"
 #include "os/file.h"
 #include "os/path.h"
@@ -157,15 +158,14 @@ pid_t TaskStarter::spawn(const Order& order, int out, int err) const {
   os::Spawn what{
       .argv = arguments_of(order), .environment = environment.data(), .descriptors = {0, out, err}};
   what.argv.insert(what.argv.begin(), container.prefix.begin(), container.prefix.end());
-  if (const auto& starter = order.command.starter; starter.empty()) {
+  const std::vector<std::string>& starter = order.command.starter;
+  if (starter.empty()) {
     what.program = container.prefix.empty() ? find_program(order) : container.prefix.front();
   } else {
-    what.program = "/proc/self/exe";
     what.argv.insert(what.argv.begin(), "--");
     what.argv.insert(what.argv.begin(), starter.begin(), starter.end());
-    what.argv.insert(what.argv.begin(), "muster");
   }
-  pid_t pid = os::spawn(what);
+  pid_t pid = starter.empty() ? os::spawn(what) : fork_starter(what);
   if (pid < 0 && errno == ENOEXEC) {  // A script without "#!", which a shell would run too.
     what.argv.front() = std::exchange(what.program, "/bin/sh");
     what.argv.insert(what.argv.begin(), "sh");

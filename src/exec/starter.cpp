@@ -1,0 +1,35 @@
+#include "exec/starter.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+
+namespace muster {
+namespace {
+
+CommandRunner command_runner = nullptr;
+
+}  // namespace
+
+void set_command_runner(CommandRunner runner) { command_runner = runner; }
+
+pid_t fork_starter(const os::Spawn& what) {
+  const pid_t pid = ::fork();
+  if (pid != 0) return pid;
+
+  ::setpgid(0, 0);
+  ::prctl(PR_SET_NAME, "muster");
+  const int count = static_cast<int>(what.descriptors.size());
+  for (int place = 0; place < count; ++place) ::dup2(what.descriptors[place], place);
+  os::close_descriptors_from(
+      count);  // Above all the journal, whose lock says that the parent lives.
+  environ = const_cast<char**>(what.environment);
+  for (const int signal : {SIGHUP, SIGPIPE, SIGTERM}) std::signal(signal, SIG_DFL);
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  ::_exit(command_runner(what.argv));
+}
+
+}  // namespace muster
