@@ -21,6 +21,7 @@ Exit jube_workpackage_command(const Words& words) {
   }
   if (end.kind != Kind::kDone)
     leave_verdict(*dir, end.kind == Kind::kWaiting ? Ending::kPaused : Ending::kExited, end.reason);
+  if (jube::has_background_processes()) ask_to_spare_leftovers(*dir);
   return static_cast<Exit>(end.exit_code);
 }
 

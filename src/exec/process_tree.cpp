@@ -10,6 +10,7 @@
 
 #include <fmt/core.h>
 
+#include "exec/verdict.h"
 #include "os/events.h"
 #include "os/process_table.h"
 #include "probe/usage/totals.h"
@@ -70,6 +71,7 @@ std::string describe_exit(int status) {
 
 ProcessTree::ProcessTree(const Order& order, pid_t first)
     : first_(first), time_limit_(order.time_limit), grace_(order.grace), saves_(order.saves) {
+  if (!order.command.starter.empty()) starter_dir_ = order.dir;
   if (!time_limit_) return;
   time_up_at_ = os::now() + *time_limit_;
   if (saves_) ask_at_ = *time_up_at_ - std::min(saves_->grace, *time_limit_ / 2);
@@ -101,6 +103,11 @@ void ProcessTree::ask_to_save() {
 
 bool ProcessTree::advance() {
   if (!reap()) return true;
+  if (status_ && !stopped_for_ && !starter_dir_.empty() &&
+      take_wish_to_spare_leftovers(starter_dir_)) {
+    has_survivors_ = true;
+    return true;
+  }
   if (time_up_at_ && os::now() >= *time_up_at_) stop(Ending::kTimedOut);
 
   const Instant now = os::now();

@@ -38,6 +38,7 @@ class ProcessTree {
   bool has_lost_its_shell() const;
 
   pid_t first_;
+  std::string starter_dir_;  // Empty unless that is a starter.
   std::optional<Duration> time_limit_;
   Duration grace_;
   std::optional<SaveProtocol> saves_;

@@ -25,4 +25,12 @@ void take_verdict(const std::string& dir, Outcome& outcome) {
   outcome.reason = fields.text("reason");
 }
 
+void ask_to_spare_leftovers(const std::string& dir) { os::write_file(dir + "/.spare", ""); }
+
+bool take_wish_to_spare_leftovers(const std::string& dir) {
+  const bool is_wished = os::exists(dir + "/.spare");
+  os::remove_file(dir + "/.spare");
+  return is_wished;
+}
+
 }  // namespace muster

@@ -14,4 +14,8 @@ void leave_verdict(const std::string& dir, Ending ending, const std::string& rea
 // Amends `outcome` by the verdict in `dir`, if there is one, and removes that.
 void take_verdict(const std::string& dir, Outcome& outcome);
 
+// Lets the processes that the starter leaves behind live on, if it then ends by itself.
+void ask_to_spare_leftovers(const std::string& dir);
+bool take_wish_to_spare_leftovers(const std::string& dir);
+
 }  // namespace muster

@@ -117,6 +117,7 @@ def test_a_missing_file_fails_the_workpackage_before_its_commands(project):
     assert (printed(project), status(project)) == ([], "ERROR")
 
 
+BACKGROUND = f"({hold('gate')}; touch ready) &"
 WAITS = steps("""
 - name: a
   use: p
@@ -154,8 +155,11 @@ def test_muster_run_waits_for_done_files(project):
     assert printed(project) == ["submit\nafter"] * 3
 
 
-def test_a_process_in_the_background_lives_to_make_the_done_file(project):
-    define(project, "step: {name: a, do: {done_file: ready, _: '(sleep 0.4; touch ready) &'}}")
+def test_a_process_in_the_background_outlives_jube_run_to_make_the_done_file(project):
+    run(project, steps(f"- {{name: a, use: p, do: {{done_file: ready, _: '{BACKGROUND}'}}}}"))
+    assert status(project) == "RUNNING"
+    for workpackage in range(3):
+        (work(project, workpackage) / "gate.go").touch()
     project.muster("run", "b.yaml")
     assert status(project) == "FINISHED"
 

@@ -4,8 +4,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <thread>
-
 #include "base/strings.h"
 #include "formats/jube/expansion.h"
 #include "formats/jube/python_process.h"
@@ -25,17 +23,9 @@ namespace {
 using Phase = Position::Phase;
 
 constexpr int64_t kOutputSearched = 64 << 10;
-constexpr auto kBackgroundInterval = std::chrono::milliseconds(20);
 
 int64_t size_of(const std::string& path) {
   return os::status_of(path).value_or(os::FileStatus()).size;
-}
-
-bool has_background_processes() {
-  end_python();
-  pid_t ended = 1;
-  while (ended > 0) ended = ::waitpid(-1, nullptr, WNOHANG);
-  return ended == 0;
 }
 
 class Worker {
@@ -243,15 +233,8 @@ class Worker {
     return true;
   }
 
-  // The supervisor ends all that outlives this process, which may be what is to make the file.
   bool has_awaited_file() {
-    const auto has_come = [&] {
-      return position_.done_file.empty() || os::exists(position_.done_file);
-    };
-    while (!has_come() && !os::exists(position_.error_file) && has_background_processes()) {
-      std::this_thread::sleep_for(kBackgroundInterval);
-    }
-    const bool is_there = has_come();
+    const bool is_there = position_.done_file.empty() || os::exists(position_.done_file);
     if (os::exists(position_.error_file)) {
       throw Error(
           fmt::format("its error_file '{}' has appeared", os::name_of(position_.error_file)));
@@ -303,6 +286,13 @@ WorkEnd work(const std::vector<std::string>& words) {
   for (size_t i = 1; i < words.size(); ++i)
     family.push_back(run.log().read_at(parse_integer(words[i]).value_or(0)));
   return Worker(run.context(), family.front(), {family.begin() + 1, family.end()}).work();
+}
+
+bool has_background_processes() {
+  end_python();
+  pid_t ended = 1;
+  while (ended > 0) ended = ::waitpid(-1, nullptr, WNOHANG);
+  return ended == 0;
 }
 
 std::string reason_to_wait(const Position& position) {

@@ -26,6 +26,9 @@ struct WorkEnd {
 // Throws only if the workpackage cannot be read, or the disk is full.
 WorkEnd work(const std::vector<std::string>& words);
 
+// After work(): whether its commands have left any. One may be what is to make a done_file.
+bool has_background_processes();
+
 // Why a workpackage at `position` cannot go on. Empty if it can.
 std::string reason_to_wait(const Position& position);
 
