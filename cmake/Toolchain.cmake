@@ -15,9 +15,9 @@ endif()
 set(CMAKE_CXX_FLAGS_DEBUG "-g1")
 
 # Designated initialisers leave fields at their defaults on purpose. GCC 12 reports overlaps in
-# std::string's operator+ that cannot happen.
+# std::string's operator+ that cannot happen, and unset values in std::optional that are never read.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
-                    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
 if(MUSTER_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -18,3 +18,6 @@ run: python3 integrate.py --workers {{workers}} --points {{points}}
 metrics:
   start: {pattern: 'start: (\S+)', unit: s}
   solve: {pattern: 'solve: (\S+)', unit: s}
+
+results:
+  scaling: {over: workers, time: solve, stack: [start, solve]}

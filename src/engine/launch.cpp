@@ -173,7 +173,7 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
   checkpoints.save(run->store());
   run->settle();
   folder.note_launch();
-  record_launch(folder.path(), campaign.home);
+  record_launch(folder.path(), campaign.home, source.own_files());
   if (options.capacity.place == Place::kLocal) record_machine(folder.path());
 
   const RunEnd end = [&] {

@@ -18,12 +18,13 @@ pid_t fork_starter(const os::Spawn& what) {
   const pid_t pid = ::fork();
   if (pid != 0) return pid;
 
+  os::promise_fixed_handlers(false);
   ::setpgid(0, 0);
   ::prctl(PR_SET_NAME, "muster");
   const int count = static_cast<int>(what.descriptors.size());
   for (int place = 0; place < count; ++place) ::dup2(what.descriptors[place], place);
-  os::close_descriptors_from(
-      count);  // Above all the journal, whose lock says that the parent lives.
+  // Above all the journal, whose lock says that the parent lives.
+  os::close_descriptors_from(count);
   environ = const_cast<char**>(what.environment);
   for (const int signal : {SIGHUP, SIGPIPE, SIGTERM}) std::signal(signal, SIG_DFL);
   sigset_t none;

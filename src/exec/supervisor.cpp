@@ -235,7 +235,7 @@ void supervise(const std::string& journal_path) {
   }
   if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) os::throw_errno("become a subreaper");
   ::prctl(PR_SET_NAME, "muster-slot");
-  os::fix_signal_handlers();
+  os::promise_fixed_handlers(true);
   Supervisor(journal_path).run();
 }
 

@@ -120,7 +120,10 @@ pid_t spawn(const Spawn& what) {
   return error == 0 ? pid : -1;
 }
 
-void fix_signal_handlers() { fixed_signals = signals_to_reset(); }
+void promise_fixed_handlers(bool holds) {
+  fixed_signals.reset();
+  if (holds) fixed_signals = signals_to_reset();
+}
 
 std::optional<std::string> output_of(const std::vector<std::string>& argv) {
   const auto program = find_program(argv.front(), search_path(), ".");

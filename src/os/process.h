@@ -31,8 +31,8 @@ struct Spawn {
 
 // The child starts with every signal unblocked and at its default. Gives -1 and sets errno.
 pid_t spawn(const Spawn& what);
-// A promise that no signal's handler changes from now on, which makes spawn() faster.
-void fix_signal_handlers();
+// While this promise holds, no signal's handler changes, which makes spawn() faster.
+void promise_fixed_handlers(bool holds);
 
 // What a helper program such as git prints, if it is there and succeeds.
 std::optional<std::string> output_of(const std::vector<std::string>& argv);

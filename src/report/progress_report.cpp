@@ -123,10 +123,13 @@ void ProgressReport::print_end_of_attempt(const Task& task, const TaskChange& ch
   }
   const std::string total = std::to_string(counts_.total());
   const bool is_retry = !has_ended(state);
-  std::string line = fmt::format(
-      "[{:>{}}/{}] {} task {} ({})", counts_.ended(), total.size(), total,
-      style_.paint(is_retry ? Ink::kYellow : ink_of(state), is_retry ? "again" : name_of(state)),
-      task.id, campaign_->label_of(task));
+  std::string line =
+      fmt::format("[{:>{}}/{}] {} task {} ({})", counts_.ended(), total.size(), total,
+                  style_.paint(is_retry ? Ink::kYellow : ink_of(state),
+                               !is_retry                            ? name_of(state)
+                               : change.reason.starts_with("waits") ? "waiting"
+                                                                    : "again"),
+                  task.id, campaign_->label_of(task));
   if (change.duration) line += " after " + format_duration(*change.duration);
   if (!change.reason.empty() && !change.reason.starts_with("cancelled"))
     line += ": " + printable(change.reason);

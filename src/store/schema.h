@@ -67,6 +67,23 @@ CREATE TABLE IF NOT EXISTS commands (
   cwd TEXT NOT NULL
 );
 
+CREATE TABLE IF NOT EXISTS earlier_commands (
+  task INTEGER NOT NULL,
+  serial INTEGER NOT NULL,
+  argv TEXT NOT NULL,
+  env TEXT NOT NULL,
+  cwd TEXT NOT NULL,
+  PRIMARY KEY (task, serial)
+) WITHOUT ROWID;
+
+CREATE TRIGGER IF NOT EXISTS keep_command BEFORE INSERT ON commands BEGIN
+  INSERT INTO earlier_commands
+  SELECT id, serial, argv, env, cwd FROM commands JOIN tasks ON id = task
+  WHERE id = new.task AND serial > 0
+    AND NOT EXISTS (SELECT 1 FROM earlier_commands AS kept
+                    WHERE kept.task = id AND kept.serial = tasks.serial);
+END;
+
 CREATE TABLE IF NOT EXISTS attempts (
   task INTEGER NOT NULL,
   serial INTEGER NOT NULL,

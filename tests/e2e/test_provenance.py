@@ -148,3 +148,13 @@ def test_a_run_can_be_archived_while_it_goes_on(project):
     rows = json.loads((unpack(project) / "results.json").read_text())
     assert [row["state"] for row in rows] == ["done", "running"]
     assert project.results("unpacked/c")[0]["state"] == "done"
+
+
+def test_earlier_attempts_keep_their_commands_and_launches_their_definitions(project):
+    project.campaign("retries: 1\nrun: test {{attempt}} = 2")
+    project.run()
+    project.campaign("run: echo new")
+    project.run("--redo", "changed")
+    commands = [row["command"].split("'")[-2] for row in provenance(project)]
+    assert commands == ["test 1 = 2", "test 2 = 2", "echo new"]
+    assert len(list(project.path.glob("runs/c/.muster/provenance/*-c.yaml"))) == 2

@@ -81,7 +81,8 @@ def test_the_summary_of_a_large_run_counts_every_state(project):
         project.campaign(f"""
             params: {{n: {{range: [0, 300]}}}}
             steps:
-              first: {{run: [test, "{{{{n}}}}", "!=", "250", -a, "{{{{ '{word}' if n == 200 else 1 }}}}"]}}
+              first:
+                run: test {{{{n}}}} != 250 -a {{{{ '{word}' if n == 200 else 1 }}}}
               second: {{needs: first, run: ["true"]}}
             """)
 

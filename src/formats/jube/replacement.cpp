@@ -13,8 +13,9 @@ void append_replacement(std::string& out, std::string_view replacement, const Re
                         const RegexMatch& match) {
   static const Regex escape(R"(\\(?:(\d\d?)|g<(\w+)>|([ntr\\])))");
   size_t from = 0;
-  for (; const auto found = escape.search(replacement, from); from = found->end) {
+  while (const auto found = escape.search(replacement, from)) {
     out += replacement.substr(from, found->begin - from);
+    from = found->end;
     if (const auto letter = found->groups[3]) {
       out += "\n\t\r\\"[std::string_view("ntr\\").find(*letter)];
       continue;

@@ -186,7 +186,8 @@ std::vector<std::string> jobs_announced(std::string_view command, std::string_vi
       is_parsable ? R"(^(\d+)(?:;(\S+))?$)" : R"(Submitted batch job (\d+)(?: on cluster (\S+))?)",
       {.multiline = true});
   std::vector<std::string> jobs;
-  for (size_t from = 0; const auto match = form.search(output, from); from = match->end) {
+  for (size_t from = 0; const auto match = form.search(output, from);) {
+    from = match->end;
     std::string& job = jobs.emplace_back(match->groups[1].value_or(""));
     if (const auto cluster = match->groups[2]) job.append(";").append(*cluster);
   }
