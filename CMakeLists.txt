@@ -70,7 +70,7 @@ muster_module(cli/jube USES engine formats_jube_results report)
 muster_module(cli USES cli_jube engine_job formats_datasets formats_htcondor_job formats_native
               report_page CLI11::CLI11)
 
-include(src/report/page/assets.cmake OPTIONAL)
+include(src/report/page/assets.cmake)
 
 add_executable(muster src/main.cpp)
 target_link_libraries(muster PRIVATE cli)
@@ -81,6 +81,7 @@ if(MUSTER_TESTS)
   add_executable(makespan bench/makespan.cpp)
   target_include_directories(makespan PRIVATE tests/unit)
   target_link_libraries(makespan PRIVATE schedule)
+  add_executable(spawn_loop bench/spawn_loop.cpp)
 endif()
 if(MUSTER_TESTS OR MUSTER_PORTABLE)
   include(tests/tools/fake_gpu.cmake)

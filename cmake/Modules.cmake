@@ -8,6 +8,11 @@ if(MUSTER_TESTS)
   include(GoogleTest)
 endif()
 
+# A module's files are compiled in batches, since most of the time goes into the same headers. So the
+# private names of one module must differ from file to file. -DCMAKE_UNITY_BUILD=OFF suits editing.
+option(CMAKE_UNITY_BUILD "Compile each module's files in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+
 function(muster_module folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" USES)
   string(REPLACE "/" "_" name ${folder})
@@ -19,6 +24,9 @@ function(muster_module folder)
     return()
   endif()
   add_library(${name} STATIC ${sources})
+  # These take in the planner's names, which others must not see.
+  list(FILTER sources INCLUDE REGEX "/plan_[a-z_]*.cpp$|/cli/plan.cpp$")
+  set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_include_directories(${name} PUBLIC src)
   target_link_libraries(${name} PUBLIC ${arg_USES})
 

@@ -9,10 +9,16 @@
 
 namespace muster {
 
+inline constexpr size_t kNowhere = std::string_view::npos;  // What a search gives for "not found".
+
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 constexpr bool is_word_character(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
 constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+constexpr bool is_one_of(char c, std::string_view characters) {
+  return characters.find(c) != kNowhere;
+}
 
 // Letters, digits and underscores, not starting with a digit.
 bool is_identifier(std::string_view text);

@@ -88,8 +88,8 @@ std::string json_of(const Comparison& comparison, const Sheet& differences,
   return text + "\n";
 }
 
-std::string text_of(const std::string& format, const Comparison& comparison,
-                    const Sheet& differences) {
+std::string comparison_text(const std::string& format, const Comparison& comparison,
+                            const Sheet& differences) {
   std::vector<Sheet> sheets = comparison.sheets();
   if (!differences.rows.empty()) sheets.push_back(differences);
   if (format == "latex") return latex_text(sheets);
@@ -172,7 +172,7 @@ Exit compare_command(const Words& words) {
   }
   if (path != "-")
     write_output_file("-", format == "json" ? json_of(comparison, differences, objections)
-                                            : text_of(format, comparison, differences));
+                                            : comparison_text(format, comparison, differences));
   print_some("note: ", comparison.unmatched());
   if (!limit_text) print_some("note: ", comparison.new_failures());
   warn_of_unjudged(comparison, limit);

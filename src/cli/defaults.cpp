@@ -13,7 +13,7 @@
 namespace muster::cli {
 namespace {
 
-constexpr size_t kLargestFile = 1 << 20;
+constexpr size_t kLargestConfig = 1 << 20;
 
 void read_site(const yaml::Node& node, Place place, SiteSettings& site, Diagnostics& diagnostics) {
   if (!node.is_map() && !node.is_blank())
@@ -80,7 +80,7 @@ Defaults read_defaults() {
   const std::string base = os::variable("XDG_CONFIG_HOME").value_or("");
   const std::string path =
       (base.empty() ? os::expand_home("~/.config") : base) + "/muster/config.yaml";
-  auto bytes = os::read_file(path, kLargestFile);
+  auto bytes = os::read_file(path, kLargestConfig);
   if (!bytes) return {};
 
   Diagnostics diagnostics;

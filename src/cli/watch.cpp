@@ -19,7 +19,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kInterval = 1s;
-constexpr int kTimeBetweenPerCost = 10;
+constexpr int kTimeBetweenFramesPerCost = 10;
 
 // The run as it was at one moment, which can be drawn again at another size.
 struct Frame {
@@ -69,7 +69,7 @@ Exit watch_run(const RunFolder& folder, RunView::Query query) {
   for (Instant next_look; !is_interrupted;) {
     if (const Instant began = os::now(); !frame || began >= next_look) {
       frame = take_frame(*open_view(folder, has_drawn), query, cards);
-      next_look = began + std::max(kInterval, kTimeBetweenPerCost * (os::now() - began));
+      next_look = began + std::max(kInterval, kTimeBetweenFramesPerCost * (os::now() - began));
     }
     if (!frame->can_change) break;
     output.write(is_live ? draw(*frame) : frame->page.render() + "\n");

@@ -14,10 +14,10 @@ namespace {
 using namespace std::chrono_literals;
 
 // Samples are dense just after a change, when tasks take their memory and give it back.
-constexpr Duration kShortestInterval = 20ms;
+constexpr Duration kShortestSampleInterval = 20ms;
 constexpr Duration kQueueInterval = 250ms;
-constexpr Duration kLongestInterval = 1s;
-constexpr int kTimeBetweenPerCost = 10;
+constexpr Duration kLongestSampleInterval = 1s;
+constexpr int kTimeBetweenSamplesPerCost = 10;
 constexpr Duration kLongestDecision = 2s;
 
 void offer(Variables& env, const char* name, std::string value) {
@@ -199,9 +199,9 @@ void GpuKeeper::learn(TaskIndex index, const Holding& holding, bool is_complete)
 std::optional<Instant> GpuKeeper::next_sample(bool has_queue) const {
   if (!monitor_ || (!has_queue && (holdings_.empty() || !monitor_->has_readings())))
     return std::nullopt;
-  const Duration interval = std::clamp((sampled_ - last_change_) / 10, kShortestInterval,
-                                       has_queue ? kQueueInterval : kLongestInterval);
-  return sampled_ + std::max(interval, kTimeBetweenPerCost * sample_cost_);
+  const Duration interval = std::clamp((sampled_ - last_change_) / 10, kShortestSampleInterval,
+                                       has_queue ? kQueueInterval : kLongestSampleInterval);
+  return sampled_ + std::max(interval, kTimeBetweenSamplesPerCost * sample_cost_);
 }
 
 void GpuKeeper::sample() {

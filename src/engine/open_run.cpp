@@ -9,10 +9,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kShortestInterval = 100ms;
-constexpr Duration kLongestInterval = 1s;
+constexpr Duration kShortestCommitInterval = 100ms;
+constexpr Duration kLongestCommitInterval = 1s;
 constexpr Duration kShortestPublishInterval = 1s;
-constexpr int kTimeBetweenPerCost = 50;  // So that storing takes a fiftieth of the time.
+constexpr int kTimeBetweenCommitsPerCost = 50;  // So that storing takes a fiftieth of the time.
 
 }  // namespace
 
@@ -23,7 +23,7 @@ OpenRun::OpenRun(RunFolder folder, RunLock lock, ClusterOptions clusters)
       executors_(folder_.path(), folder_.supervisors(), lock_.is_on_network(), std::move(clusters),
                  [this] { commit(); }),
       kinds_(store_.kinds()),
-      commit_interval_(kShortestInterval) {
+      commit_interval_(kShortestCommitInterval) {
   take_requests(folder_);  // These were for an earlier runner. Whoever still waits will ask again.
   recover(executors_.local().recover(store_.journal_offsets()));
   for (const TaskId id : store_.active_tasks())
@@ -75,7 +75,7 @@ void OpenRun::commit() {
   const Instant began = os::now();
   store_.publish();
   publish_at_ =
-      began + std::max(kShortestPublishInterval, kTimeBetweenPerCost * (os::now() - began));
+      began + std::max(kShortestPublishInterval, kTimeBetweenCommitsPerCost * (os::now() - began));
 }
 
 void OpenRun::commit_unpublished() {
@@ -84,8 +84,8 @@ void OpenRun::commit_unpublished() {
   const Instant began = os::now();
   store_.save_journal_offsets(executors_.local().offsets());
   store_.commit();
-  commit_interval_ =
-      std::clamp(kTimeBetweenPerCost * (os::now() - began), kShortestInterval, kLongestInterval);
+  commit_interval_ = std::clamp(kTimeBetweenCommitsPerCost * (os::now() - began),
+                                kShortestCommitInterval, kLongestCommitInterval);
 }
 
 void OpenRun::settle() {

@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kShortTask = 500ms;
-constexpr Duration kInterval = 1s;
+constexpr Duration kSampleInterval = 1s;
 constexpr Duration kLongestInterval = 30s;
 constexpr int kTimeBetweenPerCost = 600;  // A tree of hundreds of processes is sampled less often.
 constexpr size_t kMostRows = 2000;        // With 16 cards that is 1.3 MB.
@@ -34,7 +34,7 @@ void AttemptMeter::sample_if_due() {
     sampler_.emplace(Sampler::Options{::getpid(), began_, allocation.cards,
                                       allocation.request.gpu.is_whole(), kMostRows});
     sampler_->log().mirror_to(os::join_path(order_.dir, kTraceFile));
-    next_sample_ = began_ + kInterval;
+    next_sample_ = began_ + kSampleInterval;
     return;
   }
   const Duration before = own_cpu_time();
@@ -43,7 +43,7 @@ void AttemptMeter::sample_if_due() {
   const Duration cost = own_cpu_time() - before;
   const Duration usual_cost = std::min(cost, std::exchange(last_cost_, cost));
   next_sample_ =
-      os::now() + std::clamp(kTimeBetweenPerCost * usual_cost, kInterval, kLongestInterval);
+      os::now() + std::clamp(kTimeBetweenPerCost * usual_cost, kSampleInterval, kLongestInterval);
 }
 
 void AttemptMeter::finish(Outcome& outcome) const {

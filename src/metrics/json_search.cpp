@@ -7,8 +7,6 @@
 namespace muster::metrics {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 using State = BracketTracker::State;
 
 std::string_view take_line(std::string_view& lines) {
@@ -39,7 +37,7 @@ Opening find_opening(std::string_view line) {
   };
   if (line.starts_with('[')) try_from(0);
   if (opening.state != State::kNotJson) return opening;
-  if (const size_t brace = line.find('{'); brace != kNone) try_from(brace);
+  if (const size_t brace = line.find('{'); brace != kNowhere) try_from(brace);
   return opening;
 }
 
@@ -61,7 +59,7 @@ void add_values(const Json& json, Series& series) {
 
 // Goes on in `child`, which the part of `path` before `dot` has named.
 bool descend(const Json& child, std::string_view path, size_t dot, Series& series) {
-  if (dot != kNone) return collect(child, path.substr(dot + 1), series);
+  if (dot != kNowhere) return collect(child, path.substr(dot + 1), series);
   add_values(child, series);
   return true;
 }
@@ -151,18 +149,18 @@ void DocumentFinder::abandon(const Receiver& receive) {
 bool may_have_path(std::string_view document, std::string_view path) {
   const std::string_view first = path.substr(0, path.find('.'));
   // Anything else may be an index, or be written with escapes.
-  return !is_identifier(first) || document.find(first) != kNone;
+  return !is_identifier(first) || document.find(first) != kNowhere;
 }
 
 bool collect(const Json& json, std::string_view path, Series& series) {
   if (json.kind == Json::Kind::kArray) return collect_in_array(json, path, series);
   // A key may itself have dots. The longest that leads anywhere counts.
-  for (size_t dot = kNone;;) {
+  for (size_t dot = kNowhere;;) {
     const std::string_view key = path.substr(0, dot);
     const Json* child = json.find(key);
     if (child != nullptr && descend(*child, path, dot, series)) return true;
     dot = key.rfind('.');
-    if (dot == kNone) return false;
+    if (dot == kNowhere) return false;
   }
 }
 

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
+
 namespace muster::metrics {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr size_t kSliceBytes = 64 << 10;  // Stays in the cache while each pattern goes over it.
 constexpr char kEscape = '\x1b';
 
@@ -59,13 +60,13 @@ std::string_view LineAssembler::finish() {
 
 void LineAssembler::break_long_line() {
   const size_t space = unfinished_.find_last_of(" \t");
-  if (space != kNone) lines_.assign(unfinished_, 0, space) += '\n';
-  unfinished_.erase(0, space == kNone ? longest_line_ / 2 : space + 1);
+  if (space != kNowhere) lines_.assign(unfinished_, 0, space) += '\n';
+  unfinished_.erase(0, space == kNowhere ? longest_line_ / 2 : space + 1);
 }
 
 std::string_view LineAssembler::clean_lines() {
   if (lines_.empty()) return {};
-  const auto has = [&](char c) { return lines_.find(c) != kNone; };
+  const auto has = [&](char c) { return lines_.find(c) != kNowhere; };
   if (previous_ != '\r' && previous_ != '\b' && !has('\r') && !has('\b') && !has(kEscape)) {
     return lines_;
   }

@@ -5,11 +5,11 @@
 #include <fmt/core.h>
 
 #include "base/errors.h"
+#include "base/strings.h"
 
 namespace muster::metrics {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr size_t kPageBytes = 64 << 10;
 constexpr int kMostFailures = 10;  // Each can take a tenth of a second.
 
@@ -92,9 +92,9 @@ void PatternSearch::search_window(bool finished, Series& series) {
     }
     const size_t page_end = (from_ / kPageBytes + 1) * kPageBytes;
     const size_t reach = window_.find('\n', page_end + kPageBytes);
-    const bool is_settled = finished || reach != kNone;
+    const bool is_settled = finished || reach != kNowhere;
     const std::string_view text =
-        std::string_view(window_).substr(0, reach == kNone ? kNone : reach + 1);
+        std::string_view(window_).substr(0, reach == kNowhere ? kNowhere : reach + 1);
     try {
       const std::optional<RegexMatch> match = is_settled
                                                   ? pattern_->regex.search(text, from_)

@@ -12,7 +12,6 @@
 namespace muster::metrics {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr size_t kLongestQuoted = 40;
 constexpr std::string_view kMinusSign = "\u2212";
 
@@ -20,7 +19,7 @@ constexpr std::string_view kMinusSign = "\u2212";
 std::string_view first_field(std::string_view text) {
   for (const std::string_view separator : {",", ";", "|", "\uFF0C", "\u3002"}) {
     const size_t at = text.find(separator);
-    if (at == kNone) continue;
+    if (at == kNowhere) continue;
     const std::string_view next = trim(text.substr(at + separator.size()));
     if (next.empty() || is_letter(next[0]) || (next[0] & 0x80) != 0) text = text.substr(0, at);
   }

@@ -41,7 +41,7 @@ std::string chart(const Samples& samples, float top, bool shows_peaks = false) {
   return text;
 }
 
-std::string size_text(double mebibytes) {
+std::string size_or_mark(double mebibytes) {
   return std::isnan(mebibytes) ? "?" : format_bytes({static_cast<int64_t>(mebibytes * (1 << 20))});
 }
 
@@ -75,8 +75,8 @@ void add_gpu(Table& table, const GpuTrace& gpu) {
   table.add_row(
       {"  memory",
        {chart(gpu.memory_mib, static_cast<float>(gpu.total_mib.value_or(1)), true), Ink::kCyan},
-       fmt::format("{} of {} at the peak", size_text(describe(gpu.memory_mib).second),
-                   size_text(total))});
+       fmt::format("{} of {} at the peak", size_or_mark(describe(gpu.memory_mib).second),
+                   size_or_mark(total))});
 }
 
 }  // namespace
@@ -94,17 +94,17 @@ std::string profile_summary(double seconds, const Usage& usage, const Trace& tra
                    usage[Usage::kUserSeconds], usage[Usage::kSystemSeconds])});
   table.add_row({"memory",
                  {chart(host.memory_mib, 1, true), Ink::kCyan},
-                 size_text(usage[Usage::kPeakMemory]) + " at the peak"});
+                 size_or_mark(usage[Usage::kPeakMemory]) + " at the peak"});
   table.add_row({"disk",
                  {chart(sum_of(host.read, host.written), 1e6), Ink::kCyan},
-                 fmt::format("{} read, {} written", size_text(usage[Usage::kRead]),
-                             size_text(usage[Usage::kWritten]))});
+                 fmt::format("{} read, {} written", size_or_mark(usage[Usage::kRead]),
+                             size_or_mark(usage[Usage::kWritten]))});
   if (usage.has(Usage::kHostReceived)) {
     table.add_row(
         {"network",
          {chart(sum_of(host.received, host.sent), 1e6), Ink::kCyan},
-         fmt::format("{} in, {} out (whole machine)", size_text(usage[Usage::kHostReceived]),
-                     size_text(usage[Usage::kHostSent]))});
+         fmt::format("{} in, {} out (whole machine)", size_or_mark(usage[Usage::kHostReceived]),
+                     size_or_mark(usage[Usage::kHostSent]))});
   }
   for (const GpuTrace& gpu : trace.gpus) add_gpu(table, gpu);
   if (trace.gpus.empty() && unused_cards > 0 && !host.time.empty()) {

@@ -27,7 +27,7 @@ constexpr int kTimeBetweenPerCost = 20;
 constexpr Duration kFrameInterval = 100ms;
 constexpr Duration kClockInterval = 1s;
 
-std::string describe(const Capacity& capacity) {
+std::string describe_room(const Capacity& capacity) {
   if (capacity.place != Place::kLocal) return fmt::format("on {}", title_of(capacity.place));
   std::vector<std::string> limits;
   if (capacity.tasks) limits.push_back(count_of(*capacity.tasks, "task") + " at once");
@@ -64,7 +64,8 @@ void ProgressReport::began(const Campaign& campaign, const Capacity& capacity,
   if (counts_[State::kPending] != counts_.total()) {
     opening += fmt::format(" ({})", format_counts(counts_, Style()));
   }
-  note(fmt::format("{} in {}, {}", opening, os::short_path(campaign.run_dir), describe(capacity)));
+  note(fmt::format("{} in {}, {}", opening, os::short_path(campaign.run_dir),
+                   describe_room(capacity)));
   if (const int64_t active = counts_[State::kRunning] + counts_[State::kQueued]; active > 0) {
     note(fmt::format("adopting {} from an earlier runner", count_of(active, "task")));
   }

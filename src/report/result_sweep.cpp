@@ -21,7 +21,7 @@ bool is_seed(const ResultColumn& column) {
   return name.ends_with("seed") || name.starts_with("seed") || names.contains(name);
 }
 
-bool varies(const Rows& rows, size_t column) {
+bool is_swept(const Rows& rows, size_t column) {
   const std::string first = text_in((*rows.front())[column]);
   return std::ranges::any_of(
       rows, [&](const ResultRow* row) { return text_in((*row)[column]) != first; });
@@ -40,7 +40,7 @@ Sweep sweep_of(const Results& results, Rows rows, const std::optional<Places>& s
       sweep.metrics.push_back(place);
     }
     if (column.name == kSideColumn) sweep.side = place;
-    if (column.source != Source::kParam || !varies(sweep.rows, place)) continue;
+    if (column.source != Source::kParam || !is_swept(sweep.rows, place)) continue;
     if (seeds ? std::ranges::count(*seeds, place) > 0 : is_seed(column)) {
       sweep.seeds.push_back(place);
     } else if (column.role != Param::Role::kDerived && !column.name.starts_with("jube_wp_")) {

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int64_t kSmallRun = 20;
 constexpr size_t kMostRunningShown = 20;
-constexpr int64_t kMostFailuresInFull = 3;
+constexpr int64_t kMostFailuresWithLogs = 3;
 constexpr int64_t kMostFailuresShown = 10;
 constexpr size_t kMostReasonsPerStep = 5;
 
@@ -120,7 +120,7 @@ void StatusPage::add_to_lists(const TaskView& task) {
   if (state != State::kFailed || counts_[state] > kMostFailuresShown) return;
   failures_ += fmt::format("  task {} ({}): {}\n", record.id, label_of(record.step, record.params),
                            printable(record.reason));
-  if (counts_[state] <= kMostFailuresInFull && record.start) {
+  if (counts_[state] <= kMostFailuresWithLogs && record.start) {
     failures_ += failure_details(task.dir, style_);
   }
 }

@@ -27,7 +27,7 @@ std::string path_of(const std::string& folder, int64_t number) {
   return fmt::format("{}/{}", folder, number);
 }
 
-int64_t highest_number(const std::string& folder) {
+int64_t newest_lease(const std::string& folder) {
   int64_t highest = 0;
   for (const std::string& name : os::list_whole_folder(folder)) {
     highest = std::max(highest, parse_integer(name).value_or(0));
@@ -63,7 +63,7 @@ std::unique_ptr<Lease> Lease::take(const std::string& folder) {
   // Hosts' clocks differ, so the age of a lease is measured on the file server's.
   const Timestamp now = modified_at(os::open_file(draft, O_RDONLY));
 
-  const int64_t last = highest_number(folder);
+  const int64_t last = newest_lease(folder);
   const bool is_free = !live_holder(path_of(folder, last), now);
   const std::string next = path_of(folder, last + 1);
   bool is_ours = is_free && ::link(draft.c_str(), next.c_str()) == 0;
@@ -74,13 +74,13 @@ std::unique_ptr<Lease> Lease::take(const std::string& folder) {
     is_ours = file && os::write_all(file.get(), Holder::this_process().encode());
   }
   os::remove_file(draft);
-  if (!is_ours || highest_number(folder) != last + 1) return nullptr;
+  if (!is_ours || newest_lease(folder) != last + 1) return nullptr;
   os::remove_file(path_of(folder, last));
   return std::make_unique<Lease>(folder, last + 1);
 }
 
 std::optional<Holder> Lease::holder(const std::string& folder) {
-  return live_holder(path_of(folder, highest_number(folder)), os::wall_clock());
+  return live_holder(path_of(folder, newest_lease(folder)), os::wall_clock());
 }
 
 Lease::Lease(std::string folder, int64_t number)
@@ -102,7 +102,7 @@ bool Lease::is_held() const {
   // The wall clock, unlike the steady one, goes on while the machine sleeps.
   const Timestamp now = os::wall_clock();
   if (now - confirmed_.load() < 1s) return true;
-  if (highest_number(folder_) != number_) return false;
+  if (newest_lease(folder_) != number_) return false;
   confirmed_ = now;
   return true;
 }

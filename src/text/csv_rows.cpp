@@ -8,7 +8,6 @@
 namespace muster::csv {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr std::string_view kSeparators = "\t;,";  // A tie goes to the one that is rarer in text.
 constexpr std::string_view kFence = "```";
 constexpr size_t kRowsToJudgeBy = 200;
@@ -34,7 +33,7 @@ Body find_body(std::string_view text) {
     if (unquoted.size() > 4 && to_lower(unquoted.substr(0, 4)) == "sep=" &&
         !is_word_character(unquoted[4])) {
       body.separator = unquoted[4];
-    } else if (line.find_first_not_of(" \t;,") != kNone && !line.starts_with("# ") &&
+    } else if (line.find_first_not_of(" \t;,") != kNowhere && !line.starts_with("# ") &&
                !line.starts_with(kFence)) {
       break;
     }
@@ -85,10 +84,10 @@ class Splitter {
   std::optional<Cell> quoted_cell() {
     const size_t open = at_;
     size_t close = text_.find('"', open + 1);
-    while (close != kNone && text_.substr(close).starts_with("\"\"")) {
+    while (close != kNowhere && text_.substr(close).starts_with("\"\"")) {
       close = text_.find('"', close + 2);
     }
-    if (close == kNone) return std::nullopt;
+    if (close == kNowhere) return std::nullopt;
     at_ = close + 1;
     skip_spaces();
     if (!at_cell_end()) return std::nullopt;
@@ -112,7 +111,7 @@ bool starts_table_below_notes(std::span<const Row> rows, size_t index) {
   if (!row.after_gap || count_numbers(row) == row.filled()) return false;
   // A single column has no width to go by, but a title is a phrase and a name is one word.
   if (row.filled() == 1) {
-    return index == 1 && rows[0].filled() == 1 && rows[0].cells[0].text.find(' ') != kNone &&
+    return index == 1 && rows[0].filled() == 1 && rows[0].cells[0].text.find(' ') != kNowhere &&
            is_identifier(row.cells[0].text) &&
            std::ranges::all_of(rows, [](const Row& other) { return other.filled() == 1; });
   }
@@ -178,7 +177,7 @@ size_t Row::filled() const {
 
 Sheet read_sheet(std::string_view text) {
   const Body body = find_body(text);
-  return read_with(body, body.separator ? *body.separator : guess_separator(body), kNone);
+  return read_with(body, body.separator ? *body.separator : guess_separator(body), kNowhere);
 }
 
 }  // namespace muster::csv

@@ -10,7 +10,7 @@
 namespace muster {
 namespace {
 
-constexpr size_t kDeepestNesting = 200;
+constexpr size_t kDeepestJson = 200;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 Json number_of(double number) { return {.kind = Json::Kind::kNumber, .number = number}; }
@@ -86,7 +86,7 @@ class TreeBuilder {
   }
   bool open(Json::Kind kind) {
     open_.push_back({.kind = kind});
-    return open_.size() <= kDeepestNesting;
+    return open_.size() <= kDeepestJson;
   }
   bool close() {
     Json finished = std::move(open_.back());

@@ -9,10 +9,6 @@
 namespace muster {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
-bool is_one_of(char c, std::string_view characters) { return characters.find(c) != kNone; }
-
 // The length of the set, such as "[^]a-z]", at the front of `text`. All of it if never closed.
 size_t length_of_set(std::string_view text) {
   const size_t first = text.starts_with("[^") ? 2 : 1;
@@ -22,7 +18,7 @@ size_t length_of_set(std::string_view text) {
       ++i;
     } else if (text.substr(i).starts_with("[:")) {
       const size_t end = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz", i + 2);
-      if (end != kNone && text.substr(end).starts_with(":]")) i = end + 1;
+      if (end != kNowhere && text.substr(end).starts_with(":]")) i = end + 1;
     }
   }
   return text.size();

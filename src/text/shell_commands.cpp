@@ -9,16 +9,16 @@
 namespace muster::shell {
 namespace {
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
 }
 
 bool leads_to_command(std::string_view word) {
-  return is_one_of(word, {"if", "then", "elif", "else", "while", "until", "do", "time", "!"});
+  return is_among(word, {"if", "then", "elif", "else", "while", "until", "do", "time", "!"});
 }
 
 bool compares_numbers(std::string_view word) {
-  return is_one_of(word, {"-eq", "-ne", "-lt", "-le", "-gt", "-ge"});
+  return is_among(word, {"-eq", "-ne", "-lt", "-le", "-gt", "-ge"});
 }
 
 // For places where bash evaluates a word a second time, so that quotes do not protect it.

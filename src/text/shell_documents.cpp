@@ -10,8 +10,6 @@
 namespace muster::shell {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 bool is_continued(std::string_view line) {
   const size_t backslashes = line.size() - (line.find_last_not_of('\\') + 1);
   return backslashes % 2 == 1;
@@ -22,7 +20,8 @@ std::string delimiter_for(const std::string& body, const std::string& wanted) {
   const std::string text = body + replace_all(body, "\\\n", "");
   const std::string stem = is_identifier(wanted) ? wanted : "EOF";
   std::string delimiter = stem;
-  for (size_t n = 1; text.find(delimiter) != kNone; ++n) delimiter = fmt::format("{}_{}", stem, n);
+  for (size_t n = 1; text.find(delimiter) != kNowhere; ++n)
+    delimiter = fmt::format("{}_{}", stem, n);
   return delimiter;
 }
 
@@ -37,7 +36,7 @@ std::string Composer::compose_document(bool expands) && {
     }
     const ShellPiece& value = take_value();
     // Bash uses this byte as an escape of its own, and loses it here inside $( ).
-    if (value.text.find('\x01') != kNone) {
+    if (value.text.find('\x01') != kNowhere) {
       refuse(value, "bash may drop the byte 0x01 from a here-document with a quoted delimiter",
              "take the quotes off the delimiter, or pass the value as an argument");
     }
@@ -59,7 +58,7 @@ Composer::HereDocument Composer::here_document_operator() {
       continue;
     }
     if (c == '\\' &&
-        (quote == 0 || (quote == '"' && std::string_view("\\\"$`").find(peek(1)) != kNone))) {
+        (quote == 0 || (quote == '"' && std::string_view("\\\"$`").find(peek(1)) != kNowhere))) {
       document.expands = false;
       copy(1);
     }
@@ -100,7 +99,7 @@ void Composer::here_document_bodies(std::vector<HereDocument>& documents) {
     const size_t start = at_;
     const std::optional<std::string> source = take_body(document);
     const std::string_view original = script_.substr(start, at_ - start);
-    if (original.find(kSlot) == kNone) {
+    if (original.find(kSlot) == kNowhere) {
       out_ += original;
       continue;
     }

@@ -11,10 +11,6 @@
 namespace muster::shell {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
-bool is_one_of(char c, std::string_view characters) { return characters.find(c) != kNone; }
-
 // Whether `value` means only itself inside ${ }, after the text `before` it in those braces.
 bool is_safe_in_parameter(std::string_view before, std::string_view value) {
   if (before.starts_with('#') || before.starts_with('!')) before.remove_prefix(1);
@@ -22,7 +18,7 @@ bool is_safe_in_parameter(std::string_view before, std::string_view value) {
   while (!before.empty() && is_word_character(before[0])) before.remove_prefix(1);
   if (before.starts_with('[')) {
     const size_t close = before.rfind(']');
-    if (close == kNone || std::ranges::count(before, '[') > std::ranges::count(before, ']')) {
+    if (close == kNowhere || std::ranges::count(before, '[') > std::ranges::count(before, ']')) {
       return is_made_of(value, "_");
     }
     before.remove_prefix(close + 1);
@@ -139,7 +135,7 @@ void Composer::backticks(bool in_double_quotes) {
     if (escapes && is_one_of(peek(length + 1), special)) ++length;
     inner += peek(length++);
   }
-  if (inner.find(kSlot) == kNone) {
+  if (inner.find(kSlot) == kNowhere) {
     copy(length);
   } else {
     append_escaped(out_, Composer(inner, values_, depth_).compose_commands(),

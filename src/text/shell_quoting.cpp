@@ -9,16 +9,14 @@
 namespace muster::shell {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 bool has_any(std::string_view text, std::string_view characters) {
-  return text.find_first_of(characters) != kNone;
+  return text.find_first_of(characters) != kNowhere;
 }
 
 // Whether an '=' in `value` would turn the word into NAME=... or NAME+=...
 bool makes_assignment(std::string_view before, std::string_view value) {
   const size_t equals = value.find('=');
-  if (equals == kNone) return false;
+  if (equals == kNowhere) return false;
   std::string name = std::string(before).append(value.substr(0, equals));
   if (name.ends_with('+')) name.pop_back();
   return is_identifier(name) || name.ends_with(']');
@@ -28,7 +26,7 @@ bool makes_assignment(std::string_view before, std::string_view value) {
 
 bool is_made_of(std::string_view text, std::string_view others) {
   return !text.empty() && std::ranges::all_of(text, [&](char c) {
-    return is_letter(c) || is_digit(c) || others.find(c) != kNone;
+    return is_letter(c) || is_digit(c) || others.find(c) != kNowhere;
   });
 }
 
@@ -102,7 +100,7 @@ void append_in_dollar_quotes(std::string& out, std::string_view text) {
 
 void append_escaped(std::string& out, std::string_view text, std::string_view special) {
   for (const char c : text) {
-    if (special.find(c) != kNone) out += '\\';
+    if (special.find(c) != kNowhere) out += '\\';
     out += c;
   }
 }

@@ -11,8 +11,6 @@
 namespace muster::yaml {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 // Each of these is masked by one of the code points that Unicode sets aside for a program's own
 // use.
 constexpr std::string_view kPunctuation = "{}[],:#?";
@@ -20,7 +18,7 @@ constexpr char32_t kFirstMask = 0xFDD0;
 
 void append_masked(std::string& out, std::string_view text) {
   for (const char c : text) {
-    if (const size_t index = kPunctuation.find(c); index != kNone) {
+    if (const size_t index = kPunctuation.find(c); index != kNowhere) {
       append_utf8(out, kFirstMask + static_cast<char32_t>(index));
     } else {
       out += c;
@@ -31,9 +29,9 @@ void append_masked(std::string& out, std::string_view text) {
 std::string mask_templates(std::string_view text) {
   std::string out;
   for (std::string_view line : split(text, '\n')) {
-    for (size_t open = 0, close = 0; close != kNone && (open = line.find("{{")) != kNone;) {
+    for (size_t open = 0, close = 0; close != kNowhere && (open = line.find("{{")) != kNowhere;) {
       close = line.find("}}", open);
-      const size_t end = (close == kNone ? open : close) + 2;
+      const size_t end = (close == kNowhere ? open : close) + 2;
       out += line.substr(0, open);
       append_masked(out, line.substr(open, end - open));
       line.remove_prefix(end);
@@ -76,7 +74,7 @@ Event collection(Event::Kind kind, const Start& start, bool in_brackets) {
           .tag = string_of(start.tag)};
 }
 
-Event convert(const yaml_event_t& event) {
+Event to_event(const yaml_event_t& event) {
   const auto& data = event.data;
   switch (event.type) {
     case YAML_SCALAR_EVENT:
@@ -122,7 +120,7 @@ Event EventReader::next() {
   } while (raw.type == YAML_STREAM_START_EVENT || raw.type == YAML_DOCUMENT_END_EVENT);
   const std::unique_ptr<yaml_event_t, void (*)(yaml_event_t*)> owner(&raw, yaml_event_delete);
 
-  Event event = convert(raw);
+  Event event = to_event(raw);
   event.begin = offset_of(raw.start_mark.index);
   event.end = offset_of(raw.end_mark.index);
   if (!masked_.empty()) event.text = unmask(event.text);

@@ -10,13 +10,14 @@
 namespace muster::yaml {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr size_t kLongestExample = 100;
 constexpr const char* kQuoteIt = "put the whole value in single quotes";
 constexpr const char* kAlignKeys =
     "indent the keys of one map alike, and put a colon and a space after each";
 
-bool contains(std::string_view text, std::string_view piece) { return text.find(piece) != kNone; }
+bool contains(std::string_view text, std::string_view piece) {
+  return text.find(piece) != kNowhere;
+}
 
 // What is known about one error.
 struct Scene {
@@ -110,10 +111,10 @@ std::optional<Mistake> look_alike(const Scene& scene) {
                                                         : scene.error.offset;
   const size_t start = scene.line_start(culprit);
   const std::string_view line = scene.rest_of_line(start);
-  if (const size_t found = line.find("\u00A0"); found != kNone) {
+  if (const size_t found = line.find("\u00A0"); found != kNowhere) {
     return Mistake{start + found, 2, "this is a no-break space", "type an ordinary space instead"};
   }
-  if (const size_t found = line.find("\uFF1A"); found != kNone) {
+  if (const size_t found = line.find("\uFF1A"); found != kNowhere) {
     return Mistake{start + found, 3, "this is a full-width colon", "type ':' and a space instead"};
   }
   return std::nullopt;
@@ -163,7 +164,7 @@ std::string advise_quotes(std::string_view value) {
   if (value.size() > kLongestExample || contains(value, "\n")) {
     return fmt::format("{}, or write '|' and the value on indented lines below", kQuoteIt);
   }
-  if (contains(value, "'") && value.find_first_of("\"\\") == kNone) {
+  if (contains(value, "'") && value.find_first_of("\"\\") == kNowhere) {
     return fmt::format("put it in quotes: \"{}\"", value);
   }
   return fmt::format("put it in quotes: '{}'", replace_all(std::string(value), "'", "''"));

@@ -19,9 +19,9 @@ constexpr double kLargestCount = 1e9;
 constexpr double kLargestAmount = 1e18;
 constexpr int kNoExitCode = -1;
 
-class Reader {
+class DemandReader {
  public:
-  Reader(const Job& job, const classad::Ad& ad, const classad::Ad& machine)
+  DemandReader(const Job& job, const classad::Ad& ad, const classad::Ad& machine)
       : job_(job), ad_(ad), machine_(machine) {}
 
   Value value(std::string_view attribute) const {
@@ -72,7 +72,7 @@ class Reader {
 
 Kind kind_of(const Job& job, const classad::Ad& ad, const classad::Ad& machine, const Site& site,
              Duration grace) {
-  const Reader reader(job, ad, machine);
+  const DemandReader reader(job, ad, machine);
   Kind kind{.retries = reader.count("JobMaxRetries", 0),
             .priority = static_cast<int>(reader.number("JobPrio").value_or(0))};
   Request& request = kind.request;

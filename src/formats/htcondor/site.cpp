@@ -13,7 +13,7 @@ namespace {
 using classad::Value;
 
 // A shell or YAML has mostly taken the quotes off a string.
-Value value_in(const std::string& text) {
+Value site_value_in(const std::string& text) {
   try {
     const classad::Expression expression = classad::parse(text);
     const bool is_plain = expression->kind != classad::Node::Kind::kBinary &&
@@ -31,18 +31,18 @@ const std::vector<yaml::Entry>& entries_of(const yaml::Node& node, const char* e
   return node.entries;
 }
 
-Value value_of(const yaml::Node& node) {
+Value site_value_of(const yaml::Node& node) {
   if (node.is_map()) throw Mistake(node.span, "an attribute holds one value or a list");
-  if (node.is_scalar()) return node.quoted ? Value::string(node.text) : value_in(node.text);
+  if (node.is_scalar()) return node.quoted ? Value::string(node.text) : site_value_in(node.text);
   Value::List items;
-  for (const yaml::Node& item : node.items) items.push_back(value_of(item));
+  for (const yaml::Node& item : node.items) items.push_back(site_value_of(item));
   return Value::list(std::move(items));
 }
 
 classad::Ad read_attributes(const yaml::Node& node) {
   classad::Ad ad;
   for (const yaml::Entry& entry : entries_of(node, "{HasWeka: true}"))
-    ad.set(entry.key.text, value_of(entry.value));
+    ad.set(entry.key.text, site_value_of(entry.value));
   return ad;
 }
 
@@ -120,7 +120,7 @@ Site read_site(const yaml::Node& config, const std::vector<std::string>& assignm
       throw UsageError(fmt::format("--attr: '{}' is not of the form NAME=VALUE", assignment),
                        "for example: --attr HasWeka=true");
     }
-    site.given.set(name, value_in(std::string(trim(assignment.substr(equals + 1)))));
+    site.given.set(name, site_value_in(std::string(trim(assignment.substr(equals + 1)))));
   }
   return site;
 }

@@ -10,7 +10,7 @@
 namespace muster::jube {
 namespace {
 
-constexpr int kDeepestNesting = 100;
+constexpr int kDeepestBracket = 100;
 
 class Condition {
  public:
@@ -42,7 +42,7 @@ class Condition {
   }
 
   bool one(int depth) {
-    if (depth > kDeepestNesting) fail();
+    if (depth > kDeepestBracket) fail();
     if (take('!')) return !one(depth + 1);
     if (take('(')) {
       const bool result = any(depth + 1);

@@ -15,7 +15,7 @@
 namespace muster::jube {
 namespace {
 
-constexpr size_t kDeepestNesting = 64;
+constexpr size_t kDeepestElement = 64;
 
 // `buffer` was parsed in place, so names point into it.
 Element element_of(const pugi::xml_node& node, const std::shared_ptr<const SourceFile>& file,
@@ -24,8 +24,8 @@ Element element_of(const pugi::xml_node& node, const std::shared_ptr<const Sourc
     return SourceSpan{file, static_cast<size_t>(name - buffer), std::strlen(name)};
   };
   Element element{.name = node.name(), .span = span_of(node.name())};
-  if (depth > kDeepestNesting) {
-    refuse(element.span, fmt::format("elements are nested more than {} deep", kDeepestNesting));
+  if (depth > kDeepestElement) {
+    refuse(element.span, fmt::format("elements are nested more than {} deep", kDeepestElement));
   }
   for (const pugi::xml_attribute& attribute : node.attributes()) {
     element.attributes.push_back({attribute.name(), attribute.value(), span_of(attribute.name())});

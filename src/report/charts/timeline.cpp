@@ -14,8 +14,8 @@ using enum Canvas::Anchor;
 using Span = Timeline::Span;
 using Track = std::vector<const Span*>;  // Spans that do not overlap, in their order.
 
-constexpr double kWidth = 1040;
-constexpr double kRight = kWidth - 30;
+constexpr double kTimelineWidth = 1040;
+constexpr double kRight = kTimelineWidth - 30;
 constexpr double kLongestName = 200;
 constexpr double kWantedHeight = 420;
 constexpr double kThickestTrack = 20;
@@ -70,8 +70,8 @@ Clock clock_for(double seconds, double left) {
           size, Scale({}, {0, seconds / size}, Scale::Ends::kTight), left};
 }
 
-void paint(const Track& track, const Clock& clock, double y, double thickness, bool merges,
-           Canvas& canvas) {
+void paint_of_span(const Track& track, const Clock& clock, double y, double thickness, bool merges,
+                   Canvas& canvas) {
   for (size_t i = 0; i < track.size(); ++i) {
     const Span& first = *track[i];
     while (merges && i + 1 < track.size() && colour_of(*track[i + 1]) == colour_of(first) &&
@@ -124,7 +124,7 @@ std::string draw(const Timeline& chart, const std::string& title) {
     return std::max(thickness * static_cast<double>(tracks.size()), kLineHeight);
   };
 
-  Canvas canvas(kWidth);
+  Canvas canvas(kTimelineWidth);
   const Clock clock = clock_for(end, left);
   const double top = canvas.legend("", legend_of(chart), left) + kLaneGap;
   double bottom = top;
@@ -145,8 +145,8 @@ std::string draw(const Timeline& chart, const std::string& title) {
     canvas.text(left - 8, y + height / 2, fitted(chart.lanes[lane].name, kLongestName), kEnd);
     const double each = height / static_cast<double>(lanes[lane].size());
     for (size_t track = 0; track < lanes[lane].size(); ++track) {
-      paint(lanes[lane][track], clock, y + each * static_cast<double>(track), each,
-            span_count > kMostSingleSpans, canvas);
+      paint_of_span(lanes[lane][track], clock, y + each * static_cast<double>(track), each,
+                    span_count > kMostSingleSpans, canvas);
     }
     y += height + kLaneGap;
   }

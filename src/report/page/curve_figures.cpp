@@ -13,8 +13,8 @@ constexpr size_t kShortestCurve = 3;
 constexpr size_t kMostSeeds = 10;
 constexpr size_t kMostPoints = 200;
 constexpr size_t kMostValues = 8000;
-constexpr size_t kMostFigures = 18;
-constexpr double kLogRatio = 20;
+constexpr size_t kMostCurveFigures = 18;
+constexpr double kCurveLogRatio = 20;
 
 using Curves = std::map<std::string, Curve>;
 
@@ -70,7 +70,7 @@ class CurvePlotter {
       for (const charts::Point& point : chart.series.back().points) ys.push_back(point.y);
     }
     if (chart.series.empty()) return std::nullopt;
-    chart.y.is_log = charts::suits_log_axis(ys, kLogRatio);
+    chart.y.is_log = charts::suits_log_axis(ys, kCurveLogRatio);
     wish.apply_log(chart);
     const std::string title = title_in(results_, sweep_.step, "curves of " + metric.name);
     return Figure{title, caption + spread_note(results_, sweep_, "bands") + omission_note(settings),
@@ -180,7 +180,8 @@ Figures curve_figures(const Results& results, std::span<const Sweep> sweeps,
     }
     CurvePlotter plotter(results, sweep, read);
     for (const PlotWish& wish : wishes) {
-      if (!sweep.rows.front()->has(wish.y) || (!wish.is_curve && figures.size() >= kMostFigures))
+      if (!sweep.rows.front()->has(wish.y) ||
+          (!wish.is_curve && figures.size() >= kMostCurveFigures))
         continue;
       if (auto figure = plotter.plot(wish)) figures.push_back(std::move(*figure));
     }

@@ -15,7 +15,7 @@ constexpr size_t kMostMarkers = 200;
 constexpr size_t kMostCategories = 60;
 constexpr size_t kMostFigures = 60;
 constexpr size_t kMostBytes = 3 << 19;
-constexpr double kLogRatio = 30;
+constexpr double kSweepLogRatio = 30;
 
 // A metric against one parameter. Different settings are never averaged.
 class SweepPlot {
@@ -52,7 +52,7 @@ class SweepPlot {
       for (const charts::Point& point : series.points) ys.push_back(point.y);
     }
     if (std::ranges::none_of(ys, [](double y) { return std::isfinite(y); })) return std::nullopt;
-    chart_.y.is_log = charts::suits_log_axis(ys, kLogRatio);
+    chart_.y.is_log = charts::suits_log_axis(ys, kSweepLogRatio);
     wish_.apply_log(chart_);
     const std::string title =
         title_in(results_, sweep_.step, metric.name + " against " + names_of(results_, {x_}));

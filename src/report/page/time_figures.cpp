@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr size_t kMostLanes = 64;
-constexpr size_t kMostPoints = 400;
+constexpr size_t kMostTracePoints = 400;
 
 Timestamp end_of(const Attempt& attempt, Timestamp now) {
   return std::max(attempt.outcome ? attempt.outcome->at : now, attempt.start.at);
@@ -89,10 +89,10 @@ class TraceChart {
           {i < times.size() ? times[i] : static_cast<double>(i + 1), samples[i] / unit});
     }
     chart_.x.title = times.empty() ? "sample" : "time [s]";
-    is_thinned_ |= points.size() > kMostPoints;
+    is_thinned_ |= points.size() > kMostTracePoints;
     const auto look =
         points.size() > 1 ? charts::Series::Look::kCurve : charts::Series::Look::kMarkers;
-    chart_.series.push_back({std::move(name), look, charts::thinned(points, kMostPoints)});
+    chart_.series.push_back({std::move(name), look, charts::thinned(points, kMostTracePoints)});
     return *this;
   }
 

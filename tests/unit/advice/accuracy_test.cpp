@@ -11,8 +11,6 @@
 namespace muster {
 namespace {
 
-constexpr double kGib = MadeUpRun::kGib;
-
 // A healthy run of random length, pace and noise, into which a test can put one fault.
 struct RandomRun {
   std::mt19937 random;

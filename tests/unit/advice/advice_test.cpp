@@ -12,8 +12,6 @@
 namespace muster {
 namespace {
 
-constexpr double kGib = MadeUpRun::kGib;
-
 MadeUpRun underused_run() {
   MadeUpRun run;
   run.gpu().util = run.sample(flat(22));

@@ -10,6 +10,8 @@
 
 namespace muster {
 
+inline constexpr double kGib = 1024;  // In MiB.
+
 using Shape = std::function<double(double seconds)>;
 
 inline Shape flat(double value) {
@@ -18,8 +20,6 @@ inline Shape flat(double value) {
 
 // Starts as a healthy program: one busy card of 24 GiB, fed by three cores.
 struct MadeUpRun {
-  static constexpr double kGib = 1024;
-
   Trace trace;
   Circumstances circumstances;
 
