@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/stat.h>
 
 #include <cerrno>
@@ -51,9 +50,9 @@ int __real_open(const char* path, int flags, ...);
 DIR* __real_opendir(const char* path);
 int __real_mkdir(const char* path, mode_t mode);
 
-int __wrap_posix_spawn(pid_t*, const char*, const posix_spawn_file_actions_t*,
-                       const posix_spawnattr_t*, char* const*, char* const*) {
-  return EACCES;
+pid_t __wrap_vfork() {
+  errno = EACCES;
+  return -1;
 }
 
 int __wrap_open(const char* path, int flags, ...) {

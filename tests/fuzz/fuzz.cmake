@@ -10,7 +10,7 @@ add_library(fuzz_harness OBJECT tests/fuzz/harness.cpp tests/fuzz/confinement.cp
 target_include_directories(fuzz_harness PUBLIC tests tests/unit)
 target_link_libraries(fuzz_harness PUBLIC os text)
 target_link_options(fuzz_harness PUBLIC
-                    LINKER:--wrap=posix_spawn,--wrap=open,--wrap=opendir,--wrap=mkdir)
+                    LINKER:--wrap=vfork,--wrap=open,--wrap=opendir,--wrap=mkdir)
 
 if(MUSTER_FUZZ)
   # Only the parsers are optimised, and only their coverage guides the search.
