@@ -72,11 +72,11 @@ RunFolder choose_folder(const RunOptions& options, const TaskSource& source) {
 
 // A few lines, from a sample of the tasks, and only if there is something to say.
 void print_advice(const RunFolder& folder, Duration launch_time) {
-  constexpr int64_t kMostTracesPerStep = 50;
+  constexpr int64_t kTracesPerStep = 50;
   constexpr size_t kMostFindings = 3;
   if (launch_time < std::chrono::seconds(10)) return;  // Nothing in it was long enough to judge.
   RunView view(folder);
-  print_message(run_finding_lines(advise_on_run(view, {}, kMostTracesPerStep), kMostFindings,
+  print_message(run_finding_lines(advise_on_run(view, {}, kTracesPerStep), kMostFindings,
                                   Style::of(STDERR_FILENO)));
 }
 
