@@ -57,15 +57,16 @@ void ClusterExecutor::load_batch(const std::string& batch) {
       for (const TaskId task : contents->tasks[job])
         in_batches_[{batch, task}] = {{folder.name(), job}, contents->terms[task]};
     }
-    watch(std::move(folder), contents->manifest, contents->tasks.size());
+    watch(folder, contents->manifest, contents->tasks.size());
   }
 }
 
-JobWatch& ClusterExecutor::watch(SubmissionFolder folder, const Manifest& manifest, size_t jobs) {
+JobWatch& ClusterExecutor::watch(const SubmissionFolder& folder, const Manifest& manifest,
+                                 size_t jobs) {
   const std::string name = folder.name();
   const bool is_reader = !options_.commit;
   if (!is_reader) watched_folders_[name] = folder_watch_.add(folder.path());
-  return watches_.try_emplace(name, std::move(folder), manifest, jobs, *cluster_, news_, is_reader)
+  return watches_.try_emplace(name, folder, manifest, jobs, *cluster_, news_, is_reader)
       .first->second;
 }
 

@@ -75,7 +75,7 @@ class ClusterExecutor : public Executor {
   };
 
   void load_batch(const std::string& batch);
-  JobWatch& watch(SubmissionFolder folder, const Manifest& manifest, size_t jobs);
+  JobWatch& watch(const SubmissionFolder& folder, const Manifest& manifest, size_t jobs);
   void look();
   bool has_tasks() const;
   std::vector<Question> questions() const;

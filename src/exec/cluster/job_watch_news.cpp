@@ -84,10 +84,10 @@ void JobWatch::take_status(int index, JobStatus status, Instant asked) {
   if (status.needs_removal && !is_reader_) news_.unwanted_jobs.push_back(status.id);
   job.status_at = asked;
   job.absences = 0;
-  job.status = status;
+  job.status = std::move(status);
   if (job.tasks.empty() || phase == Phase::kOver) return;
 
-  warn_if_amiss(index, status);
+  warn_if_amiss(index, *job.status);
   // Its removal may have fallen into an outage.
   if (job.is_unwanted && !job.remove_at) job.remove_at = os::now() + kRemovalInterval;
   if (travels()) {

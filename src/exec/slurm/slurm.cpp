@@ -54,7 +54,7 @@ std::vector<std::string> on_cluster(std::vector<std::string> argv, const std::st
 }
 
 // Adds what is not there yet.
-void add_statuses(std::map<std::string, JobStatuses> more, Report& report) {
+void add_statuses(std::map<std::string, JobStatuses>&& more, Report& report) {
   for (auto& [name, statuses] : more) report.statuses[name].merge(statuses);
 }
 

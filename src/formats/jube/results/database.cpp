@@ -31,7 +31,7 @@ std::string declaration_of(const Sheet& sheet, size_t column) {
   for (const Sheet::Row& row : sheet.rows) {
     if (row[column]) types.insert(row[column]->type);
   }
-  const std::string name = identifier(column_name(sheet.headings[column]));
+  std::string name = identifier(column_name(sheet.headings[column]));
   if (types.empty()) return name;
   return name + (types.contains(Type::kString)  ? " text"
                  : types.contains(Type::kFloat) ? " float"
