@@ -43,6 +43,40 @@ TaskRecord read_task(sqlite::Query& row) {
   return task;
 }
 
+#define MUSTER_ATTEMPT_COLUMNS                                                             \
+  "serial, supervisor, host, job, allocation, started, ended, ending, exit_code, signal, " \
+  "cpu_time, peak_memory, usage, reason"
+
+// Leaves the row behind the last of those columns only if the attempt has ended.
+StoreReader::StoredAttempt read_attempt(sqlite::Query& row) {
+  AttemptStarted start;
+  start.serial = static_cast<uint32_t>(row.integer());
+  start.supervisor = row.text();
+  start.host = row.text();
+  start.job = row.text();
+  start.allocation = columns::decode_allocation(row.text());
+  start.at = Timestamp(Duration(row.integer()));
+
+  const auto ended = row.optional_integer();
+  if (!ended) return {std::move(start)};
+  Outcome outcome{.at = Timestamp(Duration(*ended))};
+  outcome.ending = parse_ending(row.text()).value_or(Ending::kExited);
+  if (const auto code = row.optional_integer()) outcome.exit_code = static_cast<int>(*code);
+  outcome.signal = static_cast<int>(row.integer());
+  if (const auto time = row.optional_integer()) outcome.cpu_time = Duration(*time);
+  if (const auto peak = row.optional_integer()) outcome.peak_memory = Bytes{*peak};
+  outcome.usage = columns::decode_usage(row.text());
+  outcome.reason = row.text();
+  return {std::move(start), std::move(outcome)};
+}
+
+std::optional<Command> read_command(sqlite::Query& row) {
+  if (!row.next()) return std::nullopt;
+  return Command{.argv = columns::decode_texts(row.text()),
+                 .env = columns::decode_variables(row.text()),
+                 .cwd = row.text()};
+}
+
 // In memory. It is empty for a run that is still being created.
 Database rebuilt_database(const RunFolder& folder) {
   Database database(":memory:", Database::Access::kWrite);
@@ -177,9 +211,9 @@ std::vector<TaskTally> StoreReader::tally_tasks(const std::function<bool(TaskId)
   std::vector<TaskTally> tallies;
   // The last column is the duration of a plain success, -1 for an untouched task, and else null.
   auto row = database_.query(
-      "SELECT id, kind, reason, CASE WHEN removed THEN NULL WHEN state = 'done' AND fingerprint = "
-      "ran_fingerprint "
-      "THEN duration WHEN state = 'pending' AND attempts = 0 THEN -1 END FROM tasks ORDER BY id");
+      "SELECT id, kind, reason, CASE WHEN removed THEN NULL "
+      "WHEN state = 'done' AND fingerprint = ran_fingerprint THEN duration "
+      "WHEN state = 'pending' AND attempts = 0 THEN -1 END FROM tasks ORDER BY id");
   for (int64_t seen = 0; row.next(); ++seen) {
     const auto id = static_cast<TaskId>(row.integer());
     const auto kind = static_cast<uint64_t>(row.integer());
@@ -224,6 +258,28 @@ std::vector<TaskId> StoreReader::active_tasks() {
   return ids;
 }
 
+std::vector<StoreReader::StoredAttempt> StoreReader::attempts_up_to(TaskId id,
+                                                                    uint32_t last_serial) {
+  std::vector<StoredAttempt> attempts;
+  if (last_serial == 0) return attempts;
+  auto row = database_.query("SELECT " MUSTER_ATTEMPT_COLUMNS
+                             " FROM attempts WHERE task = ? AND serial <= ? ORDER BY serial",
+                             id, last_serial);
+  while (row.next()) attempts.push_back(read_attempt(row));
+  return attempts;
+}
+
+std::optional<Command> StoreReader::earlier_command(TaskId id, uint32_t serial) {
+  auto row = database_.query(
+      "SELECT argv, env, cwd FROM earlier_commands WHERE task = ? AND serial = ?", id, serial);
+  return read_command(row);
+}
+
+void StoreReader::copy_to(const std::string& path) {
+  if (database_.in_transaction()) database_.run_script("COMMIT");
+  database_.run("VACUUM INTO ?", path);
+}
+
 void StoreReader::for_each_metrics_digest(
     const std::function<void(TaskId, std::optional<uint64_t>)>& visit) {
   auto row = database_.query(
@@ -250,34 +306,17 @@ std::map<std::string, Duration> StoreReader::mean_success_times() {
 void StoreReader::add_attempt(TaskRecord& task) {
   if (task.progress.attempts == 0) return;
   auto row = database_.query(
-      "SELECT supervisor, host, job, allocation, started, ended, ending, exit_code, signal, "
-      "cpu_time, "
-      "peak_memory, usage, reason, metrics_digest, metrics, metric_problems "
-      "FROM attempts WHERE task = ? AND serial = ?",
+      "SELECT " MUSTER_ATTEMPT_COLUMNS
+      ", metrics_digest, metrics, metric_problems FROM attempts WHERE task = ? AND serial = ?",
       task.id, task.progress.serial);
   if (!row.next()) return;
 
-  AttemptStarted& start = task.start.emplace();
-  start.serial = task.progress.serial;
+  auto [start, outcome] = read_attempt(row);
   start.fingerprint = task.progress.fingerprint;
-  start.supervisor = row.text();
-  start.host = row.text();
-  start.job = row.text();
   if (task.progress.state != State::kQueued) task.job = start.job;
-  start.allocation = columns::decode_allocation(row.text());
-  start.at = Timestamp(Duration(row.integer()));
-
-  const auto ended = row.optional_integer();
-  if (!ended) return;
-  Outcome& outcome = task.outcome.emplace();
-  outcome.at = Timestamp(Duration(*ended));
-  outcome.ending = parse_ending(row.text()).value_or(Ending::kExited);
-  if (const auto code = row.optional_integer()) outcome.exit_code = static_cast<int>(*code);
-  outcome.signal = static_cast<int>(row.integer());
-  if (const auto time = row.optional_integer()) outcome.cpu_time = Duration(*time);
-  if (const auto peak = row.optional_integer()) outcome.peak_memory = Bytes{*peak};
-  outcome.usage = columns::decode_usage(row.text());
-  outcome.reason = row.text();
+  task.start = std::move(start);
+  task.outcome = std::move(outcome);
+  if (!task.outcome) return;
 
   if (const auto specs = row.optional_integer()) {
     task.metrics = {.found = columns::decode_metric_values(row.text()),
@@ -288,10 +327,7 @@ void StoreReader::add_attempt(TaskRecord& task) {
 
 void StoreReader::add_command(TaskRecord& task) {
   auto row = database_.query("SELECT argv, env, cwd FROM commands WHERE task = ?", task.id);
-  if (!row.next()) return;
-  task.command = {.argv = columns::decode_texts(row.text()),
-                  .env = columns::decode_variables(row.text()),
-                  .cwd = row.text()};
+  task.command = read_command(row);
 }
 
 }  // namespace muster

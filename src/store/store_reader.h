@@ -38,9 +38,20 @@ class StoreReader {
   std::vector<TaskTally> tally_tasks(const std::function<bool(TaskId)>& is_special,
                                      const std::function<void(TaskRecord&)>& visit);
 
+  struct StoredAttempt {
+    AttemptStarted start;
+    std::optional<Outcome> outcome;
+  };
+  std::vector<StoredAttempt> attempts_up_to(TaskId id, uint32_t last_serial);  // In order.
+  // That of the attempt, if a later one has taken its place as the task's command.
+  std::optional<Command> earlier_command(TaskId id, uint32_t serial);
+
   // For each task whose latest attempt has ended: by which specs its metrics were read, if at all.
   void for_each_metrics_digest(const std::function<void(TaskId, std::optional<uint64_t>)>& visit);
   std::map<std::string, Duration> mean_success_times();  // By step.
+
+  // Writes the database to a new file. Later reads may see a later moment.
+  void copy_to(const std::string& path);
 
  protected:
   explicit StoreReader(sqlite::Database database) : database_(std::move(database)) {}
