@@ -143,8 +143,8 @@ void MetricCollector::warn_of_missing(const Task& task, const MetricValues& valu
         fmt::format("task {} ({}) {} the metric '{}': {}", task.id, campaign_.label_of(task),
                     has_value ? "may lack values of" : "did not report", spec.name,
                     has_problem ? problem->substr(spec.name.size() + 2) : "nothing matched"),
-        fmt::format("compare it with the output in {}; once it is corrected, 'muster results' "
-                    "reads the logs again",
+        fmt::format("compare it with the output in {}; once it is corrected, 'muster run' "
+                    "reads the logs again and repeats no task",
                     os::short_path(campaign_.dir_of(task))));
   }
 }

@@ -12,8 +12,6 @@
 namespace muster::gpu_logs {
 namespace {
 
-constexpr double kDay = 24 * 3600;
-
 // Takes up to eight digits from the front.
 std::optional<int> take_number(std::string_view& text) {
   size_t length = 0;

@@ -7,6 +7,8 @@
 
 namespace muster::gpu_logs {
 
+constexpr double kDay = 24 * 3600;
+
 // Seconds since 1970, or since midnight where there is no date. Takes "2024/11/23 12:23:29.950",
 // ISO 8601, "20241123 12:23:29", "12:23:29" and what `date` prints. The zone is passed over.
 std::optional<double> parse_clock(std::string_view text);

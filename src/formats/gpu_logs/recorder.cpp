@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "formats/gpu_logs/clock.h"
+
 namespace muster::gpu_logs {
 namespace {
 
@@ -89,7 +91,6 @@ void Recorder::turn_days_into_seconds() {
   constexpr double kYear2000 = 36'526;
   constexpr double kYear2100 = 73'051;
   constexpr double kLongestStep = 0.005;
-  constexpr double kDay = 24 * 3600;
   if (!(origin_ >= kYear2000 && origin_ < kYear2100)) return;
   std::vector<std::vector<double>*> clocks{&log_.trace.host.time};
   for (auto& [index, card] : cards_) clocks.push_back(&card.trace.time);

@@ -132,19 +132,19 @@ std::string draw(const LineChart& chart, const std::string& title) {
 }
 
 std::string sparkline(std::span<const Point> points, double top) {
-  constexpr double kWidth = 96;
-  constexpr double kHeight = 20;
+  constexpr double kSparkWidth = 96;
+  constexpr double kSparkHeight = 20;
   if (points.size() < 2) return "";
   for (const Point& point : points) top = std::fmax(top, point.y);
-  const double step = kWidth / static_cast<double>(points.size() - 1);
+  const double step = kSparkWidth / static_cast<double>(points.size() - 1);
   std::string path;
   for (size_t i = 0; i < points.size(); ++i) {
     path += fmt::format("L{:.0f} {:.0f}", static_cast<double>(i) * step,
-                        kHeight * (1 - std::fmax(points[i].y / top, 0)));
+                        kSparkHeight * (1 - std::fmax(points[i].y / top, 0)));
   }
   return fmt::format(
       R"(<svg class="spark" width="{0}" height="{1}" aria-hidden="true"><path d="M0 {1}{2}V{1}z"/></svg>)",
-      kWidth, kHeight, path);
+      kSparkWidth, kSparkHeight, path);
 }
 
 std::vector<Point> thinned(std::span<const Point> points, size_t most) {
