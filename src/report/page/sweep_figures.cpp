@@ -94,7 +94,7 @@ class SweepPlot {
     const std::optional<size_t> wanted = wish_.by ? wish_.by : sweep_.side;
     for (const size_t column : wanted ? Places{*wanted} : others_) {
       if (colour_by.empty() && group_rows(sweep_.rows, {column}).size() <= charts::kColours)
-        colour_by = {column};
+        colour_by.assign(1, column);
     }
     Places setting = others_;
     setting.push_back(x_);
