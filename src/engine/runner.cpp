@@ -354,6 +354,7 @@ void Runner::interrupt() {
   ledger_.close();
   leave_clusters();
   if (is_second && !leave_at_) leave_at_ = os::now() + kKillPatience;
+  for (const TaskIndex index : lined_up_) stop(index, Urgency::kGentle);
   Duration time_to_save{};
   for (const auto& [index, start] : active_) {
     stop(index, is_second ? Urgency::kAtOnce : Urgency::kGentle);
@@ -405,7 +406,10 @@ void Runner::leave_full_disk(const std::string& message) {
     poller.wake_at(limit);
     run.executor().local().prepare(poller);
     poller.wait();
-    running -= std::min(running, run.executor().local().collect(poller).size());
+    for (const Event& event : run.executor().local().collect(poller)) {
+      if (std::holds_alternative<AttemptStarted>(event.what)) ++running;
+      if (std::holds_alternative<AttemptEnded>(event.what) && running > 0) --running;
+    }
   }
   if (running == 0) throw DiskFullError(message);
   throw DiskFullError(fmt::format("{}; {} still running, and will be adopted", message,

@@ -16,7 +16,7 @@ void Channel::send(std::string line) {
   }
 }
 
-void Channel::receive() {
+bool Channel::receive() {
   static std::array<char, 65536> buffer;
   const ssize_t count = ::recv(fd(), buffer.data(), buffer.size(), MSG_DONTWAIT);
   if (count > 0) {
@@ -24,6 +24,7 @@ void Channel::receive() {
   } else if (count == 0 || (errno != EAGAIN && errno != EINTR)) {
     socket_ = os::Fd();
   }
+  return count > 0;
 }
 
 std::optional<std::string> Channel::take_line() {

@@ -21,8 +21,8 @@ class Channel {
   // If the other side is gone, receive() will tell.
   void send(std::string line);
 
-  // Reads what has arrived. Call it when fd() is ready.
-  void receive();
+  // Reads some of what has arrived, without waiting. False if there was nothing.
+  bool receive();
   std::optional<std::string> take_line();
 
  private:

@@ -83,6 +83,9 @@ class Supervisor {
 
   std::optional<Order> next_order() {
     for (;;) {
+      // A runner that came before the last end was recorded has not waited for this supervisor, and
+      // may give the lined-up task to another. So the old one must be seen alive after that.
+      while (channel_.is_open() && channel_.receive()) continue;
       while (const auto line = channel_.take_line()) {
         if (line->starts_with("run ")) return decode_order(FieldReader(*line));
         hear(*line, nullptr);

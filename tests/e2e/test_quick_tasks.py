@@ -1,11 +1,12 @@
 """Tasks so short that each is lined up behind another keep every promise of the slow ones."""
 
 import collections
+import resource
 import signal
 
 import pytest
 from harness import hold, wait_until
-from mishaps import crash, exit_of, wait_for_lines
+from mishaps import crash, exit_of, output_of, wait_for_lines
 
 COUNT = 600
 
@@ -55,6 +56,36 @@ def test_each_runs_once_however_often_the_runner_is_killed(project):
     assert {task["attempts"] for task in project.tasks()} == {1}
 
 
+def stall_between_two_tasks(project):
+    """The end of task 101 cannot be recorded until the function that this gives is called."""
+    sweep(project, "test $0 != 100 || { prlimit --pid $PPID --fsize=1: ; echo $PPID >stalled; }")
+    runner = project.start("run", "c.yaml", "-j", 1)
+    supervisor = int(wait_for_lines(project, "stalled", 1)[0])
+    limit = resource.getrlimit(resource.RLIMIT_FSIZE)
+    wait_until(lambda: len(project.processes()) == 2, "the task's end")
+    return runner, lambda: resource.prlimit(supervisor, resource.RLIMIT_FSIZE, limit)
+
+
+def test_a_supervisor_that_stalls_between_two_does_not_start_what_a_new_runner_has(project):
+    runner, go_on = stall_between_two_tasks(project)
+    crash(runner)
+    runner = project.start("run", "c.yaml", "-j", 2)
+    wait_for_lines(project, "started", COUNT)
+    go_on()
+    assert exit_of(runner) == 0
+    wait_until(lambda: not project.processes())
+    assert sorted(started(project)) == list(range(COUNT))
+
+
+def test_none_starts_after_an_interruption(project):
+    runner, go_on = stall_between_two_tasks(project)
+    runner.send_signal(signal.SIGINT)
+    wait_until(lambda: "interrupted" in output_of(project))
+    go_on()
+    assert exit_of(runner) == 130
+    assert started(project) == list(range(101))
+
+
 def test_a_killed_supervisor_costs_one_attempt(project):
     sweep(project, "test $(($0 % 100))$MUSTER_ATTEMPT != 991 || kill -9 $PPID")
     project.run("-j", 2)
@@ -94,3 +125,11 @@ def test_the_summary_of_a_large_run_counts_every_state(project):
     page = project.muster("status").stdout
     for words in ("299 done", "1 failed", "300 pending", "task 251", "1 finished task has changed"):
         assert words in page
+
+
+def test_a_small_run_lists_every_task_however_many_it_once_had(project):
+    for values in ("{range: 120}", "[201, 202, 203]"):
+        project.campaign(f"params: {{n: {values}}}\nrun: ['true']")
+        project.run()
+    page = project.muster("status").stdout
+    assert all(str(n) in page for n in (201, 202, 203))
