@@ -90,7 +90,7 @@ void OpenRun::commit_unpublished() {
 
 void OpenRun::settle() {
   commit();
-  store_.sync_history();
+  store_.settle();
   executors_.tidy();
   if (os::exists(jobs_folder(folder_.path())) && store_.active_tasks().empty())
     clear_away_jobs(jobs_folder(folder_.path()));

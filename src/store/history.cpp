@@ -35,36 +35,55 @@ void for_each_line(int fd, int64_t offset, const Visit& visit) {
   }
 }
 
-int64_t end_of_whole_transactions(const std::string& path, int fd, int64_t offset) {
+struct Survey {
+  HistoryExtent whole;
+  int64_t end_of_held = 0;  // Where the transactions that the database lacks begin.
+  int64_t last_commit = 0;  // Also beyond damage.
+};
+
+Survey survey(int fd, int64_t held) {
+  Survey found;
   uint64_t checksum = 0;
   bool is_torn = false;
-  for_each_line(fd, offset, [&](std::string_view line, int64_t end) {
+  for_each_line(fd, 0, [&](std::string_view line, int64_t end) {
     if (!line.starts_with("commit ")) {
       checksum = extend(checksum, line);
-    } else if (std::exchange(checksum, 0) != FieldReader(line).get<uint64_t>("sum")) {
-      is_torn = true;
-    } else if (is_torn) {
-      throw FatalError(
-          fmt::format("'{}' is damaged, and the database cannot be made from it",
-                      os::short_path(path)),
-          "the tasks' folders are untouched; --new starts a fresh run beside this one");
-    } else {
-      offset = end;
+      return true;
     }
+    const FieldReader fields(line);
+    const auto number = fields.get<int64_t>("number");
+    if (std::exchange(checksum, 0) + number != fields.get<uint64_t>("sum")) {
+      is_torn = true;
+      return true;
+    }
+    found.last_commit = number;
+    if (!is_torn) found.whole = {end, number};
+    if (!is_torn && number <= held) found.end_of_held = end;
     return true;
   });
-  return offset;
+  return found;
 }
 
 }  // namespace
 
-int64_t replay_history(const std::string& path, int64_t offset, sqlite::Database& database) {
-  const os::Fd file = os::try_open(path, O_RDONLY);
-  if (!file) return offset;
-  const int64_t last = end_of_whole_transactions(path, file.get(), offset);
+int64_t settled_commits(const RunFolder& folder) {
+  return parse_integer(trim(os::read_file(folder.settled(), 32).value_or(""))).value_or(0);
+}
+
+HistoryExtent replay_history(const RunFolder& folder, int64_t held, sqlite::Database& database) {
+  const int64_t settled = settled_commits(folder);
+  const os::Fd file = os::try_open(folder.history(), O_RDONLY);
+  const Survey found = file ? survey(file.get(), held) : Survey();
+  if (std::max(held, found.whole.commits) < std::max(settled, found.last_commit)) {
+    throw FatalError(fmt::format("'{}' is damaged, and the database cannot be made from it",
+                                 os::short_path(folder.history())),
+                     "the tasks' folders are untouched; --new starts a fresh run beside this one");
+  }
+  if (found.whole.commits <= held) return found.whole;
+
   std::vector<const char*> statements;
-  for_each_line(file.get(), offset, [&](std::string_view line, int64_t end) {
-    if (end > last) return false;
+  for_each_line(file.get(), found.end_of_held, [&](std::string_view line, int64_t end) {
+    if (end > found.whole.size) return false;
     const FieldReader fields(line);
     if (fields.kind() == "commit") {
       statements.clear();
@@ -75,14 +94,15 @@ int64_t replay_history(const std::string& path, int64_t offset, sqlite::Database
     }
     return true;
   });
-  return last;
+  return found.whole;
 }
 
-HistoryWriter::HistoryWriter(std::string path, int64_t size)
-    : path_(std::move(path)),
+HistoryWriter::HistoryWriter(const RunFolder& folder, HistoryExtent kept)
+    : path_(folder.history()),
+      settled_path_(folder.settled()),
       file_(os::open_file(path_, O_WRONLY | O_CREAT | O_APPEND)),
-      size_(size) {
-  if (::ftruncate(file_.get(), size_) != 0) os::throw_errno("write", path_);
+      commits_(kept.commits) {
+  if (::ftruncate(file_.get(), kept.size) != 0) os::throw_errno("write", path_);
 }
 
 void HistoryWriter::add(const char* sql, const std::vector<sqlite::Tagged>& values) {
@@ -115,16 +135,21 @@ void HistoryWriter::add_all_of(sqlite::Database& database) {
 }
 
 int64_t HistoryWriter::end_transaction() {
-  if (statements_.empty()) return size_;
-  unwritten_ += FieldWriter("commit").integer("sum", static_cast<int64_t>(checksum_)).line() + "\n";
+  if (statements_.empty()) return commits_;
+  ++commits_;
+  const auto sum = static_cast<int64_t>(std::exchange(checksum_, 0) + commits_);
+  unwritten_ += FieldWriter("commit").integer("number", commits_).integer("sum", sum).line() + "\n";
   statements_.clear();
-  checksum_ = 0;
   flush();
-  return size_;
+  return commits_;
 }
 
-void HistoryWriter::sync() {
+void HistoryWriter::settle() {
   if (::fdatasync(file_.get()) != 0) os::throw_errno("write", path_);
+  // In place, which takes no room: the number only grows, and an earlier one does no harm.
+  const os::Fd file = os::open_file(settled_path_, O_WRONLY | O_CREAT);
+  if (!os::write_all(file.get(), fmt::format("{}\n", commits_)))
+    os::throw_errno("write", settled_path_);
 }
 
 void HistoryWriter::add_line(const std::string& line) {
@@ -134,7 +159,6 @@ void HistoryWriter::add_line(const std::string& line) {
 
 void HistoryWriter::flush() {
   if (!os::write_all(file_.get(), unwritten_)) os::throw_errno("write", path_);
-  size_ += std::ssize(unwritten_);
   unwritten_.clear();
 }
 

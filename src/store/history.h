@@ -1,8 +1,8 @@
 // The runner's own journal: every change to the database, as text, from which that can be rebuilt.
 //
-// A transaction is written here before the database commits it, and the database notes how much of
-// this file it holds. So a database that is behind, or empty, is brought up to date in the same
-// way.
+// Transactions are numbered. Each is written here before the database commits it, and the database
+// notes the last that it holds. So a database that is behind, or empty, is brought up to date in
+// the same way.
 #pragma once
 
 #include <string>
@@ -10,33 +10,45 @@
 
 #include "base/digest.h"
 #include "os/file.h"
+#include "store/run_folder.h"
 #include "store/sqlite.h"
 
 namespace muster {
 
-// Applies the whole transactions from `offset` on, and gives the offset of their end. Throws
-// FatalError if one in the middle is damaged.
-int64_t replay_history(const std::string& path, int64_t offset, sqlite::Database& database);
+// The start of a history, as far as it is whole.
+struct HistoryExtent {
+  int64_t size = 0;
+  int64_t commits = 0;  // The number of its last transaction.
+};
+
+// Applies the transactions after number `held`. Throws FatalError if the run is known to have had
+// one that neither the database nor the history can give.
+HistoryExtent replay_history(const RunFolder& folder, int64_t held, sqlite::Database& database);
+
+// The last transaction whose loss would lose work, since the supervisors' journals are gone.
+int64_t settled_commits(const RunFolder& folder);
 
 class HistoryWriter {
  public:
-  // Whatever the file holds beyond `size` is dropped.
-  HistoryWriter(std::string path, int64_t size);
+  // Whatever the file holds beyond `kept` is dropped.
+  HistoryWriter(const RunFolder& folder, HistoryExtent kept);
 
   // `sql` is known again by its address.
   void add(const char* sql, const std::vector<sqlite::Tagged>& values);
   void add_all_of(sqlite::Database& database);
 
-  int64_t end_transaction();  // Gives the size of the file.
-  void sync();
+  int64_t end_transaction();  // Gives its number.
+  // Syncs, and raises settled_commits(). The database must have committed.
+  void settle();
 
  private:
   void add_line(const std::string& line);
   void flush();
 
   std::string path_;
+  std::string settled_path_;
   os::Fd file_;
-  int64_t size_;
+  int64_t commits_;
   std::string unwritten_;
   std::vector<const char*> statements_;  // Of this transaction.
   uint64_t checksum_ = 0;

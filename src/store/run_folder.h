@@ -29,6 +29,7 @@ class RunFolder {
   std::string database() const { return inner("state.db"); }
   std::string published_database() const { return inner("published.db"); }
   std::string history() const { return inner("history"); }
+  std::string settled() const { return inner("settled"); }
   std::string lock() const { return inner("lock"); }
   std::string leases() const { return inner("leases"); }
   std::string supervisors() const { return inner("supervisors"); }

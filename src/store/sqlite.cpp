@@ -1,6 +1,7 @@
 #include "store/sqlite.h"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <cstring>
 
@@ -163,7 +164,12 @@ void Database::fail() const {
       (code == SQLITE_IOERR && has_file_size_limit())) {
     throw DiskFullError(fmt::format("the disk is full: cannot write '{}'", file));
   }
-  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
+  // SQLite takes a damaged header for that of a later release.
+  const bool has_odd_header =
+      std::string_view(sqlite3_errmsg(handle_.get())) == "unsupported file format" ||
+      (sqlite3_extended_errcode(handle_.get()) == SQLITE_READONLY &&
+       ::access(path_.c_str(), W_OK) == 0 && ::access(os::parent_of(path_).c_str(), W_OK) == 0);
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || has_odd_header) {
     throw DamageError(fmt::format("'{}' is damaged: {}", file, sqlite3_errmsg(handle_.get())),
                       "nothing is lost: 'muster run' rebuilds it from the run's journals");
   }

@@ -35,6 +35,8 @@ Database open_or_replace(const RunFolder& folder, bool on_network) {
         !check.next() || check.text() != "ok") {
       throw sqlite::DamageError(fmt::format("'{}' is damaged", os::short_path(folder.database())));
     }
+    // A damaged header can forbid writing.
+    database.run_script("BEGIN IMMEDIATE; PRAGMA user_version = 0; ROLLBACK");
     return database;
   } catch (const sqlite::DamageError& error) {
     if (!os::exists(folder.history())) {
@@ -76,16 +78,13 @@ Store::Store(const RunFolder& folder, const RunLock& lock)
 HistoryWriter Store::catch_up() {
   database().run_script("PRAGMA synchronous = FULL");
   changing().run_script(kSchema);
-  const int64_t held = history_size();
-  const int64_t written = os::status_of(folder_.history()).value_or(os::FileStatus()).size;
-  if (written >= held) {
-    const int64_t size = replay_history(folder_.history(), held, database());
-    was_rebuilt_ = held == 0 && size > 0;
-    return {folder_.history(), size};
-  }
-  // It is the history that has been lost, as it may be in a power cut.
-  HistoryWriter history(folder_.history(), 0);
-  database().run("DELETE FROM run WHERE key = 'history_size'");
+  const int64_t held = commits();
+  const HistoryExtent whole = replay_history(folder_, held, database());
+  was_rebuilt_ = held == 0 && whole.commits > 0;
+  if (whole.commits >= held) return {folder_, whole};
+
+  // It is the history that is damaged or lost, as it may be in a power cut.
+  HistoryWriter history(folder_, {.size = 0, .commits = held});
   history.add_all_of(database());
   return history;
 }
@@ -218,8 +217,7 @@ void Store::save_metrics(TaskId task, uint32_t serial, const MetricValues& metri
 void Store::commit() {
   if (!has_changes()) return;
   lock_.confirm();
-  database().run("INSERT OR REPLACE INTO run VALUES ('history_size', ?)",
-                 history_.end_transaction());
+  database().run("INSERT OR REPLACE INTO run VALUES ('commits', ?)", history_.end_transaction());
   database().run("COMMIT");
   is_unpublished_ = lock_.is_on_network();
 }

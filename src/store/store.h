@@ -48,8 +48,8 @@ class Store : public StoreReader {
   // Once this returns, the changes survive a power cut.
   void commit();
 
-  // Call before the supervisors' journals are removed.
-  void sync_history() { history_.sync(); }
+  // Call after commit(), and before the supervisors' journals are removed.
+  void settle() { history_.settle(); }
 
   // On a network file system readers see a copy, which this renews with what has been committed.
   void publish();

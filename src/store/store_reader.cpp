@@ -81,7 +81,8 @@ std::optional<Command> read_command(sqlite::Query& row) {
 Database rebuilt_database(const RunFolder& folder) {
   Database database(":memory:", Database::Access::kWrite);
   database.run_script(kSchema);
-  replay_history(folder.history(), 0, database);
+  const HistoryExtent replayed = replay_history(folder, 0, database);
+  database.run("INSERT OR REPLACE INTO run VALUES ('commits', ?)", replayed.commits);
   return database;
 }
 
@@ -117,11 +118,13 @@ Database open_database(const RunFolder& folder) {
 StoreReader StoreReader::open(const RunFolder& folder) {
   folder.check_format();
   try {
-    return StoreReader(open_database(folder));
+    const int64_t settled = settled_commits(folder);  // First, since a runner may raise it.
+    StoreReader reader(open_database(folder));
+    if (reader.commits() >= settled) return reader;
   } catch (const sqlite::DamageError&) {
     if (!os::exists(folder.history())) throw;
-    return StoreReader(rebuilt_database(folder));
   }
+  return StoreReader(rebuilt_database(folder));
 }
 
 RunRecord StoreReader::run() {
@@ -212,15 +215,16 @@ std::vector<TaskTally> StoreReader::tally_tasks(const std::function<bool(TaskId)
   // The last column is the duration of a plain success, -1 for an untouched task, and else null.
   auto row = database_.query(
       "SELECT id, kind, reason, CASE WHEN removed THEN NULL "
-      "WHEN state = 'done' AND fingerprint = ran_fingerprint THEN duration "
+      "WHEN state = 'done' AND fingerprint = ran_fingerprint THEN max(duration, 0) "
       "WHEN state = 'pending' AND attempts = 0 THEN -1 END FROM tasks ORDER BY id");
-  for (int64_t seen = 0; row.next(); ++seen) {
+  for (int64_t seen = 0; row.next();) {
     const auto id = static_cast<TaskId>(row.integer());
     const auto kind = static_cast<uint64_t>(row.integer());
     const std::string_view reason = row.view();
     const auto duration = row.optional_integer();
     const State state = duration < 0 ? State::kPending : State::kDone;
-    const bool is_plain = duration && seen >= kFirstFew && !is_special(id);
+    if (duration) ++seen;
+    const bool is_plain = duration && seen > kFirstFew && !is_special(id);
     auto tally = std::ranges::find_if(tallies, [&](const TaskTally& other) {
       return other.kind == kind && other.state == state && other.reason == reason;
     });
@@ -238,8 +242,8 @@ std::vector<TaskTally> StoreReader::tally_tasks(const std::function<bool(TaskId)
   return tallies;
 }
 
-int64_t StoreReader::history_size() {
-  auto row = database_.query("SELECT value FROM run WHERE key = 'history_size'");
+int64_t StoreReader::commits() {
+  auto row = database_.query("SELECT value FROM run WHERE key = 'commits'");
   return row.next() ? row.integer() : 0;
 }
 

@@ -57,7 +57,7 @@ class StoreReader {
   explicit StoreReader(sqlite::Database database) : database_(std::move(database)) {}
 
   sqlite::Database& database() { return database_; }
-  int64_t history_size();  // As much as the database holds.
+  int64_t commits();  // The number of the last transaction that the database holds.
 
  private:
   void add_attempt(TaskRecord& task);

@@ -1,6 +1,7 @@
 """A database that is damaged, missing or outdated is rebuilt, and nothing runs again."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 from mishaps import NOTE_START, bookkeeping, crash, exit_of, held_campaign, start_adopter, start_run
@@ -26,6 +27,26 @@ def spoil_pages(database):
         file.write(b"\xff" * 4096 * 4)
 
 
+def spoil_header(offset):
+    def spoil(database):
+        with open(database, "r+b") as file:
+            file.seek(offset)
+            file.write(b"\x07")
+
+    return spoil
+
+
+def lose_end(history):
+    history.write_bytes(history.read_bytes()[:-10])
+
+
+def misspell(history):
+    history.write_bytes(history.read_bytes().replace(b"train", b"trian", 1))
+
+
+HISTORY_DAMAGE = [lose_end, misspell, Path.unlink, lambda history: history.write_bytes(b"")]
+
+
 def finished_pipeline(project):
     project.campaign(f"""
         params: {{text: ["a b", "100%", "é\\n"]}}
@@ -41,7 +62,9 @@ def finished_pipeline(project):
 
 
 @pytest.mark.parametrize("filesystem", ["local", "network"])
-@pytest.mark.parametrize("damage", [remove, overwrite, cut_short, spoil_pages])
+@pytest.mark.parametrize(
+    "damage", [remove, overwrite, cut_short, spoil_pages, spoil_header(18), spoil_header(47)]
+)
 def test_the_next_launch_rebuilds_it_as_it_was(project, damage, filesystem):
     project.env["MUSTER_FILESYSTEM"] = filesystem
     before = finished_pipeline(project)
@@ -75,30 +98,35 @@ def test_running_tasks_are_still_adopted(project):
     assert len(project.lines("starts")) == 3
 
 
-def test_an_old_copy_of_the_database_is_brought_up_to_date(project):
+@pytest.mark.parametrize("rewritten", [False, True])
+def test_an_old_copy_of_the_database_is_not_believed(project, rewritten):
     project.campaign(f"params: {{n: [1]}}\nrun: {NOTE_START}")
     project.run()
     shutil.copy(bookkeeping(project) / "state.db", project.path / "old.db")
+    if rewritten:
+        (bookkeeping(project) / "history").unlink()
     project.run("-p", "n=1,2")
     remove(bookkeeping(project) / "state.db")
     shutil.copy(project.path / "old.db", bookkeeping(project) / "state.db")
+    assert project.counts() == {"done": 2}
     project.run("-p", "n=1,2")
     assert len(project.lines("starts")) == 2
 
 
-def test_a_history_that_is_cut_short_is_written_anew(project):
+@pytest.mark.parametrize("damage", HISTORY_DAMAGE)
+def test_a_damaged_history_is_written_anew(project, damage):
     before = finished_pipeline(project)
-    history = bookkeeping(project) / "history"
-    history.write_bytes(history.read_bytes()[:700])
+    damage(bookkeeping(project) / "history")
     project.run()
     remove(bookkeeping(project) / "state.db")
     assert project.status() == before
 
 
-def test_with_both_damaged_nothing_runs(project):
+@pytest.mark.parametrize("damage", HISTORY_DAMAGE)
+def test_with_both_damaged_nothing_runs(project, damage):
     finished_pipeline(project)
-    history = bookkeeping(project) / "history"
-    history.write_bytes(history.read_bytes().replace(b"train", b"trian", 1))
-    overwrite(bookkeeping(project) / "state.db")
-    assert "history' is damaged" in project.run(expect=3).stderr
+    damage(bookkeeping(project) / "history")
+    remove(bookkeeping(project) / "state.db")
+    for command in ("status", "run", "run"):
+        assert "history' is damaged" in project.muster(command, "c.yaml", expect=3).stderr
     assert len(project.lines("starts")) == 6
