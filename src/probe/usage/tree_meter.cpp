@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -54,10 +55,15 @@ std::string proc_file(pid_t pid, std::string_view name) {
   return os::read_file(fmt::format("/proc/{}/{}", pid, name), 4096).value_or("");
 }
 
-int64_t mapped_pages(pid_t pid) {
-  const std::string sizes = proc_file(pid, "statm");
-  const std::vector<std::string_view> fields = split(sizes, ' ');
-  return fields.size() > 2 ? parse_integer(fields[2]).value_or(0) : 0;
+// Resident and mapped memory in one reading, since a process may drop both between two.
+std::pair<Bytes, Bytes> sizes_of(pid_t pid, int64_t page_size) {
+  const std::string text = proc_file(pid, "statm");
+  const std::vector<std::string_view> fields = split(text, ' ');
+  if (fields.size() < 3) return {};
+  const auto size = [&](size_t i) {
+    return Bytes{parse_integer(fields[i]).value_or(0) * page_size};
+  };
+  return {size(1), size(2)};
 }
 
 // A script goes by its interpreter's name if that was found through `env`.
@@ -164,9 +170,8 @@ bool TreeMeter::read_member(Member& member, TreeReading& reading) {
   reading.has_launcher |= member.is_launcher && fields[kState] != "Z";
   reading.pids.insert(member.pid);
 
-  const Bytes resident{number(kResident) * page_size};
-  if (std::exchange(member.resident, resident) != resident)
-    member.mapped = {mapped_pages(member.pid) * page_size};
+  if (Bytes{number(kResident) * page_size} != member.resident)
+    std::tie(member.resident, member.mapped) = sizes_of(member.pid, page_size);
   // Until it has been weighed, a fork is taken to share all that it was born with.
   const bool is_fork = (number(kFlags) & kForkedWithoutExec) != 0 && member.pid != root_;
   if (!member.shared && is_fork) {
