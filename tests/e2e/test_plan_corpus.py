@@ -33,6 +33,7 @@ def plan(project, case, *args, capped=None):
     return project.muster("plan", "d.csv", "--json", *sizes, *cap, *args, expect=None)
 
 
+@pytest.mark.long
 def test_the_unihcp_method_gives_the_original_plans_and_faults(project):
     for case in cases():
         threshold = case["options"]["up_threshold"]
@@ -52,6 +53,7 @@ def test_the_unihcp_method_gives_the_original_plans_and_faults(project):
         assert {warning["id"] for warning in found["warnings"]} == faults, case["id"]
 
 
+@pytest.mark.long
 def test_the_exact_method_finds_every_optimum(project):
     for case in filter(lambda case: case["exact"], cases()):
         seed, best = case["seed"], case["exact"]["same_gpus"]
@@ -73,6 +75,7 @@ def test_the_exact_method_finds_every_optimum(project):
         assert "spread_bound" not in found
 
 
+@pytest.mark.long
 def test_the_fewest_nodes_that_do_as_well_as_the_original(project):
     for case in cases():
         seed = case["seed"]
