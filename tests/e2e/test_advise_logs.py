@@ -133,3 +133,50 @@ def test_mistakes_are_refused_with_a_hint(project, log):
     message = project.muster("advise", log, expect=2).stderr
     assert "gpu.csv:1:" in message
     assert "--columns" in message
+
+
+def samples(project, log):
+    return [gpu["samples"] for gpu in advise(project, log)["gpus"]]
+
+
+def test_the_gpus_of_two_hosts_are_not_merged(project, log):
+    header, *rows = log.read_text().splitlines()
+    log.write_text(f"hostname,{header}\n" + "".join(f"a,{row}\n" for row in rows))
+    assert samples(project, log) == [600, 600]
+    log.write_text(log.read_text() + "".join(f"b,{row}\n" for row in rows))
+    assert "gpu.csv:1202: the log mixes" in project.muster("advise", log, expect=2).stderr
+
+
+def test_rows_of_statistics_are_not_samples(project, log):
+    log.write_text(log.read_text() + ",,48,7500,16000\nMax,,97,15000,16000\n,Total,1,1,16000\n")
+    assert samples(project, log) == [600, 600]
+
+
+@pytest.mark.parametrize(
+    ("indexes", "step", "expected"),
+    [
+        (range(5), 1, [5]),
+        (range(0, 120, 2), 0.1, [60]),
+        (range(2000), 1, [2000]),
+        (range(8), 0.002, [1] * 8),
+        ([0, 1, 2] * 2, 1, [2] * 3),
+    ],
+)
+def test_an_index_that_counts_rows_is_not_one_of_gpus(project, indexes, step, expected):
+    rows = "".join(f"{index},{n * step:.4f},50\n" for n, index in enumerate(indexes))
+    log = project.write("gpu.csv", "index,timestamp,utilization.gpu\n" + rows)
+    assert samples(project, log) == expected
+
+
+@pytest.mark.parametrize("form", ['"{}"', "{};;", '"{}";'])
+def test_lines_that_a_spreadsheet_took_for_one_cell_are_read(project, log, form):
+    expected = advise(project, log)
+    log.write_text("".join(form.format(line) + "\n" for line in log.read_text().splitlines()))
+    assert advise(project, log) == expected
+
+
+def test_wandb_events_may_be_indented(project):
+    events = [{"_runtime": n, "a": {"b": '"}\\'}, "system.gpu.0.gpu": 50} for n in range(9)]
+    text = json.dumps(events, indent=2)
+    for form, count in [(text, 9), (text.replace("},\n  {", "}, {"), 9), (text[:-20], 8)]:
+        assert samples(project, project.write("events.json", form)) == [count]

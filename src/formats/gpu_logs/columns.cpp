@@ -27,6 +27,7 @@ constexpr Meaning kMeanings[] = {
     {kTime, "timestamp time datetime seconds elapsed epoch ts"},
     {kIndex, "index idx gpu gpu_index gpu_id entity"},
     {kIdentity, "uuid gpu_uuid pci_bus_id gpu_bus_id serial gpu_serial"},
+    {kHostName, "host hostname host_name node nodename node_name node_id machine server"},
     {kUtil, "utilization_gpu utilization utilisation util usage sm gputl"},
     {kEngineActive, "gract", 100},
     {kMemoryUsed, "memory_used mem_used used_memory memory_mib fb fbusd"},

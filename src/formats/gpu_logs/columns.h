@@ -21,6 +21,7 @@ enum class Quantity {
   kTime,
   kIndex,
   kIdentity,  // A UUID, serial number or bus address.
+  kHostName,
 
   kUtil,
   kEngineActive,  // Stands in for kUtil.

@@ -73,7 +73,7 @@ class LogParser {
   }
 
   bool read(std::string_view line) {
-    if (is_date_line(line)) return true;
+    if (is_date_line(line) || (!format_ && line == "[")) return true;  // The latter opens JSON.
     if (!format_) {
       format_ = recognise(line);
       if (!format_) return line.starts_with("+--") || (!columns_.empty() && recognise_header(line));
@@ -107,12 +107,11 @@ class LogParser {
       throw UsageError(fmt::format("{}: the log has no samples", path_),
                        "was the logger stopped before it had written any?");
     }
-    throw UsageError(
-        fmt::format("{}:1: this is not a log that Muster knows", path_),
-        columns_.empty()
-            ? "it reads nvidia-smi's CSV, table and dmon, dcgmi dmon, "
-              "OpenPAI's CSV, W&B's JSON lines and its own traces; other CSV needs --columns"
-            : "--columns is only for logs with a sample on each row");
+    throw UsageError(fmt::format("{}:1: this is not a log that Muster knows", path_),
+                     columns_.empty()
+                         ? "it reads nvidia-smi's CSV, table and dmon, dcgmi dmon, "
+                           "OpenPAI's CSV, W&B's JSON and its own traces; other CSV needs --columns"
+                         : "--columns is only for logs with a sample on each row");
   }
 
   std::string path_;

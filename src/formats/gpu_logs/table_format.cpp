@@ -1,15 +1,17 @@
 // Logs with a header and rows of cells: every kind of CSV, `nvidia-smi dmon` and `dcgmi dmon`.
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <fmt/core.h>
 
 #include "base/errors.h"
 #include "base/strings.h"
+#include "base/unicode.h"
 #include "formats/gpu_logs/clock.h"
 #include "formats/gpu_logs/format.h"
+#include "formats/gpu_logs/gpu_rows.h"
 #include "formats/gpu_logs/number_style.h"
-#include "formats/gpu_logs/unnumbered_rows.h"
 
 namespace muster::gpu_logs {
 namespace {
@@ -19,7 +21,19 @@ using Cells = std::vector<std::string_view>;
 
 constexpr char kBlanks = ' ';  // As a separator, any run of them.
 
+// A spreadsheet that expects semicolons takes a line with commas for one cell. It may save that in
+// quotes, and with empty cells after it. Other lines stay as they are.
+std::string_view unwrapped(std::string_view line, std::string& storage) {
+  line = line.substr(0, line.find_last_not_of(';') + 1);
+  if (line.size() < 2 || !line.starts_with('"') || !line.ends_with('"')) return line;
+  const std::string inside(line.substr(1, line.size() - 2));
+  if (replace_all(inside, "\"\"", "").find('"') != kNowhere) return line;
+  storage = replace_all(inside, "\"\"", "\"");
+  return storage;
+}
+
 char separator_of(std::string_view line) {
+  if (line.find(',') != kNowhere) line = line.substr(0, line.find_last_not_of(';') + 1);
   for (const char separator : {';', '\t', ','}) {
     if (line.find(separator) != std::string_view::npos) return separator;
   }
@@ -56,6 +70,16 @@ bool has_name(const std::vector<Column>& columns, std::string_view prefix) {
   });
 }
 
+bool names_row(Quantity quantity) {
+  return quantity == kDate || quantity == kTime || quantity == kIndex || quantity == kIdentity;
+}
+
+bool is_blank_or_statistic(std::string_view cell) {
+  constexpr std::array<std::string_view, 11> kWords = {
+      "", "average", "avg", "max", "maximum", "mean", "median", "min", "minimum", "sum", "total"};
+  return !is_figure(cell) && std::ranges::count(kWords, to_lower(cell)) > 0;
+}
+
 class TableFormat : public Format {
  public:
   // Columns that the user has named outrank the log's headers.
@@ -74,6 +98,7 @@ class TableFormat : public Format {
   }
 
   bool read(std::string_view line, Recorder& recorder) override {
+    if (separator_ == ',' && columns_.size() > 1) line = unwrapped(line, line_);
     split_cells(line, separator_, cells_);
     if (std::all_of(cells_.begin(), cells_.end(), [](auto cell) { return cell.empty(); }))
       return true;
@@ -89,17 +114,22 @@ class TableFormat : public Format {
           is_named_by_user_ ? "name every column; '-' leaves one out"
                             : "correct or remove this line");
     }
-    read_row(recorder);
+    if (is_summary()) {
+      recorder.note("rows with neither a time nor a GPU, such as averages, are left out");
+    } else {
+      require_one_host();
+      read_row(recorder);
+    }
     return true;
   }
 
   void set_date(double time) override {
     date_ = time;
-    unnumbered_.start_block();
+    gpu_rows_.start_block();
   }
 
   void finish(Recorder& recorder) override {
-    unnumbered_.record(recorder);
+    gpu_rows_.finish(recorder);
     if (const auto doubt = numbers_.doubt())
       recorder.note(*doubt + ", and others like it likewise");
   }
@@ -109,6 +139,8 @@ class TableFormat : public Format {
     columns_ = std::move(columns);
     numbered_.clear();
     has_host_ = has_gpu_ = false;
+    starts_with_index_ = !is_named_by_user_ && columns_.front().name == "index" &&
+                         std::ranges::count(columns_, kIndex, &Column::quantity) == 1;
     for (const Column& column : columns_) {
       if (!is_measured(column.quantity)) continue;
       if (is_of_host(column.quantity)) {
@@ -139,8 +171,32 @@ class TableFormat : public Format {
       header_ = line;
       if (!is_named_by_user_) use_columns(std::move(columns));
     }
-    unnumbered_.start_block();
+    gpu_rows_.start_block();
     return true;
+  }
+
+  // Only in a log whose other rows all say when or what they are about.
+  bool is_summary() {
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (!names_row(columns_[i].quantity) || is_blank_or_statistic(cells_[i])) continue;
+      ++named_rows_;
+      return false;
+    }
+    if (named_rows_ < 2) has_unnamed_rows_ = true;
+    return !has_unnamed_rows_;
+  }
+
+  void require_one_host() {
+    const auto column = std::ranges::find(columns_, kHostName, &Column::quantity);
+    if (column == columns_.end()) return;
+    const std::string_view host = cells_[static_cast<size_t>(column - columns_.begin())];
+    if (host_name_.empty()) host_name_ = host;
+    if (host.empty() || host == host_name_) return;
+    const auto is_uuid = [](std::string_view cell) { return cell.starts_with("GPU-"); };
+    if (!has_host_ && !has_column(columns_, kIndex) && std::ranges::any_of(cells_, is_uuid)) return;
+    throw Error(fmt::format("the log mixes the hosts '{}' and '{}', whose GPUs would be merged",
+                            printable(host_name_), printable(host)),
+                "make a file for each host, with the header and that host's rows");
   }
 
   void read_row(Recorder& recorder) {
@@ -148,14 +204,15 @@ class TableFormat : public Format {
     for (auto& [index, numbered] : numbered_) numbered = {};
     std::string_view date;
     std::string_view label;
+    const auto first_index = starts_with_index_ ? parse_integer(cells_.front()) : std::nullopt;
     for (size_t i = 0; i < columns_.size(); ++i) numbers_.observe(columns_[i], cells_[i]);
-    for (size_t i = 0; i < columns_.size(); ++i) {
+    for (size_t i = first_index ? 1 : 0; i < columns_.size(); ++i) {
       const Column& column = columns_[i];
       if (column.quantity == kDate) {
         date = cells_[i];
       } else if (column.quantity == kIndex || column.quantity == kIdentity) {
         if (label.empty() || (column.quantity == kIndex && is_figure(cells_[i]))) label = cells_[i];
-      } else if (column.quantity != kUnused) {
+      } else if (column.quantity != kUnused && column.quantity != kHostName) {
         double& value = (column.gpu ? numbered_[*column.gpu] : reading)[column.quantity];
         const double parsed = value_of(column, cells_[i]);
         if (std::isnan(value) || (column.quantity == kThrottled && parsed > value)) value = parsed;
@@ -167,8 +224,7 @@ class TableFormat : public Format {
       time += short_dates_.read(midnight).value_or(parse_clock(midnight).value_or(0));
     }
 
-    if (has_gpu_ && label.empty()) unnumbered_.add(time, reading);
-    if (has_gpu_ && !label.empty()) recorder.add_gpu(index_of(label, recorder), time, reading);
+    if (has_gpu_) gpu_rows_.add({first_index, std::string(label), time, reading}, recorder);
     for (const auto& [index, numbered] : numbered_) recorder.add_gpu(index, time, numbered);
     if (has_host_) recorder.add_host(time, reading);
   }
@@ -177,23 +233,6 @@ class TableFormat : public Format {
     const std::optional<double> time =
         column.quantity == kTime ? short_dates_.read(cell) : std::nullopt;
     return time ? *time : numbers_.read(column, cell);
-  }
-
-  int index_of(std::string_view label, Recorder& recorder) {
-    // A table that has been through pandas may say 1.0.
-    const bool has_zero = label.ends_with(".0") || label.ends_with(",0");
-    const auto number = parse_integer(label.substr(0, label.size() - (has_zero ? 2 : 0)));
-    if (number && *number >= 0 && *number <= kLastGpuIndex) return static_cast<int>(*number);
-    if (const auto found = identities_.find(label); found != identities_.end())
-      return found->second;
-    const auto index = static_cast<int>(identities_.size());
-    if (index > kLastGpuIndex) {
-      throw Error(fmt::format("the log names over {} different GPUs", kLastGpuIndex + 1),
-                  "name the columns with --columns, where '-' leaves one out");
-    }
-    recorder.note("the log has no index column, so its GPUs are numbered as they first appear");
-    identities_.emplace(label, index);
-    return index;
   }
 
   char separator_;
@@ -205,8 +244,12 @@ class TableFormat : public Format {
   bool has_host_ = false;
   bool has_gpu_ = false;             // Each row is about one GPU.
   std::map<int, Reading> numbered_;  // Or about all of these.
-  std::map<std::string, int, std::less<>> identities_;
-  UnnumberedRows unnumbered_;
+  bool starts_with_index_ = false;
+  GpuRows gpu_rows_;
+  size_t named_rows_ = 0;
+  bool has_unnamed_rows_ = false;
+  std::string host_name_;
+  std::string line_;
   double date_ = kUnknown;
   Cells cells_;
 };
@@ -217,6 +260,8 @@ std::unique_ptr<Format> recognise_header(std::string_view line) {
   char separator = separator_of(line);
   // Without dmon's '#', blanks are inside one name or one sentence.
   if (separator == kBlanks && !line.starts_with('#')) separator = ',';
+  std::string storage;
+  if (separator == ',') line = unwrapped(line, storage);
   Cells names;
   split_cells(line, separator, names);
   if (count_figures(names) > 0) return nullptr;
@@ -228,6 +273,8 @@ std::unique_ptr<Format> recognise_header(std::string_view line) {
 
 std::unique_ptr<Format> recognise_row(std::string_view line, const std::vector<Column>& columns) {
   const char separator = columns.size() == 1 ? ',' : separator_of(line);
+  std::string storage;
+  if (separator == ',' && columns.size() != 1) line = unwrapped(line, storage);
   Cells cells;
   split_cells(line, separator, cells);
   const size_t figures = count_figures(cells);

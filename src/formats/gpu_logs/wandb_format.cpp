@@ -1,5 +1,6 @@
-// The system metrics of Weights & Biases, a JSON object on each line.
+// The system metrics of Weights & Biases, a JSON object for each event.
 #include <cmath>
+#include <utility>
 
 #include "base/errors.h"
 #include "base/strings.h"
@@ -10,6 +11,8 @@ namespace muster::gpu_logs {
 namespace {
 
 using enum Quantity;
+
+constexpr size_t kLargestEvent = 1 << 20;
 
 double number_of(const Json* value) {
   if (value == nullptr) return kUnknown;
@@ -39,7 +42,7 @@ void read_gpu_metric(std::string_view metric, double value, std::map<int, Readin
 
 // One event, or a list of them as pandas writes it.
 bool starts_events(std::string_view line) {
-  return line.starts_with('{') || line.starts_with("[{");
+  return line.starts_with('{') || line.starts_with("[{") || line.starts_with("[ {");
 }
 
 class WandbFormat : public Format {
@@ -47,7 +50,11 @@ class WandbFormat : public Format {
   std::string name() const override { return "W&B system events"; }
 
   bool read(std::string_view line, Recorder& recorder) override {
-    if (!starts_events(line)) return line == "]";
+    if (depth_ > 0 || (starts_events(line) && line.ends_with('{'))) {
+      read_indented(line, recorder);
+      return true;
+    }
+    if (!starts_events(line)) return line == "[" || line == "]";
     if (line.ends_with(',')) line.remove_suffix(1);
     const std::optional<Json> json = parse_json(line);
     if (!json) throw Error("this line is not JSON", "W&B's events are one whole object a line");
@@ -59,7 +66,30 @@ class WandbFormat : public Format {
     return true;
   }
 
+  void finish(Recorder& recorder) override {
+    if (depth_ > 0) recorder.note("the last event is left out: it is cut off");
+  }
+
  private:
+  // Gathers the lines of an event up to its closing brace. No string of JSON spans two lines.
+  void read_indented(std::string_view line, Recorder& recorder) {
+    bool in_string = false;
+    bool is_escaped = false;
+    for (const char c : line) {
+      if (!in_string && c == '{') ++depth_;
+      if (depth_ == 0) continue;
+      event_ += c;
+      if (c == '"' && !is_escaped) in_string = !in_string;
+      is_escaped = c == '\\' && !is_escaped;
+      if (in_string || c != '}' || --depth_ > 0) continue;
+      const std::optional<Json> json = parse_json(std::exchange(event_, {}));
+      if (!json) throw Error("the event that ends here is not JSON", "correct or remove it");
+      read_event(*json, recorder);
+    }
+    if (event_.size() > kLargestEvent)
+      throw Error("this event is over 1 MiB long", "look above for a brace that is not closed");
+  }
+
   static void read_event(const Json& event, Recorder& recorder) {
     double time = number_of(event.find("_runtime"));
     if (std::isnan(time)) time = number_of(event.find("_timestamp"));
@@ -81,6 +111,9 @@ class WandbFormat : public Format {
       recorder.add_gpu(index, time, card);
     }
   }
+
+  std::string event_;
+  int depth_ = 0;
 };
 
 }  // namespace
