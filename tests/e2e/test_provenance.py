@@ -158,3 +158,40 @@ def test_earlier_attempts_keep_their_commands_and_launches_their_definitions(pro
     commands = [row["command"].split("'")[-2] for row in provenance(project)]
     assert commands == ["test 1 = 2", "test 2 = 2", "echo new"]
     assert len(list(project.path.glob("runs/c/.muster/provenance/*-c.yaml"))) == 2
+
+
+def test_short_secrets_are_hidden_and_other_short_values_are_not(project):
+    plain = "--max-tokens 512 --tokenizer bert --token-budget 9 --eos-token e key=1 --auth && true"
+    project.campaign(
+        f"run: true --password=hunter2 --token  zq1 --api-key 'zq2' PGPASSWORD=zq3 {plain}"
+    )
+    project.run()
+    command = provenance(project)[0]["command"]
+    assert command.count("[hidden]") == 4
+    assert "hunter2" not in command and "zq" not in command
+    assert plain in command
+
+
+def test_the_patch_applies_whatever_has_to_be_left_out(project):
+    changes = {
+        "a small.bin": b"\0new",
+        "huge.bin": b"\0" + os.urandom(9 << 20),
+        "secret.bin": b"\0" + SECRET.encode(),
+        **{f"long{n}.txt": (b"x" * 99 + b"\n") * 35_000 for n in range(3)},
+        "z.py": b"new\n",
+    }
+    project.campaign("run: 'true'")
+    for name in changes:
+        project.write(name, "old\n")
+    git(project, "init", "-q")
+    git(project, "add", ".")
+    git(project, "commit", "-qm", "Old")
+    for name, content in changes.items():
+        (project.path / name).write_bytes(content)
+    project.run(env={"HF_TOKEN": SECRET})
+    patch = f"runs/c/.muster/provenance/{provenance(project)[0]['git_diff']}"
+    git(project, "checkout", "-q", ".")
+    git(project, "apply", patch)
+    lost = [name for name in changes if (project.path / name).read_bytes() != changes[name]]
+    assert lost == ["huge.bin", "secret.bin", "long2.txt"]
+    assert sum(line.startswith("Left out: ") for line in project.lines(patch)) == 3

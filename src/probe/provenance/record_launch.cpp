@@ -11,6 +11,7 @@
 #include "os/process.h"
 #include "probe/provenance/facts.h"
 #include "probe/provenance/record.h"
+#include "probe/provenance/repository.h"
 #include "probe/provenance/secrets.h"
 #include "text/shell.h"
 
@@ -72,15 +73,9 @@ bool lies_in_repository(std::string folder) {
   return true;
 }
 
-std::string git(const std::string& folder, std::vector<std::string> words) {
-  words.insert(words.begin(), {"git", "--no-optional-locks", "-c", "diff.autoRefreshIndex=false",
-                               "-c", "core.bigFileThreshold=4m", "-C", folder});
-  return os::output_of(words).value_or("");
-}
-
 std::string untracked_files(const std::string& root, const std::string& run_dir) {
-  const std::string listing = git(root, {"ls-files", "-z", "--others", "--exclude-standard",
-                                         "--directory", "--no-empty-directory"});
+  const std::string listing = git_output(root, {"ls-files", "-z", "--others", "--exclude-standard",
+                                                "--directory", "--no-empty-directory"});
   std::vector<std::string> names;
   for (const std::string_view name : split(listing, '\0')) {
     const bool holds_run =
@@ -96,21 +91,14 @@ std::string untracked_files(const std::string& root, const std::string& run_dir)
 
 void add_repository(Facts& facts, const std::string& run_dir, const std::string& home) {
   if (!lies_in_repository(home)) return;
-  const std::string root(trim(git(home, {"rev-parse", "--show-toplevel"})));
+  const std::string root(trim(git_output(home, {"rev-parse", "--show-toplevel"})));
   if (root.empty()) return;
-  facts.add("git_commit", git(root, {"rev-parse", "--verify", "--quiet", "HEAD"}));
-  facts.add("git_branch", git(root, {"symbolic-ref", "--short", "--quiet", "HEAD"}));
-  facts.add("git_remote", without_secrets(git(root, {"config", "remote.origin.url"})));
+  facts.add("git_commit", git_output(root, {"rev-parse", "--verify", "--quiet", "HEAD"}));
+  facts.add("git_branch", git_output(root, {"symbolic-ref", "--short", "--quiet", "HEAD"}));
+  facts.add("git_remote", without_secrets(git_output(root, {"config", "remote.origin.url"})));
   facts.add("git_untracked", untracked_files(root, run_dir));
-  std::string diff =
-      git(root, {"diff", "--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/",
-                 "--dst-prefix=b/", "--submodule=diff", "HEAD", "--"});
-  if (diff.empty()) return;
-  if (diff.size() > kLargestCopy) {
-    diff.resize(diff.rfind('\n', kLargestCopy) + 1);
-    diff += "The rest is left out for its size.\n";
-  }
-  facts.add("git_diff", keep(run_dir, "uncommitted.patch", without_secrets(diff)));
+  const std::string patch = uncommitted_patch(root, kLargestCopy);
+  if (!patch.empty()) facts.add("git_diff", keep(run_dir, "uncommitted.patch", patch));
 }
 
 }  // namespace

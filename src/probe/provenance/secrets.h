@@ -14,7 +14,7 @@ bool is_secret_name(std::string_view name);
 // Hides the values of this process's secret variables, and the credentials in URLs.
 std::string without_secrets(std::string text);
 
-// The same, and also what follows a secret name, as in "--token abcdefgh" or "API_KEY=abcdefgh".
+// The same, and also what follows a secret name, as in "--token abc" or "API_KEY=abc".
 std::string command_without_secrets(std::string command);
 
 }  // namespace muster

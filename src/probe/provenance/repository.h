@@ -1,0 +1,16 @@
+// What git says about the folder of a campaign. Private to this module.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace muster {
+
+// Empty if git fails, or is not there.
+std::string git_output(const std::string& folder, std::vector<std::string> words);
+
+// For `git apply`, without secrets, and empty if nothing has changed. Files are taken whole, text
+// first, while they fit into `room` bytes. Those that are left out are named at the top.
+std::string uncommitted_patch(const std::string& root, size_t room);
+
+}  // namespace muster
