@@ -25,8 +25,13 @@ enum class Goal { kMin, kMax };
 // NaN is worse than any number.
 bool is_better(double value, double other, Goal goal);
 
-// A guess from the words of a metric's name: "top1_accuracy" is to be high, "mape" low.
-Goal likely_goal(std::string_view name);
+// A rate such as "MB/s" is to be high, unless it is one of errors or losses, and a time such as
+// "s/it" low. Other units tell nothing.
+std::optional<Goal> goal_by_unit(std::string_view name, std::string_view unit);
+
+// A guess from the unit, or else from the words of the name: "top1_accuracy" is to be high, "mape"
+// low.
+Goal likely_goal(std::string_view name, std::string_view unit = {});
 
 struct MetricSpec {
   std::string name;

@@ -33,7 +33,7 @@ std::string ResultColumn::unit_in(size_t step) const {
 
 Goal ResultColumn::goal_in(size_t step) const {
   const auto goal = goals.find(step);
-  return goal != goals.end() ? goal->second : likely_goal(name);
+  return goal != goals.end() ? goal->second : likely_goal(name, unit_in(step));
 }
 
 std::string ResultColumn::heading_in(size_t step) const {

@@ -119,6 +119,7 @@ class InTaskFolder : public python::Scope {
 };
 
 Goal default_goal(const MetricSpec& metric) {
+  if (const auto goal = goal_by_unit(metric.name, metric.unit)) return *goal;
   if (metric.reduce == Reduce::kMin) return Goal::kMin;
   return metric.reduce == Reduce::kMax ? Goal::kMax : likely_goal(metric.name);
 }
