@@ -132,7 +132,8 @@ class TreeReader {
   Node scalar(Event& event, Position position) {
     Node result{.text = std::move(event.text),
                 .quoted = event.style != Event::Style::kPlain || event.tag == kStringTag,
-                .span = span_of(event)};
+                .span = span_of(event),
+                .writing = event.writing};
     const size_t braces = result.text.find("{{");
     if (is_strict_ && event.style == Event::Style::kPlain && braces != std::string::npos &&
         (braces == 0 || position.in_brackets)) {

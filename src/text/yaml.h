@@ -15,6 +15,8 @@ struct Entry;
 
 struct Node {
   enum class Kind { kScalar, kList, kMap };
+  // kNone is for lists, maps and what was not read from YAML. The last two are `|` and `>`.
+  enum class Writing { kNone, kPlain, kSingleQuoted, kDoubleQuoted, kLiteral, kFolded };
 
   Kind kind = Kind::kScalar;
   std::string text;     // Of a scalar.
@@ -23,6 +25,7 @@ struct Node {
   std::vector<Node> items;     // Of a list.
   std::vector<Entry> entries;  // Of a map, in the file's order.
   std::string tag;             // Such as "!include". Only with Rules::kLenient.
+  Writing writing = Writing::kNone;
 
   bool is_scalar() const { return kind == Kind::kScalar; }
   bool is_list() const { return kind == Kind::kList; }

@@ -74,12 +74,23 @@ Event collection(Event::Kind kind, const Start& start, bool in_brackets) {
           .tag = string_of(start.tag)};
 }
 
+Node::Writing writing_of(yaml_scalar_style_t style) {
+  switch (style) {
+    case YAML_SINGLE_QUOTED_SCALAR_STYLE: return Node::Writing::kSingleQuoted;
+    case YAML_DOUBLE_QUOTED_SCALAR_STYLE: return Node::Writing::kDoubleQuoted;
+    case YAML_LITERAL_SCALAR_STYLE: return Node::Writing::kLiteral;
+    case YAML_FOLDED_SCALAR_STYLE: return Node::Writing::kFolded;
+    default: return Node::Writing::kPlain;
+  }
+}
+
 Event to_event(const yaml_event_t& event) {
   const auto& data = event.data;
   switch (event.type) {
     case YAML_SCALAR_EVENT:
       return {.kind = Event::Kind::kScalar,
               .style = style_of(data.scalar.style),
+              .writing = writing_of(data.scalar.style),
               .text = {reinterpret_cast<const char*>(data.scalar.value), data.scalar.length},
               .anchor = string_of(data.scalar.anchor),
               .tag = string_of(data.scalar.tag)};

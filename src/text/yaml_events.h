@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "text/yaml.h"
+
 struct yaml_parser_s;
 
 namespace muster::yaml {
@@ -16,6 +18,7 @@ struct Event {
 
   Kind kind = Kind::kEndOfFile;
   Style style = Style::kPlain;
+  Node::Writing writing = Node::Writing::kNone;
   std::string text;  // A scalar's value, or the name that an alias refers to.
   std::string anchor;
   std::string tag;

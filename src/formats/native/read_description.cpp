@@ -8,6 +8,7 @@
 #include "formats/native/formulas.h"
 #include "formats/native/kinds.h"
 #include "formats/native/nodes.h"
+#include "formats/native/pasted_text.h"
 #include "formats/native/read_params.h"
 #include "formats/native/read_results.h"
 #include "formats/native/rules.h"
@@ -355,6 +356,7 @@ class DescriptionReader {
 
 Description read_description(const yaml::Node& root, const std::string& home,
                              Diagnostics& diagnostics) {
+  check_pasted_text(root, diagnostics);
   return DescriptionReader(home, diagnostics).read(root);
 }
 
