@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/errors.h"
 #include "base/strings.h"
@@ -29,6 +30,7 @@ double parse_limit(std::string_view text) {
 // Why B does not pass.
 Words objections_to(const Comparison& comparison, double limit) {
   Words objections = comparison.new_failures();
+  std::ranges::copy(comparison.uncompared(), std::back_inserter(objections));
   for (const Change& change : comparison.changes()) {
     if (!change.fails(limit)) continue;
     objections.push_back(
@@ -100,6 +102,7 @@ std::string comparison_text(const std::string& format, const Comparison& compari
 struct Side {
   std::unique_ptr<RunView> view;
   RunHistory history;
+  Words gaps;
 };
 
 Side load_side(const std::string& name, const std::string& word, SelectionText selection,
@@ -111,7 +114,9 @@ Side load_side(const std::string& name, const std::string& word, SelectionText s
   loader.load(*view, {target.selection},
               [&](const TaskView&, ResultRow& row) { row.set(column, name); });
   RunHistory history = read_history(*view, {target.selection});
-  return {std::move(view), std::move(history)};
+  Words gaps = std::exchange(loader.gaps, {}).sentences();
+  for (std::string& gap : gaps) gap = fmt::format("in {}, {}", name, gap);
+  return {std::move(view), std::move(history), std::move(gaps)};
 }
 
 }  // namespace
@@ -174,7 +179,14 @@ Exit compare_command(const Words& words) {
     write_output_file("-", format == "json" ? json_of(comparison, differences, objections)
                                             : comparison_text(format, comparison, differences));
   print_some("note: ", comparison.unmatched());
-  if (!limit_text) print_some("note: ", comparison.new_failures());
+  for (const Side* side : {&a, &b}) {
+    for (const std::string& gap : side->gaps)
+      print_message(Style::of(STDERR_FILENO).warning(gap, ""));
+  }
+  if (!limit_text) {
+    print_some("note: ", comparison.new_failures());
+    print_some("note: ", comparison.uncompared());
+  }
   warn_of_unjudged(comparison, limit);
   print_some("fails: ", objections);
   return objections.empty() ? Exit::kSuccess : Exit::kTaskFailed;

@@ -103,6 +103,29 @@ Comparison::Comparison(const Results& results, const ResultOptions& options)
                      "tasks are matched by their step and their parameters, seeds aside");
   }
   pass_verdicts(changes_);
+  note_uncompared(chosen, has_metrics);
+}
+
+void Comparison::note_uncompared(const Places& chosen, bool has_metrics) {
+  // What only B lacks is compared, and found broken.
+  const auto is_compared = [](const Change& change) {
+    return change.a.n > 0 && std::isfinite(change.a.mean);
+  };
+  for (const size_t metric : chosen) {
+    const auto is_of_it = [&](const Change& change) {
+      return change.metric == metric && is_compared(change);
+    };
+    if (std::ranges::any_of(changes_, is_of_it)) continue;
+    uncompared_.push_back(fmt::format("{} was not compared, since A has no value of it",
+                                      results_.columns[metric].name));
+  }
+  if (!chosen.empty()) return;
+  // The seconds stand in for metrics where there are none, not where all have gone missing.
+  const bool expects_metrics = std::ranges::any_of(results_.columns, [](const auto& column) {
+    return column.source == ResultColumn::Source::kMetric && !column.is_hidden;
+  });
+  if ((expects_metrics && !has_metrics) || std::ranges::none_of(changes_, is_compared))
+    uncompared_.emplace_back("no metric was compared, since A has no value of any");
 }
 
 bool Comparison::is_of_a(const ResultRow* row) const { return text_in((*row)[side_]) == "A"; }

@@ -51,6 +51,8 @@ class Comparison {
   // Settings in which a greater share of the tasks did not succeed in B, as sentences.
   const std::vector<std::string>& new_failures() const { return new_failures_; }
   const std::vector<std::string>& unmatched() const { return unmatched_; }
+  // As sentences: chosen metrics that could not be compared, or else that none could.
+  const std::vector<std::string>& uncompared() const { return uncompared_; }
   // Rows for provenance_differences(): parameters that have one value in A and another in B.
   const std::vector<std::vector<Cell>>& constants() const { return constants_; }
 
@@ -66,6 +68,7 @@ class Comparison {
   void set_constants_aside(Sweep& sweep);
   size_t compare(const Sweep& sweep);
   void note_failures(const Rows& a, const Rows& b);
+  void note_uncompared(const Places& chosen, bool has_metrics);
 
   const Results& results_;
   size_t side_;
@@ -73,6 +76,7 @@ class Comparison {
   std::vector<Change> changes_;
   std::vector<std::string> new_failures_;
   std::vector<std::string> unmatched_;
+  std::vector<std::string> uncompared_;
   std::vector<std::vector<Cell>> constants_;
 };
 

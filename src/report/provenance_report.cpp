@@ -77,21 +77,37 @@ std::string listed(const std::set<std::string>& values) {
   return shown.empty() ? "-" : join(shown, ", ");
 }
 
-// For each step, the first task of both runs that ran something else.
-void add_commands(const RunHistory& a, const RunHistory& b, Sheet& sheet) {
-  std::map<std::string_view, const Attempt*> earlier;
-  for (const Attempt& attempt : a.attempts()) {
-    if (!attempt.command.empty()) earlier[attempt.label] = &attempt;
+// By label, which the iterations of a JUBE step share.
+std::map<std::string_view, std::set<std::string>> commands_behind(const RunHistory& history) {
+  std::map<std::string_view, std::set<std::string>> all;
+  for (const Attempt& attempt : history.attempts()) {
+    if (!attempt.is_latest || attempt.command.empty()) continue;
+    all[attempt.label].insert(without_own_paths(attempt.command, history, attempt));
   }
+  return all;
+}
+
+const std::string* first_not_among(const std::set<std::string>& these,
+                                   const std::set<std::string>& those) {
+  const auto found =
+      std::ranges::find_if(these, [&](const std::string& one) { return !those.contains(one); });
+  return found == these.end() ? nullptr : &*found;
+}
+
+// For each step, the first task of both runs that ran something else. More iterations of the same
+// are no difference.
+void add_commands(const RunHistory& a, const RunHistory& b, Sheet& sheet) {
+  auto earlier = commands_behind(a);
+  auto later = commands_behind(b);
   std::set<std::string_view> steps;
   for (const Attempt& attempt : b.attempts()) {
-    const auto match = earlier.find(attempt.label);
-    if (attempt.command.empty() || match == earlier.end() || steps.contains(attempt.step)) continue;
-    const std::string before = without_own_paths(match->second->command, a, *match->second);
-    const std::string after = without_own_paths(attempt.command, b, attempt);
-    if (before == after) continue;
+    const auto commands = later.extract(attempt.label);
+    if (commands.empty() || steps.contains(attempt.step)) continue;
+    const std::string* before = first_not_among(earlier[attempt.label], commands.mapped());
+    const std::string* after = first_not_among(commands.mapped(), earlier[attempt.label]);
+    if (before == nullptr || after == nullptr) continue;
     steps.insert(attempt.step);
-    sheet.rows.push_back({"command of " + attempt.step, before, after});
+    sheet.rows.push_back({"command of " + attempt.step, *before, *after});
   }
 }
 

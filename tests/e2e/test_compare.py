@@ -146,3 +146,71 @@ def test_mistakes_are_errors_and_not_a_passed_gate(project):
         (["a", "a", "--where", "size > 9"], "no tasks in common"),
     ]:
         assert words in project.muster("compare", *arguments, expect=2).stderr
+
+
+def test_a_gate_that_compared_nothing_does_not_pass(project):
+    for name in "ab":
+        measured(project, name, {1: ["none"] * 3})
+    for result in [gate(project), gate(project, "--metrics", "time")]:
+        assert result.returncode == 1
+        assert "in B, the metric 'time' is missing from 3 of 3" in result.stderr
+    assert gate(project, "--metrics", "seconds", "--fail-if-worse", "1e9%").returncode == 0
+    assert "no metric was compared" in project.muster("compare", "a", "b").stderr
+
+
+def test_a_metric_that_a_lacks_fails_the_gate_only_if_it_is_named(project):
+    for name, output in {"a": "x=1", "b": "x=1 y=1"}.items():
+        project.write(f"{name}.yaml", f"run: echo {output}\nmetrics: {{x: x=(.), y: y=(.)}}")
+        project.muster("run", f"{name}.yaml")
+    result = gate(project)
+    assert result.returncode == 0
+    assert "in A, the metric 'y' is missing" in result.stderr
+    assert "fails: y was not compared" in gate(project, "--metrics", "x,y").stderr
+
+
+@pytest.mark.parametrize(
+    ("metric", "unit", "verdict"),
+    [
+        *(("x", unit, "better") for unit in ["MB/s", "tokens/sec/GPU", "img per second", "ns/day"]),
+        *(("x", unit, "better") for unit in ["GFLOPS", "MLUPS", "kHz", "Gbps"]),
+        *(("x", unit, "worse") for unit in ["steps", "MB", "hours/ns", "J/sample"]),
+        ("speed", "s/it", "worse"),
+        ("errors", "1/s", "worse"),
+    ],
+)
+def test_the_unit_tells_which_way_is_better(project, metric, unit, verdict):
+    for name, value in {"a": 1, "b": 2}.items():
+        project.write(
+            f"{name}.yaml",
+            f"repeats: 2\nrun: echo {value}\nmetrics: {{{metric}: {{pattern: ., unit: {unit}}}}}",
+        )
+        project.muster("run", f"{name}.yaml")
+    assert [change["verdict"] for change in compare(project)["changes"]] == [verdict]
+
+
+def test_jube_runs_with_iterations_and_a_rate(project):
+    def run(value, iterations=3, start=""):
+        project.write(
+            "j.yaml",
+            f"""
+            name: j
+            outpath: out
+            patternset: {{name: p, pattern: {{name: x, type: float, unit: MB/s, _: "x=(.+)"}}}}
+            step: {{name: s, iterations: {iterations}, do: "{start}echo x=$X.$jube_wp_iteration"}}
+            analyser: {{name: a, use: p, analyse: {{step: s, file: stdout}}}}
+            result: {{use: a, table: {{name: t, column: [x]}}}}
+            """,
+        )
+        project.muster("jube", "run", "j.yaml", env={"X": str(value)})
+
+    def against_first(number):
+        return json.loads(
+            project.muster("compare", "out/000000", f"out/00000{number}", "--json").stdout
+        )
+
+    run(10)
+    run(20, iterations=4)
+    run(10, start="true; ")
+    assert [change["verdict"] for change in against_first(1)["changes"]] == ["better"]
+    assert "command of s" not in [row["what"] for row in against_first(1)["differences"]]
+    assert "command of s" in [row["what"] for row in against_first(2)["differences"]]
