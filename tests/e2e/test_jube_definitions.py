@@ -182,3 +182,47 @@ def test_a_file_is_read_however_it_was_saved(project, declared, encoding):
     (project.path / "b.xml").write_bytes((XML % declared).replace("\n", "\r\n").encode(encoding))
     jube(project, "run", "b.xml")
     assert printed(project) == ["Jülich\n<"]
+
+
+def with_entities(declarations, value, step="<do>echo $n</do>"):
+    return f"""<?xml version="1.0"?>
+<!DOCTYPE jube [ {declarations} ]>
+<jube><benchmark name="b" outpath="out">
+<parameterset name="p"><parameter name="n">{value}</parameter></parameterset>
+<step name="s"><use>p</use>{step}</step>
+</benchmark></jube>
+"""
+
+
+def test_entities_are_expanded_in_text_in_attributes_and_as_elements(project):
+    declarations = """<!-- <!ENTITY few "9"> --> <!ENTITY nodes "&few;,4"> <!ENTITY few '1,&#50;'>
+    <!ENTITY few "8"> <!ENTITY big "$n &gt; 1">
+    <!ENTITY say "<do active='&big;'>echo $n '&amp;few;' <![CDATA['&few;']]></do>">"""
+    project.write("b.xml", with_entities(declarations, "&nodes;", "&say;<do>true 2>&1; :</do>"))
+    jube(project, "run", "b.xml")
+    assert printed(project) == ["", "2 &few; &few;", "4 &few; &few;"]
+
+
+LAUGHS = '<!ENTITY e0 "">' + "".join(
+    f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(9)
+)
+
+
+@pytest.mark.parametrize(
+    ("declarations", "message"),
+    [
+        ("", "the entity 'e9' is not declared"),
+        ('<!ENTITY e9 SYSTEM "nodes.txt">', "the entity 'e9' is external"),
+        ('<!ENTITY e9 "&e9;">', "nested more than 16 deep"),
+        ('<!ENTITY e9 "<a>">', "bad XML in this entity"),
+        (LAUGHS, "expand to more than 4 MiB"),
+    ],
+)
+def test_an_entity_that_cannot_be_expanded_is_refused_where_it_is_used(
+    project, declarations, message
+):
+    project.write("nodes.txt", "1")
+    project.write("b.xml", with_entities(declarations, "1,&e9;"))
+    error = project.muster("jube", "run", "b.xml", expect=2).stderr
+    assert "b.xml:4:46: error" in error
+    assert message in error

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <pugixml.hpp>
 
 #include "base/errors.h"
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "formats/jube/xml_entities.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "text/encoding.h"
@@ -17,29 +19,102 @@ namespace {
 
 constexpr size_t kDeepestElement = 64;
 
-// `buffer` was parsed in place, so names point into it.
-Element element_of(const pugi::xml_node& node, const std::shared_ptr<const SourceFile>& file,
-                   const char* buffer, size_t depth) {
-  const auto span_of = [&](const char* name) {
-    return SourceSpan{file, static_cast<size_t>(name - buffer), std::strlen(name)};
-  };
-  Element element{.name = node.name(), .span = span_of(node.name())};
-  if (depth > kDeepestElement) {
-    refuse(element.span, fmt::format("elements are nested more than {} deep", kDeepestElement));
+// References are left to Entities.
+constexpr unsigned kXmlOptions =
+    (pugi::parse_default | pugi::parse_ws_pcdata | pugi::parse_doctype) & ~pugi::parse_escapes;
+
+class XmlTreeReader {
+ public:
+  // `buffer` was parsed in place, so names and values point into it.
+  XmlTreeReader(std::shared_ptr<const SourceFile> file, const char* buffer)
+      : file_(std::move(file)), buffer_(buffer) {}
+
+  Element read(const pugi::xml_document& document) {
+    for (const pugi::xml_node& node : document.children()) {
+      if (node.type() == pugi::node_doctype) entities_.declare(node.value());
+    }
+    return read_element(document.document_element(), 0);
   }
-  for (const pugi::xml_attribute& attribute : node.attributes()) {
-    element.attributes.push_back({attribute.name(), attribute.value(), span_of(attribute.name())});
+
+ private:
+  // All that comes from an entity is blamed on the reference in the file.
+  SourceSpan span_of(const char* name) const {
+    if (nesting_ > 0) return reference_;
+    return {file_, static_cast<size_t>(name - buffer_), std::strlen(name)};
   }
-  for (const pugi::xml_node& child : node.children()) {
-    if (child.type() == pugi::node_element) {
-      element.children.push_back(element_of(child, file, buffer, depth + 1));
-    } else if (element.children.empty()) {
-      element.text += child.value();  // A comment splits the text.
+
+  Element read_element(const pugi::xml_node& node, size_t depth) {
+    Element element{.name = node.name(), .span = span_of(node.name())};
+    if (depth > kDeepestElement) {
+      refuse(element.span, fmt::format("elements are nested more than {} deep", kDeepestElement));
+    }
+    for (const pugi::xml_attribute& attribute : node.attributes()) {
+      std::string value;
+      add_value(attribute.value(), value);
+      element.attributes.push_back({attribute.name(), std::move(value), span_of(attribute.name())});
+    }
+    add_content(node, element, depth);
+    if (!element.children.empty() && trim(element.text).empty()) element.text.clear();
+    return element;
+  }
+
+  void add_value(std::string_view text, std::string& value) {
+    decode(
+        text, [&](std::string_view plain) { value += plain; },
+        [&](std::string replacement) {
+          std::ranges::replace_if(replacement, is_space, ' ');
+          add_value(replacement, value);
+        });
+  }
+
+  void add_content(const pugi::xml_node& node, Element& element, size_t depth) {
+    const auto add_text = [&](std::string_view plain) {
+      if (element.children.empty()) element.text += plain;  // A comment splits the text.
+    };
+    const auto add_markup = [&](const std::string& replacement) {
+      pugi::xml_document fragment;
+      if (!fragment.load_string(("<e>" + replacement + "</e>").c_str(), kXmlOptions))
+        refuse(reference_, "bad XML in this entity",
+               "each element needs its end, and a '<' is written '&lt;'");
+      add_content(fragment.document_element(), element, depth);
+    };
+    for (const pugi::xml_node& child : node.children()) {
+      if (child.type() == pugi::node_element) {
+        element.children.push_back(read_element(child, depth + 1));
+      } else if (child.type() == pugi::node_cdata) {
+        add_text(child.value());
+      } else {
+        decode(child.value(), add_text, add_markup);
+      }
     }
   }
-  if (!element.children.empty() && trim(element.text).empty()) element.text.clear();
-  return element;
-}
+
+  void decode(std::string_view text, const std::function<void(std::string_view)>& take_plain,
+              const std::function<void(const std::string&)>& take_replacement) {
+    while (!text.empty()) {
+      std::string plain;
+      const auto entity = decode_up_to_entity(text, plain);
+      take_plain(plain);
+      if (!entity) return;
+      if (nesting_ == 0) {
+        // Line ends that were shortened have moved it forward in the buffer.
+        const std::string_view written = text.substr(entity->begin, entity->end - entity->begin);
+        const auto least = static_cast<size_t>(written.data() - buffer_);
+        reference_ = {file_, file_->text.find(written, std::max(least, reference_.offset)),
+                      written.size()};
+      }
+      take_replacement(entities_.use(entity->name, reference_, nesting_++));
+      --nesting_;
+      text.remove_prefix(entity->end);
+    }
+  }
+
+  std::shared_ptr<const SourceFile> file_;
+  const char* buffer_;
+  Entities entities_;
+  SourceSpan reference_;  // The last in the file itself.
+  size_t nesting_ = 0;    // Of entities.
+};
 
 void append_escaped(std::string& out, std::string_view text, bool is_attribute) {
   for (const char c : text) {
@@ -97,15 +172,14 @@ bool looks_like_xml(std::string_view text) {
 Element parse_xml(const std::shared_ptr<const SourceFile>& file) {
   std::string buffer = file->text;
   pugi::xml_document document;
-  const pugi::xml_parse_result result = document.load_buffer_inplace(
-      buffer.data(), buffer.size(), pugi::parse_default | pugi::parse_ws_pcdata,
-      pugi::encoding_utf8);
+  const pugi::xml_parse_result result =
+      document.load_buffer_inplace(buffer.data(), buffer.size(), kXmlOptions, pugi::encoding_utf8);
   if (!result) {
     refuse({file, std::min(static_cast<size_t>(result.offset), buffer.size()), 1},
            "bad XML: " + to_lower(result.description()),
            "each element needs its end, and a '<' in a command is written '&lt;'");
   }
-  return element_of(document.document_element(), file, buffer.data(), 0);
+  return XmlTreeReader(file, buffer.data()).read(document);
 }
 
 Element read_xml_file(const std::string& path) {
