@@ -41,6 +41,75 @@ def test_a_row_pools_its_iterations_and_has_its_ancestors_values(project):
     )
 
 
+REPEATED_BUILD = """
+parameterset:
+- {name: p, parameter: {name: n, type: int, _: "1,2"}}
+- {name: r, parameter: {name: m, _: "a,a,b"}}
+step:
+- {name: build, use: p, iterations: 3, do: "true"}
+- {name: link, depend: build, use: r, do: "true"}
+- {name: go, depend: link, do: echo t=$n$jube_wp_iteration}
+patternset: {name: q, pattern: {name: t, type: float, _: t=$jube_pat_fp}}
+analyser: {name: a, use: q, analyse: {step: go, file: stdout}}
+result: {use: a, table: {name: r, sort: "n,m", column: [n, m, t_avg, t_cnt]}}
+"""
+POOLED = "n,m,t_avg,t_cnt\n" + "".join(f"{n},{m},{n}1.0,3\n" for n in "12" for m in "aab")
+
+
+def test_the_iterations_of_a_step_are_pooled_in_its_descendants(project):
+    run(project, REPEATED_BUILD.replace("t_cnt]", "t_cnt, t]"))
+    rows = jube(project, "result", "out", "--exclude", "t")
+    assert rows == POOLED
+    jube(project, "remove", "out", "-w", 0, "-f")
+    jube(project, "continue", "out")
+    assert jube(project, "result", "out", "-a", "--exclude", "t") == POOLED
+    assert jube(project, "result", "out", "--select", "t").split()[1:] == 3 * ["10.0"] + 3 * [
+        "20.0"
+    ]
+
+
+def test_iterations_of_parent_and_child_make_one_pool(project):
+    run(project, REPEATED_BUILD.replace("depend: link,", "depend: link, iterations: 2,"))
+    assert jube(project, "result", "out", "--select", "t_cnt").split()[1:] == ["6"] * 6
+
+
+def test_descendants_with_different_values_are_not_pooled(project):
+    run(project, REPEATED_BUILD.replace("a,a,b", "s$jube_wp_iteration"))
+    assert jube(project, "result", "out", "--select", "t_cnt").split()[1:] == ["1"] * 6
+
+
+@needs_jube
+def test_jube_and_muster_pool_each_others_descendants(project):
+    run(project, REPEATED_BUILD)
+    assert real_jube(project, "--force", "result", "out", "-a").endswith(POOLED + "\n")
+    real_jube(project, "run", "b.yaml")
+    assert jube(project, "result", "out", "-a") == POOLED
+
+
+def test_the_line_end_of_a_script_stays_out_of_tables(project):
+    run(
+        project,
+        """
+parameterset: {name: p, parameter: {name: host, mode: shell, _: echo node1}}
+patternset:
+  name: q
+  pattern:
+  - {name: t, mode: shell, _: echo 5}
+  - {name: load, _: "$host: (.)"}
+  - {name: upper, mode: python, _: "'$host'.upper()"}
+step: {name: s, use: p, do: "echo node1: 7"}
+analyser: {name: a, use: q, analyse: {step: s, file: stdout}}
+result:
+  use: a
+  table: {name: r, filter: "'$host' == 'node1'", column: [host, t, load, upper]}
+""",
+    )
+    assert jube(project, "result", "out") == "host,t,load,upper\nnode1,5,7,NODE1\n"
+    assert jube(project, "result", "out", "-s", "pretty").endswith(
+        "| node1 | 5 |    7 | NODE1 |\n\n"
+    )
+
+
 def test_values_stay_until_they_are_analysed_again(project):
     run(project, TIMED, "-a")
     (work(project, 2) / "stdout").write_text("t=77\r\n")

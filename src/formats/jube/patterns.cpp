@@ -33,10 +33,10 @@ void add_patterns(const Benchmark& benchmark, const std::vector<std::string>& us
 
 // A pattern may use parameters, and the text of other patterns.
 std::string regex_text(const Pattern& pattern, const std::vector<const Pattern*>& others,
-                       const Lookup& parameters) {
+                       const Scope& scope) {
   return fill_in(pattern.text, [&](std::string_view name) -> std::optional<std::string> {
     if (auto predefined = predefined_pattern(name)) return predefined;
-    if (auto value = parameters(name)) return value;
+    if (auto value = analysed_value(scope, name)) return value;
     const auto other = std::ranges::find(others, name, &Pattern::name);
     if (other == others.end() || *other == &pattern) return std::nullopt;
     return (*other)->text;
@@ -93,7 +93,8 @@ class Scanner {
     add_patterns(context_.benchmark, analyser_.uses, patterns);
     const Scope scope(context_, workpackage);
     const std::string dir = work_dir_of(context_, workpackage);
-    const std::string name = expand_path(scope.fill_in(file.path));
+    const std::string name = expand_path(
+        fill_in(file.path, [&](std::string_view used) { return analysed_value(scope, used); }));
     std::vector<std::string> paths =
         os::has_wildcards(name) ? os::glob(dir, name) : std::vector<std::string>();
     if (paths.empty()) paths.push_back(name);
@@ -145,52 +146,76 @@ class Scanner {
 class Deriver {
  public:
   Deriver(const std::vector<const Pattern*>& patterns, Scope scope, Cells& cells,
-          Diagnostics& diagnostics)
-      : patterns_(patterns), scope_(scope), cells_(cells), diagnostics_(diagnostics) {}
+          Diagnostics& diagnostics, Programs programs)
+      : patterns_(patterns),
+        scope_(scope),
+        cells_(cells),
+        diagnostics_(diagnostics),
+        programs_(programs) {}
 
   void derive(const Pattern& pattern) {
     if (pattern.mode == Mode::kPattern || !begun_.insert(&pattern).second) return;
-    bool lacks_input = false;
+    Inputs inputs;
     std::optional<Cell> cell;
     try {
       const std::string script =
-          fill_in(pattern.text, [&](std::string_view name) { return find(name, lacks_input); });
-      const std::string text = evaluate(pattern.mode, script);
+          fill_in(pattern.text, [&](std::string_view name) { return find(name, inputs); });
+      const auto result = programs_ == Programs::kAllowed
+                              ? evaluate(pattern.mode, script)
+                              : evaluate_without_programs(pattern.mode, script);
+      if (!result) {
+        cells_[pattern.name] = {.outcome = Cell::Outcome::kNeedsProgram};
+        return;
+      }
+      const std::string& text = *result;
       cell = Cell::of(text, pattern.type);
       if (!cell && !trim(text).empty()) {
         throw Error(fmt::format("'{}' is not of type {}", ellipsize(printable(text), 60),
                                 name_of(pattern.type)));
       }
     } catch (const Error& error) {
-      if (!lacks_input && !pattern.fallback) {
+      if (!inputs.are_lacking && !pattern.fallback) {
         diagnostics_.warning(pattern.span, "'{}' cannot be evaluated: {}", pattern.name,
                              error.what());
       }
     }
     if (!cell && pattern.fallback)
       cell = Cell::of(*pattern.fallback, pattern.type).value_or(Cell{*pattern.fallback});
-    cells_[pattern.name] =
-        cell.value_or(pattern.type == Type::kString ? Cell() : Cell{"nan", Type::kFloat});
+    if (!cell) {
+      cell = pattern.type == Type::kString ? Cell() : Cell{"nan", Type::kFloat};
+      cell->outcome = Cell::Outcome::kFailed;
+    }
+    if (inputs.need_program) cell->outcome = Cell::Outcome::kNeedsProgram;
+    cells_[pattern.name] = std::move(*cell);
   }
 
  private:
-  std::optional<std::string> find(std::string_view name, bool& lacks_input) {
+  struct Inputs {
+    bool are_lacking = false;
+    bool need_program = false;
+  };
+
+  std::optional<std::string> find(std::string_view name, Inputs& inputs) {
     const Pattern* source = pattern_behind(patterns_, name);
     if (source != nullptr) derive(*source);
     const auto cell = cells_.find(name);
     if (source != nullptr &&
         (cell == cells_.end() || cell->second.text == "nan" || cell->second.text.empty())) {
-      lacks_input = true;
+      inputs.are_lacking = true;
     }
-    if (cell != cells_.end()) return escape(cell->second.text);
+    if (cell != cells_.end()) {
+      inputs.need_program |= cell->second.outcome == Cell::Outcome::kNeedsProgram;
+      return escape(cell->second.text);
+    }
     const auto predefined = predefined_pattern(name);
-    return predefined ? predefined : scope_(name);
+    return predefined ? predefined : analysed_value(scope_, name);
   }
 
   const std::vector<const Pattern*>& patterns_;
   Scope scope_;
   Cells& cells_;
   Diagnostics& diagnostics_;
+  Programs programs_;
   std::set<const Pattern*> begun_;
 };
 
@@ -240,9 +265,15 @@ void check_columns(const Benchmark& benchmark, const Result& result, Diagnostics
 
 }  // namespace
 
+std::optional<std::string> analysed_value(const Scope& scope, std::string_view name) {
+  const auto value = scope(name);
+  return value ? std::optional(std::string(trim(*value))) : std::nullopt;
+}
+
 std::vector<PoolValues> apply_patterns(const Context& context, const Analyser& analyser,
                                        const Analyser::Target& target,
-                                       const std::vector<Pool>& pools, Diagnostics& diagnostics) {
+                                       const std::vector<Pool>& pools, Diagnostics& diagnostics,
+                                       Programs programs) {
   std::vector<PoolValues> values(pools.size());
   Scanner scanner(context, analyser, target, diagnostics);
   std::atomic<size_t> next = 0;
@@ -258,8 +289,8 @@ std::vector<PoolValues> apply_patterns(const Context& context, const Analyser& a
 
   const std::vector<const Pattern*> patterns = patterns_of(context.benchmark, analyser, target);
   for (size_t pool = 0; pool < pools.size(); ++pool) {
-    Deriver deriver(patterns, Scope(context, *pools[pool].front()), values[pool].cells,
-                    diagnostics);
+    Deriver deriver(patterns, Scope(context, *pools[pool].front()), values[pool].cells, diagnostics,
+                    programs);
     for (const Pattern* pattern : patterns) deriver.derive(*pattern);
   }
   return values;

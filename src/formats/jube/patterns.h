@@ -14,6 +14,8 @@ namespace muster::jube {
 struct Cell {
   std::string text;
   Type type = Type::kString;
+  // Of a derived pattern. Unless it is kFound, the text only stands in for a value.
+  enum class Outcome : uint8_t { kFound, kFailed, kNeedsProgram } outcome = Outcome::kFound;
 
   // "1." as a float is "1.0", and "1.5" as an int is "1". Nothing if it is no number but should be.
   static std::optional<Cell> of(std::string_view text, Type type);
@@ -29,10 +31,17 @@ struct PoolValues {
   Pool barren;  // Those in whose files there were patterns to look for, and none matched.
 };
 
+// Whether derived patterns may start a shell, Perl or Python.
+enum class Programs { kAllowed, kForbidden };
+
 // Reads files on all CPUs. What a pattern cannot do goes to `diagnostics`, as a warning.
 std::vector<PoolValues> apply_patterns(const Context& context, const Analyser& analyser,
                                        const Analyser::Target& target,
-                                       const std::vector<Pool>& pools, Diagnostics& diagnostics);
+                                       const std::vector<Pool>& pools, Diagnostics& diagnostics,
+                                       Programs programs = Programs::kAllowed);
+
+// A parameter as patterns and tables see it: without the blanks and line ends around it. Escaped.
+std::optional<std::string> analysed_value(const Scope& scope, std::string_view name);
 
 // The analyser's, and those of single files.
 std::vector<const Pattern*> patterns_of(const Benchmark& benchmark, const Analyser& analyser,

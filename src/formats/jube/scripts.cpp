@@ -23,18 +23,28 @@ class NoNames : public python::Scope {
   std::optional<python::Value> find(std::string_view) const override { return std::nullopt; }
 };
 
-std::string evaluate_python(const std::string& script) {
-  // The native evaluator knows the letters and blanks of ASCII only.
-  const bool is_ascii = std::ranges::none_of(script, [](char c) { return (c & 0x80) != 0; });
-  if (!is_ascii && has_python()) return ask_python(script);
+// The native evaluator knows the letters and blanks of ASCII only.
+bool is_plain_ascii(std::string_view script) {
+  return std::ranges::none_of(script, [](char c) { return (c & 0x80) != 0; });
+}
+
+// Throws TextError if python3 may know better, and otherwise Error.
+std::string evaluate_natively(const std::string& script) {
   try {
     return python::Expression::parse(script).evaluate(NoNames()).text();
   } catch (const TextError& error) {
-    if (error.offset() < script.size() && script[error.offset()] == '$') {
-      const size_t end = script.find_first_of(" \t\n+-*/%()[],=<>", error.offset());
-      throw Error(fmt::format("nothing is known as {}",
-                              script.substr(error.offset(), end - error.offset())));
-    }
+    if (error.offset() >= script.size() || script[error.offset()] != '$') throw;
+    const size_t end = script.find_first_of(" \t\n+-*/%()[],=<>", error.offset());
+    throw Error(
+        fmt::format("nothing is known as {}", script.substr(error.offset(), end - error.offset())));
+  }
+}
+
+std::string evaluate_python(const std::string& script) {
+  if (!is_plain_ascii(script) && has_python()) return ask_python(script);
+  try {
+    return evaluate_natively(script);
+  } catch (const TextError& error) {
     if (!has_python()) throw Error(fmt::format("{}, and there is no python3 to ask", error.what()));
   }
   return ask_python(script);
@@ -84,6 +94,16 @@ std::string evaluate(Mode mode, const std::string& script, const Tags& tags) {
       throw Error(fmt::format("the environment has no variable '{}'", script));
   }
   return script;
+}
+
+std::optional<std::string> evaluate_without_programs(Mode mode, const std::string& script) {
+  if (mode == Mode::kText) return script;
+  if (mode != Mode::kPython || !is_plain_ascii(script)) return std::nullopt;
+  try {
+    return evaluate_natively(script);
+  } catch (const TextError&) {
+    return std::nullopt;
+  }
 }
 
 bool is_true(std::string_view condition) {

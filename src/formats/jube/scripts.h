@@ -1,6 +1,7 @@
 // The modes of parameters and patterns that compute a value.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,9 @@ namespace muster::jube {
 // `script` has its parameters filled in. Python is evaluated natively, and goes to python3 only if
 // that fails. Throws Error, with the reason.
 std::string evaluate(Mode mode, const std::string& script, const Tags& tags = {});
+
+// The same for text, and for Python that can be evaluated natively. Nothing for any other script.
+std::optional<std::string> evaluate_without_programs(Mode mode, const std::string& script);
 
 // For `active` and `filter`: "true", "false" or Python. Nothing at all is true. Throws Error.
 bool is_true(std::string_view condition);

@@ -1,6 +1,7 @@
 #include "formats/jube/results/analysis.h"
 
 #include "base/strings.h"
+#include "formats/jube/results/siblings.h"
 #include "formats/jube/run/layout.h"
 #include "formats/jube/xml.h"
 #include "os/file.h"
@@ -9,16 +10,16 @@
 namespace muster::jube {
 namespace {
 
-std::vector<Pool> pools_of(const Run& run, size_t step, bool joins_iterations) {
+std::vector<Pool> pools_of(const Run& run, const Siblings& siblings, size_t step,
+                           bool joins_iterations) {
   std::vector<Pool> pools;
   for (const WorkpackageId id : run.graph().of_step(step)) {
-    const Workpackage& workpackage = run.graph()[id];
-    if (!os::exists(run.dir_of(id))) continue;
-    if (!joins_iterations || pools.empty() ||
-        pools.back().front()->first_sibling != workpackage.first_sibling) {
-      pools.emplace_back();
+    if (joins_iterations && siblings.of(id).front() != id) continue;
+    Pool pool;
+    for (const WorkpackageId member : joins_iterations ? siblings.of(id) : Ids{id}) {
+      if (os::exists(run.dir_of(member))) pool.push_back(&run.graph()[member]);
     }
-    pools.back().push_back(&workpackage);
+    if (!pool.empty()) pools.push_back(std::move(pool));
   }
   return pools;
 }
@@ -39,12 +40,13 @@ void warn_of_barren(const Run& run, const Analyser& analyser, const Ids& barren,
 }  // namespace
 
 Analysis analyse(const Run& run, Diagnostics& diagnostics) {
+  const Siblings siblings(run.graph());
   Analysis analysis;
   for (const Analyser& analyser : run.benchmark().analysers) {
     std::map<WorkpackageId, Cells>& found = analysis[analyser.name];
     Ids barren;
     for (const Analyser::Target& target : analyser.targets) {
-      const std::vector<Pool> pools = pools_of(run, target.step, analyser.reduces);
+      const std::vector<Pool> pools = pools_of(run, siblings, target.step, analyser.reduces);
       std::vector<PoolValues> values =
           apply_patterns(run.context(), analyser, target, pools, diagnostics);
       for (size_t i = 0; i < pools.size(); ++i) {

@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "base/strings.h"
+#include "formats/jube/results/siblings.h"
 #include "formats/jube/scripts.h"
 
 namespace muster::jube {
@@ -24,7 +25,7 @@ SortKey sort_key_of(const std::optional<Cell>& cell) {
 class Findings {
  public:
   Findings(const Run& run, const Analyser& analyser, const std::map<WorkpackageId, Cells>& found)
-      : run_(run), analyser_(analyser), found_(found) {
+      : run_(run), siblings_(run.graph()), analyser_(analyser), found_(found) {
     for (const auto& [id, cells] : found) pooled_[key_of(id)] = &cells;
   }
 
@@ -64,12 +65,12 @@ class Findings {
 
  private:
   WorkpackageId key_of(WorkpackageId id) const {
-    return analyser_.reduces ? run_.graph()[id].first_sibling : id;
+    return analyser_.reduces ? siblings_.of(id).front() : id;
   }
 
   std::optional<Cell> parameter(WorkpackageId id, std::string_view name) const {
     const Workpackage& workpackage = run_.graph()[id];
-    const auto value = Scope(run_.context(), workpackage)(name);
+    const auto value = analysed_value(Scope(run_.context(), workpackage), name);
     if (!value) return std::nullopt;
     const Binding* binding = find_binding(workpackage.bindings, name);
     const std::string text = unescape(*value);
@@ -78,6 +79,7 @@ class Findings {
   }
 
   const Run& run_;
+  Siblings siblings_;
   const Analyser& analyser_;
   const std::map<WorkpackageId, Cells>& found_;
   std::map<WorkpackageId, const Cells*> pooled_;

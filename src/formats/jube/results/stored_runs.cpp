@@ -1,6 +1,7 @@
 #include "formats/jube/results/stored_runs.h"
 
 #include "base/strings.h"
+#include "formats/jube/results/siblings.h"
 #include "formats/jube/run/layout.h"
 #include "formats/jube/xml.h"
 #include "model/campaign.h"
@@ -112,18 +113,11 @@ Element element_of(const Run& run, const Workpackage& workpackage, const Ids& si
 }
 
 // Beyond this many, each names only the first and itself.
-constexpr int kMostSiblingsListed = 100;
+constexpr size_t kMostSiblingsListed = 100;
 
-Ids siblings_of(const Run& run, const Workpackage& workpackage) {
-  if (run.benchmark().steps[workpackage.step].iterations > kMostSiblingsListed)
-    return {workpackage.first_sibling, workpackage.id};
-  Ids ids;
-  const Graph& graph = run.graph();
-  for (WorkpackageId id = workpackage.first_sibling;
-       graph.has(id) && graph[id].first_sibling == workpackage.first_sibling; ++id) {
-    ids.push_back(id);
-  }
-  return ids;
+Ids listed_siblings(const Siblings& siblings, WorkpackageId id) {
+  const Ids& all = siblings.of(id);
+  return all.size() > kMostSiblingsListed ? Ids{all.front(), id} : all;
 }
 
 }  // namespace
@@ -151,9 +145,10 @@ void publish(const Run& run) {
   };
   if (changed_at(path_in(dir)) > changed_at(WorkpackageLog::path_in(dir))) return;
 
+  const Siblings siblings(run.graph());
   std::string text = std::string(kXmlDeclaration) + "<workpackages>\n";
   for (const WorkpackageId id : run.graph().all()) {
-    append_xml(text, element_of(run, run.graph()[id], siblings_of(run, run.graph()[id])), 1);
+    append_xml(text, element_of(run, run.graph()[id], listed_siblings(siblings, id)), 1);
   }
   text += "</workpackages>\n";
   os::replace_file(path_in(dir), text);
