@@ -10,6 +10,7 @@
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "engine/run_history.h"
+#include "formats/jube/configuration.h"
 #include "os/glob.h"
 #include "os/path.h"
 #include "os/process.h"
@@ -104,15 +105,23 @@ std::vector<std::string> records_in(const std::string& dir, bool is_jubes) {
   return names;
 }
 
+// What a JUBE workpackage needs to go on, with every variable that its commands have exported.
+bool is_workers_own(std::string_view name) {
+  return name == ".position" || name == ".exports" || name == ".command";
+}
+
 // Relative to the run.
 std::set<std::string> task_files(RunView& view, bool with_outputs) {
   const std::string& run = view.folder().path();
+  const bool is_jubes = view.run().format == "jube";
   std::set<std::string> files;
   const auto add = [&](const std::string& path) {
     const std::string normal = os::normal_path(path);
     const auto inside = os::path_inside(normal, run);
     if (inside && os::exists(normal) && !os::is_folder(normal)) files.emplace(*inside);
   };
+  // Its patterns may be newer than those of the last launch.
+  if (is_jubes) add(jube::configuration_path(run));
   view.select({.with_removed = true}, [&](const TaskView& task) {
     std::vector<std::string> dirs = {task.dir};
     const Progress& progress = task.record.progress;
@@ -121,8 +130,8 @@ std::set<std::string> task_files(RunView& view, bool with_outputs) {
     }
     for (const std::string& dir : dirs) {
       for (const std::string& name :
-           with_outputs ? os::files_under(dir) : records_in(dir, view.run().format == "jube")) {
-        add(os::join_path(dir, name));
+           with_outputs ? os::files_under(dir) : records_in(dir, is_jubes)) {
+        if (!is_jubes || !is_workers_own(os::name_of(name))) add(os::join_path(dir, name));
       }
       for (const MetricSpec& metric : task.kind.metrics) {
         if (!metric.file.empty()) add(os::join_path(dir, metric.file));

@@ -95,9 +95,10 @@ void Shell::run(const ShellCommand& command, bool keeps_exports) {
   const int code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   // A cancellation signals every process, and may have reached the command first. It is no failure.
   if (code == 128 + SIGTERM || code == 128 + SIGKILL) std::this_thread::sleep_for(kShutdownWindow);
-  throw CommandFailed(fmt::format("exit code {} from '{}'", code,
-                                  ellipsize(printable(command.text), kLongestExcerpt)),
-                      code);
+  throw CommandFailed(
+      fmt::format("exit code {} from '{}'", code,
+                  ellipsize(printable(secrets_.hide_in(command.text)), kLongestExcerpt)),
+      code);
 }
 
 std::vector<std::string> Shell::environment_for(const ShellCommand& command) const {

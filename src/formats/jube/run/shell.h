@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "formats/jube/run/position.h"
+#include "formats/jube/run/secret_values.h"
 #include "formats/jube/workpackage.h"
 
 namespace muster::jube {
@@ -34,9 +35,12 @@ class CommandFailed : public Error {
 class Shell {
  public:
   // `dir` is the workpackage's folder. `changes` must outlive the shell. Commands are also written
-  // to `log_file`, unless that is empty.
-  Shell(std::string dir, EnvironmentChanges& changes, std::string log_file)
-      : dir_(std::move(dir)), changes_(changes), log_file_(std::move(log_file)) {}
+  // to `log_file`, unless that is empty. The reason for a failure has no `secrets`.
+  Shell(std::string dir, EnvironmentChanges& changes, std::string log_file, SecretValues secrets)
+      : dir_(std::move(dir)),
+        changes_(changes),
+        log_file_(std::move(log_file)),
+        secrets_(std::move(secrets)) {}
 
   // With `keeps_exports` it adds to the changes. Throws CommandFailed or Error.
   void run(const ShellCommand& command, bool keeps_exports);
@@ -49,6 +53,7 @@ class Shell {
   std::string dir_;
   EnvironmentChanges& changes_;
   std::string log_file_;
+  SecretValues secrets_;
 };
 
 }  // namespace muster::jube

@@ -2,6 +2,7 @@
 
 #include "base/strings.h"
 #include "formats/jube/run/layout.h"
+#include "formats/jube/run/secret_values.h"
 #include "formats/jube/run/task_values.h"
 #include "formats/jube/run/worker.h"
 #include "os/file.h"
@@ -15,11 +16,12 @@ constexpr size_t kLongestPreview = 32 << 10;
 
 Params params_of(const Workpackage& workpackage, int restarts) {
   using Role = Param::Role;
+  const SecretValues secrets(workpackage.bindings);
   Params params;
   for (const Binding& binding : workpackage.bindings) {
     if (binding.name() == kIdParam) continue;
     params.add({.name = binding.name(),
-                .text = binding.value(),
+                .text = secrets.shown_value(binding),
                 .role = binding.is_swept ? Role::kVaried : Role::kDerived});
   }
   params.add({.name = kIdParam, .text = std::to_string(workpackage.id), .role = Role::kFixed});
@@ -33,7 +35,7 @@ Params params_of(const Workpackage& workpackage, int restarts) {
 }
 
 // For people. The worker runs each `do` by itself.
-std::string script_of(const StepDefinition& step, const Scope& scope) {
+std::string script_of(const StepDefinition& step, const Scope& scope, const SecretValues& secrets) {
   const auto steady = [&](std::string_view name) {
     return name == "jube_wp_status" ? std::nullopt : scope(name);
   };
@@ -45,7 +47,7 @@ std::string script_of(const StepDefinition& step, const Scope& scope) {
     if (!operation.done_file.empty())
       lines.push_back("# wait for " + fill_in(operation.done_file, steady));
   }
-  return join(lines, "\n").substr(0, kLongestPreview);
+  return secrets.hide_in(join(lines, "\n")).substr(0, kLongestPreview);
 }
 
 // A worker that was killed has left none.
@@ -190,16 +192,20 @@ Command Source::command_of(const Task& task) const {
       parse_integer(task.params.find(kIdParam).value_or(Param()).text).value_or(0));
   const Context& context = run_->context();
   const Workpackage& workpackage = run_->graph()[id];
+  const SecretValues secrets(workpackage.bindings);
   Command command{
       .argv = {"sh", "-c",
-               script_of(context.benchmark.steps[workpackage.step], Scope(context, workpackage))},
+               script_of(context.benchmark.steps[workpackage.step], Scope(context, workpackage),
+                         secrets)},
       // The worker makes a folder of the user's own.
       .cwd = workpackage.other_work_dir.empty() ? work_dir_of(context, workpackage) : context.home,
       .starter = words_for_worker(*run_, id)};
   command.starter.emplace(command.starter.begin(), kWorkerCommand);
   for (const Binding& binding : workpackage.bindings) {
-    // The worker sets them all for its commands, and must itself be loaded as Muster is.
-    if (binding.parameter->is_exported && !binding.name().starts_with("LD_")) {
+    // The worker sets them all for its commands, and must itself be loaded as Muster is. What is
+    // given here is recorded.
+    if (binding.parameter->is_exported && !binding.name().starts_with("LD_") &&
+        secrets.shown_value(binding) == binding.value()) {
       command.env.emplace_back(binding.name(), binding.value());
     }
   }

@@ -38,7 +38,7 @@ class Worker {
         dir_(dir_of(context, workpackage_)),
         work_dir_(work_dir_of(context, workpackage_)),
         position_(read_position(dir_)),
-        shell_(dir_, position_.environment, do_log_file()) {}
+        shell_(dir_, position_.environment, do_log_file(), SecretValues(workpackage_.bindings)) {}
 
   WorkEnd work() {
     link_logs();
@@ -250,7 +250,8 @@ class Worker {
   }
 
   // With a full disk the engine stops, and this goes on once there is room.
-  WorkEnd fail(const std::string& reason, int exit_code) const {
+  WorkEnd fail(const std::string& cause, int exit_code) const {
+    const std::string reason = SecretValues(workpackage_.bindings).hide_in(cause);
     if (!os::is_disk_full(dir_)) {
       save();
       mark_operations(dir_, position_.operation);
