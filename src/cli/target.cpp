@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "cli/formats.h"
+#include "cli/jube_metrics.h"
 #include "formats/native/source.h"
 #include "os/path.h"
 #include "report/output.h"
@@ -93,6 +94,7 @@ Target find_target(SelectionText text) {
 
 std::unique_ptr<RunView> open_view(const RunFolder& folder, bool quietly) {
   auto view = std::make_unique<RunView>(folder);
+  if (view->run().format == "jube") take_jube_patterns(*view, quietly);
   const auto file = view->campaign_to_reread();
   if (!file) return view;
 

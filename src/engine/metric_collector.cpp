@@ -133,6 +133,7 @@ MetricValues MetricCollector::finish(TaskIndex index) {
 void MetricCollector::warn_of_missing(const Task& task, const MetricValues& values) {
   const Kind& kind = campaign_.kind_of(task);
   for (const MetricSpec& spec : kind.metrics) {
+    if (values.is_text(spec)) continue;
     const auto problem = std::ranges::find_if(values.problems, [&](const std::string& text) {
       return text.starts_with(spec.name + ": ");
     });

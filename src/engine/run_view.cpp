@@ -8,6 +8,18 @@
 #include "store/run_lock.h"
 
 namespace muster {
+namespace {
+
+// What may be text is not to be shown as a metric before the task has given something else.
+KindRecord without_texts(KindRecord kind, const TaskRecord& task) {
+  std::erase_if(kind.metrics, [&](const MetricSpec& spec) {
+    if (!spec.may_be_text || (task.metrics && task.metrics->find(spec.name))) return false;
+    return task.progress.state != State::kDone || (task.metrics && task.metrics->is_text(spec));
+  });
+  return kind;
+}
+
+}  // namespace
 
 std::string digest_own_files(const RunRecord& run, const std::string& run_dir) {
   Digester digester;
@@ -102,6 +114,21 @@ void RunView::compare_with(TaskSource& source) {
   }
 }
 
+RunView::StepMetrics RunView::launched_metrics() {
+  StepMetrics metrics;
+  const KindRecords stored = store_.kinds();
+  store_.for_each_task(Detail::kProgress, [&](TaskRecord& task) {
+    const auto kind = stored.find(task.kind);
+    if (!task.removed && kind != stored.end()) metrics.try_emplace(task.step, kind->second.metrics);
+  });
+  return metrics;
+}
+
+void RunView::take_metrics(StepMetrics metrics, Reread reread) {
+  step_metrics_ = std::move(metrics);
+  reread_ = std::move(reread);
+}
+
 void RunView::for_each(Detail detail, const VisitRecord& visit) {
   store_.for_each_task(detail, [&](TaskRecord& task) {
     bring_up_to_date(task);
@@ -133,6 +160,7 @@ void RunView::select(const Query& query, const std::function<void(const TaskView
   if (!selection.is_everything()) {
     Vocabulary vocabulary{.steps = {run_.steps.begin(), run_.steps.end()}};
     for (const auto& [id, kind] : kinds_) vocabulary.add(kind.metrics);
+    for (const auto& [step, metrics] : step_metrics_) vocabulary.add(metrics);
     store_.for_each_task(Detail::kProgress, [&](TaskRecord& task) {
       vocabulary.add(task.id, task.step, task.params);
     });
@@ -171,7 +199,11 @@ void RunView::show(const Query& query, TaskRecord& task,
   if (is_hidden || !selection.admits(task)) return;
   std::string dir = os::join_path(folder_.path(), task.folder);
   if (query.with_metrics || selection.has_condition()) read_metrics(task, dir, query.live_readers);
-  if (selection.meets_condition(task)) visit({task, kinds_[task.kind], std::move(dir)});
+  if (!selection.meets_condition(task)) return;
+  const KindRecord& kind = kinds_[task.kind];
+  if (std::ranges::none_of(kind.metrics, &MetricSpec::may_be_text))
+    return visit({task, kind, std::move(dir)});
+  visit({task, without_texts(kind, task), std::move(dir)});
 }
 
 void RunView::bring_up_to_date(TaskRecord& task) {
@@ -194,6 +226,9 @@ void RunView::bring_up_to_date(TaskRecord& task) {
     task.fingerprint = revision->second.fingerprint;
     task.kind = revision->second.kind;
   }
+  const auto metrics = step_metrics_.find(task.step);
+  if (metrics != step_metrics_.end() && revised_kinds_.insert(task.kind).second)
+    kinds_[task.kind].metrics = metrics->second;
 }
 
 void RunView::check_supervisor(TaskRecord& task) {
@@ -239,6 +274,12 @@ void RunView::read_metrics(TaskRecord& task, const std::string& dir, LiveReaders
   }
   if (live_readers != nullptr) live_readers->erase(key);
   if (task.metrics && (task.metrics->specs == plan->digest || !os::exists(dir))) return;
+  const bool is_reread = reread_ && task.progress.state == State::kDone &&
+                         !os::exists(os::join_path(dir, specs.front().file));
+  if (auto values = is_reread ? reread_(task) : std::nullopt) {
+    task.metrics = std::move(values);
+    return;
+  }
   task.metrics = MetricReader(plan, dir).finish();
 }
 

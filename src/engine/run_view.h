@@ -37,6 +37,13 @@ class RunView {
   // Takes fingerprints and metrics from the campaign as it is now. Throws InputError.
   void compare_with(TaskSource& source);
 
+  // For a format that leaves a task's metrics in one file, whose name changes with the patterns.
+  using StepMetrics = std::map<std::string, std::vector<MetricSpec>>;  // By the step's name.
+  using Reread = std::function<std::optional<MetricValues>(const TaskRecord& task)>;
+  StepMetrics launched_metrics();  // Of the steps that have tasks.
+  // Goes by these instead. `reread` is asked about each task that is done and lacks their file.
+  void take_metrics(StepMetrics metrics, Reread reread);
+
   void for_each(Detail detail, const VisitRecord& visit);
   std::optional<TaskRecord> task(TaskId id);
   std::vector<AttemptStarted> running_attempts();
@@ -95,6 +102,9 @@ class RunView {
   std::set<TaskId> unswept_;
   std::map<TaskId, std::pair<std::string, std::string>> jobs_;  // The id, and words on it.
   std::unordered_map<TaskId, Revision> revisions_;
+  StepMetrics step_metrics_;
+  Reread reread_;
+  std::set<uint64_t> revised_kinds_;
   MetricPlans plans_;
 };
 

@@ -37,6 +37,7 @@ uint64_t digest_of(const std::vector<MetricSpec>& metrics) {
     digester.add(metric.unit).add(name_of(metric.reduce));
     digester.add(static_cast<uint64_t>(metric.goal)).add(metric.spans_attempts ? 1 : 0);
     if (!metric.formula.empty()) digester.add(metric.formula);
+    if (metric.may_be_text) digester.add(1);
   }
   return digester.value();
 }

@@ -45,6 +45,7 @@ struct MetricSpec {
   bool spans_attempts = false;  // The output of earlier attempts is part of its series.
   std::string formula;          // An expression over the task's other metrics.
   bool is_judged = false;       // A rule goes by it. Not stored.
+  bool may_be_text = false;     // Then a task that gives text for it just has no such metric.
 
   bool operator==(const MetricSpec&) const = default;
 };

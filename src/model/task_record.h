@@ -1,6 +1,7 @@
 // Tasks as a run folder remembers them, which needs no campaign file.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -33,6 +34,16 @@ struct MetricValues {
       if (metric.name == name) return metric.value;
     }
     return std::nullopt;
+  }
+
+  // How the problem starts if something was there, but no number.
+  static std::string text_found_for(const MetricSpec& spec) { return spec.name + ": found "; }
+
+  // Whether it gave text, and may.
+  bool is_text(const MetricSpec& spec) const {
+    return spec.may_be_text && std::ranges::any_of(problems, [&](const std::string& problem) {
+             return problem.starts_with(text_found_for(spec));
+           });
   }
 };
 

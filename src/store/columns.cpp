@@ -99,6 +99,7 @@ std::string encode(const std::vector<MetricSpec>& metrics) {
     json.key("file").string(metric.file).key("unit").string(metric.unit);
     json.key("reduce").string(name_of(metric.reduce));
     if (!metric.formula.empty()) json.key("formula").string(metric.formula);
+    if (metric.may_be_text) json.key("may_be_text").boolean(true);
     json.key("goal").string(metric.goal == Goal::kMax ? "max" : "min");
     json.key("spans_attempts").boolean(metric.spans_attempts).end_object();
   }
@@ -117,7 +118,8 @@ std::vector<MetricSpec> decode_metric_specs(std::string_view json) {
                        .reduce = parse_reduce(text_at(item, "reduce")).value_or(Reduce::kLast),
                        .goal = text_at(item, "goal") == "max" ? Goal::kMax : Goal::kMin,
                        .spans_attempts = integer_at<bool>(item, "spans_attempts"),
-                       .formula = text_at(item, "formula")});
+                       .formula = text_at(item, "formula"),
+                       .may_be_text = integer_at<bool>(item, "may_be_text")});
   }
   return metrics;
 }

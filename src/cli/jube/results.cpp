@@ -11,6 +11,7 @@
 #include "formats/jube/results/stored_runs.h"
 #include "formats/jube/results/tables.h"
 #include "formats/jube/run/layout.h"
+#include "formats/jube/run/task_values.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "report/output.h"
@@ -120,7 +121,10 @@ std::unique_ptr<Run> open_updated(const std::string& dir, const Given& given) {
   run->take_analysis(same != newer.end() ? *same : newer.front());
   check_analysis(run->benchmark(), diagnostics);
   print_warnings(diagnostics);
-  if (may_write(*run)) run->save();
+  if (may_write(*run)) {
+    run->save();
+    write_missing_task_values(*run);
+  }
   return run;
 }
 

@@ -5,15 +5,22 @@
 #include <string>
 #include <vector>
 
-#include "formats/jube/workpackage.h"
+#include "formats/jube/run/run.h"
 #include "model/metric_spec.h"
+#include "model/task_record.h"
 
 namespace muster::jube {
 
-// The numbers that the tables name, or all of them if there is no table. The name of their file
+// The patterns that the tables name, or all of them if there is no table. The name of their file
 // changes with the patterns.
 std::vector<MetricSpec> metrics_of(const Benchmark& benchmark, size_t step);
 
 void write_task_values(const Context& context, const Workpackage& workpackage);
+// After the patterns have changed: for the workpackages that are done.
+void write_missing_task_values(const Run& run);
+
+// What the file would hold. Writes nothing and starts no program, so a derived pattern that needs
+// one has a problem instead of a value.
+MetricValues peek_at_task_values(const Context& context, const Workpackage& workpackage);
 
 }  // namespace muster::jube
