@@ -235,25 +235,47 @@ std::optional<int64_t> loosen(Request request, Limit limit, int64_t enough) {
   return enough;
 }
 
+// A lower --max-gpus helps where it caps a dataset, which then leaves the spread. One that caps
+// none only takes plans away. Gives the highest that a short search finds, down to `least`.
+std::optional<int64_t> lower_cap(Request request, int64_t least) {
+  constexpr int kMostTries = 32;
+  int tries = 0;
+  for (int64_t cap = std::min(request.max_gpus.value(), kMostGpus) - 1;
+       cap >= std::max<int64_t>(least, 1) && tries < kMostTries; --cap) {
+    request.max_gpus = cap;
+    const Capping capping(request);
+    if (capping.capped_gpus() == 0 || capping.fewest_nodes() > capping.most_nodes()) continue;
+    if (plan_exactly(request, kStepsToBisect / 2).plan) return cap;
+    ++tries;
+  }
+  return std::nullopt;
+}
+
 // There are plans, but none is even enough. A limit binds if there is one without it.
 Obstacle spread_obstacle(const Request& request, int64_t fewest_nodes) {
   std::vector<std::string> limits;
   std::vector<std::string> remedies = looser_spreads(request, fewest_nodes);
-  const auto try_without = [&](const char* flag, Limit limit, auto use_of) {
+  const auto try_without = [&](const char* flag, Limit limit,
+                               auto use_of) -> std::optional<int64_t> {
     Request looser = request;
-    if (!std::exchange(looser.*limit, std::nullopt)) return;
+    if (!std::exchange(looser.*limit, std::nullopt)) return std::nullopt;
     const std::optional<Plan> plan = plan_exactly(looser, kSteps).plan;
-    if (!plan) return;
+    if (!plan) return std::nullopt;
     limits.push_back(fmt::format("{} {}", flag, *(request.*limit)));
-    if (const std::optional<int64_t> value = loosen(request, limit, use_of(*plan))) {
-      remedies.push_back(fmt::format("{} {}", flag, *value));
-    }
+    const std::optional<int64_t> value = loosen(request, limit, use_of(*plan));
+    if (value) remedies.push_back(fmt::format("{} {}", flag, *value));
+    return value;
   };
   try_without("--max-batch", &Request::max_batch,
               [](const Plan& plan) { return plan.total_batch(); });
-  try_without("--max-gpus", &Request::max_gpus, [](const Plan& plan) {
+  const auto higher = try_without("--max-gpus", &Request::max_gpus, [](const Plan& plan) {
     return std::ranges::max(plan.allotments, {}, &Allotment::gpus).gpus;
   });
+  if (request.max_gpus) {
+    // Only if it is no farther. The higher one stays too, since it keeps more in the spread.
+    if (const auto lower = lower_cap(request, higher ? 2 * *request.max_gpus - *higher : 1))
+      remedies.insert(remedies.end() - (higher ? 1 : 0), fmt::format("--max-gpus {}", *lower));
+  }
   const std::string miss =
       fmt::format("no plan reaches a spread of {}", request.spread.value_or(kUsualSpread));
   if (!limits.empty()) return {fmt::format("{} with {}", miss, join(limits, " and ")), remedies};

@@ -51,10 +51,13 @@ void check_totals(const PlanView& view, Warnings& warnings) {
                         ""});
   }
   const std::optional<Fraction> spread = spread_of(request, view.plan);
-  if (request.spread && spread && *spread > Fraction::just_above(*request.spread)) {
+  const double most = request.spread.value_or(batchplan::kUsualSpread);
+  // UniHCP's method aims at no spread, so it is held only to one that was asked for.
+  const bool is_limited = request.spread || (request.nodes && view.method == "exact");
+  if (is_limited && spread && *spread > Fraction::just_above(most)) {
     warnings.push_back(
         {"over_spread",
-         fmt::format("the spread is {:.5f}, over --spread {}", spread->value(), *request.spread),
+         fmt::format("the spread is {:.5f}, over --spread {}", spread->value(), most),
          view.method == "exact" ? "leave out --nodes to get the fewest that reach it" : ""});
   }
   if (batch * 10 > request.batch * 11) {

@@ -32,7 +32,7 @@ def column(found, key):
 
 
 def test_the_table_shows_each_dataset_the_totals_and_what_a_node_buys(project):
-    project.write("d.csv", "dataset,size,max_per_gpu\nsmall,1000,10\nlarge,3000,10\nslow,4000,1\n")
+    project.write("d.csv", "dataset,size,max_per_gpu\nsmall,1000,10\nlarge,3000,10\nslow,4001,1\n")
     options = ["--batch", 43, "--iters", 500, "--gpus-per-node", 1, "--max-gpus", 3]
     result = project.muster("plan", "d.csv", *options)
     assert result.stdout.splitlines() == [
@@ -169,7 +169,46 @@ def test_an_impossible_request_names_the_limit_and_options_that_work(plan, optio
     message, hint = plan(*options, expect=2).stderr.splitlines()
     assert reason in message
     for remedy in hint.removeprefix("hint: the nearest that works is ").split(", or "):
-        assert "over" not in plan(*options, *remedy.split()).stderr
+        warnings = parsed(plan(*options, *remedy.split(), "--json"))["warnings"]
+        broken = {warning["id"] for warning in warnings if warning["id"].startswith("over")}
+        assert broken <= (set() if "spread" in reason else {"over_spread"})
+
+
+def test_a_lower_cap_is_offered_where_it_is_nearer(project, plan):
+    project.write("d.csv", "dataset,size,max_per_gpu\nbig,1000000,16\nsmall,10000,64\nmid,50000,32")
+    options = ["--batch", 128, "--gpus-per-node", 8, "--max-gpus"]
+    assert "--max-gpus 7, or --max-gpus 12" in plan(*options, 8, expect=2).stderr
+    plan(*options, 7)
+
+
+def test_given_nodes_are_held_to_the_default_spread(plan):
+    assert "over --spread 1.05" in plan("--nodes", 3).stderr
+    assert "spread" not in plan("--nodes", 3, "--spread", 9).stderr
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";"])
+def test_a_decimal_comma_among_the_weights_makes_a_point_group_thousands(project, plan, separator):
+    table = 'dataset|size|max_per_gpu|sample_weight\na|1000|200|2.000\nb|1000|200|"0,5"\n'
+    project.write("d.csv", table.replace("|", separator))
+    assert column(parsed(plan("--json")), "loss_weight") == [400_000, 100]
+
+
+@pytest.mark.parametrize(
+    "row, words, is_kept",
+    [
+        ("3000,Grand Total,", "holds totals", False),
+        ("3000,Total:,400", "holds totals", False),
+        ("3000,Summe,", "holds totals", False),
+        ("3000,Total,400", "holds totals", False),
+        ("3000,Total-Text,400", "as large as all others together", True),
+        ("2900,Total,400", "add up to 3,000", True),
+    ],
+)
+def test_a_last_row_of_totals_is_no_dataset(project, plan, row, words, is_kept):
+    project.write("d.csv", f"size,dataset,max_per_gpu\n1000,a,200\n2000,b,200\n{row}\n")
+    result = plan("--json")
+    assert words in result.stderr
+    assert len(parsed(result)["datasets"]) == (3 if is_kept else 2)
 
 
 def test_the_unihcp_method_warns_of_each_limit_that_it_breaks(project, plan):

@@ -39,7 +39,8 @@ class Marks {
                                                  : std::nullopt;
   }
   std::optional<DecimalMark> for_weight(const CsvCell& cell) const {
-    if (!has_comma(cell) && !points_may_group_) return DecimalMark::kPoint;
+    if (!has_comma(cell) && !points_may_group_ && !of_all_.contains(DecimalMark::kComma))
+      return DecimalMark::kPoint;
     return of_weights_.size() == 1 ? std::optional(*of_weights_.begin()) : std::nullopt;
   }
 
@@ -74,9 +75,11 @@ class RowReader {
   RowReader(const Row& row, const Marks& marks, Diagnostics& diagnostics)
       : row_(row), name_(row.at(Column::kDataset).text), marks_(marks), diagnostics_(diagnostics) {}
 
+  int64_t size() { return count(Column::kSize, batchplan::kLargestSize); }
+
   Dataset read() {
     return {.name = name_,
-            .size = count(Column::kSize, batchplan::kLargestSize),
+            .size = size(),
             .max_per_gpu = count(Column::kMaxPerGpu, batchplan::kLargestPerGpu),
             .sample_weight = weight(),
             .capped = capped()};
@@ -154,13 +157,40 @@ int64_t line_of(const SourceSpan& span) {
   return 1 + std::ranges::count(std::string_view(span.file->text).substr(0, span.offset), '\n');
 }
 
+// It takes both the name and the sum to drop a row. Either alone gets a warning.
+void drop_totals(std::vector<Row>& rows, const Marks& marks, Diagnostics& diagnostics) {
+  if (rows.size() < 2) return;
+  Diagnostics later;  // Mistakes are reported when the rows that stay are read.
+  const auto size_of = [&](const Row& row) { return RowReader(row, marks, later).size(); };
+  int64_t sum = 0;
+  for (size_t i = 0; i + 1 < rows.size(); ++i) sum += size_of(rows[i]);
+  const bool is_sum = size_of(rows.back()) == sum && !later.has_errors();
+  const CsvCell& name = rows.back().at(Column::kDataset);
+  constexpr const char* kRemove = "if this row holds totals, remove it";
+  if (is_sum && names_totals(name.text)) {
+    diagnostics.warning(name.span, "this row holds totals, so it is left out")
+        .hint("if it is data, give it another name or move it up");
+    rows.pop_back();
+  } else if (is_sum && rows.size() > 2) {
+    diagnostics
+        .warning(name.span, "'{}' is as large as all others together, but is read as a dataset",
+                 name.text)
+        .hint(kRemove);
+  } else if (names_totals(name.text) && !later.has_errors()) {
+    diagnostics
+        .warning(name.span, "'{}' is read as a dataset, since the sizes above it add up to {}",
+                 name.text, with_commas(sum))
+        .hint(kRemove);
+  }
+}
+
 }  // namespace
 
 std::vector<Dataset> read_table(const std::shared_ptr<const SourceFile>& file,
                                 Diagnostics& diagnostics) {
-  const std::optional<Rows> table = read_rows(file, diagnostics);
+  std::optional<Rows> table = read_rows(file, diagnostics);
   if (!table) return {};
-  const std::vector<Row>& rows = table->rows;
+  std::vector<Row>& rows = table->rows;
   if (rows.empty() && !diagnostics.has_errors()) {
     diagnostics.error({file}, "the table has no datasets").hint("add a row for each");
   }
@@ -173,6 +203,7 @@ std::vector<Dataset> read_table(const std::shared_ptr<const SourceFile>& file,
   }
 
   const Marks marks(*table);
+  drop_totals(rows, marks, diagnostics);
   std::vector<Dataset> datasets;
   std::map<std::string, SourceSpan> seen;
   for (const Row& row : rows) {

@@ -159,6 +159,14 @@ bool is_yaml(const File& file) {
 
 const std::string& name_of(Column column) { return column_names()[static_cast<size_t>(column)]; }
 
+bool names_totals(std::string_view name) {
+  static const std::set<std::string> labels{"total",       "totals",         "grandtotal", "sum",
+                                            "sumtotal",    "overall",        "summe",      "gesamt",
+                                            "gesamtsumme", "gesamtergebnis", "insgesamt",  "totale",
+                                            "totaal",      "somme",          "suma"};
+  return labels.contains(bare(name));
+}
+
 std::optional<Rows> read_rows(const File& file, Diagnostics& diagnostics) {
   return is_yaml(file) ? read_yaml(file, diagnostics) : read_csv(file, diagnostics);
 }

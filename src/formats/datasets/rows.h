@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/diagnostics.h"
@@ -23,6 +24,9 @@ struct Rows {
   std::vector<Row> rows;
   bool points_may_group = false;  // The file has semicolons, so 2.000 may be two thousand.
 };
+
+// Whether a row of this name is what a spreadsheet puts under a table: "Grand Total", "Summe:".
+bool names_totals(std::string_view name);
 
 // Nothing if the file's shape is wrong.
 std::optional<Rows> read_rows(const std::shared_ptr<const SourceFile>& file,
