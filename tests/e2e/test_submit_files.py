@@ -171,3 +171,39 @@ def test_a_dry_run_shows_the_jobs_of_public_files(project):
             )
             for job in expected["jobs"]
         ], case.name
+
+
+def test_a_job_is_stale_once_its_own_script_has_changed(project):
+    script = project.write("train.sh", "#!/bin/sh\n")
+    script.chmod(0o755)
+    commands = [
+        "executable = /bin/sh\narguments = -e train.sh",
+        "executable = /usr/bin/env\narguments = A=1 bash train.sh",
+        f"executable = {script}\narguments = absolute",
+        "executable = train.sh\ntransfer_executable = false",
+        "executable = /bin/cp\narguments = train.sh copy",
+    ]
+    project.write("job.sub", "".join(f"{lines}\nqueue\n" for lines in commands))
+    run_job(project)
+    assert "stale" not in run_job(project).stderr
+    project.write("train.sh", "#!/bin/sh\ntrue\n")
+    run_job(project)
+    assert [task["stale"] for task in project.tasks()] == [True, True, True, True, False]
+
+
+@pytest.mark.parametrize("pattern", ["dirs *", "dirs */*", "*/*/*/*/*.log"])
+def test_a_pattern_does_not_find_musters_own_runs(project, pattern):
+    project.write("data/a/b/c/d.log", "")
+    write_job(project, "true", queue=f"queue d matching {pattern}")
+    run_job(project)
+    run_job(project)
+    run_job(project, "--new")
+    assert project.counts("job.sub") == {"done": 1}
+    assert len(planned(project)) == 1
+
+
+def test_a_pattern_that_names_the_runs_finds_the_others(project):
+    project.muster("run", "--dir", "runs/first", "--", "true")
+    write_job(project, "true", "arguments = $(d)", "queue d matching dirs runs/*")
+    run_job(project)
+    assert [task["argv"][1] for task in planned(project)] == ["runs/first/"]

@@ -1,5 +1,6 @@
 """What a job finds around it, and what becomes of it."""
 
+import re
 import signal
 
 import pytest
@@ -158,12 +159,33 @@ def test_a_held_job_waits_in_the_open_and_can_be_cancelled(project):
     [
         ("periodic_hold = JobStatus == 2 && MemoryUsage > 0", "held: periodic_hold is true"),
         ("periodic_remove = JobStatus == 2", "removed: periodic_remove is true"),
+        ("periodic_remove = RemoteWallClockTime > 0", "removed: periodic_remove is true"),
+        (
+            "periodic_remove = JobStatus - CumulativeSuspensionTime - NumRestarts"
+            " - NumSystemHolds - NumCkpts == 2",
+            "removed: periodic_remove is true",
+        ),
         ("allowed_execute_duration = 0", "held: it ran over its allowed_execute_duration"),
     ],
 )
 def test_the_policy_ends_a_running_job(project, commands, words):
     write_job(project, "sleep 600", commands)
     assert words in run_job(project, expect=1).stderr
+
+
+def test_the_policy_sees_the_cpu_time_of_a_running_job(project):
+    write_job(project, "while :; do :; done", "periodic_remove = RemoteUserCpu + RemoteSysCpu > 0")
+    assert "removed: periodic_remove is true" in run_job(project, expect=1).stderr
+
+
+def test_a_later_launch_queues_its_jobs_anew_but_keeps_the_submit_time(project):
+    commands = "arguments = $(SUBMIT_TIME)\nperiodic_remove = time() - QDate > 86400\noutput = out"
+    write_job(project, "echo $1", commands)
+    run_job(project)
+    record = project.path / "runs/job/.muster/submission"
+    record.write_text(re.sub(r"time=\d+", "time=1000", record.read_text()))
+    run_job(project, "--redo", "all")
+    assert project.lines("out") == ["1000"]
 
 
 def test_a_job_is_ended_with_its_kill_sig_and_that_is_no_success(project):

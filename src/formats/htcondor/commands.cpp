@@ -17,28 +17,6 @@ constexpr auto kThreadCounts = std::to_array<const char*>(
      "OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "PYTHON_CPU_COUNT",
      "ROOT_MAX_THREADS", "TF_NUM_THREADS"});
 
-// A change in one of these makes a finished job stale.
-std::vector<std::string> inputs_of(const Job& job, const std::string& run_dir) {
-  const JobOrder& order = job.order;
-  std::vector<std::string> inputs;
-  const auto add = [&](const std::string& written) {
-    if (written.empty() || written.find("$$(") != std::string::npos) return;
-    std::string path = os::normal_path(written);
-    if (!os::path_inside(run_dir, path)) inputs.push_back(std::move(path));
-  };
-  if (order.transfer.takes_executable && !job.text_of("executable").starts_with('/'))
-    add(order.executable);
-  add(order.input);
-  if (!order.transfer.is_wanted) return inputs;
-  for (const std::string& input : order.transfer.inputs) {
-    // What also comes back is changed by the job itself.
-    const bool comes_back =
-        order.transfer.outputs && std::ranges::count(*order.transfer.outputs, input) > 0;
-    if (!comes_back) add(local_path(order, input).value_or(""));
-  }
-  return inputs;
-}
-
 void offer(Variables& env, const std::string& name, const std::string& value) {
   if (std::ranges::count(env, name, &Variables::value_type::first) == 0)
     env.emplace_back(name, value);
@@ -109,11 +87,11 @@ void send_away(Command& command, JobOrder& order, const std::string& scratch) {
 }  // namespace
 
 Command stated_command(const Job& job, const Terms& terms, const SourceOptions& options,
-                       const std::string& run_dir) {
+                       std::vector<std::string> inputs) {
   Command command{.argv = {job.order.executable},
                   .env = job.environment,
                   .cwd = job.order.initial_folder,
-                  .inputs = inputs_of(job, run_dir),
+                  .inputs = std::move(inputs),
                   .starter = {kStarterCommand},
                   .slurm = terms.slurm,
                   .htcondor = terms.htcondor};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "formats/htcondor/job.h"
 #include "formats/htcondor/placing.h"
@@ -11,7 +12,7 @@ namespace muster::htcondor {
 
 // As the submit file states it.
 Command stated_command(const Job& job, const Terms& terms, const SourceOptions& options,
-                       const std::string& run_dir);
+                       std::vector<std::string> inputs);
 
 // Adds the starter's order, and what HTCondor gives every job. The job's order must have its ads.
 void prepare_to_start(Command& command, const Job& job, const SourceOptions& options,

@@ -14,7 +14,7 @@ namespace muster::htcondor {
 
 // Which job a text is expanded for. The default serves while the file is being read.
 struct Position {
-  int64_t cluster = 0;  // Among the file's.
+  int64_t cluster = 0;  // Counted from the submission's first.
   int64_t process = 0;
   int64_t item = 0;
   int64_t step = 0;

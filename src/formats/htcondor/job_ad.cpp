@@ -155,13 +155,18 @@ Ad new_job(const Job& job, const Submission& submission) {
     Ad ad = Ad::from_lines(
         "RequestCpus = 1\nJobStatus = 1\nJobPrio = 0\nNumJobStarts = 0\nNumJobCompletions = "
         "0\nDiskUsage = 1\nImageSize = 1");
+    for (const char* count :
+         {"NumCkpts", "NumRestarts", "NumSystemHolds", "TotalSuspensions", "LastSuspensionTime",
+          "CumulativeSuspensionTime", "CommittedSuspensionTime"})
+      ad.set(count, Value::integer(0));
+    for (const char* seconds : {"RemoteUserCpu", "RemoteSysCpu"}) ad.set(seconds, Value::real(0));
     ad.set("Owner", Value::string(os::user_name()));
     return ad;
   }();
   Ad ad = common;
   ad.set("ClusterId", Value::integer(job.order.id.cluster));
   ad.set("ProcId", Value::integer(job.order.id.process));
-  ad.set("QDate", Value::integer(submission.time));
+  ad.set("QDate", Value::integer(submission.launch_time));
   ad.set("Cmd", Value::string(job.order.executable));
   ad.set("Iwd", Value::string(job.order.initial_folder));
   if (parse_boolean(job.text_of("nice_user")) == true)

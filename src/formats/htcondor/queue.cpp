@@ -10,6 +10,7 @@
 #include "formats/htcondor/mistake.h"
 #include "formats/htcondor/outside_text.h"
 #include "formats/htcondor/quoting.h"
+#include "formats/htcondor/run_filter.h"
 #include "model/campaign.h"
 #include "os/file.h"
 #include "os/glob.h"
@@ -43,6 +44,7 @@ struct Options {
   Slice slice;
   bool takes_files = true;
   bool takes_folders = true;
+  bool is_table = false;
 };
 
 // Leaves `text` as it is unless it starts with a slice. "[3]" means "[3:]".
@@ -72,6 +74,11 @@ Options take_options(std::string_view& text, std::string_view keyword) {
                                ? word == "files" || word == "dirs" || word == "any"
                                : keyword == "from" && word == "table";
     if (!is_option || rest.empty()) return options;
+    if (word == "table" && text.substr(word.size()).starts_with('(')) {
+      throw UsageError("Muster does not read the options of 'table(...)'",
+                       "write 'from table FILE', with commas, and the names in the first row");
+    }
+    options.is_table = word == "table";
     options.takes_files = word != "dirs";
     options.takes_folders = word != "files";
     text = rest;
@@ -94,25 +101,26 @@ int64_t count_in(std::string_view text) {
   return *count;
 }
 
+void check_new_variable(std::string_view name, const std::vector<std::string>& others) {
+  if (std::ranges::any_of(others,
+                          [&](const auto& other) { return classad::is_same_name(name, other); }))
+    throw UsageError(fmt::format("the variable '{}' is named twice", name), "names ignore case");
+  if (std::ssize(others) == kMostVariables)
+    throw UsageError(fmt::format("there are over {} variables", with_commas(kMostVariables)),
+                     kForms);
+}
+
 // The variables are the names at the end of `text`, and the count is what comes before them.
 void read_head(std::string_view text, Queue& queue) {
   for (;;) {
     text = text.substr(0, text.find_last_not_of(kSeparators) + 1);
     const std::string_view word = text.substr(text.find_last_of(kSeparators) + 1);
     if (!is_macro_name(word) || (!is_letter(word.front()) && parse_number(word))) break;
-    if (std::ranges::any_of(queue.variables, [&](const auto& other) {
-          return classad::is_same_name(word, other);
-        })) {
-      throw UsageError(fmt::format("the variable '{}' is named twice", word), "names ignore case");
-    }
-    if (std::ssize(queue.variables) == kMostVariables)
-      throw UsageError(fmt::format("there are over {} variables", with_commas(kMostVariables)),
-                       kForms);
+    check_new_variable(word, queue.variables);
     queue.variables.emplace(queue.variables.begin(), word);
     text.remove_suffix(word.size());
   }
   queue.count = count_in(text);
-  if (queue.variables.empty()) queue.variables = {"Item"};
 }
 
 std::vector<Line> listed_rows(std::string_view text, const SourceSpan& span, Lines& lines) {
@@ -146,6 +154,36 @@ std::vector<Line> outside_rows(std::string_view text, const SourceSpan& span,
   return rows;
 }
 
+// The first row of a table names the variables, whatever the statement has called them.
+void read_header(std::vector<Line>& rows, const SourceSpan& span, Queue& queue,
+                 Diagnostics& diagnostics) {
+  if (rows.empty()) return;
+  const Line& header = rows.front();
+  std::vector<std::string> names;
+  try {
+    for (const std::string_view name : split(header.text, ',')) {
+      if (!is_macro_name(trim(name)) || parse_number(trim(name))) {
+        throw UsageError("the first row of a table must name its columns",
+                         "write bare names with commas, as in 'lr,seed', or leave out 'table'");
+      }
+      check_new_variable(trim(name), names);
+      names.emplace_back(trim(name));
+    }
+  } catch (const UsageError& error) {
+    throw Mistake(header.span, error.what(), error.hint());
+  }
+  if (!queue.variables.empty() &&
+      !std::ranges::equal(queue.variables, names, classad::is_same_name)) {
+    diagnostics
+        .warning(span, "as in HTCondor, the variables are those of the table's first row: {}",
+                 join(names, ", "))
+        .hint("name none before 'from'");
+  }
+  queue.variables = std::move(names);
+  queue.is_table = true;
+  rows.erase(rows.begin());
+}
+
 // What HTCondor makes of a row that was probably saved as CSV. Empty if nothing points to that.
 std::string_view surprise_in(std::string_view row, const std::vector<std::string_view>& columns) {
   if (row.starts_with('#')) return "this line is an item, not a comment";
@@ -168,7 +206,8 @@ void warn_of_first_surprise(const std::vector<Line>& rows, const Queue& queue,
     const std::string_view surprise = surprise_in(item.text, queue.columns_of(item));
     if (surprise.empty()) continue;
     diagnostics.warning(row.span, "{}", surprise)
-        .hint("items are not CSV: each line is one, and each comma or blank ends a column");
+        .hint(fmt::format("items are not CSV: each line is one, and each {} ends a column",
+                          queue.is_table ? "comma" : "comma or blank"));
     return;
   }
 }
@@ -213,7 +252,8 @@ std::vector<std::string> words_in(const std::vector<Line>& rows) {
 }
 
 std::vector<std::string> matches_of(const std::vector<std::string>& patterns,
-                                    const Options& options, const std::string& folder) {
+                                    const Options& options, const Submission& submission) {
+  const std::string& folder = submission.folder;
   std::vector<std::string> matches;
   std::set<std::string> seen;
   for (std::string pattern : patterns) {
@@ -222,6 +262,7 @@ std::vector<std::string> matches_of(const std::vector<std::string>& patterns,
     for (std::string& path : paths) {
       if (!path.ends_with('/') && os::is_folder(os::join_path(folder, path))) path += '/';
     }
+    drop_runs(paths, pattern, submission);
     std::ranges::sort(paths);
     for (const std::string& path : paths) {
       if ((path.ends_with('/') ? options.takes_folders : options.takes_files) &&
@@ -237,11 +278,12 @@ std::vector<std::string> matches_of(const std::vector<std::string>& patterns,
 std::vector<std::string_view> Queue::columns_of(const Item& item) const {
   constexpr std::string_view kUnitSeparator = "\x1F";
   const bool has_units = item.text.find(kUnitSeparator) != std::string::npos;
+  const std::string_view usual = is_table ? "," : kSeparators;
   std::vector<std::string_view> columns;
   std::string_view rest = item.text;
   while (columns.size() + 1 < variables.size()) {
     const size_t end =
-        std::min(rest.find_first_of(has_units ? kUnitSeparator : kSeparators), rest.size());
+        std::min(rest.find_first_of(has_units ? kUnitSeparator : usual), rest.size());
     columns.push_back(trim(rest.substr(0, end)));
     rest = trim(rest.substr(std::min(end + 1, rest.size())));
   }
@@ -250,7 +292,7 @@ std::vector<std::string_view> Queue::columns_of(const Item& item) const {
 }
 
 Queue read_queue(std::string_view text, const SourceSpan& span, Lines& lines,
-                 const std::string& folder, Diagnostics& diagnostics) {
+                 const Submission& submission, Diagnostics& diagnostics) {
   std::string_view rest = text;
   std::string keyword;
   size_t head_size = 0;
@@ -264,13 +306,15 @@ Queue read_queue(std::string_view text, const SourceSpan& span, Lines& lines,
   const Options options = take_options(rest, keyword);
   const bool is_outside = keyword == "from" && !rest.starts_with('(');
   std::vector<Line> rows =
-      is_outside ? outside_rows(rest, span, folder) : listed_rows(rest, span, lines);
+      is_outside ? outside_rows(rest, span, submission.folder) : listed_rows(rest, span, lines);
 
   Queue queue;
   read_head(text.substr(0, head_size), queue);
+  if (options.is_table) read_header(rows, span, queue, diagnostics);
+  if (queue.variables.empty()) queue.variables = {"Item"};
   std::vector<std::string> items =
       keyword == "from" ? checked_rows(std::move(rows), queue, diagnostics) : words_in(rows);
-  if (keyword == "matching") items = matches_of(items, options, folder);
+  if (keyword == "matching") items = matches_of(items, options, submission);
   for (int64_t index = 0; index < std::ssize(items); ++index) {
     if (options.slice.has(index, std::ssize(items)))
       queue.items.push_back({index, std::move(items[index])});

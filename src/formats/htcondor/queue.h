@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "formats/htcondor/lines.h"
+#include "formats/htcondor/submission.h"
 
 namespace muster::htcondor {
 
@@ -19,6 +20,7 @@ struct Queue {
   int64_t count = 1;  // Of jobs for each item.
   std::vector<std::string> variables;
   std::vector<Item> items;  // A bare `queue` has one, which is empty.
+  bool is_table = false;    // Only commas separate its columns.
 
   // One for each variable. The last takes the rest of the item.
   std::vector<std::string_view> columns_of(const Item& item) const;
@@ -27,6 +29,6 @@ struct Queue {
 // `text` is what follows the word `queue`, with its macros expanded. A list in parentheses may go
 // on in `lines`. Throws Mistake, UsageError or InputError; only warnings go to `diagnostics`.
 Queue read_queue(std::string_view text, const SourceSpan& span, Lines& lines,
-                 const std::string& folder, Diagnostics& diagnostics);
+                 const Submission& submission, Diagnostics& diagnostics);
 
 }  // namespace muster::htcondor

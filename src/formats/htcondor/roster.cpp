@@ -89,7 +89,9 @@ Roster roster_of(const SubmitFile& file) {
       const Key key = identity_of("", params);
       uint32_t& count = seen[key];
       for (int64_t step = 0; step < batch.queue.count; ++step) {
-        roster.entries.push_back({place, number++, key.low + count});
+        roster.entries.push_back(
+            {place, number, key.low + count, {batch.cluster, batch.first_process + number}});
+        ++number;
         roster.params.push_back(params);
         repeats.push_back(count++);
       }
@@ -109,11 +111,28 @@ Roster roster_of(const SubmitFile& file) {
   return roster;
 }
 
-Position position_of(const SubmitFile& file, const Roster::Entry& entry) {
+std::optional<uint64_t> earlier_identity(const Roster& roster, size_t job,
+                                         const std::vector<std::string>& names) {
+  Params earlier;
+  uint64_t repeat = 0;
+  for (const Param& param : roster.params[job].all()) {
+    const std::optional<Param> assumed = roster.assumed.find(param.name);
+    if (param.name == "repeat") {
+      repeat = static_cast<uint64_t>(parse_integer(param.text).value_or(0));
+    } else if (!assumed || std::ranges::count(names, param.name) > 0) {
+      earlier.add(param);
+    } else if (assumed->text != param.text) {
+      return std::nullopt;
+    }
+  }
+  return identity_of("", earlier).low + repeat;
+}
+
+Position position_of(const SubmitFile& file, const Roster::Entry& entry, JobId number) {
   const Batch& batch = file.batches[entry.batch];
   const Queue::Item& item = batch.queue.items[entry.number / batch.queue.count];
-  return {.cluster = batch.cluster,
-          .process = batch.first_process + entry.number,
+  return {.cluster = number.cluster,
+          .process = number.process,
           .item = item.index,
           .step = entry.number % batch.queue.count,
           .columns = batch.queue.columns_of(item),

@@ -9,6 +9,8 @@
 #include "formats/htcondor/event_log.h"
 #include "formats/htcondor/file_check.h"
 #include "formats/htcondor/job_ad.h"
+#include "formats/htcondor/job_inputs.h"
+#include "formats/htcondor/numbering.h"
 #include "formats/htcondor/remarks.h"
 #include "formats/htcondor/roster.h"
 #include "os/file.h"
@@ -45,6 +47,7 @@ class SubmitSource final : public TaskSource {
     if (diagnostics.has_errors()) return campaign;
 
     Roster roster = roster_of(*file_);
+    numbering_.emplace(submission_, home_, roster);
     campaign.steps.push_back(
         {.name = "main",
          .assumed = roster.assumed,
@@ -64,13 +67,13 @@ class SubmitSource final : public TaskSource {
     return campaign;
   }
 
-  Command preview(const Campaign& campaign, const Task& task, Diagnostics& diagnostics) override {
+  Command preview(const Campaign&, const Task& task, Diagnostics& diagnostics) override {
     Member& member = member_of(task);
     const Job job = job_of(member);
     if (!std::exchange(member.is_checked, true) && !has_succeeded(task.progress.state)) {
       files_.check(job, {diagnostics, options_.is_dry_run});
     }
-    Command command = stated_command(job, *member.terms, options_, campaign.run_dir);
+    Command command = stated_command(job, *member.terms, options_, inputs_.of(job));
     std::erase_if(command.inputs,
                   [&](const std::string& path) { return files_.has_reported(path); });
     return command;
@@ -79,7 +82,7 @@ class SubmitSource final : public TaskSource {
   Command resolve(const Campaign& campaign, const Task& task, const Launch&) override {
     const Member& member = member_of(task);
     Job job = job_of(member);
-    Command command = stated_command(job, *member.terms, options_, campaign.run_dir);
+    Command command = stated_command(job, *member.terms, options_, inputs_.of(job));
     job.order.ad = ad_of(job, submission_);
     job.order.site = placer_->site_attributes();
     prepare_to_start(command, job, options_, campaign.dir_of(task),
@@ -89,7 +92,7 @@ class SubmitSource final : public TaskSource {
 
   void began(Campaign& campaign) override {
     if (file_->batches.empty()) return;
-    record(submission_, file_->batches.back().cluster + 1, home_, run_dir_);
+    numbering_->record(submission_);
     for (const Task& task : campaign.tasks) {
       if (task.part != Part::kRemoved && !is_active(task.progress.state)) deliver(campaign, task);
       if (!has_logs_ || task.part != Part::kSelected || task.progress.state != State::kPending)
@@ -142,8 +145,9 @@ class SubmitSource final : public TaskSource {
 
   Job job_at(const Roster::Entry& entry, Diagnostics& diagnostics) const {
     const Batch& batch = file_->batches[entry.batch];
-    Job job = make_job(*file_, batch, position_of(*file_, entry), submission_, diagnostics);
-    if (job.order.id.process > 0)
+    const Position position = position_of(*file_, entry, numbering_->number_of(entry));
+    Job job = make_job(*file_, batch, position, submission_, diagnostics);
+    if (entry.place.process > 0)
       take_after(first_jobs_[batch.cluster], job, batch.span, diagnostics);
     return job;
   }
@@ -167,7 +171,7 @@ class SubmitSource final : public TaskSource {
       const Terms& terms = placer_->terms_for(job, campaign, {diagnostics, options_.is_dry_run});
       members_[Key::of(roster.params[i].packed())] = {roster.entries[i], &terms};
       campaign.tasks.push_back({.kind = terms.kind, .params = std::move(roster.params[i])});
-      if (job.order.id.process == 0) first_jobs_.push_back(job);
+      if (roster.entries[i].place.process == 0) first_jobs_.push_back(job);
       has_logs_ |= !job.order.log.empty();
       if (i > 0) continue;
       for (const auto& [setting, command] : {std::pair("cwd", "initialdir"),
@@ -194,7 +198,9 @@ class SubmitSource final : public TaskSource {
   FileCheck files_;
 
   Submission submission_;
+  JobInputs inputs_{submission_};
   std::unique_ptr<SubmitFile> file_;
+  std::optional<Numbering> numbering_;
   std::optional<Placer> placer_;
   std::unordered_map<Key, Member> members_;
   std::vector<Job> first_jobs_;  // Of each cluster.

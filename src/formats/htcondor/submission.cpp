@@ -68,7 +68,9 @@ std::string folder_of_submission(const SourceFile& file, const std::string& home
 
 Submission submission_for(const SourceFile& file, const std::string& home,
                           const std::string& run_dir, bool is_dry_run) {
-  Submission submission{.file = std::string(os::name_of(file.name))};
+  Submission submission{.file = std::string(os::name_of(file.name)),
+                        .run_dir = run_dir,
+                        .launch_time = std::time(nullptr)};
   if (const auto line = os::read_file(record_in(run_dir))) {
     const FieldReader fields(trim(*line));
     submission.folder = os::normal_path(os::join_path(home, fields.text("folder")));
@@ -79,33 +81,34 @@ Submission submission_for(const SourceFile& file, const std::string& home,
     return submission;
   }
   submission.folder = folder_of_submission(file, home);
-  submission.time = std::time(nullptr);
+  submission.time = submission.launch_time;
   submission.seed = os::random_number() >> 1;
-  if (!is_dry_run)
-    submission.cluster =
-        last_cluster(os::read_file(counter_for(home, run_dir), 32).value_or("")) + 1;
+  if (!is_dry_run) submission.cluster = next_cluster(submission, home);
   return submission;
 }
 
-void record(Submission& submission, int64_t clusters, const std::string& home,
-            const std::string& run_dir) {
-  const std::string path = counter_for(home, run_dir);
+int64_t next_cluster(const Submission& submission, const std::string& home) {
+  return last_cluster(os::read_file(counter_for(home, submission.run_dir), 32).value_or("")) + 1;
+}
+
+int64_t take_clusters(const Submission& submission, const std::string& home, int64_t least,
+                      int64_t count) {
+  const std::string path = counter_for(home, submission.run_dir);
   const os::Fd counter = os::open_file(path, O_RDWR | O_CREAT);
   ::flock(counter.get(), LOCK_EX);
-  const int64_t last = last_cluster(os::read_at(counter.get(), 0, 32));
-  // Another run may have been started since the number was chosen.
-  if (!submission.is_recorded) submission.cluster = last + 1;
-  if (!os::write_all(counter.get(),
-                     fmt::format("{}\n", std::max(last, submission.cluster + clusters - 1)))) {
+  const int64_t first = std::max(least, last_cluster(os::read_at(counter.get(), 0, 32)) + 1);
+  if (!os::write_all(counter.get(), fmt::format("{}\n", first + count - 1)))
     os::throw_errno("write", path);
-  }
-  if (std::exchange(submission.is_recorded, true)) return;
+  return first;
+}
 
+void store(Submission& submission, const std::string& home) {
   FieldWriter fields("submission");
   fields.integer("cluster", submission.cluster).integer("time", submission.time);
   fields.integer("seed", static_cast<int64_t>(submission.seed));
   fields.text("folder", os::relative_path(submission.folder, home));
-  os::replace_file(record_in(run_dir), fields.line() + "\n");
+  os::replace_file(record_in(submission.run_dir), fields.line() + "\n");
+  submission.is_recorded = true;
 }
 
 }  // namespace muster::htcondor

@@ -12,9 +12,11 @@ namespace muster::htcondor {
 struct Submission {
   std::string file;    // Its name, without folders.
   std::string folder;  // Where relative paths start. Absolute.
-  int64_t cluster = 1;
-  int64_t time = 0;   // Seconds since 1970.
-  uint64_t seed = 0;  // Of $RANDOM_CHOICE() and $RANDOM_INTEGER().
+  std::string run_dir;
+  int64_t cluster = 1;      // Its first.
+  int64_t time = 0;         // Seconds since 1970.
+  int64_t launch_time = 0;  // Likewise, but of this launch, which queues what is left anew.
+  uint64_t seed = 0;        // Of $RANDOM_CHOICE() and $RANDOM_INTEGER().
   bool is_recorded = false;
 };
 
@@ -22,8 +24,14 @@ struct Submission {
 Submission submission_for(const SourceFile& file, const std::string& home,
                           const std::string& run_dir, bool is_dry_run);
 
-// Takes `clusters` numbers that no run from `home` has had, and stores the submission in the run.
-void record(Submission& submission, int64_t clusters, const std::string& home,
-            const std::string& run_dir);
+// The first cluster that no run from `home` has had.
+int64_t next_cluster(const Submission& submission, const std::string& home);
+
+// Takes `count` such clusters in a row, none of them below `least`, and gives the first.
+int64_t take_clusters(const Submission& submission, const std::string& home, int64_t least,
+                      int64_t count);
+
+// Writes it to its run.
+void store(Submission& submission, const std::string& home);
 
 }  // namespace muster::htcondor

@@ -213,7 +213,7 @@ class Reader {
     appended_ = appended;
 
     const std::string text = expander().expand(rest, line.span);
-    Batch batch{.queue = read_queue(trim(text), line.span, lines, submission_.folder, diagnostics_),
+    Batch batch{.queue = read_queue(trim(text), line.span, lines, submission_, diagnostics_),
                 .span = line.span};
     const int64_t jobs = std::min(batch.queue.count, kMaxTasks + 1) * std::ssize(batch.queue.items);
     if (jobs == 0) return;

@@ -44,14 +44,31 @@ pid_t start(const Program& program, Streams& streams) {
              fmt::format("cannot run '{}': {}", os::name_of(program.path), why), error);
 }
 
-Bytes memory_of(pid_t first) {
+// With the time of the children that it has waited for.
+void add_cpu_time(pid_t pid, Duration& user, Duration& system) {
+  constexpr size_t kUserField = 11;  // After the name. Then the system's, and both of the children.
+  const std::string line = os::read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
+  const size_t name_end = line.rfind(") ");
+  if (name_end == std::string::npos) return;
+  const auto fields = split(std::string_view(line).substr(name_end + 2), ' ');
+  for (size_t i = 0; i < 4 && kUserField + i < fields.size(); ++i) {
+    const int64_t ticks = parse_integer(fields[kUserField + i]).value_or(0);
+    (i % 2 == 0 ? user : system) += Duration(1s) * ticks / ::sysconf(_SC_CLK_TCK);
+  }
+}
+
+void measure(pid_t first, Policy& policy) {
   Bytes total;
+  Duration user{};
+  Duration system{};
   for (const os::Process& process : os::with_descendants(os::all_processes(), {{first}})) {
     const std::string line = os::read_file(fmt::format("/proc/{}/statm", process.pid)).value_or("");
     const std::vector<std::string_view> pages = split(line, ' ');
     if (pages.size() > 1) total += {parse_integer(pages[1]).value_or(0) * ::sysconf(_SC_PAGESIZE)};
+    add_cpu_time(process.pid, user, system);
   }
-  return total;
+  policy.uses_memory(total);
+  policy.uses_cpu(user, system);
 }
 
 std::optional<Termination> reap(pid_t pid, Policy& policy) {
@@ -85,7 +102,7 @@ Execution execute(const Program& program, Streams& streams, Policy& policy, os::
   }
   const pid_t pid = start(program, streams);
   const bool is_periodic = policy.is_periodic();
-  const bool weighs = is_periodic && policy.asks_for_memory();
+  const bool measures = is_periodic && policy.asks_for_usage();
   Execution execution;
   std::optional<Instant> kill_at;
   for (;;) {
@@ -109,8 +126,10 @@ Execution execute(const Program& program, Streams& streams, Policy& policy, os::
     }
     if (kill_at && os::now() >= *kill_at) ::kill(-pid, SIGKILL);
     if (!is_periodic || kill_at || execution.evicted_by != 0) continue;
-    if (weighs) policy.uses_memory(memory_of(pid));
-    if ((execution.action = policy.periodic_action(std::time(nullptr)))) {
+    if (measures) measure(pid, policy);
+    const int64_t now = std::time(nullptr);
+    policy.still_runs(now);
+    if ((execution.action = policy.periodic_action(now))) {
       ::kill(pid, kill_signal_of(policy));
       kill_at = os::now() + std::chrono::seconds(
                                 policy.integer("JobMaxVacateTime").value_or(kDefaultVacateSeconds));

@@ -47,6 +47,16 @@ void Policy::started(const JobHistory& history, int64_t now) {
                            "JobCurrentStartExecutingDate", "JobStartDate", "ShadowBday"})
     set(name, now);
   started_at_ = executing_since_ = now;
+  earlier_seconds_ = history.seconds_run;
+}
+
+void Policy::still_runs(int64_t now) {
+  set("RemoteWallClockTime", earlier_seconds_ + now - started_at_.value_or(now));
+}
+
+void Policy::uses_cpu(Duration user, Duration system) {
+  ad_.set("RemoteUserCpu", Value::real(to_seconds(user)));
+  ad_.set("RemoteSysCpu", Value::real(to_seconds(system)));
 }
 
 void Policy::uses_memory(Bytes memory) {
@@ -60,8 +70,7 @@ void Policy::exited(const Termination& termination, const JobHistory& history) {
   ad_.set("ExitBySignal", Value::boolean(termination.signal != 0));
   set(termination.signal != 0 ? "ExitSignal" : "ExitCode",
       termination.signal != 0 ? termination.signal : termination.exit_code);
-  ad_.set("RemoteUserCpu", Value::real(to_seconds(termination.user)));
-  ad_.set("RemoteSysCpu", Value::real(to_seconds(termination.system)));
+  uses_cpu(termination.user, termination.system);
 }
 
 std::optional<int64_t> Policy::integer(std::string_view attribute) const {
@@ -77,12 +86,13 @@ bool Policy::is_periodic() const {
                              [&](std::string_view name) { return ad_.find(name) != nullptr; });
 }
 
-bool Policy::asks_for_memory() const {
+bool Policy::asks_for_usage() const {
   return std::ranges::any_of(ad_.attributes(), [](const auto& attribute) {
     const auto mentions = [&](const char* name) {
       return classad::mentions(attribute.second, name);
     };
-    return mentions("MemoryUsage") || mentions("ResidentSetSize") || mentions("ImageSize");
+    return mentions("MemoryUsage") || mentions("ResidentSetSize") || mentions("ImageSize") ||
+           mentions("RemoteUserCpu") || mentions("RemoteSysCpu");
   });
 }
 

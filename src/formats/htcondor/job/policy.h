@@ -25,13 +25,15 @@ class Policy {
 
   void started(const JobHistory& history, int64_t now);
   void restarted(int64_t now) { executing_since_ = now; }  // After a checkpoint.
+  void still_runs(int64_t now);
   void uses_memory(Bytes memory);
+  void uses_cpu(Duration user, Duration system);
   void exited(const Termination& termination, const JobHistory& history);
 
   std::optional<int64_t> integer(std::string_view attribute) const;
   std::string text(std::string_view attribute) const;
   bool is_periodic() const;
-  bool asks_for_memory() const;
+  bool asks_for_usage() const;  // Of memory or CPU time.
 
   // For a job that is idle or running.
   std::optional<Action> periodic_action(int64_t now) const;
@@ -52,6 +54,7 @@ class Policy {
   classad::Ad ad_;
   std::optional<int64_t> started_at_;
   int64_t executing_since_ = 0;
+  int64_t earlier_seconds_ = 0;  // Of the attempts before this one.
 };
 
 }  // namespace muster::htcondor

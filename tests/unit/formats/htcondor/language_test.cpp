@@ -181,6 +181,21 @@ TEST_F(Language, MistakesNameTheirLine) {
   }
 }
 
+TEST_F(Language, ATableNamesItsVariablesAndIsSplitOnlyAtCommas) {
+  write("t.csv", "a, b\n1,2\nx y,4\n");
+  const std::string use = "arguments = \"'$(a)' $(b) $(Row)\"\n";
+  for (const char* queue :
+       {"queue from table t.csv", "queue a,b from table t.csv", "queue b,a from table t.csv",
+        "queue from table (\na,b\n1,2\nx y,4\n)"}) {
+    EXPECT_THAT(jobs(use + queue), ElementsAre("1|2|0", "x y|4|1")) << queue;
+  }
+  EXPECT_THAT(jobs(use + "queue from table [1:] t.csv"), ElementsAre("x y|4|1"));
+  EXPECT_THAT(messages("queue b,a from table t.csv"), HasSubstr("first row: a, b"));
+  EXPECT_THAT(messages("queue from table(comma) t.csv"), HasSubstr("'table(...)'"));
+  EXPECT_THAT(messages("queue from table (\n1,2\n3,4\n)"), HasSubstr("must name its columns"));
+  EXPECT_THAT(messages("queue from table (\na,A\n3,4\n)"), HasSubstr("named twice"));
+}
+
 TEST_F(Language, MacrosThatDoubleAreRefusedQuickly) {
   for (const char* seed : {"", "text"}) {
     std::string late = fmt::format("a0 = {}\n", seed);

@@ -28,8 +28,8 @@ struct Submitted {
         roster(roster_of(*file)) {
     try {
       for (const Roster::Entry& entry : roster.entries) {
-        jobs.push_back(make_job(*file, file->batches[entry.batch], position_of(*file, entry),
-                                submission, diagnostics));
+        jobs.push_back(make_job(*file, file->batches[entry.batch],
+                                position_of(*file, entry, entry.place), submission, diagnostics));
         ads.push_back(ad_of(jobs.back(), submission));
       }
     } catch (const Mistake& mistake) {
