@@ -18,7 +18,7 @@ HYPERQUEUE = """
 import os, sys, time
 from hyperqueue import Job, LocalCluster
 from hyperqueue.cluster import WorkerConfig
-with LocalCluster(server_dir="hq", worker_config=WorkerConfig(cores=2)) as cluster:
+with LocalCluster(os.path.abspath("hq"), WorkerConfig(cores=2)) as cluster:
     client, job = cluster.client(), Job()
     for i in range(int(sys.argv[1])):
         job.program(["/bin/true", str(i)])
