@@ -74,6 +74,7 @@ include(src/report/page/assets.cmake)
 
 add_executable(muster src/main.cpp)
 target_link_libraries(muster PRIVATE cli)
+target_link_options(muster PRIVATE -Wl,-z,now)  # Else each forked starter looks symbols up anew.
 include(cmake/Install.cmake)
 
 if(MUSTER_TESTS)

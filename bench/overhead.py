@@ -13,7 +13,8 @@ from measure import MUSTER, Report, measure, wait_for_file
 
 
 def sweep(count: int) -> str:
-    return f"params: {{i: {{range: [0, {count}]}}}}\nrun: [/bin/true, '{{{{i}}}}']\n"
+    """Two arguments, since with just one GNU's `true` loads the locale, and that takes time."""
+    return f"params: {{i: {{range: [0, {count}]}}}}\nrun: [/bin/true, task, '{{{{i}}}}']\n"
 
 
 def compare_sizes(report: Report, what: str, small: float, large: float) -> None:

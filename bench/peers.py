@@ -10,7 +10,7 @@ from measure import BUILD, MUSTER, Cost, Report, measure, python_with
 from overhead import sweep
 
 COUNT = 5000
-ROUNDS = 5
+ROUNDS = 7
 FEW = 200  # For Snakemake.
 
 # Prints how long the tasks took once its server was up, so Python's start is not held against it.
@@ -21,7 +21,7 @@ from hyperqueue.cluster import WorkerConfig
 with LocalCluster(os.path.abspath("hq"), WorkerConfig(cores=2)) as cluster:
     client, job = cluster.client(), Job()
     for i in range(int(sys.argv[1])):
-        job.program(["/bin/true", str(i)])
+        job.program(["/bin/true", "task", str(i)])
     began, cpu = time.perf_counter(), sum(os.times()[:4])
     client.wait_for_jobs([client.submit(job)])
     print(time.perf_counter() - began, sum(os.times()[:4]) - cpu)
@@ -31,7 +31,7 @@ rule all:
     input: expand("out/{{i}}", i=range({FEW}))
 rule one:
     output: touch("out/{{i}}")
-    shell: "/bin/true"
+    shell: "/bin/true task {{wildcards.i}}"
 """
 
 
@@ -47,7 +47,8 @@ def hyperqueue(folder: Path, python: str) -> Cost:
 def throughput(folder: Path, report: Report) -> None:
     """5,000 tasks of /bin/true, two at a time"""
     python = python_with("hyperqueue", "snakemake")
-    (folder / "c.yaml").write_text(sweep(COUNT))
+    (folder / "campaign").mkdir()  # Apart from the others' files, which Muster would look through.
+    (folder / "campaign/c.yaml").write_text(sweep(COUNT))
     (folder / "numbers").write_text("".join(f"{i}\n" for i in range(COUNT)))
     (folder / "Snakefile").write_text(SNAKEFILE)
 
@@ -55,13 +56,13 @@ def throughput(folder: Path, report: Report) -> None:
     costs: dict[str, list[Cost]] = {}
     for turn in range(ROUNDS):
         for name, argv in {
-            "xargs -P2 -n1": ["xargs", "-a", "numbers", "-P2", "-n1", "/bin/true"],
-            "muster -j 2": [MUSTER, "run", "c.yaml", "--new", "-j", "2"],
+            "xargs -P2 -n1": ["xargs", "-a", "numbers", "-P2", "-n1", "/bin/true", "task"],
+            "muster -j 2": [MUSTER, "run", "campaign/c.yaml", "--new", "-j", "2"],
             "spawn loop": [str(BUILD / "spawn_loop"), str(COUNT), f"loop{turn}"],
         }.items():
             costs.setdefault(name, []).append(measure(argv, folder))
     costs["HyperQueue"] = [hyperqueue(folder, python)]
-    parallel = ["parallel", "-j2", "--joblog", "joblog", "/bin/true", "::::", "numbers"]
+    parallel = ["parallel", "-j2", "--joblog", "joblog", "/bin/true", "task", "::::", "numbers"]
     costs["parallel --joblog"] = [measure(parallel, folder)]
     snakemake = measure([python, "-m", "snakemake", "--cores", "2", "--quiet"], folder)
 

@@ -47,4 +47,4 @@ add_library(fmt_archive STATIC ${CMAKE_BINARY_DIR}/generated/fmt.cpp)
 target_include_directories(fmt_archive SYSTEM PRIVATE ${portable_headers})
 target_link_libraries(fmt::fmt INTERFACE fmt_archive)
 
-add_link_options(-static-libstdc++ -static-libgcc -Wl,--as-needed,--gc-sections,-z,relro,-z,now)
+add_link_options(-static-libstdc++ -static-libgcc -Wl,--as-needed,--gc-sections,-z,relro)

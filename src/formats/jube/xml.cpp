@@ -155,11 +155,19 @@ void keep_matching(std::vector<const Element*>& elements, std::string_view condi
   });
 }
 
+// Each workpackage reads its definition, so this is not worth compiling a pattern for.
+bool declares_latin1(std::string_view bytes) {
+  const std::string declaration = to_lower(bytes.substr(0, bytes.find('>')));
+  return declaration.starts_with("<?xml") &&
+         std::ranges::any_of(split(replace_all(declaration, "'", "\""), '"'), [](auto value) {
+           return value == "iso-8859-1" || value == "latin-1" || value == "latin1";
+         });
+}
+
 }  // namespace
 
 std::shared_ptr<const SourceFile> decode_definition(std::string name, std::string bytes) {
-  static const Regex latin(R"((?i)\A<\?xml[^>]*encoding\s*=\s*["'](iso-8859-1|latin-?1)["'])");
-  if (!latin.search(bytes)) return decode_source(std::move(name), std::move(bytes));
+  if (!declares_latin1(bytes)) return decode_source(std::move(name), std::move(bytes));
   std::string text;
   for (const char byte : bytes) append_utf8(text, static_cast<unsigned char>(byte));
   return decode_source(std::move(name), std::move(text));
