@@ -40,6 +40,7 @@ Exit complete_command(const Words& words);
 // Starters (see model/command.h), which only a supervisor runs.
 Exit htcondor_job_command(const Words& words);
 Exit jube_workpackage_command(const Words& words);
+void prepare_jube_workpackage(const Words& command);  // Passes over any other command.
 
 struct Subcommand {
   std::string_view name;

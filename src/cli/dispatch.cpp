@@ -113,7 +113,9 @@ Exit print_data(std::string_view text) {
 }
 
 Exit dispatch(const Words& words) {
-  set_command_runner([](const Words& command) { return static_cast<int>(dispatch(command)); });
+  set_starter_hooks({.prepare = prepare_jube_workpackage, .run = [](const Words& command) {
+                       return static_cast<int>(dispatch(command));
+                     }});
   const auto fail = [](Exit status, std::string_view message, std::string_view hint) {
     print_message(Style::of(STDERR_FILENO).error(message, hint));
     return status;

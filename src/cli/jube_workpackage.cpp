@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/diagnostics.h"
 #include "base/errors.h"
 #include "cli/commands.h"
 #include "exec/verdict.h"
@@ -7,6 +8,10 @@
 #include "os/process.h"
 
 namespace muster::cli {
+
+void prepare_jube_workpackage(const Words& command) {
+  if (command.size() > 1 && command[0] == jube::kWorkerCommand) jube::prepare_to_work(command[1]);
+}
 
 // What follows "--" only shows people the commands.
 Exit jube_workpackage_command(const Words& words) {
@@ -16,7 +21,9 @@ Exit jube_workpackage_command(const Words& words) {
   jube::WorkEnd end;
   try {
     end = jube::work({words.begin(), std::ranges::find(words, "--")});
-  } catch (const Error& error) {
+  } catch (const InputError& error) {
+    end = {Kind::kFailed, error.diagnostics().all().front().message, 1};
+  } catch (const std::exception& error) {
     end = {Kind::kFailed, error.what(), 1};
   }
   if (end.kind != Kind::kDone)

@@ -18,6 +18,7 @@ std::string encode(const Order& order) {
   if (order.is_in_job) fields.integer("in_job", 1);
   for (const std::string& argument : order.command.argv) fields.text("arg", argument);
   for (const std::string& word : order.command.starter) fields.text("starter", word);
+  if (order.command.starter_makes_logs) fields.integer("starter_makes_logs", 1);
   if (const Container& container = order.command.container; !container.image.empty()) {
     fields.text("image", container.image);
     for (const std::string& mount : container.mounts) fields.text("mount", mount);
@@ -35,7 +36,8 @@ Order decode_order(const FieldReader& fields) {
               .command = {.argv = fields.texts("arg"),
                           .cwd = fields.text("cwd"),
                           .container = {fields.text("image"), fields.texts("mount")},
-                          .starter = fields.texts("starter")},
+                          .starter = fields.texts("starter"),
+                          .starter_makes_logs = fields.get<bool>("starter_makes_logs")},
               .dir = fields.text("dir"),
               .grace = Duration(fields.get<int64_t>("grace")),
               .is_in_job = fields.get<bool>("in_job")};

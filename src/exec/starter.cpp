@@ -8,13 +8,14 @@
 namespace muster {
 namespace {
 
-CommandRunner command_runner = nullptr;
+StarterHooks starter_hooks;
 
 }  // namespace
 
-void set_command_runner(CommandRunner runner) { command_runner = runner; }
+void set_starter_hooks(StarterHooks hooks) { starter_hooks = hooks; }
 
 pid_t fork_starter(const os::Spawn& what) {
+  starter_hooks.prepare(what.argv);
   const pid_t pid = ::fork();
   if (pid != 0) return pid;
 
@@ -30,7 +31,7 @@ pid_t fork_starter(const os::Spawn& what) {
   sigset_t none;
   ::sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
-  ::_exit(command_runner(what.argv));
+  ::_exit(starter_hooks.run(what.argv));
 }
 
 }  // namespace muster

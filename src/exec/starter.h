@@ -9,9 +9,13 @@
 
 namespace muster {
 
-// What runs one of Muster's commands, and gives its exit status.
-using CommandRunner = int (*)(const std::vector<std::string>& words);
-void set_command_runner(CommandRunner runner);
+// How Muster's commands are reached from here.
+struct StarterHooks {
+  // Called before each fork, so that what all starters need is loaded once. It must not throw.
+  void (*prepare)(const std::vector<std::string>& words) = nullptr;
+  int (*run)(const std::vector<std::string>& words) = nullptr;  // Gives the exit status.
+};
+void set_starter_hooks(StarterHooks hooks);
 
 // As os::spawn(), with `what.argv` as the command's words.
 pid_t fork_starter(const os::Spawn& what);

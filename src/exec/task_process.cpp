@@ -35,6 +35,7 @@ class StartError : public Error {
 
 // An earlier attempt's "stdout.log" becomes "stdout.N.log".
 os::Fd open_log(const Order& order, std::string_view stream) {
+  if (order.command.starter_makes_logs) return os::open_file("/dev/null", O_WRONLY);
   const std::string path = fmt::format("{}/{}.log", order.dir, stream);
   constexpr int kFlags = O_WRONLY | O_CREAT | O_EXCL | O_APPEND;
   if (os::Fd log = os::try_open(path, kFlags)) return log;

@@ -159,6 +159,8 @@ void ensure_standard_descriptors() {
 }
 
 void close_descriptors_from(int first) {
+  constexpr long kCloseRange = 436;  // Since Linux 5.9, which older headers do not know of.
+  if (::syscall(kCloseRange, first, ~0U, 0) == 0) return;
   for (const std::string& name : list_folder("/proc/self/fd")) {
     const int64_t fd = parse_integer(name).value_or(-1);
     if (fd >= first) ::close(static_cast<int>(fd));

@@ -199,7 +199,8 @@ Command Source::command_of(const Task& task) const {
                          secrets)},
       // The worker makes a folder of the user's own.
       .cwd = workpackage.other_work_dir.empty() ? work_dir_of(context, workpackage) : context.home,
-      .starter = words_for_worker(*run_, id)};
+      .starter = words_for_worker(*run_, id),
+      .starter_makes_logs = true};
   command.starter.emplace(command.starter.begin(), kWorkerCommand);
   for (const Binding& binding : workpackage.bindings) {
     // The worker sets them all for its commands, and must itself be loaded as Muster is. What is

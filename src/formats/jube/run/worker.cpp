@@ -4,6 +4,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cerrno>
+
 #include "base/strings.h"
 #include "formats/jube/expansion.h"
 #include "formats/jube/python_process.h"
@@ -23,6 +25,13 @@ namespace {
 using Phase = Position::Phase;
 
 constexpr int64_t kOutputSearched = 64 << 10;
+
+struct Prepared {
+  std::string run_dir;
+  std::optional<os::FileStatus> file;
+  Configuration configuration;
+};
+std::optional<Prepared> prepared;
 
 int64_t size_of(const std::string& path) {
   return os::status_of(path).value_or(os::FileStatus()).size;
@@ -77,16 +86,13 @@ class Worker {
     return os::join_path(context_.home, name.ends_with('/') ? name + "do_log" : name);
   }
 
-  // The supervisor's logs would stay empty, so they lead to those that JUBE's users know. Those of
-  // the attempt before, which it has moved aside, would only repeat them.
+  // The task's logs lead to those that JUBE's users know.
   void link_logs() const {
-    const int64_t attempt = parse_integer(os::variable("MUSTER_ATTEMPT").value_or("")).value_or(1);
     for (const std::string_view stream : {"stdout", "stderr"}) {
       const std::string log = fmt::format("{}/{}.log", dir_, stream);
-      os::remove_file(log);
-      if (attempt > 1) os::remove_file(fmt::format("{}/{}.{}.log", dir_, stream, attempt - 1));
       const std::string target = os::relative_path(os::join_path(work_dir_, stream), dir_);
-      if (::symlink(target.c_str(), log.c_str()) != 0) os::throw_errno("create", log);
+      if (::symlink(target.c_str(), log.c_str()) != 0 && errno != EEXIST)
+        os::throw_errno("create", log);
     }
   }
 
@@ -279,10 +285,21 @@ std::vector<std::string> words_for_worker(const Run& run, WorkpackageId id) {
   return words;
 }
 
+void prepare_to_work(const std::string& run_dir) {
+  const auto file = os::status_of(configuration_path(run_dir));
+  if (prepared && prepared->run_dir == run_dir && prepared->file == file) return;
+  try {
+    prepared = Prepared{run_dir, file, load_configuration(run_dir)};
+  } catch (const std::exception&) {
+    prepared.reset();
+  }
+}
+
 WorkEnd work(const std::vector<std::string>& words) {
   if (words.size() < 2) throw UsageError("only Muster itself runs this command");
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  const Run run(load_configuration(words[0]), words[0]);
+  const Run run(prepared ? std::move(prepared->configuration) : load_configuration(words[0]),
+                words[0]);
   std::vector<Workpackage> family;
   for (size_t i = 1; i < words.size(); ++i)
     family.push_back(run.log().read_at(parse_integer(words[i]).value_or(0)));

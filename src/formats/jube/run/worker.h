@@ -23,6 +23,10 @@ struct WorkEnd {
   int exit_code = 0;
 };
 
+// Reads the run's definition, unless it is as it was, for the processes that this one forks to
+// work(). A mistake is left for them to find.
+void prepare_to_work(const std::string& run_dir);
+
 // Throws only if the workpackage cannot be read, or the disk is full.
 WorkEnd work(const std::vector<std::string>& words);
 
