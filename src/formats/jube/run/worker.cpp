@@ -29,9 +29,17 @@ constexpr int64_t kOutputSearched = 64 << 10;
 struct Prepared {
   std::string run_dir;
   std::optional<os::FileStatus> file;
-  Configuration configuration;
+  std::unique_ptr<const Run> run;
 };
-std::optional<Prepared> prepared;
+Prepared prepared;
+
+// Throws if it cannot be read.
+const Run& prepared_run(const std::string& run_dir) {
+  const auto file = os::status_of(configuration_path(run_dir));
+  if (!prepared.run || prepared.run_dir != run_dir || prepared.file != file)
+    prepared = {run_dir, file, std::make_unique<Run>(load_configuration(run_dir), run_dir)};
+  return *prepared.run;
+}
 
 int64_t size_of(const std::string& path) {
   return os::status_of(path).value_or(os::FileStatus()).size;
@@ -286,20 +294,17 @@ std::vector<std::string> words_for_worker(const Run& run, WorkpackageId id) {
 }
 
 void prepare_to_work(const std::string& run_dir) {
-  const auto file = os::status_of(configuration_path(run_dir));
-  if (prepared && prepared->run_dir == run_dir && prepared->file == file) return;
   try {
-    prepared = Prepared{run_dir, file, load_configuration(run_dir)};
+    prepared_run(run_dir);
   } catch (const std::exception&) {
-    prepared.reset();
+    prepared = {};
   }
 }
 
 WorkEnd work(const std::vector<std::string>& words) {
   if (words.size() < 2) throw UsageError("only Muster itself runs this command");
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  const Run run(prepared ? std::move(prepared->configuration) : load_configuration(words[0]),
-                words[0]);
+  const Run& run = prepared_run(words[0]);
   std::vector<Workpackage> family;
   for (size_t i = 1; i < words.size(); ++i)
     family.push_back(run.log().read_at(parse_integer(words[i]).value_or(0)));
