@@ -27,8 +27,8 @@ def test_input_output_and_the_exit_code_pass_through(project):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR1])
 def test_signals_reach_the_command(project, number):
     script = (
-        f"import signal, sys, time; signal.signal({int(number)}, lambda *_: sys.exit(9));"
-        "open('ready', 'w'); time.sleep(1000)"
+        f"import signal; mask = [{int(number)}]; signal.pthread_sigmask(signal.SIG_BLOCK, mask);"
+        "open('ready', 'w'); signal.sigwait(mask); exit(9)"
     )
     profiler = project.start("profile", "--", sys.executable, "-c", script)
     wait_until((project.path / "ready").exists)
