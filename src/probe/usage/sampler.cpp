@@ -1,9 +1,11 @@
 #include "probe/usage/sampler.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/strings.h"
 #include "os/events.h"
+#include "os/file.h"
 #include "os/limits.h"
 
 namespace muster {
@@ -11,6 +13,14 @@ namespace {
 
 constexpr double kMebibyte = 1 << 20;
 constexpr double kHour = 3600;
+
+double own_peak_mebibytes() {
+  const std::string status = os::read_file("/proc/self/status").value_or("");
+  constexpr std::string_view kLabel = "VmHWM:";
+  const size_t at = status.find(kLabel);
+  return at == std::string::npos ? 0
+                                 : std::strtod(status.c_str() + at + kLabel.size(), nullptr) / 1024;
+}
 
 }  // namespace
 
@@ -79,8 +89,13 @@ int Sampler::drop_unused_cards() {
 void Sampler::add_to(Usage& usage, double seconds) const {
   const UsageRow& whole = log_.whole();
   if (whole.length == 0) return;
-  usage.set(Usage::kPeakMemory,
-            std::fmax(usage[Usage::kPeakMemory], whole.host[UsageRow::kMemory]));
+  // The kernel's peak catches what falls between two samples. But it starts at that of the process
+  // that a command was forked from, and so says nothing unless it is clearly higher.
+  if (const double sampled = whole.host[UsageRow::kMemory]; sampled > 0) {
+    const double kernels = usage[Usage::kPeakMemory];
+    const bool is_own = kernels > 1.05 * own_peak_mebibytes();
+    usage.set(Usage::kPeakMemory, is_own ? std::max(kernels, sampled) : sampled);
+  }
   usage.set(Usage::kHostReceived, whole.host[UsageRow::kReceived] * whole.length / kMebibyte);
   usage.set(Usage::kHostSent, whole.host[UsageRow::kSent] * whole.length / kMebibyte);
   if (log_.context().is_launcher()) usage.set(Usage::kLauncher, 1);
