@@ -38,7 +38,8 @@ def write():
 
 
 def leak():
-    return [b"x" * MIB for _ in range(200)]
+    """More than a supervisor holds even under the sanitizers, so the kernel's peak is its own."""
+    return [b"x" * MIB for _ in range(400)]
 
 
 def fork():
