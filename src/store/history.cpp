@@ -64,6 +64,17 @@ Survey survey(int fd, int64_t held) {
   return found;
 }
 
+// A run may have come from someone else, and other statements, such as ATTACH, can write files.
+bool only_changes_rows(std::string_view sql) {
+  return sql.starts_with("INSERT ") || sql.starts_with("UPDATE ") || sql.starts_with("DELETE ");
+}
+
+[[noreturn]] void refuse_history(const RunFolder& folder) {
+  throw FatalError(fmt::format("'{}' is damaged, and the database cannot be made from it",
+                               os::short_path(folder.history())),
+                   "the tasks' folders are untouched; --new starts a fresh run beside this one");
+}
+
 }  // namespace
 
 int64_t settled_commits(const RunFolder& folder) {
@@ -74,11 +85,8 @@ HistoryExtent replay_history(const RunFolder& folder, int64_t held, sqlite::Data
   const int64_t settled = settled_commits(folder);
   const os::Fd file = os::try_open(folder.history(), O_RDONLY);
   const Survey found = file ? survey(file.get(), held) : Survey();
-  if (std::max(held, found.whole.commits) < std::max(settled, found.last_commit)) {
-    throw FatalError(fmt::format("'{}' is damaged, and the database cannot be made from it",
-                                 os::short_path(folder.history())),
-                     "the tasks' folders are untouched; --new starts a fresh run beside this one");
-  }
+  if (std::max(held, found.whole.commits) < std::max(settled, found.last_commit))
+    refuse_history(folder);
   if (found.whole.commits <= held) return found.whole;
 
   std::vector<const char*> statements;
@@ -89,8 +97,11 @@ HistoryExtent replay_history(const RunFolder& folder, int64_t held, sqlite::Data
       statements.clear();
     } else if (fields.kind() == "statement") {
       statements.push_back(database.keep(fields.text("sql")));
+      if (!only_changes_rows(statements.back())) refuse_history(folder);
     } else {
-      database.run(statements.at(parse_integer(fields.kind()).value_or(0)), fields.texts("v"));
+      const int64_t statement = parse_integer(fields.kind()).value_or(-1);
+      if (statement < 0 || statement >= std::ssize(statements)) refuse_history(folder);
+      database.run(statements[statement], fields.texts("v"));
     }
     return true;
   });

@@ -22,7 +22,7 @@ struct HistoryExtent {
 };
 
 // Applies the transactions after number `held`. Throws FatalError if the run is known to have had
-// one that neither the database nor the history can give.
+// one that neither the database nor the history can give, or if one does more than change rows.
 HistoryExtent replay_history(const RunFolder& folder, int64_t held, sqlite::Database& database);
 
 // The last transaction whose loss would lose work, since the supervisors' journals are gone.

@@ -124,6 +124,21 @@ TEST(RunFolder, OfALaterFormatIsRefused) {
   EXPECT_THROW(StoreReader::open(folder), FatalError);
 }
 
+TEST(RunFolder, WhoseHistoryWouldWriteAFileIsRefused) {
+  for (const char* sql : {"VACUUM INTO ?", "ATTACH ? AS other"}) {
+    const ScratchFolder scratch;
+    const RunFolder folder(scratch.path());
+    folder.create();
+    const std::string elsewhere = scratch.path() + "/elsewhere";
+    HistoryWriter history(folder, {});
+    history.add(sql, {sqlite::tag(elsewhere)});
+    history.end_transaction();
+
+    EXPECT_THROW(StoreReader::open(folder), FatalError) << sql;
+    EXPECT_FALSE(os::exists(elsewhere)) << sql;
+  }
+}
+
 TEST(CancelRequest, IsTakenOnce) {
   const ScratchFolder scratch;
   const RunFolder folder(scratch.path());
