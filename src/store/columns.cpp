@@ -21,7 +21,7 @@ std::string text_at(const Json& object, std::string_view key) {
 template <typename Integer>
 Integer integer_at(const Json& object, std::string_view key) {
   const Json* value = object.find(key);
-  return static_cast<Integer>(value != nullptr ? value->number : 0);
+  return static_cast<Integer>(value != nullptr ? value->integer() : 0);
 }
 
 }  // namespace

@@ -55,6 +55,7 @@ struct Json {
 
   // Null if this is not an object or has no such key. Of repeated keys the last counts.
   const Json* find(std::string_view key) const;
+  int64_t integer() const;  // `number` without its fraction, or 0 if that does not fit.
 };
 
 // Takes NaN, Infinity and -Infinity as numbers, since Python writes them. Gives nothing for what is

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <deque>
 #include <limits>
 
@@ -106,6 +107,10 @@ const Json* Json::find(std::string_view key) const {
     if (keys[i] == key) return &items[i];
   }
   return nullptr;
+}
+
+int64_t Json::integer() const {
+  return std::abs(number) < 0x1p63 ? static_cast<int64_t>(number) : 0;
 }
 
 std::optional<Json> parse_json(std::string_view text) {

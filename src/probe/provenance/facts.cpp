@@ -40,7 +40,7 @@ std::vector<Facts> read_facts(const std::string& path) {
     const std::optional<Json> json = parse_json(line);
     const Json* time = json ? json->find("time") : nullptr;
     if (time == nullptr) continue;
-    Facts& facts = all.emplace_back(Facts{Timestamp(Duration(static_cast<int64_t>(time->number)))});
+    Facts& facts = all.emplace_back(Facts{Timestamp(Duration(time->integer()))});
     for (size_t i = 0; i < json->keys.size(); ++i) facts.add(json->keys[i], json->items[i].text);
   }
   return all;

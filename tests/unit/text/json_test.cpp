@@ -45,6 +45,12 @@ TEST(JsonReader, TakesPythonsSpecialNumbersButNotInsideStrings) {
   EXPECT_EQ(json.items[3].number, -INFINITY);
 }
 
+TEST(JsonReader, GivesZeroForAnIntegerThatDoesNotFit) {
+  EXPECT_EQ(parse_json("-1798210876468150.5").value_or(Json{}).integer(), -1798210876468150);
+  for (const char* text : {"9223372036854775808", "-1e30", "NaN", "Infinity"})
+    EXPECT_EQ(parse_json(text).value_or(Json{.number = 1}).integer(), 0) << text;
+}
+
 TEST(JsonReader, GivesNothingForWhatIsNotJsonOrIsTooDeep) {
   for (const std::string& text : {""s, "{'a': 1}"s, "[1,]"s, "{} x"s, "1\0x"s,
                                   std::string(100'000, '[') + std::string(100'000, ']')}) {
