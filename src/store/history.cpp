@@ -16,8 +16,6 @@ namespace {
 
 constexpr size_t kBlock = 1 << 20;
 
-uint64_t extend(uint64_t checksum, std::string_view line) { return checksum * 31 + digest(line); }
-
 // Gives the lines that begin at `offset` or later, each with the offset of its end.
 template <typename Visit>
 void for_each_line(int fd, int64_t offset, const Visit& visit) {
@@ -47,7 +45,7 @@ Survey survey(int fd, int64_t held) {
   bool is_torn = false;
   for_each_line(fd, 0, [&](std::string_view line, int64_t end) {
     if (!line.starts_with("commit ")) {
-      checksum = extend(checksum, line);
+      checksum = extend_checksum(checksum, line);
       return true;
     }
     const FieldReader fields(line);
@@ -72,7 +70,7 @@ bool only_changes_rows(std::string_view sql) {
 [[noreturn]] void refuse_history(const RunFolder& folder) {
   throw FatalError(fmt::format("'{}' is damaged, and the database cannot be made from it",
                                os::short_path(folder.history())),
-                   "the tasks' folders are untouched; --new starts a fresh run beside this one");
+                   kPastRepairHint);
 }
 
 }  // namespace
@@ -164,7 +162,7 @@ void HistoryWriter::settle() {
 }
 
 void HistoryWriter::add_line(const std::string& line) {
-  checksum_ = extend(checksum_, line);
+  checksum_ = extend_checksum(checksum_, line);
   unwritten_.append(line) += '\n';
 }
 

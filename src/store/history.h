@@ -15,6 +15,14 @@
 
 namespace muster {
 
+inline constexpr const char* kPastRepairHint =
+    "the tasks' folders are untouched; --new starts a fresh run beside this one";
+
+// Takes one more of a transaction's lines into its checksum.
+inline uint64_t extend_checksum(uint64_t checksum, std::string_view line) {
+  return checksum * 31 + digest(line);
+}
+
 // The start of a history, as far as it is whole.
 struct HistoryExtent {
   int64_t size = 0;

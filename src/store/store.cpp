@@ -40,9 +40,7 @@ Database open_or_replace(const RunFolder& folder, bool on_network) {
     return database;
   } catch (const sqlite::DamageError& error) {
     if (!os::exists(folder.history())) {
-      throw FatalError(
-          error.what(),
-          "the tasks' folders are untouched; --new starts a fresh run beside this one");
+      throw FatalError(error.what(), kPastRepairHint);
     }
   }
   for (const std::string suffix : {"-shm", "-wal", "-journal", ""}) {

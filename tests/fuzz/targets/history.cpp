@@ -1,7 +1,8 @@
 // A run's history, and the columns of the database that it rebuilds.
+#include "store/history.h"
+
 #include <fmt/core.h>
 
-#include "base/digest.h"
 #include "fuzz/harness.h"
 #include "store/store_reader.h"
 
@@ -19,7 +20,7 @@ std::string with_commits(std::string_view input) {
       text += fmt::format("commit number={} sum={}\n", commits,
                           static_cast<int64_t>(std::exchange(checksum, 0) + commits));
     } else {
-      checksum = checksum * 31 + digest(line);
+      checksum = extend_checksum(checksum, line);
       text.append(line) += '\n';
     }
   }
