@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "cli/embedded.h"
 #include "os/file.h"
+#include "os/own_program.h"
 #include "os/path.h"
 #include "report/output.h"
 #include "text/shell.h"
@@ -20,7 +21,7 @@ namespace {
 
 // The comment by which editors find the schema, if one is installed along with this program.
 std::string schema_comment() {
-  const std::string prefix = os::parent_of(os::parent_of(os::real_path("/proc/self/exe")));
+  const std::string prefix = os::parent_of(os::parent_of(os::real_path(os::OwnProgram().path())));
   const std::string schema = os::join_path(prefix, "share/muster/campaign.schema.json");
   return os::exists(schema) ? fmt::format("# yaml-language-server: $schema={}\n", schema) : "";
 }

@@ -59,6 +59,7 @@ class Runner : private Launched {
 
   // In runner_line_up.cpp.
   void line_up();
+  bool line_up_behind(TaskIndex running, const AttemptStarted& start);
   void take_lined_up(TaskIndex index, Event& event);
   void note_pace(TaskIndex index, const AttemptStarted& start, const Outcome& outcome);
 
@@ -90,8 +91,8 @@ class Runner : private Launched {
 
   ActiveAttempts active_;
   std::set<TaskIndex> lined_up_;
-  std::map<KindIndex, int> quick_successes_;  // In a row.
-  std::set<TaskIndex> at_cluster_;            // Whether or not they run.
+  std::map<KindIndex, size_t> quick_successes_;  // Of late.
+  std::set<TaskIndex> at_cluster_;               // Whether or not they run.
   std::set<TaskIndex> ahead_;  // Of those, the ones that were submitted before they were ready.
   std::set<TaskIndex> being_cancelled_;
   std::map<TaskIndex, std::string> being_stopped_;  // With the reason.

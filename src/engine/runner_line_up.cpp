@@ -1,6 +1,7 @@
 // Between two tasks of a millisecond, the way to the runner and back would leave a CPU idle for a
-// good part of the time. So while a kind's tasks are that short, each supervisor is given its next
-// task early. That one stays pending until the supervisor says that it has started.
+// good part of the time, and to wake the runner for each would cost more than its work does. So
+// while a kind's tasks are that short, they are lined up at the supervisors, which report on
+// several at once. Such a task stays pending until its supervisor says that it has started.
 
 #include "engine/runner.h"
 
@@ -10,7 +11,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kQuickTask = 5ms;
-constexpr int kEnoughQuickOnes = 4;
+constexpr size_t kLongestLine = 32;
+constexpr size_t kSuccessesPerPlace = 4;  // A line grows slowly, and shrinks fast.
 
 }  // namespace
 
@@ -20,8 +22,9 @@ void Runner::note_pace(TaskIndex index, const AttemptStarted& start, const Outco
   const bool is_plain = !request.gpu.is_wanted() && request.ports == 0 && !task.checkpoint &&
                         !campaign.step_of(task).stop;
   if (is_plain && task.progress.state == State::kDone && outcome.at - start.at < kQuickTask) {
-    quick_successes_[task.kind] = std::min(quick_successes_[task.kind] + 1, kEnoughQuickOnes);
-  } else if (quick_successes_.contains(task.kind) && --quick_successes_[task.kind] <= 0) {
+    size_t& successes = quick_successes_[task.kind];
+    successes = std::min(successes + 1, kLongestLine * kSuccessesPerPlace);
+  } else if (quick_successes_.contains(task.kind) && (quick_successes_[task.kind] /= 4) == 0) {
     quick_successes_.erase(task.kind);
   }
 }
@@ -30,23 +33,29 @@ void Runner::line_up() {
   if (quick_successes_.empty() || must_commit_ || ledger_.is_closed() ||
       options.capacity.place != Place::kLocal)
     return;
-  for (const auto& [running, start] : active_) {
-    const auto pace = quick_successes_.find(campaign.tasks[running].kind);
-    if (pace == quick_successes_.end() || pace->second < kEnoughQuickOnes - 1 ||
-        os::wall_clock() - start.at > kQuickTask ||
-        !run.executor().local().can_line_up(start.supervisor)) {
-      continue;
-    }
-    const auto next = scheduler_.take_successor_of(running);
-    if (!next || is_held(*next)) continue;
-    auto result = dispatcher_.dispatch({*next, start.allocation, start.supervisor}, active_);
-    if (auto* withdrawn = std::get_if<Withdrawn>(&result)) {
-      ledger_.taken_from_queue(*next);
-      ledger_.record(*next, std::move(*withdrawn));
-    } else {
-      lined_up_.insert(*next);
-    }
+  // In turns, so that tasks start nearly in their order, and the last ones are shared out.
+  for (bool has_grown = true; std::exchange(has_grown, false);) {
+    for (const auto& [running, start] : active_) has_grown |= line_up_behind(running, start);
   }
+}
+
+bool Runner::line_up_behind(TaskIndex running, const AttemptStarted& start) {
+  const auto pace = quick_successes_.find(campaign.tasks[running].kind);
+  if (pace == quick_successes_.end() || os::wall_clock() - start.at > kQuickTask) return false;
+  const auto length = run.executor().local().line_length(start.supervisor);
+  if (!length || *length >= pace->second / kSuccessesPerPlace) return false;
+
+  const auto next = scheduler_.take_successor_of(running);
+  if (!next || is_held(*next)) return false;
+  auto result = dispatcher_.dispatch({*next, start.allocation, start.supervisor}, active_);
+  if (auto* withdrawn = std::get_if<Withdrawn>(&result)) {
+    ledger_.taken_from_queue(*next);
+    ledger_.record(*next, std::move(*withdrawn));
+    decide_at_ = Instant();
+    return false;
+  }
+  lined_up_.insert(*next);
+  return true;
 }
 
 void Runner::take_lined_up(TaskIndex index, Event& event) {

@@ -7,13 +7,13 @@
 
 namespace muster {
 
-void Channel::send(std::string line) {
-  line += '\n';
-  for (std::string_view rest = line; is_open() && !rest.empty();) {
+void Channel::flush() {
+  for (std::string_view rest = unsent_; is_open() && !rest.empty();) {
     const ssize_t sent = ::send(fd(), rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (sent < 0 && errno != EINTR) return;
+    if (sent < 0 && errno != EINTR) break;
     if (sent > 0) rest.remove_prefix(sent);
   }
+  unsent_.clear();
 }
 
 bool Channel::receive() {

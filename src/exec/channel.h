@@ -18,8 +18,10 @@ class Channel {
   bool is_open() const { return static_cast<bool>(socket_); }
   int fd() const { return socket_.get(); }
 
-  // If the other side is gone, receive() will tell.
-  void send(std::string line);
+  // Lines are posted and then flushed, so that the other side is woken once for all of them. If it
+  // is gone, receive() will tell.
+  void post(std::string_view line) { unsent_.append(line) += '\n'; }
+  void flush();
 
   // Reads some of what has arrived, without waiting. False if there was nothing.
   bool receive();
@@ -27,6 +29,7 @@ class Channel {
 
  private:
   os::Fd socket_;
+  std::string unsent_;
   std::string received_;
 };
 

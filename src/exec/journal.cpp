@@ -119,6 +119,10 @@ void JournalReader::skip_as_in(const JournalOffsets& offsets) {
 }
 
 void JournalReader::read_new(std::vector<Event>& events) {
+  read_new([&](Event event) { events.push_back(std::move(event)); });
+}
+
+void JournalReader::read_new(const std::function<void(Event)>& take) {
   if (!header_) return;
   if (header_->host.boot != os::Host::here().boot) {
     // NFS shows what another host wrote only to those who open the file afterwards.
@@ -126,6 +130,7 @@ void JournalReader::read_new(std::vector<Event>& events) {
   }
   for (bool may_have_more = true; may_have_more;) {
     const std::string bytes = read_block(offset_);
+    const int64_t block_end = offset_ + std::ssize(bytes);
     std::string_view text = bytes;
     while (const auto line = take_sealed_line(text)) {
       const FieldReader fields(*line);
@@ -134,12 +139,12 @@ void JournalReader::read_new(std::vector<Event>& events) {
         AttemptStarted start = read_start(fields);
         start.supervisor = name_;
         start.host = header_->host.name;
-        events.push_back({task, std::move(start)});
+        take({task, std::move(start)});
       } else if (fields.kind() == "end") {
-        events.push_back({task, read_end(fields)});
+        take({task, read_end(fields)});
       }
+      offset_ = block_end - std::ssize(text);
     }
-    offset_ += std::ssize(bytes) - std::ssize(text);
     may_have_more = text.size() < bytes.size() && !text.starts_with('\0');
   }
 }

@@ -5,6 +5,7 @@
 // lose a result. The supervisor keeps the file locked, which shows that it lives.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -70,6 +71,8 @@ class JournalReader {
   int64_t offset() const { return offset_; }
   void skip_as_in(const JournalOffsets& offsets);
   void read_new(std::vector<Event>& events);
+  // During each call of `take`, offset() is where that event's line begins.
+  void read_new(const std::function<void(Event)>& take);
   // Whether the last line before offset() is the start of an attempt.
   bool is_within_attempt() const;
 

@@ -11,6 +11,7 @@
 #include "exec/channel.h"
 #include "exec/gpu_overflow.h"
 #include "exec/journal.h"
+#include "exec/order_line.h"
 #include "exec/process_tree.h"
 #include "exec/task_process.h"
 #include "exec/verdict.h"
@@ -29,7 +30,6 @@ constexpr int kChannelFd = 3;
 constexpr int kJournalFd = 4;
 constexpr Duration kStopFileInterval = 1s;
 constexpr Duration kShutdownWindow = 100ms;
-constexpr Duration kLineUpPatience = 20ms;
 
 std::vector<std::string> task_environment(std::string_view token) {
   std::vector<std::string> environment = os::environment();
@@ -52,71 +52,66 @@ class Supervisor {
   }
 
   void run() {
-    while (const auto order = next_order()) {
-      if (!journal_.record_start(order->task, order->start) || (on_network_ && !journal_.sync())) {
-        const int error = errno;
-        if (std::exchange(is_lined_up_, false)) {
-          say(kDeclinedLine);
-          continue;
-        }
-        say(FieldWriter(kRefusedLine).integer("errno", error).line());
-        break;
-      }
-      if (std::exchange(is_lined_up_, false)) say(kBeganLine);
+    while (const auto order = begin_next()) {
       const AttemptEnded end{order->start.serial, run_attempt(*order)};
       // A file system that copies on write can refuse even to fill reserved room.
-      while (!journal_.record_end(order->task, end)) std::this_thread::sleep_for(1s);
+      while (!journal_.record_end(order->task, end)) {
+        channel_.flush();
+        std::this_thread::sleep_for(1s);
+      }
       if (on_network_ || !channel_.is_open()) journal_.sync();
       if (is_leaving_) break;
       has_succeeded_ = end.outcome.ending == Ending::kExited && end.outcome.exit_code == 0;
-      say(kEndedLine);
+      channel_.post(kEndedLine);
     }
-    flush();
+    channel_.flush();
   }
 
  private:
-  // Lines are sent at the next wait, so that the runner is woken once for all of them.
-  void say(std::string_view line) { unsent_.append(unsent_.empty() ? "" : "\n").append(line); }
-  void flush() {
-    if (!unsent_.empty()) channel_.send(std::exchange(unsent_, {}));
-  }
-
-  std::optional<Order> next_order() {
+  // Waits for an order, and records its start. Gives nothing when it is time to leave.
+  std::optional<Order> begin_next() {
     for (;;) {
       // A runner that came before the last end was recorded has not waited for this supervisor, and
-      // may give the lined-up task to another. So the old one must be seen alive after that.
+      // may give a lined-up task to another. So the old one must be seen alive after that.
       while (channel_.is_open() && channel_.receive()) continue;
       while (const auto line = channel_.take_line()) {
-        if (line->starts_with("run ")) return decode_order(FieldReader(*line));
+        if (line->starts_with("run ")) return begin(decode_order(FieldReader(*line)));
         hear(*line, nullptr);
       }
-      if (!has_succeeded_ || is_leaving_ || !channel_.is_open()) decline();
-      if (lined_up_) {
-        is_lined_up_ = true;
-        lined_up_->start.at = os::wall_clock();
-        return std::exchange(lined_up_, std::nullopt);
+      const bool must_leave = is_leaving_ || !channel_.is_open();
+      if (!line_.empty() && has_succeeded_ && !must_leave) {
+        line_.front().start.at = os::wall_clock();
+        if (record_start(line_.front())) return line_.begin_front();
       }
-      if (is_leaving_ || !channel_.is_open()) return std::nullopt;
+      line_.decline();
+      if (must_leave) return std::nullopt;
       wait(std::nullopt, nullptr);
     }
   }
 
+  std::optional<Order> begin(Order order) {
+    line_.reopen();
+    if (record_start(order)) return order;
+    const int error = errno;
+    channel_.post(FieldWriter(kRefusedLine).integer("errno", error).line());
+    return std::nullopt;
+  }
+
+  bool record_start(const Order& order) {
+    return journal_.record_start(order.task, order.start) && (!on_network_ || journal_.sync());
+  }
+
   void hear(std::string_view line, ProcessTree* tree) {
     if (line.starts_with(kLineUpPrefix)) {
-      lined_up_ = decode_order(FieldReader(line.substr(kLineUpPrefix.size())));
-      return;
+      return line_.add(decode_order(FieldReader(line.substr(kLineUpPrefix.size()))));
     }
     const FieldReader fields(line);
     const auto task = fields.get<TaskId>("task");
-    if (lined_up_ && lined_up_->task == task) decline();
+    if (line_.holds(task)) line_.decline();
     if (tree == nullptr || task != running_task_) return;  // It has just ended.
     if (fields.kind() == kSaveLine) return tree->ask_to_save();
     tree->stop(fields.kind() == kEarlyStopLine ? Ending::kStopped : Ending::kCancelled,
                fields.kind() == kKillLine);
-  }
-
-  void decline() {
-    if (std::exchange(lined_up_, std::nullopt)) say(kDeclinedLine);
   }
 
   Outcome run_attempt(const Order& order) {
@@ -180,16 +175,16 @@ class Supervisor {
 
   void obey(ProcessTree& tree) {
     while (const auto line = channel_.take_line()) hear(*line, &tree);
-    if (os::now() >= decline_at_) decline();
+    if (os::now() >= decline_at_) line_.decline();
     if (!channel_.is_open() && os::exists(stop_file_)) tree.stop(Ending::kCancelled);
   }
 
   void wait(std::optional<Instant> deadline, ProcessTree* tree) {
-    flush();
+    line_.report_if_due();
     os::Poller poller;
     poller.watch(signals_.fd());
     poller.wake_at(deadline);
-    if (lined_up_ && tree != nullptr) poller.wake_at(decline_at_);
+    if (!line_.empty() && tree != nullptr) poller.wake_at(decline_at_);
     if (channel_.is_open()) {
       poller.watch(channel_.fd());
     } else {
@@ -219,13 +214,11 @@ class Supervisor {
   bool on_network_;
   TaskStarter starter_;
   bool is_leaving_ = false;
-  std::string unsent_;
 
   TaskId running_task_ = 0;
   bool has_succeeded_ = false;  // The latest attempt.
-  std::optional<Order> lined_up_;
+  OrderLine line_{channel_};
   Instant decline_at_;
-  bool is_lined_up_ = false;  // The order that is being started was.
 };
 
 }  // namespace

@@ -8,13 +8,16 @@
 #include <string>
 #include <string_view>
 
+#include "base/units.h"
+
 namespace muster {
 
 inline constexpr std::string_view kSupervisorCommand = "supervise";
 
-// An order may be lined up behind the running attempt, so that no time is lost between very short
-// tasks. It is taken only if that attempt soon succeeds while the runner lives.
+// Orders may be lined up behind the running attempt, so that no time is lost between very short
+// tasks. Each is taken only if the attempt before it soon succeeds while the runner lives.
 inline constexpr std::string_view kLineUpPrefix = "then ";
+inline constexpr Duration kLineUpPatience = std::chrono::milliseconds(20);
 
 // What a runner sends besides orders, each with a field `task`.
 inline constexpr std::string_view kStopLine = "stop";
@@ -32,7 +35,8 @@ inline constexpr std::string_view kStopFileSuffix = ".stop";
 // What it answers to an order: the attempt's end is in the journal, or not even its start is.
 inline constexpr std::string_view kEndedLine = "ended";
 inline constexpr std::string_view kRefusedLine = "refused";
-// And before that, to one that was lined up: its start is in the journal, or never will be.
+// And of the line: the start of its first order is in the journal, or none of it will ever start.
+// That includes what is on its way, up to the next order that is not lined up.
 inline constexpr std::string_view kBeganLine = "began";
 inline constexpr std::string_view kDeclinedLine = "declined";
 

@@ -26,6 +26,12 @@ def test_one_at_a_time_they_keep_their_order_and_a_retry_comes_first(project):
     assert started(project) == [n for n in range(COUNT) for _ in range(2 if n % 50 == 49 else 1)]
 
 
+def test_one_at_a_time_they_keep_their_order_around_slow_ones(project):
+    sweep(project, "test $(($0 % 70)) != 69 || sleep 0.02")
+    project.run("-j", 1)
+    assert started(project) == list(range(COUNT))
+
+
 def test_none_is_stuck_behind_a_task_that_turns_out_long(project):
     sweep(project, f"test $0 != 100 || {hold('long')}")
     runner = project.start("run", "c.yaml", "-j", 2)
@@ -86,11 +92,24 @@ def test_none_starts_after_an_interruption(project):
     assert started(project) == list(range(101))
 
 
+def test_cancelling_one_that_is_lined_up_spares_those_around_it(project):
+    runner, go_on = stall_between_two_tasks(project)
+    cancel = project.start("cancel", 104)
+    wait_until(lambda: cancel.poll() is not None or "waiting for 1 task" in output_of(project))
+    go_on()
+    assert (exit_of(cancel), exit_of(runner)) == (0, 1)
+    assert started(project) == [n for n in range(COUNT) if n != 103]
+    assert project.counts() == {"done": COUNT - 1, "cancelled": 1}
+
+
 def test_a_killed_supervisor_costs_one_attempt(project):
     sweep(project, "test $(($0 % 100))$MUSTER_ATTEMPT != 991 || kill -9 $PPID")
     project.run("-j", 2)
     again = {n for n, count in collections.Counter(started(project)).items() if count > 1}
     assert again == set(range(99, COUNT, 100))
+    assert [task["attempts"] for task in project.tasks()] == [
+        started(project).count(n) for n in range(COUNT)
+    ]
 
 
 @pytest.mark.parametrize("way", ["interrupt", "cancel"])

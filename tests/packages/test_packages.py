@@ -45,10 +45,7 @@ def install_deb(project):
 
 
 def use_old_glibc(project):
-    # The loader is set in the file, since Muster starts itself again as its supervisors.
-    loader = OLD_GLIBC / "ld-2.28.so"
-    output_of("patchelf", "--set-interpreter", loader, project.program)
-    output_of("patchelf", "--force-rpath", "--set-rpath", OLD_GLIBC, project.program)
+    project.prefix = [str(OLD_GLIBC / "ld-2.28.so"), "--library-path", str(OLD_GLIBC)]
 
 
 def run_demo(project, prefix):

@@ -15,6 +15,7 @@
 #include "exec/cluster/job_watch.h"
 #include "exec/cluster/outbox.h"
 #include "exec/cluster/pace.h"
+#include "os/own_program.h"
 
 namespace muster {
 
@@ -104,7 +105,8 @@ class ClusterExecutor : public Executor {
   ClusterNews news_;
   Bundler bundler_;
   std::optional<SiteLimits> limits_;
-  std::string program_;
+  os::OwnProgram own_program_;
+  std::string program_;  // Its copy.
 
   std::string batch_;
   std::map<TaskId, Ticket> gathered_;

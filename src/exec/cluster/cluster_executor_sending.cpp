@@ -16,8 +16,8 @@ namespace {
 using Verdict = Receipt::Verdict;
 
 // Jobs run a copy, since this program may be where they cannot see it, or be replaced meanwhile.
-std::string copy_program(const std::string& run_dir) {
-  const std::string bytes = os::read_file("/proc/self/exe").value_or("");
+std::string copy_program(const os::OwnProgram& program, const std::string& run_dir) {
+  const std::string bytes = os::read_file(program.path()).value_or("");
   std::string path = fmt::format("{}/muster-{:08x}", jobs_folder(run_dir), digest(bytes) >> 32);
   os::make_folders(os::parent_of(path));
   if (!os::exists(path)) os::replace_file(path, bytes);
@@ -44,7 +44,7 @@ void ClusterExecutor::learn_limits() {
 
 void ClusterExecutor::seal_batch() {
   options_.commit();
-  if (program_.empty()) program_ = copy_program(options_.run_dir);
+  if (program_.empty()) program_ = copy_program(own_program_, options_.run_dir);
   Batch batch{{.place = place_, .run_dir = options_.run_dir, .stands_alone = options_.stands_alone},
               std::exchange(batch_, ""),
               options_.campaign,

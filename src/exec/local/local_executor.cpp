@@ -40,14 +40,15 @@ void LocalExecutor::adopt(const TaskRecord& task) {
 
 std::string LocalExecutor::free_supervisor() {
   auto slot = std::ranges::find_if(slots_, &Slot::takes_orders);
-  if (slot == slots_.end()) slot = slots_.insert(slot, Slot::create(folder_));
+  if (slot == slots_.end()) slot = slots_.insert(slot, Slot::create(program_, folder_));
   return (*slot)->journal().name();
 }
 
-bool LocalExecutor::can_line_up(const std::string& supervisor) const {
-  return std::ranges::any_of(slots_, [&](const auto& slot) {
-    return slot->can_line_up() && slot->journal().name() == supervisor;
-  });
+std::optional<size_t> LocalExecutor::line_length(const std::string& supervisor) const {
+  for (const auto& slot : slots_) {
+    if (slot->journal().name() == supervisor) return slot->line_length();
+  }
+  return std::nullopt;
 }
 
 void LocalExecutor::start(const Order& order) {

@@ -25,8 +25,8 @@ class LocalExecutor : public Executor {
 
   // The name of a supervisor that is ready for an order, which is also its tasks' token.
   std::string free_supervisor();
-  // Whether a busy one takes an order to start next. See kLineUpPrefix.
-  bool can_line_up(const std::string& supervisor) const;
+  // The number of orders that wait at a busy one, if it takes more. See kLineUpPrefix.
+  std::optional<size_t> line_length(const std::string& supervisor) const;
   void start(const Order& order);  // The order names its supervisor.
 
   void adopt(const TaskRecord& task) override;
@@ -39,6 +39,7 @@ class LocalExecutor : public Executor {
  private:
   std::string folder_;
   bool on_network_;
+  os::OwnProgram program_;
   std::vector<std::unique_ptr<Slot>> slots_;
 
   // For adopted supervisors, to which there is no channel.

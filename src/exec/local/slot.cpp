@@ -35,7 +35,7 @@ os::Fd moved_up(const os::Fd& fd) {
 
 }  // namespace
 
-std::unique_ptr<Slot> Slot::create(const std::string& folder) {
+std::unique_ptr<Slot> Slot::create(const os::OwnProgram& program, const std::string& folder) {
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     os::throw_errno("start a supervisor");
@@ -48,11 +48,10 @@ std::unique_ptr<Slot> Slot::create(const std::string& folder) {
   const os::Fd journal = moved_up(os::open_file(path, O_RDWR | O_CREAT | O_EXCL));
   os::try_lock(journal.get());
 
-  // This path leads to the running program even after that has been replaced on disk.
-  const pid_t pid = os::spawn({.program = "/proc/self/exe",
-                               .argv = {"muster", std::string(kSupervisorCommand), path},
-                               .descriptors = {-1, -1, -1, theirs.get(), journal.get()},
-                               .own_session = true});
+  os::Spawn what = program.again({std::string(kSupervisorCommand), path});
+  what.descriptors = {-1, -1, -1, theirs.get(), journal.get()};
+  what.own_session = true;
+  const pid_t pid = os::spawn(what);
   if (pid < 0 ||
       !write_journal_header(journal.get(), os::find_process(pid).value_or(os::Process{pid}))) {
     const int error = errno;
@@ -74,6 +73,11 @@ std::optional<TaskId> Slot::task() const {
   return attempt_ ? std::optional(attempt_->task) : std::nullopt;
 }
 
+std::optional<size_t> Slot::line_length() const {
+  const bool takes_more = channel_.is_open() && attempt_ && !has_declined_ && !stop_;
+  return takes_more ? std::optional(line_.size()) : std::nullopt;
+}
+
 void Slot::recover(const JournalOffsets& known, std::vector<Event>& events) {
   journal_.skip_as_in(known);
   for (const Instant limit = os::now() + kSettleLimit;;) {
@@ -91,15 +95,23 @@ void Slot::recover(const JournalOffsets& known, std::vector<Event>& events) {
 }
 
 void Slot::start(const Order& order) {
-  channel_.send(attempt_ ? std::string(kLineUpPrefix) + encode(order) : encode(order));
-  (attempt_ ? lined_up_ : attempt_) = {order.task, order.start.serial};
+  if (attempt_) {
+    channel_.post(std::string(kLineUpPrefix) + encode(order));
+    line_.push_back({order.task, order.start.serial});
+    return;
+  }
+  channel_.post(encode(order));
+  channel_.flush();
+  attempt_ = {order.task, order.start.serial};
+  has_declined_ = false;
 }
 
 void Slot::stop(TaskId task, Urgency urgency) {
   const auto tell = [&](std::string_view word) {
-    channel_.send(FieldWriter(word).integer("task", task).line());
+    channel_.post(FieldWriter(word).integer("task", task).line());
+    channel_.flush();
   };
-  if (lined_up_ && lined_up_->task == task) return tell(kStopLine);
+  if (std::ranges::find(line_, task, &Attempt::task) != line_.end()) return tell(kStopLine);
   if (this->task() != task) return;
   if (urgency == Urgency::kSave) return tell(kSaveLine);
   stop_ = urgency;
@@ -120,7 +132,8 @@ void Slot::stop(TaskId task, Urgency urgency) {
   }
 }
 
-void Slot::prepare(os::Poller& poller) const {
+void Slot::prepare(os::Poller& poller) {
+  channel_.flush();
   if (channel_.is_open()) poller.watch(channel_.fd());
   if (sweep_) poller.wake_at(sweep_->next_look());
 }
@@ -145,48 +158,60 @@ void Slot::hear_supervisor(std::vector<Event>& events) {
           Ending::kNotStarted,
           fmt::format("{}cannot record its start: {}",
                       os::means_no_room(error) ? "the disk is full: " : "", std::strerror(error))));
-    } else if (line != kEndedLine) {
-      settle_line_up(events);
-    } else if (auto end = find_end(); end && lined_up_) {
-      withheld_end_ = std::move(end);  // Or its room would be given to another task meanwhile.
-    } else if (end) {
-      events.push_back(std::move(*end));
+    } else if (line == kBeganLine) {
+      advance_line(events);
+    } else if (line == kDeclinedLine) {
+      return_line(events);
+    } else {
+      has_ended_ = true;
     }
+    // With a line behind it, the attempt's room would be given to another task meanwhile.
+    auto end = has_ended_ && line_.empty() ? find_end() : std::nullopt;
+    if (end) events.push_back(std::move(*end));
   }
   if (channel_.is_open()) return;
   reap_child();
-  if (lined_up_ && !withheld_end_) withheld_end_ = find_end();
-  settle_line_up(events);
+  while (advance_line(events)) continue;  // It may have got further than it has said.
+  return_line(events);
 }
 
-void Slot::settle_line_up(std::vector<Event>& events) {
-  if (withheld_end_) events.push_back(*std::exchange(withheld_end_, std::nullopt));
-  const auto next = std::exchange(lined_up_, std::nullopt);
-  if (!next) return;
-  auto start = take_record(*next, false);
-  if (start) attempt_ = next;
-  events.push_back(start ? std::move(*start) : Event{next->task, Returned()});
+bool Slot::advance_line(std::vector<Event>& events) {
+  if (line_.empty()) return false;
+  if (const auto start = find_record(line_.front(), false); start == unread_.end()) return false;
+  if (auto end = find_end()) events.push_back(std::move(*end));
+  attempt_ = line_.front();
+  line_.pop_front();
+  if (auto start = take_record(*attempt_, false)) events.push_back(std::move(*start));
+  return true;
 }
 
-std::optional<Event> Slot::take_record(const Attempt& attempt, bool is_end) {
-  const auto is_it = [&](const Event& event) {
-    const auto* start = std::get_if<AttemptStarted>(&event.what);
-    const auto* end = std::get_if<AttemptEnded>(&event.what);
-    return event.task == attempt.task &&
+void Slot::return_line(std::vector<Event>& events) {
+  for (const Attempt& attempt : line_) events.push_back({attempt.task, Returned()});
+  line_.clear();
+  has_declined_ = true;
+}
+
+std::deque<Slot::Record>::iterator Slot::find_record(const Attempt& attempt, bool is_end) {
+  const auto is_it = [&](const Record& record) {
+    const auto* start = std::get_if<AttemptStarted>(&record.event.what);
+    const auto* end = std::get_if<AttemptEnded>(&record.event.what);
+    return record.event.task == attempt.task &&
            (is_end ? end != nullptr && end->serial == attempt.serial
                    : start != nullptr && start->serial == attempt.serial);
   };
   if (std::ranges::none_of(unread_, is_it)) {
-    offset_before_unread_ = offset();
-    journal_.read_new(unread_);
+    journal_.read_new([&](Event event) {
+      unread_.push_back({journal_.offset(), std::move(event)});
+    });
   }
-  const auto found = std::ranges::find_if(unread_, is_it);
-  std::optional<Event> event;
-  if (found != unread_.end()) {
-    event = std::move(*found);
-    unread_.erase(unread_.begin(), found + 1);
-  }
-  if (unread_.empty() && !lined_up_) offset_before_unread_.reset();
+  return std::ranges::find_if(unread_, is_it);
+}
+
+std::optional<Event> Slot::take_record(const Attempt& attempt, bool is_end) {
+  const auto found = find_record(attempt, is_end);
+  if (found == unread_.end()) return std::nullopt;
+  Event event = std::move(found->event);
+  unread_.erase(unread_.begin(), found + 1);
   return event;
 }
 
@@ -194,6 +219,7 @@ std::optional<Event> Slot::find_end() {
   auto end = attempt_ ? take_record(*attempt_, true) : std::nullopt;
   if (!end) return std::nullopt;
   attempt_.reset();
+  has_ended_ = false;
   stop_.reset();
   return end;
 }
@@ -231,7 +257,7 @@ Event Slot::conclude(Ending ending, std::string reason) {
 }
 
 bool Slot::retire() {
-  if (attempt_ || lined_up_) return false;
+  if (attempt_ || !line_.empty()) return false;
   reap_child();
   // An abandoned supervisor that comes back to life must still find the order to stop.
   if (journal_.liveness(on_network_) == Liveness::kUnknown) return false;

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,13 +14,14 @@
 #include "exec/journal.h"
 #include "exec/order.h"
 #include "exec/orphans.h"
+#include "os/own_program.h"
 
 namespace muster {
 
 class Slot {
  public:
   // Starts a supervisor, with its journal in `folder`.
-  static std::unique_ptr<Slot> create(const std::string& folder);
+  static std::unique_ptr<Slot> create(const os::OwnProgram& program, const std::string& folder);
 
   // A supervisor that an earlier runner started.
   Slot(JournalReader journal, bool on_network)
@@ -30,8 +32,9 @@ class Slot {
 
   const JournalReader& journal() const { return journal_; }
   std::optional<TaskId> task() const;
-  bool takes_orders() const { return channel_.is_open() && !attempt_ && !lined_up_; }
-  bool can_line_up() const { return channel_.is_open() && attempt_ && !lined_up_ && !stop_; }
+  bool takes_orders() const { return channel_.is_open() && !attempt_ && line_.empty(); }
+  // Empty if no more can be lined up.
+  std::optional<size_t> line_length() const;
   // Whether only its journal can tell what it is doing.
   bool needs_watching() const { return attempt_ && !channel_.is_open() && !sweep_; }
 
@@ -41,15 +44,15 @@ class Slot {
   void adopt(TaskId task, uint32_t serial) { attempt_ = {task, serial}; }
 
   // Lines the order up if the supervisor is busy. Then an event tells whether it has started or has
-  // been returned, and comes together with the end of the attempt before it.
+  // been returned. An attempt's end is held back until that is known of the one behind it.
   void start(const Order& order);
   void stop(TaskId task, Urgency urgency);
 
-  void prepare(os::Poller& poller) const;
+  void prepare(os::Poller& poller);  // Also sends what has been lined up.
   // `look` asks for a look at the journal, whatever `poller` says.
   void collect(const os::Poller& poller, bool look, std::vector<Event>& events);
   // How far the events that it has given reach.
-  int64_t offset() const { return offset_before_unread_.value_or(journal_.offset()); }
+  int64_t offset() const { return unread_.empty() ? journal_.offset() : unread_.front().offset; }
 
   // Ends the supervisor if it is idle, and removes its journal if it can write no more.
   bool retire();
@@ -59,9 +62,15 @@ class Slot {
     TaskId task = 0;
     uint32_t serial = 0;
   };
+  struct Record {
+    int64_t offset = 0;
+    Event event;
+  };
 
   void hear_supervisor(std::vector<Event>& events);
-  void settle_line_up(std::vector<Event>& events);
+  bool advance_line(std::vector<Event>& events);
+  void return_line(std::vector<Event>& events);
+  std::deque<Record>::iterator find_record(const Attempt& attempt, bool is_end);
   std::optional<Event> take_record(const Attempt& attempt, bool is_end);
   std::optional<Event> find_end();
   std::optional<Event> look_at_journal();
@@ -74,12 +83,12 @@ class Slot {
   Channel channel_;
   pid_t child_ = 0;  // Zero if it is not ours, and -1 once it is reaped.
 
-  std::vector<Event> unread_;  // Read from the journal, and not given yet.
-  std::optional<int64_t> offset_before_unread_;
+  std::deque<Record> unread_;  // Read from the journal, and not given yet.
 
   std::optional<Attempt> attempt_;
-  std::optional<Attempt> lined_up_;
-  std::optional<Event> withheld_end_;
+  bool has_ended_ = false;  // The supervisor has said so of attempt_.
+  std::deque<Attempt> line_;
+  bool has_declined_ = false;
   std::optional<Urgency> stop_;
   std::optional<OrphanSweep> sweep_;
 };

@@ -1,0 +1,40 @@
+// The orders that are lined up at a supervisor. See kLineUpPrefix.
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "exec/channel.h"
+#include "exec/order.h"
+
+namespace muster {
+
+class OrderLine {
+ public:
+  // Answers are posted to `channel`, which must outlive this.
+  explicit OrderLine(Channel& channel) : channel_(channel) {}
+
+  bool empty() const { return orders_.empty(); }
+  bool holds(TaskId task) const;
+  Order& front() { return orders_.front(); }
+
+  // Does nothing from decline() until reopen(): the runner takes such an order for declined too.
+  void add(Order order);
+  void reopen() { is_closed_ = false; }
+
+  // Its start is in the journal.
+  Order begin_front();
+  void decline();
+
+  // Sends what has been posted, unless the runner can as well hear it later, together with more.
+  void report_if_due();
+
+ private:
+  Channel& channel_;
+  std::deque<Order> orders_;
+  bool is_closed_ = false;
+  size_t unreported_ = 0;
+  Instant report_at_;
+};
+
+}  // namespace muster
