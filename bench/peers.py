@@ -9,8 +9,8 @@ from pathlib import Path
 from measure import BUILD, MUSTER, Cost, Report, measure, python_with
 from overhead import sweep
 
-COUNT = 5000
-ROUNDS = 7
+COUNT = 10_000
+ROUNDS = 5
 FEW = 200  # For Snakemake.
 
 # Prints how long the tasks took once its server was up, so Python's start is not held against it.
@@ -45,7 +45,7 @@ def hyperqueue(folder: Path, python: str) -> Cost:
 
 
 def throughput(folder: Path, report: Report) -> None:
-    """5,000 tasks of /bin/true, two at a time"""
+    """10,000 tasks of /bin/true, two at a time"""
     python = python_with("hyperqueue", "snakemake")
     (folder / "campaign").mkdir()  # Apart from the others' files, which Muster would look through.
     (folder / "campaign/c.yaml").write_text(sweep(COUNT))
@@ -54,16 +54,16 @@ def throughput(folder: Path, report: Report) -> None:
 
     # The machine's speed drifts, so each round's times are compared with each other.
     costs: dict[str, list[Cost]] = {}
+    task = ["/bin/true", "task"]
     for turn in range(ROUNDS):
         for name, argv in {
-            "xargs -P2 -n1": ["xargs", "-a", "numbers", "-P2", "-n1", "/bin/true", "task"],
+            "xargs -P2 -n1": ["xargs", "-a", "numbers", "-P2", "-n1", *task],
             "muster -j 2": [MUSTER, "run", "campaign/c.yaml", "--new", "-j", "2"],
             "spawn loop": [str(BUILD / "spawn_loop"), str(COUNT), f"loop{turn}"],
+            "parallel --joblog": ["parallel", "-a", "numbers", "-j2", "--joblog", "log", *task],
         }.items():
             costs.setdefault(name, []).append(measure(argv, folder))
     costs["HyperQueue"] = [hyperqueue(folder, python)]
-    parallel = ["parallel", "-j2", "--joblog", "joblog", "/bin/true", "task", "::::", "numbers"]
-    costs["parallel --joblog"] = [measure(parallel, folder)]
     snakemake = measure([python, "-m", "snakemake", "--cores", "2", "--quiet"], folder)
 
     def median(name: str, what: str = "seconds") -> float:
@@ -75,16 +75,15 @@ def throughput(folder: Path, report: Report) -> None:
     report.figure(f"Snakemake, {FEW} tasks only", f"{snakemake.seconds / FEW * 1e3:.0f} ms a task")
 
     def compare(what: str, ratio: float, most: float) -> None:
-        report.target(f"muster / {what}", f"{ratio:.2f}", f"at most {most:.2f}", ratio <= most)
+        report.target(f"muster / {what}", f"{ratio:.3f}", f"at most {most:.3g}", ratio <= most)
 
     ours = "muster -j 2"
-    for name, most in [("xargs -P2 -n1", 1.0), ("spawn loop", 1.35)]:
+    for name, most in [("xargs -P2 -n1", 1.0), ("spawn loop", 1.35), ("parallel --joblog", 1 / 6)]:
         ratios = [mine.seconds / other.seconds for mine, other in zip(costs[ours], costs[name])]
         compare(name, statistics.median(ratios), most)
     compare("HyperQueue", median(ours) / median("HyperQueue"), 1)
     cpu_ratio = median(ours, "cpu_seconds") / median("HyperQueue", "cpu_seconds")
     compare("HyperQueue, in CPU time", cpu_ratio, 1)
-    compare("parallel --joblog", median(ours) / median("parallel --joblog"), 1 / 6)
 
 
 BENCHMARKS = {"throughput": throughput}
