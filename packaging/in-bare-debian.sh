@@ -18,6 +18,7 @@ cp /etc/hosts /etc/resolv.conf "$root/etc"
 mkdir -p "$root/muster"
 git ls-files -z --cached --others --exclude-standard | xargs -0 cp -p --parents -t "$root/muster"
 
-# The mount of /proc ends with the command, and so does all that it has started.
+# The mounts of /proc and of terminals end with the command, and so does all that it has started.
 exec unshare --pid --fork --mount-proc --root="$root" --wd=/muster \
-  env --ignore-environment PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8 "$@"
+  env --ignore-environment PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8 \
+  sh -c 'mount -t devpts devpts /dev/pts && exec "$@"' sh "$@"
