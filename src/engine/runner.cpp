@@ -400,6 +400,8 @@ void Runner::cancel(const CancelRequest& request) {
 // The store cannot be used now. The journals keep all that it lacks, and the next launch reads
 // them.
 void Runner::leave_full_disk(const std::string& message) {
+  for (const TaskIndex index : lined_up_)
+    run.executor().local().stop(campaign.tasks[index].id, Urgency::kRetract);
   size_t running = at_cluster_.empty() ? active_.size() : 0;
   for (const Instant limit = os::now() + kFullDiskPatience; running > 0 && os::now() < limit;) {
     os::Poller poller;

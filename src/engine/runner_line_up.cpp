@@ -11,8 +11,10 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kQuickTask = 5ms;
-constexpr size_t kLongestLine = 32;
-constexpr size_t kSuccessesPerPlace = 4;  // A line grows slowly, and shrinks fast.
+constexpr size_t kLongestLineup = 32;
+// A lineup grows slowly, and shrinks fast after a task that is slow or fails.
+constexpr size_t kSuccessesPerPlace = 4;
+constexpr size_t kShrinkFactor = 4;
 
 }  // namespace
 
@@ -23,18 +25,20 @@ void Runner::note_pace(TaskIndex index, const AttemptStarted& start, const Outco
                         !campaign.step_of(task).stop;
   if (is_plain && task.progress.state == State::kDone && outcome.at - start.at < kQuickTask) {
     size_t& successes = quick_successes_[task.kind];
-    successes = std::min(successes + 1, kLongestLine * kSuccessesPerPlace);
-  } else if (quick_successes_.contains(task.kind) && (quick_successes_[task.kind] /= 4) == 0) {
-    quick_successes_.erase(task.kind);
+    successes = std::min(successes + 1, kLongestLineup * kSuccessesPerPlace);
+  } else if (const auto pace = quick_successes_.find(task.kind); pace != quick_successes_.end()) {
+    pace->second /= kShrinkFactor;
+    if (pace->second == 0) quick_successes_.erase(pace);
   }
 }
 
 void Runner::line_up() {
   if (quick_successes_.empty() || must_commit_ || ledger_.is_closed() ||
-      options.capacity.place != Place::kLocal)
+      source.stops_at_failure() || options.capacity.place != Place::kLocal)
     return;
   // In turns, so that tasks start nearly in their order, and the last ones are shared out.
-  for (bool has_grown = true; std::exchange(has_grown, false);) {
+  for (bool has_grown = true; has_grown;) {
+    has_grown = false;
     for (const auto& [running, start] : active_) has_grown |= line_up_behind(running, start);
   }
 }
@@ -42,7 +46,7 @@ void Runner::line_up() {
 bool Runner::line_up_behind(TaskIndex running, const AttemptStarted& start) {
   const auto pace = quick_successes_.find(campaign.tasks[running].kind);
   if (pace == quick_successes_.end() || os::wall_clock() - start.at > kQuickTask) return false;
-  const auto length = run.executor().local().line_length(start.supervisor);
+  const auto length = run.executor().local().lineup_length(start.supervisor);
   if (!length || *length >= pace->second / kSuccessesPerPlace) return false;
 
   const auto next = scheduler_.take_successor_of(running);

@@ -11,7 +11,7 @@
 #include "exec/channel.h"
 #include "exec/gpu_overflow.h"
 #include "exec/journal.h"
-#include "exec/order_line.h"
+#include "exec/lineup.h"
 #include "exec/process_tree.h"
 #include "exec/task_process.h"
 #include "exec/verdict.h"
@@ -79,18 +79,18 @@ class Supervisor {
         hear(*line, nullptr);
       }
       const bool must_leave = is_leaving_ || !channel_.is_open();
-      if (!line_.empty() && has_succeeded_ && !must_leave) {
-        line_.front().start.at = os::wall_clock();
-        if (record_start(line_.front())) return line_.begin_front();
+      if (!lineup_.empty() && has_succeeded_ && !must_leave && !os::is_disk_full(folder_)) {
+        lineup_.front().start.at = os::wall_clock();
+        if (record_start(lineup_.front())) return lineup_.begin_front();
       }
-      line_.decline();
+      lineup_.decline();
       if (must_leave) return std::nullopt;
       wait(std::nullopt, nullptr);
     }
   }
 
   std::optional<Order> begin(Order order) {
-    line_.reopen();
+    lineup_.reopen();
     if (record_start(order)) return order;
     const int error = errno;
     channel_.post(FieldWriter(kRefusedLine).integer("errno", error).line());
@@ -103,11 +103,12 @@ class Supervisor {
 
   void hear(std::string_view line, ProcessTree* tree) {
     if (line.starts_with(kLineUpPrefix)) {
-      return line_.add(decode_order(FieldReader(line.substr(kLineUpPrefix.size()))));
+      return lineup_.add(decode_order(FieldReader(line.substr(kLineUpPrefix.size()))));
     }
     const FieldReader fields(line);
     const auto task = fields.get<TaskId>("task");
-    if (line_.holds(task)) line_.decline();
+    if (lineup_.holds(task)) lineup_.decline();
+    if (fields.kind() == kRecallLine) return;
     if (tree == nullptr || task != running_task_) return;  // It has just ended.
     if (fields.kind() == kSaveLine) return tree->ask_to_save();
     tree->stop(fields.kind() == kEarlyStopLine ? Ending::kStopped : Ending::kCancelled,
@@ -175,16 +176,16 @@ class Supervisor {
 
   void obey(ProcessTree& tree) {
     while (const auto line = channel_.take_line()) hear(*line, &tree);
-    if (os::now() >= decline_at_) line_.decline();
+    if (os::now() >= decline_at_) lineup_.decline();
     if (!channel_.is_open() && os::exists(stop_file_)) tree.stop(Ending::kCancelled);
   }
 
   void wait(std::optional<Instant> deadline, ProcessTree* tree) {
-    line_.report_if_due();
+    lineup_.report_if_due();
     os::Poller poller;
     poller.watch(signals_.fd());
     poller.wake_at(deadline);
-    if (!line_.empty() && tree != nullptr) poller.wake_at(decline_at_);
+    if (!lineup_.empty() && tree != nullptr) poller.wake_at(decline_at_);
     if (channel_.is_open()) {
       poller.watch(channel_.fd());
     } else {
@@ -217,7 +218,7 @@ class Supervisor {
 
   TaskId running_task_ = 0;
   bool has_succeeded_ = false;  // The latest attempt.
-  OrderLine line_{channel_};
+  Lineup lineup_{channel_};
   Instant decline_at_;
 };
 

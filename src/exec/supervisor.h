@@ -24,6 +24,7 @@ inline constexpr std::string_view kStopLine = "stop";
 inline constexpr std::string_view kKillLine = "kill";
 inline constexpr std::string_view kEarlyStopLine = "enough";
 inline constexpr std::string_view kSaveLine = "save";
+inline constexpr std::string_view kRecallLine = "recall";  // Only if it has not started.
 
 // A later runner has no channel to it, and says the same with these, or from another host by
 // creating the file JOURNAL.stop.
@@ -35,7 +36,7 @@ inline constexpr std::string_view kStopFileSuffix = ".stop";
 // What it answers to an order: the attempt's end is in the journal, or not even its start is.
 inline constexpr std::string_view kEndedLine = "ended";
 inline constexpr std::string_view kRefusedLine = "refused";
-// And of the line: the start of its first order is in the journal, or none of it will ever start.
+// And of the lineup: the start of its first order is in the journal, or none of it will ever start.
 // That includes what is on its way, up to the next order that is not lined up.
 inline constexpr std::string_view kBeganLine = "began";
 inline constexpr std::string_view kDeclinedLine = "declined";

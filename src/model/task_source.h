@@ -93,6 +93,8 @@ class TaskSource {
 
   // Asked just before a task would start. A reason keeps it pending until released() names it.
   virtual std::optional<std::string> hold(const Campaign&, TaskIndex) { return std::nullopt; }
+  // Whether it holds every task once one has failed. Then none may be asked about early.
+  virtual bool stops_at_failure() const { return false; }
   // Asked while tasks are held: after others have ended, and several times a second.
   virtual std::vector<TaskIndex> released(const Campaign&) { return {}; }
 };

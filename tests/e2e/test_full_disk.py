@@ -112,3 +112,16 @@ def test_limit_on_file_size_is_a_full_disk_wherever_it_strikes(project, kibibyte
     assert "the disk is full" in project.run("-j", 2, prefix=limit, expect=3).stderr
     project.run()  # A task that ran twice would fail, since its folder exists.
     assert [task["attempts"] for task in project.tasks()] == [1] * 400
+
+
+def test_quick_tasks_that_are_lined_up_do_not_start_on_a_full_disk(project, disk):
+    fill = "test $0 != 200 || cat /dev/zero > runs/ballast"
+    project.campaign(f"""
+        params: {{n: {{range: 300}}}}
+        run: [sh, -c, 'echo $0 >> started; {fill}; true', '{{{{n}}}}']
+        """)
+    project.run("-j", 1, expect=3)
+    assert len(project.lines("started")) == 201
+    disk.make_room()
+    project.run("-j", 1)
+    assert project.lines("started") == [str(n) for n in range(300)]

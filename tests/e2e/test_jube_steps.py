@@ -5,6 +5,7 @@ import os
 import pytest
 from harness import hold, wait_until
 from jube_runs import define, jube, printed, run, status, work
+from mishaps import query
 
 THREE = 'parameterset: {name: p, parameter: {name: n, type: int, _: "1,2,3"}}\n'
 
@@ -71,6 +72,16 @@ def test_a_failure_skips_the_rest_and_the_children_and_others_go_on(project):
 def test_exit_stops_at_the_first_error(project):
     run(project, steps("- {name: a, use: p, do: echo $n; test $n = 1}"), "-e", expect=1)
     assert printed(project) == ["1", "2"]
+
+
+def test_with_exit_no_workpackage_is_handed_out_before_its_turn(project):
+    values = ",".join(map(str, range(200)))
+    text = steps("- {name: a, use: p, procs: 2, do: ':'}").replace("1,2,3", values)
+    run(project, text, "-e")
+    (database,) = project.path.glob("out/**/state.db")
+    starts = query(database, "SELECT started FROM attempts ORDER BY task")
+    assert len(starts) == 200
+    assert starts == sorted(starts)
 
 
 def test_files_are_copied_and_linked_and_then_substituted(project):

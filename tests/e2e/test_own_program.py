@@ -36,3 +36,11 @@ def test_a_supervisor_starts_after_the_program_has_been_replaced(project, prefix
     assert len(set(project.lines("second"))) == 2
     for n in (1, 2):
         assert project.lines(f"second.{n}")[0].split()[: len(prefix)] == prefix
+
+
+def test_a_loader_of_any_name_is_told_where_the_program_lies(project):
+    """It needs that for $ORIGIN."""
+    project.prefix = [shutil.copy(LOADER, project.path / "interpreter")]
+    project.campaign("run: tr '\\0' '\\n' < /proc/$PPID/cmdline > words")
+    project.run()
+    assert project.lines("words")[1] == MUSTER

@@ -1,6 +1,7 @@
 """Tasks so short that each is lined up behind another keep every promise of the slow ones."""
 
 import collections
+import os
 import resource
 import signal
 
@@ -9,6 +10,7 @@ from harness import hold, wait_until
 from mishaps import crash, exit_of, output_of, wait_for_lines
 
 COUNT = 600
+LONGEST_LINEUP = 32
 
 
 def sweep(project, script, more=""):
@@ -80,6 +82,17 @@ def test_a_supervisor_that_stalls_between_two_does_not_start_what_a_new_runner_h
     go_on()
     assert exit_of(runner) == 0
     wait_until(lambda: not project.processes())
+    assert sorted(started(project)) == list(range(COUNT))
+
+
+def test_a_supervisor_that_hangs_does_not_hold_up_the_others_however_long_the_commands(project):
+    stall = "test $0 != 300 || { echo $PPID >stalled; kill -STOP $PPID; }"
+    sweep(project, stall, f"env: {{LONG: {'x' * 20_000}}}")
+    runner = project.start("run", "c.yaml", "-j", 2)
+    supervisor = int(wait_for_lines(project, "stalled", 1)[0])
+    wait_for_lines(project, "started", COUNT - LONGEST_LINEUP)
+    os.kill(supervisor, signal.SIGCONT)
+    assert exit_of(runner) == 0
     assert sorted(started(project)) == list(range(COUNT))
 
 

@@ -44,9 +44,9 @@ std::string LocalExecutor::free_supervisor() {
   return (*slot)->journal().name();
 }
 
-std::optional<size_t> LocalExecutor::line_length(const std::string& supervisor) const {
+std::optional<size_t> LocalExecutor::lineup_length(const std::string& supervisor) const {
   for (const auto& slot : slots_) {
-    if (slot->journal().name() == supervisor) return slot->line_length();
+    if (slot->journal().name() == supervisor) return slot->lineup_length();
   }
   return std::nullopt;
 }

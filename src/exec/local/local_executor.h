@@ -26,7 +26,7 @@ class LocalExecutor : public Executor {
   // The name of a supervisor that is ready for an order, which is also its tasks' token.
   std::string free_supervisor();
   // The number of orders that wait at a busy one, if it takes more. See kLineUpPrefix.
-  std::optional<size_t> line_length(const std::string& supervisor) const;
+  std::optional<size_t> lineup_length(const std::string& supervisor) const;
   void start(const Order& order);  // The order names its supervisor.
 
   void adopt(const TaskRecord& task) override;

@@ -25,12 +25,18 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kSettleLimit = 30s;
+// A lineup must fit in the socket, or a supervisor that hangs would hold up the runner.
+constexpr size_t kLargestLineup = 32'000;
 
 // Above the descriptors that a supervisor is given.
 os::Fd moved_up(const os::Fd& fd) {
   os::Fd moved(::fcntl(fd.get(), F_DUPFD_CLOEXEC, 5));
   if (!moved) os::throw_errno("start a supervisor");
   return moved;
+}
+
+void give(std::optional<Event> event, std::vector<Event>& events) {
+  if (event) events.push_back(std::move(*event));
 }
 
 }  // namespace
@@ -73,9 +79,12 @@ std::optional<TaskId> Slot::task() const {
   return attempt_ ? std::optional(attempt_->task) : std::nullopt;
 }
 
-std::optional<size_t> Slot::line_length() const {
-  const bool takes_more = channel_.is_open() && attempt_ && !has_declined_ && !stop_;
-  return takes_more ? std::optional(line_.size()) : std::nullopt;
+std::optional<size_t> Slot::lineup_length() const {
+  size_t bytes = 0;
+  for (const Attempt& attempt : lineup_) bytes += attempt.order_bytes;
+  const bool takes_more =
+      channel_.is_open() && attempt_ && !is_lineup_closed_ && !stop_ && bytes < kLargestLineup;
+  return takes_more ? std::optional(lineup_.size()) : std::nullopt;
 }
 
 void Slot::recover(const JournalOffsets& known, std::vector<Event>& events) {
@@ -95,15 +104,16 @@ void Slot::recover(const JournalOffsets& known, std::vector<Event>& events) {
 }
 
 void Slot::start(const Order& order) {
+  const std::string text = encode(order);
   if (attempt_) {
-    channel_.post(std::string(kLineUpPrefix) + encode(order));
-    line_.push_back({order.task, order.start.serial});
+    channel_.post(std::string(kLineUpPrefix) + text);
+    lineup_.push_back({order.task, order.start.serial, text.size()});
     return;
   }
-  channel_.post(encode(order));
+  channel_.post(text);
   channel_.flush();
   attempt_ = {order.task, order.start.serial};
-  has_declined_ = false;
+  is_lineup_closed_ = false;
 }
 
 void Slot::stop(TaskId task, Urgency urgency) {
@@ -111,8 +121,9 @@ void Slot::stop(TaskId task, Urgency urgency) {
     channel_.post(FieldWriter(word).integer("task", task).line());
     channel_.flush();
   };
-  if (std::ranges::find(line_, task, &Attempt::task) != line_.end()) return tell(kStopLine);
-  if (this->task() != task) return;
+  if (std::ranges::find(lineup_, task, &Attempt::task) != lineup_.end())
+    return tell(urgency == Urgency::kRetract ? kRecallLine : kStopLine);
+  if (this->task() != task || urgency == Urgency::kRetract) return;
   if (urgency == Urgency::kSave) return tell(kSaveLine);
   stop_ = urgency;
   const bool hurry = urgency == Urgency::kAtOnce;
@@ -144,8 +155,7 @@ void Slot::collect(const os::Poller& poller, bool look, std::vector<Event>& even
     if (channel_.is_open() || !attempt_) return;
     look = true;
   }
-  auto end = sweep_ ? sweep() : attempt_ && look ? look_at_journal() : std::nullopt;
-  if (end) events.push_back(std::move(*end));
+  give(sweep_ ? sweep() : attempt_ && look ? look_at_journal() : std::nullopt, events);
 }
 
 void Slot::hear_supervisor(std::vector<Event>& events) {
@@ -159,39 +169,37 @@ void Slot::hear_supervisor(std::vector<Event>& events) {
           fmt::format("{}cannot record its start: {}",
                       os::means_no_room(error) ? "the disk is full: " : "", std::strerror(error))));
     } else if (line == kBeganLine) {
-      advance_line(events);
+      advance_lineup(events);
     } else if (line == kDeclinedLine) {
-      return_line(events);
-    } else {
+      return_lineup(events);
+    } else if (line == kEndedLine) {
       has_ended_ = true;
     }
-    // With a line behind it, the attempt's room would be given to another task meanwhile.
-    auto end = has_ended_ && line_.empty() ? find_end() : std::nullopt;
-    if (end) events.push_back(std::move(*end));
+    // With a lineup behind it, the attempt's room would be given to another task meanwhile.
+    if (has_ended_ && lineup_.empty()) give(find_end(), events);
   }
   if (channel_.is_open()) return;
   reap_child();
-  while (advance_line(events)) continue;  // It may have got further than it has said.
-  return_line(events);
+  while (advance_lineup(events)) continue;  // It may have got further than it has said.
+  return_lineup(events);
 }
 
-bool Slot::advance_line(std::vector<Event>& events) {
-  if (line_.empty()) return false;
-  if (const auto start = find_record(line_.front(), false); start == unread_.end()) return false;
-  if (auto end = find_end()) events.push_back(std::move(*end));
-  attempt_ = line_.front();
-  line_.pop_front();
-  if (auto start = take_record(*attempt_, false)) events.push_back(std::move(*start));
+bool Slot::advance_lineup(std::vector<Event>& events) {
+  if (lineup_.empty() || !find_record(lineup_.front(), false)) return false;
+  give(find_end(), events);
+  attempt_ = lineup_.front();
+  lineup_.pop_front();
+  give(take_record(*attempt_, false), events);
   return true;
 }
 
-void Slot::return_line(std::vector<Event>& events) {
-  for (const Attempt& attempt : line_) events.push_back({attempt.task, Returned()});
-  line_.clear();
-  has_declined_ = true;
+void Slot::return_lineup(std::vector<Event>& events) {
+  for (const Attempt& attempt : lineup_) events.push_back({attempt.task, Returned()});
+  lineup_.clear();
+  is_lineup_closed_ = true;
 }
 
-std::deque<Slot::Record>::iterator Slot::find_record(const Attempt& attempt, bool is_end) {
+std::optional<ptrdiff_t> Slot::find_record(const Attempt& attempt, bool is_end) {
   const auto is_it = [&](const Record& record) {
     const auto* start = std::get_if<AttemptStarted>(&record.event.what);
     const auto* end = std::get_if<AttemptEnded>(&record.event.what);
@@ -204,14 +212,15 @@ std::deque<Slot::Record>::iterator Slot::find_record(const Attempt& attempt, boo
       unread_.push_back({journal_.offset(), std::move(event)});
     });
   }
-  return std::ranges::find_if(unread_, is_it);
+  const auto found = std::ranges::find_if(unread_, is_it);
+  return found != unread_.end() ? std::optional(found - unread_.begin()) : std::nullopt;
 }
 
 std::optional<Event> Slot::take_record(const Attempt& attempt, bool is_end) {
-  const auto found = find_record(attempt, is_end);
-  if (found == unread_.end()) return std::nullopt;
-  Event event = std::move(found->event);
-  unread_.erase(unread_.begin(), found + 1);
+  const auto place = find_record(attempt, is_end);
+  if (!place) return std::nullopt;
+  Event event = std::move(unread_[*place].event);
+  unread_.erase(unread_.begin(), unread_.begin() + *place + 1);
   return event;
 }
 
@@ -257,7 +266,7 @@ Event Slot::conclude(Ending ending, std::string reason) {
 }
 
 bool Slot::retire() {
-  if (attempt_ || !line_.empty()) return false;
+  if (attempt_ || !lineup_.empty()) return false;
   reap_child();
   // An abandoned supervisor that comes back to life must still find the order to stop.
   if (journal_.liveness(on_network_) == Liveness::kUnknown) return false;

@@ -32,9 +32,9 @@ class Slot {
 
   const JournalReader& journal() const { return journal_; }
   std::optional<TaskId> task() const;
-  bool takes_orders() const { return channel_.is_open() && !attempt_ && line_.empty(); }
+  bool takes_orders() const { return channel_.is_open() && !attempt_ && lineup_.empty(); }
   // Empty if no more can be lined up.
-  std::optional<size_t> line_length() const;
+  std::optional<size_t> lineup_length() const;
   // Whether only its journal can tell what it is doing.
   bool needs_watching() const { return attempt_ && !channel_.is_open() && !sweep_; }
 
@@ -61,6 +61,7 @@ class Slot {
   struct Attempt {
     TaskId task = 0;
     uint32_t serial = 0;
+    size_t order_bytes = 0;
   };
   struct Record {
     int64_t offset = 0;
@@ -68,9 +69,9 @@ class Slot {
   };
 
   void hear_supervisor(std::vector<Event>& events);
-  bool advance_line(std::vector<Event>& events);
-  void return_line(std::vector<Event>& events);
-  std::deque<Record>::iterator find_record(const Attempt& attempt, bool is_end);
+  bool advance_lineup(std::vector<Event>& events);
+  void return_lineup(std::vector<Event>& events);
+  std::optional<ptrdiff_t> find_record(const Attempt& attempt, bool is_end);
   std::optional<Event> take_record(const Attempt& attempt, bool is_end);
   std::optional<Event> find_end();
   std::optional<Event> look_at_journal();
@@ -87,8 +88,8 @@ class Slot {
 
   std::optional<Attempt> attempt_;
   bool has_ended_ = false;  // The supervisor has said so of attempt_.
-  std::deque<Attempt> line_;
-  bool has_declined_ = false;
+  std::deque<Attempt> lineup_;
+  bool is_lineup_closed_ = false;
   std::optional<Urgency> stop_;
   std::optional<OrphanSweep> sweep_;
 };

@@ -43,6 +43,7 @@ class Source : public TaskSource {
   void began(Campaign& campaign) override;
   void ended(Campaign& campaign, TaskIndex task) override;
   std::optional<std::string> hold(const Campaign& campaign, TaskIndex task) override;
+  bool stops_at_failure() const override { return options_.stops_at_error; }
   std::vector<TaskIndex> released(const Campaign& campaign) override;
 
  private:

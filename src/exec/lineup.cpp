@@ -1,4 +1,4 @@
-#include "exec/order_line.h"
+#include "exec/lineup.h"
 
 #include <algorithm>
 
@@ -7,15 +7,15 @@
 
 namespace muster {
 
-bool OrderLine::holds(TaskId task) const {
+bool Lineup::holds(TaskId task) const {
   return std::ranges::find(orders_, task, &Order::task) != orders_.end();
 }
 
-void OrderLine::add(Order order) {
+void Lineup::add(Order order) {
   if (!is_closed_) orders_.push_back(std::move(order));
 }
 
-Order OrderLine::begin_front() {
+Order Lineup::begin_front() {
   if (unreported_++ == 0) report_at_ = os::now() + kLineUpPatience;
   channel_.post(kBeganLine);
   Order order = std::move(orders_.front());
@@ -23,15 +23,15 @@ Order OrderLine::begin_front() {
   return order;
 }
 
-void OrderLine::decline() {
+void Lineup::decline() {
   if (orders_.empty()) return;
   orders_.clear();
   is_closed_ = true;
   channel_.post(kDeclinedLine);
 }
 
-// Once half of the line is used, the other half lasts while the runner sends more.
-void OrderLine::report_if_due() {
+// Once half of it is used, the other half lasts while the runner sends more.
+void Lineup::report_if_due() {
   if (unreported_ < orders_.size() && os::now() < report_at_) return;
   unreported_ = 0;
   channel_.flush();

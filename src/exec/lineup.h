@@ -9,10 +9,10 @@
 
 namespace muster {
 
-class OrderLine {
+class Lineup {
  public:
   // Answers are posted to `channel`, which must outlive this.
-  explicit OrderLine(Channel& channel) : channel_(channel) {}
+  explicit Lineup(Channel& channel) : channel_(channel) {}
 
   bool empty() const { return orders_.empty(); }
   bool holds(TaskId task) const;
@@ -26,7 +26,8 @@ class OrderLine {
   Order begin_front();
   void decline();
 
-  // Sends what has been posted, unless the runner can as well hear it later, together with more.
+  // Sends what has been posted, unless more orders are left than have begun since the last report,
+  // and that was not long ago. Call it before each wait, which decline() then limits.
   void report_if_due();
 
  private:
