@@ -61,9 +61,11 @@ def jube_growth(folder: Path, report: Report, count: int = 5_000) -> None:
     define(folder / "large", 10 * count, "echo $i", **analysis)
     for words in "run b.yaml", "continue out", "status out", "result -a out":
         rounds = 1 if words.startswith("run") else 3
-        small, large = (
-            seconds([MUSTER, "jube"], words, folder / size, rounds) for size in ("small", "large")
+        before, large, after = (
+            seconds([MUSTER, "jube"], words, folder / size, rounds)
+            for size in ("small", "large", "small")
         )
+        small = (before + after) / 2  # The machine's speed drifts while the large one runs.
         value = f"{small:.2f} s, {large:.2f} s: {large / small:.1f} times"
         report.target(f"jube {words}", value, "at most 12", large / small <= 12)
 
