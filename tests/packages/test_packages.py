@@ -44,8 +44,10 @@ def install_deb(project):
     return root / "usr"
 
 
-def use_old_glibc(project):
-    project.prefix = [str(OLD_GLIBC / "ld-2.28.so"), "--library-path", str(OLD_GLIBC)]
+def use_old_glibc(project, *more_folders):
+    """The loader's option takes the place of LD_LIBRARY_PATH."""
+    folders = ":".join([str(OLD_GLIBC), *more_folders])
+    project.prefix = [str(OLD_GLIBC / "ld-2.28.so"), "--library-path", folders]
 
 
 def run_demo(project, prefix):
@@ -71,8 +73,8 @@ def test_the_tarball_runs_the_demo_on_the_old_glibc(project):
 
 def test_the_tarball_loads_nvml_on_the_old_glibc(project):
     unpack_tarball(project)
-    use_old_glibc(project)
     project.env |= FakeGpus(PORTABLE_BUILD, project.path / "gpus", [Card(name="Old friend")]).env
+    use_old_glibc(project, project.env["LD_LIBRARY_PATH"])
     assert "Old friend" in json.dumps(json.loads(project.muster("gpus", "--json").stdout))
 
     project.campaign("{gpus: 1/2, run: 'cat /proc/$PPID/maps > supervisor.maps'}")
