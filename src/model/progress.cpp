@@ -139,8 +139,15 @@ int64_t StateCounts::ended() const {
   return total() - (*this)[State::kPending] - (*this)[State::kQueued] - (*this)[State::kRunning];
 }
 
+bool tells_of_pruning(std::string_view reason) {
+  return reason.find(" was not among the best ") != std::string_view::npos;
+}
+
 bool apply(Progress& progress, const Event& event, int retries) {
-  return std::visit(Transition{progress, retries}, event.what);
+  if (!std::visit(Transition{progress, retries}, event.what)) return false;
+  progress.is_pruned =
+      progress.state == State::kStopped && tells_of_pruning(reason_after(progress, event));
+  return true;
 }
 
 std::string reason_after(const Progress& progress, const Event& event) {

@@ -129,6 +129,7 @@ struct Event {
 struct Progress {
   State state = State::kPending;
   bool redo = false;         // Its folder is moved aside before the next attempt.
+  bool is_pruned = false;    // It is stopped because halving cut it short.
   uint8_t losses = 0;        // Attempts that were lost since it was last reopened.
   uint8_t overflows = 0;     // Attempts that overflowed since then.
   uint32_t failures = 0;     // Attempts that failed since then.
@@ -142,6 +143,9 @@ struct Progress {
     return has_succeeded(state) && attempts > 0 && fingerprint != current && fingerprint != 0;
   }
 };
+
+// Whether the reason of a stopped task is that of halving. The store keeps only the reason.
+bool tells_of_pruning(std::string_view reason);
 
 // A task that keeps killing its supervisor, or the machine, fails at this many losses.
 inline constexpr int kMaxLosses = 3;

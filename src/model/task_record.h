@@ -105,6 +105,10 @@ struct TaskRecord {
 
   std::optional<Command> command;  // Only where it was asked for.
 
+  std::string code;          // A short label of the code that it ran. Empty if that is unknown.
+  std::string stale_reason;  // Of a stale task, such as "train.py has changed".
+
+  bool is_pruned() const { return progress.is_pruned; }
   bool is_stale() const { return !removed && progress.is_stale_against(fingerprint); }
 
   // As apply(), and keeps the reason and the latest attempt in step.
