@@ -6,6 +6,8 @@ if(MUSTER_TESTS)
   enable_testing()
   find_package(GTest REQUIRED)
   include(GoogleTest)
+  add_library(skips_in_ci OBJECT tests/unit/skips_in_ci.cpp)
+  target_link_libraries(skips_in_ci PRIVATE GTest::gtest)
 endif()
 
 # A module's files are compiled in batches, since most of the time goes into the same headers. So the
@@ -35,7 +37,7 @@ function(muster_module folder)
     add_executable(${name}_test ${tests})
     target_include_directories(${name}_test PRIVATE tests/unit)
     target_compile_options(${name}_test PRIVATE -O0)  # Halves the time that tests take to compile.
-    target_link_libraries(${name}_test PRIVATE ${name} GTest::gmock_main)
+    target_link_libraries(${name}_test PRIVATE ${name} skips_in_ci GTest::gmock_main)
     gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
   endif()
 endfunction()

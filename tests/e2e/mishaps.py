@@ -7,12 +7,16 @@ import re
 import signal
 import sqlite3
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import PATIENCE, hold, is_alive, wait_until
 
 # Shell text by which an attempt adds its own pid and its supervisor's to the file "starts".
 NOTE_START = "echo $$ $PPID >> starts"
+
+# Shell text that holds while $PPID is the supervisor. An orphan's parent is someone else's process.
+HAS_SUPERVISOR = "read -r parent </proc/$PPID/comm && test $parent = muster-slot"
 
 OTHER_BOOT = "00000000-0000-0000-0000-000000000000"
 
@@ -70,9 +74,16 @@ def wait_for_death(*pids):
     wait_until(lambda: not any(map(is_alive, pids)), f"the end of {pids}")
 
 
+def checked(pid):
+    """Gives a pid that a task has noted, once it is seen to be a process of some test's project."""
+    environment = Path(f"/proc/{pid}/environ").read_bytes().split(b"\0")
+    assert any(entry.startswith(b"TEST_PROJECT=") for entry in environment), f"{pid} is not ours"
+    return pid
+
+
 def kill(*pids):
     for pid in pids:
-        os.kill(pid, signal.SIGKILL)
+        os.kill(checked(pid), signal.SIGKILL)
     wait_for_death(*pids)
 
 

@@ -11,6 +11,7 @@ from harness import hold, is_alive, wait_until
 from mishaps import (
     NOTE_START,
     bookkeeping,
+    checked,
     crash,
     exit_of,
     held_campaign,
@@ -132,7 +133,7 @@ def test_second_ctrl_c_ends_the_runner_even_if_a_task_cannot_be_ended(project):
     held_campaign(project)
     runner = start_run(project, 1)
     [(_, supervisor)] = wait_for_starts(project, 1)
-    os.kill(supervisor, signal.SIGSTOP)
+    os.kill(checked(supervisor), signal.SIGSTOP)
     runner.send_signal(signal.SIGINT)
     wait_until(lambda: "interrupted" in output_of(project))
     runner.send_signal(signal.SIGINT)

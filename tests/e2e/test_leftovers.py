@@ -96,9 +96,16 @@ def test_next_task_starts_only_when_the_leftovers_are_gone(project):
 
 
 def test_leftover_that_keeps_forking_is_caught(project):
-    project.write("hop.sh", "trap '' TERM; sleep 0.005; setsid -f sh hop.sh")
-    project.campaign("run: exec 9> lock; flock 9; sh hop.sh")
+    project.write(
+        "hop.sh",
+        """
+        trap '' TERM; sleep 0.005
+        if [ $1 -gt 0 ]; then setsid -f sh hop.sh $(($1 - 1)); else touch tired; fi
+        """,
+    )
+    project.campaign("run: exec 9> lock; flock 9; sh hop.sh 3000")
     project.run("--grace", "0.1s")
+    assert not (project.path / "tired").exists()
     project.campaign("run: flock --nonblock lock true")
     project.run("--new")
 

@@ -10,6 +10,7 @@ from mishaps import (
     NOTE_START,
     OTHER_BOOT,
     bookkeeping,
+    checked,
     crash,
     cut_power,
     disguise_supervisors,
@@ -155,7 +156,7 @@ def test_cancel_reaches_a_task_on_another_host(project):
 def test_abandoned_task_can_run_again_and_is_ended_if_its_host_comes_back(project):
     held_campaign(project)
     task, supervisor = start_task_elsewhere(project)
-    os.kill(supervisor, signal.SIGSTOP)
+    os.kill(checked(supervisor), signal.SIGSTOP)
     project.muster("cancel", "--abandon")
     assert "abandoned" in project.tasks()[0]["reason"]
 

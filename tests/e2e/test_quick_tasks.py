@@ -7,7 +7,7 @@ import signal
 
 import pytest
 from harness import hold, wait_until
-from mishaps import crash, exit_of, output_of, wait_for_lines
+from mishaps import HAS_SUPERVISOR, checked, crash, exit_of, output_of, wait_for_lines
 
 COUNT = 600
 LONGEST_LINEUP = 32
@@ -66,9 +66,10 @@ def test_each_runs_once_however_often_the_runner_is_killed(project):
 
 def stall_between_two_tasks(project):
     """The end of task 101 cannot be recorded until the function that this gives is called."""
-    sweep(project, "test $0 != 100 || { prlimit --pid $PPID --fsize=1: ; echo $PPID >stalled; }")
+    stall = f"{HAS_SUPERVISOR} && prlimit --pid $PPID --fsize=1: ; echo $PPID >stalled"
+    sweep(project, f"test $0 != 100 || {{ {stall}; }}")
     runner = project.start("run", "c.yaml", "-j", 1)
-    supervisor = int(wait_for_lines(project, "stalled", 1)[0])
+    supervisor = checked(int(wait_for_lines(project, "stalled", 1)[0]))
     limit = resource.getrlimit(resource.RLIMIT_FSIZE)
     wait_until(lambda: len(project.processes()) == 2, "the task's end")
     return runner, lambda: resource.prlimit(supervisor, resource.RLIMIT_FSIZE, limit)
@@ -86,10 +87,10 @@ def test_a_supervisor_that_stalls_between_two_does_not_start_what_a_new_runner_h
 
 
 def test_a_supervisor_that_hangs_does_not_hold_up_the_others_however_long_the_commands(project):
-    stall = "test $0 != 300 || { echo $PPID >stalled; kill -STOP $PPID; }"
+    stall = f"test $0 != 300 || {{ echo $PPID >stalled; {HAS_SUPERVISOR} && kill -STOP $PPID; }}"
     sweep(project, stall, f"env: {{LONG: {'x' * 20_000}}}")
     runner = project.start("run", "c.yaml", "-j", 2)
-    supervisor = int(wait_for_lines(project, "stalled", 1)[0])
+    supervisor = checked(int(wait_for_lines(project, "stalled", 1)[0]))
     wait_for_lines(project, "started", COUNT - LONGEST_LINEUP)
     os.kill(supervisor, signal.SIGCONT)
     assert exit_of(runner) == 0
@@ -116,7 +117,8 @@ def test_cancelling_one_that_is_lined_up_spares_those_around_it(project):
 
 
 def test_a_killed_supervisor_costs_one_attempt(project):
-    sweep(project, "test $(($0 % 100))$MUSTER_ATTEMPT != 991 || kill -9 $PPID")
+    kill = f"{HAS_SUPERVISOR} && kill -9 $PPID"
+    sweep(project, f"test $(($0 % 100))$MUSTER_ATTEMPT != 991 || {{ {kill}; }}")
     project.run("-j", 2)
     again = {n for n, count in collections.Counter(started(project)).items() if count > 1}
     assert again == set(range(99, COUNT, 100))

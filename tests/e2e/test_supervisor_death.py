@@ -10,8 +10,10 @@ from pathlib import Path
 import pytest
 from harness import hold, is_alive
 from mishaps import (
+    HAS_SUPERVISOR,
     NOTE_START,
     OTHER_BOOT,
+    checked,
     crash,
     cut_power,
     disguise_supervisors,
@@ -104,7 +106,9 @@ def test_other_tasks_are_untouched_by_the_death_of_a_supervisor(project):
 
 
 def test_task_that_keeps_killing_its_supervisor_fails_at_the_third_loss(project):
-    project.campaign(f"retries: 10\nrun: {NOTE_START}; kill -9 $PPID; {hold('never')}")
+    project.campaign(
+        f"retries: 10\nrun: {NOTE_START}; {HAS_SUPERVISOR} && kill -9 $PPID; {hold('never')}"
+    )
     assert "given up after 3" in project.run(expect=1).stderr
     assert len(project.lines("starts")) == 3
     assert project.processes() == []
@@ -123,7 +127,7 @@ def test_supervisor_that_is_told_to_terminate_ends_its_task_which_is_retried(pro
     held_campaign(project)
     runner = start_run(project, 1)
     [(first, supervisor)] = wait_for_starts(project, 1)
-    os.kill(supervisor, signal.SIGTERM)
+    os.kill(checked(supervisor), signal.SIGTERM)
     wait_for_starts(project, 2)
     assert not is_alive(first)
     project.release("all")

@@ -3,12 +3,19 @@
 import os
 import pwd
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 from clusters import Pool, Slurm
-from harness import MUSTER, Project, wait_until
+from harness import MUSTER, REPOSITORY, Project, wait_until
+
+
+def pytest_configure():
+    check = subprocess.run([REPOSITORY / "tests/isolated", "--check"], stderr=subprocess.PIPE)
+    if check.returncode != 0:
+        raise pytest.UsageError(check.stderr.decode().strip())
 
 
 class ClusterProject(Project):
