@@ -188,7 +188,7 @@ Exit archive_command(const Words& words) {
   if (!output && os::exists(path))
     throw UsageError(fmt::format("'{}' exists", path),
                      "name it with -o to replace it, or choose another name");
-  check_output_file(path);
+  check_output_file(path, OutputKind::kArchive);
 
   const Workshop workshop(os::real_path(path));
   copy_bookkeeping(target.folder, RunFolder(workshop.contents()));
@@ -203,7 +203,7 @@ Exit archive_command(const Words& words) {
            "--warning=no-file-changed", fmt::format("--transform=s,^\\.,{},S", name), "--directory",
            workshop.contents(), ".", "--directory", target.folder.path(), "--null", "--files-from",
            workshop.file("list")});
-  os::rename_path(draft, path);
+  os::rename_path(draft, os::real_path(path));
   print_message(fmt::format("the archive is in {} ({})\n", path,
                             format_bytes({os::status_of(path).value_or(os::FileStatus()).size})));
   return Exit::kSuccess;

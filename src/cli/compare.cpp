@@ -176,8 +176,8 @@ Exit compare_command(const Words& words) {
                *path);
   }
   if (path != "-")
-    write_output_file("-", format == "json" ? json_of(comparison, differences, objections)
-                                            : comparison_text(format, comparison, differences));
+    print_output(format == "json" ? json_of(comparison, differences, objections)
+                                  : comparison_text(format, comparison, differences));
   print_some("note: ", comparison.unmatched());
   for (const Side* side : {&a, &b}) {
     for (const std::string& gap : side->gaps)

@@ -25,7 +25,10 @@ std::optional<Trace> read_trace(const std::string& task_dir) {
 
 void write_figures(const page::Page& page, const std::string& folder) {
   os::make_folders(folder);
-  for (const auto& [name, svg] : page.files()) write_output_file(os::join_path(folder, name), svg);
+  for (const auto& [name, svg] : page.files())
+    check_output_file(os::join_path(folder, name), OutputKind::kChart);
+  for (const auto& [name, svg] : page.files())
+    write_output_file(os::join_path(folder, name), svg, OutputKind::kChart);
   print_message(fmt::format("{} in {}\n",
                             count_of(std::ssize(page.files()), "chart is", "charts are"), folder));
 }

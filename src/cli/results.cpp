@@ -64,7 +64,7 @@ Exit results_command(const Words& words) {
   if (provenance) {
     if (format != "json")
       throw UsageError("--provenance prints only JSON", "'muster report' shows it to people");
-    write_output_file("-", provenance_json(read_history(*run, query)));
+    print_output(provenance_json(read_history(*run, query)));
     return Exit::kSuccess;
   }
   const ResultOptions options = flags.over(run->run());
@@ -74,7 +74,7 @@ Exit results_command(const Words& words) {
   const bool has_tasks = !loader.results.rows.empty();
   if (options.has("best")) tell_of_unranked(loader.results);
   const ResultView view = view_of(std::move(loader.results), options);
-  write_output_file("-", text_of(view, format, usage));
+  print_output(text_of(view, format, usage));
 
   if (view.results.rows.empty())
     print_message(has_tasks ? "no task has succeeded with a value of that\n"

@@ -1,16 +1,9 @@
 #include "cli/results_shared.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstring>
 
-#include "base/errors.h"
-#include "os/path.h"
-#include "report/output.h"
+#include <fmt/core.h>
 
 namespace muster::cli {
 namespace {
@@ -39,12 +32,6 @@ constexpr std::array<Flag, 16> kFlags = {{
     {"phases", "A,B", "The parts of that time"},
     {"model-time", "EXPR", "The simulated time, for real-time factors"},
 }};
-
-// Only a plain file can be replaced; /dev/stdout and links are written through.
-bool can_replace(const std::string& path) {
-  const auto status = os::status_of(path);
-  return !os::is_symlink(path) && (!status || status->is_regular);
-}
 
 }  // namespace
 
@@ -106,31 +93,6 @@ page::CurveReader ResultLoader::curve_reader() const {
     }
     return curves;
   };
-}
-
-void check_output_file(const std::string& path) {
-  if (path == "-") return;
-  const bool is_folder = path.empty() || os::is_folder(path);
-  if (!is_folder && ::access((can_replace(path) ? os::parent_of(path) : path).c_str(), W_OK) == 0)
-    return;
-  throw UsageError(
-      fmt::format("cannot write '{}': {}", path, std::strerror(is_folder ? EISDIR : errno)),
-      "name a file with -o");
-}
-
-void write_output_file(const std::string& path, std::string_view text) {
-  check_output_file(path);
-  if (path == "-") {
-    Output output;
-    output.write(text);
-    return output.flush();
-  }
-  can_replace(path) ? os::replace_file(path, text) : os::write_file(path, text);
-}
-
-void write_page(const page::Page& page, const std::string& path) {
-  write_output_file(path, page.html());
-  if (path != "-") print_message(fmt::format("the report is in {}\n", os::short_path(path)));
 }
 
 }  // namespace muster::cli

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "cli/output_file.h"
 #include "cli/target.h"
 #include "probe/task_metrics.h"
 #include "report/page/pages.h"
@@ -46,13 +47,5 @@ class ResultLoader {
   MetricPlans plans_;
   std::map<std::string, std::shared_ptr<const MetricPlan>> plan_by_dir_;
 };
-
-// Writes `text` to the file `path` in one step, or to stdout for "-". Throws UsageError if there is
-// no such place.
-void write_output_file(const std::string& path, std::string_view text);
-void check_output_file(const std::string& path);
-
-// The same for a page, and says so on stderr.
-void write_page(const page::Page& page, const std::string& path);
 
 }  // namespace muster::cli

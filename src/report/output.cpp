@@ -17,8 +17,12 @@ void Output::write(std::string_view text) {
 }
 
 void Output::flush() {
-  if (!os::write_all(STDOUT_FILENO, text_)) os::throw_errno("write the output");
+  print_output(text_);
   text_.clear();
+}
+
+void print_output(std::string_view text) {
+  if (!os::write_all(STDOUT_FILENO, text)) os::throw_errno("write the output");
 }
 
 void print_message(std::string_view text) { os::write_all(STDERR_FILENO, text); }

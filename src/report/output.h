@@ -20,6 +20,9 @@ class Output {
   std::string text_;
 };
 
+// Writes to stdout at once, and throws as flush() does.
+void print_output(std::string_view text);
+
 // Writes to stderr, and does not mind if nobody listens.
 void print_message(std::string_view text);
 
