@@ -21,6 +21,7 @@ Exit run_command(const Words& words);
 Exit status_command(const Words& words);
 Exit logs_command(const Words& words);
 Exit cancel_command(const Words& words);
+Exit accept_command(const Words& words);
 Exit results_command(const Words& words);
 Exit gpus_command(const Words& words);
 Exit advise_command(const Words& words);

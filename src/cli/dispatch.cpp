@@ -29,6 +29,7 @@ constexpr auto kCommands = std::to_array<Subcommand>({
     {"status", status_command, "Show progress, failures and why tasks wait"},
     {"logs", logs_command, "Print or follow the output of tasks"},
     {"cancel", cancel_command, "End a run or some of its tasks"},
+    {"accept", accept_command, "Keep stale tasks, for a change that does not matter"},
     {"results", results_command, "Print parameters and metrics as a table, CSV or JSON"},
     {"report", report_command, "Write a page with a run's tables, plots and advice"},
     {"compare", compare_command, "Show what has changed between two runs"},

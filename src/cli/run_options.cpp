@@ -58,8 +58,8 @@ void declare(Arguments& arguments, Given& given, RunOptions& options) {
   arguments.repeated("-p,--param", "NAME=V1,V2", given.params, "A parameter's values");
   arguments.option("--dir", "RUN", options.dir, "The run folder (default: runs/NAME)");
   arguments.flag("--new", options.is_new, "Start a fresh run beside the old one");
-  arguments.option("--redo", "changed|all", given.redo,
-                   "Run stale tasks, or all, again from scratch");
+  arguments.option("--redo", "changed|code|all", given.redo,
+                   "From scratch: stale tasks, also those of other code, or all");
   arguments.flag("-n,--dry-run", options.dry_run, "Show the commands; write and run nothing");
   arguments.flag("--json", options.json, "Print the tasks as JSON");
   arguments.flag("-d,--detach", options.detach, "Go on in the background");
@@ -234,8 +234,10 @@ RunOptions parse_run_options(const Words& words) {
   }
 
   if (given.redo) {
-    const bool all = parse_choice("--redo", *given.redo, {"changed", "all"}) == "all";
-    options.launch.redo = all ? Redo::kAll : Redo::kChanged;
+    const std::string which = parse_choice("--redo", *given.redo, {"changed", "code", "all"});
+    options.launch.redo = which == "all"    ? Redo::kAll
+                          : which == "code" ? Redo::kCode
+                                            : Redo::kChanged;
   }
   if (options.dir == "") throw UsageError("--dir is empty", "name a folder");
   options.launch.selection = Selection(given.selection);

@@ -1,99 +1,162 @@
 #include "engine/code_guard.h"
 
 #include <algorithm>
-#include <set>
 
 #include "base/errors.h"
 #include "base/strings.h"
-#include "os/events.h"
 #include "os/path.h"
 
 namespace muster {
 namespace {
 
 constexpr int kTimeBetweenPerCost = 100;
+constexpr size_t kSamplesPerStep = 20;
 
-// The description and the files that tasks are made from have their own way of being stale.
-std::vector<std::string> accounted_files(const Campaign& campaign, const TaskSource& source) {
-  std::set<std::string> files;
+CodeClues clues_of(const Campaign& campaign, TaskSource& source) {
+  CodeClues clues{campaign.home};
+  for (std::string& file : source.own_files()) clues.accounted.insert(std::move(file));
+  std::vector<size_t> samples(campaign.steps.size());
+  Diagnostics none;  // The plan finds them all.
   for (const Task& task : campaign.tasks) {
     for (const Param& param : task.params.all()) {
-      if (param.form != Param::Form::kFile) continue;
-      files.insert(os::normal_path(os::join_path(campaign.home, param.text)));
+      if (param.form == Param::Form::kFile)
+        clues.accounted.insert(os::normal_path(os::join_path(campaign.home, param.text)));
     }
+    if (++samples[campaign.kind_of(task).step] > kSamplesPerStep) continue;
+    Command command = source.preview(campaign, task, none);
+    if (!command.argv.empty() && command.starter.empty())
+      clues.commands.push_back(std::move(command));
   }
-  std::vector<std::string> all = source.own_files();
-  all.insert(all.end(), files.begin(), files.end());
-  return all;
+  return clues;
 }
+
+}  // namespace
 
 std::string some_of(const std::vector<std::string>& files) {
   if (files.size() <= 3) return join(files, ", ");
   return fmt::format("{}, {} and {} more", files[0], files[1], files.size() - 2);
 }
 
-}  // namespace
-
-CodeGuard::CodeGuard(const Campaign& campaign, const TaskSource& source, RunObserver& observer,
-                     Diagnostics& diagnostics)
+CodeGuard::CodeGuard(const Campaign& campaign, TaskSource& source, const RunRecord& earlier,
+                     Timestamp last_end, RunObserver& observer, Diagnostics& diagnostics)
     : campaign_(campaign),
       observer_(observer),
-      watch_(campaign.home, accounted_files(campaign, source)) {
-  for (const SnapshotRule& rule : source.snapshot_rules()) {
+      made_(earlier.made),
+      rules_(source.snapshot_rules()),
+      versions_(campaign.run_dir) {
+  CodeClues clues = clues_of(campaign, source);
+  const Listing known = decode_listing(join(earlier.code, "\n"));
+  clues.was_made = [&](const std::string& path) {
+    std::string name = os::relative_path(path, campaign.home);
+    if (std::ranges::count(made_, name) > 0) return true;
+    const Duration modified(os::status_of(path).value_or(os::FileStatus()).modified_ns / 1000);
+    if (known.contains(name) || Timestamp(modified) > last_end ||
+        Timestamp(modified) < earlier.began) {
+      return false;
+    }
+    made_.push_back(std::move(name));
+    return true;
+  };
+  const auto survey = [&](const Globs& globs) {
+    if (codes_.contains(globs)) return;
+    auto [copy, contents] = survey_code(clues, globs);
+    Listing listing = copy.listing();
+    const uint64_t version = CodeVersions::id_of(listing);
+    codes_.emplace(globs, Code{EditWatch(std::move(copy)), std::move(contents), listing, version});
+  };
+  survey(std::nullopt);
+  for (StepIndex step = 0; step < rules_.size(); ++step) {
     try {
-      snapshot_of_[rule.step] =
-          &snapshots_.try_emplace(rule.globs, campaign.home, rule.globs).first->second;
+      survey(rules_[step].globs);
     } catch (const UsageError& error) {
-      diagnostics.error(campaign.steps[rule.step].span_of("snapshot"), "{}", error.what())
+      diagnostics.error(campaign.steps[step].span_of("snapshot"), "{}", error.what())
           .hint(error.hint());
+      rules_[step] = {};
     }
   }
 }
 
-std::vector<std::string> CodeGuard::begin(const RunFolder& run,
-                                          const std::vector<std::string>& earlier) {
-  const auto any_task = [&](const auto& predicate) {
-    return std::ranges::any_of(campaign_.tasks,
-                               [&](const Task& task) { return predicate(task.progress.state); });
-  };
-  if (!any_task([](State state) { return !has_ended(state); })) return earlier;
-  for (auto& [globs, snapshot] : snapshots_) snapshot.take(run);
-
-  const std::vector<std::string> changed = watch_.changed_since(earlier);
-  if (!changed.empty() &&
-      any_task([](State state) { return has_succeeded(state) || is_active(state); })) {
-    observer_.warn("the code has changed since this run was last launched: " + some_of(changed),
-                   "finished tasks ran the earlier code; '--redo all' or '--new' starts over");
+void CodeGuard::save(const RunFolder& run) {
+  const bool has_work = std::ranges::any_of(
+      campaign_.tasks, [](const Task& task) { return !has_ended(task.progress.state); });
+  for (auto& [globs, code] : codes_) {
+    const std::string contents = std::exchange(code.contents, {});
+    versions_.save(code.listing);
+    if (has_work && !code.watch.copy().files.empty())
+      code.path = code.watch.copy().save(run.copies(), contents);
   }
-  return watch_.listing();
 }
 
-std::string CodeGuard::locate(StepIndex step, const std::string& path) const {
-  const auto snapshot = snapshot_of_.find(step);
-  return snapshot != snapshot_of_.end() ? snapshot->second->locate(path) : path;
+void CodeGuard::describe(RunRecord& run) const {
+  const std::string lines = encode(codes_.at(std::nullopt).listing);
+  for (const std::string_view line : split(trim(lines), '\n')) run.code.emplace_back(line);
+  run.made = made_;
 }
 
-void CodeGuard::before_start(StepIndex step) {
-  if (snapshot_of_.contains(step)) return;
-  has_unchecked_starts_ = true;
-  if (os::now() >= next_look_) look();
+const std::vector<std::string>& CodeGuard::differences_from(uint64_t version, const Task& task) {
+  Code& code = code_for(task);
+  const auto [place, is_new] = code.differences.try_emplace(version);
+  if (is_new) place->second = differences(versions_.listing(version), code.listing);
+  return place->second;
 }
 
-void CodeGuard::at_end() {
-  if (has_unchecked_starts_) look();
+SnapshotRule CodeGuard::rule_for(const Task& task) const {
+  const StepIndex step = campaign_.kind_of(task).step;
+  return step < rules_.size() ? rules_[step] : SnapshotRule();
 }
 
-void CodeGuard::look() {
+CodeOrder CodeGuard::order_for(const Task& task) const {
+  const SnapshotRule rule = rule_for(task);
+  return {codes_.at(rule.globs).path, campaign_.home, rule.use, !task.gates.empty()};
+}
+
+uint64_t CodeGuard::version_for(const Task& task) const {
+  return codes_.at(rule_for(task).globs).version;
+}
+
+uint64_t CodeGuard::present_version_for(const Task& task) {
+  EditWatch& watch = code_for(task).watch;
+  const CodeOrder order = order_for(task);
+  Edits edits = watch.edits();
+  std::erase_if(edits, [&](const auto& edit) {
+    return watch.copy().files.at(edit.first).is_held_for(order);
+  });
+  return versions_.save(watch.listing_with(edits));
+}
+
+FileDigests& CodeGuard::files_for(const Task& task) {
+  Code& code = code_for(task);
+  const CodeOrder order = order_for(task);
+  const auto [place, is_new] = code.files.try_emplace({order.use, order.has_needs});
+  if (!is_new) return place->second;
+  for (const auto& [path, file] : code.watch.copy().files) {
+    if (file.is_held_for(order)) place->second.pin(path, file.digest);
+  }
+  return place->second;
+}
+
+void CodeGuard::before_start() {
   const Instant began = os::now();
-  const std::vector<std::string> changed = watch_.newly_changed();
+  if (began < next_look_) return;
+  EditWatch& watch = codes_.at(std::nullopt).watch;
+  const bool is_copied = std::ranges::any_of(
+      rules_, [](const SnapshotRule& rule) { return rule.use != CodeUse::kInPlace; });
+  std::vector<std::string> held;
+  std::vector<std::string> live;
+  for (const auto& [path, digest] : watch.edits()) {
+    if (!reported_.insert(path).second) continue;
+    const bool is_held = is_copied && watch.copy().files.at(path).hold != CodeFile::Hold::kLive;
+    (is_held ? held : live).push_back(os::relative_path(path, campaign_.home));
+  }
   next_look_ = began + kTimeBetweenPerCost * (os::now() - began);
-  has_unchecked_starts_ = false;
-  if (changed.empty()) return;
-  observer_.warn("the code has changed while the run goes on: " + some_of(changed),
-                 std::exchange(has_warned_, true)
-                     ? ""
-                     : "tasks that start after an edit run the new code; 'snapshot: true' "
-                       "prevents that");
+  if (!held.empty()) {
+    observer_.note(fmt::format("{} changed; this launch goes on with the code that it began with",
+                               some_of(held)));
+  }
+  if (!live.empty()) {
+    observer_.warn("the code has changed while the run goes on: " + some_of(live),
+                   "tasks that start from now on run the new code, and the results show which did");
+  }
 }
 
 }  // namespace muster

@@ -1,45 +1,73 @@
-// Keeps edits to the code from changing a run unnoticed: by a snapshot, or else by a warning.
+// A launch's code: copies it, says which of it each task is to run, and tells the user of edits.
+// The supervisors do the rest, in exec/attempt_code.h.
 #pragma once
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "engine/snapshot.h"
+#include "engine/fingerprint.h"
 #include "model/run_observer.h"
+#include "model/task_record.h"
 #include "model/task_source.h"
-#include "probe/code_watch.h"
+#include "probe/code/edit_watch.h"
+#include "probe/code/survey.h"
+#include "probe/code/versions.h"
+#include "store/run_folder.h"
 
 namespace muster {
 
 class CodeGuard {
  public:
-  // Writes nothing. Snapshots that cannot be taken are reported to `diagnostics`.
-  CodeGuard(const Campaign& campaign, const TaskSource& source, RunObserver& observer,
-            Diagnostics& diagnostics);
+  // Reads the code, and writes nothing. `earlier` is the record of the last launch, whose last
+  // attempt ended at `last_end`. Snapshots that cannot be taken are reported to `diagnostics`.
+  CodeGuard(const Campaign& campaign, TaskSource& source, const RunRecord& earlier,
+            Timestamp last_end, RunObserver& observer, Diagnostics& diagnostics);
 
-  // Takes the snapshots, and warns if the code is not that of the `earlier` listing although
-  // finished tasks are kept. Gives the listing to store.
-  std::vector<std::string> begin(const RunFolder& run, const std::vector<std::string>& earlier);
+  void save(const RunFolder& run);  // Before any task starts.
 
-  // Where `path` is for the tasks of `step`.
-  std::string locate(StepIndex step, const std::string& path) const;
+  // The files in which a version of the code differs from what `task` would run now.
+  const std::vector<std::string>& differences_from(uint64_t version, const Task& task);
+  CodeVersions& versions() { return versions_; }
+  void describe(RunRecord& run) const;  // Fills in `code` and `made`.
 
-  void before_start(StepIndex step);
-  void at_end();
+  CodeOrder order_for(const Task& task) const;
+  uint64_t version_for(const Task& task) const;
+  // Also counts the edits that the task would not be kept from, and is slower.
+  uint64_t present_version_for(const Task& task);
+  // Digests files as the task will see them.
+  FileDigests& files_for(const Task& task);
+
+  void before_start();
 
  private:
-  void look();
+  using Globs = std::optional<std::vector<std::string>>;  // None without a snapshot.
+  struct Code {
+    EditWatch watch;
+    std::string contents;  // Until it is saved.
+    Listing listing;
+    uint64_t version = 0;
+    std::string path;
+    std::map<uint64_t, std::vector<std::string>> differences;
+    std::map<std::pair<CodeUse, bool>, FileDigests> files;
+  };
+
+  SnapshotRule rule_for(const Task& task) const;
+  Code& code_for(const Task& task) { return codes_.at(rule_for(task).globs); }
 
   const Campaign& campaign_;
   RunObserver& observer_;
-  std::map<std::vector<std::string>, Snapshot> snapshots_;  // By their globs.
-  std::map<StepIndex, const Snapshot*> snapshot_of_;
-  CodeWatch watch_;
+  std::vector<std::string> made_;    // As in RunRecord.
+  std::vector<SnapshotRule> rules_;  // By step.
+  std::map<Globs, Code> codes_;
+  CodeVersions versions_;
   Instant next_look_;
-  bool has_unchecked_starts_ = false;
-  bool has_warned_ = false;
+  std::set<std::string> reported_;
 };
+
+// "a.py, b.py and 7 more"
+std::string some_of(const std::vector<std::string>& files);
 
 }  // namespace muster

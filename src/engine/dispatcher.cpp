@@ -9,6 +9,7 @@
 #include "os/ports.h"
 #include "os/process_table.h"
 #include "probe/checkpoint_files.h"
+#include "probe/task_folder.h"
 
 namespace muster {
 namespace {
@@ -54,6 +55,7 @@ AttemptStarted Dispatcher::start_here(const Placement& placement, const ActiveAt
   // Inside an allocation, the ranks of srun have the cards of their own nodes.
   if (allocation.request.nodes <= 1) gpus_.add_variables(allocation, order.command.env);
   check_inputs(task, order.command);
+  order.start.origin = origin_of(task, order.command, false);
   prepare_start(task, order.command);
 
   LocalExecutor& executor = run_.executor().local();
@@ -86,6 +88,8 @@ Queued Dispatcher::hand_to_cluster(const Placement& placement, std::vector<Neede
         return order;
       },
       std::move(needs));
+  const Origin origin = origin_of(task, ticket.order().command, is_ahead);
+  for (Order& order : ticket.orders) order.start.origin = origin;
   ticket.terms = terms_for(campaign_, source_, options_, task);
   prepare_start(task, ticket.order().command);
   return {run_.executor().cluster(options_.capacity.place).enqueue(std::move(ticket))};
@@ -96,7 +100,6 @@ Order Dispatcher::make_order(const Task& task, uint32_t attempt, const Allocatio
   const Launch launch{
       .attempt = attempt,
       .allocation = allocation,
-      .locate = [&](const std::string& path) { return code_.locate(kind.step, path); },
       .metric = [&](TaskIndex other, std::string_view name) { return metrics_.value(other, name); },
       .is_unchanged =
           [&](const Checkpoint& checkpoint) {
@@ -109,9 +112,33 @@ Order Dispatcher::make_order(const Task& task, uint32_t attempt, const Allocatio
               .dir = campaign_.dir_of(task),
               .time_limit = kind.time_limit,
               .grace = options_.grace,
-              .saves = kind.saves};
+              .saves = kind.saves,
+              .code = code_.order_for(task)};
   place_container(campaign_, options_, order.command.container);
   return order;
+}
+
+// For a task that is submitted ahead of its needs, what depends on those is filled in at the end.
+Origin Dispatcher::origin_of(const Task& task, const Command& command, bool is_ahead) {
+  Origin origin = is_ahead ? Origin() : lineage_.origin_now(task);
+  origin.code = code_.version_for(task);
+  Listing files = decode_listing(list_named_files(campaign_, command, code_.files_for(task)));
+  const Listing& code = code_.versions().listing(origin.code);
+  if (is_ahead) std::erase_if(files, [&](const auto& file) { return !code.contains(file.first); });
+  origin.files = encode(files);
+  origin.is_mixed = goes_on_from_other_origin(task, origin);
+  return origin;
+}
+
+bool Dispatcher::goes_on_from_other_origin(const Task& task, const Origin& now) {
+  if (task.progress.attempts == 0 || !has_left_files(campaign_.dir_of(task))) return false;
+  const Origin ran = run_.store().task(task.id).value_or(TaskRecord()).origin;
+  CodeVersions& versions = code_.versions();
+  const uint64_t code = code_.present_version_for(task);
+  return ran.is_mixed || task.progress.differs_from(task.fingerprint) ||
+         digests_differ(ran.needs, now.needs) || digests_differ(ran.results, now.results) ||
+         !differences(ran.inputs(), now.inputs()).empty() ||
+         !differences(versions.listing(ran.code), versions.listing(code)).empty();
 }
 
 void Dispatcher::check_inputs(Task& task, const Command& command) {
@@ -125,18 +152,15 @@ void Dispatcher::check_inputs(Task& task, const Command& command) {
 void Dispatcher::prepare_start(const Task& task, const Command& command) {
   run_.store().save_command(task.id, command);
   run_.lock().confirm();
-  code_.before_start(campaign_.kind_of(task).step);
+  code_.before_start();
   if (task.progress.redo) move_folder_aside(task);
 }
 
 // The fingerprint that is recorded is that of the inputs which the task really gets.
 void Dispatcher::refresh_fingerprint(Task& task) {
   Diagnostics none;  // The plan has found them all.
-  Command preview = source_.preview(campaign_, task, none);
-  for (std::string& input : preview.inputs) {
-    if (!os::is_folder(input)) input = code_.locate(campaign_.kind_of(task).step, input);
-  }
-  task.fingerprint = fingerprinter_.at_start(preview).value;
+  const Command preview = source_.preview(campaign_, task, none);
+  task.fingerprint = fingerprint_at_start(campaign_, preview, code_.files_for(task)).value;
   run_.store().save_fingerprint(task.id, task.fingerprint);
 }
 

@@ -7,6 +7,7 @@
 #include "engine/code_guard.h"
 #include "engine/fingerprint.h"
 #include "engine/gpu_keeper.h"
+#include "engine/lineage.h"
 #include "engine/metric_collector.h"
 #include "engine/open_run.h"
 #include "engine/tickets.h"
@@ -27,7 +28,10 @@ class Dispatcher {
         gpus_(gpus),
         metrics_(metrics),
         options_(options),
-        fingerprinter_(campaign),
+        lineage_(campaign, source,
+                 [&metrics](TaskIndex task, std::string_view name) {
+                   return metrics.value(task, name);
+                 }),
         tickets_(campaign, options, run.store().mean_success_times()) {}
 
   using Result = std::variant<AttemptStarted, Queued, Withdrawn>;
@@ -45,6 +49,8 @@ class Dispatcher {
   AttemptStarted start_here(const Placement& placement, const ActiveAttempts& active);
   Queued hand_to_cluster(const Placement& placement, std::vector<NeededTask> needs);
   Order make_order(const Task& task, uint32_t attempt, const Allocation& allocation);
+  Origin origin_of(const Task& task, const Command& command, bool is_ahead);
+  bool goes_on_from_other_origin(const Task& task, const Origin& now);
   void check_inputs(Task& task, const Command& command);
   void prepare_start(const Task& task, const Command& command);
   void move_folder_aside(const Task& task) const;
@@ -56,7 +62,7 @@ class Dispatcher {
   GpuKeeper& gpus_;
   MetricCollector& metrics_;
   const LaunchOptions& options_;
-  Fingerprinter fingerprinter_;
+  Lineage lineage_;
   TicketMaker tickets_;
 };
 

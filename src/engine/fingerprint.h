@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "base/digest.h"
 #include "model/campaign.h"
 #include "model/command.h"
 #include "probe/file_digests.h"
@@ -16,22 +17,16 @@ struct Fingerprint {
   std::optional<std::string> missing_input;
 };
 
-// A fingerprint covers a previewed command's arguments, variables and working folder, and the
-// content of its inputs. It stays the same when the campaign and its run are moved.
-class Fingerprinter {
- public:
-  explicit Fingerprinter(const Campaign& campaign) : campaign_(campaign) {}
+// Of its arguments, variables and working folder. It stays the same when the campaign and its run
+// are moved.
+Digester digest_command(const Campaign& campaign, const Command& command);
 
-  // Looks at each input once, however many tasks read it.
-  Fingerprint at_load(const Command& preview);
-  // Looks again, since earlier tasks may have written the inputs.
-  Fingerprint at_start(const Command& preview);
-
- private:
-  Fingerprint take(const Command& preview, bool look_again);
-
-  const Campaign& campaign_;
-  FileDigests files_;
-};
+// A fingerprint covers a previewed command and the content of its inputs. The first looks at each
+// input once, however many tasks read it. The second looks again, since earlier tasks may have
+// written the inputs.
+Fingerprint fingerprint_at_load(const Campaign& campaign, const Command& preview,
+                                FileDigests& files);
+Fingerprint fingerprint_at_start(const Campaign& campaign, const Command& preview,
+                                 FileDigests& files);
 
 }  // namespace muster

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "engine/review.h"
 #include "engine/run_view.h"
 #include "engine/tickets.h"
 #include "os/path.h"
@@ -91,6 +92,7 @@ RunRecord describe_run(const Campaign& campaign, const TaskSource& source,
                 .format = options.format,
                 .format_options = options.format_options,
                 .place = std::string(name_of(options.capacity.place)),
+                .home = os::relative_path(campaign.home, campaign.run_dir),
                 .python = python_environment()};
   for (const Step& step : campaign.steps) run.steps.push_back(step.name);
   run.experiment_params = campaign.experiment_params;
@@ -139,9 +141,14 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
     run.emplace(folder, RunLock::take(folder), options.clusters);
   };
   if (folder.exists()) open();
-  Plan plan = make_plan(campaign, source, checkpoints, run ? history_of(*run) : History(), options,
-                        false, diagnostics);
-  CodeGuard code(campaign, source, observer, diagnostics);
+  const RunRecord earlier = run ? run->store().run() : RunRecord();
+  const Timestamp began = os::wall_clock();
+  CodeGuard code(campaign, source, earlier, run ? run->store().last_end() : Timestamp(), observer,
+                 diagnostics);
+  if (run && !earlier.name.empty() && earlier.home.empty())
+    presume_code(run->store(), code.versions());
+  Plan plan = make_plan(campaign, source, checkpoints, code, run ? history_of(*run) : History(),
+                        options, false, diagnostics);
   diagnostics.throw_if_errors();
 
   if (!run) {
@@ -160,18 +167,20 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
         "the run's database was damaged or missing, and has been rebuilt from its journals",
         "nothing is lost");
 
-  const RunRecord earlier = run->store().run();
   RunRecord record = describe_run(campaign, source, options);
+  record.began = began;
   warn_of_other_python(earlier, record, observer);
   warn_of_other_file(earlier, record, observer);
-  record.code = code.begin(folder, earlier.code);
+  code.describe(record);
 
   add_removed_running_tasks(campaign, *run);
   Dependencies dependencies(campaign);
   run->store().save_run(record);
   save_tasks(run->store(), campaign, source, plan.matching, dependencies);
   checkpoints.save(run->store());
+  review_results(campaign, source, run->store());
   run->settle();
+  code.save(folder);
   folder.note_launch();
   record_launch(folder.path(), campaign.home, source.own_files());
   if (options.capacity.place == Place::kLocal) record_machine(folder.path());
@@ -182,6 +191,9 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
     observer.began(campaign, options.capacity, run->store().mean_success_times());
     return runner.run_to_end();
   }();
+  const StaleResults stale = review_results(campaign, source, run->store());
+  if (stale.count > plan.stale) warn_of_stale_tasks(stale.count, stale.first_reason, observer);
+  run->settle();
   run.reset();  // The last words may wait long for a reader, and the run is free meanwhile.
   observer.finished();
   return end;
@@ -204,9 +216,10 @@ std::vector<std::string> rehearse(TaskSource& source, const RunFolder& folder,
     history.load = [&](TaskId id) { return view->task(id); };
     history.checkpoints = view->checkpoints();
   }
-  const Plan plan = make_plan(campaign, source, checkpoints, history, options, true, diagnostics);
   Diagnostics lacking;
-  const CodeGuard code(campaign, source, observer, lacking);
+  CodeGuard code(campaign, source, view ? view->run() : RunRecord(), {}, observer, lacking);
+  const Plan plan =
+      make_plan(campaign, source, checkpoints, code, history, options, true, diagnostics);
   for (const Diagnostic& lack : lacking.all()) {
     diagnostics.warning(lack.span, "{}", lack.message).hint(lack.advice);
   }

@@ -21,7 +21,6 @@ Ledger::Ledger(Campaign& campaign, Dependencies& dependencies, Scheduler& schedu
       metrics_(metrics),
       options_(options),
       observer_(observer),
-      fingerprinter_(campaign),
       last_id_(store.last_id()) {
   index_tasks();
 }
@@ -78,7 +77,7 @@ bool Ledger::admit_new_tasks(TaskSource& source, std::vector<Membership> joined)
   for (TaskIndex index = first; index < campaign_.tasks.size(); ++index) {
     Task& task = campaign_.tasks[index];
     const Command preview = source.preview(campaign_, task, postponed);
-    task.fingerprint = fingerprinter_.at_load(preview).value;
+    task.fingerprint = fingerprint_at_load(campaign_, preview, inputs_).value;
     store_.save_kind(campaign_.kind_of(task));
     store_.save_task(campaign_, task, "");
     store_.save_command(task.id, preview);

@@ -52,7 +52,7 @@ class Ledger {
   MetricCollector& metrics_;
   const LaunchOptions& options_;
   RunObserver& observer_;
-  Fingerprinter fingerprinter_;
+  FileDigests inputs_;
 
   TaskId last_id_;
   std::vector<TaskIndex> index_by_id_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/workspace.h"
 #include "store/requests.h"
 
 namespace muster {
@@ -92,8 +93,10 @@ void OpenRun::settle() {
   commit();
   store_.settle();
   executors_.tidy();
-  if (os::exists(jobs_folder(folder_.path())) && store_.active_tasks().empty())
-    clear_away_jobs(jobs_folder(folder_.path()));
+  const std::string jobs = jobs_folder(folder_.path());
+  if (!(os::exists(jobs) || os::exists(folder_.copies())) || !store_.active_tasks().empty()) return;
+  clear_away_jobs(jobs);
+  clear_away_copies(folder_.copies());
 }
 
 }  // namespace muster

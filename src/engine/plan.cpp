@@ -1,7 +1,6 @@
 #include "engine/plan.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/strings.h"
 #include "engine/fingerprint.h"
@@ -19,8 +18,12 @@ enum class Effect : uint8_t {
 
 class Planner {
  public:
-  Planner(Campaign& campaign, const History& history, const LaunchOptions& options)
+  Planner(Campaign& campaign, TaskSource& source, CodeGuard& code, const History& history,
+          const Origins& origins, const LaunchOptions& options)
       : campaign_(campaign),
+        code_(code),
+        origins_(origins),
+        lineage_(campaign, source, stored_metrics(campaign, history.load)),
         history_(history),
         options_(options),
         effects_(campaign.tasks.size(), Effect::kNone),
@@ -29,8 +32,11 @@ class Planner {
   // Tasks must come in order. Gives whether the task's progress has changed.
   bool decide(TaskIndex index, Plan& plan) {
     Task& task = campaign_.tasks[index];
+    const Staleness staleness =
+        task.progress.attempts > 0 ? lineage_.judge(task, origins_.of(task.id)) : Staleness();
+    task.outdated_by = staleness.cause;
     if (!is_selected(task)) task.part = Part::kLeftOut;
-    const bool redo = must_redo(task);
+    const bool redo = must_redo(task, staleness);
     const bool reopen = redo || must_retry(task);
     if (reopen) apply(task.progress, {task.id, Reopened{redo}}, 0);
 
@@ -43,7 +49,15 @@ class Planner {
       effects_[index] = Effect::kContinues;
     }
     plan.redone += redo ? 1 : 0;
-    plan.stale += task.is_stale() ? 1 : 0;
+    if (task.is_stale() && plan.stale++ == 0) {
+      TaskRecord record = record_of(campaign_, task);
+      record.staleness = staleness;
+      plan.stale_reason = record.stale_reason();
+    }
+    if (progress.has_result() && !task.is_stale() && !other_code_of(task).empty()) {
+      ++plan.with_other_code;
+      plan.other_code.insert(other_code_of(task).begin(), other_code_of(task).end());
+    }
     return reopen;
   }
 
@@ -65,12 +79,26 @@ class Planner {
     return task.progress.fingerprint != task.fingerprint;
   }
 
-  bool must_redo(const Task& task) {
-    if (task.progress.attempts == 0) return false;
-    if (task.part == Part::kSelected &&
-        (options_.redo == Redo::kAll || (options_.redo == Redo::kChanged && has_changed(task)))) {
-      return true;
+  const std::vector<std::string>& other_code_of(const Task& task) {
+    return code_.differences_from(origins_.of(task.id).code, task);
+  }
+
+  bool is_asked_to_redo(const Task& task, const Staleness& staleness) {
+    // One that has only inherited it would be stale again. It is redone with what it needs.
+    const bool is_stale =
+        has_changed(task) || (staleness && staleness.cause != Staleness::Cause::kInherited);
+    switch (options_.redo) {
+      case Redo::kNothing: return false;
+      case Redo::kChanged: return is_stale;
+      case Redo::kCode: return is_stale || !other_code_of(task).empty();
+      case Redo::kAll: break;
     }
+    return true;
+  }
+
+  bool must_redo(const Task& task, const Staleness& staleness) {
+    if (task.progress.attempts == 0) return false;
+    if (task.part == Part::kSelected && is_asked_to_redo(task, staleness)) return true;
     return std::ranges::any_of(task.gates, [&](GateIndex gate) {
       const Effect effect = campaign_.is_waived(task, gate) ? Effect::kNone : effect_on(gate);
       return effect == Effect::kReplaces ||
@@ -97,21 +125,14 @@ class Planner {
   }
 
   Campaign& campaign_;
+  CodeGuard& code_;
+  const Origins& origins_;
+  Lineage lineage_;
   const History& history_;
   const LaunchOptions& options_;
   std::vector<Effect> effects_;
   std::vector<std::optional<Effect>> gate_effects_;
 };
-
-// Followers' tasks are added last, and may be needed by tasks that were there before them.
-std::vector<TaskIndex> in_order_of_steps(const Campaign& campaign) {
-  std::vector<TaskIndex> order(campaign.tasks.size());
-  std::iota(order.begin(), order.end(), 0);
-  if (campaign.checkpoints.empty()) return order;
-  std::ranges::stable_sort(
-      order, {}, [&](TaskIndex task) { return campaign.kind_of(campaign.tasks[task]).step; });
-  return order;
-}
 
 bool is_void(const Campaign& campaign, CheckpointIndex checkpoint) {
   const Task& writer = campaign.tasks[campaign.checkpoints[checkpoint].writer];
@@ -134,10 +155,12 @@ void check_selection(const Selection& selection, const Campaign& campaign) {
 
 }  // namespace
 
-Plan make_plan(Campaign& campaign, TaskSource& source, CheckpointBook& book, const History& history,
-               const LaunchOptions& options, bool is_dry_run, Diagnostics& diagnostics) {
-  Plan plan{.matching =
-                grow_and_match(campaign, book, history.checkpoints, true, history.for_each)};
+Plan make_plan(Campaign& campaign, TaskSource& source, CheckpointBook& book, CodeGuard& code,
+               const History& history, const LaunchOptions& options, bool is_dry_run,
+               Diagnostics& diagnostics) {
+  Origins origins;
+  Plan plan{.matching = grow_and_match(campaign, book, history.checkpoints, true,
+                                       origins.noting(history.for_each))};
   check_selection(options.selection, campaign);
 
   // Nothing has to be kept free for, or asked of, a follower that will not run.
@@ -145,8 +168,8 @@ Plan make_plan(Campaign& campaign, TaskSource& source, CheckpointBook& book, con
     if (!options.selection.admits_step(step.name)) step.expected_kind.reset();
   }
 
-  Planner planner(campaign, history, options);
-  Fingerprinter fingerprinter(campaign);
+  Planner planner(campaign, source, code, history, origins, options);
+  FileDigests inputs;
   MachineCheck machine(campaign, options, is_dry_run, diagnostics);
   std::vector<bool> is_broken(campaign.steps.size());
 
@@ -163,7 +186,7 @@ Plan make_plan(Campaign& campaign, TaskSource& source, CheckpointBook& book, con
     is_broken[step] = preview.argv.empty();
     if (is_broken[step]) continue;
 
-    const Fingerprint fingerprint = fingerprinter.at_load(preview);
+    const Fingerprint fingerprint = fingerprint_at_load(campaign, preview, inputs);
     const bool is_edited = std::exchange(task.fingerprint, fingerprint.value) != fingerprint.value;
     const bool is_reopened = planner.decide(index, plan);
     Matching::Row& row = plan.matching.rows[index];
@@ -178,6 +201,13 @@ Plan make_plan(Campaign& campaign, TaskSource& source, CheckpointBook& book, con
     if (is_void(campaign, index)) book.void_checkpoint(index);
   }
   return plan;
+}
+
+void warn_of_stale_tasks(int64_t count, const std::string& first_reason, RunObserver& observer) {
+  observer.warn(
+      fmt::format("{} stale{} {}", count_of(count, "finished task is", "finished tasks are"),
+                  count == 1 ? ":" : "; of the first,", first_reason),
+      "'--redo changed' runs stale tasks again, and 'muster accept' keeps them");
 }
 
 void announce(const Plan& plan, RunObserver& observer) {
@@ -197,11 +227,13 @@ void announce(const Plan& plan, RunObserver& observer) {
                     with_commas(removed[State::kDone] + removed[State::kStopped])),
         hint);
   }
-  if (plan.stale > 0) {
-    observer.warn(
-        fmt::format("{} {} stale: the command, 'env' or an input has changed since",
-                    count_of(plan.stale, "finished task"), plan.stale == 1 ? "is" : "are"),
-        "'--redo changed' runs stale tasks again");
+  if (plan.stale > 0) warn_of_stale_tasks(plan.stale, plan.stale_reason, observer);
+  if (plan.with_other_code > 0) {
+    observer.warn(fmt::format("the code has changed since {} ran: {}",
+                              count_of(plan.with_other_code, "finished task"),
+                              some_of({plan.other_code.begin(), plan.other_code.end()})),
+                  "their commands name no changed file, so they are not stale; '--redo code' runs "
+                  "them again");
   }
   if (plan.redone > 0) {
     observer.note(fmt::format("{} to be redone; the earlier folders move to earlier/",
@@ -217,7 +249,8 @@ TaskRecord record_of(const Campaign& campaign, const Task& task) {
           .kind = campaign.kind_of(task).id,
           .fingerprint = task.fingerprint,
           .removed = task.part == Part::kRemoved,
-          .progress = task.progress};
+          .progress = task.progress,
+          .staleness = {task.outdated_by}};
 }
 
 }  // namespace muster

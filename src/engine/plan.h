@@ -7,9 +7,11 @@
 #include <vector>
 
 #include "engine/checkpoint_book.h"
+#include "engine/code_guard.h"
 #include "engine/executors.h"
 #include "engine/fingerprint.h"
 #include "engine/gpu_keeper.h"
+#include "engine/lineage.h"
 #include "engine/matching.h"
 #include "engine/selection.h"
 #include "model/run_observer.h"
@@ -17,7 +19,7 @@
 
 namespace muster {
 
-enum class Redo { kNothing, kChanged, kAll };
+enum class Redo { kNothing, kChanged, kCode, kAll };
 
 struct LaunchOptions {
   Capacity capacity;
@@ -47,17 +49,25 @@ struct History {
 
 struct Plan {
   Matching matching;
-  int64_t stale = 0;  // Finished tasks that are kept although they have changed.
   int64_t redone = 0;
+  // Finished tasks that are kept although they have changed, and why the first of them is stale.
+  int64_t stale = 0;
+  std::string stale_reason;
+  // Those that are current although they ran other code, and the files in which that differs.
+  int64_t with_other_code = 0;
+  std::set<std::string> other_code;
 };
 
 // Brings the tasks of `campaign` to the state in which the launch begins, and checks each command.
 // Stores nothing.
-Plan make_plan(Campaign& campaign, TaskSource& source, CheckpointBook& book, const History& history,
-               const LaunchOptions& options, bool is_dry_run, Diagnostics& diagnostics);
+Plan make_plan(Campaign& campaign, TaskSource& source, CheckpointBook& book, CodeGuard& code,
+               const History& history, const LaunchOptions& options, bool is_dry_run,
+               Diagnostics& diagnostics);
 
 // Says what will not be run although the user might expect it.
 void announce(const Plan& plan, RunObserver& observer);
+
+void warn_of_stale_tasks(int64_t count, const std::string& first_reason, RunObserver& observer);
 
 // The task as the store would hold it, without its attempts.
 TaskRecord record_of(const Campaign& campaign, const Task& task);

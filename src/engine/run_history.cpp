@@ -21,6 +21,9 @@ void copy_folder(const std::string& from, const std::string& to) {
 RunHistory read_history(RunView& view, RunView::Query query) {
   StoreReader reader = StoreReader::open(view.folder());
   std::vector<Attempt> attempts;
+  std::multimap<std::pair<TaskId, uint32_t>, Acceptance> acceptances;
+  for (const Acceptance& one : reader.acceptances())
+    acceptances.emplace(std::pair(one.task, one.serial), one);
   query.detail = RunView::Detail::kCommand;
   view.select(query, [&](const TaskView& task) {
     const TaskRecord& record = task.record;
@@ -36,6 +39,7 @@ RunHistory read_history(RunView& view, RunView::Query query) {
     }
     if (record.start) {
       latest.start = *record.start;
+      latest.start.origin = record.origin;
       latest.outcome = record.outcome;
       latest.is_latest = true;
       // A task that waits to run again has the command that it will run.
@@ -45,6 +49,10 @@ RunHistory read_history(RunView& view, RunView::Query query) {
     for (size_t i = first; i < attempts.size(); ++i) {
       const int64_t later = int64_t{progress.serial} - attempts[i].start.serial;
       attempts[i].number = static_cast<int>(std::max<int64_t>(progress.attempts - later, 0));
+      attempts[i].code = view.code_label(attempts[i].start.origin.code);
+      for (auto [one, end] = acceptances.equal_range({record.id, attempts[i].start.serial});
+           one != end; ++one)
+        attempts[i].acceptances.push_back(one->second);
       if (!attempts[i].command.empty()) continue;
       const auto command = reader.earlier_command(record.id, attempts[i].start.serial);
       if (command) attempts[i].take(*command);

@@ -37,7 +37,14 @@ RunView::RunView(const RunFolder& folder)
       journals_(open_journals(folder.supervisors())),
       store_(StoreReader::open(folder)),
       run_(store_.run()),
-      kinds_(store_.kinds()) {
+      kinds_(store_.kinds()),
+      files_(os::join_path(folder.path(), run_.home)),
+      versions_(folder.path()),
+      may_have_stale_tasks_(store_.may_have_stale_tasks(
+          [&](const Origin& origin) { return static_cast<bool>(files_.judge(origin)); })) {
+  std::set<std::string> labels;
+  for (const uint64_t version : store_.code_versions()) labels.insert(versions_.label(version));
+  has_one_code_ = labels.size() <= 1;
   if (!runner_) runner_ = RunLock::holder(folder);  // One may have come since.
   const JournalOffsets offsets = store_.journal_offsets();
   const bool on_network = os::is_on_network(folder.path());
@@ -82,7 +89,7 @@ void RunView::look_at_jobs() {
 std::optional<std::string> RunView::campaign_to_reread() const {
   // Reading the other formats may run commands.
   if (run_.campaign_file.empty() || run_.format != "native" ||
-      run_.own_files_digest == digest_own_files(run_, folder_.path())) {
+      (!may_have_stale_tasks_ && run_.own_files_digest == digest_own_files(run_, folder_.path()))) {
     return std::nullopt;
   }
   const std::string path = os::normal_path(os::join_path(folder_.path(), run_.campaign_file));
@@ -96,16 +103,26 @@ void RunView::compare_with(TaskSource& source) {
   diagnostics.throw_if_errors();
   campaign.run_dir = folder_.path();
   CheckpointBook book(campaign, source);
-  grow_and_match(campaign, book, checkpoints(), false,
-                 [&](const VisitRecord& visit) { for_each(Detail::kProgress, visit); });
+  Origins origins;
+  const ForEachRecord records = [&](const VisitRecord& visit) {
+    for_each(Detail::kProgress, visit);
+  };
+  grow_and_match(campaign, book, checkpoints(), false, origins.noting(records));
 
-  Fingerprinter fingerprinter(campaign);
+  FileDigests inputs;
+  Lineage lineage(campaign, source, stored_metrics(campaign, [&](TaskId id) { return task(id); }));
   std::unordered_map<TaskId, Revision> revisions;
-  for (const Task& task : campaign.tasks) {
+  for (const TaskIndex index : in_order_of_steps(campaign)) {
+    Task& task = campaign.tasks[index];
     if (task.progress.attempts == 0) continue;
     const Command preview = source.preview(campaign, task, diagnostics);
     diagnostics.throw_if_errors();
-    revisions[task.id] = {fingerprinter.at_load(preview).value, campaign.kind_of(task).id};
+    task.fingerprint = fingerprint_at_load(campaign, preview, inputs).value;
+    Staleness staleness =
+        task.progress.has_result() ? lineage.judge(task, origins.of(task.id)) : Staleness();
+    task.outdated_by = staleness.cause;
+    if (task.is_stale()) present_origins_[task.id] = lineage.origin_now(task);
+    revisions[task.id] = {task.fingerprint, campaign.kind_of(task).id, std::move(staleness)};
   }
   revisions_ = std::move(revisions);
   run_.results = campaign.results;
@@ -173,7 +190,8 @@ void RunView::select(const Query& query, const std::function<void(const TaskView
 
 std::vector<TaskTally> RunView::summarise(const Query& query,
                                           const std::function<void(const TaskView&)>& visit) {
-  if (!query.selection.is_everything() || query.with_removed || !revisions_.empty()) {
+  if (!query.selection.is_everything() || query.with_removed || !revisions_.empty() ||
+      may_have_stale_tasks_ || !has_one_code_) {
     select(query, visit);
     return {};
   }
@@ -225,10 +243,31 @@ void RunView::bring_up_to_date(TaskRecord& task) {
   if (const auto revision = revisions_.find(task.id); revision != revisions_.end()) {
     task.fingerprint = revision->second.fingerprint;
     task.kind = revision->second.kind;
+    task.staleness = revision->second.staleness;
+  } else if (task.progress.has_result()) {
+    judge_alone(task);
   }
+  task.code = versions_.label(task.origin.code);
   const auto metrics = step_metrics_.find(task.step);
   if (metrics != step_metrics_.end() && revised_kinds_.insert(task.kind).second)
     kinds_[task.kind].metrics = metrics->second;
+}
+
+// Without the campaign. What the last launch has found stands, unless the files say otherwise.
+void RunView::judge_alone(TaskRecord& task) {
+  Staleness own = files_.judge(task.origin);
+  if (own ||
+      (task.staleness.cause == Staleness::Cause::kFile && files_.has_all_files_of(task.origin)))
+    task.staleness = std::move(own);
+}
+
+Origin RunView::present_origin(const TaskRecord& task) {
+  const auto known = present_origins_.find(task.id);
+  Origin origin = known != present_origins_.end() ? known->second : Origin();
+  origin.code = task.origin.code;
+  origin.files = files_.as_they_are(task.origin);
+  origin.written = task.origin.written;
+  return origin;
 }
 
 void RunView::check_supervisor(TaskRecord& task) {

@@ -9,10 +9,12 @@
 #include <unordered_map>
 #include <vector>
 
+#include "engine/lineage.h"
 #include "engine/matching.h"
 #include "engine/selection.h"
 #include "exec/journal.h"
 #include "model/task_source.h"
+#include "probe/code/versions.h"
 #include "probe/task_metrics.h"
 #include "store/holder.h"
 #include "store/store_reader.h"
@@ -32,9 +34,10 @@ class RunView {
   const RunRecord& run() const { return run_; }
   const std::optional<Holder>& runner() const { return runner_; }
 
-  // The campaign file, if it may now say something else than at the last launch.
+  // The campaign file, if it may now say something else than at the last launch, or if it is needed
+  // to tell which tasks have inherited another's staleness.
   std::optional<std::string> campaign_to_reread() const;
-  // Takes fingerprints and metrics from the campaign as it is now. Throws InputError.
+  // Takes staleness and metrics from the campaign as it is now. Throws InputError.
   void compare_with(TaskSource& source);
 
   // For a format that leaves a task's metrics in one file, whose name changes with the patterns.
@@ -49,6 +52,10 @@ class RunView {
   std::vector<AttemptStarted> running_attempts();
   CheckpointRecords checkpoints() { return store_.checkpoints(); }
   std::map<std::string, Duration> mean_success_times() { return store_.mean_success_times(); }
+
+  // What the task's origin would be if it had run now, as far as this view can tell.
+  Origin present_origin(const TaskRecord& task);
+  std::string code_label(uint64_t version) { return versions_.label(version); }
 
   // Whether the task, which this view has given, is over for good. One that is shown as lost may
   // still have processes, until a runner has ended them.
@@ -80,12 +87,14 @@ class RunView {
   struct Revision {
     uint64_t fingerprint = 0;
     uint64_t kind = 0;
+    Staleness staleness;
   };
 
   void show(const Query& query, TaskRecord& task,
             const std::function<void(const TaskView&)>& visit);
   void look_at_jobs();
   void bring_up_to_date(TaskRecord& task);
+  void judge_alone(TaskRecord& task);
   void check_supervisor(TaskRecord& task);
   void explain_waiting(TaskRecord& task);
   void read_metrics(TaskRecord& task, const std::string& dir, LiveReaders* live_readers);
@@ -97,11 +106,16 @@ class RunView {
   StoreReader store_;
   RunRecord run_;
   KindRecords kinds_;
+  FileCheck files_;
+  CodeVersions versions_;
+  bool may_have_stale_tasks_;
+  bool has_one_code_ = true;
   std::map<std::string, Supervisor> supervisors_;
   std::multimap<TaskId, Event> recent_;
   std::set<TaskId> unswept_;
   std::map<TaskId, std::pair<std::string, std::string>> jobs_;  // The id, and words on it.
   std::unordered_map<TaskId, Revision> revisions_;
+  std::unordered_map<TaskId, Origin> present_origins_;  // Of the stale ones among those.
   StepMetrics step_metrics_;
   Reread reread_;
   std::set<uint64_t> revised_kinds_;

@@ -46,7 +46,6 @@ RunEnd Runner::run_to_end() {
     take_over();
     loop();
     if (!std::exchange(has_handed_over_, true)) observer.handed_over();
-    code.at_end();
     publish_waits({});
     run.settle();
   } catch (const DiskFullError& error) {

@@ -49,7 +49,6 @@ bool depends_on_results(const Campaign& campaign, TaskSource& source, const Task
   const Request& request = campaign.kind_of(task).request;
   const Launch launch{
       .allocation = {request, 1, std::vector<std::string>(request.gpu.count)},
-      .locate = [](const std::string& path) { return path; },
       .metric = [](TaskIndex, std::string_view) -> std::optional<double> { throw NeedsMetric(); },
       .is_unchanged = [](const Checkpoint&) { return true; }};
   try {

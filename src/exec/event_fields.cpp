@@ -7,8 +7,8 @@
 namespace muster {
 namespace {
 
-std::optional<int64_t> unless_zero(int64_t number) {
-  return number != 0 ? std::optional(number) : std::nullopt;
+std::optional<int64_t> unless_zero(uint64_t number) {
+  return number != 0 ? std::optional<int64_t>(number) : std::nullopt;
 }
 
 }  // namespace
@@ -19,6 +19,12 @@ void write_start(FieldWriter& fields, const AttemptStarted& start) {
   for_each_number(start.allocation,
                   [&](std::string_view name, int64_t number) { fields.integer(name, number); });
   for (const std::string& card : start.allocation.cards) fields.text("card", card);
+  const Origin& origin = start.origin;
+  fields.integer("code", unless_zero(origin.code)).integer("needs", unless_zero(origin.needs));
+  fields.integer("results", unless_zero(origin.results));
+  fields.integer("stop_rule", unless_zero(origin.stop_rule));
+  fields.integer("mixed", unless_zero(origin.is_mixed ? 1 : 0));
+  if (!origin.files.empty()) fields.text("files", origin.files);
 }
 
 AttemptStarted read_start(const FieldReader& fields) {
@@ -28,7 +34,13 @@ AttemptStarted read_start(const FieldReader& fields) {
   return {.serial = fields.get<uint32_t>("serial"),
           .at = Timestamp(Duration(fields.get<int64_t>("at"))),
           .fingerprint = fields.get<uint64_t>("fingerprint"),
-          .allocation = std::move(allocation)};
+          .allocation = std::move(allocation),
+          .origin = {.code = fields.get<uint64_t>("code"),
+                     .needs = fields.get<uint64_t>("needs"),
+                     .results = fields.get<uint64_t>("results"),
+                     .stop_rule = fields.get<uint64_t>("stop_rule"),
+                     .files = fields.text("files"),
+                     .is_mixed = fields.get<bool>("mixed")}};
 }
 
 void write_end(FieldWriter& fields, const AttemptEnded& end) {
@@ -42,6 +54,8 @@ void write_end(FieldWriter& fields, const AttemptEnded& end) {
     if (outcome.usage.has(figure))
       fields.text(Usage::kNames[figure], fmt::format("{}", outcome.usage[figure]));
   }
+  fields.integer("code", unless_zero(outcome.code))
+      .integer("written", unless_zero(outcome.written));
   if (!outcome.reason.empty()) fields.text("reason", outcome.reason);
 }
 
@@ -49,7 +63,9 @@ AttemptEnded read_end(const FieldReader& fields) {
   Outcome outcome{.ending = parse_ending(fields.text("ending")).value_or(Ending::kLost),
                   .at = Timestamp(Duration(fields.get<int64_t>("at"))),
                   .signal = fields.get<int>("signal"),
-                  .reason = fields.text("reason")};
+                  .reason = fields.text("reason"),
+                  .code = fields.get<uint64_t>("code"),
+                  .written = fields.get<uint64_t>("written")};
   if (const auto code = fields.integer("exit_code")) outcome.exit_code = static_cast<int>(*code);
   if (const auto time = fields.integer("cpu_time")) outcome.cpu_time = Duration(*time);
   if (const auto peak = fields.integer("peak_memory")) outcome.peak_memory = Bytes{*peak};

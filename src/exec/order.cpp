@@ -16,6 +16,11 @@ std::string encode(const Order& order) {
   }
   fields.text("dir", order.dir).text("cwd", order.command.cwd);
   if (order.is_in_job) fields.integer("in_job", 1);
+  if (!order.code.home.empty()) {
+    fields.text("home", order.code.home).text("code_copy", order.code.copy);
+    fields.integer("code_use", static_cast<int>(order.code.use));
+    fields.integer("has_needs", order.code.has_needs);
+  }
   for (const std::string& argument : order.command.argv) fields.text("arg", argument);
   for (const std::string& word : order.command.starter) fields.text("starter", word);
   if (order.command.starter_makes_logs) fields.integer("starter_makes_logs", 1);
@@ -40,7 +45,9 @@ Order decode_order(const FieldReader& fields) {
                           .starter_makes_logs = fields.get<bool>("starter_makes_logs")},
               .dir = fields.text("dir"),
               .grace = Duration(fields.get<int64_t>("grace")),
-              .is_in_job = fields.get<bool>("in_job")};
+              .is_in_job = fields.get<bool>("in_job"),
+              .code = {fields.text("code_copy"), fields.text("home"),
+                       fields.get<CodeUse>("code_use"), fields.get<bool>("has_needs")}};
   if (const auto limit = fields.integer("time_limit")) order.time_limit = Duration(*limit);
   if (const auto grace = fields.integer("save_grace")) {
     order.saves = {fields.get<int>("save_signal"), Duration(*grace), fields.get<int>("save_code")};

@@ -21,6 +21,7 @@ struct Order {
   Duration grace{};  // Between TERM and KILL.
   std::optional<SaveProtocol> saves;
   bool is_in_job = false;  // A cluster may signal all of its processes at any time.
+  CodeOrder code;
 };
 
 std::string encode(const Order& order);

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <thread>
 
+#include "exec/attempt_code.h"
 #include "exec/attempt_meter.h"
 #include "exec/channel.h"
 #include "exec/gpu_overflow.h"
@@ -52,7 +53,7 @@ class Supervisor {
   }
 
   void run() {
-    while (const auto order = begin_next()) {
+    while (auto order = begin_next()) {
       const AttemptEnded end{order->start.serial, run_attempt(*order)};
       // A file system that copies on write can refuse even to fill reserved room.
       while (!journal_.record_end(order->task, end)) {
@@ -115,18 +116,26 @@ class Supervisor {
                fields.kind() == kKillLine);
   }
 
-  Outcome run_attempt(const Order& order) {
-    const auto started = starter_.start(order);
-    if (const auto* failure = std::get_if<Outcome>(&started)) return *failure;
+  Outcome run_attempt(Order& order) {
+    const auto started = starter_.start(order, [&] { code_.begin(order); });
+    const auto* failure = std::get_if<Outcome>(&started);
+    Outcome outcome = failure != nullptr ? *failure : see_to_end(order, std::get<pid_t>(started));
+    code_.finish(order, outcome);
+    return outcome;
+  }
 
+  Outcome see_to_end(const Order& order, pid_t first) {
     running_task_ = order.task;
     decline_at_ = os::now() + kLineUpPatience;
-    ProcessTree tree(order, std::get<pid_t>(started));
+    ProcessTree tree(order, first);
     AttemptMeter meter(order);
     do {
       meter.sample_if_due();
+      code_.work_if_due();
       obey(tree);
-      wait(std::min(tree.next_deadline().value_or(Instant::max()), meter.next_sample()), &tree);
+      wait(std::min({tree.next_deadline().value_or(Instant::max()),
+                     code_.next_work().value_or(Instant::max()), meter.next_sample()}),
+           &tree);
       obey(tree);
     } while (!tree.advance());
     Outcome outcome = tree.outcome();
@@ -214,6 +223,7 @@ class Supervisor {
   std::string stop_file_;
   bool on_network_;
   TaskStarter starter_;
+  AttemptCode code_;
   bool is_leaving_ = false;
 
   TaskId running_task_ = 0;

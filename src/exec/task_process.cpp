@@ -100,13 +100,15 @@ ContainerCall container_for(const Order& order, const Variables& env) {
 
 }  // namespace
 
-std::variant<pid_t, Outcome> TaskStarter::start(const Order& order) const {
+std::variant<pid_t, Outcome> TaskStarter::start(const Order& order,
+                                                const std::function<void()>& prepare) const {
   os::Fd err;
   Outcome failure;
   try {
     os::make_folders(order.dir);
     const os::Fd out = open_log(order, "stdout");
     err = open_log(order, "stderr");
+    prepare();
     enter_working_folder(order);
     return spawn(order, out.get(), err.get());
   } catch (const DiskFullError& error) {

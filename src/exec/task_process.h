@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -18,7 +19,9 @@ class TaskStarter {
       : environment_(std::move(environment)) {}
 
   // The process, or how the attempt has ended without one. Changes this process's working folder.
-  std::variant<pid_t, Outcome> start(const Order& order) const;
+  // `prepare` is called once the logs are there, and may throw Error.
+  std::variant<pid_t, Outcome> start(const Order& order,
+                                     const std::function<void()>& prepare) const;
   // Ends what an attempt has left outside its processes.
   void clean_up(const Order& order) const;
 

@@ -95,8 +95,12 @@ struct Task {
   uint64_t fingerprint = 0;  // Of what it would run now.
   Progress progress;
   Part part = Part::kSelected;
+  Staleness::Cause outdated_by = Staleness::Cause::kNone;
 
-  bool is_stale() const { return progress.is_stale_against(fingerprint); }
+  bool is_stale() const {
+    return progress.has_result() &&
+           (outdated_by != Staleness::Cause::kNone || progress.differs_from(fingerprint));
+  }
   // Whether it has a place in counts, lists and picks.
   bool counts() const { return part != Part::kRemoved && !progress.is_dropped(); }
 };

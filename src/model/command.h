@@ -37,6 +37,22 @@ struct Command {
   bool operator==(const Command&) const = default;
 };
 
+enum class CodeUse {
+  kInPlace,      // Whatever is there when it starts.
+  kUntilEdited,  // In place, or from the launch's copy once that differs.
+  kCopy,
+};
+
+// Which code an attempt is to run.
+struct CodeOrder {
+  std::string copy;  // The file RUN/.muster/copies/ID. Empty if the campaign has no code.
+  std::string home;  // The campaign's folder.
+  CodeUse use = CodeUse::kInPlace;
+  bool has_needs = false;
+
+  std::string run_dir() const { return copy.substr(0, copy.rfind("/.muster/")); }
+};
+
 // The variables that Muster gives to every task.
 inline Variables task_variables(const std::string& dir, TaskId task, uint32_t attempt) {
   return {{"MUSTER_DIR", dir},

@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "base/units.h"
+#include "model/origin.h"
 #include "model/params.h"
 #include "model/resources.h"
 #include "model/usage.h"
@@ -81,6 +82,8 @@ struct Outcome {
   std::optional<Bytes> peak_memory;  // Of all its processes; of a short attempt, of the largest.
   std::string reason;                // For people. Empty after a success.
   Usage usage;
+  uint64_t code = 0;     // As in Origin, where it was not the code that the attempt set out to run.
+  uint64_t written = 0;  // As in Origin.
 };
 
 struct AttemptStarted {
@@ -91,6 +94,7 @@ struct AttemptStarted {
   Allocation allocation;
   std::string host;
   std::string job;  // The cluster's id of it.
+  Origin origin;
 };
 
 struct AttemptEnded {
@@ -139,9 +143,8 @@ struct Progress {
 
   // A follower's task whose checkpoint was outdated before its turn came.
   bool is_dropped() const { return state == State::kStopped && attempts == 0; }
-  bool is_stale_against(uint64_t current) const {
-    return has_succeeded(state) && attempts > 0 && fingerprint != current && fingerprint != 0;
-  }
+  bool has_result() const { return has_succeeded(state) && attempts > 0; }
+  bool differs_from(uint64_t current) const { return fingerprint != current && fingerprint != 0; }
 };
 
 // Whether the reason of a stopped task is that of halving. The store keeps only the reason.

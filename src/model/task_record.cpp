@@ -10,20 +10,31 @@ bool TaskRecord::take(const Event& event, int retries) {
   if (const auto* started = std::get_if<AttemptStarted>(&event.what)) {
     start = *started;
     job = started->job;
+    origin = started->origin;
+    staleness = {};
     outcome.reset();
     metrics.reset();
   } else if (const auto* ended = std::get_if<AttemptEnded>(&event.what)) {
     outcome = ended->outcome;
+    origin.written = outcome->written;
+    if (outcome->code != 0) origin.code = outcome->code;
   } else if (const auto* queued = std::get_if<Queued>(&event.what)) {
     batch = queued->batch;
   }
   if (!is_active(progress.state)) batch.clear();
   if (progress.attempts == 0) {
+    origin = {};
     start.reset();
     outcome.reset();
     metrics.reset();
   }
   return true;
+}
+
+std::string TaskRecord::stale_reason() const {
+  if (!is_stale()) return "";
+  return progress.differs_from(fingerprint) ? "its command, 'env' or an input has changed"
+                                            : staleness.reason;
 }
 
 std::optional<Duration> TaskRecord::duration(Timestamp now) const {

@@ -64,8 +64,11 @@ struct RunRecord {
   std::vector<std::string> own_files;  // Likewise.
   std::string own_files_digest;        // Empty if other files have a say too.
 
+  Timestamp began;
+  std::string home;               // The campaign's folder, relative to the run.
   std::string python;             // The Python environment of the shell.
-  std::vector<std::string> code;  // "DIGEST PATH" of each file of the code.
+  std::vector<std::string> code;  // The lines of a Listing of the code.
+  std::vector<std::string> made;  // Files of the code that appeared while tasks ran.
 };
 
 struct KindRecord {
@@ -105,17 +108,31 @@ struct TaskRecord {
 
   std::optional<Command> command;  // Only where it was asked for.
 
-  std::string code;          // A short label of the code that it ran. Empty if that is unknown.
-  std::string stale_reason;  // Of a stale task, such as "train.py has changed".
+  Origin origin;  // Of the latest attempt.
+  Staleness staleness;
+  std::string code;  // A view's label of the code that it ran. Empty if that is unknown.
 
   bool is_pruned() const { return progress.is_pruned; }
-  bool is_stale() const { return !removed && progress.is_stale_against(fingerprint); }
+  bool is_stale() const {
+    return !removed && progress.has_result() && (staleness || progress.differs_from(fingerprint));
+  }
+  std::string stale_reason() const;  // Empty unless it is stale.
 
   // As apply(), and keeps the reason and the latest attempt in step.
   bool take(const Event& event, int retries);
 
   // How long the latest attempt took, or has taken by `now`.
   std::optional<Duration> duration(Timestamp now) const;
+};
+
+// The user's word that a change does not matter to an attempt's result.
+struct Acceptance {
+  TaskId task = 0;
+  uint32_t serial = 0;
+  Timestamp at;
+  std::string user;
+  std::string change;  // Why it was stale.
+  std::string note;
 };
 
 // Tasks of which nothing tells one from another in a summary.

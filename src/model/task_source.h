@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,17 +19,16 @@ namespace muster {
 struct Launch {
   uint32_t attempt = 1;
   Allocation allocation;
-  // Where a path in the campaign's code is for this task: in the snapshot, if it runs from one.
-  std::function<std::string(const std::string& path)> locate;
   std::function<std::optional<double>(TaskIndex task, std::string_view name)> metric;
   // Whether a checkpoint still holds what its follower saw.
   std::function<bool(const Checkpoint& checkpoint)> is_unchanged;
 };
 
-// Which code a step's tasks run from a copy of.
+// How a step's tasks are kept from edits to the code.
 struct SnapshotRule {
-  StepIndex step = 0;
-  std::vector<std::string> globs;  // None for what git tracks.
+  CodeUse use = CodeUse::kInPlace;
+  // What is copied besides the code. An empty list stands for what git tracks.
+  std::optional<std::vector<std::string>> globs;
 };
 
 // Where a follower looks for one task's checkpoints.
@@ -64,13 +64,20 @@ class TaskSource {
   // uses is missing.
   virtual Command resolve(const Campaign& campaign, const Task& task, const Launch& launch) = 0;
 
+  // For each of the task's gates that a `pick` narrows, the members that are left. Throws as
+  // resolve() does.
+  virtual std::map<GateIndex, std::vector<TaskIndex>> picked_tasks(const Campaign&, const Task&,
+                                                                   const Launch&) {
+    return {};
+  }
+
   // The files that describe the campaign, as absolute paths.
   virtual std::vector<std::string> own_files() const = 0;
 
   // Whether tasks or their fingerprints can change while those files stay as they are.
   virtual bool depends_on_other_files() const { return true; }
 
-  virtual std::vector<SnapshotRule> snapshot_rules() const { return {}; }
+  virtual std::vector<SnapshotRule> snapshot_rules() const { return {}; }  // By step.
 
   // For steps that follow others. Both throw Error. grow() adds the follower's tasks for a
   // checkpoint to the campaign, still without ids and folders, and says which gates they have

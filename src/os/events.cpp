@@ -97,10 +97,16 @@ int FolderWatch::add(const std::string& folder) {
 
 void FolderWatch::remove(int handle) { ::inotify_rm_watch(fd_.get(), handle); }
 
-void FolderWatch::drain() {
+bool FolderWatch::add_for_any_change(const std::string& folder) {
+  constexpr uint32_t kChanges = IN_MODIFY | IN_MOVE | IN_CREATE | IN_DELETE | IN_MOVE_SELF;
+  return ::inotify_add_watch(fd_.get(), folder.c_str(), kChanges) >= 0;
+}
+
+bool FolderWatch::drain() {
   std::array<char, 4096> buffer{};
-  while (::read(fd_.get(), buffer.data(), buffer.size()) > 0) {
-  }
+  bool has_read = false;
+  while (::read(fd_.get(), buffer.data(), buffer.size()) > 0) has_read = true;
+  return has_read;
 }
 
 }  // namespace muster::os

@@ -63,11 +63,12 @@ class FolderWatch {
   // These also tell of new files and folders. add() gives a handle for remove(), or -1.
   int add(const std::string& folder);
   void remove(int handle);
+  bool add_for_any_change(const std::string& folder);  // Gives whether it could.
 
   // False where the kernel has no watch to spare. The caller must then look for itself.
   bool works() const { return static_cast<bool>(fd_); }
   int fd() const { return fd_.get(); }
-  void drain();
+  bool drain();  // Gives whether there was anything.
 
  private:
   Fd fd_;

@@ -8,8 +8,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 
 #include <fmt/core.h>
 
@@ -22,6 +24,7 @@ namespace {
 FileStatus from_stat(const struct stat& status) {
   return {.is_folder = S_ISDIR(status.st_mode),
           .is_regular = S_ISREG(status.st_mode),
+          .is_executable = (status.st_mode & S_IXUSR) != 0,
           .size = status.st_size,
           .modified_ns = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec,
           .inode = status.st_ino};
@@ -118,6 +121,22 @@ std::optional<std::string> read_file(const std::string& path, size_t limit) {
   return bytes;
 }
 
+std::optional<std::string> read_unnoticed(const std::string& path) {
+  const Fd fd = try_open(path, O_RDONLY | O_NONBLOCK | O_NOATIME);
+  const auto status = status_of(fd.get());
+  if (!status) return read_file(path);  // Only the owner may ask for that.
+  return read_at(fd.get(), 0, status->size);
+}
+
+bool was_read_since_written(const std::string& path, uint64_t earlier_inode) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return false;
+  const std::pair read(status.st_atim.tv_sec, status.st_atim.tv_nsec);
+  const std::pair written(status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+  // The two are the same in a new file that nobody has read.
+  return status.st_ino == earlier_inode ? read >= written : read > written;
+}
+
 void write_file(const std::string& path, std::string_view bytes) {
   const Fd fd = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
   if (!write_all(fd.get(), bytes)) throw_errno("write", path);
@@ -137,6 +156,22 @@ void replace_file(const std::string& path, std::string_view bytes) {
 
 void rename_path(const std::string& from, const std::string& to) {
   if (::rename(from.c_str(), to.c_str()) != 0) throw_errno("move", from);
+}
+
+void move_path(const std::string& from, const std::string& to) {
+  if (::rename(from.c_str(), to.c_str()) == 0) return;
+  if (errno != EXDEV) throw_errno("move a file to", to);
+  using enum std::filesystem::copy_options;
+  const std::string draft = fmt::format("{}.{}.tmp", to, ::getpid());
+  std::error_code error;
+  std::filesystem::copy(from, draft, recursive | copy_symlinks, error);
+  if (error) {
+    remove_tree(draft);
+    errno = error.value();
+    throw_errno("move a file to", to);
+  }
+  rename_path(draft, to);
+  remove_tree(from);
 }
 
 bool copy_file(const std::string& from, const std::string& to) {
@@ -169,6 +204,22 @@ void make_folders(const std::string& path) {
 }
 
 void remove_file(const std::string& path) { ::unlink(path.c_str()); }
+
+void remove_tree(const std::string& path) {
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
+}
+
+void set_modified(const std::string& path, int64_t modified_ns) {
+  const timespec time{modified_ns / 1'000'000'000, modified_ns % 1'000'000'000};
+  ::utimensat(AT_FDCWD, path.c_str(), std::array{time, time}.data(), 0);
+}
+
+std::optional<std::string> link_target(const std::string& path) {
+  std::error_code error;
+  std::string target = std::filesystem::read_symlink(path, error);
+  return error ? std::nullopt : std::optional(std::move(target));
+}
 
 std::vector<std::string> list_folder(const std::string& path, size_t limit) {
   return read_folder(path, limit).names;

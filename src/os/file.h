@@ -51,14 +51,22 @@ std::string read_at(int fd, int64_t offset, size_t limit);
 // At most `limit` bytes. Gives nothing, and leaves errno set, if the file cannot be read.
 std::optional<std::string> read_file(const std::string& path, size_t limit = SIZE_MAX);
 
+// Leaves the time of last access as it is, where it may.
+std::optional<std::string> read_unnoticed(const std::string& path);
+// By the time of last access. `earlier_inode` is the one that `path` had before it was written.
+bool was_read_since_written(const std::string& path, uint64_t earlier_inode);
+
 void write_file(const std::string& path, std::string_view bytes);
 // Readers, and a restart after a power cut, see the old file or the new one.
 void replace_file(const std::string& path, std::string_view bytes);
 void rename_path(const std::string& from, const std::string& to);
+void move_path(const std::string& from, const std::string& to);  // Also between file systems.
 // Shares the data where the file system can. Gives false if `from` is gone.
 bool copy_file(const std::string& from, const std::string& to);
 void make_folders(const std::string& path);
 void remove_file(const std::string& path);  // If it can; never throws.
+void remove_tree(const std::string& path);  // Likewise. Removes links, and never follows one.
+void set_modified(const std::string& path, int64_t modified_ns);
 
 // At most `limit` of the names in a folder, in no order. None if it cannot be read.
 std::vector<std::string> list_folder(const std::string& path, size_t limit = SIZE_MAX);
@@ -68,6 +76,7 @@ std::vector<std::string> list_whole_folder(const std::string& path);
 struct FileStatus {
   bool is_folder = false;
   bool is_regular = false;
+  bool is_executable = false;
   int64_t size = 0;
   int64_t modified_ns = 0;
   uint64_t inode = 0;
@@ -81,5 +90,6 @@ std::optional<FileStatus> status_of(int fd);
 bool exists(const std::string& path);
 bool is_folder(const std::string& path);
 bool is_symlink(const std::string& path);
+std::optional<std::string> link_target(const std::string& path);  // Nothing if it is no link.
 
 }  // namespace muster::os

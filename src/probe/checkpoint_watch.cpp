@@ -6,6 +6,7 @@
 #include "os/glob.h"
 #include "os/path.h"
 #include "os/writers.h"
+#include "probe/task_folder.h"
 
 namespace muster {
 namespace {
@@ -27,10 +28,6 @@ bool is_draft(std::string_view path, std::string_view pattern) {
       [&](std::string_view suffix) {
         return path.ends_with(suffix) && !pattern.ends_with(suffix);
       });
-}
-
-bool is_own_log(std::string_view path) {
-  return path.ends_with(".log") && (path.starts_with("stdout.") || path.starts_with("stderr."));
 }
 
 }  // namespace

@@ -15,12 +15,14 @@ constexpr size_t kMostFilesRead = 1000;  // Of one folder.
 uint64_t digest_file(const std::string& path, const os::FileStatus& status, bool may_read) {
   if (!status.is_regular) return 0;
   if (may_read && status.size <= kLargestFileRead) {
-    if (const auto bytes = os::read_file(path)) return digest(*bytes);
+    if (const auto bytes = os::read_unnoticed(path)) return digest(*bytes);
   }
   return Digester().add(status.size).add(status.modified_ns / 1'000'000'000).value();
 }
 
-uint64_t digest_folder(const std::string& folder) {
+}  // namespace
+
+uint64_t FileDigests::digest_folder(const std::string& folder) const {
   std::vector<std::string> files = os::files_under(folder);
   // Running the code that is in a folder does not change that folder.
   std::erase_if(files, [](const std::string& file) {
@@ -30,12 +32,14 @@ uint64_t digest_folder(const std::string& folder) {
   for (const std::string& file : files) {
     const std::string path = os::join_path(folder, file);
     const auto status = os::status_of(path).value_or(os::FileStatus());
-    digester.add(file).add(digest_file(path, status, files.size() <= kMostFilesRead));
+    const bool may_read = files.size() <= kMostFilesRead;
+    const auto pin =
+        may_read && !pinned_.empty() ? pinned_.find(os::normal_path(path)) : pinned_.end();
+    digester.add(file).add(pin != pinned_.end() ? pin->second
+                                                : digest_file(path, status, may_read));
   }
   return digester.value();
 }
-
-}  // namespace
 
 std::optional<uint64_t> FileDigests::remembered(const std::string& path) {
   const auto found = entries_.find(path);
@@ -43,6 +47,10 @@ std::optional<uint64_t> FileDigests::remembered(const std::string& path) {
 }
 
 std::optional<uint64_t> FileDigests::current(const std::string& path) {
+  if (const auto pin = pinned_.empty() ? pinned_.end() : pinned_.find(os::normal_path(path));
+      pin != pinned_.end()) {
+    return pin->second;
+  }
   Entry& entry = entries_[path];
   const auto status = os::status_of(path);
   const Instant began = os::now();

@@ -23,7 +23,16 @@ class FileDigests {
   // Looks again, though at a large folder only now and then.
   std::optional<uint64_t> current(const std::string& path);
 
+  // Spares the reading of a file while it has this status.
+  void know(const std::string& path, const os::FileStatus& status, uint64_t digest) {
+    entries_[path] = {status, digest};
+  }
+  // This is the file's digest from now on, also as part of a folder, whatever becomes of it.
+  void pin(const std::string& path, uint64_t digest) { pinned_[path] = digest; }
+
  private:
+  uint64_t digest_folder(const std::string& folder) const;
+
   struct Entry {
     std::optional<os::FileStatus> status;
     std::optional<uint64_t> digest;
@@ -31,6 +40,7 @@ class FileDigests {
   };
 
   std::unordered_map<std::string, Entry> entries_;
+  std::unordered_map<std::string, uint64_t> pinned_;
 };
 
 }  // namespace muster

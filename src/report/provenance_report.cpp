@@ -34,6 +34,20 @@ void write_attempt(const RunHistory& history, const Attempt& attempt, JsonWriter
   text("job", attempt.start.job);
   text("command", attempt.command);
   text("cwd", attempt.cwd);
+  text("code", attempt.code);
+  json.key("files").begin_object();
+  for (const auto& [path, digest] : attempt.start.origin.inputs())
+    json.key(path).string(fmt::format("{:016x}", digest));
+  json.end_object().key("accepted").begin_array();
+  for (const Acceptance& acceptance : attempt.acceptances) {
+    json.begin_object();
+    text("at", iso_text(acceptance.at));
+    text("user", acceptance.user);
+    text("change", acceptance.change);
+    text("note", acceptance.note);
+    json.end_object();
+  }
+  json.end_array();
 
   const Facts facts = history.facts_of(attempt);
   for (const char* name :
@@ -59,6 +73,7 @@ FactValues facts_behind(const RunHistory& history) {
   FactValues all;
   for (const Attempt& attempt : history.attempts()) {
     if (!attempt.is_latest) continue;
+    if (!attempt.code.empty()) all["code"].insert(attempt.code);
     for (const auto& [name, value] : history.facts_of(attempt).values) {
       // These say which card or port a task happened to get, or name the run.
       if (name == "launch" || name == "env.CUDA_VISIBLE_DEVICES") continue;

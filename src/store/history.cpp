@@ -127,8 +127,8 @@ void HistoryWriter::add(const char* sql, const std::vector<sqlite::Tagged>& valu
 }
 
 void HistoryWriter::add_all_of(sqlite::Database& database) {
-  for (const char* table :
-       {"run", "kinds", "tasks", "checkpoints", "commands", "earlier_commands", "attempts"}) {
+  for (const char* table : {"run", "kinds", "tasks", "checkpoints", "commands", "earlier_commands",
+                            "attempts", "origins", "stale", "accepted"}) {
     const char* insert = nullptr;
     for (auto row = database.query(database.keep(fmt::format("SELECT * FROM {}", table)));
          row.next();) {

@@ -55,11 +55,16 @@ void RunFolder::create() const {
   if (!exists()) os::replace_file(inner("format"), fmt::format("{}\n", kFormat));
 }
 
-void RunFolder::check_format() const {
+// Format 2 has only added to format 1, so an upgrade just keeps earlier releases out.
+void RunFolder::upgrade() const {
+  if (check_format() != kFormat) os::replace_file(inner("format"), fmt::format("{}\n", kFormat));
+}
+
+int RunFolder::check_format() const {
   const auto text = os::read_file(inner("format"), 64);
   if (!text) os::throw_errno("read", inner("format"));
   const auto format = parse_integer(trim(*text));
-  if (format == kFormat) return;
+  if (format >= 1 && format <= kFormat) return static_cast<int>(*format);
   if (format > kFormat) {
     throw FatalError(fmt::format("the run in {} has format {}, and this Muster knows format {}",
                                  shown(), *format, kFormat),

@@ -9,7 +9,7 @@ namespace muster {
 
 class RunFolder {
  public:
-  static constexpr int kFormat = 1;
+  static constexpr int kFormat = 2;
 
   explicit RunFolder(const std::string& path);
 
@@ -20,7 +20,8 @@ class RunFolder {
 
   // Makes what is missing. Throws FatalError, also for a run that a later release wrote.
   void create() const;
-  void check_format() const;
+  int check_format() const;  // Gives it. Each earlier one can be read as it is.
+  void upgrade() const;      // For the holder of the lock, before it writes anything.
 
   // For finding the latest of several runs.
   void note_launch() const;
@@ -35,7 +36,7 @@ class RunFolder {
   std::string supervisors() const { return inner("supervisors"); }
 
   std::string requests() const { return inner("requests"); }
-  std::string code() const { return inner("code"); }
+  std::string copies() const { return inner("copies"); }
   std::string runner_log() const { return inner("runner.log"); }
 
   // Where a task's folder goes when the task is redone, after its attempt number `serial`.

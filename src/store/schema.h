@@ -112,4 +112,37 @@ CREATE TABLE IF NOT EXISTS journals (
 ) WITHOUT ROWID;
 )sql";
 
+// The tables that format 2 has added. A reader of format 1 makes them as empty, temporary ones.
+inline constexpr const char* kLineageSchema = R"sql(
+CREATE TABLE IF NOT EXISTS origins (
+  task INTEGER NOT NULL,
+  serial INTEGER NOT NULL,
+  code INTEGER NOT NULL,
+  needs INTEGER NOT NULL,
+  results INTEGER NOT NULL,
+  stop_rule INTEGER NOT NULL,
+  files TEXT NOT NULL,
+  written INTEGER NOT NULL,
+  mixed INTEGER NOT NULL,
+  PRIMARY KEY (task, serial)
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS stale (
+  task INTEGER PRIMARY KEY,
+  serial INTEGER NOT NULL,
+  cause INTEGER NOT NULL,
+  why TEXT NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS accepted (
+  task INTEGER NOT NULL,
+  serial INTEGER NOT NULL,
+  at INTEGER NOT NULL,
+  user TEXT NOT NULL,
+  change TEXT NOT NULL,
+  note TEXT NOT NULL,
+  PRIMARY KEY (task, serial, at)
+) WITHOUT ROWID;
+)sql";
+
 }  // namespace muster

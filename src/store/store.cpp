@@ -75,7 +75,9 @@ Store::Store(const RunFolder& folder, const RunLock& lock)
 
 HistoryWriter Store::catch_up() {
   database().run_script("PRAGMA synchronous = FULL");
+  folder_.upgrade();
   changing().run_script(kSchema);
+  changing().run_script(kLineageSchema);
   const int64_t held = commits();
   const HistoryExtent whole = replay_history(folder_, held, database());
   was_rebuilt_ = held == 0 && whole.commits > 0;
@@ -103,6 +105,9 @@ void Store::save_run(const RunRecord& run) {
   save("place", run.place);
   save("own_files", encode(run.own_files));
   save("own_files_digest", run.own_files_digest);
+  save("began", std::to_string(run.began.time_since_epoch().count()));
+  save("home", run.home);
+  save("made", encode(run.made));
   save("python", run.python);
   save("code", encode(run.code));
 }
@@ -189,6 +194,12 @@ void Store::save_event(const Event& event, const Progress& progress, const std::
         outcome.at.time_since_epoch().count(), name_of(outcome.ending), outcome.exit_code,
         outcome.signal, count_in(outcome.cpu_time), count_in(outcome.peak_memory),
         encode(outcome.usage), outcome.reason, event.task, end->serial);
+    if (outcome.code != 0 || outcome.written != 0) {
+      change(
+          "UPDATE origins SET code = iif(?1, ?1, code), written = ?2 WHERE task = ?3 AND serial = "
+          "?4",
+          outcome.code, outcome.written, event.task, end->serial);
+    }
   }
 }
 
@@ -199,6 +210,27 @@ void Store::save_start(TaskId task, const AttemptStarted& start) {
       "VALUES (?, ?, ?, ?, ?, ?, ?)",
       task, start.serial, start.supervisor, start.host, start.job, encode(start.allocation),
       start.at.time_since_epoch().count());
+  if (start.origin != Origin()) save_origin(task, start.serial, start.origin);
+}
+
+void Store::save_origin(TaskId task, uint32_t serial, const Origin& origin) {
+  change("INSERT OR REPLACE INTO origins VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", task, serial,
+         origin.code, origin.needs, origin.results, origin.stop_rule, origin.files, origin.written,
+         origin.is_mixed);
+}
+
+void Store::save_staleness(TaskId task, uint32_t serial, const Staleness& staleness) {
+  if (!staleness) return change("DELETE FROM stale WHERE task = ?", task);
+  change("INSERT OR REPLACE INTO stale VALUES (?, ?, ?, ?)", task, serial,
+         static_cast<int>(staleness.cause), staleness.reason);
+}
+
+void Store::save_acceptance(const Acceptance& acceptance, uint64_t fingerprint) {
+  change("INSERT OR REPLACE INTO accepted VALUES (?, ?, ?, ?, ?, ?)", acceptance.task,
+         acceptance.serial, acceptance.at.time_since_epoch().count(), acceptance.user,
+         acceptance.change, acceptance.note);
+  change("UPDATE tasks SET fingerprint = ?1, ran_fingerprint = ?1 WHERE id = ?2", fingerprint,
+         acceptance.task);
 }
 
 void Store::save_job(TaskId task, const std::string& job, const std::string& reason) {

@@ -40,6 +40,10 @@ class Store : public StoreReader {
   void save_event(const Event& event, const Progress& progress, const std::string& reason,
                   std::optional<Duration> duration);
   void save_start(TaskId task, const AttemptStarted& start);  // Also corrects one.
+  void save_origin(TaskId task, uint32_t serial, const Origin& origin);
+  void save_staleness(TaskId task, uint32_t serial, const Staleness& staleness);  // Or its absence.
+  // Makes `fingerprint` the one that the task has run, and would run.
+  void save_acceptance(const Acceptance& acceptance, uint64_t fingerprint);
   void save_job(TaskId task, const std::string& job, const std::string& reason);
   void save_metrics(TaskId task, uint32_t serial, const MetricValues& metrics);
 

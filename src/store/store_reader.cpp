@@ -14,10 +14,20 @@ namespace {
 
 using sqlite::Database;
 
-#define MUSTER_SELECT_TASKS                                                                        \
-  "SELECT id, step, packed_params, first_key, folder, kind, fingerprint, removed, state, "         \
-  "reason, redo, losses, failures, attempts, serial, ran_fingerprint, overflows, batch, job FROM " \
-  "tasks "
+#define MUSTER_ORIGIN_COLUMNS "code, needs, results, stop_rule, files, written, mixed"
+
+#define MUSTER_SELECT_TASKS                                                                     \
+  "SELECT id, step, packed_params, first_key, folder, kind, fingerprint, removed, state, "      \
+  "reason, redo, losses, failures, attempts, tasks.serial, ran_fingerprint, overflows, batch, " \
+  "job, " MUSTER_ORIGIN_COLUMNS                                                                 \
+  ", cause, why FROM tasks "                                                                    \
+  "LEFT JOIN origins ON origins.task = id AND origins.serial = tasks.serial AND attempts > 0 "  \
+  "LEFT JOIN stale ON stale.task = id AND stale.serial = tasks.serial "
+
+Origin read_origin(sqlite::Query& row) {
+  const auto digest = [&] { return static_cast<uint64_t>(row.integer()); };
+  return {digest(), digest(), digest(), digest(), row.text(), digest(), row.integer() != 0};
+}
 
 TaskRecord read_task(sqlite::Query& row) {
   TaskRecord task;
@@ -41,6 +51,8 @@ TaskRecord read_task(sqlite::Query& row) {
   task.progress.overflows = static_cast<uint8_t>(row.integer());
   task.batch = row.text();
   task.job = row.text();
+  task.origin = read_origin(row);
+  task.staleness = {static_cast<Staleness::Cause>(row.integer()), row.text()};
   return task;
 }
 
@@ -82,6 +94,7 @@ std::optional<Command> read_command(sqlite::Query& row) {
 Database rebuilt_database(const RunFolder& folder) {
   Database database(":memory:", Database::Access::kWrite);
   database.run_script(kSchema);
+  database.run_script(kLineageSchema);
   const HistoryExtent replayed = replay_history(folder, 0, database);
   database.run("INSERT OR REPLACE INTO run VALUES ('commits', ?)", replayed.commits);
   return database;
@@ -89,9 +102,14 @@ Database rebuilt_database(const RunFolder& folder) {
 
 // Begins the transaction that all later reads share.
 Database pinned(const RunFolder& folder, Database database) {
-  database.run_script("BEGIN");
-  if (database.query("SELECT 1 FROM sqlite_master WHERE name = 'journals'").next()) return database;
-  return rebuilt_database(folder);
+  database.run_script("PRAGMA temp_store = MEMORY; BEGIN");
+  const auto has_table = [&](std::string_view name) {
+    return database.query("SELECT 1 FROM sqlite_master WHERE name = ?", name).next();
+  };
+  if (!has_table("journals")) return rebuilt_database(folder);
+  if (!has_table("origins"))
+    database.run_script(replace_all(kLineageSchema, "CREATE TABLE", "CREATE TEMP TABLE").c_str());
+  return database;
 }
 
 Database open_database(const RunFolder& folder) {
@@ -146,8 +164,11 @@ RunRecord StoreReader::run() {
           .place = values["place"],
           .own_files = columns::decode_texts(values["own_files"]),
           .own_files_digest = values["own_files_digest"],
+          .began = Timestamp(Duration(parse_integer(values["began"]).value_or(0))),
+          .home = values["home"],
           .python = values["python"],
-          .code = columns::decode_texts(values["code"])};
+          .code = columns::decode_texts(values["code"]),
+          .made = columns::decode_texts(values["made"])};
 }
 
 KindRecords StoreReader::kinds() {
@@ -216,7 +237,7 @@ std::vector<TaskTally> StoreReader::tally_tasks(const std::function<bool(TaskId)
   // The last column is the duration of a plain success, -1 for an untouched task, and else null.
   auto row = database_.query(
       "SELECT id, kind, reason, CASE WHEN removed THEN NULL "
-      "WHEN state = 'done' AND fingerprint = ran_fingerprint THEN max(duration, 0) "
+      "WHEN state = 'done' AND fingerprint = ran_fingerprint AND reason = '' THEN max(duration, 0) "
       "WHEN state = 'pending' AND attempts = 0 THEN -1 END FROM tasks ORDER BY id");
   for (int64_t seen = 0; row.next();) {
     const auto id = static_cast<TaskId>(row.integer());
@@ -271,7 +292,53 @@ std::vector<StoreReader::StoredAttempt> StoreReader::attempts_up_to(TaskId id,
                              " FROM attempts WHERE task = ? AND serial <= ? ORDER BY serial",
                              id, last_serial);
   while (row.next()) attempts.push_back(read_attempt(row));
+  for (StoredAttempt& attempt : attempts) {
+    auto origin = database_.query("SELECT " MUSTER_ORIGIN_COLUMNS
+                                  " FROM origins WHERE task = ? AND serial = ?",
+                                  id, attempt.start.serial);
+    if (origin.next()) attempt.start.origin = read_origin(origin);
+  }
   return attempts;
+}
+
+bool StoreReader::may_have_stale_tasks(const std::function<bool(const Origin&)>& is_stale) {
+  if (database_
+          .query("SELECT 1 FROM stale JOIN tasks ON task = id AND stale.serial = tasks.serial "
+                 "WHERE NOT removed")
+          .next()) {
+    return true;
+  }
+  auto row = database_.query(
+      "SELECT DISTINCT 0, 0, 0, 0, files, written, mixed FROM origins CROSS JOIN tasks "
+      "ON task = id AND origins.serial = tasks.serial WHERE (files != '' OR mixed) AND NOT "
+      "removed");
+  while (row.next()) {
+    if (is_stale(read_origin(row))) return true;
+  }
+  return false;
+}
+
+std::vector<uint64_t> StoreReader::code_versions() {
+  std::vector<uint64_t> versions;
+  auto row = database_.query("SELECT DISTINCT code FROM origins WHERE code != 0");
+  while (row.next()) versions.push_back(row.integer());
+  return versions;
+}
+
+std::vector<Acceptance> StoreReader::acceptances() {
+  std::vector<Acceptance> all;
+  auto row =
+      database_.query("SELECT task, serial, at, user, change, note FROM accepted ORDER BY at");
+  while (row.next()) {
+    all.push_back({static_cast<TaskId>(row.integer()), static_cast<uint32_t>(row.integer()),
+                   Timestamp(Duration(row.integer())), row.text(), row.text(), row.text()});
+  }
+  return all;
+}
+
+Timestamp StoreReader::last_end() {
+  auto row = database_.query("SELECT max(ended) FROM attempts");
+  return Timestamp(Duration(row.next() ? row.integer() : 0));
 }
 
 std::optional<Command> StoreReader::earlier_command(TaskId id, uint32_t serial) {
@@ -318,6 +385,7 @@ void StoreReader::add_attempt(TaskRecord& task) {
 
   auto [start, outcome] = read_attempt(row);
   start.fingerprint = task.progress.fingerprint;
+  start.origin = task.origin;
   if (task.progress.state != State::kQueued) task.job = start.job;
   task.start = std::move(start);
   task.outcome = std::move(outcome);

@@ -46,6 +46,12 @@ class StoreReader {
   // That of the attempt, if a later one has taken its place as the task's command.
   std::optional<Command> earlier_command(TaskId id, uint32_t serial);
 
+  // Whether a task was found stale, or has an origin for which `is_stale` holds.
+  bool may_have_stale_tasks(const std::function<bool(const Origin&)>& is_stale);
+  std::vector<uint64_t> code_versions();  // That any attempt has run.
+  std::vector<Acceptance> acceptances();  // Oldest first.
+  Timestamp last_end();                   // Of any attempt.
+
   // For each task whose latest attempt has ended: by which specs its metrics were read, if at all.
   void for_each_metrics_digest(const std::function<void(TaskId, std::optional<uint64_t>)>& visit);
   std::map<std::string, Duration> mean_success_times();  // By step.

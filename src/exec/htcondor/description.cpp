@@ -27,9 +27,7 @@ std::string job_file(const Submission& submission, std::string_view job, std::st
 std::vector<std::string> luggage_of(const Ticket& ticket, const Submission& submission) {
   const Order& order = ticket.order();
   std::vector<std::string> paths = order.command.inputs;
-  const std::string& cwd = order.command.cwd;
-  if (os::path_inside(cwd, submission.run_dir + "/.muster/code"))
-    paths.push_back(cwd);  // A snapshot.
+  if (!order.code.copy.empty()) paths.push_back(order.code.copy);
   for (const NeededTask& need : ticket.needs) {
     if (!need.submission.empty())
       paths.push_back(fmt::format("{}/{}/{}.journal", jobs_folder(submission.run_dir),

@@ -59,7 +59,6 @@ class CommandMaker {
       command.rule =
           step_.pick->find("metric")->source() + " " + step_.pick->find("goal")->source();
     }
-    if (launch_ != nullptr) command.cwd = launch_->locate(command.cwd);
     return command;
   }
 

@@ -9,6 +9,7 @@
 #include "formats/native/bindings.h"
 #include "formats/native/text.h"
 #include "model/campaign.h"
+#include "model/command.h"
 
 namespace muster::native {
 
@@ -107,6 +108,7 @@ struct StepSpec {
   std::vector<Text> mounts;
   std::vector<std::pair<std::string, Text>> slurm, htcondor;
   std::optional<std::vector<Text>> snapshot;  // Globs; none for what git tracks.
+  CodeUse code_use = CodeUse::kUntilEdited;
 
   // How they are run.
   std::map<std::string, Text, std::less<>> kind_settings;

@@ -125,6 +125,7 @@ void read_snapshot(const Setting& setting) {
     throw Mistake(setting.value.span, "'snapshot' lists nothing",
                   "write true for what git tracks, false for no snapshot, or some globs");
   }
+  setting.step.code_use = on == false ? CodeUse::kInPlace : CodeUse::kCopy;
   if (on == false) {
     setting.step.snapshot.reset();
   } else {

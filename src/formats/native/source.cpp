@@ -9,6 +9,7 @@
 #include "formats/native/check_references.h"
 #include "formats/native/checkpoint_place.h"
 #include "formats/native/commands.h"
+#include "formats/native/needed_tasks.h"
 #include "formats/native/ordering.h"
 #include "formats/native/read_description.h"
 #include "os/file.h"
@@ -68,6 +69,19 @@ class NativeSource : public TaskSource {
     return make_command(context(campaign), task, &launch);
   }
 
+  std::map<GateIndex, std::vector<TaskIndex>> picked_tasks(const Campaign& campaign,
+                                                           const Task& task,
+                                                           const Launch& launch) override {
+    const StepOutline& step = outline_.steps[campaign.kind_of(task).step];
+    if (!step.pick) return {};
+    const auto lists = open_ended_tasks(campaign, outline_, task, launch);
+    std::map<GateIndex, std::vector<TaskIndex>> picked;
+    for (size_t link = 0; link < lists.size(); ++link) {
+      if (step.links[link].narrowed) picked[task.gates[link]] = lists[link];
+    }
+    return picked;
+  }
+
   CheckpointPlace checkpoint_place(const Campaign& campaign, StepIndex follower,
                                    TaskIndex writer) override {
     return make_checkpoint_place(context(campaign), follower, writer);
@@ -79,12 +93,12 @@ class NativeSource : public TaskSource {
 
   std::vector<SnapshotRule> snapshot_rules() const override {
     std::vector<SnapshotRule> rules;
-    for (StepIndex step = 0; step < description_.steps.size(); ++step) {
-      const auto& globs = description_.steps[step].snapshot;
-      if (!globs) continue;
-      SnapshotRule& rule = rules.emplace_back(SnapshotRule{step});
-      for (const Text& glob : *globs)
-        rule.globs.push_back(glob.render(expander_->expansion().constants));
+    for (const StepSpec& step : description_.steps) {
+      SnapshotRule& rule = rules.emplace_back(SnapshotRule{step.code_use});
+      if (!step.snapshot) continue;
+      auto& globs = rule.globs.emplace();
+      for (const Text& glob : *step.snapshot)
+        globs.push_back(glob.render(expander_->expansion().constants));
     }
     return rules;
   }

@@ -67,9 +67,7 @@ std::optional<Value> TaskScope::find_built_in(std::string_view name) const {
     guessed_ |= launch_ == nullptr;
     return Value::integer(launch_ != nullptr ? launch_->allocation.first_port : 1);
   }
-  if (name == "muster.campaign_dir") {
-    return Value::string(launch_ != nullptr ? launch_->locate(campaign.home) : campaign.home);
-  }
+  if (name == "muster.campaign_dir") return Value::string(campaign.home);
   if (name == "muster.run_dir") return Value::string(campaign.run_dir);
   if (name == "muster.name") return Value::string(campaign.name);
   if (name == "muster.task") return Value::integer(task_.id);

@@ -21,6 +21,9 @@ struct Attempt {
   int number = 0;          // In the task's present folder, from 1. Zero for one before a redo.
   bool is_latest = false;  // The one that the task's results are of.
 
+  std::string code;  // The label of the code that it ran. Empty if that is not known.
+  std::vector<Acceptance> acceptances;
+
   // Without secrets. Empty where the run no longer has them.
   std::string command;
   std::string cwd;

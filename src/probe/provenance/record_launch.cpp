@@ -66,13 +66,6 @@ std::string keep(const std::string& run_dir, std::string_view name, const std::s
   return file;
 }
 
-bool lies_in_repository(std::string folder) {
-  for (; !os::exists(folder + "/.git"); folder = os::parent_of(folder)) {
-    if (folder == os::parent_of(folder)) return false;
-  }
-  return true;
-}
-
 std::string untracked_files(const std::string& root, const std::string& run_dir) {
   const std::string listing = git_output(root, {"ls-files", "-z", "--others", "--exclude-standard",
                                                 "--directory", "--no-empty-directory"});
@@ -90,8 +83,7 @@ std::string untracked_files(const std::string& root, const std::string& run_dir)
 }
 
 void add_repository(Facts& facts, const std::string& run_dir, const std::string& home) {
-  if (!lies_in_repository(home)) return;
-  const std::string root(trim(git_output(home, {"rev-parse", "--show-toplevel"})));
+  const std::string root = repository_of(home);
   if (root.empty()) return;
   facts.add("git_commit", git_output(root, {"rev-parse", "--verify", "--quiet", "HEAD"}));
   facts.add("git_branch", git_output(root, {"symbolic-ref", "--short", "--quiet", "HEAD"}));

@@ -69,6 +69,13 @@ std::string git_output(const std::string& folder, std::vector<std::string> words
   return os::output_of(words).value_or("");
 }
 
+std::string repository_of(const std::string& folder) {
+  for (std::string above = folder; !os::exists(above + "/.git"); above = os::parent_of(above)) {
+    if (above == os::parent_of(above)) return "";
+  }
+  return std::string(trim(git_output(folder, {"rev-parse", "--show-toplevel"})));
+}
+
 std::string uncommitted_patch(const std::string& root, size_t room) {
   std::string kept;
   std::string left_out;

@@ -1,10 +1,12 @@
-// What git says about the folder of a campaign. Private to this module.
+// What git says about the folder of a campaign.
 #pragma once
 
 #include <string>
 #include <vector>
 
 namespace muster {
+
+std::string repository_of(const std::string& folder);  // Its top folder. Empty if there is none.
 
 // Empty if git fails, or is not there.
 std::string git_output(const std::string& folder, std::vector<std::string> words);

@@ -1,0 +1,19 @@
+// Takes stale tasks as current, on the user's word that what has changed does not matter.
+#pragma once
+
+#include <string>
+
+#include "engine/open_run.h"
+#include "engine/run_view.h"
+
+namespace muster {
+
+// `view` must have been opened after `run`. A task that is stale only because one that it needs is
+// follows that one. Gives how many were accepted.
+int64_t accept_tasks(OpenRun& run, RunView& view, const Selection& selection,
+                     const std::string& note);
+
+// Stores the view's verdicts.
+void save_verdicts(OpenRun& run, RunView& view);
+
+}  // namespace muster

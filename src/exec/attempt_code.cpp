@@ -1,0 +1,112 @@
+#include "exec/attempt_code.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/digest.h"
+#include "base/errors.h"
+#include "os/path.h"
+#include "probe/code/scan.h"
+#include "probe/code/versions.h"
+
+namespace muster {
+namespace {
+
+constexpr Duration kExchangeInterval = std::chrono::milliseconds(100);
+constexpr int kRestPerExchange = 50;
+
+}  // namespace
+
+void AttemptCode::begin(Order& order) {
+  named_files_.clear();
+  for (const auto& [name, digest] : decode_listing(order.start.origin.files)) {
+    const std::string path = os::join_path(order.code.home, name);
+    named_files_.emplace_back(path, os::status_of(path));
+  }
+  if (std::exchange(copy_path_, order.code.copy) != order.code.copy) watch_.reset();
+  if (copy_path_.empty()) return;
+  if (!watch_) watch_.emplace(CodeCopy::load(copy_path_, order.code.home));
+  if (order.start.serial > 1) deliver_workspace(Workspace::folder_for(order));  // A lost attempt's.
+
+  edits_at_start_ = watch_->edits();
+  const CodeCopy& copy = watch_->copy();
+  const auto is_held = [&](const auto& edit) {
+    return copy.files.at(edit.first).is_held_for(order.code);
+  };
+  if (order.code.use != CodeUse::kCopy && std::ranges::none_of(edits_at_start_, is_held)) return;
+  workspace_.emplace(copy, order).redirect(order.command);
+  next_work_ = os::now() + kExchangeInterval;
+}
+
+void AttemptCode::work_if_due() {
+  const Instant began = os::now();
+  if (!workspace_ || began < next_work_) return;
+  workspace_->exchange_news();
+  next_work_ = began + std::max(kExchangeInterval, kRestPerExchange * (os::now() - began));
+}
+
+void AttemptCode::finish(const Order& order, Outcome& outcome) {
+  try {
+    const Edits reached = edits_that_reached(order);
+    if (workspace_) {
+      workspace_->exchange_news();
+      for (const std::string& note : deliver_workspace(Workspace::folder_for(order))) {
+        os::write_all(os::try_open(order.dir + "/stderr.log", O_WRONLY | O_APPEND).get(),
+                      fmt::format("muster: {}\n", note));
+        if (outcome.reason.empty()) outcome.reason = note;
+      }
+    }
+    if (watch_ && !reached.empty())
+      outcome.code = CodeVersions(order.code.run_dir()).save(watch_->listing_with(reached));
+  } catch (const Error& error) {
+    const bool is_full = dynamic_cast<const DiskFullError*>(&error) != nullptr;
+    outcome.ending = is_full ? Ending::kDiskFull : Ending::kGivenUp;
+    outcome.reason = error.what();
+  }
+  outcome.written = written_files();
+  workspace_.reset();
+  next_work_.reset();
+}
+
+Edits AttemptCode::edits_that_reached(const Order& order) {
+  if (!watch_) return {};
+  const CodeCopy& copy = watch_->copy();
+  Edits reached = edits_at_start_;
+  Edits at_end = watch_->edits();
+  for (const auto& [path, digest] : reached) at_end.try_emplace(path, copy.files.at(path).digest);
+  // A file that was edited and then read while the task ran may have reached it in either form.
+  for (const auto& [path, digest] : at_end) {
+    const auto earlier = edits_at_start_.find(path);
+    const auto before =
+        earlier != edits_at_start_.end() ? earlier->second : copy.files.at(path).digest;
+    if (digest != before && os::was_read_since_written(path, copy.files.at(path).status.inode))
+      reached[path] = Digester().add(before.value_or(0)).add(digest.value_or(0)).value();
+  }
+  // A workspace does not reach a task that works in its own folder and climbs out of that.
+  const auto climbs = [](const std::string& word) { return word.find("../") != std::string::npos; };
+  const bool escapes = os::path_inside(order.command.cwd, order.dir) &&
+                       std::ranges::any_of(order.command.argv, climbs);
+  if (workspace_ && !escapes) {
+    std::erase_if(reached, [&](const auto& edit) {
+      return copy.files.at(edit.first).is_held_for(order.code);
+    });
+  }
+  return reached;
+}
+
+// Code that changes during an attempt has been edited. Any other file is taken for its output.
+uint64_t AttemptCode::written_files() const {
+  uint64_t bits = 0;
+  for (size_t i = 0; i < named_files_.size(); ++i) {
+    const auto& [path, status] = named_files_[i];
+    if (os::status_of(path) == status) continue;
+    const bool is_code = watch_ && watch_->copy().files.contains(os::normal_path(path));
+    if (!is_code && sort_of(path) != FileSort::kSource) bits |= uint64_t{1} << i;
+  }
+  return bits;
+}
+
+}  // namespace muster

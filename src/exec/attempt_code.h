@@ -1,0 +1,40 @@
+// Gives a supervisor's attempts the code of their launch, and finds out which code they really ran.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "exec/order.h"
+#include "exec/workspace.h"
+#include "probe/code/edit_watch.h"
+
+namespace muster {
+
+class AttemptCode {
+ public:
+  // Moves the attempt into a workspace if it needs one. Throws FatalError.
+  void begin(Order& order);
+
+  std::optional<Instant> next_work() const { return next_work_; }
+  void work_if_due();
+
+  // Delivers the workspace, and adds to `outcome` what has become known of the attempt's origin.
+  void finish(const Order& order, Outcome& outcome);
+
+ private:
+  using NamedFile = std::pair<std::string, std::optional<os::FileStatus>>;
+
+  uint64_t written_files() const;
+  Edits edits_that_reached(const Order& order);
+
+  std::string copy_path_;
+  std::optional<EditWatch> watch_;
+
+  // Of the running attempt.
+  Edits edits_at_start_;
+  std::vector<NamedFile> named_files_;
+  std::optional<Workspace> workspace_;
+  std::optional<Instant> next_work_;
+};
+
+}  // namespace muster

@@ -1,0 +1,111 @@
+#include "probe/code/named_paths.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "base/strings.h"
+#include "os/path.h"
+
+namespace muster {
+namespace {
+
+constexpr std::string_view kBlanks = " \t\r\n";
+constexpr std::string_view kOperators = ";|&()<>`";
+constexpr int kDeepestShell = 3;
+
+// Without quotes and comments. Each character of an operator is a word of its own.
+std::vector<std::string> shell_words(std::string_view script) {
+  std::vector<std::string> words = {""};
+  const auto end_word = [&] {
+    if (!words.back().empty()) words.emplace_back();
+  };
+  char quote = 0;
+  for (size_t at = 0; at < script.size(); ++at) {
+    const char c = script[at];
+    if (c == '\\' && quote != '\'' && at + 1 < script.size()) {
+      if (script[++at] != '\n') words.back() += script[at];
+    } else if (quote != 0 ? c == quote : is_one_of(c, "'\"")) {
+      quote = quote != 0 ? '\0' : c;
+    } else if (quote == 0 && c == '#' && words.back().empty()) {
+      at = std::min(script.find('\n', at), script.size());
+    } else if (quote == 0 && (is_one_of(c, kBlanks) || is_one_of(c, kOperators))) {
+      end_word();
+      if (is_one_of(c, kOperators)) words.insert(words.end() - 1, std::string(1, c));
+    } else {
+      words.back() += c;
+    }
+  }
+  return words;
+}
+
+bool names_an_output(std::string_view option) {
+  static const std::set<std::string_view> words = {"o",   "out",  "output", "outfile",
+                                                   "log", "save", "dest",   "dump"};
+  const std::string name = replace_all(std::string(option), "-", "_");
+  return std::ranges::any_of(split(name, '_'), [](auto word) { return words.contains(word); });
+}
+
+class PathFinder {
+ public:
+  explicit PathFinder(const std::string& cwd) : folders_{cwd} {}
+
+  void read(const std::vector<std::string>& words, int depth) {
+    std::string_view before;
+    for (const std::string& word : words) {
+      read_word(word, before);
+      if (depth < kDeepestShell && word.find_first_of(" \n;|>") != kNowhere && word.size() > 1)
+        read(shell_words(word), depth + 1);
+      if (before != "tee" || !word.starts_with('-')) before = word;
+    }
+  }
+
+  void read_word(std::string_view word, std::string_view before) {
+    if (word.empty() || word.find('\n') != kNowhere) return;
+    if (before == "cd") folders_.insert(add(word, "").front());
+    if (before == "-m") {
+      const std::string module = replace_all(std::string(word), ".", "/");
+      add(module + ".py", "");
+      add(module + "/__main__.py", "");
+    }
+    if (!word.starts_with('-')) add(word, before);
+    if (const size_t equals = word.find('='); equals != kNowhere) {
+      const std::string option = "--" + std::string(word.substr(0, equals));
+      for (const std::string_view item : split(word.substr(equals + 1), ':')) add(item, option);
+    }
+  }
+
+  NamedPaths take() { return std::move(found_); }
+
+ private:
+  std::vector<std::string> add(std::string_view word, std::string_view before) {
+    const std::string tilde =
+        replace_all(replace_all(std::string(word), "${HOME}", "~"), "$HOME", "~");
+    const std::string expanded = os::expand_home(tilde);
+    const bool is_redirected = before == ">" || before == "tee";
+    std::vector<std::string> paths;
+    for (const std::string& folder : folders_) {
+      const std::string& path =
+          paths.emplace_back(os::normal_path(os::join_path(folder, expanded)));
+      found_.all.insert(path);
+      if (expanded != tilde) found_.in_home.insert(path);
+      if (is_redirected) found_.redirected.insert(path);
+      if (is_redirected || (before.starts_with('-') && names_an_output(before)))
+        found_.likely_outputs.insert(path);
+    }
+    return paths;
+  }
+
+  std::set<std::string> folders_;  // Which "cd" is in force is not known, so all of them count.
+  NamedPaths found_;
+};
+
+}  // namespace
+
+NamedPaths paths_named_by(const Command& command) {
+  PathFinder finder(command.cwd);
+  finder.read(command.argv, 0);
+  for (const auto& [name, value] : command.env) finder.read_word(name + "=" + value, "");
+  return finder.take();
+}
+
+}  // namespace muster

@@ -1,0 +1,31 @@
+#include "probe/task_folder.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "os/file.h"
+#include "os/glob.h"
+#include "os/path.h"
+
+namespace muster {
+
+bool is_own_log(std::string_view name) {
+  return name.ends_with(".log") && (name.starts_with("stdout.") || name.starts_with("stderr."));
+}
+
+bool has_left_files(const std::string& dir) {
+  return std::ranges::any_of(os::list_folder(dir), [&](const std::string& name) {
+    const bool is_ours = is_own_log(name) || name.starts_with(".usage.") ||
+                         name.starts_with(".resumed.") || name == ".modules" ||
+                         name == ".history" || name == "command.sh";
+    const std::string path = os::join_path(dir, name);
+    return !is_ours && (!os::is_folder(path) || !os::files_under(path).empty());
+  });
+}
+
+std::string resume_mark(const std::string& dir, uint32_t attempt) {
+  return fmt::format("{}/.resumed.{}", dir, attempt);
+}
+
+}  // namespace muster

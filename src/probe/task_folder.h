@@ -1,0 +1,17 @@
+// Tells a task's own files from those that Muster puts into its folder.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace muster {
+
+bool is_own_log(std::string_view name);  // "stdout.log", "stderr.2.log"
+
+// Whether earlier attempts have left anything in `dir` that another could go on from.
+bool has_left_files(const std::string& dir);
+
+// An empty file that says so of the attempt after this one, for whoever reads the logs.
+std::string resume_mark(const std::string& dir, uint32_t attempt);
+
+}  // namespace muster
