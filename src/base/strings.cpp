@@ -63,6 +63,16 @@ std::string to_lower(std::string_view text) {
   return out;
 }
 
+std::string snake_case(std::string_view name) {
+  std::string words;
+  for (size_t i = 0; i < name.size(); ++i) {
+    const bool starts_word = i > 0 && name[i] >= 'A' && name[i] <= 'Z' && name[i - 1] >= 'a';
+    if (starts_word && i > 1) words += '_';
+    words += is_word_character(name[i]) ? name[i] : '_';
+  }
+  return to_lower(words);
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> fields;
   for (size_t end = 0; (end = text.find(separator)) != std::string_view::npos;) {
@@ -80,6 +90,11 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
     out += part;
   }
   return out;
+}
+
+std::string some_of(const std::vector<std::string>& items) {
+  if (items.size() <= 3) return join(items, ", ");
+  return fmt::format("{}, {} and {} more", items[0], items[1], items.size() - 2);
 }
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {

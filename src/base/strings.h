@@ -24,11 +24,13 @@ constexpr bool is_one_of(char c, std::string_view characters) {
 bool is_identifier(std::string_view text);
 
 std::string_view trim(std::string_view text);
-std::string to_lower(std::string_view text);  // ASCII only.
+std::string to_lower(std::string_view text);    // ASCII only.
+std::string snake_case(std::string_view name);  // "val_loss" for "valLoss" or "Val/Loss".
 
 // Keeps empty fields, so the result is never empty.
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::string some_of(const std::vector<std::string>& items);  // "a, b and 7 more"
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 
 // These take the whole text, in decimal, with an optional sign. `parse_number` also takes a

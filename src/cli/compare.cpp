@@ -32,6 +32,7 @@ Words objections_to(const Comparison& comparison, double limit) {
   Words objections = comparison.new_failures();
   std::ranges::copy(comparison.uncompared(), std::back_inserter(objections));
   for (const Change& change : comparison.changes()) {
+    comparison.results().columns[change.metric].require_goal_in(change.step, "--fail-if-worse");
     if (!change.fails(limit)) continue;
     objections.push_back(
         change.verdict == Change::Verdict::kBroken
@@ -114,7 +115,7 @@ Side load_side(const std::string& name, const std::string& word, SelectionText s
   loader.load(*view, {target.selection},
               [&](const TaskView&, ResultRow& row) { row.set(column, name); });
   RunHistory history = read_history(*view, {target.selection});
-  Words gaps = std::exchange(loader.gaps, {}).sentences();
+  Words gaps = std::exchange(loader.caveats, {}).sentences();
   for (std::string& gap : gaps) gap = fmt::format("in {}, {}", name, gap);
   return {std::move(view), std::move(history), std::move(gaps)};
 }

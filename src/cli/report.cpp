@@ -49,7 +49,7 @@ page::Page report_on(RunView& view, const RunView::Query& query, const ResultOpt
                          .has_runner = view.runner().has_value(),
                          .results = std::move(loader.results),
                          .options = options,
-                         .warnings = loader.gaps.sentences(),
+                         .warnings = loader.caveats.sentences(),
                          .troubles = std::move(troubles),
                          .history = read_history(view, query),
                          .advice = advise_on_run(view, query.selection, kMostTracesPerStep),

@@ -1,6 +1,9 @@
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/errors.h"
+#include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/results_shared.h"
 #include "engine/run_history.h"
@@ -25,11 +28,21 @@ std::string text_of(const ResultView& view, const std::string& format, bool with
 // The best of what is left is not the best of all.
 void tell_of_unranked(const Results& results) {
   StateCounts others;
+  int64_t pruned = 0;
   for (const ResultRow& row : results.rows) {
-    if (!has_succeeded(row.state)) ++others[row.state];
+    if (row.is_pruned) {
+      ++pruned;
+    } else if (!has_succeeded(row.state)) {
+      ++others[row.state];
+    }
   }
-  if (others.total() > 0)
-    print_message(fmt::format("not among the candidates: {}\n", format_counts(others, {})));
+  Words parts;
+  if (others.total() > 0) parts.push_back(format_counts(others, {}));
+  if (pruned > 0) parts.push_back(with_commas(pruned) + " pruned");
+  if (std::ranges::any_of(results.rows, &ResultRow::is_stale))
+    parts.emplace_back("stale tasks, where there are current ones");
+  if (!parts.empty())
+    print_message(fmt::format("not among the candidates: {}\n", join(parts, ", ")));
 }
 
 }  // namespace
@@ -79,7 +92,7 @@ Exit results_command(const Words& words) {
   if (view.results.rows.empty())
     print_message(has_tasks ? "no task has succeeded with a value of that\n"
                             : "no task is selected\n");
-  for (const std::string& gap : loader.gaps.sentences())
+  for (const std::string& gap : loader.caveats.sentences())
     print_message(Style::of(STDERR_FILENO).warning(gap, ""));
   return Exit::kSuccess;
 }

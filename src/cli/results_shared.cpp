@@ -64,19 +64,27 @@ void ResultLoader::load(RunView& view, RunView::Query query, const Visit& visit)
     if (std::ranges::count(results.steps, step) == 0) results.steps.push_back(step);
   }
   query.with_metrics = true;
+  const size_t first = results.rows.size();
+  std::vector<std::string> codes;
+  const bool states_goals = view.run().format == "native";
   view.select(query, [&](const TaskView& task) {
     ResultRow& row = results.add(task);
-    gaps.add(task);
+    caveats.add(task);
+    codes.push_back(task.record.code);
+    // A goal that is open although the name suggests one is a doubtful one of format 1.
+    for (const MetricSpec& spec : task.kind.metrics) {
+      if (!states_goals || spec.goal || !known_goal(spec.name, spec.unit)) continue;
+      const size_t column = results.column_for(spec.name, ResultColumn::Source::kMetric);
+      results.columns[column].goals.try_emplace(row.step);
+    }
     if (!visit) return;
     if (task.record.start && !task.kind.metrics.empty())
       plan_by_dir_[task.dir] = plans_.plan_for(task.kind.metrics);
     visit(task, row);
   });
-  // The other formats have no way to state a goal, so the names decide.
-  if (view.run().format == "native") return;
-  for (ResultColumn& column : results.columns) {
-    std::erase_if(column.goals, [](const auto& goal) { return goal.second == Goal::kMin; });
-  }
+  if (!caveats.has_mixed_code()) return;
+  results.code = results.column_for("code", ResultColumn::Source::kMuster);
+  for (size_t i = 0; i < codes.size(); ++i) results.rows[first + i].set(*results.code, codes[i]);
 }
 
 page::CurveReader ResultLoader::curve_reader() const {

@@ -9,6 +9,7 @@
 #include "cli/output_file.h"
 #include "cli/target.h"
 #include "probe/task_metrics.h"
+#include "report/caveats.h"
 #include "report/page/pages.h"
 #include "report/result_options.h"
 #include "report/result_view.h"
@@ -38,7 +39,7 @@ class ResultLoader {
   void load(RunView& view, RunView::Query query, const Visit& visit = {});
 
   Results results;
-  MetricGaps gaps;
+  Caveats caveats;
 
   // Lasts as long as the loader.
   page::CurveReader curve_reader() const;

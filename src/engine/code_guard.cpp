@@ -32,11 +32,6 @@ CodeClues clues_of(const Campaign& campaign, TaskSource& source) {
 
 }  // namespace
 
-std::string some_of(const std::vector<std::string>& files) {
-  if (files.size() <= 3) return join(files, ", ");
-  return fmt::format("{}, {} and {} more", files[0], files[1], files.size() - 2);
-}
-
 CodeGuard::CodeGuard(const Campaign& campaign, TaskSource& source, const RunRecord& earlier,
                      Timestamp last_end, RunObserver& observer, Diagnostics& diagnostics)
     : campaign_(campaign),

@@ -67,7 +67,4 @@ class CodeGuard {
   std::set<std::string> reported_;
 };
 
-// "a.py, b.py and 7 more"
-std::string some_of(const std::vector<std::string>& files);
-
 }  // namespace muster

@@ -1,6 +1,7 @@
 #include "engine/early_stopping.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "schedule/picking.h"
@@ -48,19 +49,21 @@ void EarlyStopping::read(TaskIndex task, const MetricReader& reader) {
   Referee& referee = referees_.at(campaign_.kind_of(campaign_.tasks[task]).step);
   const std::vector<double>& series = reader.series(rule->metric);
   size_t& taken = taken_[task];
-  if (taken > series.size()) {  // Its file has been written anew.
+  // Its file has been written anew, or an attempt has gone back to an earlier checkpoint.
+  double& latest = latest_[task];
+  if (taken > series.size() || (taken > 0 && std::islessgreater(series[taken - 1], latest))) {
     referee.forget(task);
     taken = 0;
   }
   has_news_ |= taken < series.size();
-  for (; taken < series.size(); ++taken) referee.report(task, series[taken]);
+  for (; taken < series.size(); ++taken) referee.report(task, latest = series[taken]);
 }
 
 void EarlyStopping::changed(TaskIndex index) {
   const Task& task = campaign_.tasks[index];
   if (task.checkpoint) read_judges(campaign_.checkpoints[*task.checkpoint].writer);
 
-  // The next attempt of a task that cannot save prints its series from the start.
+  // The next attempt of a task that cannot save may print its series from the start.
   const StopRule* rule = rule_of(index);
   const Kind& kind = campaign_.kind_of(task);
   if (rule != nullptr && !rule->judge && !kind.saves && task.progress.state == State::kPending) {

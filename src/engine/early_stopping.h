@@ -36,7 +36,8 @@ class EarlyStopping {
   const CheckpointBook& book_;
   MetricCollector& metrics_;
   std::map<StepIndex, Referee> referees_;
-  std::map<TaskIndex, size_t> taken_;  // Of each trial's values or checkpoints.
+  std::map<TaskIndex, size_t> taken_;   // Of each trial's values or checkpoints.
+  std::map<TaskIndex, double> latest_;  // Of the values that have been taken.
   bool has_news_ = false;
 };
 

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "base/strings.h"
-#include "engine/code_guard.h"
 #include "engine/fingerprint.h"
 #include "os/path.h"
 #include "probe/code/named_paths.h"

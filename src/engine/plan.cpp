@@ -106,9 +106,21 @@ class Planner {
     });
   }
 
+  // Of a task that was passed over since halving had cut short what it needs.
+  bool is_worth_another_look(const Task& task) const {
+    const auto is_pruned = [&](TaskIndex member) {
+      return campaign_.tasks[member].progress.is_pruned;
+    };
+    return std::ranges::none_of(task.gates, [&](GateIndex gate) {
+      const std::vector<TaskIndex>& members = campaign_.gates[gate].members;
+      return !members.empty() && std::ranges::all_of(members, is_pruned);
+    });
+  }
+
   bool must_retry(const Task& task) const {
     const State state = task.progress.state;
     if (task.part != Part::kSelected || !has_ended(state) || has_succeeded(state)) return false;
+    if (task.progress.is_pruned && !is_worth_another_look(task)) return false;
     if (state == State::kFailed && !options_.runs_failed_again) return false;
     return !history_.unreported_failures.contains(task.id) || has_changed(task);
   }

@@ -87,9 +87,10 @@ void RunView::look_at_jobs() {
 }
 
 std::optional<std::string> RunView::campaign_to_reread() const {
-  // Reading the other formats may run commands.
+  // Reading the other formats may run commands. Format 1, which has no `home`, guessed goals.
   if (run_.campaign_file.empty() || run_.format != "native" ||
-      (!may_have_stale_tasks_ && run_.own_files_digest == digest_own_files(run_, folder_.path()))) {
+      (!may_have_stale_tasks_ && !run_.home.empty() &&
+       run_.own_files_digest == digest_own_files(run_, folder_.path()))) {
     return std::nullopt;
   }
   const std::string path = os::normal_path(os::join_path(folder_.path(), run_.campaign_file));
@@ -127,7 +128,8 @@ void RunView::compare_with(TaskSource& source) {
   revisions_ = std::move(revisions);
   run_.results = campaign.results;
   for (const Kind& kind : campaign.kinds) {
-    kinds_.try_emplace(kind.id, KindRecord{kind.request, kind.retries, kind.metrics});
+    kinds_.try_emplace(kind.id, KindRecord{kind.request, kind.retries}).first->second.metrics =
+        kind.metrics;
   }
 }
 

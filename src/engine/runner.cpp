@@ -421,7 +421,7 @@ RunEnd Runner::verdict() const {
   if (ledger_.is_closed()) return RunEnd::kInterrupted;
   const bool has_setback = std::ranges::any_of(campaign.tasks, [&](const Task& task) {
     const State state = task.progress.state;
-    return task.part == Part::kSelected && !has_succeeded(state) &&
+    return task.part == Part::kSelected && !has_succeeded(state) && !task.progress.is_pruned &&
            (has_ended(state) || options.selection.is_everything());
   });
   return has_setback || has_lost_work_ ? RunEnd::kIncomplete : RunEnd::kSucceeded;

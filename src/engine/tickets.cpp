@@ -67,9 +67,10 @@ SiteSettings site_of(const LaunchOptions& options) {
   return site != options.clusters.sites.end() ? site->second : SiteSettings();
 }
 
-bool may_grow(const Campaign& campaign, const Gate& gate) {
+bool may_change(const Campaign& campaign, const Gate& gate) {
   const Step& step = campaign.steps[gate.step];
-  return step.follows || step.expected_kind || gate.members.empty() || gate.stands_in_for ||
+  return step.follows || step.expected_kind || (step.stop && step.stop->halving) ||
+         gate.members.empty() || gate.stands_in_for ||
          campaign.tasks[gate.members.front()].checkpoint;
 }
 
@@ -158,7 +159,7 @@ std::optional<std::vector<NeededTask>> needs_for_cluster(
   std::vector<NeededTask> needs;
   for (const GateIndex index : task.gates) {
     const Gate& gate = campaign.gates[index];
-    if (may_grow(campaign, gate) || (gate.until != Until::kDone && gate.until != Until::kEnded))
+    if (may_change(campaign, gate) || (gate.until != Until::kDone && gate.until != Until::kEnded))
       return std::nullopt;
     for (const TaskIndex member : gate.members) {
       const Task& needed = campaign.tasks[member];

@@ -16,6 +16,7 @@
 #include "os/file.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "probe/task_folder.h"
 
 namespace muster {
 namespace {
@@ -44,6 +45,8 @@ os::Fd open_log(const Order& order, std::string_view stream) {
   for (uint32_t number = std::max(order.attempt - 1, 1U);; ++number) {
     const std::string earlier = fmt::format("{}/{}.{}.log", order.dir, stream, number);
     if (os::exists(earlier)) continue;
+    if (stream == "stdout" && has_left_files(order.dir))
+      os::write_file(resume_mark(order.dir, number), "");
     os::rename_path(path, earlier);
     return os::open_file(path, kFlags);
   }

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "base/strings.h"
 #include "base/units.h"
 #include "metrics/json_search.h"
 #include "metrics/lines.h"
@@ -56,11 +57,35 @@ struct MetricScanner::State {
 
   void scan(std::string_view lines) {
     if (lines.empty()) return;
+    search(lines);
+    for (metrics::Series& found : series) found.settle(is_in_frame);
+  }
+
+  void search(std::string_view lines) {
     for (auto& [found, search] : searches) search.feed(lines, *found);
     if (wanted->paths.empty() || documents.feed(lines, document_reader())) return;
     for (const auto& [metric, path] : wanted->paths) {
       series[metric].problem = fmt::format("a JSON document of more than {} was passed over",
                                            size_text(metrics::kLargestDocument));
+    }
+  }
+
+  // Takes `bytes` up to the end of a line that a progress bar may draw over, or that it has drawn.
+  void take_frame(std::string_view& bytes) {
+    const auto ends_it = [&](char c) {
+      return c == '\r' || c == '\b' || (is_in_frame && c == '\n');
+    };
+    const auto* end = std::ranges::find_if(bytes, ends_it);
+    const std::string_view piece(bytes.begin(), end == bytes.end() ? end : end + 1);
+    bytes.remove_prefix(piece.size());
+    take(piece);
+    if (ends_it(piece.back())) is_in_frame = piece.back() != '\n';
+  }
+
+  void take(std::string_view bytes) {
+    while (!bytes.empty()) {
+      scan(assembler.take(bytes));
+      if (assembler.broke_line()) note_long_line();
     }
   }
 
@@ -90,6 +115,7 @@ struct MetricScanner::State {
   metrics::LineAssembler assembler;
   std::vector<std::pair<metrics::Series*, metrics::PatternSearch>> searches;
   metrics::DocumentFinder documents;
+  bool is_in_frame = false;  // The present line draws over the one before.
 };
 
 MetricScanner::MetricScanner(MetricPatterns patterns)
@@ -100,10 +126,10 @@ MetricScanner& MetricScanner::operator=(MetricScanner&&) noexcept = default;
 MetricScanner::~MetricScanner() = default;
 
 void MetricScanner::feed(std::string_view bytes) {
-  while (!bytes.empty() && !state_->series.empty()) {
-    state_->scan(state_->assembler.take(bytes));
-    if (state_->assembler.broke_line()) state_->note_long_line();
-  }
+  if (state_->series.empty()) return;
+  if (!state_->is_in_frame && bytes.find('\r') == kNowhere && bytes.find('\b') == kNowhere)
+    return state_->take(bytes);
+  while (!bytes.empty()) state_->take_frame(bytes);
 }
 
 void MetricScanner::finish() {
@@ -117,7 +143,7 @@ const std::vector<double>& MetricScanner::series(size_t metric) const {
 }
 
 std::vector<double> MetricScanner::take_series(size_t metric) {
-  return std::exchange(state_->series.at(metric).values, {});
+  return state_->series.at(metric).take();
 }
 
 const std::string& MetricScanner::problem(size_t metric) const {

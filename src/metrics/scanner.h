@@ -34,7 +34,8 @@ class MetricScanner {
   MetricScanner& operator=(MetricScanner&&) noexcept;
   ~MetricScanner();
 
-  // Values show in series() once their line is complete.
+  // Values show in series() once their line is complete. One that a progress bar only draws again
+  // is left out.
   void feed(std::string_view bytes);
   // The stream has ended, perhaps in the middle of a line.
   void finish();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -44,6 +44,30 @@ void Series::add_text(std::string_view text, std::string_view verb) {
   add_non_number(
       fmt::format("{} '{}', which is not a number", verb,
                   ellipsize(printable(text.substr(0, 8 * kLongestQuoted)), kLongestQuoted)));
+}
+
+void Series::settle(bool is_frame) {
+  if (settled_ == values.size()) return;
+  const std::optional<double> before = std::exchange(latest_, values.back());
+  if (is_frame) {
+    const auto is_same = [](double a, double b) {
+      return a == b || (std::isnan(a) && std::isnan(b));
+    };
+    std::vector<double> frame(values.begin() + static_cast<ptrdiff_t>(settled_), values.end());
+    values.resize(settled_);
+    for (size_t i = 0; i < frame.size(); ++i) {
+      const bool was_shown = (i < last_frame_.size() && is_same(frame[i], last_frame_[i])) ||
+                             (frame.size() == 1 && before && is_same(frame[i], *before));
+      if (!was_shown) values.push_back(frame[i]);
+    }
+    last_frame_ = std::move(frame);
+  }
+  settled_ = values.size();
+}
+
+std::vector<double> Series::take() {
+  settled_ = 0;
+  return std::exchange(values, {});
 }
 
 void Series::add_non_number(std::string why) {

@@ -1,6 +1,7 @@
 // The values found for one metric. Private to this module.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,16 @@ struct Series {
   // Punctuation around a number is passed over, but nothing that could change what it means.
   void add_text(std::string_view text, std::string_view verb);
   void add_non_number(std::string why);
+
+  // Call after each line that `is_frame` of a progress bar, and after any run of other lines. Drops
+  // the new values that the frame before has shown.
+  void settle(bool is_frame);
+  std::vector<double> take();
+
+ private:
+  size_t settled_ = 0;
+  std::optional<double> latest_;
+  std::vector<double> last_frame_;
 };
 
 }  // namespace muster::metrics

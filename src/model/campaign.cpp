@@ -35,7 +35,8 @@ uint64_t digest_of(const std::vector<MetricSpec>& metrics) {
   for (const MetricSpec& metric : metrics) {
     digester.add(metric.name).add(metric.pattern).add(metric.json).add(metric.file);
     digester.add(metric.unit).add(name_of(metric.reduce));
-    digester.add(static_cast<uint64_t>(metric.goal)).add(metric.spans_attempts ? 1 : 0);
+    digester.add(metric.goal ? static_cast<uint64_t>(*metric.goal) : 2)
+        .add(metric.spans_attempts ? 1 : 0);
     if (!metric.formula.empty()) digester.add(metric.formula);
     if (metric.may_be_text) digester.add(1);
   }

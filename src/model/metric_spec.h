@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/goal.h"
+
 namespace muster {
 
 // How the values that a task printed become one.
@@ -20,19 +22,6 @@ std::vector<std::string> reduce_names();
 // The standard deviation is the sample's, and 0 for one value.
 std::optional<double> reduce(std::span<const double> values, Reduce how);
 
-enum class Goal { kMin, kMax };
-
-// NaN is worse than any number.
-bool is_better(double value, double other, Goal goal);
-
-// A rate such as "MB/s" is to be high, unless it is one of errors or losses, and a time such as
-// "s/it" low. Other units tell nothing.
-std::optional<Goal> goal_by_unit(std::string_view name, std::string_view unit);
-
-// A guess from the unit, or else from the words of the name: "top1_accuracy" is to be high, "mape"
-// low.
-Goal likely_goal(std::string_view name, std::string_view unit = {});
-
 struct MetricSpec {
   std::string name;
   // Exactly one of `pattern`, `json` and `formula` is set.
@@ -41,8 +30,8 @@ struct MetricSpec {
   std::string file;     // Relative to the task's folder, or absolute. Empty for the task's output.
   std::string unit;
   Reduce reduce = Reduce::kLast;
-  Goal goal = Goal::kMin;
-  bool spans_attempts = false;  // The output of earlier attempts is part of its series.
+  std::optional<Goal> goal;
+  bool spans_attempts = false;  // Each attempt goes on from the last, whatever is in its folder.
   std::string formula;          // An expression over the task's other metrics.
   bool is_judged = false;       // A rule goes by it. Not stored.
   bool may_be_text = false;     // Then a task that gives text for it just has no such metric.

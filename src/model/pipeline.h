@@ -42,6 +42,9 @@ struct SaveProtocol {
   int exit_code = 0;
 };
 
+// How the reason of a follower's task starts if its checkpoint went before it was read.
+inline constexpr std::string_view kLostCheckpoint = "its checkpoint was removed or rewritten";
+
 // Tells one version of a checkpoint from the next. That of a folder is its largest file's, so that
 // results which are written into the folder do not make it a new checkpoint.
 struct FileStamp {

@@ -139,14 +139,15 @@ int64_t StateCounts::ended() const {
   return total() - (*this)[State::kPending] - (*this)[State::kQueued] - (*this)[State::kRunning];
 }
 
-bool tells_of_pruning(std::string_view reason) {
-  return reason.find(" was not among the best ") != std::string_view::npos;
+bool tells_of_pruning(State state, std::string_view reason) {
+  if (state == State::kSkipped) return reason.ends_with(kCutShort);
+  return state == State::kStopped &&
+         reason.find(" was not among the best ") != std::string_view::npos;
 }
 
 bool apply(Progress& progress, const Event& event, int retries) {
   if (!std::visit(Transition{progress, retries}, event.what)) return false;
-  progress.is_pruned =
-      progress.state == State::kStopped && tells_of_pruning(reason_after(progress, event));
+  progress.is_pruned = tells_of_pruning(progress.state, reason_after(progress, event));
   return true;
 }
 

@@ -133,7 +133,7 @@ struct Event {
 struct Progress {
   State state = State::kPending;
   bool redo = false;         // Its folder is moved aside before the next attempt.
-  bool is_pruned = false;    // It is stopped because halving cut it short.
+  bool is_pruned = false;    // Halving has cut it short, or one that it needs.
   uint8_t losses = 0;        // Attempts that were lost since it was last reopened.
   uint8_t overflows = 0;     // Attempts that overflowed since then.
   uint32_t failures = 0;     // Attempts that failed since then.
@@ -147,8 +147,9 @@ struct Progress {
   bool differs_from(uint64_t current) const { return fingerprint != current && fingerprint != 0; }
 };
 
-// Whether the reason of a stopped task is that of halving. The store keeps only the reason.
-bool tells_of_pruning(std::string_view reason);
+// For Progress::is_pruned. The store keeps only the reason.
+bool tells_of_pruning(State state, std::string_view reason);
+inline constexpr std::string_view kCutShort = "cut short by halving";  // Ends a skipped task's.
 
 // A task that keeps killing its supervisor, or the machine, fails at this many losses.
 inline constexpr int kMaxLosses = 3;

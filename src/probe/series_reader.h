@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "metrics/scanner.h"
+#include "metrics/splice.h"
 #include "metrics/tally.h"
 #include "os/file.h"
 
@@ -15,8 +16,8 @@ class SeriesReader {
  public:
   enum class Origin {
     kFile,      // The task may write it anew at any time.
-    kLog,       // Only ever appended to.
-    kEveryLog,  // "stdout.log", after the "stdout.1.log" and so on of earlier attempts.
+    kLog,       // "stdout.log", after the "stdout.1.log" and so on of the attempts it went on from.
+    kEveryLog,  // Likewise, where each attempt goes on from the last.
   };
 
   // `tallies` has an empty one for each metric.
@@ -28,6 +29,7 @@ class SeriesReader {
   // Nothing more will be written to the present file.
   void finish();
 
+  bool has_earlier_logs() const { return earlier_logs_ > 0; }
   bool has_file() const { return has_file_; }
   const Tally& tally(size_t metric) const { return tallies_[metric]; }
   const std::string& problem(size_t metric) const { return problems_[metric]; }
@@ -35,7 +37,10 @@ class SeriesReader {
  private:
   bool read(const std::string& path, size_t& budget);
   bool is_rewritten(int fd, const os::FileStatus& status) const;
+  void feed(std::string_view bytes);
   void take_values();
+  void find_earlier_logs();
+  std::string earlier_log(int number) const;
   void begin_file();
 
   MetricPatterns patterns_;
@@ -44,11 +49,17 @@ class SeriesReader {
   std::vector<Tally> tallies_;
   std::vector<std::string> problems_;
   bool has_file_ = false;
-  int earlier_logs_ = 0;  // That have been read.
+  std::vector<Tally> empty_tallies_;
+
+  int earlier_logs_ = 0;
+  int next_log_ = 1;             // Of those, to be read.
+  std::vector<Splice> splices_;  // By metric. None unless an earlier log counts.
 
   // Of the file that is being read.
   std::optional<MetricScanner> scanner_;
-  std::vector<Tally> tallies_before_;
+  PositionTracker tracker_;
+  std::string line_;  // Its start.
+  Position position_;
   os::FileStatus status_;
   int64_t offset_ = 0;
   uint64_t edges_ = 0;  // A digest of the first and the last bytes that were read.

@@ -117,7 +117,9 @@ const std::vector<double>& MetricReader::series(size_t metric) const {
   std::vector<double>& derived = derived_series_[metric];
   // What was worked out before still holds if the inputs can only have grown.
   const auto is_file = [](const MetricSpec& spec) { return !spec.file.empty(); };
-  if (!plan_->is_judged || std::ranges::any_of(plan_->specs, is_file)) derived.clear();
+  if (!plan_->is_judged || std::ranges::any_of(plan_->specs, is_file) ||
+      std::ranges::any_of(readers_, &SeriesReader::has_earlier_logs))
+    derived.clear();
 
   std::vector<std::pair<const std::vector<double>*, size_t>> inputs;  // Each with its step.
   size_t length = formula.inputs().empty() ? 0 : SIZE_MAX;
@@ -174,6 +176,7 @@ void MetricReader::add_found(size_t metric, MetricValues& values) const {
   MetricValue& found = values.found.emplace_back(MetricValue{spec.name, *value});
   if (spec.reduce == Reduce::kCount) return;
   found.latest = all.reduce(Reduce::kLast).value_or(*value);
+  if (!spec.goal) return;
   found.best = all.reduce(spec.goal == Goal::kMin ? Reduce::kMin : Reduce::kMax).value_or(*value);
 }
 

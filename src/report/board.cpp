@@ -62,6 +62,7 @@ Board::Place Board::place_of(const std::string& step, const Params& params,
   if (column->metric.empty() && !metrics.empty()) {
     column->metric = metrics.front().name;
     column->goal = metrics.front().goal;
+    if (!column->goal) column->goal = known_goal(column->metric, metrics.front().unit);
   }
   Params shared;
   for (Param param : params.all()) {
@@ -94,7 +95,7 @@ void Board::measure(Place place, const std::vector<MetricValue>& metrics) {
   const bool is_series = tally.tasks == 1 && tally.running == 1;
   const double best = is_series ? metric->best : metric->value;
   tally.latest = static_cast<float>(is_series ? metric->latest : metric->value);
-  if (tally.tasks == 1 || is_better(best, tally.best, column.goal))
+  if (column.goal && (tally.tasks == 1 || is_better(best, tally.best, *column.goal)))
     tally.best = static_cast<float>(best);
   tally.has_metric = true;
 }
@@ -155,7 +156,8 @@ std::string Board::cell_text(Place place, Timestamp now, int detail) const {
   if (!shows_metric || (tally.tasks == 1 && tally.running == 0 && tally.succeeded == 0))
     return text;
   text += fmt::format(" {:.3g}", tally.latest);
-  if (tally.tasks > 1 || tally.running > 0) text += fmt::format(" ({:.3g})", tally.best);
+  if ((tally.tasks > 1 || tally.running > 0) && columns_[place.step].goal)
+    text += fmt::format(" ({:.3g})", tally.best);
   return text;
 }
 

@@ -52,7 +52,7 @@ class Board {
   struct Column {
     std::string step;
     std::string metric;
-    Goal goal = Goal::kMin;
+    std::optional<Goal> goal;    // Without one, no best is shown.
     std::vector<Tally> tallies;  // By row.
   };
 

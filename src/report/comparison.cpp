@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/errors.h"
+#include "base/strings.h"
 #include "report/result_columns.h"
 
 namespace muster {
@@ -16,14 +17,15 @@ using Verdict = Change::Verdict;
 constexpr double kSignificance = 0.05;
 constexpr size_t kLeastSettings = 3;  // For a change over all of them.
 
-void set_direction(Change& change, Goal goal) {
-  change.is_for_the_worse = goal == Goal::kMin ? change.share > 0 : change.share < 0;
+void set_direction(Change& change, std::optional<Goal> goal) {
+  change.goal = goal;
+  change.is_for_the_worse = goal && (goal == Goal::kMin ? change.share > 0 : change.share < 0);
 }
 
-Change change_between(const Summary& a, const Summary& b, Goal goal) {
+Change change_between(const Summary& a, const Summary& b, std::optional<Goal> goal) {
   Change change{.a = a, .b = b};
   if (!std::isfinite(a.mean) || !std::isfinite(b.mean)) {
-    const bool is_lost = std::isfinite(a.mean) && !is_better(b.mean, a.mean, goal);
+    const bool is_lost = std::isfinite(a.mean) && !(goal && is_better(b.mean, a.mean, *goal));
     change.verdict = is_lost ? Verdict::kBroken : Verdict::kUnknown;
     return change;
   }
@@ -38,7 +40,7 @@ Change change_between(const Summary& a, const Summary& b, Goal goal) {
 }
 
 // The geometric mean of the ratios. The settings stand in for repeats, so it needs none.
-std::optional<Change> change_over_all(std::span<const Change> changes, Goal goal) {
+std::optional<Change> change_over_all(std::span<const Change> changes, std::optional<Goal> goal) {
   std::vector<double> logs;
   double noise = 0;  // The sum of their variances, as far as repeats tell.
   for (const Change& change : changes) {
@@ -64,6 +66,10 @@ std::optional<Change> change_over_all(std::span<const Change> changes, Goal goal
   return change;
 }
 
+bool has_only_stale(const Rows& rows) {
+  return std::ranges::any_of(counted(rows), &ResultRow::is_stale);
+}
+
 void pass_verdicts(std::vector<Change>& changes) {
   std::vector<double> p_values;
   p_values.reserve(changes.size());
@@ -74,6 +80,8 @@ void pass_verdicts(std::vector<Change>& changes) {
     change.p = p_values[i];
     if (change.share == 0 || change.p >= kSignificance) {
       change.verdict = Verdict::kSame;
+    } else if (change.p < kSignificance && !change.goal) {
+      change.verdict = change.share > 0 ? Verdict::kHigher : Verdict::kLower;
     } else if (change.p < kSignificance) {
       change.verdict = change.is_for_the_worse ? Verdict::kWorse : Verdict::kBetter;
     }
@@ -190,14 +198,24 @@ size_t Comparison::compare(const Sweep& sweep) {
     }
   }
   for (const size_t metric : sweep.metrics) {
-    const Goal goal = results_.columns[metric].goal_in(sweep.step);
+    const auto goal = results_.columns[metric].goal_in(sweep.step);
     std::vector<Change> changes;
     for (const auto& [a, b] : settings) {
       Change change = change_between(summarise(a, metric), summarise(b, metric), goal);
       change.setting = a.front();
+      change.marks = marks_of(a, b);
+      change.is_stale = has_only_stale(a) || has_only_stale(b);
       if (change.a.n + change.b.n > 0) changes.push_back(change);
     }
-    if (const auto overall = change_over_all(changes, goal)) changes.push_back(*overall);
+    // Neither does the mean over the settings mix stale ones with current ones.
+    const auto is_stale = [](const Change& change) { return change.is_stale; };
+    std::vector<Change> alike = changes;
+    if (!std::ranges::all_of(alike, is_stale)) std::erase_if(alike, is_stale);
+    if (auto overall = change_over_all(alike, goal)) {
+      overall->is_stale = alike.front().is_stale;
+      if (overall->is_stale) overall->marks = "stale";
+      changes.push_back(*overall);
+    }
     for (Change& change : changes) {
       change.step = sweep.step;
       change.metric = metric;
@@ -207,8 +225,27 @@ size_t Comparison::compare(const Sweep& sweep) {
   return settings.size();
 }
 
+std::string Comparison::marks_of(const Rows& a, const Rows& b) const {
+  std::vector<std::string> marks;
+  for (const auto& [rows, side] : {std::pair(&a, 'A'), std::pair(&b, 'B')}) {
+    const auto stale = std::ranges::count_if(*rows, &ResultRow::is_stale);
+    const auto pruned = std::ranges::count_if(*rows, &ResultRow::is_pruned);
+    if (has_only_stale(*rows)) {
+      marks.push_back(fmt::format("{} is stale", side));
+    } else if (stale > 0) {
+      marks.push_back(fmt::format("{} without {} stale", side, stale));
+    }
+    if (pruned > 0) marks.push_back(fmt::format("{} without {} pruned", side, pruned));
+    if (const auto codes = codes_of(results_, counted(*rows)); !codes.empty())
+      marks.push_back(fmt::format("{} ran code {}", side, join(codes, " + ")));
+  }
+  return join(marks, "; ");
+}
+
 void Comparison::note_failures(const Rows& a, const Rows& b) {
-  const auto is_lacking = [](const ResultRow* row) { return !has_succeeded(row->state); };
+  const auto is_lacking = [](const ResultRow* row) {
+    return !has_succeeded(row->state) && !row->is_pruned;
+  };
   const ptrdiff_t before = std::ranges::count_if(a, is_lacking);
   const ptrdiff_t after = std::ranges::count_if(b, is_lacking);
   if (after * std::ssize(a) <= before * std::ssize(b)) return;

@@ -18,6 +18,8 @@ struct Change {
     kWorse,
     kUnknown,  // There are no repeats to tell by.
     kBroken,   // B has lost a value that A had.
+    kHigher,   // Beyond the noise, as is the next, for a metric whose goal is not known.
+    kLower,
   };
 
   size_t step = 0;
@@ -27,7 +29,10 @@ struct Change {
   // As shares of A's mean, and infinite if that is zero. The interval is NaN without repeats.
   double share = NAN, low = NAN, high = NAN;
   double p = NAN;  // Corrected for the number of changes.
+  std::optional<Goal> goal;
   bool is_for_the_worse = false;
+  bool is_stale = false;  // One of the means is that of stale tasks.
+  std::string marks;      // For people: "B without 2 stale".
   Verdict verdict = Verdict::kUnknown;
 
   bool exceeds(double limit) const { return is_for_the_worse && std::abs(share) > limit; }
@@ -66,6 +71,7 @@ class Comparison {
   const Places& axes_of(size_t step) const;
   std::string name_of(const Rows& setting) const;
   void set_constants_aside(Sweep& sweep);
+  std::string marks_of(const Rows& a, const Rows& b) const;
   size_t compare(const Sweep& sweep);
   void note_failures(const Rows& a, const Rows& b);
   void note_uncompared(const Places& chosen, bool has_metrics);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -13,13 +14,14 @@ namespace {
 using Verdict = Change::Verdict;
 
 // In the order of the enumeration.
-constexpr std::array<std::string_view, 5> kVerdicts = {"same", "better", "worse", "unknown",
-                                                       "broken"};
+constexpr std::array<std::string_view, 7> kVerdicts = {"same",   "better", "worse", "unknown",
+                                                       "broken", "higher", "lower"};
 
 Cell verdict_cell(const Change& change) {
   if (change.verdict == Verdict::kSame && (change.low > 0 || change.high < 0)) {
-    return {std::string(change.is_for_the_worse ? "perhaps worse" : "perhaps better"),
-            Ink::kYellow};
+    const char* direction = change.share > 0 ? "higher" : "lower";
+    if (change.goal) direction = change.is_for_the_worse ? "worse" : "better";
+    return {fmt::format("perhaps {}", direction), Ink::kYellow};
   }
   switch (change.verdict) {
     case Verdict::kSame:
@@ -27,6 +29,8 @@ Cell verdict_cell(const Change& change) {
     case Verdict::kBetter: return {std::string("better"), Ink::kGreen};
     case Verdict::kWorse: return {std::string("worse"), Ink::kRed};
     case Verdict::kBroken: return {std::string("broken"), Ink::kRed};
+    case Verdict::kHigher: return {std::string("higher"), Ink::kYellow};
+    case Verdict::kLower: return {std::string("lower"), Ink::kYellow};
     case Verdict::kUnknown: break;
   }
   return {std::string(std::isnan(change.share) ? "unknown" : "no repeats"), Ink::kYellow};
@@ -42,13 +46,19 @@ std::string summary_text(const Summary& summary, const NumberColumn& numbers) {
 Sheet sheet_of(std::span<const Change> changes, const Results& results, const Places& axes) {
   const size_t step = changes.front().step;
   const ResultColumn& metric = results.columns[changes.front().metric];
-  Sheet sheet{fmt::format(
-      "{}{} ({} is better)", results.steps.size() > 1 ? results.steps[step] + ": " : "",
-      metric.heading_in(step), metric.goal_in(step) == Goal::kMin ? "lower" : "higher")};
+  const auto goal = metric.goal_in(step);
+  Sheet sheet{fmt::format("{}{} ({})", results.steps.size() > 1 ? results.steps[step] + ": " : "",
+                          metric.heading_in(step),
+                          !goal                ? "no goal is given"
+                          : goal == Goal::kMin ? "lower is better"
+                                               : "higher is better")};
   for (const size_t axis : axes) sheet.columns.push_back({results.columns[axis].name});
   for (const char* heading : {"A", "B", "n", "change", "95% CI"})
     sheet.columns.push_back({heading, true});
   sheet.columns.push_back({"verdict"});
+  const bool has_marks =
+      std::ranges::any_of(changes, [](const Change& change) { return !change.marks.empty(); });
+  if (has_marks) sheet.columns.push_back({"note"});
 
   NumberColumn numbers(NumberColumn::kRough);
   for (const Change& change : changes) {
@@ -72,6 +82,7 @@ Sheet sheet_of(std::span<const Change> changes, const Results& results, const Pl
                          ? percent_text(change.low) + " to " + percent_text(change.high)
                          : "-");
     row.push_back(verdict_cell(change));
+    if (has_marks) row.emplace_back(change.marks, Ink::kYellow);
   }
   return sheet;
 }
@@ -120,6 +131,7 @@ void Comparison::write_changes(JsonWriter& json) const {
     }
     json.key("change").number(change.share).key("low").number(change.low);
     json.key("high").number(change.high).key("p").number(change.p);
+    json.key("stale").boolean(change.is_stale);
     json.key("verdict").string(kVerdicts[static_cast<size_t>(change.verdict)]).end_object();
   }
   json.end_array();

@@ -22,7 +22,11 @@ class Grouper {
       key_places_.push_back(key <= Results::kDir ? key : groups_.columns.size());
       if (key > Results::kDir) groups_.columns.push_back(tasks.columns[key]);
     }
-    for (const char* name : {"n", "failed", "missing", "stale"}) {
+    if (tasks.code && std::ranges::count(keys, *tasks.code) == 0)
+      groups_.code = groups_.column_for("code", Source::kMuster);
+    std::vector<const char*> names = {"n", "failed", "missing", "stale"};
+    if (std::ranges::any_of(tasks.rows, &ResultRow::is_pruned)) names.push_back("pruned");
+    for (const char* name : names) {
       counts_.push_back(groups_.column_for(name, Source::kMuster));
       groups_.columns[counts_.back()].statistic = Statistic::kCount;
     }
@@ -64,13 +68,19 @@ class Grouper {
     const ResultRow& first = *group.front();
     ResultRow& row = groups_.rows.emplace_back(ResultRow{first.step, State::kFailed});
     row.set(Results::kStep, first[Results::kStep]);
-    std::array<double, 4> counts{};
-    for (const ResultRow* task : group) {
-      if (has_succeeded(task->state)) row.state = State::kDone;
-      ++counts[has_succeeded(task->state) ? 0 : task->state == State::kFailed ? 1 : 2];
-      if (std::get<bool>((*task)[Results::kStale])) ++counts[3];
-    }
-    for (size_t i = 0; i < counts.size(); ++i) row.set(counts_[i], counts[i]);
+    const Rows used = counted(group);
+    if (!used.empty()) row.state = State::kDone;
+    row.is_stale = !used.empty() && used.front()->is_stale;
+    const auto is_missing = [](const ResultRow* task) {
+      return !has_succeeded(task->state) && task->state != State::kFailed && !task->is_pruned;
+    };
+    const std::array counts = {std::ssize(used),
+                               std::ranges::count(group, State::kFailed, &ResultRow::state),
+                               std::ranges::count_if(group, is_missing),
+                               std::ranges::count_if(group, &ResultRow::is_stale),
+                               std::ranges::count_if(group, &ResultRow::is_pruned)};
+    for (size_t i = 0; i < counts_.size(); ++i) row.set(counts_[i], static_cast<double>(counts[i]));
+    if (groups_.code) row.set(*groups_.code, join(codes_of(tasks_, used), " + "));
     for (size_t i = 0; i < keys_.size(); ++i) row.set(key_places_[i], first[keys_[i]]);
 
     for (const auto& [from, to] : measured_) {
@@ -132,11 +142,26 @@ std::vector<Rows> sorted_groups(const Rows& rows, const Places& columns) {
   return groups;
 }
 
+Rows counted(Rows rows) {
+  std::erase_if(rows, [](const ResultRow* row) { return !row->has_finished(); });
+  if (!std::ranges::all_of(rows, &ResultRow::is_stale))
+    std::erase_if(rows, [](const ResultRow* row) { return row->is_stale; });
+  return rows;
+}
+
+std::vector<std::string> codes_of(const Results& results, const Rows& rows) {
+  if (!results.code) return {};
+  std::vector<std::string> codes;
+  for (const Rows& group : group_rows(rows, {*results.code}))
+    codes.push_back(text_in((*group.front())[*results.code]));
+  std::erase(codes, "");
+  return codes;
+}
+
 Summary summarise(const Rows& rows, size_t column) {
   std::vector<double> values;
-  for (const ResultRow* row : rows) {
-    const auto number = number_in((*row)[column]);
-    if (number && has_succeeded(row->state)) values.push_back(*number);
+  for (const ResultRow* row : counted(rows)) {
+    if (const auto number = number_in((*row)[column])) values.push_back(*number);
   }
   return summarise(values);
 }
@@ -156,13 +181,15 @@ Results grouped(const Results& results, const Places& keys) {
 void keep_best(Results& results, size_t column, const Places& per) {
   std::vector<ResultRow> kept;
   for (size_t step = 0; step < results.steps.size(); ++step) {
-    const Goal goal = results.columns[column].goal_in(step);
-    for (const Rows& group : group_rows(rows_of(results, step), per)) {
+    Rows rows = rows_of(results, step);
+    std::erase_if(rows, [&](const ResultRow* row) { return !row->has(column); });
+    for (const Rows& group : group_rows(rows, per)) {
+      const Goal goal = results.columns[column].require_goal_in(step, "--best");
       const ResultRow* best = nullptr;
       double record = NAN;
-      for (const ResultRow* row : group) {
+      for (const ResultRow* row : counted(group)) {
         const double value = number_in((*row)[column]).value_or(NAN);
-        if (!has_succeeded(row->state) || !is_better(value, record, goal)) continue;
+        if (!is_better(value, record, goal)) continue;
         best = row;
         record = value;
       }

@@ -25,7 +25,7 @@ const Cell& dash() {
 class SheetMaker {
  public:
   SheetMaker(const Results& results, const Rows& rows)
-      : results_(results), rows_(rows), step_(rows.front()->step) {
+      : results_(results), rows_(rows), counted_(counted(rows)), step_(rows.front()->step) {
     sheet_.rows.resize(rows.size());
   }
 
@@ -63,22 +63,24 @@ class SheetMaker {
   // NaN unless some row is worse.
   double best_of(size_t place) const {
     const ResultColumn& column = results_.columns[place];
-    if (column.source != Source::kMetric || column.statistic > Statistic::kMean ||
+    const auto goal = column.goal_in(step_);
+    if (!goal || column.source != Source::kMetric || column.statistic > Statistic::kMean ||
         counts_progress({column.subject.empty() ? column.name : column.subject})) {
       return NAN;
     }
     double low = NAN;
     double high = NAN;
-    for (const ResultRow* row : rows_) {
-      if (!has_succeeded(row->state)) continue;
+    for (const ResultRow* row : counted_) {
       low = std::fmin(low, number_at(*row, place));
       high = std::fmax(high, number_at(*row, place));
     }
-    return low == high ? NAN : column.goal_in(step_) == Goal::kMin ? low : high;
+    return low == high ? NAN : goal == Goal::kMin ? low : high;
   }
 
-  static Ink ink_for(const ResultRow& row, size_t place, double best) {
-    return has_succeeded(row.state) && number_at(row, place) == best ? Ink::kBold : Ink::kPlain;
+  Ink ink_for(const ResultRow& row, size_t place, double best) const {
+    const bool is_best = number_at(row, place) == best && row.has_finished() &&
+                         row.is_stale == counted_.front()->is_stale;
+    return is_best ? Ink::kBold : Ink::kPlain;
   }
 
   void add_plain(size_t place) {
@@ -96,10 +98,11 @@ class SheetMaker {
         if (place == Results::kSeconds) return fmt::format("{:.2f}", *number);
         return {numbers.format(*number), ink_for(row, place, best)};
       }
-      const std::string text = text_in(value);
+      std::string text = text_in(value);
       if (place != Results::kState) return ellipsize(printable(text), kWidestParam);
-      if (number_in(row[Results::kStale]) > 0) return {text + " (stale)", Ink::kYellow};
-      return {text, ink_of(parse_state(text).value_or(State::kPending))};
+      if (row.is_pruned) text += " (pruned)";
+      if (row.is_stale) return {text + " (stale)", Ink::kYellow};
+      return {text, ink_of(row.state)};
     });
   }
 
@@ -139,6 +142,7 @@ class SheetMaker {
           if (!n_ || number_at(row, mean + 3) != number_at(row, *n_)) {
             text += fmt::format(" (n={})", text_in(row[mean + 3]));
           }
+          if (row.is_stale) text += " (stale)";
           return Cell(text, ink_for(row, mean, best));
         });
     if (!has_spread) return;
@@ -150,6 +154,7 @@ class SheetMaker {
 
   const Results& results_;
   const Rows& rows_;
+  Rows counted_;
   size_t step_;
   std::optional<size_t> n_;
   Sheet sheet_;

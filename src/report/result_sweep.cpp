@@ -6,19 +6,36 @@
 
 #include "base/strings.h"
 #include "report/result_columns.h"
+#include "text/regex.h"
 
 namespace muster {
 namespace {
 
 using Source = ResultColumn::Source;
 
-bool is_seed(const ResultColumn& column) {
-  static const std::set<std::string_view> names = {
-      "fold",   "jube_wp_iteration", "muster.copy", "muster.iteration", "rep",
-      "repeat", "repetition",        "replica",     "replicate",        "run",
-      "trial"};
-  const std::string name = to_lower(column.name);
-  return name.ends_with("seed") || name.starts_with("seed") || names.contains(name);
+// A name such as "run" or "fold" may as well be that of a setting. Then its values do not just
+// count.
+bool is_seed(const Results& results, const Rows& rows, size_t place) {
+  using Names = std::set<std::string_view>;
+  static const Names certain = {"jube_wp_iteration", "muster_copy", "muster_iteration", "repeat",
+                                "seed"};
+  static const Names counters = {"fold",      "rep", "repetition", "replica",
+                                 "replicate", "run", "trial"};
+  static const Regex seed(
+      R"(^(?!(n|no|num|use|fix|fixed|same)_)(\w+_|rng|rand|random)?seed(_?\d+|_id|_idx|_index|_value)?$|^seeds$)");
+  const std::string name = snake_case(results.columns[place].name);
+  if (certain.contains(name)) return true;
+  const bool is_counter = counters.contains(name);
+  if (!is_counter && !seed.search(name, 0)) return false;
+  std::set<int64_t> values;
+  for (const ResultRow* row : rows) {
+    const auto value = parse_integer(text_in((*row)[place]));
+    if (!value) return false;
+    values.insert(*value);
+  }
+  const int64_t first = *values.begin();
+  return !is_counter ||
+         ((first == 0 || first == 1) && *values.rbegin() - first < std::ssize(values));
 }
 
 bool is_swept(const Rows& rows, size_t column) {
@@ -41,7 +58,7 @@ Sweep sweep_of(const Results& results, Rows rows, const std::optional<Places>& s
     }
     if (column.name == kSideColumn) sweep.side = place;
     if (column.source != Source::kParam || !is_swept(sweep.rows, place)) continue;
-    if (seeds ? std::ranges::count(*seeds, place) > 0 : is_seed(column)) {
+    if (seeds ? std::ranges::count(*seeds, place) > 0 : is_seed(results, sweep.rows, place)) {
       sweep.seeds.push_back(place);
     } else if (column.role != Param::Role::kDerived && !column.name.starts_with("jube_wp_")) {
       (column.role == Param::Role::kVaried ? sweep.axes : quiet).push_back(place);

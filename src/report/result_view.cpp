@@ -87,11 +87,13 @@ Places ResultView::columns_for_programs() const {
 Places ResultView::columns_for_people(bool with_usage) const {
   Places order = columns_for_programs();
   if (!chosen.empty()) {
-    const auto is_done = [](const ResultRow& row) { return has_succeeded(row.state); };
+    const auto is_done = [](const ResultRow& row) { return row.has_finished() && !row.is_stale; };
     if (!is_grouped(results) && !std::ranges::all_of(results.rows, is_done) &&
         std::ranges::count(order, Results::kState) == 0) {
       order.push_back(Results::kState);
     }
+    if (results.code && std::ranges::count(order, *results.code) == 0)
+      order.push_back(*results.code);
     return order;
   }
   const auto params = std::ranges::count_if(
@@ -108,32 +110,6 @@ Places ResultView::columns_for_people(bool with_usage) const {
     return results.rows.size() > 1 && !varies(results, place);
   });
   return order;
-}
-
-void MetricGaps::add(const TaskView& task) {
-  const TaskRecord& record = task.record;
-  if (record.progress.state != State::kDone || !record.metrics) return;
-  for (const MetricSpec& spec : task.kind.metrics) {
-    Gap& gap = gaps_[{record.step, spec.name}];
-    ++gap.tasks;
-    if (record.metrics->find(spec.name) || gap.lacking++ > 0) continue;
-    std::string cause = "nothing matched";
-    for (const std::string& problem : record.metrics->problems) {
-      if (problem.starts_with(spec.name + ": ")) cause = problem.substr(spec.name.size() + 2);
-    }
-    gap.cause = fmt::format("in task {}, {}", record.id, cause);
-  }
-}
-
-std::vector<std::string> MetricGaps::sentences() const {
-  std::vector<std::string> all;
-  for (const auto& [whose, gap] : gaps_) {
-    if (gap.lacking == 0) continue;
-    all.push_back(fmt::format("the metric '{}' is missing from {} of {} of '{}': {}", whose.second,
-                              with_commas(gap.lacking), count_of(gap.tasks, "finished task"),
-                              whose.first, gap.cause));
-  }
-  return all;
 }
 
 }  // namespace muster

@@ -21,20 +21,4 @@ struct ResultView {
 // Applies --group-by, --best, --per, --sort and --columns. Throws UsageError.
 ResultView view_of(Results results, const ResultOptions& options);
 
-// Counts, for each metric, the tasks that succeeded without reporting it.
-class MetricGaps {
- public:
-  void add(const TaskView& task);
-  std::vector<std::string> sentences() const;
-
- private:
-  struct Gap {
-    int64_t tasks = 0;
-    int64_t lacking = 0;
-    std::string cause;
-  };
-
-  std::map<std::pair<std::string, std::string>, Gap> gaps_;  // By step and metric.
-};
-
 }  // namespace muster

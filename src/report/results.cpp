@@ -31,9 +31,19 @@ std::string ResultColumn::unit_in(size_t step) const {
   return unit != units.end() ? unit->second : "";
 }
 
-Goal ResultColumn::goal_in(size_t step) const {
+std::optional<Goal> ResultColumn::goal_in(size_t step) const {
   const auto goal = goals.find(step);
-  return goal != goals.end() ? goal->second : likely_goal(name, unit_in(step));
+  return goal != goals.end() ? goal->second : known_goal(name, unit_in(step));
+}
+
+Goal ResultColumn::require_goal_in(size_t step, std::string_view option) const {
+  if (const auto goal = goal_in(step)) return *goal;
+  const std::string& metric = subject.empty() ? name : subject;
+  throw UsageError(
+      fmt::format("{} needs the goal of '{}': is a higher or a lower value better?", option,
+                  metric),
+      fmt::format("add --goal {}=max or =min, or give the metric a 'goal' in the campaign",
+                  metric));
 }
 
 std::string ResultColumn::heading_in(size_t step) const {
@@ -84,7 +94,9 @@ ResultRow& Results::add(const TaskView& task) {
       static_cast<size_t>(step - steps.begin()),
       record.progress.state,
       {static_cast<double>(record.id), record.step, std::string(name_of(record.progress.state)),
-       record.is_stale(), duration ? ResultValue(to_seconds(*duration)) : Missing(), task.dir}};
+       record.is_stale(), duration ? ResultValue(to_seconds(*duration)) : Missing(), task.dir},
+      record.is_pruned(),
+      record.is_stale()};
   if (record.removed) row.set(column_for("removed", Source::kMuster), true);
   for (const Param& param : record.params.all()) {
     const size_t place = column_for(param.name, Source::kParam);
@@ -96,7 +108,7 @@ ResultRow& Results::add(const TaskView& task) {
   for (const MetricSpec& spec : task.kind.metrics) {
     const size_t place = column_for(spec.name, Source::kMetric);
     if (!spec.unit.empty()) columns[place].units.try_emplace(row.step, spec.unit);
-    columns[place].goals.try_emplace(row.step, spec.goal);
+    if (spec.goal) columns[place].goals[row.step] = spec.goal;
     const auto value = record.metrics ? record.metrics->find(spec.name) : std::nullopt;
     row.set(place, value ? ResultValue(*value) : Missing());
   }

@@ -22,7 +22,7 @@ struct ResultColumn {
   Source source = Source::kMuster;
   // By step: two may measure one name differently.
   std::map<size_t, std::string> units;
-  std::map<size_t, Goal> goals;
+  std::map<size_t, std::optional<Goal>> goals;  // Without an entry, the name and the unit decide.
 
   Param::Role role = Param::Role::kDerived;  // Of a parameter: the greatest that it has anywhere.
   Places inputs;                             // Of a formula.
@@ -31,8 +31,9 @@ struct ResultColumn {
   std::string subject;  // Of a statistic: "loss" for "loss_mean".
 
   std::string unit_in(size_t step) const;
-  Goal goal_in(size_t step) const;
-  std::string heading_in(size_t step) const;  // "loss [nats]"
+  std::optional<Goal> goal_in(size_t step) const;
+  Goal require_goal_in(size_t step, std::string_view option) const;  // Throws UsageError.
+  std::string heading_in(size_t step) const;                         // "loss [nats]"
 };
 
 // A parameter is text, as it was typed. A column that a task does not have is empty; a metric that
@@ -50,6 +51,10 @@ struct ResultRow {
   size_t step = 0;  // A place in Results::steps.
   State state = State::kPending;
   std::vector<ResultValue> values;  // By column. It may be shorter than the list of columns.
+  bool is_pruned = false;           // As in Progress.
+  bool is_stale = false;            // A group is if its means are those of stale tasks.
+
+  bool has_finished() const { return has_succeeded(state) && !is_pruned; }
 
   const ResultValue& operator[](size_t column) const;
   bool has(size_t column) const { return !std::holds_alternative<std::monostate>((*this)[column]); }
@@ -64,6 +69,7 @@ struct Results {
   std::vector<ResultColumn> columns = {{"id"},    {"step"},    {"state"},
                                        {"stale"}, {"seconds"}, {"dir"}};
   std::vector<ResultRow> rows;
+  std::optional<size_t> code;  // The column, where the tasks of a step have run different code.
 
   ResultRow& add(const TaskView& task);
 

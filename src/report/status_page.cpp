@@ -35,7 +35,7 @@ std::vector<Cell> task_row(const TaskRecord& task, Timestamp now) {
   const State state = task.progress.state;
   std::vector<std::string> notes;
   if (task.removed) notes.emplace_back("removed");
-  if (task.is_stale()) notes.emplace_back("stale");
+  if (task.is_stale()) notes.push_back("stale: " + task.stale_reason());
   if (task.progress.attempts > 1)
     notes.push_back(fmt::format("attempt {}", task.progress.attempts));
   if (!task.reason.empty()) notes.push_back(task.reason);
@@ -75,7 +75,11 @@ void StatusPage::add(const TaskView& task) {
   StepSummary& step = summary_of(record.step);
   ++counts_[state];
   ++step.counts[state];
-  stale_ += record.is_stale() ? 1 : 0;
+  if (record.is_stale() && stale_++ == 0)
+    first_stale_ = fmt::format("task {}: {}", record.id, printable(record.stale_reason()));
+  if (record.progress.has_result() && !record.code.empty()) ++step.codes[record.code];
+  if (state == State::kDone && !record.reason.empty() && remarks_++ == 0)
+    first_remark_ = fmt::format("task {}: {}", record.id, printable(record.reason));
 
   const Duration duration = record.duration(now_).value_or(Duration());
   if (state == State::kPending && !record.removed) {
@@ -145,9 +149,16 @@ std::string StatusPage::render() const {
   const int64_t unshown = counts_[State::kFailed] - kMostFailuresShown;
   add_section("Failed", failures_ + (unshown > 0 ? more_of(unshown, "failed") : ""));
   if (stale_ > 0) {
-    add_section("Stale",
-                fmt::format("  {} changed since; 'muster run --redo changed' redoes that\n",
-                            count_of(stale_, "finished task has", "finished tasks have")));
+    add_section("Stale", fmt::format("  {} changed since ({})\n  'muster run --redo changed' "
+                                     "redoes that, and 'muster accept' keeps it\n",
+                                     count_of(stale_, "finished task has", "finished tasks have"),
+                                     first_stale_));
+  }
+  add_section("Code", code_lines());
+  if (remarks_ > 0 && !lists_every_task_ && counts_.total() > kSmallRun) {
+    add_section("Notes", fmt::format("  {} one ({})\n",
+                                     count_of(remarks_, "finished task has", "finished tasks have"),
+                                     first_remark_));
   }
   return page;
 }
@@ -160,6 +171,10 @@ Dashboard StatusPage::dashboard() const {
       .cards = heading_.cards};
   const std::string waiting = waiting_lines();
   dashboard.footnote = trim(std::string_view(waiting).substr(0, waiting.find('\n')));
+  if (stale_ > 0) {
+    dashboard.footnote = count_of(stale_, "task is stale", "tasks are stale") +
+                         (waiting.empty() ? "" : "; " + dashboard.footnote);
+  }
   return dashboard;
 }
 
@@ -201,6 +216,18 @@ std::string StatusPage::step_table() const {
     table.add_row(std::move(row));
   }
   return table.render(style_);
+}
+
+std::string StatusPage::code_lines() const {
+  std::string lines;
+  for (const StepSummary& step : steps_) {
+    if (step.codes.size() < 2) continue;
+    std::vector<std::string> parts;
+    for (const auto& [code, count] : step.codes)
+      parts.push_back(fmt::format("{} ran {}", with_commas(count), code));
+    lines += fmt::format("  the tasks of {} ran different code: {}\n", step.name, some_of(parts));
+  }
+  return lines.empty() ? "" : lines + "  'muster run --redo code' brings them all to today's\n";
 }
 
 std::string StatusPage::waiting_lines() const {

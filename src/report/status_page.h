@@ -37,6 +37,7 @@ class StatusPage {
     StateCounts counts;
     StepWork work;
     std::map<std::string, int64_t> waiting;  // By reason.
+    std::map<std::string, int64_t> codes;    // Finished tasks, by the label of their code.
   };
 
   StepSummary& summary_of(const std::string& step);
@@ -47,6 +48,7 @@ class StatusPage {
   std::string headline() const;
   std::string step_table() const;
   std::string waiting_lines() const;
+  std::string code_lines() const;
 
   Heading heading_;
   bool lists_every_task_;
@@ -55,6 +57,9 @@ class StatusPage {
 
   StateCounts counts_;
   int64_t stale_ = 0;
+  std::string first_stale_;
+  int64_t remarks_ = 0;  // Tasks that are done, and have a reason all the same.
+  std::string first_remark_;
   std::vector<StepSummary> steps_;
   Table every_task_;
   Table running_;

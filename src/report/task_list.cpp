@@ -71,7 +71,11 @@ void JsonTaskList::add(const TaskView& task) {
   record.job.empty() ? json_.null() : json_.string(record.job);
   json_.key("host");
   record.start ? json_.string(record.start->host) : json_.null();
-  json_.key("stale").boolean(record.is_stale()).key("removed").boolean(record.removed);
+  json_.key("stale").boolean(record.is_stale()).key("stale_reason");
+  record.is_stale() ? json_.string(record.stale_reason()) : json_.null();
+  json_.key("code");
+  record.code.empty() ? json_.null() : json_.string(record.code);
+  json_.key("pruned").boolean(record.is_pruned()).key("removed").boolean(record.removed);
 
   const Outcome outcome = record.outcome.value_or(Outcome());
   json_.key("exit_code");

@@ -12,7 +12,9 @@ std::optional<bool> satisfies(const Task& task, Until until) {
   const bool ended = has_ended(progress.state);
   switch (until) {
     case Until::kNothing: return true;
-    case Until::kDone: return ended ? std::optional(has_succeeded(progress.state)) : std::nullopt;
+    case Until::kDone:
+      return ended ? std::optional(has_succeeded(progress.state) || progress.is_pruned)
+                   : std::nullopt;
     case Until::kEnded: return ended ? std::optional(true) : std::nullopt;
     case Until::kStarted:
       // An attempt that is about to be redone is not the one that is waited for.
@@ -24,6 +26,20 @@ std::optional<bool> satisfies(const Task& task, Until until) {
 }
 
 }  // namespace
+
+std::optional<TaskIndex> pruned_member(const Campaign& campaign, GateIndex index) {
+  const Gate& gate = campaign.gates[index];
+  if (gate.until != Until::kDone) return std::nullopt;
+  std::optional<TaskIndex> pruned;
+  for (const TaskIndex member : gate.members) {
+    if (campaign.tasks[member].progress.is_pruned) {
+      pruned = member;
+    } else if (campaign.tasks[member].counts()) {
+      return std::nullopt;
+    }
+  }
+  return pruned;
+}
 
 Dependencies::Dependencies(const Campaign& campaign) : campaign_(campaign) {
   std::vector<Membership> all;
@@ -75,6 +91,7 @@ std::vector<TaskIndex> Dependencies::update(TaskIndex task) {
     if (gate.culprit) continue;
     if (!*satisfied) gate.culprit = task;
     if (gate.culprit || --gate.outstanding == 0) {
+      if (!gate.culprit) gate.culprit = pruned_member(campaign_, membership.gate);
       affected.insert(affected.end(), gate.waiters.begin(), gate.waiters.end());
     }
   }

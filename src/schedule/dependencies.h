@@ -17,6 +17,10 @@ struct Readiness {
   TaskIndex culprit = 0;  // The member that keeps that gate shut for good.
 };
 
+// A gate goes on without the members that halving has cut short. Gives one of those if that leaves
+// it with none.
+std::optional<TaskIndex> pruned_member(const Campaign& campaign, GateIndex gate);
+
 // A member counts towards a gate once and for all. A gate shuts again only when it gets new
 // members, so whoever waits for a follower's tasks must also wait for the end of the tasks that it
 // follows.

@@ -111,8 +111,15 @@ std::string explain(const Readiness& readiness, const Campaign& campaign) {
     return fmt::format("waiting for step '{}'{}", campaign.steps[gate.step].name,
                        gate.until == Until::kStarted ? " to start" : "");
   }
-  const Task& culprit = campaign.tasks[readiness.culprit];
+  return explain_need(campaign, campaign.tasks[readiness.culprit]);
+}
+
+std::string explain_need(const Campaign& campaign, const Task& culprit) {
   const State state = culprit.progress.state;
+  if (culprit.progress.is_pruned) {
+    return fmt::format("needs task {} ({}), {} was {}", culprit.id, campaign.label_of(culprit),
+                       state == State::kSkipped ? "whose own need" : "which", kCutShort);
+  }
   return fmt::format("needs task {} ({}), which {}{}", culprit.id, campaign.label_of(culprit),
                      state == State::kFailed ? "" : "was ", name_of(state));
 }

@@ -14,5 +14,7 @@ std::string explain(const Wait& wait, const Campaign& campaign, const Capacity& 
 
 // Empty for a task that is ready.
 std::string explain(const Readiness& readiness, const Campaign& campaign);
+// Why a task cannot do without `culprit`, which has not succeeded.
+std::string explain_need(const Campaign& campaign, const Task& culprit);
 
 }  // namespace muster

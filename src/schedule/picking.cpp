@@ -14,7 +14,8 @@ struct Entrant {
   double mean() const { return sum / static_cast<double>(scored.size()); }
 
   void add(const Task& task, TaskIndex index, const MetricOf& metric_of) {
-    const auto value = has_succeeded(task.progress.state) ? metric_of(index) : std::nullopt;
+    const bool has_finished = has_succeeded(task.progress.state) && !task.progress.is_pruned;
+    const auto value = has_finished ? metric_of(index) : std::nullopt;
     is_complete &= value.has_value();
     if (!value) return;
     scored.push_back(index);

@@ -24,6 +24,16 @@ Integer integer_at(const Json& object, std::string_view key) {
   return static_cast<Integer>(value != nullptr ? value->integer() : 0);
 }
 
+// Format 1 has "goal", which does not tell a stated goal from a guess. Its last resort was "min".
+std::optional<Goal> decode_goal(const Json& metric) {
+  const std::string old = text_at(metric, "goal");
+  const std::string text = old.empty() ? text_at(metric, "known_goal") : old;
+  if (text.empty()) return std::nullopt;
+  const Goal goal = text == "max" ? Goal::kMax : Goal::kMin;
+  const auto known = known_goal(text_at(metric, "name"), text_at(metric, "unit"));
+  return old.empty() || goal == known.value_or(Goal::kMax) ? std::optional(goal) : std::nullopt;
+}
+
 }  // namespace
 
 std::string encode(const Params& params) {
@@ -100,7 +110,7 @@ std::string encode(const std::vector<MetricSpec>& metrics) {
     json.key("reduce").string(name_of(metric.reduce));
     if (!metric.formula.empty()) json.key("formula").string(metric.formula);
     if (metric.may_be_text) json.key("may_be_text").boolean(true);
-    json.key("goal").string(metric.goal == Goal::kMax ? "max" : "min");
+    json.key("known_goal").string(!metric.goal ? "" : metric.goal == Goal::kMax ? "max" : "min");
     json.key("spans_attempts").boolean(metric.spans_attempts).end_object();
   }
   json.end_array();
@@ -116,7 +126,7 @@ std::vector<MetricSpec> decode_metric_specs(std::string_view json) {
                        .file = text_at(item, "file"),
                        .unit = text_at(item, "unit"),
                        .reduce = parse_reduce(text_at(item, "reduce")).value_or(Reduce::kLast),
-                       .goal = text_at(item, "goal") == "max" ? Goal::kMax : Goal::kMin,
+                       .goal = decode_goal(item),
                        .spans_attempts = integer_at<bool>(item, "spans_attempts"),
                        .formula = text_at(item, "formula"),
                        .may_be_text = integer_at<bool>(item, "may_be_text")});

@@ -41,7 +41,7 @@ TaskRecord read_task(sqlite::Query& row) {
   task.removed = row.integer() != 0;
   task.progress.state = parse_state(row.text()).value_or(State::kPending);
   task.reason = row.text();
-  task.progress.is_pruned = task.progress.state == State::kStopped && tells_of_pruning(task.reason);
+  task.progress.is_pruned = tells_of_pruning(task.progress.state, task.reason);
   task.progress.redo = row.integer() != 0;
   task.progress.losses = static_cast<uint8_t>(row.integer());
   task.progress.failures = static_cast<uint32_t>(row.integer());

@@ -118,12 +118,6 @@ class InTaskFolder : public python::Scope {
   const python::Scope& params_;
 };
 
-Goal default_goal(const MetricSpec& metric) {
-  if (const auto goal = goal_by_unit(metric.name, metric.unit)) return *goal;
-  if (metric.reduce == Reduce::kMin) return Goal::kMin;
-  return metric.reduce == Reduce::kMax ? Goal::kMax : likely_goal(metric.name);
-}
-
 MetricSpec make_metric(const MetricTexts& texts, const python::Scope& scope) {
   MetricSpec metric{.name = texts.name.text};
   if (texts.pattern) metric.pattern = checked_pattern(*texts.pattern, scope);
@@ -134,8 +128,8 @@ MetricSpec make_metric(const MetricTexts& texts, const python::Scope& scope) {
   if (texts.file) metric.file = texts.file->render(scope);
   if (texts.unit) metric.unit = texts.unit->render(scope);
   if (texts.reduce) metric.reduce = checked_reduce(*texts.reduce, scope);
-  metric.goal =
-      texts.goal ? parse_goal(*texts.goal, texts.goal->render(scope)) : default_goal(metric);
+  metric.goal = texts.goal ? parse_goal(*texts.goal, texts.goal->render(scope))
+                           : known_goal(metric.name, metric.unit);
   return metric;
 }
 

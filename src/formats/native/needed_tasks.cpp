@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/native/linker.h"
+#include "schedule/explain.h"
 #include "schedule/picking.h"
 
 namespace muster::native {
@@ -16,6 +17,9 @@ void narrow_to_pick(TaskLists& lists, const Campaign& campaign, const StepOutlin
   const std::vector<TaskIndex> best = pick_best(
       campaign, lists[picked], [&](TaskIndex task) { return launch.metric(task, pick.metric); },
       pick.goal);
+  const auto is_pruned = [&](TaskIndex task) { return campaign.tasks[task].progress.is_pruned; };
+  if (!lists[picked].empty() && std::ranges::all_of(lists[picked], is_pruned))
+    throw NothingToDo(explain_need(campaign, campaign.tasks[lists[picked].front()]));
   if (best.empty()) {
     throw NothingToDo(
         fmt::format("nothing to pick from: no task of '{}' succeeded with a value of '{}'",
@@ -31,6 +35,7 @@ void narrow_to_pick(TaskLists& lists, const Campaign& campaign, const StepOutlin
     if (link.step == pick.step) lists[i] = best;
     for (const TaskIndex index : lists[i]) {
       const Task& other = campaign.tasks[index];
+      if (link.must_succeed && is_pruned(index)) throw NothingToDo(explain_need(campaign, other));
       if (!link.must_succeed || has_succeeded(other.progress.state)) continue;
       throw NothingToDo(fmt::format("needs task {} ({}), which did not succeed", other.id,
                                     campaign.label_of(other)));

@@ -116,7 +116,11 @@ Value TaskScope::attribute_through(size_t link_index, std::string_view attribute
   if (link.fans_in) {
     std::vector<Value> values;
     values.reserve(members.size());
-    for (const TaskIndex member : members) values.push_back(attribute_of(member, attribute, true));
+    for (const TaskIndex member : members) {
+      const bool is_left_out = launch_ != nullptr && link.until == Until::kDone &&
+                               campaign.tasks[member].progress.is_pruned;
+      if (!is_left_out) values.push_back(attribute_of(member, attribute, true));
+    }
     return Value::list(std::move(values));
   }
   if (members.empty()) {

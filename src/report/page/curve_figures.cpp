@@ -18,12 +18,17 @@ constexpr double kCurveLogRatio = 20;
 
 using Curves = std::map<std::string, Curve>;
 
-// The tasks of one setting whose curves count. Failed ones do only where there are no others.
+// The tasks of one setting whose curves count. Stale, pruned and failed ones do only where there
+// are no others.
 Rows tasks_to_show(const Rows& setting) {
   Rows rows = setting;
   std::erase_if(rows, [](const ResultRow* row) {
-    return !has_succeeded(row->state) && row->state != State::kRunning;
+    return (!row->has_finished() || row->is_stale) && row->state != State::kRunning;
   });
+  if (rows.empty()) rows = counted(setting);
+  if (rows.empty())
+    std::ranges::copy_if(setting, std::back_inserter(rows),
+                         [](const ResultRow* row) { return has_succeeded(row->state); });
   if (rows.empty())
     std::ranges::copy_if(setting, std::back_inserter(rows),
                          [](const ResultRow* row) { return row->state == State::kFailed; });
@@ -43,9 +48,7 @@ class CurvePlotter {
       columns.push_back(axis);
     std::vector<Rows> settings = sorted_groups(sweep_.rows, columns);
     const size_t most = charts::kColours / (sweep_.side ? 2 : 1);
-    std::string caption = settings.size() > most
-                              ? fmt::format("The best {} of {} settings. ", most, settings.size())
-                              : "";
+    std::string caption = choice_note(metric.goal_in(sweep_.step), most, settings.size());
     settings = best_groups(std::move(settings), wish.y, metric.goal_in(sweep_.step), most);
     if (sweep_.side) columns.push_back(*sweep_.side);
 
@@ -64,7 +67,10 @@ class CurvePlotter {
       if (points.size() < (wish.is_curve ? 2 : kShortestCurve)) continue;
       if (points.size() > kMostPoints && !caption.ends_with("averaged. "))
         caption += "Neighbouring values are averaged. ";
-      const std::string mark = rows.front()->state == State::kFailed ? " (failed)" : "";
+      const std::string mark = rows.front()->state == State::kFailed ? " (failed)"
+                               : rows.front()->is_stale              ? " (stale)"
+                               : rows.front()->is_pruned             ? " (pruned)"
+                                                                     : "";
       chart.series.push_back({values_of(*rows.front(), columns) + mark,
                               charts::Series::Look::kCurve, charts::thinned(points, kMostPoints)});
       for (const charts::Point& point : chart.series.back().points) ys.push_back(point.y);
@@ -73,7 +79,9 @@ class CurvePlotter {
     chart.y.is_log = charts::suits_log_axis(ys, kCurveLogRatio);
     wish.apply_log(chart);
     const std::string title = title_in(results_, sweep_.step, "curves of " + metric.name);
-    return Figure{title, caption + spread_note(results_, sweep_, "bands") + omission_note(settings),
+    return Figure{title,
+                  caption + spread_note(results_, sweep_, "bands") +
+                      lineage_note(results_, sweep_.rows) + omission_note(settings),
                   charts::draw(chart, title)};
   }
 

@@ -54,7 +54,8 @@ Tile time_tile(const RunHistory& history, Timestamp now) {
 
 std::optional<Tile> best_tile(const Results& results, const Sweep& sweep, size_t metric) {
   const ResultColumn& column = results.columns[metric];
-  const Goal goal = column.goal_in(sweep.step);
+  const auto goal = column.goal_in(sweep.step);
+  if (!goal && !sweep.axes.empty()) return std::nullopt;
   const Rows best = best_groups(group_rows(sweep.rows, sweep.axes), metric, goal, 1).front();
   const Summary summary = summarise(best, metric);
   if (!std::isfinite(summary.mean)) return std::nullopt;
@@ -63,6 +64,7 @@ std::optional<Tile> best_tile(const Results& results, const Sweep& sweep, size_t
   numbers.add_spread(summary.deviation);
   std::vector<std::string> notes = {label_of(results, *best.front(), sweep.axes)};
   std::erase(notes, "");
+  if (counted(best).front()->is_stale) notes.emplace_back("stale");
   if (best.size() > 1) {
     notes.push_back(summary.n == best.size()
                         ? fmt::format("mean of {}", summary.n)
@@ -77,11 +79,7 @@ std::optional<Tile> best_tile(const Results& results, const Sweep& sweep, size_t
 
 std::string outcome_section(const RunContent& run, std::span<const Sweep> sweeps, Timestamp now) {
   StateCounts counts;
-  int64_t stale = 0;
-  for (const ResultRow& row : run.results.rows) {
-    ++counts[row.state];
-    stale += number_in(row[Results::kStale]) > 0 ? 1 : 0;
-  }
+  for (const ResultRow& row : run.results.rows) ++counts[row.state];
   std::vector<Tile> all = {
       {"Tasks that succeeded",
        fmt::format("{} of {}", with_commas(counts[State::kDone] + counts[State::kStopped]),
@@ -105,12 +103,6 @@ std::string outcome_section(const RunContent& run, std::span<const Sweep> sweeps
     html += paragraph(run.has_runner || counts[State::kRunning] + counts[State::kQueued] > 0
                           ? "The run was still going on when this page was written."
                           : "The run is not finished; 'muster run' resumes it.",
-                      "warn");
-  }
-  if (stale > 0) {
-    html += paragraph(fmt::format("{} stale: what they run has changed since. 'muster run --redo "
-                                  "changed' runs them again.",
-                                  count_of(stale, "task is", "tasks are")),
                       "warn");
   }
   const auto has_paused = [](const Attempt& attempt) {

@@ -179,32 +179,59 @@ std::string spread_note(const Results& results, const Sweep& sweep, std::string_
                      names_of(results, sweep.seeds), mark);
 }
 
-std::string absence_note(const Rows& rows, size_t column) {
+std::string absence_note(const Results& results, const Rows& rows, size_t column) {
   int64_t failed = 0;
   int64_t lacking = 0;
   for (const ResultRow* row : rows) {
     failed += row->state == State::kFailed ? 1 : 0;
     const bool is_shown =
         has_succeeded(row->state) && std::isfinite(number_in((*row)[column]).value_or(NAN));
-    lacking += row->state != State::kFailed && !is_shown ? 1 : 0;
+    lacking += row->state != State::kFailed && !row->is_pruned && !is_shown ? 1 : 0;
   }
   std::vector<std::string> parts;
   if (failed > 0) parts.push_back(count_of(failed, "failed task"));
   if (lacking > 0) parts.push_back(count_of(lacking, "task") + " without a final, finite value");
-  return parts.empty() ? "" : "Not shown: " + join(parts, " and ") + ". ";
+  return (parts.empty() ? "" : "Not shown: " + join(parts, " and ") + ". ") +
+         lineage_note(results, rows);
 }
 
-std::vector<Rows> best_groups(std::vector<Rows> groups, size_t column, Goal goal, size_t most) {
+std::string lineage_note(const Results& results, const Rows& rows) {
+  const auto stale = std::ranges::count_if(rows, &ResultRow::is_stale);
+  const auto pruned = std::ranges::count_if(rows, &ResultRow::is_pruned);
+  std::string note;
+  if (stale > 0) {
+    note += fmt::format("{} stale, and shown only for settings that have no current one. ",
+                        count_of(stale, "task is", "tasks are"));
+  }
+  if (pruned > 0)
+    note += fmt::format("{} in no mean. ", count_of(pruned, "pruned task is", "pruned tasks are"));
+  if (codes_of(results, rows).size() > 1) note += "The tasks ran different code. ";
+  return note;
+}
+
+std::string choice_note(std::optional<Goal> goal, size_t most, size_t all) {
+  return all <= most
+             ? ""
+             : fmt::format("The {} {} of {} settings. ", goal ? "best" : "first", most, all);
+}
+
+std::vector<Rows> best_groups(std::vector<Rows> groups, size_t column, std::optional<Goal> goal,
+                              size_t most) {
+  if (!goal) groups.resize(std::min(groups.size(), most));
   if (groups.size() <= most) return groups;
-  std::vector<std::pair<double, size_t>> ranked;
+  std::vector<std::pair<std::pair<bool, double>, size_t>> ranked;  // Current ones come first.
   ranked.reserve(groups.size());
   for (size_t i = 0; i < groups.size(); ++i) {
     const double mean = summarise(groups[i], column).mean;
-    ranked.emplace_back(std::isnan(mean) ? INFINITY : goal == Goal::kMin ? mean : -mean, i);
+    const bool is_behind = std::isnan(mean) || counted(groups[i]).front()->is_stale;
+    ranked.push_back({{is_behind, std::isnan(mean)     ? INFINITY
+                                  : goal == Goal::kMin ? mean
+                                                       : -mean},
+                      i});
   }
   std::ranges::sort(ranked);
   ranked.resize(most);
-  std::ranges::sort(ranked, {}, &std::pair<double, size_t>::second);
+  std::ranges::sort(ranked, {}, [](const auto& entry) { return entry.second; });
   std::vector<Rows> best;
   best.reserve(most);
   for (const auto& [mean, i] : ranked) best.push_back(std::move(groups[i]));

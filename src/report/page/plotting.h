@@ -47,9 +47,14 @@ std::string title_in(const Results& results, size_t step, const std::string& tit
 
 // Sentences for a caption, each with a space after it, or nothing.
 std::string spread_note(const Results& results, const Sweep& sweep, std::string_view mark);
-std::string absence_note(const Rows& rows, size_t column);
+std::string absence_note(const Results& results, const Rows& rows, size_t column);
 
 // The `most` groups whose mean is best, in their order.
-std::vector<Rows> best_groups(std::vector<Rows> groups, size_t column, Goal goal, size_t most);
+std::vector<Rows> best_groups(std::vector<Rows> groups, size_t column, std::optional<Goal> goal,
+                              size_t most);
+// "The best 8 of 20 settings. ", or "The first" without a goal.
+std::string choice_note(std::optional<Goal> goal, size_t most, size_t all);
+// Words on the stale and pruned tasks, and on different code, among those behind a figure.
+std::string lineage_note(const Results& results, const Rows& rows);
 
 }  // namespace muster::page

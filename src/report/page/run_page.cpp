@@ -41,6 +41,7 @@ std::string group_tables(const RunContent& run, std::span<const Sweep> sweeps) {
   for (const Sweep& sweep : sweeps) {
     if (sweep.seeds.empty()) continue;
     Results own{run.results.steps, run.results.columns};
+    own.code = run.results.code;
     for (const ResultRow* row : sweep.rows) own.rows.push_back(*row);
     const ResultView view = view_of(grouped(own, sweep.axes), run.options.as_defaults());
     html += tables_of(view, "Settings", kGroupTableBytes / sweeps.size(), view.results.rows.size());

@@ -57,7 +57,7 @@ class ScalingPlotter {
         others_(series_columns(sweep, rows_, x)),
         groups_(sorted_groups(rows_, others_)),
         figures_(figures) {
-    note_ = spread_note(results, sweep, "error bars") + absence_note(rows_, scaling.time);
+    note_ = spread_note(results, sweep, "error bars") + absence_note(results, rows_, scaling.time);
     if (groups_.size() > charts::kColours) {
       note_ += fmt::format("Only the fastest {} of {} settings; --where chooses others. ",
                            charts::kColours, groups_.size());
@@ -91,18 +91,18 @@ class ScalingPlotter {
     return title_in(results_, sweep_.step, subject + " against " + results_.columns[x_].name);
   }
 
-  // For each of `parts`: its values in the tasks that succeeded and have them all.
+  // For each of `parts`: its values in the counted tasks that have them all.
   std::vector<std::vector<double>> measured(const Rows& rows, const Places& parts,
                                             Measure measure) const {
     std::vector<std::vector<double>> all(parts.size());
-    for (const ResultRow* row : rows) {
+    for (const ResultRow* row : counted(rows)) {
       std::vector<double> values;
       for (const size_t part : parts) values.push_back(number_in((*row)[part]).value_or(NAN));
       const double sum = std::accumulate(values.begin(), values.end(), 0.0);
       double divisor = measure == Measure::kShare ? sum / 100 : 1;
       if (measure == Measure::kPerModelTime)
         divisor = number_in((*row)[scaling_.model_time.value_or(0)]).value_or(NAN);
-      if (!has_succeeded(row->state) || !std::isfinite(sum / divisor)) continue;
+      if (!std::isfinite(sum / divisor)) continue;
       for (size_t i = 0; i < parts.size(); ++i) all[i].push_back(values[i] / divisor);
     }
     return all;
@@ -135,7 +135,7 @@ class ScalingPlotter {
         .parts = short_names(results_, parts)};
     const auto finish = [&] {
       const std::string note =
-          measure == Measure::kShare ? absence_note(rows_, parts.front()) : note_;
+          measure == Measure::kShare ? absence_note(results_, rows_, parts.front()) : note_;
       figures_.push_back({title_of(subject), note, charts::draw(chart, title_of(subject))});
       chart.bars.clear();
     };

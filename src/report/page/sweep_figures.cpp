@@ -40,7 +40,7 @@ class SweepPlot {
     if (x_ == sweep_.side) chart_.x.title = "run";
     std::vector<Rows> groups = sorted_groups(sweep_.rows, others_);
     if (results_.columns[x_].name == "file" && groups.size() > charts::kColours) {
-      caption_ = fmt::format("The best {} of {} settings. ", charts::kColours, groups.size());
+      caption_ = choice_note(metric.goal_in(sweep_.step), charts::kColours, groups.size());
       groups =
           best_groups(std::move(groups), wish_.y, metric.goal_in(sweep_.step), charts::kColours);
     }
@@ -56,7 +56,7 @@ class SweepPlot {
     wish_.apply_log(chart_);
     const std::string title =
         title_in(results_, sweep_.step, metric.name + " against " + names_of(results_, {x_}));
-    return Figure{title, caption_ + absence_note(sweep_.rows, wish_.y),
+    return Figure{title, caption_ + absence_note(results_, sweep_.rows, wish_.y),
                   charts::draw(chart_, title)};
   }
 

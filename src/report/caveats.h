@@ -1,0 +1,39 @@
+// What a reader must know of the tasks behind a table, in whatever format and with whatever
+// columns.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/task_record.h"
+
+namespace muster {
+
+class Caveats {
+ public:
+  void add(const TaskView& task);
+  std::vector<std::string> sentences() const;
+
+  bool has_mixed_code() const;
+
+ private:
+  struct Tasks {
+    int64_t count = 0;
+    std::string first;  // Words on the first of them.
+
+    void add(TaskId id, const std::string& words);
+  };
+  struct Gap {
+    int64_t tasks = 0;
+    int64_t lacking = 0;
+    std::string cause;
+  };
+
+  Tasks stale_;
+  Tasks lost_checkpoints_;
+  std::map<std::string, std::map<std::string, int64_t>> codes_;  // Counts, by step and label.
+  std::map<std::pair<std::string, std::string>, Gap> gaps_;      // By step and metric.
+};
+
+}  // namespace muster
