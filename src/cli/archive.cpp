@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 #include "os/glob.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "probe/provenance/secrets.h"
 #include "report/output.h"
 #include "report/provenance_report.h"
 #include "report/result_columns.h"
@@ -52,6 +54,40 @@ std::string plain_name(std::string_view name) {
   return plain;
 }
 
+void write_into(const std::string& path, std::string_view text) {
+  os::make_folders(os::parent_of(path));
+  os::write_file(path, text);
+}
+
+// Puts a masked copy at `to` if the file holds the value of a secret variable.
+bool copy_if_it_holds_secrets(const std::string& from, const std::string& to) {
+  constexpr int64_t kPiece = 1 << 20;
+  if (own_secrets().empty() || !os::status_of(from).value_or(os::FileStatus()).is_regular)
+    return false;
+  const os::Fd file = os::try_open(from, O_RDONLY);
+  const auto for_each_piece = [&](const auto& visit) {
+    for (int64_t at = 0;;) {
+      std::string piece = os::read_at(file.get(), at, kPiece);
+      if (piece.empty()) return;
+      // Whole lines, so that no secret is cut in two.
+      if (const size_t end = piece.find_last_of("\r\n"); end != std::string::npos)
+        piece.resize(end + 1);
+      at += std::ssize(piece);
+      visit(piece);
+    }
+  };
+  bool holds_any = false;
+  for_each_piece(
+      [&](const std::string& piece) { holds_any = holds_any || mask_secrets(piece) != piece; });
+  if (!holds_any) return false;
+  write_into(to, "");
+  const os::Fd copy = os::open_file(to, O_WRONLY);
+  for_each_piece([&](const std::string& piece) {
+    if (!os::write_all(copy.get(), mask_secrets(piece))) os::throw_errno("write", to);
+  });
+  return true;
+}
+
 void add_definition(const RunView& view, const std::string& folder) {
   const RunRecord& run = view.run();
   std::vector<std::string> paths;
@@ -62,7 +98,10 @@ void add_definition(const RunView& view, const std::string& folder) {
     while (!os::path_inside(paths.back(), root)) root = os::parent_of(root);
   }
   for (const std::string& path : paths) {
-    if (os::copy_file(path, os::join_path(folder, os::relative_path(path, root)))) continue;
+    if (const auto text = os::read_file(path)) {
+      write_into(os::join_path(folder, os::relative_path(path, root)), text_without_keys(*text));
+      continue;
+    }
     print_message(
         fmt::format("note: {} is gone, and is not in the archive\n", os::short_path(path)));
   }
@@ -86,12 +125,13 @@ void add_results(RunView& view, const std::string& folder) {
   os::write_file(folder + "/results.json", json_text(loader.results, columns));
   os::write_file(folder + "/provenance.json",
                  provenance_json(read_history(view, {.with_removed = true})));
-  os::write_file(folder + "/report.html", report_on(view, {}, options).html());
+  os::write_file(folder + "/report.html", mask_secrets(report_on(view, {}, options).html()));
 }
 
 bool is_record(std::string_view name) {
-  return name == kTraceFile || name == kModulesFile || name == "stdout" || name == "stderr" ||
-         name.ends_with(".log") || name.ends_with(".out") || name.ends_with(".err");
+  return name.starts_with(".resumed.") || name == kTraceFile || name == kModulesFile ||
+         name == "stdout" || name == "stderr" || name.ends_with(".log") || name.ends_with(".out") ||
+         name.ends_with(".err");
 }
 
 // JUBE's job scripts, and the files that its patterns read, have no names to be known by.
@@ -195,7 +235,16 @@ Exit archive_command(const Words& words) {
   add_definition(*view, workshop.contents() + "/definition");
   add_results(*view, workshop.contents());
   std::string list;
-  for (const std::string& file : task_files(*view, with_outputs)) list += "./" + file + '\0';
+  for (const std::string& file : task_files(*view, with_outputs)) {
+    // Masking would damage a binary file, such as a checkpoint.
+    const std::string from = os::join_path(target.folder.path(), file);
+    const bool is_text =
+        is_record(os::name_of(file)) ||
+        os::read_at(os::try_open(from, O_RDONLY | O_NONBLOCK).get(), 0, 4096).find('\0') ==
+            std::string::npos;
+    if (!is_text || !copy_if_it_holds_secrets(from, os::join_path(workshop.contents(), file)))
+      list += "./" + file + '\0';
+  }
   os::write_file(workshop.file("list"), list);
 
   const std::string draft = workshop.file("draft-" + std::string(os::name_of(path)));

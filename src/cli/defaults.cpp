@@ -85,7 +85,7 @@ Defaults read_defaults() {
 
   Diagnostics diagnostics;
   Defaults defaults;
-  if (const auto root = yaml::parse(decode_source(path, std::move(*bytes)), diagnostics)) {
+  if (const auto root = yaml::parse(decode_source(path, *bytes), diagnostics)) {
     if (!root->is_map() && !root->is_blank()) {
       diagnostics.error(root->span, "this must be a map of settings").hint("for example: cpus: 8");
     }

@@ -15,7 +15,7 @@ const Format* recognise(const std::string& path) {
   if (!os::status_of(path).value_or(os::FileStatus()).is_regular) return nullptr;
   auto bytes = os::read_file(path, kLargestFile);
   if (!bytes) return nullptr;
-  const auto source = decode_source(path, std::move(*bytes));
+  const auto source = decode_source(path, *bytes);
   for (const Format& format : imported_formats()) {
     if (format.recognises(path, source->text)) return &format;
   }

@@ -68,7 +68,7 @@ std::unique_ptr<TaskSource> read(const Reading& reading, Diagnostics& diagnostic
   auto bytes = os::read_file(reading.file);
   if (!bytes) os::throw_errno("read", reading.file);
   return htcondor::make_source(
-      decode_source(reading.file, std::move(*bytes)),
+      decode_source(reading.file, *bytes),
       {.additions = {reading.values_of("--define"), reading.values_of("--append")},
        .site = htcondor::read_site(reading.defaults.submit_files, reading.values_of("--attr"),
                                    diagnostics),

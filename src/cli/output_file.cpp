@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include "base/errors.h"
+#include "base/secrets.h"
 #include "model/usage.h"
 #include "os/file.h"
 #include "os/path.h"
@@ -98,7 +99,7 @@ void write_output_file(const std::string& path, std::string_view text, OutputKin
 }
 
 void write_page(const page::Page& page, const std::string& path) {
-  write_output_file(path, page.html(), OutputKind::kPage);
+  write_output_file(path, mask_secrets(page.html()), OutputKind::kPage);
   if (path != "-") print_message(fmt::format("the report is in {}\n", os::short_path(path)));
 }
 

@@ -40,8 +40,7 @@ std::vector<Dataset> read_datasets(const std::string& path) {
         "the table has a row for each dataset, not for each sample");
   }
   Diagnostics diagnostics;
-  std::vector<Dataset> table =
-      datasets::read_table(decode_source(path, std::move(*bytes)), diagnostics);
+  std::vector<Dataset> table = datasets::read_table(decode_source(path, *bytes), diagnostics);
   diagnostics.throw_if_errors();
   print_message(diagnostics.render(Style::of(STDERR_FILENO).colour));
   return table;

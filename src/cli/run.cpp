@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "base/errors.h"
+#include "base/secrets.h"
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/detach.h"
@@ -26,7 +27,10 @@ namespace {
 // `muster run RUN` stands for the campaign file and the -p options of that run's last launch.
 void resume_folder(RunOptions& options) {
   const RunFolder folder(options.file);
-  const RunRecord run = StoreReader::open(folder).run();
+  RunRecord run = StoreReader::open(folder).run();
+  for (Words* words : {&run.overrides, &run.format_options}) {
+    for (std::string& word : *words) word = require_secrets(std::move(word));
+  }
   if (run.campaign_file.empty()) {
     throw UsageError(fmt::format("the run in {} has no campaign file", folder.shown()),
                      "repeat the command that started it");

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "base/secrets.h"
 #include "base/strings.h"
 #include "cli/formats.h"
 #include "cli/jube_metrics.h"
@@ -107,7 +108,9 @@ std::unique_ptr<RunView> open_view(const RunFolder& folder, bool quietly) {
   };
   try {
     Diagnostics diagnostics;
-    const auto source = native::read_campaign_file(*file, view->run().overrides, diagnostics);
+    Words overrides = view->run().overrides;
+    for (std::string& word : overrides) word = require_secrets(std::move(word));
+    const auto source = native::read_campaign_file(*file, overrides, diagnostics);
     diagnostics.throw_if_errors();
     view->compare_with(*source);
   } catch (const InputError& error) {

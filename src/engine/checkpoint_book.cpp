@@ -10,7 +10,7 @@ namespace muster {
 using Fate = CheckpointRecord::Fate;
 
 CheckpointBook::CheckpointBook(Campaign& campaign, TaskSource& source)
-    : campaign_(campaign), source_(source), followers_(campaign.steps.size()) {
+    : campaign_(campaign), source_(source), followers_(campaign.steps.size()), holder_(campaign) {
   for (StepIndex step = 0; step < campaign.steps.size(); ++step) {
     if (const auto& rule = campaign.steps[step].follows) followers_[rule->step].push_back(step);
   }
@@ -22,7 +22,8 @@ CheckpointBook::Stream& CheckpointBook::stream_of(TaskIndex writer, StepIndex fo
   try {
     place->second.watch.emplace(campaign_.dir_of(campaign_.tasks[writer]),
                                 source_.checkpoint_place(campaign_, follower, writer),
-                                campaign_.steps[follower].follows.value_or(FollowRule()).settle);
+                                campaign_.steps[follower].follows.value_or(FollowRule()),
+                                campaign_.held_folder_of(writer, follower) + "/seen");
   } catch (const Error& error) {
     report(follower, "place",
            {fmt::format("cannot tell where to look: {}", error.what()), error.hint(), true});
@@ -44,7 +45,11 @@ void CheckpointBook::restore(TaskIndex writer, const CheckpointRecords& records)
         continue;
       }
       stream.watch->know(record.path, record.stamp);
+      const CheckpointIndex index = campaign_.checkpoints.size();
       add(record, writer, follower);
+      holder_.adopt(index);
+      if (record.fate == Fate::kTaken)
+        unheld_[index] = campaign_.origin_of(campaign_.checkpoints[index]);
     }
   }
 }
@@ -54,6 +59,7 @@ void CheckpointBook::look(TaskIndex writer, WriterState state) {
   for (const StepIndex follower : followers_[campaign_.kind_of(task).step]) {
     Stream& stream = stream_of(writer, follower);
     if (!stream.watch) continue;
+    looked_at_.emplace(writer, follower);
     try {
       for (const Sighting& sighting : stream.watch->look(state))
         take(sighting, writer, follower, state);
@@ -88,7 +94,7 @@ void CheckpointBook::take(const Sighting& sighting, TaskIndex writer, StepIndex 
   const std::string origin =
       os::join_path(campaign_.dir_of(campaign_.tasks[writer]), sighting.path);
   CheckpointRecord record{
-      .path = sighting.path, .stamp = sighting.stamp, .sample = sample_checkpoint(origin)};
+      .path = sighting.path, .stamp = sighting.stamp, .sample = sample_checkpoint(sighting.source)};
 
   if (const auto latest = stream.latest.find(sighting.path); latest != stream.latest.end()) {
     Checkpoint& earlier = campaign_.checkpoints[latest->second];
@@ -100,6 +106,14 @@ void CheckpointBook::take(const Sighting& sighting, TaskIndex writer, StepIndex 
       return;
     }
     record.version = earlier.version + (earlier.fate == Fate::kTorn ? 0 : 1);
+    if (sighting.completes) {
+      std::ranges::copy(earlier.judges, std::back_inserter(superseded_));
+      void_checkpoint(latest->second);
+      report(follower, "grown",
+             {fmt::format("{} has grown since it was taken, and is evaluated anew",
+                          os::short_path(origin)),
+              "with 'ready' or 'settle' under 'follow', Muster waits for all of it"});
+    }
   }
   record.number = ++stream.last_number;
   record.fate = sighting.fate;
@@ -109,7 +123,7 @@ void CheckpointBook::take(const Sighting& sighting, TaskIndex writer, StepIndex 
            {fmt::format("{} is left out: its task died while writing it", os::short_path(origin))});
   }
   unsaved_.insert(campaign_.checkpoints.size());
-  if (record.is_kept) uncopied_.insert(campaign_.checkpoints.size());
+  if (!is_torn) unheld_[campaign_.checkpoints.size()] = sighting.source;
   add(record, writer, follower);
 }
 
@@ -155,16 +169,20 @@ void CheckpointBook::void_checkpoint(CheckpointIndex index) {
   if (checkpoint.fate != Fate::kTaken) return;
   checkpoint.fate = Fate::kVoid;
   unsaved_.insert(index);
-  uncopied_.erase(index);
+  unheld_.erase(index);
   std::erase(stream_of(checkpoint.writer, checkpoint.follower).checkpoints, index);
 }
 
 void CheckpointBook::save(Store& store) {
-  for (const CheckpointIndex index : std::exchange(uncopied_, {})) {
-    const Checkpoint& checkpoint = campaign_.checkpoints[index];
-    if (checkpoint.judges.empty()) continue;
-    keep_checkpoint(campaign_.origin_of(checkpoint), checkpoint.stamp,
-                    campaign_.file_of(checkpoint));
+  for (const auto& [index, source] : std::exchange(unheld_, {})) {
+    const std::vector<TaskIndex>& judges = campaign_.checkpoints[index].judges;
+    const auto is_done = [&](TaskIndex judge) {
+      return has_succeeded(campaign_.tasks[judge].progress.state);
+    };
+    if (!std::ranges::all_of(judges, is_done)) holder_.hold(index, source);
+  }
+  for (const auto& key : std::exchange(looked_at_, {})) {
+    if (auto& watch = streams_[key].watch) watch->drop_links();
   }
   for (const CheckpointIndex index : std::exchange(unsaved_, {})) {
     store.save_checkpoint(campaign_, campaign_.checkpoints[index]);
@@ -194,18 +212,65 @@ std::optional<Withdrawn> CheckpointBook::objection(const Task& task) {
     return Withdrawn{State::kStopped, "a later checkpoint came"};
   }
 
-  const std::string file = campaign_.file_of(checkpoint);
-  if (checkpoint.is_kept ? os::exists(file) : is_intact(file, checkpoint.stamp))
+  const std::string file = campaign_.source_of(checkpoint);
+  if (holder_.has_own_copy(*task.checkpoint) ? os::exists(file) : is_intact(file, checkpoint.stamp))
     return std::nullopt;
-  const std::string reason = "its checkpoint was removed or rewritten before its turn";
+  const FollowRule rule = campaign_.step_of(task).follows.value_or(FollowRule());
+  const bool may_lose = only_latest || (!rule.holds && !rule.keeps);
   if (!only_latest) {
-    report(
-        checkpoint.follower, "gone",
-        {fmt::format("{} was removed or rewritten before its turn, and is left out",
-                     os::short_path(campaign_.origin_of(checkpoint))),
-         checkpoint.is_kept ? "" : "'keep: true' under 'follow' holds a copy of each checkpoint"});
+    report(checkpoint.follower, "gone",
+           {fmt::format("{} was removed or rewritten before its turn{}",
+                        os::short_path(campaign_.origin_of(checkpoint)),
+                        may_lose ? ", and is left out" : ""),
+            rule.keeps ? "" : "'keep: true' under 'follow' keeps a copy of each checkpoint"});
   }
-  return Withdrawn{has_begun ? State::kSkipped : State::kStopped, reason};
+  const State state = !may_lose ? State::kFailed : has_begun ? State::kSkipped : State::kStopped;
+  return Withdrawn{state, fmt::format("{} before its turn", kLostCheckpoint)};
+}
+
+std::vector<FollowedFiles> CheckpointBook::followed_files(const Task& writer) {
+  std::vector<FollowedFiles> all;
+  if (!is_followed(writer)) return all;
+  const auto index = static_cast<TaskIndex>(
+      std::ranges::find(campaign_.tasks, writer.id, &Task::id) - campaign_.tasks.begin());
+  for (const StepIndex follower : followers_[campaign_.kind_of(writer).step]) {
+    const FollowRule rule = campaign_.steps[follower].follows.value_or(FollowRule());
+    const auto& watch = stream_of(index, follower).watch;
+    if (!watch || !(rule.holds || rule.keeps) || watch->pattern().find("..") != std::string::npos)
+      continue;
+    all.push_back({watch->pattern(), campaign_.held_folder_of(index, follower) + "/seen"});
+  }
+  return all;
+}
+
+void CheckpointBook::check_reading(const Task& task, Outcome& outcome) {
+  if (!task.checkpoint || outcome.ending != Ending::kExited || outcome.exit_code != 0 ||
+      holder_.has_own_copy(*task.checkpoint)) {
+    return;
+  }
+  const Checkpoint& checkpoint = campaign_.checkpoints[*task.checkpoint];
+  const auto now = CheckpointFiles::at(campaign_.source_of(checkpoint));
+  // Removing it changes nothing that was read, and a folder's largest file may be the task's own.
+  const auto is_it = [&](const auto& part) { return part.second == checkpoint.stamp; };
+  if (!now || now->stamp == checkpoint.stamp || std::ranges::any_of(now->parts, is_it)) return;
+  outcome.ending = Ending::kGivenUp;
+  outcome.reason = fmt::format("{} while it was read", kLostCheckpoint);
+}
+
+void CheckpointBook::task_ended(const Task& task) {
+  if (!task.checkpoint) return;
+  const Checkpoint& checkpoint = campaign_.checkpoints[*task.checkpoint];
+  const auto is_running = [&](TaskIndex judge) {
+    return is_active(campaign_.tasks[judge].progress.state);
+  };
+  if (std::ranges::any_of(checkpoint.judges, is_running) ||
+      !holder_.deliver_additions(*task.checkpoint))
+    return;
+  for (const StepIndex follower :
+       followers_[campaign_.kind_of(campaign_.tasks[checkpoint.writer]).step]) {
+    if (auto& watch = stream_of(checkpoint.writer, follower).watch)
+      watch->overlook_additions(checkpoint.path);
+  }
 }
 
 // Once for each step, since what goes wrong for one task goes wrong for most.

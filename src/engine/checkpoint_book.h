@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/checkpoint_holder.h"
 #include "model/task_record.h"
 #include "model/task_source.h"
 #include "probe/checkpoint_watch.h"
@@ -41,11 +42,22 @@ class CheckpointBook {
   // What a writer that is redone had written no longer counts.
   void void_checkpoint(CheckpointIndex index);
 
-  // Makes the copies that are to be kept, and stores what has changed.
+  // Begins to hold what is new, and stores what has changed.
   void save(Store& store);
+  CheckpointHolder& holder() { return holder_; }
+
+  std::vector<FollowedFiles> followed_files(const Task& writer);
+  bool is_being_copied(const Task& task) const {
+    return task.checkpoint && holder_.is_copying(*task.checkpoint);
+  }
+  // For a follower's attempt that has ended: takes back a score that may be of another version.
+  void check_reading(const Task& task, Outcome& outcome);
+  void task_ended(const Task& task);
 
   // What has happened since each was last called.
   std::vector<Membership> take_joined() { return std::exchange(joined_, {}); }
+  // The tasks of checkpoints that have turned out to be only a part of a later one.
+  std::vector<TaskIndex> take_superseded() { return std::exchange(superseded_, {}); }
   std::vector<Problem> take_problems() { return std::exchange(problems_, {}); }
 
   // In the order in which they were taken.
@@ -72,7 +84,10 @@ class CheckpointBook {
   std::vector<std::vector<StepIndex>> followers_;  // By step.
   std::map<std::pair<TaskIndex, StepIndex>, Stream> streams_;
   std::set<CheckpointIndex> unsaved_;
-  std::set<CheckpointIndex> uncopied_;
+  std::map<CheckpointIndex, std::string> unheld_;  // With where each can be read.
+  std::set<std::pair<TaskIndex, StepIndex>> looked_at_;
+  CheckpointHolder holder_;
+  std::vector<TaskIndex> superseded_;
   std::vector<Membership> joined_;
   std::vector<Problem> problems_;
   std::set<std::pair<StepIndex, std::string_view>> reported_;

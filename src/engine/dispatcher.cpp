@@ -103,8 +103,9 @@ Order Dispatcher::make_order(const Task& task, uint32_t attempt, const Allocatio
       .metric = [&](TaskIndex other, std::string_view name) { return metrics_.value(other, name); },
       .is_unchanged =
           [&](const Checkpoint& checkpoint) {
-            return has_content_of(campaign_.file_of(checkpoint), checkpoint);
-          }};
+            return has_content_of(campaign_.source_of(checkpoint), checkpoint);
+          },
+      .reads_held_copies = true};
   Order order{.task = task.id,
               .start = {.serial = task.progress.serial + 1, .allocation = allocation},
               .attempt = attempt,
@@ -114,6 +115,7 @@ Order Dispatcher::make_order(const Task& task, uint32_t attempt, const Allocatio
               .grace = options_.grace,
               .saves = kind.saves,
               .code = code_.order_for(task)};
+  order.followed = checkpoints_.followed_files(task);
   place_container(campaign_, options_, order.command.container);
   return order;
 }

@@ -19,12 +19,14 @@ using ActiveAttempts = std::map<TaskIndex, AttemptStarted>;
 
 class Dispatcher {
  public:
-  Dispatcher(Campaign& campaign, TaskSource& source, OpenRun& run, CodeGuard& code, GpuKeeper& gpus,
-             MetricCollector& metrics, const LaunchOptions& options)
+  Dispatcher(Campaign& campaign, TaskSource& source, OpenRun& run, CodeGuard& code,
+             CheckpointBook& checkpoints, GpuKeeper& gpus, MetricCollector& metrics,
+             const LaunchOptions& options)
       : campaign_(campaign),
         source_(source),
         run_(run),
         code_(code),
+        checkpoints_(checkpoints),
         gpus_(gpus),
         metrics_(metrics),
         options_(options),
@@ -59,6 +61,7 @@ class Dispatcher {
   TaskSource& source_;
   OpenRun& run_;
   CodeGuard& code_;
+  CheckpointBook& checkpoints_;
   GpuKeeper& gpus_;
   MetricCollector& metrics_;
   const LaunchOptions& options_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/secrets.h"
 #include "exec/htcondor/htcondor.h"
 #include "exec/slurm/slurm.h"
 #include "os/path.h"
@@ -57,6 +58,7 @@ std::vector<Event> Executors::collect(const os::Poller& poller) {
 void clear_away_jobs(const std::string& jobs_folder) {
   for (const std::string& name : os::list_folder(jobs_folder)) {
     const std::string path = os::join_path(jobs_folder, name);
+    if (os::is_symlink(path)) continue;
     // A job that starts late finds no manifest, and so never looks for the rest.
     os::remove_file(path + "/manifest");
     // HTCondor still writes to these, or waits for them, as its last jobs leave.
@@ -68,7 +70,8 @@ void clear_away_jobs(const std::string& jobs_folder) {
       const std::string inner = os::join_path(path, file);
       const bool tells_something =
           file.ends_with(".log") && os::status_of(inner).value_or(os::FileStatus()).size > 0;
-      if (!tells_something && file != "job.sub") os::remove_file(inner);
+      const std::string text = file == "job.sub" ? os::read_file(inner).value_or("") : "";
+      if (!tells_something && (text.empty() || mask_secrets(text) != text)) os::remove_file(inner);
     }
     if (::rmdir(path.c_str()) != 0) os::remove_file(path);
   }

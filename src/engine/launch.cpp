@@ -8,6 +8,7 @@
 #include "engine/tickets.h"
 #include "os/path.h"
 #include "probe/provenance/record.h"
+#include "probe/provenance/repository.h"
 #include "probe/python_environment.h"
 #include "schedule/explain.h"
 
@@ -183,6 +184,10 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
   code.save(folder);
   folder.note_launch();
   record_launch(folder.path(), campaign.home, source.own_files());
+  if (has_git_hung()) {
+    observer.warn("git did not answer in time, so this launch's provenance may lack the commit",
+                  "MUSTER_CALL_LIMIT gives it more seconds");
+  }
   if (options.capacity.place == Place::kLocal) record_machine(folder.path());
 
   const RunEnd end = [&] {

@@ -57,6 +57,14 @@ void Ledger::record(TaskIndex index, What what, std::optional<Duration> duration
   std::ranges::copy(dependencies_.update(index), std::back_inserter(unsettled_));
 }
 
+void Ledger::remove(TaskIndex index) {
+  Task& task = campaign_.tasks[index];
+  observer_.removed(index);
+  task.part = Part::kRemoved;
+  store_.mark_removed(task.id);
+  std::ranges::copy(dependencies_.update(index), std::back_inserter(unsettled_));
+}
+
 bool Ledger::admit_new_tasks(TaskSource& source, std::vector<Membership> joined) {
   const TaskIndex first = is_queued_.size();
   if (first == campaign_.tasks.size()) return false;

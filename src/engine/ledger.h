@@ -27,6 +27,7 @@ class Ledger {
   bool is_closed() const { return is_closed_; }
 
   void record(TaskIndex index, What what, std::optional<Duration> duration = std::nullopt);
+  void remove(TaskIndex index);
   void taken_from_queue(TaskIndex index) { is_queued_[index] = false; }
 
   // Gives ids to the tasks that have been added to the campaign, and stores them. They must be

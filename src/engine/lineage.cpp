@@ -139,7 +139,7 @@ Staleness Lineage::judge(const Task& task, const Origin& ran) {
   if (Staleness own = files_.judge(ran)) return own;
   const Origin now = origin_now(task);
   if (digests_differ(ran.needs, now.needs)) {
-    const bool picks = campaign_.step_of(task).setting_spans.contains("pick");
+    const bool picks = campaign_.step_of(task).pick.has_value();
     return {Cause::kNeeds, picks ? "its pick would now be another"
                                  : "the tasks that it needs are no longer those that it used"};
   }

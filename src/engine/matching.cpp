@@ -4,6 +4,8 @@
 #include <map>
 #include <optional>
 
+#include "base/secrets.h"
+
 namespace muster {
 namespace {
 
@@ -109,7 +111,8 @@ class Matcher {
     if (step == steps_.end()) return std::nullopt;
 
     const Names had = identifying_names(record.params);
-    Params completed = record.params;
+    Params completed = record.params.with_texts(unmask_secrets);
+    if (const auto index = find(identity_of(record.step, completed))) return index;
     for (const Param& param : step->second.step->assumed.all()) {
       if (!had.contains(std::string(param.root()))) completed.add(param);
     }

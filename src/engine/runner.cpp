@@ -34,7 +34,7 @@ Runner::Runner(const Launched& launched)
           campaign, run.store(), observer,
           [this](TaskIndex task, const MetricReader& reader) { stopping_.read(task, reader); }),
       ledger_(campaign, dependencies, scheduler_, run.store(), metrics_, options, observer),
-      dispatcher_(campaign, source, run, code, gpus, metrics_, options),
+      dispatcher_(campaign, source, run, code, checkpoints, gpus, metrics_, options),
       writers_(campaign, checkpoints),
       stopping_(campaign, checkpoints, metrics_),
       overuse_(campaign, observer) {}
@@ -46,6 +46,8 @@ RunEnd Runner::run_to_end() {
     take_over();
     loop();
     if (!std::exchange(has_handed_over_, true)) observer.handed_over();
+    release_checkpoints();
+    checkpoints.holder().clear_away();
     publish_waits({});
     run.settle();
   } catch (const DiskFullError& error) {
@@ -56,7 +58,7 @@ RunEnd Runner::run_to_end() {
 
 void Runner::take_over() {
   for (const TaskRecord& task : run.adopted()) {
-    const TaskIndex index = ledger_.index_of(task.id).value_or(0);
+    const TaskIndex index = index_of(task.id);
     if (!task.batch.empty()) {
       at_cluster_.insert(index);
       if (!campaign.tasks[index].gates.empty()) ahead_.insert(index);
@@ -88,6 +90,12 @@ void Runner::take_over() {
   if (options.clusters.submits_ahead) submit_ahead();
 }
 
+TaskIndex Runner::index_of(TaskId id) const {
+  if (const auto index = ledger_.index_of(id)) return *index;
+  throw FatalError(fmt::format("there is word of task {}, which this run does not have", id),
+                   "the run's .muster folder may hold files of another run");
+}
+
 void Runner::loop() {
   for (;;) {
     if (decide_at_ && os::now() >= *decide_at_) start_what_fits();
@@ -109,8 +117,9 @@ bool Runner::has_work() const {
   if (!has_left_clusters_ && (!at_cluster_.empty() || run.executor().has_jobs_to_remove()))
     return true;
   return !active_.empty() || !lined_up_.empty() ||
-         (!ledger_.is_closed() && (scheduler_.has_queue() || metrics_.has_backlog() ||
-                                   (options.waits_for_held && !held_.empty())));
+         (!ledger_.is_closed() &&
+          (scheduler_.has_queue() || metrics_.has_backlog() || checkpoints.holder().is_busy() ||
+           (options.waits_for_held && !held_.empty())));
 }
 
 void Runner::start_what_fits() {
@@ -157,7 +166,9 @@ void Runner::start(const Placement& placement, std::vector<NeededTask> needs) {
 
 // To the ledger it stays in the queue.
 bool Runner::is_held(TaskIndex index) {
-  const auto reason = source.hold(campaign, index);
+  const bool awaits_copy = checkpoints.is_being_copied(campaign.tasks[index]);
+  const auto reason =
+      awaits_copy ? "waiting for a copy of its checkpoint" : source.hold(campaign, index);
   if (!reason) return false;
   scheduler_.release(index);
   decide_at_ = Instant();
@@ -169,7 +180,11 @@ bool Runner::is_held(TaskIndex index) {
 void Runner::release_held() {
   if (held_.empty() || ledger_.is_closed()) return;
   next_held_look_ = os::now() + kHeldInterval;
-  for (const TaskIndex index : source.released(campaign)) {
+  std::vector<TaskIndex> released = source.released(campaign);
+  std::ranges::copy_if(held_, std::back_inserter(released), [&](TaskIndex index) {
+    return campaign.tasks[index].checkpoint && !checkpoints.is_being_copied(campaign.tasks[index]);
+  });
+  for (const TaskIndex index : released) {
     if (held_.erase(index) == 0) continue;
     scheduler_.enqueue(index);
     decide_at_ = Instant();
@@ -203,14 +218,16 @@ void Runner::wait_for_events() {
     poller.wake_at(time);
   }
   writers_.prepare(poller);
+  checkpoints.holder().prepare(poller);
   run.executor().prepare(poller);
   poller.wait();
 
   take_events(run.executor().collect(poller));
   writers_.look(poller);
+  checkpoints.holder().work(poller);
   metrics_.work();
   settle();
-  if (os::now() >= next_held_look_) release_held();
+  if (os::now() >= next_held_look_ || !campaign.checkpoints.empty()) release_held();
   if (next_sample && os::now() >= *next_sample && !decide_at_) {
     if (awaits_cards) {
       decide_at_ = Instant();  // A decision takes its own sample.
@@ -235,7 +252,7 @@ void Runner::take_events(std::vector<Event> events) {
   bool must_commit = false;
   std::optional<std::string> full_disk;
   for (Event& event : events) {
-    const TaskIndex index = ledger_.index_of(event.task).value_or(0);
+    const TaskIndex index = index_of(event.task);
     const bool is_local = !at_cluster_.contains(index);
     if (!is_local && has_left_clusters_) continue;
     take_event(index, event);
@@ -304,16 +321,34 @@ void Runner::correct_ending(TaskIndex index, const AttemptStarted& start, Outcom
         "it asked to be started again {} times, each within {} (exit code {})", kMostQuickRestarts,
         format_duration(kQuickRestart), outcome.exit_code.value_or(0));
   }
+  checkpoints.check_reading(campaign.tasks[index], outcome);
   gpus.release(index, outcome);
 }
 
 void Runner::admit_checkpoints() {
   checkpoints.save(run.store());
+  for (const TaskIndex index : checkpoints.take_superseded()) discard(index);
   must_commit_ |= ledger_.admit_new_tasks(source, checkpoints.take_joined());
   for (const CheckpointBook::Problem& problem : checkpoints.take_problems()) {
     observer.warn(problem.message, problem.hint);
     has_lost_work_ |= problem.loses_work;
   }
+}
+
+// The task is no longer the campaign's, and whatever it has found does not count.
+void Runner::discard(TaskIndex index) {
+  if (active_.contains(index) || at_cluster_.contains(index)) {
+    being_cancelled_.insert(index);
+    stop(index, Urgency::kGentle);
+  }
+  ledger_.remove(index);
+  scheduler_.withdraw_if([&](TaskIndex other) { return other == index; });
+  held_.erase(index);
+}
+
+void Runner::release_checkpoints() {
+  checkpoints.holder().release_unneeded(
+      [this](TaskIndex task, std::string_view name) { return metrics_.value(task, name); });
 }
 
 void Runner::settle() {
@@ -323,7 +358,9 @@ void Runner::settle() {
     for (const TaskIndex index : ended) {
       stopping_.changed(index);
       source.ended(campaign, index);
+      checkpoints.task_ended(campaign.tasks[index]);
     }
+    if (!ended.empty()) release_checkpoints();
     has_changed = !ended.empty();
     if (has_changed) release_held();
     if (std::ranges::any_of(ended, [&](TaskIndex index) {

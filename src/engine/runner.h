@@ -41,6 +41,7 @@ class Runner : private Launched {
  private:
   void take_over();
   void loop();
+  TaskIndex index_of(TaskId id) const;  // Throws FatalError.
   bool has_work() const;
 
   void start_what_fits();
@@ -55,6 +56,8 @@ class Runner : private Launched {
   void end_attempt(TaskIndex index, AttemptEnded& end);
   void correct_ending(TaskIndex index, const AttemptStarted& start, Outcome& outcome);
   void admit_checkpoints();
+  void discard(TaskIndex index);
+  void release_checkpoints();
   void settle();
 
   // In runner_line_up.cpp.
@@ -98,7 +101,7 @@ class Runner : private Launched {
   std::map<TaskIndex, std::string> being_stopped_;  // With the reason.
   std::map<TaskIndex, int> quick_restarts_;
   std::map<uint64_t, std::string> waits_;
-  std::set<TaskIndex> held_;  // By the source.
+  std::set<TaskIndex> held_;  // By the source, or for a copy of their checkpoint.
   Instant next_held_look_;
 
   std::optional<Instant> decide_at_;  // Set once something has changed since the last decision.

@@ -27,7 +27,7 @@ bool mentions(const Command& command, const std::string& path) {
 void add_needed_folders(const Campaign& campaign, const Task& task, Command& command) {
   if (!mentions(command, campaign.run_dir)) return;
   if (task.checkpoint)
-    command.inputs.push_back(campaign.file_of(campaign.checkpoints[*task.checkpoint]));
+    command.inputs.push_back(campaign.source_of(campaign.checkpoints[*task.checkpoint]));
   for (const GateIndex gate : task.gates) {
     if (campaign.gates[gate].until == Until::kNothing) continue;
     for (const TaskIndex member : campaign.gates[gate].members) {
@@ -35,7 +35,7 @@ void add_needed_folders(const Campaign& campaign, const Task& task, Command& com
       if (std::string dir = campaign.dir_of(needed); mentions(command, dir))
         command.inputs.push_back(std::move(dir));
       const std::string file =
-          needed.checkpoint ? campaign.file_of(campaign.checkpoints[*needed.checkpoint]) : "";
+          needed.checkpoint ? campaign.source_of(campaign.checkpoints[*needed.checkpoint]) : "";
       if (!file.empty() && mentions(command, file)) command.inputs.push_back(file);
     }
   }

@@ -4,6 +4,12 @@
 
 namespace muster {
 
+void change_texts(Command& command, std::string (*change)(std::string)) {
+  for (std::string& argument : command.argv) argument = change(std::move(argument));
+  for (std::string& word : command.starter) word = change(std::move(word));
+  for (auto& [name, value] : command.env) value = change(std::move(value));
+}
+
 std::string encode(const Order& order) {
   FieldWriter fields("run");
   fields.integer("task", order.task);
@@ -16,6 +22,8 @@ std::string encode(const Order& order) {
   }
   fields.text("dir", order.dir).text("cwd", order.command.cwd);
   if (order.is_in_job) fields.integer("in_job", 1);
+  for (const auto& [pattern, links] : order.followed)
+    fields.text("followed", pattern).text("links", links);
   if (!order.code.home.empty()) {
     fields.text("home", order.code.home).text("code_copy", order.code.copy);
     fields.integer("code_use", static_cast<int>(order.code.use));
@@ -56,6 +64,11 @@ Order decode_order(const FieldReader& fields) {
   std::vector<std::string> values = fields.texts("value");
   for (size_t i = 0; i < names.size() && i < values.size(); ++i) {
     order.command.env.emplace_back(std::move(names[i]), std::move(values[i]));
+  }
+  const std::vector<std::string> links = fields.texts("links");
+  for (std::string& pattern : fields.texts("followed")) {
+    if (order.followed.size() < links.size())
+      order.followed.push_back({std::move(pattern), links[order.followed.size()]});
   }
   return order;
 }

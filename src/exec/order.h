@@ -22,7 +22,11 @@ struct Order {
   std::optional<SaveProtocol> saves;
   bool is_in_job = false;  // A cluster may signal all of its processes at any time.
   CodeOrder code;
+  std::vector<FollowedFiles> followed;
 };
+
+// Applies `change` to each text of the command that may hold a secret.
+void change_texts(Command& command, std::string (*change)(std::string));
 
 std::string encode(const Order& order);
 Order decode_order(const FieldReader& fields);

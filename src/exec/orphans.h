@@ -1,5 +1,5 @@
-// Ends the processes that a dead supervisor has left behind. They are known by its token, never by
-// a remembered pid.
+// Ends the processes that a dead supervisor has left behind. They are known by the token of its
+// last attempt, never by a remembered pid.
 #pragma once
 
 #include <optional>

@@ -10,8 +10,10 @@
 
 #include <fmt/core.h>
 
+#include "base/strings.h"
 #include "exec/verdict.h"
 #include "os/events.h"
+#include "os/file.h"
 #include "os/process_table.h"
 #include "probe/usage/totals.h"
 
@@ -20,8 +22,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Lets the likes of `> >(tee log)` finish writing after the first process has gone.
-constexpr Duration kLeftoverDelay = 100ms;
 constexpr Duration kAskInterval = 200ms;
 constexpr Duration kKillInterval = 20ms;
 // For processes that are stuck in a driver, or belong to another user.
@@ -114,8 +114,10 @@ bool ProcessTree::advance() {
   if (status_) {
     ask_at_.reset();
     const bool awaits_save = has_lost_its_shell() && saved_by_ && term_at_;
+    // What it has left, such as the compressor behind `> >(gzip > out)`, may finish.
     if (!kill_at_ && !awaits_save)
-      term_at_ = std::min(term_at_.value_or(Instant::max()), now + kLeftoverDelay);
+      term_at_ =
+          std::min(term_at_.value_or(Instant::max()), now + (stopped_for_ ? Duration() : grace_));
   }
   if (ask_at_ && now >= *ask_at_) {
     ask_to_save();
@@ -123,6 +125,7 @@ bool ProcessTree::advance() {
         saved_by_ ? std::nullopt : std::optional(now + kAskInterval);  // It may be starting up.
   }
   if (term_at_ && now >= *term_at_) {
+    if (status_ && !stopped_for_) note_leftovers();
     signal_descendants({SIGTERM, SIGCONT});
     term_at_.reset();
     kill_at_ = now + grace_;
@@ -137,8 +140,17 @@ bool ProcessTree::advance() {
   return has_survivors_;
 }
 
+void ProcessTree::note_leftovers() {
+  std::set<std::string> names;
+  for (const os::Process& process : os::with_descendants(os::all_processes(), {{::getpid()}})) {
+    const auto name = os::read_file(fmt::format("/proc/{}/comm", process.pid));
+    if (name && process.pid != ::getpid()) names.emplace(trim(*name));
+  }
+  leftovers_ = some_of({names.begin(), names.end()});
+}
+
 std::optional<Instant> ProcessTree::next_deadline() const {
-  if (term_at_) return term_at_;
+  if (term_at_) return std::min(*term_at_, time_up_at_.value_or(Instant::max()));
   if (kill_at_) return kill_at_;
   return ask_at_ ? std::min(ask_at_, time_up_at_) : time_up_at_;
 }
@@ -187,6 +199,11 @@ Outcome ProcessTree::outcome() const {
     outcome.reason = "cancelled while it ran";
   } else {
     outcome.reason = describe_exit(status);
+    if (!leftovers_.empty()) {
+      outcome.reason +=
+          fmt::format("{}what it left running had to be ended, and may not have finished: {}",
+                      outcome.reason.empty() ? "" : "; ", leftovers_);
+    }
   }
   return outcome;
 }

@@ -36,6 +36,7 @@ class ProcessTree {
  private:
   bool reap();  // Gives whether any child is left.
   bool has_lost_its_shell() const;
+  void note_leftovers();
 
   pid_t first_;
   std::string starter_dir_;  // Empty unless that is a starter.
@@ -54,6 +55,7 @@ class ProcessTree {
   std::optional<Ending> stopped_for_;
   std::optional<int> status_;  // Of the first process.
   Timestamp ended_at_;
+  std::string leftovers_;  // The names of those that outlived it, and were ended.
   os::Accounts accounts_;
 };
 

@@ -5,11 +5,12 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <thread>
 
+#include "base/secrets.h"
 #include "exec/attempt_code.h"
 #include "exec/attempt_meter.h"
 #include "exec/channel.h"
+#include "exec/durability.h"
 #include "exec/gpu_overflow.h"
 #include "exec/journal.h"
 #include "exec/lineup.h"
@@ -21,6 +22,7 @@
 #include "os/path.h"
 #include "os/process.h"
 #include "os/token.h"
+#include "probe/checkpoint_links.h"
 
 namespace muster {
 namespace {
@@ -30,13 +32,13 @@ using namespace std::chrono_literals;
 constexpr int kChannelFd = 3;
 constexpr int kJournalFd = 4;
 constexpr Duration kStopFileInterval = 1s;
+constexpr Duration kLookInterval = 50ms;
+constexpr Duration kIdleLookInterval = 1s;  // Where nothing follows the task.
+constexpr int kRestPerLook = 100;
 constexpr Duration kShutdownWindow = 100ms;
 
-std::vector<std::string> task_environment(std::string_view token) {
+std::vector<std::string> task_environment() {
   std::vector<std::string> environment = os::environment();
-  std::erase_if(environment,
-                [](const std::string& entry) { return entry.starts_with(os::kTokenPrefix); });
-  environment.push_back(std::string(os::kTokenPrefix).append(token));
   // Python holds back what it writes to a file, which hides progress and loses it in a crash.
   if (!os::variable("PYTHONUNBUFFERED")) environment.emplace_back("PYTHONUNBUFFERED=1");
   return environment;
@@ -46,11 +48,11 @@ class Supervisor {
  public:
   explicit Supervisor(const std::string& journal_path)
       : folder_(os::parent_of(journal_path)),
+        journal_path_(journal_path),
         stop_file_(journal_path + std::string(kStopFileSuffix)),
         on_network_(os::is_on_network(folder_)),
-        starter_(task_environment(os::name_of(journal_path))) {
-    os::mark_descendants(os::name_of(journal_path));
-  }
+        name_(os::name_of(journal_path)),
+        starter_(task_environment()) {}
 
   void run() {
     while (auto order = begin_next()) {
@@ -58,7 +60,8 @@ class Supervisor {
       // A file system that copies on write can refuse even to fill reserved room.
       while (!journal_.record_end(order->task, end)) {
         channel_.flush();
-        std::this_thread::sleep_for(1s);
+        if (is_leaving_) return;  // The attempt then counts as lost.
+        wait(os::now() + 1s, nullptr);
       }
       if (on_network_ || !channel_.is_open()) journal_.sync();
       if (is_leaving_) break;
@@ -80,7 +83,8 @@ class Supervisor {
         hear(*line, nullptr);
       }
       const bool must_leave = is_leaving_ || !channel_.is_open();
-      if (!lineup_.empty() && has_succeeded_ && !must_leave && !os::is_disk_full(folder_)) {
+      if (!lineup_.empty() && has_succeeded_ && !must_leave && !os::is_disk_full(folder_) &&
+          os::exists(journal_path_)) {
         lineup_.front().start.at = os::wall_clock();
         if (record_start(lineup_.front())) return lineup_.begin_front();
       }
@@ -117,24 +121,41 @@ class Supervisor {
   }
 
   Outcome run_attempt(Order& order) {
-    const auto started = starter_.start(order, [&] { code_.begin(order); });
+    const std::string token = os::attempt_token(name_, order.task, order.start.serial);
+    os::mark_descendants(token);
+    const auto started = starter_.start(order, token, [&] {
+      if (order.is_in_job) change_texts(order.command, require_secrets);
+      code_.begin(order);
+    });
+    OutputCheck output(order);
     const auto* failure = std::get_if<Outcome>(&started);
-    Outcome outcome = failure != nullptr ? *failure : see_to_end(order, std::get<pid_t>(started));
+    Outcome outcome =
+        failure != nullptr ? *failure : see_to_end(order, std::get<pid_t>(started), output);
     code_.finish(order, outcome);
+    output.finish(outcome);
     return outcome;
   }
 
-  Outcome see_to_end(const Order& order, pid_t first) {
+  Outcome see_to_end(const Order& order, pid_t first, OutputCheck& output) {
     running_task_ = order.task;
     decline_at_ = os::now() + kLineUpPatience;
     ProcessTree tree(order, first);
     AttemptMeter meter(order);
+    std::vector<CheckpointLinks> links;
+    for (const FollowedFiles& files : order.followed) links.emplace_back(order.dir, files);
+    Instant next_look = os::now() + kLookInterval;
     do {
       meter.sample_if_due();
+      if (const Instant began = os::now(); began >= next_look) {
+        output.look();
+        for (CheckpointLinks& follower : links) follower.link_new();
+        next_look = began + std::max(links.empty() ? kIdleLookInterval : kLookInterval,
+                                     kRestPerLook * (os::now() - began));
+      }
       code_.work_if_due();
       obey(tree);
       wait(std::min({tree.next_deadline().value_or(Instant::max()),
-                     code_.next_work().value_or(Instant::max()), meter.next_sample()}),
+                     code_.next_work().value_or(Instant::max()), next_look, meter.next_sample()}),
            &tree);
       obey(tree);
     } while (!tree.advance());
@@ -220,8 +241,10 @@ class Supervisor {
   Channel channel_{os::Fd(kChannelFd)};
   JournalWriter journal_{os::Fd(kJournalFd)};
   std::string folder_;
+  std::string journal_path_;  // It is gone once the run has been moved.
   std::string stop_file_;
   bool on_network_;
+  std::string name_;
   TaskStarter starter_;
   AttemptCode code_;
   bool is_leaving_ = false;

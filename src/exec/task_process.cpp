@@ -10,12 +10,14 @@
 #include <fmt/core.h>
 
 #include "base/errors.h"
+#include "base/secrets.h"
 #include "exec/container/runtime.h"
 #include "exec/starter.h"
 #include "os/events.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "os/token.h"
 #include "probe/task_folder.h"
 
 namespace muster {
@@ -103,7 +105,7 @@ ContainerCall container_for(const Order& order, const Variables& env) {
 
 }  // namespace
 
-std::variant<pid_t, Outcome> TaskStarter::start(const Order& order,
+std::variant<pid_t, Outcome> TaskStarter::start(const Order& order, const std::string& token,
                                                 const std::function<void()>& prepare) const {
   os::Fd err;
   Outcome failure;
@@ -113,7 +115,7 @@ std::variant<pid_t, Outcome> TaskStarter::start(const Order& order,
     err = open_log(order, "stderr");
     prepare();
     enter_working_folder(order);
-    return spawn(order, out.get(), err.get());
+    return spawn(order, token, out.get(), err.get());
   } catch (const DiskFullError& error) {
     failure = {.ending = Ending::kNotStarted, .reason = error.what()};
   } catch (const StartError& error) {
@@ -128,6 +130,10 @@ std::variant<pid_t, Outcome> TaskStarter::start(const Order& order,
 }
 
 void TaskStarter::clean_up(const Order& order) const {
+  const std::vector<std::string>& argv = order.command.argv;
+  if (!argv.empty() && argv.back().size() > kLongestScript &&
+      mask_secrets(argv.back()) != argv.back())
+    os::remove_file(order.dir + "/command.sh");
   if (order.command.container.image.empty()) return;
   try {
     remove_container(find_runtime(order.command.container.image), order.dir);
@@ -136,7 +142,7 @@ void TaskStarter::clean_up(const Order& order) const {
   }
 }
 
-pid_t TaskStarter::spawn(const Order& order, int out, int err) const {
+pid_t TaskStarter::spawn(const Order& order, const std::string& token, int out, int err) const {
   Variables own = task_variables(order.dir, order.task, order.attempt);
   own.insert(own.end(), order.command.env.begin(), order.command.env.end());
   const Request& request = order.start.allocation.request;
@@ -146,6 +152,7 @@ pid_t TaskStarter::spawn(const Order& order, int out, int err) const {
   }
   const ContainerCall container = container_for(order, own);
   own.insert(own.end(), container.env.begin(), container.env.end());
+  own.emplace_back(os::kTokenVariable, token);
   own.emplace_back("PWD", order.command.cwd);
 
   std::vector<std::string> assignments;

@@ -20,13 +20,13 @@ class TaskStarter {
 
   // The process, or how the attempt has ended without one. Changes this process's working folder.
   // `prepare` is called once the logs are there, and may throw Error.
-  std::variant<pid_t, Outcome> start(const Order& order,
+  std::variant<pid_t, Outcome> start(const Order& order, const std::string& token,
                                      const std::function<void()>& prepare) const;
   // Ends what an attempt has left outside its processes.
   void clean_up(const Order& order) const;
 
  private:
-  pid_t spawn(const Order& order, int out, int err) const;
+  pid_t spawn(const Order& order, const std::string& token, int out, int err) const;
 
   std::vector<std::string> environment_;
 };

@@ -1,5 +1,9 @@
 #include "model/campaign.h"
 
+#include <algorithm>
+
+#include "base/strings.h"
+
 namespace muster {
 
 std::string Campaign::origin_of(const Checkpoint& checkpoint) const {
@@ -12,6 +16,30 @@ std::string Campaign::file_of(const Checkpoint& checkpoint) const {
   return fmt::format("{}/kept/{}/{}/{}/{}", run_dir, steps[checkpoint.follower].name,
                      tasks[checkpoint.writer].id, checkpoint.number,
                      checkpoint.path.substr(checkpoint.path.rfind('/') + 1));
+}
+
+std::string Campaign::source_of(const Checkpoint& checkpoint) const {
+  return checkpoint.is_held ? held_file_of(checkpoint) : file_of(checkpoint);
+}
+
+// With the names of the folders above it, up to the writer's own, since programs go by those too.
+std::string Campaign::held_file_of(const Checkpoint& checkpoint) const {
+  std::vector<std::string_view> names;
+  const std::string origin = origin_of(checkpoint);
+  for (const std::string_view part : split(origin, '/')) {
+    if (part == ".." && !names.empty()) names.pop_back();
+    if (!part.empty() && part != "." && part != "..") names.push_back(part);
+  }
+  const bool is_own = !checkpoint.path.starts_with('/') && !checkpoint.path.starts_with("..");
+  const size_t depth = is_own ? split(checkpoint.path, '/').size() + 1 : 2;
+  return fmt::format(
+      "{}/{}/{}", held_folder_of(checkpoint.writer, checkpoint.follower), checkpoint.number,
+      join({names.end() - static_cast<ptrdiff_t>(std::min(depth, names.size())), names.end()},
+           "/"));
+}
+
+std::string Campaign::held_folder_of(TaskIndex writer, StepIndex follower) const {
+  return fmt::format("{}/.muster/held/{}/{}", run_dir, steps[follower].name, tasks[writer].id);
 }
 
 KindIndex Campaign::intern(Kind kind) {

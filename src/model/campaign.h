@@ -26,6 +26,7 @@ struct Step {
   Params assumed;  // What tasks had before these parameters were added.
 
   std::optional<FollowRule> follows;
+  std::optional<PickRule> pick;
   std::optional<StopRule> stop;
   // A follower has no tasks at first. This is what they are expected to be like.
   std::optional<KindIndex> expected_kind;
@@ -132,6 +133,10 @@ struct Campaign {
   // Where it was written, and where tasks read it: there, or in its kept copy. Both are absolute.
   std::string origin_of(const Checkpoint& checkpoint) const;
   std::string file_of(const Checkpoint& checkpoint) const;
+  // While it is held, tasks read it from there instead, which is no part of their fingerprints.
+  std::string source_of(const Checkpoint& checkpoint) const;
+  std::string held_file_of(const Checkpoint& checkpoint) const;
+  std::string held_folder_of(TaskIndex writer, StepIndex follower) const;
 
   // Finds `kind`, or adds it and fills in its id.
   KindIndex intern(Kind kind);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/secrets.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 
@@ -65,6 +66,16 @@ std::optional<Param> Params::find(std::string_view name) const {
   return std::nullopt;
 }
 
+Params Params::with_texts(std::string (*change)(std::string)) const {
+  Params changed;
+  for (Param param : all()) {
+    const std::string text = change(std::string(param.text));
+    param.text = text;
+    changed.add(param);
+  }
+  return changed;
+}
+
 Key identity_of(std::string_view step, const Params& params) {
   std::vector<Param> sorted = params.all();
   std::ranges::sort(sorted, {}, &Param::name);
@@ -82,7 +93,7 @@ std::string label_of(std::string_view step, const Params& params) {
   for (const Param& param : params.all()) {
     if (param.role != Param::Role::kVaried) continue;
     (label += ' ').append(short_name(param)) += '=';
-    label += ellipsize(printable(param.text), kLabelValueWidth);
+    label += ellipsize(printable(mask_secrets(std::string(param.text))), kLabelValueWidth);
   }
   return label;
 }
@@ -94,7 +105,8 @@ std::string folder_for(TaskId id, std::string_view step, const Params& params) {
     const size_t before = name.size();
     append_slug(name += '_', short_name(param));
     const bool is_file = param.form == Param::Form::kFile;
-    append_slug(name += '-', is_file ? param.text.substr(param.text.rfind('/') + 1) : param.text);
+    const std::string text = mask_secrets(std::string(param.text));
+    append_slug(name += '-', is_file ? text.substr(text.rfind('/') + 1) : text);
     while (name.back() == '-' || name.back() == '.') name.pop_back();
     if (name.size() > kFolderNameBytes) {
       name.resize(before);

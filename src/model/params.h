@@ -47,6 +47,7 @@ class Params {
 
   // Both give views, which last until the next change.
   std::vector<Param> all() const;
+  Params with_texts(std::string (*change)(std::string)) const;
   std::optional<Param> find(std::string_view name) const;
 
   const std::string& packed() const { return packed_; }

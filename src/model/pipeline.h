@@ -17,8 +17,21 @@ namespace muster {
 struct FollowRule {
   StepIndex step = 0;
   bool only_latest = false;
-  bool keeps = false;
+  bool keeps = false;              // A copy of each, for good.
+  bool holds = true;               // Otherwise, for as long as a task may need it.
   std::optional<Duration> settle;  // How long a checkpoint must stay unchanged.
+};
+
+// What a task's supervisor looks out for, on behalf of one follower.
+struct FollowedFiles {
+  std::string pattern;  // A glob, relative to the task's folder or absolute.
+  std::string links;    // A folder for hard links to its matches.
+};
+
+struct PickRule {
+  StepIndex step = 0;
+  std::string metric;
+  Goal goal = Goal::kMin;
 };
 
 struct Halving {
@@ -76,6 +89,7 @@ struct Checkpoint : CheckpointRecord {
   StepIndex follower = 0;
   TaskIndex writer = 0;
   std::vector<TaskIndex> judges;  // The follower's tasks for it.
+  bool is_held = false;
 };
 
 }  // namespace muster

@@ -37,6 +37,7 @@ class RunObserver {
   // The cluster has all that it can be given for now.
   virtual void handed_over() = 0;
   virtual void added(TaskIndex task) = 0;
+  virtual void removed(TaskIndex task) = 0;  // It is about to be.
   virtual void changed(const TaskChange& change) = 0;
 
   // Only a live observer is told of running tasks' metrics, since they have to be polled for.
@@ -58,6 +59,7 @@ class SilentObserver : public RunObserver {
   void adopted(TaskIndex, Timestamp) override {}
   void handed_over() override {}
   void added(TaskIndex) override {}
+  void removed(TaskIndex) override {}
   void changed(const TaskChange&) override {}
   bool is_live() const override { return false; }
   void measured(TaskIndex, const std::vector<MetricValue>&) override {}

@@ -22,6 +22,7 @@ struct Launch {
   std::function<std::optional<double>(TaskIndex task, std::string_view name)> metric;
   // Whether a checkpoint still holds what its follower saw.
   std::function<bool(const Checkpoint& checkpoint)> is_unchanged;
+  bool reads_held_copies = false;
 };
 
 // How a step's tasks are kept from edits to the code.

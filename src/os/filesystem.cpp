@@ -52,6 +52,12 @@ bool is_disk_full(const std::string& path) {
   return blocks * status.f_bsize < kLeastRoom || (status.f_files > 0 && status.f_ffree == 0);
 }
 
+int64_t free_room(const std::string& path) {
+  struct statfs status {};
+  if (::statfs(path.c_str(), &status) != 0 || status.f_blocks == 0) return INT64_MAX;
+  return static_cast<int64_t>(status.f_bavail) * status.f_bsize;
+}
+
 std::optional<bool> try_lock(int fd) {
   struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
   if (::fcntl(fd, F_OFD_SETLK, &lock) == 0) return true;

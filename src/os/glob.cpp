@@ -13,9 +13,22 @@
 namespace muster::os {
 namespace {
 
+bool is_run(const std::string& path) { return exists(path + "/.muster/format"); }
+
+bool holds_only_runs(const std::string& path) {
+  const std::vector<std::string> names = list_folder(path, 8);
+  return !names.empty() &&
+         std::ranges::all_of(names, [&](auto& name) { return is_run(join_path(path, name)); });
+}
+
 struct Search {
   std::vector<std::string> found;
   std::vector<std::string>* looked_in = nullptr;
+  bool avoids_runs = false;
+
+  bool avoids(const std::string& path) const {
+    return avoids_runs && is_folder(path) && (is_run(path) || holds_only_runs(path));
+  }
 };
 
 void match(const std::string& base, const std::string& path,
@@ -40,7 +53,7 @@ void match(const std::string& base, const std::string& path,
     match(base, path, rest, search);
     if (!rest.empty() && rest.front() == "**") return;  // That one has covered every depth.
     for (const std::string& name : list_folder(on_disk)) {
-      if (name.starts_with('.')) continue;
+      if (name.starts_with('.') || search.avoids(join_path(on_disk, name))) continue;
       // A link to a folder may lead in a circle.
       if (!is_symlink(join_path(on_disk, name))) {
         match(base, join_path(path, name), parts, search);
@@ -50,11 +63,22 @@ void match(const std::string& base, const std::string& path,
     }
   } else {
     for (const std::string& name : list_folder(on_disk)) {
-      if (name == part || ::fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) == 0) {
+      if (name == part || (::fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) == 0 &&
+                           !search.avoids(join_path(on_disk, name)))) {
         match(base, join_path(path, name), rest, search);
       }
     }
   }
+}
+
+std::vector<std::string> find_matches(const std::string& base, std::string_view pattern,
+                                      Search search) {
+  if (pattern.size() >= PATH_MAX) return {};  // No path is so long, and match() would go too deep.
+  match(base, pattern.starts_with('/') ? "/" : "", split(pattern, '/'), search);
+  std::vector<std::string> found = std::move(search.found);
+  std::ranges::sort(found, natural_less);
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  return found;
 }
 
 void collect_files(const std::string& root, const std::string& folder,
@@ -85,13 +109,11 @@ bool glob_matches(std::string_view pattern, const std::string& path) {
 
 std::vector<std::string> glob(const std::string& base, std::string_view pattern,
                               std::vector<std::string>* looked_in) {
-  if (pattern.size() >= PATH_MAX) return {};  // No path is so long, and match() would go too deep.
-  Search search{.looked_in = looked_in};
-  match(base, pattern.starts_with('/') ? "/" : "", split(pattern, '/'), search);
-  std::vector<std::string> found = std::move(search.found);
-  std::ranges::sort(found, natural_less);
-  found.erase(std::unique(found.begin(), found.end()), found.end());
-  return found;
+  return find_matches(base, pattern, {.looked_in = looked_in});
+}
+
+std::vector<std::string> glob_outside_runs(const std::string& base, std::string_view pattern) {
+  return find_matches(base, pattern, {.avoids_runs = true});
 }
 
 std::vector<std::string> files_under(const std::string& folder) {

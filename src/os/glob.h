@@ -15,6 +15,9 @@ bool has_wildcards(std::string_view pattern);
 std::vector<std::string> glob(const std::string& base, std::string_view pattern,
                               std::vector<std::string>* looked_in = nullptr);
 
+// The same, but no wildcard matches a run of Muster's, or a folder of nothing but runs.
+std::vector<std::string> glob_outside_runs(const std::string& base, std::string_view pattern);
+
 // Whether glob() could give `path`.
 bool glob_matches(std::string_view pattern, const std::string& path);
 

@@ -12,8 +12,15 @@
 namespace muster::os {
 namespace {
 
+constexpr rlim_t kAttemptBits = 0xFFFFFF;
+
+std::string_view supervisor_in(std::string_view token) { return token.substr(0, token.find('.')); }
+
 // Huge, so that it would limit nothing even if it were enforced.
-rlim_t mark_of(std::string_view token) { return digest(token) >> 3 | rlim_t{1} << 61; }
+rlim_t mark_of(std::string_view token) {
+  const rlim_t mark = digest(supervisor_in(token)) >> 3 | rlim_t{1} << 61;
+  return token == supervisor_in(token) ? mark : mark ^ ((digest(token) & kAttemptBits) | 1);
+}
 
 }  // namespace
 
@@ -26,15 +33,27 @@ void mark_descendants(std::string_view token) {
   ::setrlimit(RLIMIT_LOCKS, &limit);
 }
 
+std::string attempt_token(std::string_view supervisor, uint32_t task, uint32_t serial) {
+  return fmt::format("{}.{}.{}", supervisor, task, serial);
+}
+
+// The attempts of a run of format 1 carry only their supervisor's.
 bool carries_token(pid_t pid, std::string_view token) {
+  const std::string_view supervisor = supervisor_in(token);
+  const bool is_any_attempt = token == supervisor;
   rlimit limit{};
-  if (::prlimit(pid, RLIMIT_LOCKS, nullptr, &limit) == 0 && limit.rlim_cur == mark_of(token)) {
-    return true;
+  if (::prlimit(pid, RLIMIT_LOCKS, nullptr, &limit) == 0) {
+    const rlim_t difference = limit.rlim_cur ^ mark_of(supervisor);
+    if (limit.rlim_cur == mark_of(token) || difference <= (is_any_attempt ? kAttemptBits : 0))
+      return true;
   }
   const std::string environment =
       '\0' + read_file(fmt::format("/proc/{}/environ", pid)).value_or("");
-  return environment.find(fmt::format("{0}{1}{2}{0}", '\0', kTokenPrefix, token)) !=
-         std::string::npos;
+  const auto has = [&](std::string_view value, char end) {
+    return environment.find(fmt::format("{}{}={}{}", '\0', kTokenVariable, value, end)) !=
+           std::string::npos;
+  };
+  return has(supervisor, '\0') || has(token, is_any_attempt ? '.' : '\0');
 }
 
 std::vector<Process> find_by_token(std::string_view token) {

@@ -4,6 +4,7 @@
 // Linux ignores and that every child inherits.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,9 +13,11 @@
 
 namespace muster::os {
 
-inline constexpr std::string_view kTokenPrefix = "MUSTER_TOKEN=";
+inline constexpr std::string_view kTokenVariable = "MUSTER_TOKEN";
 
 std::string new_token();
+// A process that carries this one also carries its supervisor's, but not that of another attempt.
+std::string attempt_token(std::string_view supervisor, uint32_t task, uint32_t serial);
 
 // Puts the token in this process's resource limit. The environment is the caller's affair.
 void mark_descendants(std::string_view token);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/digest.h"
 #include "os/file.h"
@@ -24,6 +23,7 @@ std::optional<CheckpointFiles> CheckpointFiles::at(const std::string& path) {
   for (const std::string& name : os::files_under(path)) {
     const std::string& file = found.files.emplace_back(os::join_path(path, name));
     const auto part = os::status_of(file).value_or(os::FileStatus());
+    found.parts[name] = {part.size, part.modified_ns};
     found.whole = {found.whole.size + part.size,
                    std::max(found.whole.modified_ns, part.modified_ns)};
     if (!found.largest.empty() && part.size <= found.stamp.size) continue;
@@ -60,15 +60,23 @@ bool has_content_of(const std::string& path, const CheckpointRecord& record) {
 void keep_checkpoint(const std::string& from, const FileStamp& stamp, const std::string& to) {
   const auto found = CheckpointFiles::at(from);
   if (!found) return;
-  if (found->is_folder) os::make_folders(to);
+  const std::string draft = to + ".tmp";
+  os::remove_tree(draft);
+  if (found->is_folder) os::make_folders(draft);
   bool is_whole = found->stamp == stamp;
   for (const std::string& file : found->files) {
-    is_whole = is_whole && os::copy_file(file, to + file.substr(from.size()));
+    const std::string copy = draft + file.substr(from.size());
+    const auto status = os::status_of(file);
+    is_whole = is_whole && status && os::copy_file(file, copy);
+    if (is_whole) os::set_modified(copy, status->modified_ns);
   }
   // One that was deleted meanwhile has still been read to its end.
-  if (is_whole && (!os::exists(from) || is_intact(from, stamp))) return;
-  std::error_code ignored;
-  std::filesystem::remove_all(to, ignored);
+  const auto after = CheckpointFiles::at(from);
+  if (is_whole && (!after || (after->parts == found->parts && is_intact(from, stamp)))) {
+    os::remove_tree(to);
+    os::rename_path(draft, to);
+  }
+  os::remove_tree(draft);
 }
 
 }  // namespace muster

@@ -1,6 +1,7 @@
 // A checkpoint on disk: one file, or a folder of them.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,8 +14,9 @@ struct CheckpointFiles {
   bool is_folder = false;
   std::vector<std::string> files;
   std::string largest;
-  FileStamp stamp;  // Of the largest file.
-  FileStamp whole;  // The sum of the sizes, and the latest time.
+  FileStamp stamp;                         // Of the largest file.
+  FileStamp whole;                         // The sum of the sizes, and the latest time.
+  std::map<std::string, FileStamp> parts;  // Of a folder, by their names in it.
 
   static std::optional<CheckpointFiles> at(const std::string& path);
 };
@@ -27,8 +29,8 @@ uint64_t sample_checkpoint(const std::string& path);
 // By size and sample, and whatever its time.
 bool has_content_of(const std::string& path, const CheckpointRecord& record);
 
-// Copies it, since a link would not survive a trainer that writes in place. Leaves nothing at `to`
-// if the original changes meanwhile.
+// Copies it with its times, since a link would not survive a trainer that writes in place. Leaves
+// nothing at `to` if the original changes meanwhile.
 void keep_checkpoint(const std::string& from, const FileStamp& stamp, const std::string& to);
 
 }  // namespace muster

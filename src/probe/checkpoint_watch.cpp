@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "os/events.h"
-#include "os/glob.h"
 #include "os/path.h"
 #include "os/writers.h"
-#include "probe/task_folder.h"
 
 namespace muster {
 namespace {
@@ -17,110 +16,186 @@ using Fate = CheckpointRecord::Fate;
 constexpr Duration kFileSettling = 50ms;
 constexpr Duration kClosedSettling = 400ms;  // Long enough to learn whether its writer has died.
 constexpr Duration kEmptySettling = 1s;
-constexpr Duration kFolderSettling = 2s;  // Nothing is open between one of its files and the next.
+constexpr Duration kFolderSettling = 10s;  // Without a sign that it is complete.
 constexpr Duration kOpenInterval = 100ms;
 constexpr Duration kMarkerInterval = 250ms;
 
-// What will be renamed into place, unless the pattern asks for just that.
-bool is_draft(std::string_view path, std::string_view pattern) {
-  return std::ranges::any_of(
-      std::initializer_list<std::string_view>{".tmp", ".temp", ".part", ".partial", ".incomplete"},
-      [&](std::string_view suffix) {
-        return path.ends_with(suffix) && !pattern.ends_with(suffix);
-      });
+int64_t first_written_ns(const CheckpointFiles& shape) {
+  int64_t first = shape.whole.modified_ns;
+  for (const auto& [name, stamp] : shape.parts) first = std::min(first, stamp.modified_ns);
+  return first;
 }
 
 }  // namespace
 
+std::vector<CheckpointWatch::Found> CheckpointWatch::find() {
+  std::vector<std::string> paths = find_checkpoints(dir_, place_.pattern, &folders_);
+  const size_t present = paths.size();
+  std::ranges::move(links_.rescued(paths), std::back_inserter(paths));
+  std::vector<Found> all;
+  for (size_t i = 0; i < paths.size(); ++i) {
+    Found found{paths[i], os::join_path(dir_, paths[i]), {}, i >= present};
+    if (found.is_rescued) found.source = links_.link_of(paths[i]);
+    auto shape = CheckpointFiles::at(found.source);
+    if (!shape) continue;
+    found.shape = std::move(*shape);
+    all.push_back(std::move(found));
+  }
+  std::ranges::stable_sort(all, natural_less, &Found::path);
+  return all;
+}
+
 std::vector<Sighting> CheckpointWatch::look(WriterState writer) {
+  drop_links();
   folders_.clear();
   next_look_.reset();
-  std::vector<std::string> paths = os::glob(dir_, place_.pattern, &folders_);
-  std::erase_if(paths, [&](const std::string& path) {
-    return is_draft(path, place_.pattern) || is_own_log(path);
-  });
-
-  if (!left_open_.empty()) weigh_suspects(paths);
+  const std::vector<Found> all = find();
+  if (!left_open_.empty()) weigh_suspects(all);
 
   const bool is_running = writer == WriterState::kRunning || writer == WriterState::kBeingEnded;
   const Instant now = os::now();
-  std::vector<Sighting> found;
+  std::vector<Sighting> sightings;
   bool holds_back = false;  // An earlier one is about to be taken, and must keep its place.
-  for (const std::string& path : paths) {
-    const std::string file = os::join_path(dir_, path);
-    const auto shape = CheckpointFiles::at(file);
-    const auto known = known_.find(path);
-    if (!shape || (known != known_.end() && known->second == shape->stamp)) continue;
-
+  for (const Found& found : all) {
+    const CheckpointFiles& shape = found.shape;
+    if (shape.is_folder && (is_new(found) || unproven_.contains(found.path)))
+      folders_.push_back(found.source);
+    if (!is_new(found) || (found.is_rescued && !has_marker(found))) {
+      spent_links_.push_back(found.path);
+      continue;
+    }
     Candidate& candidate =
-        candidates_.try_emplace(path, Candidate{shape->whole, now}).first->second;
-    if (candidate.whole != shape->whole) candidate = {shape->whole, now, 0, candidate.was_open};
-    if (os::is_being_written(shape->files)) {
-      if (!candidate.was_open) found.push_back({path, shape->stamp, Fate::kOpen});
-      candidate = {shape->whole, now, candidate.open_looks + 1, true};
+        candidates_.try_emplace(found.path, Candidate{shape.whole, now}).first->second;
+    if (candidate.whole != shape.whole) candidate = {shape.whole, now, 0, candidate.was_open};
+    if (os::is_being_written(shape.files)) {
+      if (!candidate.was_open)
+        sightings.push_back({found.path, found.source, shape.stamp, Fate::kOpen});
+      candidate = {shape.whole, now, candidate.open_looks + 1, true};
       look_again_at(now + kOpenInterval * std::min(candidate.open_looks, 10));
       continue;
     }
-    if (!has_marker(file)) {
-      if (shape->is_folder) folders_.push_back(file);
+    if (!has_marker(found)) {
       look_again_at(now + std::max(kMarkerInterval, (now - candidate.unchanged_since) / 10));
       continue;
     }
+    const bool is_complete = is_surely_complete(found, all);
     const Instant settled =
-        candidate.unchanged_since + settling_time(*shape, candidate, &path == &paths.back());
+        candidate.unchanged_since + settling_time(found, candidate, is_complete);
     if (is_running && (now < settled || holds_back ||
                        (writer == WriterState::kBeingEnded && candidate.was_open))) {
       look_again_at(std::max(settled, now + kFileSettling));
       holds_back |= now < settled && candidate.whole.size > 0 && now + kClosedSettling >= settled;
       continue;
     }
-    // A marker vouches for a checkpoint, whatever became of its writer afterwards.
-    const bool is_gone = writer == WriterState::kKilled || writer == WriterState::kAtRest;
-    const bool was_cut_short = (is_gone && candidate.was_open) ||
-                               (writer == WriterState::kFailed && candidate.open_looks > 1);
-    const bool is_torn = was_cut_short && (!place_.marker_of || known != known_.end());
-    found.push_back({path, shape->stamp, is_torn ? Fate::kTorn : Fate::kTaken});
-    known_[path] = shape->stamp;
-    candidates_.erase(path);
+    sightings.push_back(take(found, candidate, writer, is_complete));
+    candidates_.erase(found.path);
   }
-  return found;
+  return sightings;
+}
+
+Sighting CheckpointWatch::take(const Found& found, const Candidate& candidate, WriterState writer,
+                               bool is_complete) {
+  const bool is_gone = writer == WriterState::kKilled || writer == WriterState::kAtRest;
+  const bool has_died = writer == WriterState::kKilled || writer == WriterState::kFailed;
+  const bool lacks_parts = !is_complete && found.shape.parts.size() < model_.size();
+  const bool was_cut_short = (is_gone && candidate.was_open) || (has_died && lacks_parts) ||
+                             (writer == WriterState::kFailed && candidate.open_looks > 1);
+  // A marker vouches for a checkpoint, whatever became of its writer afterwards.
+  const bool is_torn =
+      was_cut_short && !found.is_rescued && (!place_.marker_of || known_.contains(found.path));
+  const Sighting sighting{found.path, found.source, found.shape.stamp,
+                          is_torn ? Fate::kTorn : Fate::kTaken, has_grown(found)};
+  known_[found.path] = found.shape.stamp;
+  spent_links_.push_back(found.path);
+  unproven_.erase(found.path);
+  if (found.shape.is_folder && !is_torn) {
+    // A follower that works in the original could not be told from the writer.
+    if (!is_complete && (rule_.holds || rule_.keeps)) unproven_[found.path] = found.shape.parts;
+    model_ = found.shape.parts;
+  }
+  return sighting;
+}
+
+void CheckpointWatch::drop_links() {
+  for (const std::string& path : std::exchange(spent_links_, {})) links_.remove(path);
+}
+
+bool CheckpointWatch::is_new(const Found& found) const {
+  const auto known = known_.find(found.path);
+  if (known == known_.end() || has_grown(found)) return true;
+  // An old folder that loses its largest file is being removed.
+  const bool is_shrinking =
+      found.shape.is_folder &&
+      (found.shape.parts.empty() || found.shape.stamp.modified_ns <= known->second.modified_ns) &&
+      found.shape.stamp.size < known->second.size;
+  return known->second != found.shape.stamp && !is_shrinking;
+}
+
+bool CheckpointWatch::has_grown(const Found& found) const {
+  const auto taken = unproven_.find(found.path);
+  if (taken == unproven_.end() || found.shape.parts.size() <= taken->second.size()) return false;
+  return std::ranges::all_of(taken->second, [&](const auto& part) {
+    const auto now = found.shape.parts.find(part.first);
+    return now != found.shape.parts.end() && now->second == part.second;
+  });
+}
+
+void CheckpointWatch::overlook_additions(const std::string& path) {
+  const auto shape = CheckpointFiles::at(os::join_path(dir_, path));
+  if (shape && unproven_.contains(path)) unproven_[path] = shape->parts;
+}
+
+// It has been removed, a later one has been begun, or it has all files of the last one anew.
+bool CheckpointWatch::is_surely_complete(const Found& found, const std::vector<Found>& all) const {
+  const CheckpointFiles& shape = found.shape;
+  if (!shape.is_folder || found.is_rescued || place_.marker_of || rule_.settle) return true;
+  if (shape.parts.empty()) return false;
+  const auto is_later = [&](const Found& other) {
+    return &other != &found && !other.is_rescued && !known_.contains(other.path) &&
+           std::pair(first_written_ns(other.shape), &other) >
+               std::pair(shape.whole.modified_ns, &found);
+  };
+  const auto is_there_anew = [&](const auto& part) {
+    const auto own = shape.parts.find(part.first);
+    return own != shape.parts.end() && own->second != part.second;
+  };
+  return std::ranges::any_of(all, is_later) ||
+         (!model_.empty() && !has_grown(found) && std::ranges::all_of(model_, is_there_anew));
 }
 
 // A writer that went on to another checkpoint, unseen, had finished the one before.
-void CheckpointWatch::weigh_suspects(const std::vector<std::string>& paths) {
+void CheckpointWatch::weigh_suspects(const std::vector<Found>& all) {
   int64_t newest_ns = 0;
-  std::map<std::string, int64_t> suspects;
-  for (const std::string& path : paths) {
-    const auto shape = CheckpointFiles::at(os::join_path(dir_, path));
-    const auto known = known_.find(path);
-    if (!shape || (known != known_.end() && known->second == shape->stamp)) continue;
-    newest_ns = std::max(newest_ns, shape->stamp.modified_ns);
-    if (left_open_.contains(path)) suspects[path] = shape->stamp.modified_ns;
+  for (const Found& found : all) {
+    if (is_new(found)) newest_ns = std::max(newest_ns, found.shape.stamp.modified_ns);
   }
-  for (const auto& [path, modified_ns] : suspects) {
-    if (modified_ns == newest_ns)
-      candidates_[path] = {.unchanged_since = os::now(), .was_open = true};
+  for (const Found& found : all) {
+    if (is_new(found) && left_open_.contains(found.path) &&
+        found.shape.stamp.modified_ns == newest_ns)
+      candidates_[found.path] = {.unchanged_since = os::now(), .was_open = true};
   }
   left_open_.clear();
 }
 
 // The marker may be named from inside the checkpoint, from beside it or from the task's folder, or
 // be a suffix of the checkpoint's name.
-bool CheckpointWatch::has_marker(const std::string& file) const {
+bool CheckpointWatch::has_marker(const Found& found) const {
   if (!place_.marker_of) return true;
+  const std::string file = os::join_path(dir_, found.path);
   const std::string marker = place_.marker_of(file);
   return std::ranges::any_of(
-             std::initializer_list<std::string>{file, os::parent_of(file), dir_},
+             std::initializer_list<std::string>{found.source, os::parent_of(file), dir_},
              [&](const std::string& base) { return os::exists(os::join_path(base, marker)); }) ||
          (marker.starts_with('.') && os::exists(file + marker));
 }
 
-Duration CheckpointWatch::settling_time(const CheckpointFiles& shape, const Candidate& candidate,
-                                        bool is_last) const {
-  if (settle_) return *settle_;
+Duration CheckpointWatch::settling_time(const Found& found, const Candidate& candidate,
+                                        bool is_complete) const {
+  if (found.is_rescued) return {};
+  if (rule_.settle) return *rule_.settle;
   if (place_.marker_of) return kFileSettling;
-  if (shape.is_folder) return is_last || shape.files.empty() ? kFolderSettling : kClosedSettling;
-  if (shape.stamp.size == 0) return kEmptySettling;
+  if (found.shape.is_folder) return is_complete ? kClosedSettling : kFolderSettling;
+  if (found.shape.stamp.size == 0) return kEmptySettling;
   return candidate.was_open ? kClosedSettling : kFileSettling;
 }
 

@@ -1,7 +1,8 @@
 // Finds the checkpoints that one task has written, and never one that it is still writing.
 //
 // A checkpoint is whole when nobody has it open for writing, its marker is there if it needs one,
-// and it has stayed the same for a moment.
+// and it has stayed the same for a moment. Nothing is open between one file of a folder and the
+// next, so a folder also needs a sign that it is complete, or else a long wait.
 #pragma once
 
 #include <map>
@@ -12,6 +13,7 @@
 
 #include "model/task_source.h"
 #include "probe/checkpoint_files.h"
+#include "probe/checkpoint_links.h"
 
 namespace muster {
 
@@ -26,14 +28,21 @@ enum class WriterState {
 
 struct Sighting {
   std::string path;
+  std::string source;  // Where it can be read: there, or in the links once it has been removed.
   FileStamp stamp;
   CheckpointRecord::Fate fate = CheckpointRecord::Fate::kTaken;
+  bool completes = false;  // The version that was last taken at this path was only a part of it.
 };
 
 class CheckpointWatch {
  public:
-  CheckpointWatch(std::string dir, CheckpointPlace place, std::optional<Duration> settle)
-      : dir_(std::move(dir)), place_(std::move(place)), settle_(settle) {}
+  // `links` is as in FollowedFiles.
+  CheckpointWatch(const std::string& dir, CheckpointPlace place, const FollowRule& rule,
+                  std::string links)
+      : dir_(dir),
+        place_(std::move(place)),
+        rule_(rule),
+        links_(dir, {place_.pattern, std::move(links)}) {}
 
   const std::string& pattern() const { return place_.pattern; }
 
@@ -44,35 +53,55 @@ class CheckpointWatch {
   }
   // An earlier launch last saw it being written, and its writer has not succeeded since.
   void suspect(const std::string& path) { left_open_.insert(path); }
+  // What has just come into this folder is a follower's, and no part of the checkpoint.
+  void overlook_additions(const std::string& path);
 
   // The versions that are new, in natural order. Each is given once, and once before that
-  // if it is seen being written.
+  // if it is seen being written. Their sources stay until the next look, or drop_links().
   std::vector<Sighting> look(WriterState writer);
+  void drop_links();
 
   // After a look: where a change would matter, and when to look again even without one.
   const std::vector<std::string>& folders() const { return folders_; }
   std::optional<Instant> next_look() const { return next_look_; }
 
  private:
+  struct Found {
+    std::string path;
+    std::string source;
+    CheckpointFiles shape;
+    bool is_rescued = false;
+  };
   struct Candidate {
     FileStamp whole;
     Instant unchanged_since;
     int open_looks = 0;  // Since it last changed.
     bool was_open = false;
   };
+  using Parts = std::map<std::string, FileStamp>;
 
-  void weigh_suspects(const std::vector<std::string>& paths);
-  bool has_marker(const std::string& file) const;
-  Duration settling_time(const CheckpointFiles& shape, const Candidate& candidate,
-                         bool is_last) const;
+  std::vector<Found> find();
+  bool is_new(const Found& found) const;
+  bool has_grown(const Found& found) const;
+  bool is_surely_complete(const Found& found, const std::vector<Found>& all) const;
+  void weigh_suspects(const std::vector<Found>& all);
+  bool has_marker(const Found& found) const;
+  Duration settling_time(const Found& found, const Candidate& candidate, bool is_complete) const;
+  Sighting take(const Found& found, const Candidate& candidate, WriterState writer,
+                bool is_complete);
   void look_again_at(Instant time);
 
   std::string dir_;
   CheckpointPlace place_;
-  std::optional<Duration> settle_;
+  FollowRule rule_;
+  CheckpointLinks links_;
   std::map<std::string, FileStamp> known_;
   std::set<std::string> left_open_;
   std::map<std::string, Candidate> candidates_;
+  Parts model_;  // Of the last folder that was taken.
+  std::map<std::string, Parts>
+      unproven_;  // Folders that were taken only because they stayed quiet.
+  std::vector<std::string> spent_links_;
   std::vector<std::string> folders_;
   std::optional<Instant> next_look_;
 };

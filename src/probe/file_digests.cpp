@@ -1,5 +1,7 @@
 #include "probe/file_digests.h"
 
+#include <algorithm>
+
 #include "base/digest.h"
 #include "os/events.h"
 #include "os/glob.h"
@@ -24,9 +26,17 @@ uint64_t digest_file(const std::string& path, const os::FileStatus& status, bool
 
 uint64_t FileDigests::digest_folder(const std::string& folder) const {
   std::vector<std::string> files = os::files_under(folder);
-  // Running the code that is in a folder does not change that folder.
-  std::erase_if(files, [](const std::string& file) {
-    return file.find("__pycache__/") != std::string::npos || file.starts_with(".git/");
+  // Running the code that is in a folder does not change that folder, and nor do the runs in it.
+  std::vector<std::string> runs;
+  for (const std::string& file : files) {
+    if (file.ends_with("/.muster/format")) runs.push_back(os::parent_of(os::parent_of(file)));
+  }
+  std::erase_if(files, [&](const std::string& file) {
+    const auto holds_it = [&](const std::string& run) {
+      return os::path_inside(file, run).has_value();
+    };
+    return std::ranges::any_of(runs, holds_it) || file.find("__pycache__/") != std::string::npos ||
+           file.starts_with(".git/");
   });
   Digester digester;
   for (const std::string& file : files) {

@@ -91,6 +91,11 @@ void ProgressReport::added(TaskIndex index) {
   has_news_ = true;
 }
 
+void ProgressReport::removed(TaskIndex index) {
+  const Task& task = campaign_->tasks[index];
+  if (task.part == Part::kSelected && task.counts()) --counts_[task.progress.state];
+}
+
 void ProgressReport::changed(const TaskChange& change) {
   const Task& task = campaign_->tasks[change.task];
   const State state = task.progress.state;

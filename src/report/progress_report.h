@@ -27,6 +27,7 @@ class ProgressReport : public RunObserver {
   void adopted(TaskIndex task, Timestamp started) override;
   void handed_over() override;
   void added(TaskIndex task) override;
+  void removed(TaskIndex index) override;
   void changed(const TaskChange& change) override;
   bool is_live() const override { return live_.has_value(); }
   void measured(TaskIndex task, const std::vector<MetricValue>& metrics) override;

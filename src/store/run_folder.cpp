@@ -74,6 +74,15 @@ int RunFolder::check_format() const {
                    "it should hold the number of the run folder's format");
 }
 
+void RunFolder::refuse_links() const {
+  for (const char* name : {"copies", "held", "jobs", "leases", "requests", "supervisors"}) {
+    if (!os::is_symlink(inner(name))) continue;
+    throw FatalError(fmt::format("'{}' is a link, and Muster deletes what is in that folder",
+                                 os::short_path(inner(name))),
+                     "remove the link; to have a run on another disk, use --dir");
+  }
+}
+
 void RunFolder::note_launch() const { ::utimensat(AT_FDCWD, inner("format").c_str(), nullptr, 0); }
 
 std::optional<int64_t> RunFolder::launched_ns() const {

@@ -23,6 +23,9 @@ class RunFolder {
   int check_format() const;  // Gives it. Each earlier one can be read as it is.
   void upgrade() const;      // For the holder of the lock, before it writes anything.
 
+  // Throws FatalError if a folder whose content Muster deletes is a link.
+  void refuse_links() const;
+
   // For finding the latest of several runs.
   void note_launch() const;
   std::optional<int64_t> launched_ns() const;

@@ -9,6 +9,7 @@
 #include "base/errors.h"
 #include "os/events.h"
 #include "os/filesystem.h"
+#include "os/path.h"
 
 namespace muster {
 namespace {
@@ -28,7 +29,11 @@ std::optional<Holder> local_holder(const RunFolder& folder) {
 
 std::optional<RunLock> RunLock::try_take(const RunFolder& folder) {
   if (holder(folder)) return std::nullopt;
+  folder.refuse_links();
   RunLock lock;
+  lock.folder_ = os::parent_of(folder.lock());
+  lock.pin_ = os::open_file(lock.folder_, O_RDONLY | O_DIRECTORY);
+  lock.inode_ = os::status_of(lock.pin_.get()).value_or(os::FileStatus()).inode;
   if (!os::is_on_network(folder.path())) {
     lock.file_ = os::open_file(folder.lock(), O_RDWR | O_CREAT);
     const auto locked = os::try_lock(lock.file_.get());
@@ -60,6 +65,12 @@ std::optional<Holder> RunLock::holder(const RunFolder& folder) {
 }
 
 void RunLock::confirm() const {
+  if (os::status_of(folder_).value_or(os::FileStatus()).inode != inode_) {
+    throw FatalError(
+        fmt::format("the run in {} has been moved or replaced, so nothing more is started",
+                    os::short_path(os::parent_of(folder_))),
+        "'muster run' resumes it where it is now; tasks that were running are run again");
+  }
   if (lease_ && !lease_->is_held()) {
     throw FatalError("another runner has taken this run over, since this one was silent too long",
                      "nothing is lost; 'muster status' says who has it now");

@@ -22,10 +22,14 @@ class RunLock {
 
   bool is_on_network() const { return lease_ != nullptr; }
 
-  // Throws FatalError if a runner on another host has taken over.
+  // Throws FatalError if the run has been moved or replaced, or a runner on another host has taken
+  // over.
   void confirm() const;
 
  private:
+  std::string folder_;  // The run's ".muster".
+  os::Fd pin_;          // Keeps its inode from passing to another.
+  uint64_t inode_ = 0;
   os::Fd file_;
   std::unique_ptr<Lease> lease_;
 };

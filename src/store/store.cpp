@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/secrets.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "store/columns.h"
@@ -48,6 +49,11 @@ Database open_or_replace(const RunFolder& folder, bool on_network) {
     if (os::exists(path)) os::rename_path(path, folder.database() + ".damaged" + suffix);
   }
   return open_for_writing(folder, on_network);
+}
+
+std::vector<std::string> masked(std::vector<std::string> texts) {
+  for (std::string& text : texts) text = mask_secrets(std::move(text));
+  return texts;
 }
 
 std::optional<int64_t> count_in(const auto& quantity) {
@@ -99,9 +105,9 @@ void Store::save_run(const RunRecord& run) {
   save("results", encode(run.results));
   save("cards", encode(run.cards));
   save("campaign_file", run.campaign_file);
-  save("overrides", encode(run.overrides));
+  save("overrides", encode(masked(run.overrides)));
   save("format", run.format);
-  save("format_options", encode(run.format_options));
+  save("format_options", encode(masked(run.format_options)));
   save("place", run.place);
   save("own_files", encode(run.own_files));
   save("own_files_digest", run.own_files_digest);
@@ -135,6 +141,7 @@ void Store::save_journal_offsets(const JournalOffsets& offsets) {
 void Store::save_task(const Campaign& campaign, const Task& task, const std::string& reason) {
   const std::string& step = campaign.step_of(task).name;
   const Progress& progress = task.progress;
+  const Params params = own_secrets().empty() ? task.params : task.params.with_texts(mask_secrets);
   change(
       "INSERT INTO tasks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 0, ?9, ?10, ?11, ?12, ?13, ?14, "
       "?15, ?16, ?17, '', '', NULL) ON CONFLICT (id) DO UPDATE SET params = ?3, packed_params = "
@@ -142,7 +149,7 @@ void Store::save_task(const Campaign& campaign, const Task& task, const std::str
       "= ?7, "
       "fingerprint = ?8, removed = 0, reason = iif(?9 = 'pending', ?10, reason), state = ?9, "
       "redo = ?11, losses = ?12, failures = ?13, attempts = ?14, overflows = ?17",
-      task.id, step, encode(task.params), sqlite::Blob{task.params.packed()},
+      task.id, step, encode(params), sqlite::Blob{params.packed()},
       identity_of(step, task.params).hex(), task.folder, campaign.kind_of(task).id,
       task.fingerprint, name_of(progress.state), reason, progress.redo, progress.losses,
       progress.failures, progress.attempts, progress.serial, progress.fingerprint,
@@ -158,8 +165,13 @@ void Store::save_checkpoint(const Campaign& campaign, const Checkpoint& checkpoi
 }
 
 void Store::save_command(TaskId task, const Command& command) {
-  change("INSERT OR REPLACE INTO commands VALUES (?, ?, ?, ?)", task, encode(command.argv),
-         encode(command.env), command.cwd);
+  Variables env = command.env;
+  for (auto& [name, value] : env)
+    value = is_sure_secret_name(name) && value.find_first_of("/$") != 0 && value.size() > 5
+                ? "[hidden]"
+                : mask_secrets(std::move(value));
+  change("INSERT OR REPLACE INTO commands VALUES (?, ?, ?, ?)", task, encode(masked(command.argv)),
+         encode(env), mask_secrets(command.cwd));
 }
 
 void Store::save_fingerprint(TaskId task, uint64_t fingerprint) {
@@ -178,9 +190,9 @@ void Store::save_event(const Event& event, const Progress& progress, const std::
       "UPDATE tasks SET state = ?, reason = ?, redo = ?, losses = ?, failures = ?, attempts = ?, "
       "serial = ?, ran_fingerprint = ?, overflows = ?, batch = iif(?, batch, ''), duration = ? "
       "WHERE id = ?",
-      name_of(progress.state), reason, progress.redo, progress.losses, progress.failures,
-      progress.attempts, progress.serial, progress.fingerprint, progress.overflows,
-      is_active(progress.state), count_in(duration), event.task);
+      name_of(progress.state), mask_secrets(reason), progress.redo, progress.losses,
+      progress.failures, progress.attempts, progress.serial, progress.fingerprint,
+      progress.overflows, is_active(progress.state), count_in(duration), event.task);
 
   if (const auto* start = std::get_if<AttemptStarted>(&event.what)) {
     save_start(event.task, *start);
@@ -193,7 +205,7 @@ void Store::save_event(const Event& event, const Progress& progress, const std::
         "peak_memory = ?, usage = ?, reason = ? WHERE task = ? AND serial = ?",
         outcome.at.time_since_epoch().count(), name_of(outcome.ending), outcome.exit_code,
         outcome.signal, count_in(outcome.cpu_time), count_in(outcome.peak_memory),
-        encode(outcome.usage), outcome.reason, event.task, end->serial);
+        encode(outcome.usage), mask_secrets(outcome.reason), event.task, end->serial);
     if (outcome.code != 0 || outcome.written != 0) {
       change(
           "UPDATE origins SET code = iif(?1, ?1, code), written = ?2 WHERE task = ?3 AND serial = "
@@ -241,7 +253,7 @@ void Store::save_metrics(TaskId task, uint32_t serial, const MetricValues& metri
   change(
       "UPDATE attempts SET metrics_digest = ?, metrics = ?, metric_problems = ? "
       "WHERE task = ? AND serial = ?",
-      metrics.specs, encode(metrics.found), encode(metrics.problems), task, serial);
+      metrics.specs, encode(metrics.found), encode(masked(metrics.problems)), task, serial);
 }
 
 void Store::commit() {

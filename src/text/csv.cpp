@@ -32,7 +32,7 @@ bool ends_with_sum(std::span<const Row> rows, size_t column, DecimalMark mark) {
   double sum = 0;
   for (const Row& row : rows.first(rows.size() - 1)) sum += value_in(row).value_or(0);
   const std::optional<double> total = value_in(rows.back());
-  return total && std::abs(*total - sum) <= 1e-6 * std::abs(sum);
+  return total && sum != 0 && std::abs(*total - sum) <= 1e-6 * std::abs(sum);
 }
 
 // A row called "Total" in which some cell is the sum of those above it.
@@ -66,8 +66,9 @@ class TableReader {
 
   std::optional<CsvTable> read(CsvNumbers numbers) && {
     if (!check_sheet() || !check_widths() || !check_names()) return std::nullopt;
-    if (numbers == CsvNumbers::kPlain &&
-        !csv::normalise_numbers(data(), sheet_.separator, file_, diagnostics_)) {
+    const bool has_commas = numbers == CsvNumbers::kDecimalCommas;
+    if ((numbers == CsvNumbers::kPlain || has_commas) &&
+        !csv::normalise_numbers(data(), sheet_.separator, has_commas, file_, diagnostics_)) {
       return std::nullopt;
     }
     if (starts_with_units(data(), width())) {
@@ -75,10 +76,11 @@ class TableReader {
           .warning(span_of(data().front()), "this row looks like units, but is read as data")
           .hint("if it is not data, remove it");
     }
-    if (ends_with_totals(data(), width())) {
-      diagnostics_.warning(span_of(data().back()), "this row holds totals, so it is left out")
-          .hint("if it is data, give it another name or move it up");
-      sheet_.rows.pop_back();
+    if (numbers != CsvNumbers::kAsTyped && ends_with_totals(data(), width())) {
+      diagnostics_
+          .error(span_of(data().back()), "this row could be data, or the totals of those above")
+          .hint("remove it if it holds totals; if it is data, move it up");
+      return std::nullopt;
     }
     CsvTable table{.header = named_cells(header()), .separator = sheet_.separator};
     table.rows.reserve(data().size());

@@ -23,8 +23,10 @@ struct CsvTable {
 };
 
 enum class CsvNumbers {
-  kPlain,  // Decimal commas become points and thousands are joined, where that is the only reading.
-  kAsTyped,  // For a caller that knows which columns hold numbers, and so can settle more.
+  kPlain,          // Decimal commas become points, where that is the only reading.
+  kDecimalCommas,  // The user has said so.
+  kDecimalPoints,  // Likewise, so every cell stays as it is.
+  kAsTyped,  // For a caller that knows which columns hold numbers, and what a row of totals is.
 };
 
 // Finds the separator (comma, semicolon or tab) and the header, and passes over empty rows, empty

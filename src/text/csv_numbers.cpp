@@ -1,4 +1,4 @@
-// Tells the numbers among a table's cells from the lists and versions that look like them.
+// Tells the numbers among a table's cells from the lists that look like them.
 #include <algorithm>
 #include <map>
 
@@ -13,7 +13,8 @@ namespace {
 enum class Spelling {
   kGrouped,       // 1.234,5  1,234.5  1,234,567
   kEitherComma,   // 1,234
-  kDecimalComma,  // 0,25
+  kDecimalComma,  // 0,05  1,5e-3, as nobody writes a list
+  kPair,          // 0,1
   kDecimalPoint,  // 0.25
   kList,          // 1,2,3
   kOther,
@@ -24,7 +25,8 @@ Spelling spelling_of(std::string_view text) {
   static const Regex spellings(R"((?ax) ^ [-+]? (?:
         ( [1-9]\d{0,2} (?: (?:\.\d{3})+ ,\d+ | (?:,\d{3})+ \.\d+ | (?:,\d{3}){2,} ) )
       | ( [1-9]\d{0,2} ,\d{3} )
-      | ( \d+ ,\d+ (?:[eE][-+]?\d+)? )
+      | ( \d+ , (?: 0\d+ | \d+ [eE][-+]?\d+ ) )
+      | ( \d+ ,\d+ )
       | ( \d* \.\d+ (?:[eE][-+]?\d+)? )
       | ( \d+ (?:,\d+){2,} )
     ) \Z)");
@@ -43,69 +45,38 @@ bool quotes_mean_text(std::span<const Row> rows) {
   });
 }
 
-// Nobody writes a list with these separators. Blanks alone are another matter: 128 256.
+// Nobody writes a list with these separators. Blanks are another matter: 128 256.
 void join_spaced_thousands(Cell& cell) {
-  static const Regex spaced(R"((?ax) ^ [-+]? [1-9]\d{0,2}
-      (?: (?:[\u00A0\u2009\u202F'\u2019]\d{3})+ (?:[.,]\d+)? | (?:[ ]\d{3})+ ,\d+ ) \Z)");
+  static const Regex spaced(
+      R"((?ax) ^ [-+]? [1-9]\d{0,2} (?:[\u00A0\u2009\u202F'\u2019]\d{3})+ (?:[.,]\d+)? \Z)");
   if (!spaced.search(cell.text)) return;
   const Numeral numeral = Numeral::of(cell.text);
-  if (!numeral.is_number()) return;
-  cell.text = numeral.plain();
-  cell.is_settled = true;
+  if (numeral.is_number()) cell.text = numeral.plain();
 }
 
-// Whether its commas or points can only separate thousands. 256,512,128 may well be a list, but
-// hardly 1,281,167 or 12,000,500.
-bool shows_thousands(std::string_view text) {
-  static const Regex unlike_list(R"((?ax) ^ [-+]? (?: \d (?:[.,]\d{3}){2,} \Z
-      | [\d.,]+ [.,]0\d\d (?:[.,]|\Z) | \d+ (?:\.\d{3})+ ,\d | \d+ (?:,\d{3})+ \.\d ))");
-  return unlike_list.search(text) && Numeral::of(text).shown_mark() &&
-         std::ranges::count_if(text, [](char c) { return c == '.' || c == ','; }) > 1;
-}
-
-// One cell that shows thousands settles the rest of its column. Gives that cell, or null.
-const Cell* join_thousands(std::span<Row> rows, size_t column, bool with_quoted) {
-  std::vector<Cell*> cells;
-  for (Row& row : rows) {
-    if (column < row.cells.size() && (with_quoted || !row.cells[column].quoted))
-      cells.push_back(&row.cells[column]);
-  }
-  const auto witness =
-      std::ranges::find_if(cells, [](const Cell* cell) { return shows_thousands(cell->text); });
-  if (witness == cells.end()) return nullptr;
-  const DecimalMark mark = Numeral::of((*witness)->text).shown_mark().value();
-  for (Cell* cell : cells) {
-    const Numeral numeral = Numeral::of(cell->text);
-    if (!numeral.is_number() || numeral.shown_mark().value_or(mark) != mark) continue;
-    cell->text = numeral.plain(mark);
-    cell->is_settled = true;
-  }
-  return *witness;
-}
-
-class Numbers {
+// The cells of one column, by their spelling.
+class Column {
  public:
-  Numbers(std::span<Row> rows, bool with_quoted) {
+  Column(std::span<Row> rows, size_t place, bool with_quoted) {
     for (Row& row : rows) {
-      for (Cell& cell : row.cells) {
-        if (cell.quoted && !with_quoted) continue;
-        join_spaced_thousands(cell);
-        if (cell.is_settled) continue;
-        if (const Spelling spelling = spelling_of(cell.text); spelling != Spelling::kOther) {
-          cells_[spelling].push_back(&cell);
-        }
-      }
+      if (place >= row.cells.size() || (row.cells[place].quoted && !with_quoted)) continue;
+      Cell& cell = row.cells[place];
+      join_spaced_thousands(cell);
+      cells_[spelling_of(cell.text)].push_back(&cell);
     }
   }
 
-  // The first cell with one of these spellings, of which the earlier is preferred. May be null.
-  const Cell* first(Spelling wanted, Spelling or_else = Spelling::kOther) const {
-    const auto found = cells_.find(cells_.contains(wanted) ? wanted : or_else);
-    return found == cells_.end() ? nullptr : found->second.front();
+  // The first cell of the first of these spellings that any has. May be null.
+  const Cell* first(std::initializer_list<Spelling> spellings) const {
+    for (const Spelling spelling : spellings) {
+      if (cells_.contains(spelling)) return cells_.at(spelling).front();
+    }
+    return nullptr;
   }
 
   void use_points() {
-    for (const Spelling spelling : {Spelling::kDecimalComma, Spelling::kEitherComma}) {
+    for (const Spelling spelling :
+         {Spelling::kDecimalComma, Spelling::kEitherComma, Spelling::kPair}) {
       for (Cell* cell : cells_[spelling]) std::ranges::replace(cell->text, ',', '.');
     }
   }
@@ -114,58 +85,53 @@ class Numbers {
   std::map<Spelling, std::vector<Cell*>> cells_;
 };
 
+constexpr const char* kSayWhich =
+    "add decimal: ',' beside 'csv' if its commas are decimal ones, or decimal: '.' to keep them "
+    "as typed; double quotes keep a single cell as text";
+
+bool settle(Column& column, bool has_decimal_commas, const std::shared_ptr<const SourceFile>& file,
+            Diagnostics& diagnostics) {
+  using enum Spelling;
+  const auto refuse = [&](const Cell* cell, const std::string& why) {
+    diagnostics.error({file, cell->offset, cell->length}, "'{}' {}", cell->text, why)
+        .hint(kSayWhich);
+    return false;
+  };
+  if (const Cell* grouped = column.first({kGrouped}))
+    return refuse(grouped, "could be a list, or a number with thousands separators");
+  const Cell* comma = column.first({kDecimalComma, kPair, kEitherComma});
+  const bool is_decimal = has_decimal_commas || column.first({kDecimalComma}) != nullptr;
+  if (comma == nullptr || (!is_decimal && column.first({kList}) != nullptr)) return true;
+  if (const Cell* rival = column.first({kDecimalPoint, kList}))
+    return refuse(
+        comma, fmt::format("may have a decimal comma, but its column also has '{}'", rival->text));
+  if (!is_decimal) {
+    return refuse(comma, spelling_of(comma->text) == kPair
+                             ? "could be a list, or a number with a decimal comma"
+                             : "could be a list, or have a decimal comma, or separate thousands");
+  }
+  column.use_points();
+  return true;
+}
+
 }  // namespace
 
-bool normalise_numbers(std::span<Row> rows, char separator,
+bool normalise_numbers(std::span<Row> rows, char separator, bool has_decimal_commas,
                        const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics) {
-  const auto span = [&](const Cell* cell) { return SourceSpan{file, cell->offset, cell->length}; };
   const bool with_quoted = separator == ',' || !quotes_mean_text(rows);
-  // Among commas a list needs quotes just as such a number does, so nothing could tell them apart.
-  const size_t columns = separator == ',' || rows.empty() ? 0 : rows.front().cells.size();
-  for (size_t column = 0; column < columns; ++column) {
-    if (const Cell* cell = join_thousands(rows, column, with_quoted)) {
+  bool fine = true;
+  for (size_t place = 0; !rows.empty() && place < rows.front().cells.size(); ++place) {
+    Column column(rows, place, with_quoted);
+    if (separator != ',' || has_decimal_commas) {
+      fine &= settle(column, has_decimal_commas, file, diagnostics);
+    } else if (const Cell* cell = column.first({Spelling::kGrouped, Spelling::kEitherComma})) {
       diagnostics
-          .warning(span(cell),
-                   "this is read as {}, and its column as numbers with thousands separators",
+          .warning({file, cell->offset, cell->length}, "'{}' is read as text, not as one number",
                    cell->text)
-          .hint("if it is text, put it in double quotes");
-    }
-  }
-  Numbers numbers(rows, with_quoted);
-  const Cell* grouped = numbers.first(Spelling::kGrouped);
-  const Cell* comma = numbers.first(Spelling::kDecimalComma);
-  const Cell* either = numbers.first(Spelling::kEitherComma);
-  const Cell* rival = numbers.first(Spelling::kDecimalPoint, Spelling::kList);
-
-  if (separator == ',') {
-    if (const Cell* cell = grouped != nullptr ? grouped : either) {
-      diagnostics.warning(span(cell), "'{}' is read as text, not as one number", cell->text)
           .hint("write numbers without thousands separators, and with a decimal point");
     }
-    return true;
   }
-  if (grouped != nullptr) {
-    diagnostics.error(span(grouped), "'{}' seems to have thousands separators", grouped->text)
-        .hint("write the number without them; if it is text, put it in double quotes");
-    return false;
-  }
-  if (either != nullptr && comma == nullptr) {
-    diagnostics
-        .error(span(either), "the comma in '{}' could be a decimal comma or separate thousands",
-               either->text)
-        .hint(fmt::format("write {} or {}; if it is text, put it in double quotes",
-                          replace_all(either->text, ",", "."), replace_all(either->text, ",", "")));
-    return false;
-  }
-  if (comma != nullptr && rival != nullptr) {
-    diagnostics
-        .error(span(comma), "'{}' seems to have a decimal comma, but the file also has '{}'",
-               comma->text, rival->text)
-        .hint("use one decimal mark and no thousands separators; put text in double quotes");
-    return false;
-  }
-  numbers.use_points();
-  return true;
+  return fine;
 }
 
 }  // namespace muster::csv

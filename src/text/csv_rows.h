@@ -16,7 +16,6 @@ struct Cell {
   size_t offset = 0;  // In the file.
   size_t length = 0;
   bool quoted = false;
-  bool is_settled = false;  // It was a number with thousands, and is now a plain one.
 };
 
 struct Row {
@@ -35,9 +34,9 @@ struct Sheet {
 // Finds the separator and the header.
 Sheet read_sheet(std::string_view text);
 
-// Turns decimal commas in `rows` into points, and joins thousands. Reports, and gives false, where
-// a comma or a point could mean something else.
-bool normalise_numbers(std::span<Row> rows, char separator,
+// Turns decimal commas in `rows` into points, in the columns that are said or seen to have them.
+// Reports, and gives false, where a comma could mean something else.
+bool normalise_numbers(std::span<Row> rows, char separator, bool has_decimal_commas,
                        const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics);
 
 }  // namespace muster::csv

@@ -29,6 +29,7 @@ class PassReport : public RunObserver {
   void adopted(TaskIndex, Timestamp) override {}
   void handed_over() override {}
   void added(TaskIndex task) override;
+  void removed(TaskIndex) override {}
   void changed(const TaskChange& change) override;
   bool is_live() const override { return false; }
   void measured(TaskIndex, const std::vector<MetricValue>&) override {}

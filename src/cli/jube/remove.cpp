@@ -11,6 +11,7 @@
 #include "formats/jube/results/stored_runs.h"
 #include "os/file.h"
 #include "os/path.h"
+#include "os/token.h"
 #include "store/run_lock.h"
 
 namespace muster::cli::jube_cli {
@@ -78,8 +79,13 @@ int remove_runs(const Given& given) {
     if (given.has("workpackage")) {
       restart_workpackages(dir, given);
     } else if (is_confirmed(fmt::format("\"{}\"", os::short_path(dir)), given)) {
-      lock_at_rest(dir);
-      remove_folder(dir);
+      // It moves away while it is locked, so that no runner can come to half a run.
+      const std::string doomed = fmt::format("{}/.removed-{}", os::parent_of(dir), os::new_token());
+      {
+        const auto lock = lock_at_rest(dir);
+        os::rename_path(dir, doomed);
+      }
+      remove_folder(doomed);
     }
   }
   return 0;

@@ -193,6 +193,7 @@ class Job {
       take_end(event.task, std::get<AttemptEnded>(event.what).outcome);
     if (const auto due = gpus_.next_sample(false); due && os::now() >= *due) gpus_.sample();
     if (os::now() >= next_request_look_) obey_requests();
+    is_ending_ |= !os::exists(folder_.path());  // The run has been moved.
     if (is_ending_ || !scheduler_.has_queue()) book_.write();
   }
 

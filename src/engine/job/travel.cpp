@@ -47,6 +47,7 @@ void move_into(const std::string& sandbox, const Manifest& manifest, Order& orde
   for (auto& [name, value] : command.env) move(value);
   move(command.cwd);
   move(order.dir);
+  order.followed.clear();  // Links made here would not come back.
   move(order.code.copy);
   if (std::string& home = order.code.home; !home.empty())
     home = os::normal_path(os::join_path(sandbox, os::relative_path(home, root)));

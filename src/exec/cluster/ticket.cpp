@@ -1,5 +1,6 @@
 #include "exec/cluster/ticket.h"
 
+#include "base/secrets.h"
 #include "base/strings.h"
 
 namespace muster {
@@ -17,7 +18,10 @@ std::string encode(const Ticket& ticket) {
     fields.integer("task", need.task).integer("may_fail", need.may_fail);
     text += fields.text("submission", need.submission).integer("job", need.job).line() + "\n";
   }
-  for (const Order& order : ticket.orders) text += encode(order) + "\n";
+  for (Order order : ticket.orders) {
+    change_texts(order.command, mask_secrets);  // A job gets them with its environment.
+    text += encode(order) + "\n";
+  }
   return text;
 }
 

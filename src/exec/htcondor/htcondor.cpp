@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "base/errors.h"
+#include "base/secrets.h"
 #include "base/strings.h"
 #include "exec/cluster/errand.h"
 #include "exec/htcondor/description.h"
@@ -159,7 +160,8 @@ class Htcondor : public Cluster {
     const Submission& submission = delivery.submission;
     const std::string folder = submission.folder();
     const bool waits = !delivery.after.empty();
-    os::write_file(folder + "/job.sub", submit_file(submission));
+    const std::string text = submit_file(submission);
+    write_with_mode(folder + "/job.sub", text, mask_secrets(text) == text ? 0644 : 0600);
     write_with_mode(folder + "/job.sh", job_script(submission), 0755);
     append_to_file(os::join_path(folder, kEventLog), "");
     if (waits) {

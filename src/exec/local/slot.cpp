@@ -243,7 +243,8 @@ std::optional<Event> Slot::look_at_journal() {
   if (journal_.is_copy_of_live_one()) {
     return conclude(Ending::kLost, "lost: it ran in the run that this one is a copy of");
   }
-  sweep_.emplace(journal_.name());
+  const Attempt attempt = attempt_.value_or(Attempt());
+  sweep_.emplace(os::attempt_token(journal_.name(), attempt.task, attempt.serial));
   return sweep();
 }
 

@@ -17,7 +17,7 @@ namespace {
 
 constexpr size_t kLongestLine = 1 << 20;
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
-constexpr unsigned kUtf16Mark = 0xFEFF;
+constexpr size_t kLongestCharacter = 4;
 
 [[noreturn]] void cannot_read(const std::string& path) {
   throw UsageError(fmt::format("cannot read '{}': {}", path, std::strerror(errno)));
@@ -69,13 +69,6 @@ std::optional<std::string_view> LineReader::next() {
   return line_;
 }
 
-LineReader::Encoding LineReader::encoding_of(std::string_view start) {
-  if (start.starts_with("\xFF\xFE") || (start[0] != 0 && start[1] == 0))
-    return Encoding::kUtf16Little;
-  if (start.starts_with("\xFE\xFF") || (start[0] == 0 && start[1] != 0)) return Encoding::kUtf16Big;
-  return Encoding::kUtf8;
-}
-
 bool LineReader::read_more() {
   std::array<char, 1 << 16> buffer;
   ssize_t count = 0;
@@ -83,31 +76,26 @@ bool LineReader::read_more() {
     if (errno != EINTR) cannot_read(path_);
   }
   bytes_.append(buffer.data(), static_cast<size_t>(count));
-  if (encoding_ == Encoding::kUndecided && bytes_.size() >= 2) encoding_ = encoding_of(bytes_);
-  if (encoding_ != Encoding::kUndecided) decode();
+  if (!decoder_ && bytes_.size() >= 2) decoder_.emplace(encoding_by_mark(bytes_));
+  std::string_view rest = bytes_;
+  while (decoder_ && !rest.empty()) {
+    take_text(decoder_->take(rest));
+    if (rest.empty() || (count > 0 && rest.size() < kLongestCharacter)) break;
+    rest.remove_prefix(1);  // Every name and number that matters is ASCII.
+    take_text("?");
+  }
+  bytes_ = std::string(rest);
   return count > 0;
 }
 
-// Every name and number that matters is ASCII, so the rest of UTF-16 becomes question marks.
-void LineReader::decode() {
-  const size_t width = encoding_ == Encoding::kUtf8 ? 1 : 2;
-  const size_t low = encoding_ == Encoding::kUtf16Big ? 1 : 0;
-  const auto byte = [&](size_t at) -> unsigned { return static_cast<unsigned char>(bytes_[at]); };
-  size_t at = 0;
-  for (; at + width <= bytes_.size(); at += width) {
-    char c = bytes_[at + low];
-    if (width == 2) {
-      const unsigned unit = byte(at + low) | byte(at + 1 - low) << 8;
-      if (unit == kUtf16Mark) continue;
-      if (unit > 0x7F) c = unit == 0xA0 || unit == 0x2009 || unit == 0x202F ? ' ' : '?';
-    }
+void LineReader::take_text(std::string_view text) {
+  for (const char c : text) {
     if (static_cast<signed char>(c) < 0 || c == '\x1b') is_plain_ = false;
     if (c == '\0') continue;  // A crash leaves these where a write was lost.
     const bool ends_crlf = c == '\n' && after_return_;
     after_return_ = c == '\r';
     if (!ends_crlf) text_ += after_return_ ? '\n' : c;
   }
-  bytes_.erase(0, at);
 }
 
 }  // namespace muster::gpu_logs

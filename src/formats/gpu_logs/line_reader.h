@@ -6,10 +6,11 @@
 #include <string_view>
 
 #include "os/file.h"
+#include "text/encoding.h"
 
 namespace muster::gpu_logs {
 
-// Takes UTF-8 and UTF-16, and lines that end in LF, CRLF or CR. Throws UsageError.
+// Takes UTF-8, UTF-16 with its mark, and lines that end in LF, CRLF or CR. Throws UsageError.
 class LineReader {
  public:
   explicit LineReader(std::string path);
@@ -22,17 +23,14 @@ class LineReader {
   bool lacks_line_end() const { return lacks_line_end_; }
 
  private:
-  enum class Encoding { kUndecided, kUtf8, kUtf16Little, kUtf16Big };
-
-  static Encoding encoding_of(std::string_view start);
   bool read_more();
-  void decode();
+  void take_text(std::string_view text);
 
   std::string path_;
   os::Fd file_;
-  Encoding encoding_ = Encoding::kUndecided;
-  std::string bytes_;  // Read, but not yet decoded.
-  std::string text_;   // Decoded, with '\n' for every line end.
+  std::optional<Decoder> decoder_;  // Once the first bytes have told the encoding.
+  std::string bytes_;               // Read, but not yet decoded.
+  std::string text_;                // Decoded, with '\n' for every line end.
   std::string line_;
   bool is_plain_ = true;  // All so far is ASCII, without terminal codes.
   size_t at_ = 0;

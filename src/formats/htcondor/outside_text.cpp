@@ -33,11 +33,11 @@ std::string read_to_end(int fd) {
   return bytes;
 }
 
-std::shared_ptr<const SourceFile> decode(std::string name, std::string bytes,
+std::shared_ptr<const SourceFile> decode(std::string name, std::string_view bytes,
                                          const SourceSpan& span) {
   if (bytes.size() > kLargestText)
     throw Mistake(span, fmt::format("'{}' gives over 256 MiB", name));
-  return decode_source(std::move(name), std::move(bytes));
+  return decode_source(std::move(name), bytes);
 }
 
 }  // namespace
@@ -63,23 +63,21 @@ std::shared_ptr<const SourceFile> output_of(std::string_view command, const std:
   if (words.empty()) throw Mistake(span, "there is no command before the '|'");
   argv.insert(argv.end(), words.begin(), words.end());
 
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) os::throw_errno("make a pipe");
-  const os::Fd reader(ends[0]);
-  const pid_t pid = os::spawn({.program = "/bin/sh",
-                               .argv = argv,
-                               .descriptors = {-1, os::Fd(ends[1]).get(), STDERR_FILENO}});
-  if (pid < 0) os::throw_errno("run", "/bin/sh");
-  std::string bytes = read_to_end(reader.get());
-  const bool is_endless = bytes.size() > kLargestText;
-  if (is_endless) ::kill(pid, SIGKILL);
-  int status = 0;
-  ::waitpid(pid, &status, 0);
-  if (status != 0 && !is_endless) {
+  const Duration limit = os::call_limit(os::kScriptLimit);
+  auto [status, bytes] =
+      os::call({.program = "/bin/sh", .argv = argv, .descriptors = {-1, -1, STDERR_FILENO}}, limit,
+               kLargestText);
+  if (!status) {
+    throw Mistake(
+        span,
+        fmt::format("the command '{}' did not end within {}", command, format_duration(limit)),
+        "MUSTER_CALL_LIMIT gives it more seconds");
+  }
+  if (status != 0 && bytes.size() <= kLargestText) {
     throw Mistake(span, fmt::format("the command '{}' failed", command),
                   "no shell reads it; for pipes, quotes or variables, put it in a script");
   }
-  return decode(fmt::format("{} |", command), std::move(bytes), span);
+  return decode(fmt::format("{} |", command), bytes, span);
 }
 
 }  // namespace muster::htcondor

@@ -95,7 +95,7 @@ std::shared_ptr<const SourceFile> Library::source_at(const std::string& path) {
   if (bytes->size() > kLargestFile) {
     throw UsageError(fmt::format("'{}' is larger than {} MiB", name, kLargestFile >> 20));
   }
-  return sources_[path] = decode_definition(name, std::move(*bytes));
+  return sources_[path] = decode_definition(name, *bytes);
 }
 
 const yaml::Node& Library::yaml_at(const std::string& path) {
@@ -145,13 +145,26 @@ void Library::read_preamble(const std::string& path) {
     search_path_.insert(search_path_.begin() + static_cast<ptrdiff_t>(own_paths_end_++),
                         os::real_path(os::join_path(home_, expand_path(trim(element.text)))));
   };
-  for (const Element* list : root.all("include-path")) {
-    add_folder(*list);
-    for (const Element& entry : list->children) {
-      Element one{.children = {entry}};
-      splice_includes(one);
-      for (const Element& folder : one.children) add_folder(folder);
+  const auto add_lists_of = [&](const Element& parent) {
+    for (const Element* list : parent.all("include-path")) {
+      add_folder(*list);
+      for (const Element& entry : list->children) {
+        Element one{.children = {entry}};
+        splice_includes(one);
+        for (const Element& folder : one.children) add_folder(folder);
+      }
     }
+  };
+  add_lists_of(root);
+  for (const Element* include : root.all("include")) {
+    Element brought{.children = {*include}};
+    try {
+      splice_includes(brought);
+    } catch (const InputError&) {
+      being_read_.clear();  // A later folder may have it. If not, the full reading says so.
+      continue;
+    }
+    add_lists_of(brought);
   }
 }
 

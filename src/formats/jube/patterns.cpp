@@ -100,6 +100,7 @@ class Scanner {
     if (paths.empty()) paths.push_back(name);
 
     for (const std::string& path : paths) {
+      if (!os::exists(os::join_path(dir, path))) continue;  // Then not even a default applies.
       const std::string text = read_text(os::join_path(dir, path));
       for (const Pattern* pattern : patterns) {
         if (pattern->mode != Mode::kPattern) continue;

@@ -5,12 +5,14 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <optional>
 
 #include <fmt/core.h>
 
 #include "base/errors.h"
 #include "base/strings.h"
+#include "os/events.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "os/process.h"
@@ -57,11 +59,11 @@ class PythonProcess {
   PythonProcess(const PythonProcess&) = delete;
   PythonProcess& operator=(const PythonProcess&) = delete;
   ~PythonProcess() {
-    channel_ = os::Fd();
+    ::kill(-pid_, SIGKILL);
     ::waitpid(pid_, nullptr, 0);
   }
 
-  // Nothing if it has died.
+  // Nothing if it has died, or takes too long.
   std::optional<std::string> ask(const std::string& question) const {
     for (std::string_view rest(question.c_str(), question.size() + 1); !rest.empty();) {
       const ssize_t sent = ::send(channel_.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
@@ -70,7 +72,14 @@ class PythonProcess {
     }
     std::string answer;
     std::array<char, 16384> buffer{};
+    const Instant limit = os::now() + os::call_limit(os::kScriptLimit);
     while (!answer.ends_with('\0')) {
+      os::Poller poller;
+      poller.watch(channel_.get());
+      poller.wake_at(limit);
+      poller.wait();
+      if (os::now() >= limit) return std::nullopt;
+      if (!poller.is_ready(channel_.get())) continue;
       const ssize_t count = ::read(channel_.get(), buffer.data(), buffer.size());
       if (count <= 0) return std::nullopt;
       answer.append(buffer.data(), count);
@@ -98,7 +107,7 @@ std::string ask_python(const std::string& expression) {
   const auto answer = process->ask(replace_all(expression, std::string_view("\0", 1), ""));
   if (!answer) {
     process.reset();
-    throw Error("python3 ended without an answer");
+    throw Error("python3 ended without an answer, or gave none in time");
   }
   if (!answer->starts_with('=')) throw Error(answer->substr(1));
   return answer->substr(1);

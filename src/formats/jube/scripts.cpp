@@ -50,24 +50,19 @@ std::string evaluate_python(const std::string& script) {
   return ask_python(script);
 }
 
-// Output goes to files in memory, so that a process left in the background holds nothing up.
 std::string output_of(const std::string& program, std::vector<std::string> argv) {
-  const os::Fd out(::memfd_create("stdout", MFD_CLOEXEC));
   const os::Fd err(::memfd_create("stderr", MFD_CLOEXEC));
-  if (!out || !err) os::throw_errno("run", program);
-  const pid_t pid = os::spawn(
-      {.program = program, .argv = std::move(argv), .descriptors = {-1, out.get(), err.get()}});
-  int status = 0;
-  if (pid < 0 || ::waitpid(pid, &status, 0) != pid) os::throw_errno("run", program);
-  const auto read_all = [](const os::Fd& file) {
-    const auto size =
-        static_cast<size_t>(os::status_of(file.get()).value_or(os::FileStatus()).size);
-    if (size > kLongestOutput)
-      throw Error(fmt::format("it printed more than {} bytes", with_commas(kLongestOutput)));
-    return os::read_at(file.get(), 0, size);
-  };
-  if (status == 0) return replace_all(read_all(out), std::string_view("\0", 1), "");
-  const std::string complaint(trim(read_all(err)));
+  if (!err) os::throw_errno("run", program);
+  const Duration limit = os::call_limit(os::kScriptLimit);
+  const auto [ending, output] =
+      os::call({.program = program, .argv = std::move(argv), .descriptors = {-1, -1, err.get()}},
+               limit, kLongestOutput);
+  if (!ending) throw Error(fmt::format("it did not end within {}", format_duration(limit)));
+  if (output.size() > kLongestOutput)
+    throw Error(fmt::format("it printed more than {} bytes", with_commas(kLongestOutput)));
+  const int status = *ending;
+  if (status == 0) return replace_all(output, std::string_view("\0", 1), "");
+  const std::string complaint(trim(os::read_at(err.get(), 0, 1 << 16)));
   throw Error(fmt::format("exit code {}{}{}",
                           WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
                           complaint.empty() ? "" : ": ", complaint));

@@ -166,11 +166,8 @@ bool declares_latin1(std::string_view bytes) {
 
 }  // namespace
 
-std::shared_ptr<const SourceFile> decode_definition(std::string name, std::string bytes) {
-  if (!declares_latin1(bytes)) return decode_source(std::move(name), std::move(bytes));
-  std::string text;
-  for (const char byte : bytes) append_utf8(text, static_cast<unsigned char>(byte));
-  return decode_source(std::move(name), std::move(text));
+std::shared_ptr<const SourceFile> decode_definition(std::string name, std::string_view bytes) {
+  return decode_source(std::move(name), bytes, declares_latin1(bytes) ? "ISO-8859-1" : nullptr);
 }
 
 bool looks_like_xml(std::string_view text) {

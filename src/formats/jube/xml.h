@@ -11,7 +11,7 @@
 namespace muster::jube {
 
 // As decode_source(), and also takes the Latin-1 that an XML declaration may announce.
-std::shared_ptr<const SourceFile> decode_definition(std::string name, std::string bytes);
+std::shared_ptr<const SourceFile> decode_definition(std::string name, std::string_view bytes);
 
 bool looks_like_xml(std::string_view text);
 

@@ -26,6 +26,7 @@ std::string item_text(const Value& value) {
 
 Param::Form form_of(const Value& value, bool is_file) {
   if (value.is_string()) return is_file ? Param::Form::kFile : Param::Form::kString;
+  if (value.is_none() && value.text() != "None") return Param::Form::kPlain;
   return value.is_number() && std::isfinite(value.as_float()) ? Param::Form::kPlain
                                                               : Param::Form::kComposite;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "base/strings.h"
 #include "formats/native/task_scope.h"
@@ -271,8 +272,9 @@ std::optional<SourceSpan> find_look_alike(const Text& text, const std::string& n
 }
 
 // Such a sweep would run to its end, with one and the same command for every value.
-void warn_of_look_alikes(const Description& description, const NameSet& used,
-                         Diagnostics& diagnostics) {
+NameSet warn_of_look_alikes(const Description& description, const NameSet& used,
+                            Diagnostics& diagnostics) {
+  NameSet named;
   for (const StepSpec& step : description.steps) {
     for (const auto* params : {&description.params, &step.params}) {
       for (const ParamSpec& param : *params) {
@@ -280,11 +282,39 @@ void warn_of_look_alikes(const Description& description, const NameSet& used,
         for (const Text* text : step.command_texts()) {
           const auto span = find_look_alike(*text, param.name);
           if (!span) continue;
+          named.insert(param.name);
           diagnostics.warning(*span, "this is not replaced by the parameter '{}'", param.name)
               .hint(fmt::format("write {{{{{}}}}}", param.name));
         }
       }
     }
+  }
+  return named;
+}
+
+// `used` has what the steps use. Its tasks would be the same, and seem to show that it has no
+// effect.
+void warn_of_unused(const Description& description, NameSet used, Diagnostics& diagnostics) {
+  std::vector<const ParamSpec*> params;
+  for (const ParamSpec& param : description.params) params.push_back(&param);
+  for (const StepSpec& step : description.steps) {
+    for (const ParamSpec& param : step.params) params.push_back(&param);
+  }
+  for (size_t before = 0; std::exchange(before, used.size()) != used.size();) {
+    for (const ParamSpec* param : params) {
+      if (used.contains(param->name)) used.insert(param->uses.begin(), param->uses.end());
+    }
+  }
+  for (const ParamSpec* param : params) {
+    const bool has_several = param->is_axis() && param->form != Form::kBroken &&
+                             (param->form != Form::kList || param->values.size() > 1);
+    if (!has_several || used.contains(param->name) || param->name == "repeat" ||
+        param->name == kSampleAxis)
+      continue;
+    diagnostics.warning(param->span, "'{}' has several values, but nothing uses it", param->name)
+        .hint(
+            fmt::format("write {{{{{}}}}} in a command; to run a task several times, use 'repeats'",
+                        param->name));
   }
 }
 
@@ -310,7 +340,18 @@ void check_references(const Description& description, const Outline& outline,
     if (moment != Moment::kCommand) return;
     for (const Reference& reference : text.references()) used.insert(reference.name);
   });
-  warn_of_look_alikes(description, used, diagnostics);
+  NameSet by_steps = warn_of_look_alikes(description, used, diagnostics);
+  for (const StepSpec& step : description.steps) {
+    std::vector<const Text*> texts = step.command_texts();
+    for (const auto& [key, text] : step.kind_settings) texts.push_back(&text);
+    for (const MetricTexts& metric : step.metrics)
+      std::ranges::copy(metric.texts(), std::back_inserter(texts));
+    for (const Text* text : texts) {
+      for (const Reference& reference : text->references())
+        by_steps.insert({reference.name, reference.attribute});
+    }
+  }
+  if (!diagnostics.has_errors()) warn_of_unused(description, std::move(by_steps), diagnostics);
 }
 
 }  // namespace muster::native

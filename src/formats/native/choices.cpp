@@ -97,7 +97,7 @@ void Choices::take_glob(const ParamSpec& param, const python::Scope& scope,
                         const std::string& home) {
   for (const Literal& literal : param.values) {
     const std::string pattern = literal.text.render(scope);
-    std::vector<std::string> paths = os::glob(home, os::expand_home(pattern));
+    std::vector<std::string> paths = os::glob_outside_runs(home, os::expand_home(pattern));
     if (paths.empty()) {
       throw Mistake(literal.span, fmt::format("'{}' matches no file", pattern),
                     fmt::format("a relative pattern starts from the campaign's folder, {}", home));

@@ -64,6 +64,8 @@ void Expander::expand(Campaign& campaign, Diagnostics& diagnostics) {
     campaign.steps.push_back({.name = spec(step).name.text,
                               .span = spec(step).name.span,
                               .setting_spans = spec(step).setting_spans});
+    if (const auto& pick = outline_.steps[step].pick)
+      campaign.steps.back().pick = {pick->step, pick->metric, pick->goal};
     attempt(diagnostics, [&] {
       describe_step(step, campaign.steps.back());
       spec(step).follow ? expect_kind(step, campaign) : make_tasks(step, campaign);

@@ -85,7 +85,8 @@ std::string field_name(const CsvCell& heading) {
   return name;
 }
 
-std::optional<CsvTable> load_table(const Text& name, const ParamContext& context) {
+std::optional<CsvTable> load_table(const Text& name, CsvNumbers numbers,
+                                   const ParamContext& context) {
   if (!name.is_constant()) {
     throw Mistake(name.span(), "the name of a CSV file cannot hold an expression",
                   "write the name out; -p 'NAME={csv: FILE}' replaces it for one launch");
@@ -103,15 +104,23 @@ std::optional<CsvTable> load_table(const Text& name, const ParamContext& context
   }
   context.tables.push_back(path);
   try {
-    return parse_csv(decode_source(os::short_path(path), std::move(*bytes)), context.diagnostics);
+    return parse_csv(decode_source(os::short_path(path), *bytes), context.diagnostics, numbers);
   } catch (const InputError& error) {
     const Diagnostic& cause = error.diagnostics().all().front();
     throw Mistake(cause.span, cause.message, cause.advice);
   }
 }
 
-void read_table(const yaml::Node& node, ParamSpec& param, const ParamContext& context) {
-  auto table = load_table(Text::read(node, "'csv'"), context);
+CsvNumbers read_decimal_mark(const yaml::Node* node) {
+  if (node == nullptr) return CsvNumbers::kPlain;
+  if (node->text == ",") return CsvNumbers::kDecimalCommas;
+  if (node->text == ".") return CsvNumbers::kDecimalPoints;
+  throw Mistake(node->span, "'decimal' is a comma or a point", "write ',' or '.', in quotes");
+}
+
+void read_table(const yaml::Node& node, CsvNumbers numbers, ParamSpec& param,
+                const ParamContext& context) {
+  auto table = load_table(Text::read(node, "'csv'"), numbers, context);
   if (!table) return;
   if (table->rows.empty()) {
     throw Mistake(node.span, fmt::format("'{}' has no rows", node.text),
@@ -140,7 +149,7 @@ void read_table(const yaml::Node& node, ParamSpec& param, const ParamContext& co
 
 void read_form(const yaml::Node& map, ParamSpec& param, const ParamContext& context) {
   static const std::vector<std::string> keys = {"values",  "range",       "glob", "csv",
-                                                "uniform", "log_uniform", "was"};
+                                                "uniform", "log_uniform", "was",  "decimal"};
   const auto is_unlike_any_key = [](const yaml::Entry& entry) {
     return !suggest(entry.key.text, keys).starts_with("did you mean");
   };
@@ -153,9 +162,13 @@ void read_form(const yaml::Node& map, ParamSpec& param, const ParamContext& cont
                               key.text));
   }
   const yaml::Entry* chosen = nullptr;
+  const yaml::Node* decimal = nullptr;
   for (const yaml::Entry& entry : map.entries) {
-    if (known_key(entry.key, keys, "form of parameter") == "was") {
+    const std::string key = known_key(entry.key, keys, "form of parameter");
+    if (key == "was") {
       param.was = Literal::read(entry.value);
+    } else if (key == "decimal") {
+      decimal = &entry.value;
     } else if (chosen != nullptr) {
       throw Mistake(entry.key.span,
                     fmt::format("'{}' cannot go with '{}'", entry.key.text, chosen->key.text),
@@ -169,11 +182,13 @@ void read_form(const yaml::Node& map, ParamSpec& param, const ParamContext& cont
                   "add 'values', 'range', 'glob' or 'csv'");
   }
   const std::string form = to_lower(chosen->key.text);
+  if (decimal != nullptr && form != "csv")
+    throw Mistake(decimal->span, "'decimal' goes only with 'csv'", "remove it");
   if (form == "values") read_list(chosen->value, param);
   if (form == "range") read_range(chosen->value, param);
   if (form == "glob") read_glob(chosen->value, param);
   if (form.ends_with("uniform")) read_distribution(chosen->value, form == "log_uniform", param);
-  if (form == "csv") read_table(chosen->value, param, context);
+  if (form == "csv") read_table(chosen->value, read_decimal_mark(decimal), param, context);
 }
 
 void read_param(const yaml::Node& node, ParamSpec& param, const ParamContext& context) {

@@ -171,6 +171,7 @@ FollowRule make_follow_rule(const Block& block, const python::Scope& constants) 
   });
   return {.only_latest = only_latest.value_or(false),
           .keeps = fields.is_on("keep"),
+          .holds = block.find("keep") == nullptr,
           .settle = fields.duration("settle")};
 }
 

@@ -16,6 +16,12 @@ Value metric_value(double number) {
   return is_whole ? Value::integer(static_cast<int64_t>(number)) : Value::real(number);
 }
 
+Value checkpoint_path(const Campaign& campaign, CheckpointIndex index, const Launch* launch) {
+  const Checkpoint& checkpoint = campaign.checkpoints[index];
+  const bool is_real = launch != nullptr && launch->reads_held_copies;
+  return Value::string(is_real ? campaign.source_of(checkpoint) : campaign.file_of(checkpoint));
+}
+
 // Other weights under the winner's name would give a wrong result without a sign of it.
 void check_picked_file(const Campaign& campaign, const Task& judge, const Launch& launch) {
   if (!judge.checkpoint) return;
@@ -24,7 +30,7 @@ void check_picked_file(const Campaign& campaign, const Task& judge, const Launch
   throw Error(
       fmt::format("the best checkpoint, {}, has been removed or rewritten since it was judged{}",
                   checkpoint.path,
-                  checkpoint.is_kept ? "" : "; 'keep: true' under 'follow' holds a copy of each"));
+                  checkpoint.is_kept ? "" : "; 'keep: true' under 'follow' keeps a copy of each"));
 }
 
 }  // namespace
@@ -59,7 +65,7 @@ std::optional<Value> TaskScope::find_built_in(std::string_view name) const {
   const Campaign& campaign = context_.campaign;
   if (name == "dir") return Value::string(campaign.dir_of(task_));
   if (name == "file" && task_.checkpoint) {
-    return Value::string(campaign.file_of(campaign.checkpoints[*task_.checkpoint]));
+    return checkpoint_path(campaign, *task_.checkpoint, launch_);
   }
   if (name == "step") return Value::string(campaign.steps[step_].name);
   if (name == "attempt") return Value::integer(launch_ != nullptr ? launch_->attempt : 1);
@@ -144,7 +150,7 @@ Value TaskScope::attribute_of(TaskIndex index, std::string_view attribute, bool 
   const Task& task = campaign.tasks[index];
   if (attribute == "dir") return Value::string(campaign.dir_of(task));
   if (attribute == "file" && task.checkpoint) {
-    return Value::string(campaign.file_of(campaign.checkpoints[*task.checkpoint]));
+    return checkpoint_path(campaign, *task.checkpoint, launch_);
   }
   if (attribute == "state") {
     guessed_ |= launch_ == nullptr;

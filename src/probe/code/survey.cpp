@@ -42,7 +42,7 @@ void add_listed(const std::string& root, std::string_view listing, char separato
 
 Paths matched_files(const std::string& home, const std::string& pattern) {
   Paths paths;
-  for (const std::string& match : os::glob(home, pattern)) {
+  for (const std::string& match : os::glob_outside_runs(home, pattern)) {
     const std::string path = os::normal_path(os::join_path(home, match));
     if (!os::is_folder(path)) paths.insert(path);
     for (const std::string& file : os::files_under(path)) paths.insert(os::join_path(path, file));

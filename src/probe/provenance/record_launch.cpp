@@ -85,11 +85,13 @@ std::string untracked_files(const std::string& root, const std::string& run_dir)
 void add_repository(Facts& facts, const std::string& run_dir, const std::string& home) {
   const std::string root = repository_of(home);
   if (root.empty()) return;
-  facts.add("git_commit", git_output(root, {"rev-parse", "--verify", "--quiet", "HEAD"}));
+  const std::string commit = git_output(root, {"rev-parse", "--verify", "--quiet", "HEAD"});
+  const std::string patch = uncommitted_patch(root, kLargestCopy);
+  if (has_git_hung()) return;  // The commit alone would pass for a clean one.
+  facts.add("git_commit", commit);
   facts.add("git_branch", git_output(root, {"symbolic-ref", "--short", "--quiet", "HEAD"}));
   facts.add("git_remote", without_secrets(git_output(root, {"config", "remote.origin.url"})));
   facts.add("git_untracked", untracked_files(root, run_dir));
-  const std::string patch = uncommitted_patch(root, kLargestCopy);
   if (!patch.empty()) facts.add("git_diff", keep(run_dir, "uncommitted.patch", patch));
 }
 
@@ -107,7 +109,7 @@ void record_launch(const std::string& run_dir, const std::string& home,
     for (const std::string& path : definition) {
       const auto content = os::read_file(path, kLargestCopy + 1);
       if (!content || content->size() > kLargestCopy) continue;
-      copies.push_back(keep(run_dir, os::name_of(path), *content));
+      copies.push_back(keep(run_dir, os::name_of(path), text_without_keys(*content)));
     }
     facts.add("definition", join(copies, ", "));
     append_facts(launches_file(run_dir), facts);

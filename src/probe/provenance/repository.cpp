@@ -3,16 +3,20 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
+#include "os/events.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "os/process.h"
 #include "probe/provenance/secrets.h"
+#include "text/regex.h"
 
 namespace muster {
 namespace {
 
 constexpr std::string_view kPatchHeading = "diff --git ";
 constexpr size_t kMostBinaryFiles = 50;  // Each takes a few calls of git.
+
+bool is_git_stuck = false;
 
 std::string diff_from_head(const std::string& root, const std::string& binary_file = "") {
   std::vector<std::string> words = {"diff",          "--no-color",      "--no-ext-diff",
@@ -45,6 +49,14 @@ std::string_view line_after(std::string_view patch, std::string_view start) {
   return patch.substr(0, patch.find('\n'));
 }
 
+// By its name, which ends `heading`. Any line of such a file may be a key.
+bool holds_credentials(std::string_view heading) {
+  static const Regex names(
+      R"((?i)/(?:\.env(?:\.[^/]*)?|[^/]*\.(?:env|pem|key|p12|pfx)|\.envrc|\.netrc|\.pgpass|\.pypirc|\.npmrc|id_(?:rsa|ecdsa|ed25519))"
+      R"(|\.?(?:credentials|secrets?|token)(?:\.(?:json|ya?ml|toml|ini|txt))?)\x22?$)");
+  return names.search(heading).has_value();
+}
+
 // The patch with the content, in place of one that only says that a binary file differs. Empty
 // for a file that is renamed, is too large, or holds a secret, which could not be hidden.
 std::string binary_patch(const std::string& root, std::string_view stub, size_t room) {
@@ -57,7 +69,7 @@ std::string binary_patch(const std::string& root, std::string_view stub, size_t 
   const std::string now = os::read_file(os::join_path(root, path), room + 1).value_or("");
   if (now.size() > room) return "";
   const std::string both = now + git_output(root, {"cat-file", "blob", "HEAD:" + path});
-  return without_secrets(both) == both ? diff_from_head(root, path) : "";
+  return text_without_keys(both) == both ? diff_from_head(root, path) : "";
 }
 
 }  // namespace
@@ -66,8 +78,15 @@ std::string git_output(const std::string& folder, std::vector<std::string> words
   words.insert(words.begin(),
                {"git", "--no-optional-locks", "-c", "diff.autoRefreshIndex=false", "-c",
                 "core.bigFileThreshold=4m", "-c", "core.quotePath=false", "-C", folder});
-  return os::output_of(words).value_or("");
+  if (is_git_stuck) return "";
+  const Duration limit = os::call_limit(os::kHelperLimit);
+  const Instant began = os::now();
+  auto output = os::output_of(words, limit);
+  is_git_stuck = !output && os::now() - began >= limit;
+  return std::move(output).value_or("");
 }
+
+bool has_git_hung() { return is_git_stuck; }
 
 std::string repository_of(const std::string& folder) {
   for (std::string above = folder; !os::exists(above + "/.git"); above = os::parent_of(above)) {
@@ -80,7 +99,8 @@ std::string uncommitted_patch(const std::string& root, size_t room) {
   std::string kept;
   std::string left_out;
   const auto add = [&](std::string_view patch, std::string_view original) {
-    if (!patch.empty() && kept.size() + patch.size() <= room) {
+    if (!patch.empty() && !holds_credentials(line_after(original, kPatchHeading)) &&
+        kept.size() + patch.size() <= room) {
       kept += patch;
     } else {
       left_out += fmt::format("Left out: {} {}\n", line_after(original, kPatchHeading),
@@ -98,7 +118,7 @@ std::string uncommitted_patch(const std::string& root, size_t room) {
   }
   for (size_t i = 0; i < stubs.size(); ++i)
     add(i < kMostBinaryFiles ? binary_patch(root, stubs[i], room - kept.size()) : "", stubs[i]);
-  return without_secrets(left_out + kept);
+  return text_without_keys(left_out + kept);
 }
 
 }  // namespace muster

@@ -1,68 +1,36 @@
 #include "probe/provenance/secrets.h"
 
 #include <algorithm>
-#include <set>
-#include <vector>
 
 #include "base/strings.h"
-#include "os/process.h"
 #include "text/regex.h"
 
 namespace muster {
 namespace {
 
-// A shorter value, such as "true", is too likely to stand elsewhere by chance.
-constexpr size_t kShortestSecret = 6;
-
 // Below this length, what follows a name is hidden only if the name leaves little doubt.
 constexpr size_t kShortestDoubtfulSecret = 8;
-
-bool ends_like_secret(std::string_view word) {
-  const auto ends_it = [&](std::string_view end) { return word.ends_with(end); };
-  return std::ranges::any_of(
-      std::initializer_list<std::string_view>{"apikey", "api_key", "credential", "credentials",
-                                              "passphrase", "passwd", "password", "secret",
-                                              "token"},
-      ends_it);
-}
-
-bool is_secret_word(std::string_view word) {
-  static const std::set<std::string_view> words = {
-      "auth", "authorization", "cookie", "dsn", "jwt", "key", "pass", "pat", "pw", "webhook"};
-  return words.contains(word) || ends_like_secret(word);
-}
-
-std::string words_of_name(std::string_view name) {
-  return replace_all(replace_all(to_lower(name), "-", "_"), ".", "_");
-}
+constexpr size_t kShortestKey = 6;
+constexpr size_t kShortestDoubtfulKey = 16;
 
 // A short value is hidden after "--token", but not after "--token-budget", "--max-token" or "key=".
 bool is_secret_setting(std::string_view name, std::string_view value) {
+  if (value.starts_with("[hidden")) return false;
   if (value.size() >= kShortestDoubtfulSecret) return name == "Bearer" || is_secret_name(name);
-  if (is_one_of(value.front(), "\\;&|<>)")) return false;  // The option was a switch.
-  const bool is_option = name.starts_with("--");
-  const std::string words = words_of_name(name.substr(is_option ? 2 : 0));
-  for (const char* start :
-       {"max_", "min_", "n_", "no_", "num_", "use_", "bos_", "eos_", "pad_", "unk_"}) {
-    if (words.starts_with(start)) return false;
-  }
-  return ends_like_secret(words) || (is_option && is_secret_word(split(words, '_').back()));
+  return !is_one_of(value.front(), "\\;&|<>)") && is_sure_secret_name(name);  // Else a switch.
 }
 
-const std::vector<std::string>& own_secrets() {
-  static const std::vector<std::string> secrets = [] {
-    std::vector<std::string> values;
-    for (const std::string& entry : os::environment()) {
-      const size_t equals = entry.find('=');
-      std::string value = entry.substr(equals + 1);
-      if (value.size() >= kShortestSecret && is_secret_name(entry.substr(0, equals))) {
-        values.push_back(std::move(value));
-      }
-    }
-    std::ranges::sort(values, std::greater(), &std::string::size);  // One may hold another.
-    return values;
-  }();
-  return secrets;
+// In code, a name such as "token" is mostly followed by more code.
+bool is_key_in_text(std::string_view setting, std::string_view value) {
+  const std::string_view name = setting.substr(0, setting.find_first_of("'\"=: \t]"));
+  const bool has_digits = std::ranges::any_of(value, is_digit);
+  if (!is_sure_secret_name(name)) {
+    return (name == "Bearer" || is_secret_name(name)) && value.size() >= kShortestDoubtfulKey &&
+           has_digits && std::ranges::any_of(value, is_letter) && !value.starts_with('/');
+  }
+  const bool is_literal = is_one_of(setting.back(), "'\"") || has_digits ||
+                          name != to_lower(name) || setting.find(':') != kNowhere;
+  return value.size() >= kShortestKey && is_literal && !value.starts_with('/');
 }
 
 // The second group of each match is hidden, if `is_secret` says so of the first and of it.
@@ -83,15 +51,29 @@ std::string hide(std::string_view text, const Regex& regex,
 
 }  // namespace
 
-bool is_secret_name(std::string_view name) {
-  const std::string words = words_of_name(name);
-  return words.ends_with("_pwd") || std::ranges::any_of(split(words, '_'), is_secret_word);
-}
-
 std::string without_secrets(std::string text) {
-  for (const std::string& secret : own_secrets()) text = replace_all(text, secret, kHidden);
+  text = mask_secrets(std::move(text));
+  static const Regex mask(R"(()(\[hidden:[\w:]+\]))");
+  if (text.find("[hidden:") != kNowhere)
+    text = hide(text, mask, [](std::string_view, std::string_view) { return true; });
   static const Regex credentials(R"((://)([^/@\s]++)@)");
   return hide(text, credentials, [](std::string_view, std::string_view) { return true; });
+}
+
+std::string text_without_keys(std::string text) {
+  // As their makers' own scanners know them.
+  static const Regex well_known(
+      R"((?<![\w-])()((?:sk-|hf_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|wandb_v1_)(?=[\w-]*[\dA-Z])[\w-]{16,}+)"
+      R"(|(?:AKIA|ASIA)[A-Z0-9]{16}\b|eyJ[\w-]{10,}+\.[\w-]{10,}+\.[\w-]++))");
+  static const Regex private_key(
+      R"((?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----)(.{1,20000}?)(?=-----END ))");
+  // A name; a sign, or blanks after an option; an opening quote; and a value that is no code.
+  static const Regex setting(
+      R"((?<![\w.-])((?:--[\w-]++[ =]|Bearer |[\w.-]++['"]?+\]?+[ \t]*+(?::[ \t]*+str[ \t]*+)?[=:][ \t]*+)['"]?+))"
+      R"((?=([^\s'"$<{(\[*&,=][^\s'"(\[{,]*+)(?![(\[{])))");
+  const auto always = [](std::string_view, std::string_view) { return true; };
+  text = hide(hide(without_secrets(std::move(text)), well_known, always), private_key, always);
+  return hide(text, setting, is_key_in_text);
 }
 
 std::string command_without_secrets(std::string command) {

@@ -4,17 +4,19 @@
 #include <string>
 #include <string_view>
 
+#include "base/secrets.h"
+
 namespace muster {
 
 inline constexpr std::string_view kHidden = "[hidden]";
 
-// Of a variable or an option: HF_TOKEN, --api-key.
-bool is_secret_name(std::string_view name);
-
 // Hides the values of this process's secret variables, and the credentials in URLs.
 std::string without_secrets(std::string text);
 
-// The same, and also what follows a secret name, as in "--token abc" or "API_KEY=abc".
+// The same for a file, and also what looks like a key by its form or by the name that it is given.
+std::string text_without_keys(std::string text);
+
+// As without_secrets(), and also what follows a secret name, as in "--token abc" or "API_KEY=abc".
 std::string command_without_secrets(std::string command);
 
 }  // namespace muster

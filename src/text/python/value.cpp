@@ -110,6 +110,8 @@ Value Value::from_plain(std::string_view text) {
   const bool has_sign = text.starts_with('-') || text.starts_with('+');
   const std::string_view magnitude = text.substr(has_sign ? 1 : 0);
   if (magnitude.empty() || !(is_digit(magnitude[0]) || magnitude[0] == '.')) {
+    if (text == "null" || text == "Null" || text == "NULL" || text == "~")
+      return Value().spelled(text);
     if (is_word_in_any_case(text, "true")) return boolean(true).spelled(text);
     if (is_word_in_any_case(text, "false")) return boolean(false).spelled(text);
   } else if (std::all_of(magnitude.begin(), magnitude.end(), is_digit)) {

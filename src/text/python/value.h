@@ -27,8 +27,8 @@ class Value {
   static Value dict(std::vector<std::pair<Value, Value>> entries);
 
   // Unquoted text as the user typed it. Text that reads as a decimal number is one ("010", "1e-2",
-  // "-.5") unless it is too large, "true" and "false" in any case are booleans, and all else is a
-  // string. The value remembers its spelling for text().
+  // "-.5") unless it is too large, "true" and "false" in any case are booleans, YAML's "null" and
+  // "~" are None, and all else is a string. The value remembers its spelling for text().
   static Value from_plain(std::string_view text);
 
   // What `{{ x }}` prints: the remembered spelling if there is one, and otherwise Python's str().

@@ -20,6 +20,8 @@
 namespace muster::htcondor {
 namespace {
 
+constexpr Duration kLongestDownload = std::chrono::hours(24);
+
 using Code = Hold::Code;
 
 std::string checkpoint_in(const std::string& task_folder) { return task_folder + "/checkpoint"; }
@@ -147,8 +149,10 @@ void Sandbox::bring(const std::string& input, const std::string& source) {
     carry(os::join_path(folder, name), to, Carry::kMove);
   } else if (const auto from = local_path(order_, source)) {
     carry(os::normal_path(*from), to, Carry::kCopy);
-  } else if (!can_download(source) || !os::output_of({"curl", "--fail", "--location", "--globoff",
-                                                      "--output", to, source})) {
+  } else if (!can_download(source) ||
+             !os::output_of({"curl", "--fail", "--location", "--globoff", "--connect-timeout", "60",
+                             "--speed-time", "300", "--output", to, source},
+                            kLongestDownload)) {
     throw Hold(Code::kInputTransfer, fmt::format("curl cannot fetch the input '{}'", source));
   }
 }

@@ -1,5 +1,6 @@
 #include "formats/jube/results/stored_runs.h"
 
+#include "base/secrets.h"
 #include "base/strings.h"
 #include "formats/jube/results/siblings.h"
 #include "formats/jube/run/layout.h"
@@ -151,7 +152,7 @@ void publish(const Run& run) {
     append_xml(text, element_of(run, run.graph()[id], listed_siblings(siblings, id)), 1);
   }
   text += "</workpackages>\n";
-  os::replace_file(path_in(dir), text);
+  os::replace_file(path_in(dir), mask_secrets(text));
 }
 
 }  // namespace muster::jube

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/secrets.h"
 #include "formats/jube/run/layout.h"
 #include "os/file.h"
 #include "text/fields.h"
@@ -20,7 +21,7 @@ std::string path_in(const std::string& dir) { return dir + "/.position"; }
 
 std::pair<std::string, std::string> split_assignment(const std::string& text) {
   const size_t equals = text.find('=');
-  return {text.substr(0, equals), text.substr(equals + 1)};
+  return {text.substr(0, equals), unmask_secrets(text.substr(equals + 1))};
 }
 
 }  // namespace
@@ -81,10 +82,10 @@ void save_position(const std::string& dir, const Position& position) {
     for (const std::string& job : submission.jobs) fields.text("job", job);
   }
   for (const auto& [name, value] : position.environment) {
-    fields.text(value ? "set" : "unset", value ? name + "=" + *value : name);
+    fields.text(value ? "set" : "unset", value ? name + "=" + mask_secrets(*value) : name);
   }
   for (const auto& [name, value] : position.cycle_values)
-    fields.text("value", fmt::format("{}={}", name, value));
+    fields.text("value", fmt::format("{}={}", name, mask_secrets(value)));
 
   const os::Fd file = os::open_file(path_in(dir), O_WRONLY | O_CREAT | O_APPEND);
   if (!os::write_all(file.get(), fmt::format("\n{}{}", fields.line(), kLineEnd)))

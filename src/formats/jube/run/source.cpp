@@ -1,5 +1,6 @@
 #include "formats/jube/run/source.h"
 
+#include "base/secrets.h"
 #include "base/strings.h"
 #include "formats/jube/run/layout.h"
 #include "formats/jube/run/secret_values.h"
@@ -71,6 +72,11 @@ void add_all(Diagnostics& to, const Diagnostics& from, bool as_warnings = false)
               : to.warning(found.span, "{}", found.message))
         .hint(found.advice);
   }
+}
+
+WorkpackageId id_in_params(const Task& task) {
+  return static_cast<WorkpackageId>(
+      parse_integer(task.params.find(kIdParam).value_or(Param()).text).value_or(0));
 }
 
 }  // namespace
@@ -184,12 +190,13 @@ Command Source::preview(const Campaign&, const Task& task, Diagnostics&) {
   return command_of(task);
 }
 Command Source::resolve(const Campaign&, const Task& task, const Launch&) {
+  for (const Binding& binding : run_->graph()[id_in_params(task)].bindings)
+    require_secrets(binding.text);
   return command_of(task);
 }
 
 Command Source::command_of(const Task& task) const {
-  const auto id = static_cast<WorkpackageId>(
-      parse_integer(task.params.find(kIdParam).value_or(Param()).text).value_or(0));
+  const WorkpackageId id = id_in_params(task);
   const Context& context = run_->context();
   const Workpackage& workpackage = run_->graph()[id];
   const SecretValues secrets(workpackage.bindings);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/errors.h"
+#include "base/secrets.h"
 #include "base/strings.h"
 #include "os/file.h"
 #include "os/path.h"
@@ -99,7 +100,7 @@ std::string WorkpackageLog::line_of(const Workpackage& workpackage) const {
     const ParameterSet* set = find_named(sets, binding.parameter->set);
     fields.text("value", fmt::format("{}.{}{}{}", set - sets.data(),
                                      binding.parameter - set->parameters.data(),
-                                     binding.is_swept ? '*' : ':', binding.text));
+                                     binding.is_swept ? '*' : ':', mask_secrets(binding.text)));
   }
   return fields.line();
 }
@@ -132,7 +133,7 @@ Workpackage WorkpackageLog::parse(std::string_view line) const {
       fail_damaged();
     }
     workpackage.bindings.push_back({.parameter = &benchmark.parameter_sets[set].parameters[place],
-                                    .text = value.substr(mark + 1),
+                                    .text = unmask_secrets(value.substr(mark + 1)),
                                     .is_swept = value[mark] == '*'});
   }
   return workpackage;

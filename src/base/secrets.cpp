@@ -1,0 +1,116 @@
+#include "base/secrets.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "base/errors.h"
+#include "base/strings.h"
+
+namespace muster {
+namespace {
+
+// A shorter value, such as "true", is too likely to stand elsewhere by chance.
+constexpr size_t kShortestSecret = 6;
+constexpr std::string_view kMaskStart = "[hidden:";
+constexpr std::string_view kQuotedMark = ":quoted";
+
+bool ends_like_secret(std::string_view word) {
+  const auto ends_it = [&](std::string_view end) { return word.ends_with(end); };
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{"apikey", "api_key", "credential", "credentials",
+                                              "passphrase", "passwd", "password", "secret",
+                                              "token"},
+      ends_it);
+}
+
+bool is_secret_word(std::string_view word) {
+  static const std::set<std::string_view> words = {
+      "auth", "authorization", "cookie", "dsn", "jwt", "key", "pass", "pat", "pw", "webhook"};
+  return words.contains(word) || ends_like_secret(word);
+}
+
+// Such as "max_token" and "pad_token".
+bool is_about_words(std::string_view words) {
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{"max_", "min_", "n_", "no_", "num_", "use_", "bos_",
+                                              "eos_", "pad_", "unk_", "cls_", "sep_", "mask_"},
+      [&](std::string_view start) { return words.starts_with(start); });
+}
+
+std::string quoted_form(const std::string& value) { return replace_all(value, "'", "'\\''"); }
+
+std::string unmask(std::string text, bool is_required) {
+  for (size_t at = 0; (at = text.find(kMaskStart, at)) != kNowhere; ++at) {
+    const size_t start = at + kMaskStart.size();
+    const size_t end = text.find(']', start);
+    if (end == kNowhere) break;
+    std::string name = text.substr(start, end - start);
+    const bool is_quoted = name.ends_with(kQuotedMark);
+    if (is_quoted) name.resize(name.size() - kQuotedMark.size());
+    if (const char* value = std::getenv(name.c_str()); value != nullptr && *value != '\0') {
+      const std::string secret = is_quoted ? quoted_form(value) : value;
+      text.replace(at, end + 1 - at, secret);
+      at += secret.size() - 1;
+    } else if (is_required) {
+      throw UsageError(fmt::format("this needs the secret in {}, which is not set", name),
+                       "a run does not store it; export it again");
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+bool is_secret_name(std::string_view name) {
+  const std::string words = snake_case(name);
+  return words.ends_with("_pwd") || std::ranges::any_of(split(words, '_'), is_secret_word);
+}
+
+bool is_sure_secret_name(std::string_view name) {
+  const bool is_option = name.starts_with("--");
+  const std::string words = snake_case(name.substr(is_option ? 2 : 0));
+  return !is_about_words(words) &&
+         (ends_like_secret(words) || (is_option && is_secret_word(split(words, '_').back())));
+}
+
+const std::vector<Secret>& own_secrets() {
+  static const std::vector<Secret> secrets = [] {
+    std::vector<Secret> found;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+      const std::string_view text = *entry;
+      const std::string name(text.substr(0, text.find('=')));
+      const std::string value(text.substr(std::min(name.size() + 1, text.size())));
+      if (value.size() < kShortestSecret || !is_identifier(name) || !is_secret_name(name) ||
+          is_about_words(to_lower(name))) {
+        continue;
+      }
+      // Such as SSH_AUTH_SOCK, which only says where one is.
+      if (!value.starts_with('/') || ::access(value.c_str(), F_OK) != 0)
+        found.push_back({name, value});
+    }
+    std::ranges::stable_sort(found, std::greater(), [](auto& one) { return one.value.size(); });
+    return found;
+  }();
+  return secrets;
+}
+
+std::string mask_secrets(std::string text) {
+  for (const auto& [name, value] : own_secrets()) {
+    if (text.find(value) != kNowhere)
+      text = replace_all(std::move(text), value, fmt::format("{}{}]", kMaskStart, name));
+    if (value.find('\'') == kNowhere) continue;
+    text = replace_all(std::move(text), quoted_form(value),
+                       fmt::format("{}{}{}]", kMaskStart, name, kQuotedMark));
+  }
+  return text;
+}
+
+std::string unmask_secrets(std::string text) { return unmask(std::move(text), false); }
+std::string require_secrets(std::string text) { return unmask(std::move(text), true); }
+
+}  // namespace muster

@@ -1,0 +1,88 @@
+#include "exec/durability.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "os/file.h"
+#include "os/filesystem.h"
+#include "os/glob.h"
+#include "os/path.h"
+
+namespace muster {
+namespace {
+
+constexpr Duration kMoment = std::chrono::seconds(1);
+constexpr size_t kMostFilesSynced = 500;  // For more, the whole file system is quicker.
+
+uint64_t inode_above(const std::string& dir) {
+  return os::status_of(os::parent_of(dir)).value_or(os::FileStatus()).inode;
+}
+
+// Gives an errno value, or zero. What cannot be opened or synced at all is no failure.
+int sync_path(const std::string& path, int (*sync)(int)) {
+  const os::Fd file = os::try_open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+  return file && sync(file.get()) != 0 && (errno == EIO || os::means_no_room(errno)) ? errno : 0;
+}
+
+int sync_folder(const std::string& dir) {
+  const std::vector<std::string> files = os::files_under(dir);
+  if (files.size() > kMostFilesSynced) return sync_path(dir + "/.", ::syncfs);
+  std::set<std::string> paths = {dir, os::parent_of(dir), os::parent_of(os::parent_of(dir))};
+  for (const std::string& file : files) {
+    std::string path = os::join_path(dir, file);
+    if (!os::status_of(path).value_or(os::FileStatus()).is_regular) continue;
+    while (paths.insert(path).second) path = os::parent_of(path);
+  }
+  for (auto path = paths.rbegin(); path != paths.rend(); ++path) {
+    if (const int error = sync_path(*path, ::fsync)) return error;
+  }
+  return 0;
+}
+
+// A quota does not show in the free room.
+int try_to_write(const std::string& dir) {
+  const std::string path = dir + "/.room";
+  const os::Fd file = os::try_open(path, O_WRONLY | O_CREAT | O_EXCL);
+  const bool has_written = file && os::write_all(file.get(), std::string(4096, '\n')) &&
+                           (!os::is_on_network(dir) || ::fsync(file.get()) == 0);
+  const int error = !has_written && os::means_no_room(errno) ? errno : 0;
+  if (file) os::remove_file(path);
+  return error;
+}
+
+}  // namespace
+
+OutputCheck::OutputCheck(const Order& order) : order_(order), place_(inode_above(order.dir)) {}
+
+void OutputCheck::look() { was_disk_full_ |= os::is_disk_full(order_.dir); }
+
+void OutputCheck::finish(Outcome& outcome) {
+  if (inode_above(order_.dir) != place_) {
+    outcome.ending = Ending::kLost;
+    outcome.reason = "lost: the run's folder was moved or replaced while it ran";
+    return;
+  }
+  const bool has_result = outcome.ending == Ending::kExited ? outcome.exit_code == 0
+                                                            : outcome.ending == Ending::kStopped ||
+                                                                  outcome.ending == Ending::kSaved;
+  if (!has_result) return;
+  look();
+  int error = was_disk_full_ ? ENOSPC : 0;
+  if (error == 0 && outcome.at - order_.start.at > kMoment) {
+    error = try_to_write(order_.dir);
+    if (error == 0) error = sync_folder(order_.dir);
+  }
+  if (error == 0) return;
+  outcome.ending = os::means_no_room(error) ? Ending::kDiskFull : Ending::kGivenUp;
+  outcome.reason = os::means_no_room(error)
+                       ? "the disk was full while it ran, so its output may be cut off"
+                       : fmt::format("its files did not reach the disk: {}", std::strerror(error));
+}
+
+}  // namespace muster
