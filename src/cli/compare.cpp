@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "base/errors.h"
@@ -32,7 +33,12 @@ Words objections_to(const Comparison& comparison, double limit) {
   Words objections = comparison.new_failures();
   std::ranges::copy(comparison.uncompared(), std::back_inserter(objections));
   for (const Change& change : comparison.changes()) {
-    comparison.results().columns[change.metric].require_goal_in(change.step, "--fail-if-worse");
+    const bool has_moved =
+        change.verdict == Change::Verdict::kHigher || change.verdict == Change::Verdict::kLower;
+    if (has_moved && std::abs(change.share) > limit) {
+      objections.push_back(fmt::format("{} has changed by {}, and has no goal to be judged by",
+                                       comparison.name_of(change), percent_text(change.share)));
+    }
     if (!change.fails(limit)) continue;
     objections.push_back(
         change.verdict == Change::Verdict::kBroken
@@ -49,6 +55,23 @@ void print_some(std::string_view start, const Words& lines) {
     print_message(fmt::format("{}{}\n", start, printable(lines[i])));
   if (lines.size() > kMostLines)
     print_message(fmt::format("and {} more\n", lines.size() - kMostLines));
+}
+
+void ask_for_goals(const Comparison& comparison) {
+  std::set<std::string> names;
+  for (const Change& change : comparison.changes()) {
+    const ResultColumn& metric = comparison.results().columns[change.metric];
+    if (!metric.goal_in(change.step)) names.insert(metric.name);
+  }
+  if (names.empty()) return;
+  print_message(
+      Style::of(STDERR_FILENO)
+          .warning(
+              fmt::format("the gate does not know whether higher or lower is better for {}, so a "
+                          "change either way fails it",
+                          some_of({names.begin(), names.end()})),
+              fmt::format("add --goal {}=max or =min, or give the metric a 'goal' in the campaign",
+                          *names.begin())));
 }
 
 void warn_of_unjudged(const Comparison& comparison, double limit) {
@@ -188,6 +211,7 @@ Exit compare_command(const Words& words) {
     print_some("note: ", comparison.new_failures());
     print_some("note: ", comparison.uncompared());
   }
+  if (limit_text) ask_for_goals(comparison);
   warn_of_unjudged(comparison, limit);
   print_some("fails: ", objections);
   return objections.empty() ? Exit::kSuccess : Exit::kTaskFailed;

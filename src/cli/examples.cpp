@@ -29,6 +29,9 @@ constexpr auto kExamples = std::to_array<Example>({
     {"cancel", "muster cancel campaign.yaml --where 'lr > 0.1'", "End some tasks"},
     {"cancel", "muster cancel", "End the latest run"},
 
+    {"accept", "muster accept campaign.yaml --note 'only a comment'", "Keep all stale tasks"},
+    {"accept", "muster accept campaign.yaml --steps train", "Keep those of one step"},
+
     {"results", "muster results campaign.yaml --steps train --sort loss", "The best first"},
     {"results", "muster results campaign.yaml --format csv > results.csv", "For a spreadsheet"},
 

@@ -77,7 +77,8 @@ void declare(Arguments& arguments, Given& given, RunOptions& options) {
                    "GPUs (default: all that are visible)");
   arguments.flag("--share-gpus", options.launch.gpus.ignores_strangers,
                  "Do not wait for other people's processes to leave a GPU");
-  arguments.option("--grace", "TIME", given.grace, "Time between TERM and KILL (default: 5s)");
+  arguments.option("--grace", "TIME", given.grace,
+                   "Time from TERM to KILL, and for leftovers (default: 5s)");
 
   add_selection_options(arguments, given.selection);
 

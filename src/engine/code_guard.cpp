@@ -15,6 +15,7 @@ constexpr size_t kSamplesPerStep = 20;
 CodeClues clues_of(const Campaign& campaign, TaskSource& source) {
   CodeClues clues{campaign.home};
   for (std::string& file : source.own_files()) clues.accounted.insert(std::move(file));
+  const bool runs_own_commands = !source.snapshot_rules().empty();
   std::vector<size_t> samples(campaign.steps.size());
   Diagnostics none;  // The plan finds them all.
   for (const Task& task : campaign.tasks) {
@@ -22,10 +23,9 @@ CodeClues clues_of(const Campaign& campaign, TaskSource& source) {
       if (param.form == Param::Form::kFile)
         clues.accounted.insert(os::normal_path(os::join_path(campaign.home, param.text)));
     }
-    if (++samples[campaign.kind_of(task).step] > kSamplesPerStep) continue;
+    if (!runs_own_commands || ++samples[campaign.kind_of(task).step] > kSamplesPerStep) continue;
     Command command = source.preview(campaign, task, none);
-    if (!command.argv.empty() && command.starter.empty())
-      clues.commands.push_back(std::move(command));
+    if (!command.argv.empty()) clues.commands.push_back(std::move(command));
   }
   return clues;
 }

@@ -300,7 +300,8 @@ void RunView::explain_waiting(TaskRecord& task) {
 
 void RunView::read_metrics(TaskRecord& task, const std::string& dir, LiveReaders* live_readers) {
   const std::vector<MetricSpec>& specs = kinds_[task.kind].metrics;
-  if (specs.empty() || task.progress.attempts == 0 || task.progress.state == State::kQueued) {
+  if (specs.empty() || task.progress.attempts == 0 || task.progress.state == State::kQueued ||
+      task.reason.starts_with(kLostCheckpoint)) {
     task.metrics.reset();
     return;
   }

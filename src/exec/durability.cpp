@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <set>
@@ -13,11 +14,14 @@
 #include "os/filesystem.h"
 #include "os/glob.h"
 #include "os/path.h"
+#include "probe/task_folder.h"
 
 namespace muster {
 namespace {
 
 constexpr Duration kMoment = std::chrono::seconds(1);
+constexpr int64_t kAmpleRoom = int64_t{1} << 30;
+constexpr int64_t kSmallestBlock = 1024;
 constexpr size_t kMostFilesSynced = 500;  // For more, the whole file system is quicker.
 
 uint64_t inode_above(const std::string& dir) {
@@ -58,25 +62,53 @@ int try_to_write(const std::string& dir) {
 
 }  // namespace
 
-OutputCheck::OutputCheck(const Order& order) : order_(order), place_(inode_above(order.dir)) {}
+OutputCheck::OutputCheck(const Order& order)
+    : order_(order),
+      folder_(os::try_open(order.dir, O_RDONLY | O_DIRECTORY)),
+      place_(inode_above(order.dir)) {
+  if (os::free_room(order.dir) < kAmpleRoom) reserve_room_in_logs();
+}
 
-void OutputCheck::look() { was_disk_full_ |= os::is_disk_full(order_.dir); }
+// So that an empty log means that nothing was written.
+void OutputCheck::reserve_room_in_logs() {
+  for (const char* name : {"/stdout.log", "/stderr.log"}) {
+    const os::Fd log = os::try_open(order_.dir + name, O_WRONLY | O_NONBLOCK);
+    if (log && ::fallocate(log.get(), FALLOC_FL_KEEP_SIZE, 0, kSmallestBlock) != 0) return;
+  }
+  have_logs_room_ = true;
+}
+
+void OutputCheck::look() {
+  if (!have_logs_room_) reserve_room_in_logs();
+  is_cut_off_ = is_cut_off_ || (os::is_disk_full(order_.dir) && may_be_cut_off());
+}
+
+// Where blocks are filled in place, a write that finds no room leaves its file at the end of one.
+bool OutputCheck::may_be_cut_off() const {
+  if (!have_logs_room_ || !os::fills_blocks_in_place(order_.dir)) return true;
+  return std::ranges::any_of(os::files_under(order_.dir), [&](const std::string& name) {
+    const auto status = os::status_of(os::join_path(order_.dir, name));
+    const bool is_ours = is_own_log(name) || name.starts_with('.');
+    return status && status->is_regular && status->size % kSmallestBlock == 0 &&
+           (status->size > 0 || !is_ours);
+  });
+}
 
 void OutputCheck::finish(Outcome& outcome) {
+  const bool has_result = outcome.ending == Ending::kExited ? outcome.exit_code == 0
+                                                            : outcome.ending == Ending::kStopped ||
+                                                                  outcome.ending == Ending::kSaved;
   if (inode_above(order_.dir) != place_) {
+    // Then it has written nothing to the old place.
+    if (has_result && !os::exists(order_.dir) && ::syncfs(folder_.get()) == 0) return;
     outcome.ending = Ending::kLost;
     outcome.reason = "lost: the run's folder was moved or replaced while it ran";
     return;
   }
-  const bool has_result = outcome.ending == Ending::kExited ? outcome.exit_code == 0
-                                                            : outcome.ending == Ending::kStopped ||
-                                                                  outcome.ending == Ending::kSaved;
   if (!has_result) return;
-  look();
-  int error = was_disk_full_ ? ENOSPC : 0;
+  int error = is_cut_off_ || (os::is_disk_full(order_.dir) && may_be_cut_off()) ? ENOSPC : 0;
   if (error == 0 && outcome.at - order_.start.at > kMoment) {
-    error = try_to_write(order_.dir);
-    if (error == 0) error = sync_folder(order_.dir);
+    error = try_to_write(order_.dir) != 0 && may_be_cut_off() ? ENOSPC : sync_folder(order_.dir);
   }
   if (error == 0) return;
   outcome.ending = os::means_no_room(error) ? Ending::kDiskFull : Ending::kGivenUp;

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "exec/order.h"
+#include "os/file.h"
 
 namespace muster {
 
@@ -19,9 +20,14 @@ class OutputCheck {
   void finish(Outcome& outcome);
 
  private:
+  void reserve_room_in_logs();
+  bool may_be_cut_off() const;
+
   const Order& order_;
+  os::Fd folder_;   // Open once there is room in the logs.
   uint64_t place_;  // The inode of the folder above the task's.
-  bool was_disk_full_ = false;
+  bool have_logs_room_ = false;
+  bool is_cut_off_ = false;
 };
 
 }  // namespace muster

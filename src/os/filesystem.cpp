@@ -1,6 +1,7 @@
 #include "os/filesystem.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -34,6 +35,8 @@ constexpr std::array<uint32_t, 15> kNetworkTypes = {
     0x65735546,  // FUSE: sshfs, GlusterFS, object stores
 };
 
+constexpr uint32_t kXfs = 0x58465342;
+
 }  // namespace
 
 bool is_on_network(const std::string& path) {
@@ -50,6 +53,13 @@ bool is_disk_full(const std::string& path) {
   if (::statfs(path.c_str(), &status) != 0 || status.f_blocks == 0) return false;
   const uint64_t blocks = ::geteuid() == 0 ? status.f_bfree : status.f_bavail;
   return blocks * status.f_bsize < kLeastRoom || (status.f_files > 0 && status.f_ffree == 0);
+}
+
+bool fills_blocks_in_place(const std::string& path) {
+  struct statfs status {};
+  return ::statfs(path.c_str(), &status) == 0 &&
+         (status.f_type == EXT4_SUPER_MAGIC || status.f_type == kXfs ||
+          status.f_type == TMPFS_MAGIC);
 }
 
 int64_t free_room(const std::string& path) {

@@ -14,7 +14,8 @@ bool is_on_network(const std::string& path);
 // Whether so little room is left that a task could not even write its logs.
 bool is_disk_full(const std::string& path);
 
-int64_t free_room(const std::string& path);  // In bytes. Huge where that is not known.
+bool fills_blocks_in_place(const std::string& path);  // As ext4, XFS and tmpfs do.
+int64_t free_room(const std::string& path);           // In bytes. Huge where that is not known.
 
 // Locks the whole file, which must be open for writing, and gives false if someone else has. The
 // lock passes to children with the descriptor, and ends when the last copy of that is closed.

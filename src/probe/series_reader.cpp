@@ -60,7 +60,7 @@ bool SeriesReader::advance(size_t& budget) {
   if (origin_ != Origin::kFile) find_earlier_logs();
   for (; next_log_ <= earlier_logs_; ++next_log_) {
     if (!read(earlier_log(next_log_), budget)) return false;
-    finish();
+    if (line_.empty()) finish();  // Otherwise its last value may have lost some digits.
     scanner_.reset();
     problems_.assign(problems_.size(), "");
   }

@@ -16,6 +16,8 @@ void Caveats::add(const TaskView& task) {
   const TaskRecord& record = task.record;
   if (record.is_stale()) stale_.add(record.id, record.stale_reason());
   if (record.reason.starts_with(kLostCheckpoint)) lost_checkpoints_.add(record.id, record.reason);
+  if (record.progress.state == State::kDone && !record.reason.empty())
+    remarks_.add(record.id, record.reason);
   if (record.progress.has_result() && !record.code.empty()) ++codes_[record.step][record.code];
   if (record.progress.state != State::kDone || !record.metrics) return;
   for (const MetricSpec& spec : task.kind.metrics) {
@@ -44,6 +46,11 @@ std::vector<std::string> Caveats::sentences() const {
     all.push_back(fmt::format("{} no score ({})",
                               count_of(lost_checkpoints_.count, "task has", "tasks have"),
                               lost_checkpoints_.first));
+  }
+  if (remarks_.count > 0) {
+    all.push_back(fmt::format("{} a note ({})",
+                              count_of(remarks_.count, "finished task has", "finished tasks have"),
+                              remarks_.first));
   }
   for (const auto& [step, codes] : codes_) {
     if (codes.size() < 2) continue;

@@ -32,6 +32,7 @@ class Caveats {
 
   Tasks stale_;
   Tasks lost_checkpoints_;
+  Tasks remarks_;  // Done, and with a reason all the same.
   std::map<std::string, std::map<std::string, int64_t>> codes_;  // Counts, by step and label.
   std::map<std::pair<std::string, std::string>, Gap> gaps_;      // By step and metric.
 };

@@ -69,7 +69,7 @@ void RunLock::confirm() const {
     throw FatalError(
         fmt::format("the run in {} has been moved or replaced, so nothing more is started",
                     os::short_path(os::parent_of(folder_))),
-        "'muster run' resumes it where it is now; tasks that were running are run again");
+        "'muster run' resumes it where it is now");
   }
   if (lease_ && !lease_->is_held()) {
     throw FatalError("another runner has taken this run over, since this one was silent too long",

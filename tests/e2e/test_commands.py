@@ -142,7 +142,7 @@ def run_across_an_edit(project, snapshot):
     project.campaign(f"""
         params: {{n: [1, 2]}}
         snapshot: {snapshot}
-        run: ./work.sh >> {project.path}/out; cd {project.path}; {hold("edit")}
+        run: ./work.sh {{{{n}}}} >> {project.path}/out; cd {project.path}; {hold("edit")}
     """)
     runner = project.start("run", "c.yaml", "-j", 1)
     wait_until(lambda: project.lines("out"))
@@ -157,7 +157,7 @@ def test_a_snapshot_shields_waiting_tasks_from_an_edit_and_still_shows_data(proj
     program(project, "work.sh", "cat data/untracked")
     project.write("data/untracked", "original\n")
     subprocess.run("git init -q && git add work.sh", shell=True, cwd=project.path, check=True)
-    assert "warning" not in run_across_an_edit(project, snapshot)
+    assert "while the run goes on" not in run_across_an_edit(project, snapshot)
     assert project.lines("out") == ["original", "original"]
 
 
@@ -172,4 +172,4 @@ def test_an_edit_between_launches_is_warned_of(project):
     project.campaign("params: {n: [1]}\nrun: ./work.sh")
     project.run()
     program(project, "work.sh", "echo edited")
-    assert "since this run was last launched: work.sh" in project.run("-p", "n=1,2").stderr
+    assert "is stale: work.sh has changed" in project.run("-p", "n=1,2").stderr

@@ -117,7 +117,7 @@ def test_a_goal_and_a_choice_of_metrics_steer_the_gate(project):
     measured(project, "b", {1: [2, 2, 2]}, "x")
     assert gate(project).returncode == 1
     assert gate(project, "--goal", "x=max").returncode == 0
-    assert gate(project, "--derive", "y=1/x", "--metrics", "y").returncode == 0
+    assert gate(project, "--derive", "y=1/x", "--metrics", "y", "--goal", "y=min").returncode == 0
 
 
 def test_what_differs_is_listed_and_a_constant_does_not_keep_tasks_apart(project):
@@ -173,7 +173,8 @@ def test_a_metric_that_a_lacks_fails_the_gate_only_if_it_is_named(project):
     [
         *(("x", unit, "better") for unit in ["MB/s", "tokens/sec/GPU", "img per second", "ns/day"]),
         *(("x", unit, "better") for unit in ["GFLOPS", "MLUPS", "kHz", "Gbps"]),
-        *(("x", unit, "worse") for unit in ["steps", "MB", "hours/ns", "J/sample"]),
+        *(("x", unit, "higher") for unit in ["steps", "MB", "J/sample"]),
+        ("x", "hours/ns", "worse"),
         ("speed", "s/it", "worse"),
         ("errors", "1/s", "worse"),
     ],

@@ -193,9 +193,9 @@ def test_keep_holds_checkpoints_that_the_trainer_overwrites_or_removes(project):
     assert project.lines("seen") == ["last=1", "last=2"]
 
 
-def test_without_keep_a_removed_checkpoint_is_left_out_with_a_hint(project):
+def test_with_keep_false_a_removed_checkpoint_is_left_out_with_a_hint(project):
     train = f"{save(1)}; {hold('rotate')}; rm {{{{dir}}}}/ckpt-1; {save(2)}"
-    runner = start_with_no_room_for_followers(project, "files: ckpt-*", train)
+    runner = start_with_no_room_for_followers(project, "files: ckpt-*, keep: false", train)
     project.release("rotate")
     assert exit_of(runner) == 0
     assert project.lines("seen") == ["ckpt-2=2"]

@@ -125,3 +125,18 @@ def test_quick_tasks_that_are_lined_up_do_not_start_on_a_full_disk(project, disk
     disk.make_room()
     project.run("-j", 1)
     assert project.lines("started") == [str(n) for n in range(300)]
+
+
+def test_output_that_a_full_disk_cut_off_is_no_result(project, disk):
+    project.campaign(r"""
+        run:
+          - bash
+          - -c
+          - test -e roomy || cat /dev/zero > runs/ballast; seq -f loss=%g 5000 -1 1; true
+        metrics: {loss: 'loss=(\S+)'}
+    """)
+    assert "may be cut off" in project.run(expect=3).stderr
+    disk.make_room()
+    project.write("roomy", "")
+    project.run()
+    assert [row["loss"] for row in project.results()] == [1]

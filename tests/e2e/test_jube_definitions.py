@@ -226,3 +226,25 @@ def test_an_entity_that_cannot_be_expanded_is_refused_where_it_is_used(
     error = project.muster("jube", "run", "b.xml", expect=2).stderr
     assert "b.xml:4:46: error" in error
     assert message in error
+
+
+@pytest.mark.parametrize("path", ['path="include-path"', ""])
+def test_an_include_can_bring_in_folders_to_search(project, path):
+    project.write(
+        "site/m.xml",
+        '<jube><parameterset name="m"><parameter name="cores">6</parameter></parameterset></jube>',
+    )
+    project.write("paths.xml", "<jube><include-path><path>site</path></include-path></jube>")
+    project.write(
+        "b.xml",
+        f"""
+        <jube>
+          <include from="paths.xml" {path}/>
+          <benchmark name="b" outpath="out">
+            <step name="s"><use from="m.xml">m</use><do>echo $cores</do></step>
+          </benchmark>
+        </jube>
+        """,
+    )
+    project.muster("jube", "run", "b.xml")
+    assert project.lines("out/000000/000000_s/work/stdout") == ["6"]

@@ -284,3 +284,26 @@ def test_the_scaling_example_is_the_same_study_in_both_formats(project):
     project.muster("run", "campaign.yaml", *some)
     for file, metric in ("jube.yaml", "solve_avg"), ("campaign.yaml", "solve"):
         assert [row[metric] > 0 for row in project.results(file, *some)] == [True] * 3
+
+
+def test_a_default_applies_to_a_file_without_a_match_and_not_to_a_missing_one(project):
+    project.write(
+        "b.xml",
+        """
+        <jube><benchmark name="b" outpath="out">
+          <parameterset name="p"><parameter name="n">1,2,3</parameter></parameterset>
+          <step name="s">
+            <use>p</use><do>case $n in 1) echo bad=4 >log;; 2) touch log;; esac</do>
+          </step>
+          <patternset name="q">
+            <pattern name="bad" type="int" default="0">bad=$jube_pat_int</pattern>
+          </patternset>
+          <analyser name="a"><analyse step="s"><file use="q">log</file></analyse></analyser>
+          <result>
+            <use>a</use><table name="r" sort="n"><column>n</column><column>bad</column></table>
+          </result>
+        </benchmark></jube>
+        """,
+    )
+    jube(project, "run", "b.xml")
+    assert jube(project, "result", "-a", "out").split() == ["n,bad", "1,4", "2,0", "3,"]

@@ -198,3 +198,52 @@ def test_anchors_and_merge_keys_share_settings(project):
           b: {<<: *common, cpus: 1}
     """)
     assert [(task["argv"][1], task["cpus"]) for task in project.planned()] == [("a", 2), ("b", 1)]
+
+
+@pytest.mark.parametrize("nothing", ["null", "~", "NULL"])
+def test_null_is_no_value_and_alone_prints_as_typed(project, nothing):
+    project.campaign(f"""
+        params: {{ckpt: [{nothing}, a.pt, "nul"]}}
+        run: [echo, "{{{{ ['--ckpt', ckpt] if ckpt else [] }}}}", "{{{{ckpt}}}}"]
+    """)
+    assert [task["argv"][1:] for task in project.planned()][:2] == [
+        [nothing],
+        ["--ckpt", "a.pt", "a.pt"],
+    ]
+    project.run()
+    assert len(project.tasks("--where", "ckpt")) == 2
+
+
+@pytest.mark.parametrize(
+    ("rest", "is_unused"),
+    [
+        ("run: echo", True),
+        ("where: wd > 0\nrun: echo", True),
+        ("run: echo {{twice}}", False),
+        ("env: {WD: '{{wd}}'}\nrun: echo", False),
+        ("steps: {a: {run: echo}, b: {over: [], needs: a, run: 'echo {{a.wd}}'}}", False),
+    ],
+)
+def test_a_swept_parameter_that_nothing_uses_gets_a_warning(project, rest, is_unused):
+    project.campaign(f"params: {{wd: [0, 1], one: [1], twice: '{{{{2 * wd}}}}'}}\n{rest}")
+    warnings = project.run("--dry-run").stderr
+    assert warnings.count("nothing uses it") == ("'wd' has several" in warnings) == is_unused
+
+
+@pytest.mark.parametrize("pattern", ["**/*.csv", "*/*/*/*/*.csv", "*"])
+def test_a_glob_never_matches_a_run(project, pattern):
+    project.write("a/b/c/d/e.csv", "")
+    project.campaign(f"params: {{f: {{glob: '{pattern}'}}}}\nrun: touch {{{{dir}}}}/out.csv")
+    project.run()
+    first = project.counts()
+    project.run()
+    assert project.counts() == first
+
+
+@pytest.mark.parametrize(("mark", "value"), [(",", "0.1"), (".", "0,1")])
+def test_decimal_says_what_a_comma_in_a_table_means(project, mark, value):
+    project.write("t.csv", "name;x\na;0,1\n")
+    project.campaign("params: {t: {csv: t.csv}}\nrun: [echo, '{{t.x}}']")
+    assert "t.csv:2:3: error: '0,1' could be a list" in project.run(expect=2).stderr
+    project.campaign(f"params: {{t: {{csv: t.csv, decimal: '{mark}'}}}}\nrun: [echo, '{{{{t.x}}}}']")
+    assert project.planned()[0]["argv"] == ["echo", value]

@@ -54,14 +54,14 @@ def test_of_runners_started_at_once_exactly_one_gets_the_run(project, filesystem
 @pytest.mark.parametrize("command", ["run", "status", "results", "cancel", "logs"])
 def test_run_of_a_later_format_is_refused_and_left_as_it_is(project, command):
     finished_run(project)
-    assert (bookkeeping(project) / "format").read_text() == "1\n"
-    (bookkeeping(project) / "format").write_text("2\n")
+    assert (bookkeeping(project) / "format").read_text() == "2\n"
+    (bookkeeping(project) / "format").write_text("3\n")
 
     def contents():
         return {p: p.is_file() and p.read_bytes() for p in (project.path / "runs").rglob("*")}
 
     before = contents()
-    assert "has format 2" in project.muster(command, "c.yaml", expect=3).stderr
+    assert "has format 3" in project.muster(command, "c.yaml", expect=3).stderr
     assert contents() == before
 
 

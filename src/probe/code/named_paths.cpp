@@ -60,7 +60,7 @@ class PathFinder {
   }
 
   void read_word(std::string_view word, std::string_view before) {
-    if (word.empty() || word.find('\n') != kNowhere) return;
+    if (word.empty() || is_one_of(word.front(), kOperators) || word.find('\n') != kNowhere) return;
     if (before == "cd") folders_.insert(add(word, "").front());
     if (before == "-m") {
       const std::string module = replace_all(std::string(word), ".", "/");

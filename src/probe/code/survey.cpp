@@ -15,6 +15,7 @@
 #include "probe/code/scan.h"
 #include "probe/file_digests.h"
 #include "probe/provenance/repository.h"
+#include "text/regex.h"
 
 namespace muster {
 namespace {
@@ -52,6 +53,12 @@ Paths matched_files(const std::string& home, const std::string& pattern) {
                      fmt::format("a relative pattern starts from the campaign's folder, {}", home));
   }
   return paths;
+}
+
+bool is_another_campaign(const std::string& path, std::string_view text) {
+  static const Regex own_key(R"(^(?:run|steps):)", {.multiline = true});
+  return sort_of(path) == FileSort::kSettings && text.find("{{") != kNowhere &&
+         own_key.search(text);
 }
 
 class Surveyor {
@@ -94,7 +101,7 @@ class Surveyor {
       const bool fits = status && status->is_regular && path.find('\n') == kNowhere &&
                         status->size <= (is_wished ? kLargestFileRead : kLargestCodeFile);
       const auto content = fits ? os::read_unnoticed(path) : std::nullopt;
-      if (!content) continue;
+      if (!content || (!is_wished && is_another_campaign(path, *content))) continue;
       CodeFile& file = result.copy.files[path];
       file = {.is_code = code_.contains(path) && !clues_.accounted.contains(path),
               .digest = digest(*content),

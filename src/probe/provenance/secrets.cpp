@@ -28,8 +28,10 @@ bool is_key_in_text(std::string_view setting, std::string_view value) {
     return (name == "Bearer" || is_secret_name(name)) && value.size() >= kShortestDoubtfulKey &&
            has_digits && std::ranges::any_of(value, is_letter) && !value.starts_with('/');
   }
-  const bool is_literal = is_one_of(setting.back(), "'\"") || has_digits ||
-                          name != to_lower(name) || setting.find(':') != kNowhere;
+  const bool is_quoted = is_one_of(setting.back(), "'\"");
+  if (!is_quoted && value.find_first_of(").") != kNowhere && name == to_lower(name)) return false;
+  const bool is_literal =
+      is_quoted || has_digits || name != to_lower(name) || setting.find(':') != kNowhere;
   return value.size() >= kShortestKey && is_literal && !value.starts_with('/');
 }
 

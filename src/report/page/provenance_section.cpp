@@ -91,6 +91,7 @@ Sheet attempts_sheet(const RunHistory& history) {
                {"job"},
                {"GPU"},
                {"launch", true},
+               {"code"},
                {"modules"},
                {"command"}}};
   for (const Attempt& attempt : history.attempts()) {
@@ -107,8 +108,19 @@ Sheet attempts_sheet(const RunHistory& history) {
                  : "-",
          Cell(ending, attempt.has_failed() ? Ink::kRed : Ink::kPlain), attempt.start.host,
          attempt.start.job, history.models_of(attempt), launch ? std::to_string(*launch + 1) : "",
-         attempt.loads_modules ? history.facts_of(attempt).find("modules") : "",
+         attempt.code, attempt.loads_modules ? history.facts_of(attempt).find("modules") : "",
          ellipsize(attempt.command, kLongestCommand)});
+  }
+  drop_empty_columns(sheet);
+  return sheet;
+}
+
+Sheet accepted_sheet(const RunHistory& history) {
+  Sheet sheet{"Changes that were accepted", {{"id", true}, {"change"}, {"by"}, {"at"}, {"note"}}};
+  for (const Attempt& attempt : history.attempts()) {
+    for (const Acceptance& one : attempt.acceptances)
+      sheet.rows.push_back(
+          {std::to_string(attempt.task), one.change, one.user, utc_text(one.at), one.note});
   }
   drop_empty_columns(sheet);
   return sheet;
@@ -124,8 +136,10 @@ std::string provenance_section(const RunHistory& history) {
   if (launches > kMostLaunches)
     earlier += paragraph("'muster results --provenance' has the others.", "dim");
   const TableLimits limits{.bytes = 1 << 20, .command = "muster results --provenance"};
+  const Sheet accepted = accepted_sheet(history);
   return (launches > 0 ? launch_card(history, launches - 1) : "") +
          folded("Earlier launches", earlier) + table(machines_sheet(history), limits) +
+         (accepted.rows.empty() ? "" : table(accepted, limits)) +
          folded("Every attempt, with its command", table(attempts_sheet(history), limits));
 }
 

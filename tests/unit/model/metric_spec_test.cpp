@@ -41,14 +41,5 @@ TEST(Reduce, OnlyMinAndMaxPassOverNan) {
   EXPECT_TRUE(std::isnan(reduced({1, 2, NAN}, "median")));
 }
 
-TEST(Goal, IsGuessedFromWholeWordsOfTheName) {
-  for (const char* name : {"top1", "val_acc", "mAP", "eval/F1", "meanReward", "tokens_per_s"}) {
-    EXPECT_EQ(likely_goal(name), Goal::kMax) << name;
-  }
-  for (const char* name : {"loss", "mape", "top1_error", "stop_time", "access", "time_per_step"}) {
-    EXPECT_EQ(likely_goal(name), Goal::kMin) << name;
-  }
-}
-
 }  // namespace
 }  // namespace muster

@@ -20,9 +20,9 @@ std::string bytes_of(const std::basic_string<Unit>& text, bool big_endian) {
   return bytes;
 }
 
-std::string decoded(std::string bytes) {
+std::string decoded(const std::string& bytes) {
   try {
-    return decode_source("in", std::move(bytes))->text;
+    return decode_source("in", bytes)->text;
   } catch (const InputError& error) {
     return error.diagnostics().render();
   }
@@ -33,12 +33,11 @@ TEST(Encoding, DropsTheMarkAndUnifiesLineEnds) {
   EXPECT_EQ(decoded(""), "");
 }
 
-TEST(Encoding, ConvertsUtf16AndUtf32WithOrWithoutAMark) {
+TEST(Encoding, ConvertsUtf16ByItsMarkAndGuessesAtNothing) {
   for (const bool big_endian : {false, true}) {
-    for (const size_t start : {0, 1}) {
-      EXPECT_EQ(decoded(bytes_of(u"\uFEFF名: 😀é\r\n"s.substr(start), big_endian)), "名: 😀é\n");
-      EXPECT_EQ(decoded(bytes_of(U"\uFEFF名: 😀é\r\n"s.substr(start), big_endian)), "名: 😀é\n");
-    }
+    EXPECT_EQ(decoded(bytes_of(u"\uFEFF名: 😀é\r\n"s, big_endian)), "名: 😀é\n");
+    EXPECT_THAT(decoded(bytes_of(u"a: 1\n"s, big_endian)), HasSubstr("without its mark"));
+    EXPECT_THAT(decoded(bytes_of(U"\uFEFFa: 1\n"s, big_endian)), HasSubstr("UTF-32"));
   }
 }
 
