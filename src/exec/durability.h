@@ -24,7 +24,7 @@ class OutputCheck {
   bool may_be_cut_off() const;
 
   const Order& order_;
-  os::Fd folder_;   // Open once there is room in the logs.
+  os::Fd folder_;
   uint64_t place_;  // The inode of the folder above the task's.
   bool have_logs_room_ = false;
   bool is_cut_off_ = false;

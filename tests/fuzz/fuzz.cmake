@@ -16,7 +16,7 @@ if(MUSTER_FUZZ)
   # Only the parsers are optimised, and only their coverage guides the search.
   set(guided -O1 -fsanitize=fuzzer-no-link)
   foreach(module base text text_python metrics formats_native formats_datasets formats_gpu_logs
-                 formats_htcondor formats_htcondor_classad formats_jube store)
+                 formats_htcondor formats_htcondor_classad formats_jube probe_code probe_provenance store)
     target_compile_options(${module} PRIVATE ${guided})
   endforeach()
   foreach(file journal event_fields order sealed_lines cluster/job_journal cluster/ticket
@@ -39,6 +39,7 @@ endfunction()
 
 muster_fuzzer(campaign formats_native)
 muster_fuzzer(classad formats_htcondor_classad)
+muster_fuzzer(command_text probe_code)
 muster_fuzzer(expression text_python)
 muster_fuzzer(gpu_log formats_gpu_logs advice)
 muster_fuzzer(history store)

@@ -1,0 +1,25 @@
+// What is read from commands, code and logs: named paths, keys, listings and counters.
+#include "fuzz/harness.h"
+#include "metrics/splice.h"
+#include "model/origin.h"
+#include "probe/code/named_paths.h"
+#include "probe/provenance/secrets.h"
+
+namespace muster::fuzz {
+
+void try_input(std::string_view input) {
+  const NamedPaths named =
+      paths_named_by({.argv = {"bash", "-c", std::string(input)}, .cwd = "/p"});
+  for (const std::string& path : named.all) require(path.starts_with('/'), "a path is absolute");
+  for (const std::string& path : named.redirected)
+    require(named.likely_outputs.contains(path), "what is redirected to is an output");
+
+  const Listing listing = decode_listing(input);
+  require(decode_listing(encode(listing)) == listing, "a listing reads as it was written");
+
+  const std::string hidden = text_without_keys(std::string(input));
+  require(hidden == input || hidden.find(kHidden) != std::string::npos, "only keys are changed");
+  PositionTracker().read(input);
+}
+
+}  // namespace muster::fuzz
