@@ -19,7 +19,8 @@ EarlyStopping::EarlyStopping(const Campaign& campaign, const CheckpointBook& boo
 const StopRule* EarlyStopping::rule_of(TaskIndex index) const {
   const Task& task = campaign_.tasks[index];
   const auto& rule = campaign_.step_of(task).stop;
-  return rule && task.part != Part::kRemoved && !task.progress.redo ? &*rule : nullptr;
+  const bool competes = task.part != Part::kRemoved && !task.progress.redo && !task.is_stale();
+  return rule && competes ? &*rule : nullptr;
 }
 
 void EarlyStopping::catch_up() {
@@ -70,6 +71,14 @@ void EarlyStopping::changed(TaskIndex index) {
     referees_.at(kind.step).forget(index);
     taken_.erase(index);
   }
+}
+
+void EarlyStopping::read_judges_anew(TaskIndex trial) {
+  const StopRule* rule = rule_of(trial);
+  if (rule == nullptr || !rule->judge) return;
+  referees_.at(campaign_.kind_of(campaign_.tasks[trial]).step).forget(trial);
+  taken_.erase(trial);
+  read_judges(trial);
 }
 
 // Checkpoints count in the order in which they were written, whichever is judged first.

@@ -23,6 +23,7 @@ class EarlyStopping {
   void read(TaskIndex task, const MetricReader& reader);
   // A task has left the running state, or has been withdrawn.
   void changed(TaskIndex task);
+  void read_judges_anew(TaskIndex trial);  // After one of its checkpoints has become void.
 
   // Whether any verdict may have changed since the last call.
   bool take_news() { return std::exchange(has_news_, false); }

@@ -39,6 +39,7 @@ class Planner {
     const bool redo = must_redo(task, staleness);
     const bool reopen = redo || must_retry(task);
     if (reopen) apply(task.progress, {task.id, Reopened{redo}}, 0);
+    if (!task.progress.has_result()) task.outdated_by = Staleness::Cause::kNone;
 
     const Progress& progress = task.progress;
     const bool starts_empty =

@@ -128,8 +128,7 @@ void RunView::compare_with(TaskSource& source) {
   revisions_ = std::move(revisions);
   run_.results = campaign.results;
   for (const Kind& kind : campaign.kinds) {
-    kinds_.try_emplace(kind.id, KindRecord{kind.request, kind.retries}).first->second.metrics =
-        kind.metrics;
+    kinds_.try_emplace(kind.id, KindRecord{kind.request, kind.retries, kind.metrics});
   }
 }
 

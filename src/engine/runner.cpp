@@ -344,6 +344,8 @@ void Runner::discard(TaskIndex index) {
   ledger_.remove(index);
   scheduler_.withdraw_if([&](TaskIndex other) { return other == index; });
   held_.erase(index);
+  if (const auto checkpoint = campaign.tasks[index].checkpoint)
+    stopping_.read_judges_anew(campaign.checkpoints[*checkpoint].writer);
 }
 
 void Runner::release_checkpoints() {

@@ -46,6 +46,8 @@ KindIndex Campaign::intern(Kind kind) {
   Digester digester;
   digester.add(steps[kind.step].name).add(kind.retries).add(kind.priority);
   digester.add(kind.time_limit.value_or(Duration(-1)).count()).add(digest_of(kind.metrics));
+  for (const MetricSpec& metric : kind.metrics)
+    digester.add(metric.goal ? static_cast<uint64_t>(*metric.goal) : 2);
   for_each_number({kind.request},
                   [&](std::string_view field, int64_t number) { digester.add(field).add(number); });
   for (const std::string& card : kind.request.gpu.cards) digester.add(card);
@@ -58,12 +60,12 @@ KindIndex Campaign::intern(Kind kind) {
   return place->second;
 }
 
-uint64_t digest_of(const std::vector<MetricSpec>& metrics) {
+uint64_t digest_of(const std::vector<MetricSpec>& metrics, bool with_goals) {
   Digester digester;
   for (const MetricSpec& metric : metrics) {
     digester.add(metric.name).add(metric.pattern).add(metric.json).add(metric.file);
     digester.add(metric.unit).add(name_of(metric.reduce));
-    digester.add(metric.goal ? static_cast<uint64_t>(*metric.goal) : 2)
+    digester.add(with_goals && metric.goal == Goal::kMax ? 1 : 0)
         .add(metric.spans_attempts ? 1 : 0);
     if (!metric.formula.empty()) digester.add(metric.formula);
     if (metric.may_be_text) digester.add(1);

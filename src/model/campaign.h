@@ -146,6 +146,7 @@ struct Campaign {
 };
 
 // Stands for how metrics are read, so that stored values can be told from outdated ones.
-uint64_t digest_of(const std::vector<MetricSpec>& metrics);
+// Goals have no part in that, though they had in format 1.
+uint64_t digest_of(const std::vector<MetricSpec>& metrics, bool with_goals = false);
 
 }  // namespace muster

@@ -41,7 +41,7 @@ MetricPlan::MetricPlan(std::vector<MetricSpec> metrics)
 std::shared_ptr<const MetricPlan> MetricPlans::plan_for(const std::vector<MetricSpec>& metrics) {
   if (plans_.size() > kMostPlans) plans_.clear();  // Every task may have patterns of its own.
   const bool is_judged = std::ranges::any_of(metrics, &MetricSpec::is_judged);
-  auto& plan = plans_[digest_of(metrics) + (is_judged ? 1 : 0)];
+  auto& plan = plans_[digest_of(metrics, true) + (is_judged ? 1 : 0)];
   if (!plan) plan = std::make_shared<MetricPlan>(metrics);
   return plan;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/strings.h"
+#include "model/campaign.h"
 #include "text/json.h"
 
 namespace muster::columns {
@@ -132,6 +133,14 @@ std::vector<MetricSpec> decode_metric_specs(std::string_view json) {
                        .may_be_text = integer_at<bool>(item, "may_be_text")});
   }
   return metrics;
+}
+
+std::pair<uint64_t, uint64_t> digests_of_metric_specs(std::string_view json) {
+  std::vector<MetricSpec> specs = decode_metric_specs(json);
+  const Json items = parsed(json);
+  for (size_t i = 0; i < specs.size(); ++i)
+    specs[i].goal = text_at(items.items[i], "goal") == "max" ? Goal::kMax : Goal::kMin;
+  return {digest_of(specs, true), digest_of(specs)};
 }
 
 // JSON has no numbers for "nan", "inf" and "-inf", so these are strings.

@@ -26,6 +26,8 @@ std::vector<std::string> decode_texts(std::string_view json);
 Variables decode_variables(std::string_view json);
 Allocation decode_allocation(std::string_view json);
 std::vector<MetricSpec> decode_metric_specs(std::string_view json);
+// The digest that format 1 has stored with the values that these specs read, and today's.
+std::pair<uint64_t, uint64_t> digests_of_metric_specs(std::string_view json);
 std::vector<MetricValue> decode_metric_values(std::string_view json);
 
 }  // namespace muster::columns

@@ -119,7 +119,7 @@ void Store::save_run(const RunRecord& run) {
 }
 
 void Store::save_kind(const Kind& kind) {
-  change("INSERT OR REPLACE INTO kinds VALUES (?, ?, ?, ?, ?)", kind.id,
+  change("INSERT OR IGNORE INTO kinds VALUES (?, ?, ?, ?, ?)", kind.id,
          encode(Allocation{kind.request}), kind.retries, encode(kind.metrics),
          kind.saves.value_or(SaveProtocol()).grace.count());
 }

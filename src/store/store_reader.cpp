@@ -359,7 +359,8 @@ void StoreReader::for_each_metrics_digest(
       "tasks.serial WHERE ended IS NOT NULL AND attempts > 0");
   while (row.next()) {
     const auto id = static_cast<TaskId>(row.integer());
-    visit(id, row.optional_integer());
+    const auto digest = row.optional_integer();
+    visit(id, digest ? std::optional(present_form_of(*digest)) : std::nullopt);
   }
 }
 
@@ -394,8 +395,18 @@ void StoreReader::add_attempt(TaskRecord& task) {
   if (const auto specs = row.optional_integer()) {
     task.metrics = {.found = columns::decode_metric_values(row.text()),
                     .problems = columns::decode_texts(row.text()),
-                    .specs = static_cast<uint64_t>(*specs)};
+                    .specs = present_form_of(*specs)};
   }
+}
+
+uint64_t StoreReader::present_form_of(uint64_t metrics_digest) {
+  if (!metrics_digests_) {
+    metrics_digests_.emplace();
+    auto row = database_.query(R"(SELECT metrics FROM kinds WHERE metrics LIKE '%"goal":"max"%')");
+    while (row.next()) metrics_digests_->insert(columns::digests_of_metric_specs(row.text()));
+  }
+  const auto found = metrics_digests_->find(metrics_digest);
+  return found != metrics_digests_->end() ? found->second : metrics_digest;
 }
 
 void StoreReader::add_command(TaskRecord& task) {

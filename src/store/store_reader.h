@@ -68,8 +68,10 @@ class StoreReader {
  private:
   void add_attempt(TaskRecord& task);
   void add_command(TaskRecord& task);
+  uint64_t present_form_of(uint64_t metrics_digest);
 
   sqlite::Database database_;
+  std::optional<std::map<uint64_t, uint64_t>> metrics_digests_;  // Today's, by those of format 1.
 };
 
 }  // namespace muster
