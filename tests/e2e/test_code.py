@@ -103,7 +103,9 @@ def test_what_a_task_writes_from_a_copy_arrives_in_the_real_folder(project):
 
 def test_a_task_in_a_copy_sees_files_that_come_later_and_overwrites_no_edit(project):
     project.write("work.sh", "echo v=1\n")
-    own_edit = f"test {{{{n}}}} = 1 || {{ touch {project.path}/in; {hold('new')}; echo x >work.sh; }}"
+    own_edit = (
+        f"test {{{{n}}}} = 1 || {{ touch {project.path}/in; {hold('new')}; echo x >work.sh; }}"
+    )
     runner = start(project, f"bash work.sh; {own_edit}")
     project.write("work.sh", "echo v=2\n")
     project.release(1)
@@ -127,7 +129,7 @@ def test_the_files_of_a_lost_attempt_are_not_left_in_its_copy(project):
 
 
 def test_what_a_needed_task_writes_is_not_held_back(project):
-    project.write("tune.sh", "echo $1 > best.yaml; echo \"echo v=$1\" > made.sh\n")
+    project.write("tune.sh", 'echo $1 > best.yaml; echo "echo v=$1" > made.sh\n')
     project.write("use.sh", "echo w=$(cat best.yaml); bash made.sh\n")
     project.campaign(r"""
         params: {k: 1}

@@ -26,10 +26,10 @@ def scores(project):
     return [row["err"] for row in project.results("--steps", "val")]
 
 
-
-
 def held(project, name):
-    return sorted(p.name for p in bookkeeping(project).glob(f"held/**/{name}") if not p.is_symlink())
+    return sorted(
+        p.name for p in bookkeeping(project).glob(f"held/**/{name}") if not p.is_symlink()
+    )
 
 
 READ_LATE = f"{hold('read')}; echo err=$(cat {{{{file}}}})"

@@ -245,5 +245,7 @@ def test_decimal_says_what_a_comma_in_a_table_means(project, mark, value):
     project.write("t.csv", "name;x\na;0,1\n")
     project.campaign("params: {t: {csv: t.csv}}\nrun: [echo, '{{t.x}}']")
     assert "t.csv:2:3: error: '0,1' could be a list" in project.run(expect=2).stderr
-    project.campaign(f"params: {{t: {{csv: t.csv, decimal: '{mark}'}}}}\nrun: [echo, '{{{{t.x}}}}']")
+    project.campaign(
+        f"params: {{t: {{csv: t.csv, decimal: '{mark}'}}}}\nrun: [echo, '{{{{t.x}}}}']"
+    )
     assert project.planned()[0]["argv"] == ["echo", value]

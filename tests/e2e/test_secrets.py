@@ -50,7 +50,9 @@ def test_written_into_the_campaign(project):
 
 
 def test_through_a_submit_file(project):
-    project.write("j.sub", "executable = check.sh\narguments = $ENV(HF_TOKEN)\ngetenv = true\nqueue")
+    project.write(
+        "j.sub", "executable = check.sh\narguments = $ENV(HF_TOKEN)\ngetenv = true\nqueue"
+    )
     project.muster("run", "j.sub")
     assert leaks(project, "runs/j") == []
 
@@ -80,7 +82,9 @@ def test_what_a_task_prints_stays_in_its_own_log_alone(project):
 def test_a_key_in_an_uncommitted_change(project):
     project.write(".env", "DB=\n")
     project.write("settings.py", "api_key = None\nlr = 1\n")
-    commit = "git init -q && git add . && git -c user.name=a -c user.email=a@example.org commit -qmx"
+    commit = (
+        "git init -q && git add . && git -c user.name=a -c user.email=a@example.org commit -qmx"
+    )
     subprocess.run(commit, shell=True, cwd=project.path, check=True)
     project.write(".env", "DB=unnamed-otherkey\n")
     project.write("settings.py", "api_key = 'otherkey0123'\nlr = 2\n")

@@ -7,7 +7,9 @@ from harness import hold
 
 
 def test_an_unknown_goal_is_asked_for_and_nothing_is_bold(project):
-    project.campaign("params: {v: [1, 2]}\nrun: echo {{v}}\nmetrics: {mine: {pattern: ., reduce: max}}")
+    project.campaign(
+        "params: {v: [1, 2]}\nrun: echo {{v}}\nmetrics: {mine: {pattern: ., reduce: max}}"
+    )
     project.run()
     assert "--goal mine=max" in project.muster("results", "--best", "mine", expect=2).stderr
     assert "**" not in project.muster("results", "--format", "markdown").stdout
