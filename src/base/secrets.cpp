@@ -44,6 +44,48 @@ bool is_about_words(std::string_view words) {
 
 std::string quoted_form(const std::string& value) { return replace_all(value, "'", "'\\''"); }
 
+// As in "postgres://me:secret@host".
+bool has_password(std::string_view url) {
+  const size_t start = url.find("://");
+  const size_t end = start == kNowhere ? kNowhere : url.find_first_of("@/ ", start + 3);
+  return end != kNowhere && url[end] == '@' && url.find(':', start + 3) < end;
+}
+
+bool is_secret_variable(const std::string& name, const std::string& value) {
+  if (value.size() < kShortestSecret || !is_identifier(name)) return false;
+  // A variable such as SSH_AUTH_SOCK only says where one is.
+  const bool is_place = value.starts_with('/') && ::access(value.c_str(), F_OK) == 0;
+  return has_password(value) ||
+         (is_secret_name(name) && !is_about_words(to_lower(name)) && !is_place);
+}
+
+std::vector<Secret>& known_secrets() {
+  static std::vector<Secret> secrets = [] {
+    std::vector<Secret> found;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+      const std::string_view text = *entry;
+      const std::string name(text.substr(0, text.find('=')));
+      const std::string value(text.substr(std::min(name.size() + 1, text.size())));
+      if (is_secret_variable(name, value)) found.push_back({name, value});
+    }
+    std::ranges::stable_sort(found, std::greater(), [](auto& one) { return one.value.size(); });
+    return found;
+  }();
+  return secrets;
+}
+
+std::string mask(std::string text, bool only_variables) {
+  for (const auto& [name, value, is_variable] : known_secrets()) {
+    if (only_variables && !is_variable) continue;
+    if (text.find(value) != kNowhere)
+      text = replace_all(std::move(text), value, fmt::format("{}{}]", kMaskStart, name));
+    if (value.find('\'') == kNowhere) continue;
+    text = replace_all(std::move(text), quoted_form(value),
+                       fmt::format("{}{}{}]", kMaskStart, name, kQuotedMark));
+  }
+  return text;
+}
+
 std::string unmask(std::string text, bool is_required) {
   for (size_t at = 0; (at = text.find(kMaskStart, at)) != kNowhere; ++at) {
     const size_t start = at + kMaskStart.size();
@@ -78,37 +120,17 @@ bool is_sure_secret_name(std::string_view name) {
          (ends_like_secret(words) || (is_option && is_secret_word(split(words, '_').back())));
 }
 
-const std::vector<Secret>& own_secrets() {
-  static const std::vector<Secret> secrets = [] {
-    std::vector<Secret> found;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-      const std::string_view text = *entry;
-      const std::string name(text.substr(0, text.find('=')));
-      const std::string value(text.substr(std::min(name.size() + 1, text.size())));
-      if (value.size() < kShortestSecret || !is_identifier(name) || !is_secret_name(name) ||
-          is_about_words(to_lower(name))) {
-        continue;
-      }
-      // Such as SSH_AUTH_SOCK, which only says where one is.
-      if (!value.starts_with('/') || ::access(value.c_str(), F_OK) != 0)
-        found.push_back({name, value});
-    }
-    std::ranges::stable_sort(found, std::greater(), [](auto& one) { return one.value.size(); });
-    return found;
-  }();
-  return secrets;
+const std::vector<Secret>& own_secrets() { return known_secrets(); }
+
+void remember_secret(const std::string& name, const std::string& value) {
+  std::vector<Secret>& secrets = known_secrets();
+  if (std::ranges::count(secrets, value, &Secret::value) > 0) return;
+  const auto is_shorter = [&](const Secret& other) { return other.value.size() < value.size(); };
+  secrets.insert(std::ranges::find_if(secrets, is_shorter), {name, value, false});
 }
 
-std::string mask_secrets(std::string text) {
-  for (const auto& [name, value] : own_secrets()) {
-    if (text.find(value) != kNowhere)
-      text = replace_all(std::move(text), value, fmt::format("{}{}]", kMaskStart, name));
-    if (value.find('\'') == kNowhere) continue;
-    text = replace_all(std::move(text), quoted_form(value),
-                       fmt::format("{}{}{}]", kMaskStart, name, kQuotedMark));
-  }
-  return text;
-}
+std::string mask_secrets(std::string text) { return mask(std::move(text), false); }
+std::string mask_variables(std::string text) { return mask(std::move(text), true); }
 
 std::string unmask_secrets(std::string text) { return unmask(std::move(text), false); }
 std::string require_secrets(std::string text) { return unmask(std::move(text), true); }

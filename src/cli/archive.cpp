@@ -59,11 +59,11 @@ void write_into(const std::string& path, std::string_view text) {
   os::write_file(path, text);
 }
 
-// Puts a masked copy at `to` if the file holds the value of a secret variable.
-bool copy_if_it_holds_secrets(const std::string& from, const std::string& to) {
+// Puts a masked copy at `to` if `hide` finds anything in the file.
+bool copy_if_it_holds_secrets(const std::string& from, const std::string& to,
+                              std::string (*hide)(std::string)) {
   constexpr int64_t kPiece = 1 << 20;
-  if (own_secrets().empty() || !os::status_of(from).value_or(os::FileStatus()).is_regular)
-    return false;
+  if (!os::status_of(from).value_or(os::FileStatus()).is_regular) return false;
   const os::Fd file = os::try_open(from, O_RDONLY);
   const auto for_each_piece = [&](const auto& visit) {
     for (int64_t at = 0;;) {
@@ -77,13 +77,12 @@ bool copy_if_it_holds_secrets(const std::string& from, const std::string& to) {
     }
   };
   bool holds_any = false;
-  for_each_piece(
-      [&](const std::string& piece) { holds_any = holds_any || mask_secrets(piece) != piece; });
+  for_each_piece([&](const std::string& piece) { holds_any = holds_any || hide(piece) != piece; });
   if (!holds_any) return false;
   write_into(to, "");
   const os::Fd copy = os::open_file(to, O_WRONLY);
   for_each_piece([&](const std::string& piece) {
-    if (!os::write_all(copy.get(), mask_secrets(piece))) os::throw_errno("write", to);
+    if (!os::write_all(copy.get(), hide(piece))) os::throw_errno("write", to);
   });
   return true;
 }
@@ -242,7 +241,9 @@ Exit archive_command(const Words& words) {
         is_record(os::name_of(file)) ||
         os::read_at(os::try_open(from, O_RDONLY | O_NONBLOCK).get(), 0, 4096).find('\0') ==
             std::string::npos;
-    if (!is_text || !copy_if_it_holds_secrets(from, os::join_path(workshop.contents(), file)))
+    if (!is_text ||
+        !copy_if_it_holds_secrets(from, os::join_path(workshop.contents(), file),
+                                  is_record(os::name_of(file)) ? text_without_keys : mask_secrets))
       list += "./" + file + '\0';
   }
   os::write_file(workshop.file("list"), list);

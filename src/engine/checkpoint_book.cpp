@@ -212,6 +212,7 @@ std::optional<Withdrawn> CheckpointBook::objection(const Task& task) {
     return Withdrawn{State::kStopped, "a later checkpoint came"};
   }
 
+  holder_.refresh(*task.checkpoint);
   const std::string file = campaign_.source_of(checkpoint);
   if (holder_.has_own_copy(*task.checkpoint) ? os::exists(file) : is_intact(file, checkpoint.stamp))
     return std::nullopt;
@@ -263,9 +264,13 @@ void CheckpointBook::task_ended(const Task& task) {
   const auto is_running = [&](TaskIndex judge) {
     return is_active(campaign_.tasks[judge].progress.state);
   };
-  if (std::ranges::any_of(checkpoint.judges, is_running) ||
-      !holder_.deliver_additions(*task.checkpoint))
-    return;
+  if (!checkpoint.is_held || std::ranges::any_of(checkpoint.judges, is_running)) return;
+  holder_.deliver_additions(*task.checkpoint);
+  for (const std::string& orphan : holder_.take_orphans()) {
+    problems_.push_back({fmt::format(
+        "{} could not go beside its checkpoint, since its place there has gone or is taken",
+        os::short_path(orphan))});
+  }
   for (const StepIndex follower :
        followers_[campaign_.kind_of(campaign_.tasks[checkpoint.writer]).step]) {
     if (auto& watch = stream_of(checkpoint.writer, follower).watch)

@@ -15,13 +15,16 @@
 namespace muster {
 namespace {
 
-// In a held checkpoint's folder. This has the names of its own files, once it is complete.
-std::string contents_in(const std::string& folder) { return folder + "/contents"; }
+// In a held checkpoint's folder.
+std::string contents_in(const std::string& folder) { return HeldPlace{folder}.contents(); }
 std::string links_in(const std::string& folder) { return folder + "/links"; }
 std::string mark_of_links_in(const std::string& folder) { return folder + "/only-links"; }
 
 // A copy must not take the room that the writer needs for its next checkpoints.
 constexpr int64_t kRoomPerCopy = 4;
+
+constexpr Duration kHeldExchangeInterval = std::chrono::milliseconds(100);
+constexpr int kRestPerHeldExchange = 100;
 
 struct CopyJob {
   std::string folder;
@@ -86,6 +89,7 @@ void CheckpointHolder::hold(CheckpointIndex index, const std::string& source) {
     os::make_folders(folder_of(index));
     if (!link_checkpoint(source, links)) os::remove_tree(links);
   }
+  if (!checkpoint.is_kept) place_of(index).exchange_news();
   copying_.insert(index);
   if (!errand_.is_under_way()) copy_next();
 }
@@ -104,7 +108,7 @@ void CheckpointHolder::copy_next() {
     return [this, index] {
       copying_.erase(index);
       adopt(index);
-      if (campaign_.checkpoints[index].is_held) link_surroundings(index);
+      refresh(index);
       copy_next();
     };
   });
@@ -116,66 +120,48 @@ bool CheckpointHolder::has_own_copy(CheckpointIndex index) const {
          (checkpoint.is_held && !os::exists(mark_of_links_in(folder_of(index))));
 }
 
-void CheckpointHolder::link_surroundings(CheckpointIndex index) const {
+HeldPlace CheckpointHolder::place_of(CheckpointIndex index) const {
   const Checkpoint& checkpoint = campaign_.checkpoints[index];
-  const std::string top = folder_of(index);
-  std::string real = os::parent_of(campaign_.origin_of(checkpoint));
-  for (std::string own = os::parent_of(campaign_.held_file_of(checkpoint)); own.size() > top.size();
-       own = os::parent_of(own), real = os::parent_of(real)) {
-    for (const std::string& name : os::list_folder(real)) {
-      const std::string link = os::join_path(own, name);
-      if (::symlink(os::join_path(real, name).c_str(), link.c_str()) != 0 && errno != EEXIST)
-        os::throw_errno("create the link", link);
-    }
-  }
+  return {folder_of(index), campaign_.held_file_of(checkpoint), campaign_.origin_of(checkpoint)};
 }
 
-bool CheckpointHolder::deliver_additions(CheckpointIndex index) {
+void CheckpointHolder::prepare(os::Poller& poller) const {
+  errand_.prepare(poller);
+  if (!held_.empty()) poller.wake_at(next_exchange_);
+}
+
+void CheckpointHolder::work(const os::Poller& poller) {
+  errand_.finish_if_done(poller);
+  const Instant began = os::now();
+  if (began < next_exchange_) return;
+  for (const CheckpointIndex index : held_) place_of(index).exchange_news();
+  next_exchange_ =
+      began + std::max(kHeldExchangeInterval, kRestPerHeldExchange * (os::now() - began));
+}
+
+void CheckpointHolder::refresh(CheckpointIndex index) const {
+  if (held_.contains(index)) place_of(index).exchange_news();
+}
+
+void CheckpointHolder::deliver_additions(CheckpointIndex index) {
   const Checkpoint& checkpoint = campaign_.checkpoints[index];
-  if (!checkpoint.is_held) return false;
-  const std::string top = folder_of(index);
-  const std::string copy = campaign_.held_file_of(checkpoint);
-  const std::string contents = os::read_file(contents_in(top)).value_or("");
-  const std::vector<std::string_view> own_files = split(contents, '\n');
-  std::string real_top = campaign_.origin_of(checkpoint);
-  std::string own_top = copy;
-  while (os::parent_of(own_top) != top) {
-    own_top = os::parent_of(own_top);
-    real_top = os::parent_of(real_top);
-  }
-  bool has_any = false;
-  for (const std::string& name : os::files_under(own_top)) {
-    const std::string path = os::join_path(own_top, name);
-    const std::string real = os::join_path(real_top, name);
-    const auto inside = os::path_inside(path, copy);
-    if (os::link_target(path) == real ||
-        (inside && (inside->empty() || std::ranges::count(own_files, *inside) > 0))) {
-      continue;
-    }
-    // A folder of the checkpoint's own name would be taken for a new one.
-    const std::string origin = campaign_.origin_of(checkpoint);
-    const bool is_orphan = inside && !os::exists(origin);
-    const std::string place =
-        is_orphan
-            ? os::join_path(campaign_.dir_of(campaign_.tasks[checkpoint.judges.front()]), *inside)
-            : real;
-    os::make_folders(os::parent_of(place));
-    os::move_path(path, place);
-    has_any = true;
-  }
-  link_surroundings(index);
-  return has_any;
+  if (!checkpoint.is_held || checkpoint.judges.empty()) return;
+  const std::string orphanage = campaign_.dir_of(campaign_.tasks[checkpoint.judges.front()]);
+  std::ranges::move(place_of(index).deliver(orphanage), std::back_inserter(orphans_));
 }
 
 void CheckpointHolder::release_unneeded(const MetricOfTask& metric) {
   if (held_.empty()) return;
   // For each follower's task, the steps whose unfinished tasks need it.
   std::map<GateIndex, std::set<StepIndex>> waiting;
+  std::set<StepIndex> being_read;
   for (const Task& task : campaign_.tasks) {
     if (!has_work_left(task)) continue;
     for (const GateIndex gate : task.gates) {
-      if (campaign_.steps[campaign_.gates[gate].step].follows)
-        waiting[gate].insert(campaign_.kind_of(task).step);
+      const StepIndex needed = campaign_.gates[gate].step;
+      if (!campaign_.steps[needed].follows) continue;
+      waiting[gate].insert(campaign_.kind_of(task).step);
+      if (is_active(task.progress.state) && !task.checkpoint) being_read.insert(needed);
     }
   }
   std::map<TaskIndex, std::set<StepIndex>> needers;
@@ -184,7 +170,8 @@ void CheckpointHolder::release_unneeded(const MetricOfTask& metric) {
       needers[member].insert(steps.begin(), steps.end());
   }
   std::erase_if(held_, [&](CheckpointIndex index) {
-    if (is_needed(index, needers, metric)) return false;
+    const bool may_be_open = being_read.contains(campaign_.checkpoints[index].follower);
+    if (is_needed(index, needers, may_be_open, metric)) return false;
     deliver_additions(index);
     os::remove_file(contents_in(folder_of(index)));
     os::remove_tree(folder_of(index));
@@ -195,7 +182,7 @@ void CheckpointHolder::release_unneeded(const MetricOfTask& metric) {
 
 bool CheckpointHolder::is_needed(CheckpointIndex index,
                                  const std::map<TaskIndex, std::set<StepIndex>>& needers,
-                                 const MetricOfTask& metric) const {
+                                 bool may_be_open, const MetricOfTask& metric) const {
   const Checkpoint& checkpoint = campaign_.checkpoints[index];
   const auto is_running = [&](TaskIndex task) {
     return is_active(campaign_.tasks[task].progress.state);
@@ -214,11 +201,10 @@ bool CheckpointHolder::is_needed(CheckpointIndex index,
     const auto& pick = campaign_.steps[step].pick;
     return pick && pick->step == checkpoint.follower && is_beaten(index, *pick, metric);
   });
-  // Such a task may have begun on the copy. Judges that have not begun can do with an original.
-  if (!steps.empty() && !has_judges_left) return true;
+  if (!steps.empty() && may_be_open) return true;
   const bool is_original_safe = has_succeeded(campaign_.tasks[checkpoint.writer].progress.state) &&
                                 is_intact(campaign_.origin_of(checkpoint), checkpoint.stamp);
-  return has_judges_left && !is_original_safe;
+  return (has_judges_left || !steps.empty()) && !is_original_safe;
 }
 
 // By another of the same writer, in the eyes of each judge.

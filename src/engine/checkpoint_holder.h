@@ -2,11 +2,9 @@
 //
 // A writer that still runs may remove a checkpoint, or write over it. Links are enough against the
 // first, and are made at once. Against the second they then give way to a copy, which is made
-// beside the run loop and shares the data where the file system can. Links to what lies beside the
-// original surround the copy, and what a task adds there is moved to the original's side.
+// beside the run loop and shares the data where the file system can.
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <map>
 #include <set>
@@ -14,6 +12,7 @@
 
 #include "exec/cluster/errand.h"
 #include "model/campaign.h"
+#include "probe/held_place.h"
 
 namespace muster {
 
@@ -30,25 +29,29 @@ class CheckpointHolder {
   bool is_copying(CheckpointIndex index) const { return copying_.contains(index); }
   bool is_busy() const { return !copying_.empty(); }
   bool has_own_copy(CheckpointIndex index) const;  // Which nobody else can write to.
-  void prepare(os::Poller& poller) const { errand_.prepare(poller); }
-  void work(const os::Poller& poller) { errand_.finish_if_done(poller); }
+  void prepare(os::Poller& poller) const;
+  void work(const os::Poller& poller);
 
-  // Gives whether a task had put anything beside the held checkpoint, or into it.
-  bool deliver_additions(CheckpointIndex index);
+  void refresh(CheckpointIndex index) const;  // Its surroundings, before a task starts on it.
+  void deliver_additions(CheckpointIndex index);
+  // Where the files lie that could not be put beside their checkpoints, since the last call.
+  std::vector<std::string> take_orphans() { return std::exchange(orphans_, {}); }
   void release_unneeded(const MetricOfTask& metric);
   void clear_away();  // What is left for checkpoints that are held no more.
 
  private:
   std::string folder_of(CheckpointIndex index) const;
   void copy_next();
-  void link_surroundings(CheckpointIndex index) const;
+  HeldPlace place_of(CheckpointIndex index) const;
   bool is_needed(CheckpointIndex index, const std::map<TaskIndex, std::set<StepIndex>>& needers,
-                 const MetricOfTask& metric) const;
+                 bool may_be_open, const MetricOfTask& metric) const;
   bool is_beaten(CheckpointIndex index, const PickRule& pick, const MetricOfTask& metric) const;
 
   Campaign& campaign_;
   std::set<CheckpointIndex> held_;
   std::set<CheckpointIndex> copying_;  // The first of them now, and the others later.
+  std::vector<std::string> orphans_;
+  Instant next_exchange_;
   Errand errand_;
 };
 

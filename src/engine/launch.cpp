@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "base/secrets.h"
+#include "base/strings.h"
 #include "engine/review.h"
 #include "engine/run_view.h"
 #include "engine/tickets.h"
@@ -15,12 +17,27 @@
 namespace muster {
 namespace {
 
+// A key has no place in a table, unlike a `token` that is a word of some language.
+void remember_secret_params(const Campaign& campaign) {
+  constexpr size_t kShortestKey = 16;
+  for (const Task& task : campaign.tasks) {
+    for (const Param& param : task.params.all()) {
+      if (param.text.size() >= kShortestKey && param.text.find_first_of(" /") == kNowhere &&
+          std::ranges::any_of(param.text, is_digit) && !parse_number(param.text) &&
+          is_sure_secret_name(param.name)) {
+        remember_secret(snake_case(param.name), std::string(param.text));
+      }
+    }
+  }
+}
+
 Campaign expand(TaskSource& source, const RunFolder& folder, Diagnostics& diagnostics) {
   diagnostics.throw_if_errors();
   source.use_run_folder(folder.path());
   Campaign campaign = source.expand(diagnostics);
   diagnostics.throw_if_errors();
   campaign.run_dir = folder.path();
+  remember_secret_params(campaign);
   return campaign;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "engine/fingerprint.h"
+#include "os/glob.h"
 #include "os/path.h"
 #include "probe/code/named_paths.h"
 #include "probe/code/scan.h"
@@ -35,11 +36,25 @@ uint64_t digest_of_rule(const std::optional<StopRule>& rule) {
 std::string list_named_files(const Campaign& campaign, const Command& command, FileDigests& files) {
   if (!command.starter.empty()) return "";  // Its format knows its inputs.
   const NamedPaths named = paths_named_by(command);
-  std::vector<std::string> paths;
+  std::set<std::string> candidates;
   for (const std::string& path : named.all) {
+    if (named.likely_outputs.contains(path)) continue;
+    candidates.insert(path);
+    // A lone "*" is more likely to multiply.
+    const std::string_view name = os::name_of(path);
+    const bool is_glob = name.find('*') != kNowhere &&
+                         (name.find('.') != kNowhere || os::parent_of(path) != command.cwd);
+    if (!is_glob || path.find("**") != kNowhere) continue;
+    for (std::string& match : os::glob_outside_runs("", path)) {
+      if (candidates.size() < 4 * kMostNamedFiles + named.all.size())
+        candidates.insert(std::move(match));
+    }
+  }
+  std::vector<std::string> paths;
+  for (const std::string& path : candidates) {
     const bool is_own = os::path_inside(path, campaign.run_dir) &&
                         !os::path_inside(campaign.home, campaign.run_dir);
-    if (is_own || named.redirected.contains(path) || is_system_path(path) ||
+    if (is_own || named.likely_outputs.contains(path) || is_system_path(path) ||
         !os::status_of(path).value_or(os::FileStatus()).is_regular ||
         is_system_path(os::real_path(path)) || std::ranges::count(command.inputs, path) > 0) {
       continue;
@@ -147,11 +162,23 @@ Staleness Lineage::judge(const Task& task, const Origin& ran) {
     return {Cause::kResults, "a value that it took from another task now reads differently"};
   if (task.progress.state == State::kStopped && digests_differ(ran.stop_rule, now.stop_rule))
     return {Cause::kStopRule, "the rule that stopped it has changed"};
+  if (task.progress.is_pruned && !has_contender(campaign_.kind_of(task).step))
+    return {Cause::kStopRule, "none of the tasks that beat it is left"};
   if (const auto index = stale_need_of(task)) {
     return {Cause::kInherited,
             fmt::format("it needs task {}, which is stale", campaign_.tasks[*index].id)};
   }
   return {};
+}
+
+bool Lineage::has_contender(StepIndex step) {
+  const auto [place, is_new] = has_contender_.try_emplace(step);
+  if (is_new) {
+    place->second = std::ranges::any_of(campaign_.tasks, [&](const Task& task) {
+      return campaign_.kind_of(task).step == step && task.counts() && !task.progress.is_pruned;
+    });
+  }
+  return place->second;
 }
 
 std::optional<TaskIndex> Lineage::stale_need_of(const Task& task) {

@@ -54,6 +54,7 @@ class Lineage {
 
  private:
   uint64_t digest_members(const Gate& gate, const std::vector<TaskIndex>& members) const;
+  bool has_contender(StepIndex step);  // A task that halving has not cut short.
   std::optional<TaskIndex> stale_need_of(const Task& task);
 
   const Campaign& campaign_;
@@ -62,6 +63,7 @@ class Lineage {
   FileCheck files_;
   std::unordered_map<GateIndex, std::pair<size_t, uint64_t>> gate_digests_;  // With its size then.
   std::unordered_map<GateIndex, std::optional<TaskIndex>> stale_members_;
+  std::map<StepIndex, bool> has_contender_;
 };
 
 // For where no runner collects metrics: the stored ones, unless the patterns have changed since.

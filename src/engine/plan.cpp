@@ -5,6 +5,7 @@
 #include "base/strings.h"
 #include "engine/fingerprint.h"
 #include "engine/machine_check.h"
+#include "probe/checkpoint_files.h"
 
 namespace muster {
 namespace {
@@ -36,7 +37,7 @@ class Planner {
         task.progress.attempts > 0 ? lineage_.judge(task, origins_.of(task.id)) : Staleness();
     task.outdated_by = staleness.cause;
     if (!is_selected(task)) task.part = Part::kLeftOut;
-    const bool redo = must_redo(task, staleness);
+    const bool redo = must_redo(task, staleness, plan);
     const bool reopen = redo || must_retry(task);
     if (reopen) apply(task.progress, {task.id, Reopened{redo}}, 0);
     if (!task.progress.has_result()) task.outdated_by = Staleness::Cause::kNone;
@@ -84,6 +85,12 @@ class Planner {
     return code_.differences_from(origins_.of(task.id).code, task);
   }
 
+  bool has_irreplaceable_score(const Task& task) const {
+    if (!task.checkpoint || !task.progress.has_result()) return false;
+    const Checkpoint& checkpoint = campaign_.checkpoints[*task.checkpoint];
+    return !has_content_of(campaign_.source_of(checkpoint), checkpoint);
+  }
+
   bool is_asked_to_redo(const Task& task, const Staleness& staleness) {
     // One that has only inherited it would be stale again. It is redone with what it needs.
     const bool is_stale =
@@ -97,9 +104,12 @@ class Planner {
     return true;
   }
 
-  bool must_redo(const Task& task, const Staleness& staleness) {
+  bool must_redo(const Task& task, const Staleness& staleness, Plan& plan) {
     if (task.progress.attempts == 0) return false;
-    if (task.part == Part::kSelected && is_asked_to_redo(task, staleness)) return true;
+    if (task.part == Part::kSelected && is_asked_to_redo(task, staleness)) {
+      if (!has_irreplaceable_score(task)) return true;
+      ++plan.irreplaceable;
+    }
     return std::ranges::any_of(task.gates, [&](GateIndex gate) {
       const Effect effect = campaign_.is_waived(task, gate) ? Effect::kNone : effect_on(gate);
       return effect == Effect::kReplaces ||
@@ -245,8 +255,13 @@ void announce(const Plan& plan, RunObserver& observer) {
     observer.warn(fmt::format("the code has changed since {} ran: {}",
                               count_of(plan.with_other_code, "finished task"),
                               some_of({plan.other_code.begin(), plan.other_code.end()})),
-                  "their commands name no changed file, so they are not stale; '--redo code' runs "
-                  "them again");
+                  "that alone does not make them stale; '--redo code' runs them again");
+  }
+  if (plan.irreplaceable > 0) {
+    observer.warn(
+        fmt::format("{} redone, since the checkpoint is gone",
+                    count_of(plan.irreplaceable, "task cannot be", "tasks cannot be")),
+        "their earlier results stay; redo the step that wrote them, perhaps with 'keep: true'");
   }
   if (plan.redone > 0) {
     observer.note(fmt::format("{} to be redone; the earlier folders move to earlier/",

@@ -50,6 +50,8 @@ struct History {
 struct Plan {
   Matching matching;
   int64_t redone = 0;
+  int64_t irreplaceable =
+      0;  // Followers' tasks that would be, if they still had their checkpoints.
   // Finished tasks that are kept although they have changed, and why the first of them is stale.
   int64_t stale = 0;
   std::string stale_reason;

@@ -8,8 +8,11 @@
 
 #include "base/digest.h"
 #include "base/errors.h"
+#include "base/strings.h"
 #include "os/path.h"
+#include "os/process.h"
 #include "probe/code/scan.h"
+#include "probe/code/script_clues.h"
 #include "probe/code/versions.h"
 
 namespace muster {
@@ -18,16 +21,24 @@ namespace {
 constexpr Duration kExchangeInterval = std::chrono::milliseconds(100);
 constexpr int kRestPerExchange = 50;
 
+void deliver(const Order& order, Outcome& outcome) {
+  for (const std::string& note : deliver_workspace(Workspace::folder_for(order))) {
+    os::write_all(os::try_open(order.dir + "/stderr.log", O_WRONLY | O_APPEND).get(),
+                  fmt::format("muster: {}\n", note));
+    if (outcome.reason.empty()) outcome.reason = note;
+  }
+}
+
 }  // namespace
 
-void AttemptCode::begin(Order& order) {
+const os::Overlay* AttemptCode::begin(Order& order) {
   named_files_.clear();
   for (const auto& [name, digest] : decode_listing(order.start.origin.files)) {
     const std::string path = os::join_path(order.code.home, name);
     named_files_.emplace_back(path, os::status_of(path));
   }
   if (std::exchange(copy_path_, order.code.copy) != order.code.copy) watch_.reset();
-  if (copy_path_.empty()) return;
+  if (copy_path_.empty()) return nullptr;
   if (!watch_) watch_.emplace(CodeCopy::load(copy_path_, order.code.home));
   if (order.start.serial > 1) deliver_workspace(Workspace::folder_for(order));  // A lost attempt's.
 
@@ -36,9 +47,46 @@ void AttemptCode::begin(Order& order) {
   const auto is_held = [&](const auto& edit) {
     return copy.files.at(edit.first).is_held_for(order.code);
   };
-  if (order.code.use != CodeUse::kCopy && std::ranges::none_of(edits_at_start_, is_held)) return;
+  if (order.code.use != CodeUse::kCopy) {
+    if (std::ranges::none_of(edits_at_start_, is_held)) return nullptr;
+    const std::string scripts = scripts_of(order);
+    if (try_overlay(order, scripts)) return &*overlay_;
+    // It is better to run the edit, and say so, than to have it copy or empty a folder's link.
+    if (handles_whole_folders(scripts)) return nullptr;
+  }
   workspace_.emplace(copy, order).redirect(order.command);
   next_work_ = os::now() + kExchangeInterval;
+  return nullptr;
+}
+
+// The command, and the code that it names.
+std::string AttemptCode::scripts_of(const Order& order) const {
+  std::string text = join(order.command.argv, " ");
+  const os::Fd saved = os::open_file(copy_path_, O_RDONLY);
+  for (const auto& [path, status] : named_files_) {
+    const auto file = watch_->copy().files.find(os::normal_path(path));
+    if (file != watch_->copy().files.end())
+      text += "\n" + CodeCopy::content_of(saved.get(), file->second);
+  }
+  return text;
+}
+
+bool AttemptCode::try_overlay(const Order& order, std::string_view scripts) {
+  if (order.is_in_job || !order.command.container.image.empty() || leaves_its_namespace(scripts) ||
+      os::variable("MUSTER_NAMESPACES") == "off") {
+    return false;
+  }
+  std::vector<std::string> paths;
+  for (const auto& [path, digest] : edits_at_start_) {
+    if (watch_->copy().files.at(path).is_held_for(order.code)) paths.push_back(path);
+  }
+  os::Overlay overlay = lay_out_overlay(watch_->copy(), order, paths);
+  if (overlay.works()) {
+    overlay_ = std::move(overlay);
+  } else {
+    deliver_workspace(Workspace::folder_for(order));
+  }
+  return overlay_.has_value();
 }
 
 void AttemptCode::work_if_due() {
@@ -51,14 +99,8 @@ void AttemptCode::work_if_due() {
 void AttemptCode::finish(const Order& order, Outcome& outcome) {
   try {
     const Edits reached = edits_that_reached(order);
-    if (workspace_) {
-      workspace_->exchange_news();
-      for (const std::string& note : deliver_workspace(Workspace::folder_for(order))) {
-        os::write_all(os::try_open(order.dir + "/stderr.log", O_WRONLY | O_APPEND).get(),
-                      fmt::format("muster: {}\n", note));
-        if (outcome.reason.empty()) outcome.reason = note;
-      }
-    }
+    if (workspace_) workspace_->exchange_news();
+    if (workspace_ || overlay_) deliver(order, outcome);
     if (watch_ && !reached.empty())
       outcome.code = CodeVersions(order.code.run_dir()).save(watch_->listing_with(reached));
   } catch (const Error& error) {
@@ -67,6 +109,7 @@ void AttemptCode::finish(const Order& order, Outcome& outcome) {
     outcome.reason = error.what();
   }
   outcome.written = written_files();
+  overlay_.reset();
   workspace_.reset();
   next_work_.reset();
 }
@@ -77,6 +120,11 @@ Edits AttemptCode::edits_that_reached(const Order& order) {
   Edits reached = edits_at_start_;
   Edits at_end = watch_->edits();
   for (const auto& [path, digest] : reached) at_end.try_emplace(path, copy.files.at(path).digest);
+  if (overlay_) {
+    std::erase_if(reached, [&](const auto& edit) {
+      return copy.files.at(edit.first).is_held_for(order.code);
+    });
+  }
   // A file that was edited and then read while the task ran may have reached it in either form.
   for (const auto& [path, digest] : at_end) {
     const auto earlier = edits_at_start_.find(path);
@@ -104,7 +152,8 @@ uint64_t AttemptCode::written_files() const {
     const auto& [path, status] = named_files_[i];
     if (os::status_of(path) == status) continue;
     const bool is_code = watch_ && watch_->copy().files.contains(os::normal_path(path));
-    if (!is_code && sort_of(path) != FileSort::kSource) bits |= uint64_t{1} << i;
+    if (!is_code && sort_of(path) != FileSort::kSource && !(status && status->is_executable))
+      bits |= uint64_t{1} << i;
   }
   return bits;
 }

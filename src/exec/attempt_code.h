@@ -6,14 +6,16 @@
 
 #include "exec/order.h"
 #include "exec/workspace.h"
+#include "os/overlay.h"
 #include "probe/code/edit_watch.h"
 
 namespace muster {
 
 class AttemptCode {
  public:
-  // Moves the attempt into a workspace if it needs one. Throws FatalError.
-  void begin(Order& order);
+  // Where files have been edited, their earlier content is laid over them for this attempt alone.
+  // If that cannot be done, the attempt moves into a workspace. Throws FatalError.
+  const os::Overlay* begin(Order& order);
 
   std::optional<Instant> next_work() const { return next_work_; }
   void work_if_due();
@@ -24,6 +26,8 @@ class AttemptCode {
  private:
   using NamedFile = std::pair<std::string, std::optional<os::FileStatus>>;
 
+  std::string scripts_of(const Order& order) const;
+  bool try_overlay(const Order& order, std::string_view scripts);
   uint64_t written_files() const;
   Edits edits_that_reached(const Order& order);
 
@@ -33,6 +37,7 @@ class AttemptCode {
   // Of the running attempt.
   Edits edits_at_start_;
   std::vector<NamedFile> named_files_;
+  std::optional<os::Overlay> overlay_;
   std::optional<Workspace> workspace_;
   std::optional<Instant> next_work_;
 };

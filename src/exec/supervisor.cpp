@@ -125,7 +125,7 @@ class Supervisor {
     os::mark_descendants(token);
     const auto started = starter_.start(order, token, [&] {
       if (order.is_in_job) change_texts(order.command, require_secrets);
-      code_.begin(order);
+      return code_.begin(order);
     });
     OutputCheck output(order);
     const auto* failure = std::get_if<Outcome>(&started);

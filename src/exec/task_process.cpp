@@ -105,17 +105,18 @@ ContainerCall container_for(const Order& order, const Variables& env) {
 
 }  // namespace
 
-std::variant<pid_t, Outcome> TaskStarter::start(const Order& order, const std::string& token,
-                                                const std::function<void()>& prepare) const {
+std::variant<pid_t, Outcome> TaskStarter::start(
+    const Order& order, const std::string& token,
+    const std::function<const os::Overlay*()>& prepare) const {
   os::Fd err;
   Outcome failure;
   try {
     os::make_folders(order.dir);
     const os::Fd out = open_log(order, "stdout");
     err = open_log(order, "stderr");
-    prepare();
+    const os::Overlay* overlay = prepare();
     enter_working_folder(order);
-    return spawn(order, token, out.get(), err.get());
+    return spawn(order, token, overlay, out.get(), err.get());
   } catch (const DiskFullError& error) {
     failure = {.ending = Ending::kNotStarted, .reason = error.what()};
   } catch (const StartError& error) {
@@ -142,7 +143,8 @@ void TaskStarter::clean_up(const Order& order) const {
   }
 }
 
-pid_t TaskStarter::spawn(const Order& order, const std::string& token, int out, int err) const {
+pid_t TaskStarter::spawn(const Order& order, const std::string& token, const os::Overlay* overlay,
+                         int out, int err) const {
   Variables own = task_variables(order.dir, order.task, order.attempt);
   own.insert(own.end(), order.command.env.begin(), order.command.env.end());
   const Request& request = order.start.allocation.request;
@@ -168,8 +170,10 @@ pid_t TaskStarter::spawn(const Order& order, const std::string& token, int out, 
   for (const std::string& assignment : assignments) environment.push_back(assignment.c_str());
   environment.push_back(nullptr);
 
-  os::Spawn what{
-      .argv = arguments_of(order), .environment = environment.data(), .descriptors = {0, out, err}};
+  os::Spawn what{.argv = arguments_of(order),
+                 .environment = environment.data(),
+                 .descriptors = {0, out, err},
+                 .overlay = overlay};
   what.argv.insert(what.argv.begin(), container.prefix.begin(), container.prefix.end());
   const std::vector<std::string>& starter = order.command.starter;
   if (starter.empty()) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "exec/order.h"
+#include "os/overlay.h"
 
 namespace muster {
 
@@ -19,14 +20,15 @@ class TaskStarter {
       : environment_(std::move(environment)) {}
 
   // The process, or how the attempt has ended without one. Changes this process's working folder.
-  // `prepare` is called once the logs are there, and may throw Error.
+  // `prepare` is called once the logs are there, and may throw Error. It may give null.
   std::variant<pid_t, Outcome> start(const Order& order, const std::string& token,
-                                     const std::function<void()>& prepare) const;
+                                     const std::function<const os::Overlay*()>& prepare) const;
   // Ends what an attempt has left outside its processes.
   void clean_up(const Order& order) const;
 
  private:
-  pid_t spawn(const Order& order, const std::string& token, int out, int err) const;
+  pid_t spawn(const Order& order, const std::string& token, const os::Overlay* overlay, int out,
+              int err) const;
 
   std::vector<std::string> environment_;
 };

@@ -187,6 +187,23 @@ std::string Workspace::redirected(const std::string& text) const {
   return result;
 }
 
+os::Overlay lay_out_overlay(const CodeCopy& copy, const Order& order,
+                            const std::vector<std::string>& paths) {
+  const std::string folder = Workspace::folder_for(order);
+  const os::Fd saved = os::open_file(order.code.copy, O_RDONLY);
+  os::Overlay overlay;
+  Listing listing;
+  for (const std::string& path : paths) {
+    const CodeFile& file = copy.files.at(path);
+    os::make_folders(os::parent_of(top_in(folder) + path));
+    place_copy(top_in(folder) + path, file, CodeCopy::content_of(saved.get(), file));
+    overlay.add(top_in(folder) + path, path);
+    listing[path] = file.digest;
+  }
+  os::replace_file(listing_in(folder), encode(listing));
+  return overlay;
+}
+
 std::vector<std::string> deliver_workspace(const std::string& folder) {
   std::vector<std::string> notes;
   // Without its listing it was never run in.

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "exec/order.h"
+#include "os/overlay.h"
 #include "probe/code/code_copy.h"
 
 namespace muster {
@@ -43,6 +44,11 @@ class Workspace {
   std::set<std::string> copied_;
   std::map<std::string, Folder> folders_;  // By their real paths.
 };
+
+// Lays out a workspace with nothing but the earlier content of these `paths`, to be shown in their
+// place. Throws FatalError.
+os::Overlay lay_out_overlay(const CodeCopy& copy, const Order& order,
+                            const std::vector<std::string>& paths);
 
 // Moves what a task has created in the workspace at `folder` to the real folders, and removes the
 // rest. Nothing that has been changed there meanwhile is overwritten: the task's file then gets

@@ -18,6 +18,12 @@ namespace {
 // Where JSON is looked for, a line may be as long as a document.
 constexpr size_t kLongestLine = 1 << 20;
 
+// By tqdm's "[00:12<00:03, 8.2it/s". Some terminals and loggers give each frame a line of its own.
+bool looks_like_a_bar(std::string_view text) {
+  static const Regex times(R"(\d<[\d:?]+, +[\d.?]+(?:\w+/s|s/\w+))");
+  return text.find('<') != kNowhere && times.search(text);
+}
+
 std::string size_text(size_t bytes) { return format_bytes({static_cast<int64_t>(bytes)}); }
 
 }  // namespace
@@ -57,8 +63,14 @@ struct MetricScanner::State {
 
   void scan(std::string_view lines) {
     if (lines.empty()) return;
-    search(lines);
-    for (metrics::Series& found : series) found.settle(is_in_frame);
+    const bool may_have_bars = !is_in_frame && looks_like_a_bar(lines);
+    while (!lines.empty()) {
+      const std::string_view part = may_have_bars ? lines.substr(0, lines.find('\n') + 1) : lines;
+      lines.remove_prefix(part.size());
+      search(part);
+      const bool is_frame = is_in_frame || (may_have_bars && looks_like_a_bar(part));
+      for (metrics::Series& found : series) found.settle(is_frame);
+    }
   }
 
   void search(std::string_view lines) {

@@ -11,14 +11,15 @@ namespace muster {
 Position PositionTracker::read(std::string_view line) {
   static const Regex counter(
       R"((?i)(?<![a-z/])(?<!max_|per_)(?:epoch|episode|step|iter|iteration|round|update))"
-      R"([\s:=#\[('"]{1,6}(\d+(?:\.\d+)?)(?![\d.]*[a-z]))");
+      R"([\s:=#\[('"]{1,6}(\d+(?:\.\d+)?)(?![\d.]*[a-z])|^\[ *(\d+) */ *\d+\])");
   Position position;
   size_t from = 0;
   for (size_t place = 0; place < 2; ++place) {
     const auto match = counter.search(line, from);
     if (!match) break;
     if (!position) position.emplace();
-    (*position)[place] = parse_number(match->groups[1].value_or("")).value_or(0);
+    (*position)[place] =
+        parse_number(match->groups[1].value_or(match->groups[2].value_or(""))).value_or(0);
     if (match->begin == 0) heading_ = position;
     from = match->end;
   }

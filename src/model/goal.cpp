@@ -14,7 +14,7 @@ namespace {
 // Each list has a blank before and after each word. Digits at the end of a word do not count.
 constexpr std::string_view kHigh =
     " acc accuracy ap ari auc aupr auprc auroc bacc bandwidth bertscore bleu bleurt chrf cider "
-    "comet dice elbo exactmatch f1 fbeta flops fps gflops hitrate inception iops iou jaccard kappa "
+    "comet dice elbo exactmatch f1 fbeta fps gflops hitrate inceptionscore iops iou jaccard kappa "
     "kendall likelihood loglik mcc matthews meteor mfu miou mota mrr ndcg nmi passat pearson "
     "pearsonr pesq psnr qps r2 recall reward rouge rougel rougelsum sacrebleu sdr sisdr spearman "
     "spearmanr specificity speedup ssim stoi tflops throughput tpr winrate ";
@@ -36,12 +36,20 @@ constexpr std::string_view kQualifiers =
 constexpr std::string_view kTurning =
     " available change coef decay decrease degradation delta diff difference drop false free gain "
     "gap improvement increase inv inverse left minus neg negative non norm not ratio reduction "
-    "remaining saved saving scale std threshold var variance weight ";
+    "remaining saved saving scale std survival threshold var variance weight ";
+constexpr std::string_view kEndings =
+    " bytes corr correlation epoch gb gib index mb mib ns p pct percent r rho score step tau top "
+    "us usage ";
 constexpr std::string_view kCounted =
     " example frame image img it item iter op query req request sample step tok token ";
 
 // Several words that count as one.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kPhrases = {{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 16> kPhrases = {{
+    {"_frechet_inception_distance_", "_fid_"},
+    {"_kernel_inception_distance_", "_kid_"},
+    {"_inception_score_", "_inceptionscore_"},
+    {"_episode_duration_", "_survival_"},
+    {"_episode_time_", "_survival_"},
     {"_negative_log_likelihood_", "_nll_"},
     {"_neg_log_likelihood_", "_nll_"},
     {"_false_positive_rate_", "_fpr_"},
@@ -129,6 +137,13 @@ std::optional<Goal> goal_by_name(std::string_view name) {
   // In "time_to_accuracy" and "recall_at_5", what follows only says where it is measured.
   words.erase(std::ranges::find_if(words, [](auto word) { return is_among(word, " at per to "); }),
               words.end());
+  // The last word says what it is: "jaccard_distance" is no Jaccard index.
+  const auto says_how = [](std::string_view word) {
+    return is_among(word, kQualifiers) || is_among(word, kEndings);
+  };
+  const auto last = std::find_if_not(words.rbegin(), words.rend(), says_how);
+  if ((has(kHigh) || has(kLow)) && !is_among(*last, kHigh) && !is_among(*last, kLow))
+    return std::nullopt;
   if (has(kHigh) != has(kLow)) return has(kHigh) ? Goal::kMax : Goal::kMin;
   if (has(kHigh)) {
     if (is_among(words.back(), " bandwidth throughput ")) return Goal::kMax;

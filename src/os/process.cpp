@@ -20,6 +20,7 @@
 #include "base/strings.h"
 #include "os/events.h"
 #include "os/file.h"
+#include "os/overlay.h"
 #include "os/path.h"
 
 namespace muster::os {
@@ -64,7 +65,7 @@ bool place_descriptors(const std::vector<int>& descriptors) {
     if (child.signals[signal]) ::signal(signal, SIG_DFL);
   }
   if ((what.own_session ? ::setsid() : ::setpgid(0, 0)) >= 0 &&
-      place_descriptors(what.descriptors)) {
+      place_descriptors(what.descriptors) && (what.overlay == nullptr || what.overlay->enter())) {
     if (inherited_file_limit) ::setrlimit(RLIMIT_NOFILE, &*inherited_file_limit);
     sigset_t none;
     ::sigemptyset(&none);

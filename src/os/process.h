@@ -21,6 +21,8 @@ uint64_t random_number();
 // This process's environment as "NAME=value".
 std::vector<std::string> environment();
 
+class Overlay;
+
 struct Spawn {
   std::string program;  // A path.
   std::vector<std::string> argv;
@@ -29,6 +31,7 @@ struct Spawn {
   // must not be smaller than its place in the list.
   std::vector<int> descriptors;
   bool own_session = false;  // Otherwise it gets only a process group of its own.
+  const Overlay* overlay = nullptr;
 };
 
 // The child starts with every signal unblocked and at its default. Gives -1 and sets errno.

@@ -16,9 +16,15 @@ using Fate = CheckpointRecord::Fate;
 constexpr Duration kFileSettling = 50ms;
 constexpr Duration kClosedSettling = 400ms;  // Long enough to learn whether its writer has died.
 constexpr Duration kEmptySettling = 1s;
-constexpr Duration kFolderSettling = 10s;  // Without a sign that it is complete.
+constexpr Duration kFolderSettling = 10s;     // Without a sign that it is complete.
+constexpr Duration kUnnumberedSettling = 1s;  // Such a folder is likely to be written over soon.
 constexpr Duration kOpenInterval = 100ms;
 constexpr Duration kMarkerInterval = 250ms;
+
+bool has_part(const std::map<std::string, FileStamp>& parts, const auto& part) {
+  const auto same = parts.find(part.first);
+  return same != parts.end() && same->second == part.second;
+}
 
 int64_t first_written_ns(const CheckpointFiles& shape) {
   int64_t first = shape.whole.modified_ns;
@@ -58,9 +64,9 @@ std::vector<Sighting> CheckpointWatch::look(WriterState writer) {
   bool holds_back = false;  // An earlier one is about to be taken, and must keep its place.
   for (const Found& found : all) {
     const CheckpointFiles& shape = found.shape;
-    if (shape.is_folder && (is_new(found) || unproven_.contains(found.path)))
+    if (shape.is_folder && (is_new(found) || shape.parts == model_))
       folders_.push_back(found.source);
-    if (!is_new(found) || (found.is_rescued && !has_marker(found))) {
+    if (!is_new(found) || (found.is_rescued && !marked_ns(found))) {
       spent_links_.push_back(found.path);
       continue;
     }
@@ -74,7 +80,7 @@ std::vector<Sighting> CheckpointWatch::look(WriterState writer) {
       look_again_at(now + kOpenInterval * std::min(candidate.open_looks, 10));
       continue;
     }
-    if (!has_marker(found)) {
+    if (!marked_ns(found)) {
       look_again_at(now + std::max(kMarkerInterval, (now - candidate.unchanged_since) / 10));
       continue;
     }
@@ -97,7 +103,7 @@ Sighting CheckpointWatch::take(const Found& found, const Candidate& candidate, W
                                bool is_complete) {
   const bool is_gone = writer == WriterState::kKilled || writer == WriterState::kAtRest;
   const bool has_died = writer == WriterState::kKilled || writer == WriterState::kFailed;
-  const bool lacks_parts = !is_complete && found.shape.parts.size() < model_.size();
+  const bool lacks_parts = !is_complete && !model_.empty() && !has_grown(found);
   const bool was_cut_short = (is_gone && candidate.was_open) || (has_died && lacks_parts) ||
                              (writer == WriterState::kFailed && candidate.open_looks > 1);
   // A marker vouches for a checkpoint, whatever became of its writer afterwards.
@@ -105,14 +111,18 @@ Sighting CheckpointWatch::take(const Found& found, const Candidate& candidate, W
       was_cut_short && !found.is_rescued && (!place_.marker_of || known_.contains(found.path));
   const Sighting sighting{found.path, found.source, found.shape.stamp,
                           is_torn ? Fate::kTorn : Fate::kTaken, has_grown(found)};
-  known_[found.path] = found.shape.stamp;
   spent_links_.push_back(found.path);
-  unproven_.erase(found.path);
+  const Parts before = sighting.completes ? Parts() : taken_[found.path].all;
+  taken_.erase(found.path);
   if (found.shape.is_folder && !is_torn) {
     // A follower that works in the original could not be told from the writer.
-    if (!is_complete && (rule_.holds || rule_.keeps)) unproven_[found.path] = found.shape.parts;
+    if ((rule_.holds || rule_.keeps) && !is_vouched_for(found)) {
+      TakenFolder& taken = taken_[found.path] = {found.shape.parts, found.shape.parts};
+      std::erase_if(taken.fresh, [&](const auto& part) { return has_part(before, part); });
+    }
     model_ = found.shape.parts;
   }
+  known_[found.path] = found.shape.stamp;
   return sighting;
 }
 
@@ -132,23 +142,27 @@ bool CheckpointWatch::is_new(const Found& found) const {
 }
 
 bool CheckpointWatch::has_grown(const Found& found) const {
-  const auto taken = unproven_.find(found.path);
-  if (taken == unproven_.end() || found.shape.parts.size() <= taken->second.size()) return false;
-  return std::ranges::all_of(taken->second, [&](const auto& part) {
-    const auto now = found.shape.parts.find(part.first);
-    return now != found.shape.parts.end() && now->second == part.second;
+  const auto taken = taken_.find(found.path);
+  if (taken == taken_.end()) return false;
+  const auto& [all, fresh] = taken->second;
+  return !std::ranges::all_of(found.shape.parts, [&, &old = all](const auto& part) {
+    return has_part(old, part);
+  }) && std::ranges::all_of(fresh, [&](const auto& part) {
+    return has_part(found.shape.parts, part);
   });
 }
 
 void CheckpointWatch::overlook_additions(const std::string& path) {
   const auto shape = CheckpointFiles::at(os::join_path(dir_, path));
-  if (shape && unproven_.contains(path)) unproven_[path] = shape->parts;
+  const auto taken = taken_.find(path);
+  if (shape && taken != taken_.end() && shape->stamp == known_[path])
+    taken->second.all = shape->parts;
 }
 
 // It has been removed, a later one has been begun, or it has all files of the last one anew.
 bool CheckpointWatch::is_surely_complete(const Found& found, const std::vector<Found>& all) const {
   const CheckpointFiles& shape = found.shape;
-  if (!shape.is_folder || found.is_rescued || place_.marker_of || rule_.settle) return true;
+  if (!shape.is_folder || found.is_rescued || is_vouched_for(found)) return true;
   if (shape.parts.empty()) return false;
   const auto is_later = [&](const Found& other) {
     return &other != &found && !other.is_rescued && !known_.contains(other.path) &&
@@ -179,22 +193,39 @@ void CheckpointWatch::weigh_suspects(const std::vector<Found>& all) {
 
 // The marker may be named from inside the checkpoint, from beside it or from the task's folder, or
 // be a suffix of the checkpoint's name.
-bool CheckpointWatch::has_marker(const Found& found) const {
-  if (!place_.marker_of) return true;
+std::optional<int64_t> CheckpointWatch::marked_ns(const Found& found) const {
+  if (!place_.marker_of) return 0;
   const std::string file = os::join_path(dir_, found.path);
   const std::string marker = place_.marker_of(file);
-  return std::ranges::any_of(
-             std::initializer_list<std::string>{found.source, os::parent_of(file), dir_},
-             [&](const std::string& base) { return os::exists(os::join_path(base, marker)); }) ||
-         (marker.starts_with('.') && os::exists(file + marker));
+  for (const std::string& path :
+       {os::join_path(found.source, marker), os::join_path(os::parent_of(file), marker),
+        os::join_path(dir_, marker), marker.starts_with('.') ? file + marker : ""}) {
+    if (const auto status = os::status_of(path)) return status->modified_ns;
+  }
+  return std::nullopt;
+}
+
+// By the user's own rule. A marker that is left from an earlier version says nothing of this one.
+bool CheckpointWatch::is_vouched_for(const Found& found) const {
+  if (rule_.settle) return true;
+  const auto is_older = [&, marked = marked_ns(found)](const auto& part) {
+    return part.second.modified_ns <= marked;
+  };
+  return place_.marker_of &&
+         (!known_.contains(found.path) || std::ranges::all_of(found.shape.parts, is_older));
 }
 
 Duration CheckpointWatch::settling_time(const Found& found, const Candidate& candidate,
                                         bool is_complete) const {
   if (found.is_rescued) return {};
   if (rule_.settle) return *rule_.settle;
-  if (place_.marker_of) return kFileSettling;
-  if (found.shape.is_folder) return is_complete ? kClosedSettling : kFolderSettling;
+  if (is_vouched_for(found) || (place_.marker_of && !found.shape.is_folder)) return kFileSettling;
+  if (found.shape.is_folder && is_complete) return kClosedSettling;
+  if (found.shape.is_folder) {
+    const bool is_unnumbered = std::ranges::none_of(os::name_of(found.path), is_digit);
+    return is_unnumbered && model_.empty() && !found.shape.parts.empty() ? kUnnumberedSettling
+                                                                         : kFolderSettling;
+  }
   if (found.shape.stamp.size == 0) return kEmptySettling;
   return candidate.was_open ? kClosedSettling : kFileSettling;
 }

@@ -79,13 +79,18 @@ class CheckpointWatch {
     bool was_open = false;
   };
   using Parts = std::map<std::string, FileStamp>;
+  struct TakenFolder {
+    Parts all;
+    Parts fresh;  // Those that the version before it did not have.
+  };
 
   std::vector<Found> find();
   bool is_new(const Found& found) const;
   bool has_grown(const Found& found) const;
   bool is_surely_complete(const Found& found, const std::vector<Found>& all) const;
   void weigh_suspects(const std::vector<Found>& all);
-  bool has_marker(const Found& found) const;
+  std::optional<int64_t> marked_ns(const Found& found) const;  // Nothing while it lacks its marker.
+  bool is_vouched_for(const Found& found) const;
   Duration settling_time(const Found& found, const Candidate& candidate, bool is_complete) const;
   Sighting take(const Found& found, const Candidate& candidate, WriterState writer,
                 bool is_complete);
@@ -98,9 +103,8 @@ class CheckpointWatch {
   std::map<std::string, FileStamp> known_;
   std::set<std::string> left_open_;
   std::map<std::string, Candidate> candidates_;
-  Parts model_;  // Of the last folder that was taken.
-  std::map<std::string, Parts>
-      unproven_;  // Folders that were taken only because they stayed quiet.
+  Parts model_;                               // Of the last folder that was taken.
+  std::map<std::string, TakenFolder> taken_;  // Those that may yet turn out to grow.
   std::vector<std::string> spent_links_;
   std::vector<std::string> folders_;
   std::optional<Instant> next_look_;

@@ -7,8 +7,19 @@
 #include "os/file.h"
 #include "os/glob.h"
 #include "os/path.h"
+#include "text/regex.h"
 
 namespace muster {
+namespace {
+
+// No program goes on from these.
+bool only_describes_a_run(const std::string& name) {
+  static const Regex names(
+      R"((?i)\.(?:log|out|err|png|pdf|svg)$|^events\.out\.tfevents|^(?:config|args|h?params|log)\.(?:json|ya?ml|txt)$)");
+  return names.search(name).has_value();
+}
+
+}  // namespace
 
 bool is_own_log(std::string_view name) {
   return name.ends_with(".log") && (name.starts_with("stdout.") || name.starts_with("stderr."));
@@ -20,7 +31,8 @@ bool has_left_files(const std::string& dir) {
                          name.starts_with(".resumed.") || name == ".modules" ||
                          name == ".history" || name == "command.sh";
     const std::string path = os::join_path(dir, name);
-    return !is_ours && (!os::is_folder(path) || !os::files_under(path).empty());
+    return !is_ours && !only_describes_a_run(name) &&
+           (!os::is_folder(path) || !os::files_under(path).empty());
   });
 }
 

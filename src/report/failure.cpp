@@ -11,6 +11,7 @@
 #include "base/unicode.h"
 #include "os/file.h"
 #include "os/path.h"
+#include "probe/provenance/secrets.h"
 
 namespace muster {
 namespace {
@@ -42,7 +43,8 @@ std::vector<std::string> last_lines(const std::string& path) {
   std::vector<std::string> lines;
   const std::vector<std::string_view> all = split(tail, '\n');
   for (auto line = all.rbegin(); line != all.rend() && lines.size() < kTailLines; ++line) {
-    if (!trim(*line).empty()) lines.insert(lines.begin(), as_shown(*line));
+    if (!trim(*line).empty())
+      lines.insert(lines.begin(), as_shown(text_without_keys(std::string(*line))));
   }
   return lines;
 }

@@ -6,6 +6,7 @@
 #include "base/secrets.h"
 #include "os/file.h"
 #include "os/path.h"
+#include "probe/provenance/secrets.h"
 #include "store/columns.h"
 #include "store/schema.h"
 
@@ -165,13 +166,15 @@ void Store::save_checkpoint(const Campaign& campaign, const Checkpoint& checkpoi
 }
 
 void Store::save_command(TaskId task, const Command& command) {
+  std::vector<std::string> argv = command.argv;
+  for (std::string& argument : argv) argument = text_without_keys(std::move(argument));
   Variables env = command.env;
   for (auto& [name, value] : env)
     value = is_sure_secret_name(name) && value.find_first_of("/$") != 0 && value.size() > 5
-                ? "[hidden]"
-                : mask_secrets(std::move(value));
-  change("INSERT OR REPLACE INTO commands VALUES (?, ?, ?, ?)", task, encode(masked(command.argv)),
-         encode(env), mask_secrets(command.cwd));
+                ? std::string(kHidden)
+                : without_secrets(std::move(value));
+  change("INSERT OR REPLACE INTO commands VALUES (?, ?, ?, ?)", task, encode(argv), encode(env),
+         mask_secrets(command.cwd));
 }
 
 void Store::save_fingerprint(TaskId task, uint64_t fingerprint) {

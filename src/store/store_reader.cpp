@@ -221,8 +221,10 @@ JournalOffsets StoreReader::journal_offsets() {
 }
 
 void StoreReader::for_each_task(Detail detail, const std::function<void(TaskRecord&)>& visit) {
+  unwritten_.clear();
   for (auto row = database_.query(MUSTER_SELECT_TASKS "ORDER BY id"); row.next();) {
     TaskRecord task = read_task(row);
+    keep_only_true_outputs(task);
     if (detail >= Detail::kAttempt) add_attempt(task);
     if (detail >= Detail::kCommand) add_command(task);
     visit(task);
@@ -273,6 +275,7 @@ std::optional<TaskRecord> StoreReader::task(TaskId id) {
   auto row = database_.query(MUSTER_SELECT_TASKS "WHERE id = ?", id);
   if (!row.next()) return std::nullopt;
   TaskRecord task = read_task(row);
+  keep_only_true_outputs(task);
   add_attempt(task);
   return task;
 }
@@ -396,6 +399,24 @@ void StoreReader::add_attempt(TaskRecord& task) {
     task.metrics = {.found = columns::decode_metric_values(row.text()),
                     .problems = columns::decode_texts(row.text()),
                     .specs = present_form_of(*specs)};
+  }
+}
+
+// A file that the step's other tasks leave alone has been edited while this one ran.
+void StoreReader::keep_only_true_outputs(TaskRecord& task) {
+  if (task.origin.written == 0) return;
+  const auto [unwritten, is_new] = unwritten_.try_emplace(task.step);
+  if (is_new) {
+    auto row = database_.query(
+        "SELECT DISTINCT 0, 0, 0, 0, files, written, 0 FROM origins JOIN tasks ON task = id "
+        "AND origins.serial = tasks.serial WHERE step = ? AND state = 'done'",
+        task.step);
+    while (row.next()) unwritten->second.merge(read_origin(row).inputs());
+  }
+  uint64_t bit = 1;
+  for (const auto& [path, digest] : decode_listing(task.origin.files)) {
+    if (unwritten->second.contains(path)) task.origin.written &= ~bit;
+    bit <<= 1;
   }
 }
 

@@ -68,9 +68,11 @@ class StoreReader {
  private:
   void add_attempt(TaskRecord& task);
   void add_command(TaskRecord& task);
+  void keep_only_true_outputs(TaskRecord& task);
   uint64_t present_form_of(uint64_t metrics_digest);
 
   sqlite::Database database_;
+  std::map<std::string, Listing> unwritten_;  // By step: named files that some success left alone.
   std::optional<std::map<uint64_t, uint64_t>> metrics_digests_;  // Today's, by those of format 1.
 };
 

@@ -8,9 +8,15 @@ import sys
 
 import pytest
 from harness import hold, wait_until
-from mishaps import bookkeeping, crash, exit_of, output_of
+from mishaps import bookkeeping, crash, exit_of, output_of, skip_unless_allowed
 
 GATE = "echo $PPID >> {0}/began; until [ -e {0}/{{{{n}}}}.go ]; do sleep 0.02; done"
+
+
+@pytest.fixture(params=["on", "off"])
+def either_way(project, request):
+    """With the earlier code laid over the edits, and in a workspace."""
+    project.env["MUSTER_NAMESPACES"] = request.param
 
 
 def start(project, command, settings="", tasks=2, env=None):
@@ -52,7 +58,7 @@ def test_while_nobody_edits_tasks_run_in_the_real_folder(project):
     ],
 )
 @pytest.mark.parametrize("how", ["in place", "renamed over", "deleted"])
-def test_a_later_task_does_not_see_an_edit(project, command, how):
+def test_a_later_task_does_not_see_an_edit(project, either_way, command, how):
     project.write("main.py", "from pkg import lib\nprint(f'v={lib.V}')\n")
     library = project.write("pkg/lib.py", "V = 1\n")
     project.write("sub/x.sh", "")
@@ -66,7 +72,7 @@ def test_a_later_task_does_not_see_an_edit(project, command, how):
     assert "code" not in project.results()[0]
 
 
-def test_the_repository_and_the_import_path_are_held_too(project, tmp_path_factory):
+def test_the_repository_and_the_import_path_are_held_too(project, either_way, tmp_path_factory):
     elsewhere = tmp_path_factory.mktemp("elsewhere")
     (elsewhere / "lib.py").write_text("V = 1\n")
     runner = start(
@@ -78,7 +84,7 @@ def test_the_repository_and_the_import_path_are_held_too(project, tmp_path_facto
     assert finish(project, runner) == [1, 1]
 
 
-def test_what_a_task_writes_from_a_copy_arrives_in_the_real_folder(project):
+def test_what_a_task_writes_from_a_copy_arrives_in_the_real_folder(project, either_way):
     project.write("data/input", "7\n")
     project.write("all.log", "")
     project.write("latest", "0\n")
@@ -101,7 +107,7 @@ def test_what_a_task_writes_from_a_copy_arrives_in_the_real_folder(project):
     assert not (bookkeeping(project) / "copies").exists()
 
 
-def test_a_task_in_a_copy_sees_files_that_come_later_and_overwrites_no_edit(project):
+def test_a_task_in_a_copy_sees_files_that_come_later_and_overwrites_no_edit(project, either_way):
     project.write("work.sh", "echo v=1\n")
     own_edit = (
         f"test {{{{n}}}} = 1 || {{ touch {project.path}/in; {hold('new')}; echo x >work.sh; }}"
@@ -216,3 +222,56 @@ def test_a_new_file_is_no_other_code(project):
     project.write("plot.py", "")
     assert "code" not in project.run("-p", "n=1,2", "--redo", "code").stderr
     assert len(set(codes(project))) == 1
+
+
+def test_an_edit_never_turns_a_folder_of_data_into_a_link(project, either_way):
+    project.write("template/input", "X\n")
+    project.write("plot.py", "")
+    command = "cp -r template {{dir}}/t; echo v={{n}} >> {{dir}}/t/input; tail -1 {{dir}}/t/input"
+    runner = start(project, command)
+    project.write("plot.py", "# edited\n")
+    assert finish(project, runner) == [1, 2]
+    assert project.lines("template/input") == ["X"]
+
+
+def test_an_ordinary_user_stays_in_the_real_folder_after_an_edit(project):
+    as_user = ["unshare", "--map-user=1000", "--map-group=1000"]
+    skip_unless_allowed([*as_user, "unshare", "-rm", "true"], "a user namespace")
+    project.prefix = as_user
+    project.write("work.sh", "echo v=1; echo $(id -u) $(pwd -P) > who\n")
+    runner = start(project, "bash work.sh")
+    project.write("work.sh", "echo v=2\n")
+    assert finish(project, runner) == [1, 1]
+    assert project.lines("who") == [f"1000 {project.path}"]
+    assert project.lines("work.sh") == ["echo v=2"]
+
+
+@pytest.mark.parametrize(
+    "write", ["echo 5 > best.yaml", "name=best.yaml; echo 5 > $name", "sed -i s/0/5/ best.yaml"]
+)
+def test_tracked_settings_that_a_needed_task_rewrites_reach_the_next(project, write):
+    project.write("best.yaml", "0\n")
+    project.write("tune.sh", f"{write}\n")
+    project.write("use.sh", "cat best.yaml > seen\n")
+    subprocess.run("git init -q && git add .", shell=True, cwd=project.path, check=True)
+    project.campaign("steps: {tune: {run: bash tune.sh}, use: {needs: tune, run: bash use.sh}}")
+    project.run()
+    assert project.lines("seen") == ["5"]
+
+
+@pytest.mark.parametrize("name", ["config.json", "Makefile"])
+def test_tracked_files_that_steer_a_program_are_code(project, name):
+    project.write(name, "v=1\n")
+    project.write("work.sh", f"cat {name}\n")
+    subprocess.run("git init -q && git add .", shell=True, cwd=project.path, check=True)
+    runner = start(project, "bash work.sh")
+    project.write(name, "v=2\n")
+    assert finish(project, runner) == [1, 1]
+
+
+def test_data_that_is_edited_while_a_task_runs_is_still_its_input(project):
+    project.write("data.txt", "v=1\n")
+    runner = start(project, "cat data.txt")
+    project.write("data.txt", "v=2\n")
+    assert finish(project, runner) == [1, 2]
+    assert [task["stale"] for task in project.tasks()] == [True, False]

@@ -150,3 +150,55 @@ def test_a_lost_checkpoint_shows_and_the_run_is_no_success(project):
     project.run(expect=1)
     assert "removed or rewritten before its turn" in project.muster("status").stdout
     assert "no score" in project.muster("results").stderr
+
+
+def test_evaluators_share_a_file_that_they_add_to_beside_their_checkpoints(project):
+    train = f"for n in 1 2 3; do echo $n > $d/ck-$n; done; {hold('end')}"
+    runner = start(project, train, "cat {{file}} >> $(dirname {{file}})/all; echo err=0")
+    project.wait_for_counts(running=1, done=3)
+    project.release("end")
+    assert exit_of(runner) == 0
+    assert project.lines("runs/c/train/1/all") == ["1", "2", "3"]
+
+
+def test_files_of_a_checkpoints_own_stem_are_held_with_it(project):
+    train = f"echo 7 > $d/ck-1.data; echo x > $d/ck-1.index; {hold('rotate')}; rm $d/ck-1.*"
+    judge = f"f={{{{file}}}}; {hold('read')}; echo err=$(cat ${{f%.index}}.data)"
+    runner = start(project, f"{train}; touch read.go", judge, "files: ck-*.index")
+    project.wait_for_counts(running=2)
+    project.release("rotate")
+    assert exit_of(runner) == 0
+    assert scores(project) == [7]
+    assert not list(project.path.glob("runs/c/train/1/ck-*"))
+
+
+def test_a_pick_gets_the_original_once_that_is_safe(project):
+    test = "test: {needs: val, pick: {metric: err, goal: min}, run: 'echo {{val.file}} > picked'}"
+    runner = start(project, f"echo 1 > $d/ck-1; {hold('end')}", "echo err=1", more=test)
+    project.wait_for_counts(running=1, done=1, pending=1)
+    project.release("end")
+    assert exit_of(runner) == 0
+    assert project.lines("picked") == [f"{project.path}/runs/c/train/1/ck-1"]
+
+
+@pytest.mark.parametrize("ready", ["", ", ready: DONE"])
+@pytest.mark.parametrize("dies", [False, True])
+def test_the_shards_of_two_versions_are_never_scored_together(project, ready, dies):
+    second = "exit 1" if dies else "sleep 0.7; echo 2 > b; touch DONE"
+    train = (
+        "mkdir $d/last; cd $d/last; echo 11 > a; echo 1 > b; touch DONE; "
+        f"{hold(project.path / 'again')}; echo 22 > a; {second}"
+    )
+    judge = "echo err=$(cat {{file}}/a {{file}}/b | tr -d '\\n')"
+    runner = start(project, train, judge, f"files: last{ready}")
+    project.wait_for_counts(running=1, done=1)
+    project.release("again")
+    assert exit_of(runner) == dies
+    assert scores(project) == ([111] if dies else [111, 222])
+
+
+def test_a_score_whose_checkpoint_is_gone_is_not_given_up_for_a_redo(project):
+    assert exit_of(start(project, "echo 1 > $d/ck-1", "echo err=$(cat {{file}})")) == 0
+    (project.path / "runs/c/train/1/ck-1").unlink()
+    assert "cannot be redone" in project.run("--redo", "all", "--steps", "val").stderr
+    assert scores(project) == [1]

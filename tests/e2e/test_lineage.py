@@ -270,3 +270,28 @@ def test_after_any_history_redoing_what_has_changed_gives_a_fresh_runs_results(p
         project.run("--redo", "changed")
         project.run("--dir", f"fresh-{round_number}")
         assert study.results("runs/c") == study.results(f"fresh-{round_number}")
+
+
+@pytest.mark.parametrize(
+    "words", ["d/*.csv", "$PWD/d/a.csv", '"$(pwd)/d/a.csv"', "x,d/a.csv", "; D=d; : ${D}/a.csv"]
+)
+def test_a_file_is_named_however_the_shell_is_told_of_it(project, words):
+    project.write("d/a.csv", "1")
+    project.campaign(f"run: |\n  true {words}")
+    project.run()
+    project.write("d/a.csv", "2")
+    assert stale(project) == ["main"]
+
+
+def test_a_pruned_task_is_stale_once_all_that_beat_it_have_left(project):
+    project.campaign(rf"""
+        params: {{n: [1, 2]}}
+        run: echo loss={{{{n}}}}; test {{{{n}}}} = 1 || {hold("alone")}
+        metrics: {{loss: 'loss=(\S+)'}}
+        stop: {{metric: loss, goal: min, halving: {{first: 1, factor: 2}}}}
+    """)
+    project.run("-j", 1)
+    project.release("alone")
+    edit(project, "[1, 2]", "[2]")
+    project.run("--redo", "changed")
+    assert [(task["state"], task["attempts"]) for task in project.tasks()] == [("done", 1)]

@@ -93,3 +93,21 @@ def test_a_key_in_an_uncommitted_change(project):
     assert leaks(project, "runs/c", "otherkey") == []
     (patch,) = project.path.glob("runs/c/.muster/provenance/*.patch")
     assert "+lr = 2" in patch.read_text()
+
+
+def test_one_that_muster_never_had_in_its_own_environment(project):
+    del project.env["HF_TOKEN"]
+    project.campaign(f"""
+        params: {{api_key: none}}
+        setup: export MY_TOKEN=first{TOKEN}
+        env: {{KEY: "{{{{api_key}}}}"}}
+        run: echo "failed with token=$MY_TOKEN" >&2; false
+    """)
+    project.run("-p", f"api_key=second{TOKEN}", expect=1)
+    assert leaks(project, "runs/c") == ["runs/c/main/1/stderr.log"]
+
+
+def test_a_password_in_a_url(project):
+    project.env["DATABASE_URL"] = url = "postgres://bob:swordfish@localhost/db"
+    project.muster("run", "--dir", "r", "--", "true", url)
+    assert leaks(project, "r", "swordfish") == []

@@ -19,7 +19,7 @@ std::string encode(const Ticket& ticket) {
     text += fields.text("submission", need.submission).integer("job", need.job).line() + "\n";
   }
   for (Order order : ticket.orders) {
-    change_texts(order.command, mask_secrets);  // A job gets them with its environment.
+    change_texts(order.command, mask_variables);  // A job gets them with its environment.
     text += encode(order) + "\n";
   }
   return text;

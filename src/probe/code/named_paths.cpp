@@ -1,7 +1,10 @@
 #include "probe/code/named_paths.h"
 
 #include <algorithm>
+#include <map>
 #include <vector>
+
+#include <fmt/core.h>
 
 #include "base/strings.h"
 #include "os/path.h"
@@ -12,6 +15,8 @@ namespace {
 constexpr std::string_view kBlanks = " \t\r\n";
 constexpr std::string_view kOperators = ";|&()<>`";
 constexpr int kDeepestShell = 3;
+constexpr size_t kMostFolders = 16;
+constexpr size_t kLongestExpansion = 1 << 18;
 
 // Without quotes and comments. Each character of an operator is a word of its own.
 std::vector<std::string> shell_words(std::string_view script) {
@@ -61,33 +66,54 @@ class PathFinder {
 
   void read_word(std::string_view word, std::string_view before) {
     if (word.empty() || is_one_of(word.front(), kOperators) || word.find('\n') != kNowhere) return;
-    if (before == "cd") folders_.insert(add(word, "").front());
+    if (before == "cd" && folders_.size() < kMostFolders) folders_.insert(add(word, "").front());
     if (before == "-m") {
       const std::string module = replace_all(std::string(word), ".", "/");
       add(module + ".py", "");
       add(module + "/__main__.py", "");
     }
-    if (!word.starts_with('-')) add(word, before);
+    if (!word.starts_with('-')) add_items(word, before);
     if (const size_t equals = word.find('='); equals != kNowhere) {
       const std::string option = "--" + std::string(word.substr(0, equals));
-      for (const std::string_view item : split(word.substr(equals + 1), ':')) add(item, option);
+      for (const std::string_view item : split(word.substr(equals + 1), ':'))
+        add_items(item, option);
+      if (is_identifier(word.substr(0, equals)))
+        variables_[std::string(word.substr(0, equals))] = expanded(word.substr(equals + 1));
     }
   }
 
   NamedPaths take() { return std::move(found_); }
 
  private:
+  std::string expanded(std::string_view word) const {
+    std::string text(word);
+    if (text.find('$') == kNowhere) return text;
+    text = replace_all(text, "$(pwd)", "$PWD");
+    // From the last name to the first, so that "$DATA" comes before "$D".
+    for (auto variable = variables_.rbegin(); variable != variables_.rend(); ++variable) {
+      const auto& [name, value] = *variable;
+      if (text.size() * (value.size() + 1) > kLongestExpansion) break;
+      text = replace_all(replace_all(text, "${" + name + "}", value), "$" + name, value);
+    }
+    return text;
+  }
+
+  void add_items(std::string_view word, std::string_view before) {
+    const std::string text = expanded(word);
+    add(text, before);
+    if (text.find(',') == kNowhere) return;
+    for (const std::string_view item : split(text, ',')) add(item, before);
+  }
+
   std::vector<std::string> add(std::string_view word, std::string_view before) {
-    const std::string tilde =
-        replace_all(replace_all(std::string(word), "${HOME}", "~"), "$HOME", "~");
-    const std::string expanded = os::expand_home(tilde);
+    const std::string tilde = expanded(word);
+    const std::string whole = os::expand_home(tilde);
     const bool is_redirected = before == ">" || before == "tee";
     std::vector<std::string> paths;
     for (const std::string& folder : folders_) {
-      const std::string& path =
-          paths.emplace_back(os::normal_path(os::join_path(folder, expanded)));
+      const std::string& path = paths.emplace_back(os::normal_path(os::join_path(folder, whole)));
       found_.all.insert(path);
-      if (expanded != tilde) found_.in_home.insert(path);
+      if (whole != tilde) found_.in_home.insert(path);
       if (is_redirected) found_.redirected.insert(path);
       if (is_redirected || (before.starts_with('-') && names_an_output(before)))
         found_.likely_outputs.insert(path);
@@ -96,6 +122,7 @@ class PathFinder {
   }
 
   std::set<std::string> folders_;  // Which "cd" is in force is not known, so all of them count.
+  std::map<std::string, std::string> variables_ = {{"HOME", "~"}, {"PWD", "."}};
   NamedPaths found_;
 };
 
@@ -103,8 +130,9 @@ class PathFinder {
 
 NamedPaths paths_named_by(const Command& command) {
   PathFinder finder(command.cwd);
+  for (const auto& [name, value] : command.env)
+    finder.read_word(fmt::format("{}={}", name, value), "");
   finder.read(command.argv, 0);
-  for (const auto& [name, value] : command.env) finder.read_word(name + "=" + value, "");
   return finder.take();
 }
 

@@ -27,12 +27,14 @@ bool holds_no_code(const std::string& folder) {
 }  // namespace
 
 FileSort sort_of(const std::string& path) {
-  static const Names sources = {"py", "pyx", "sh", "bash", "r",   "jl", "lua",
-                                "m",  "pl",  "c",  "cc",   "cpp", "cu", "cuh",
-                                "h",  "hpp", "rs", "go",   "js",  "ts", "f90"};
+  static const Names sources = {"py", "pyx", "sh", "bash", "r",   "jl",  "lua", "m",
+                                "pl", "c",   "cc", "cpp",  "cu",  "cuh", "h",   "hpp",
+                                "rs", "go",  "js", "ts",   "f90", "mk"};
   static const Names settings = {"yaml", "yml", "toml", "gin", "cfg", "ini", "jsonnet"};
   const std::string_view name = os::name_of(path);
   const size_t dot = name.rfind('.');
+  if (name == "Makefile" || name == "Snakefile" || name == "CMakeLists.txt")
+    return FileSort::kSource;
   if (dot == kNowhere) return os::read_file(path, 2) == "#!" ? FileSort::kSource : FileSort::kOther;
   const std::string extension = to_lower(name.substr(dot + 1));
   if (sources.contains(extension)) return FileSort::kSource;

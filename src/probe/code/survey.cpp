@@ -13,6 +13,7 @@
 #include "probe/code/named_paths.h"
 #include "probe/code/python_paths.h"
 #include "probe/code/scan.h"
+#include "probe/code/script_clues.h"
 #include "probe/file_digests.h"
 #include "probe/provenance/repository.h"
 #include "text/regex.h"
@@ -59,6 +60,17 @@ bool is_another_campaign(const std::string& path, std::string_view text) {
   static const Regex own_key(R"(^(?:run|steps):)", {.multiline = true});
   return sort_of(path) == FileSort::kSettings && text.find("{{") != kNowhere &&
          own_key.search(text);
+}
+
+// It counts only where git tracks it or a command names it, since tasks write such files too.
+bool is_json_of_settings(const std::string& path) {
+  static const Regex name(R"((?i)(?:conf|param|setting|option)[^/]*\.json$)");
+  return name.search(path).has_value();
+}
+
+bool has_python_at_top(const std::string& folder) {
+  return std::ranges::any_of(os::list_folder(folder, kPathsPerCall),
+                             [](const std::string& name) { return name.ends_with(".py"); });
 }
 
 class Surveyor {
@@ -113,8 +125,12 @@ class Surveyor {
         continue;
       }
       result.contents += *content;
-      if (sort_of(path) == FileSort::kSource) note_absolute_paths(*content);
+      if (sort_of(path) == FileSort::kSource) read_script(*content);
     }
+    std::erase_if(result.copy.files, [&](const auto& file) {
+      return scripts_.writes(file.first) && !wished_.contains(file.first) &&
+             (sort_of(file.first) != FileSort::kSource || !tracked_.contains(file.first));
+    });
     for (auto& [path, file] : result.copy.files) file.hold = hold_of(path);
     return result;
   }
@@ -127,8 +143,14 @@ class Surveyor {
                              sort_of(path) == FileSort::kSource && !is_system_path(path) &&
                              os::name_of(os::parent_of(path)) != "bin" &&
                              !lies_in_a_run(path, home_);
+      if (is_json_of_settings(path) && !paths.likely_outputs.contains(path) && os::exists(path))
+        code_.insert(path);
       if (!is_script) continue;
       code_.insert(path);
+      for (const std::string& folder : import_folders_in(os::read_unnoticed(path).value_or(""))) {
+        add_import_path(folder, command.cwd);
+        add_import_path(folder, os::parent_of(path));
+      }
       if (!os::path_inside(path, home_)) roots_.insert(os::parent_of(path));
     }
     named_.merge(paths.all);
@@ -151,6 +173,11 @@ class Surveyor {
   }
 
   void find_code() {
+    // A package may be a link to code that several projects share.
+    for (const std::string& name : os::list_folder(home_, kPathsPerCall)) {
+      const std::string path = os::join_path(home_, name);
+      if (os::is_symlink(path) && has_python_at_top(path)) add_import_path(path, home_);
+    }
     Paths untracked;
     for (const std::string& root : roots_) {
       for (std::string& path : scan_for_code(root)) untracked.insert(std::move(path));
@@ -158,7 +185,8 @@ class Surveyor {
     for (const std::string& path : tracked_) {
       untracked.erase(path);
       if (os::status_of(path).value_or(os::FileStatus()).is_regular &&
-          sort_of(path) != FileSort::kOther && !lies_in_a_run(path, repository_)) {
+          (sort_of(path) != FileSort::kOther || is_json_of_settings(path)) &&
+          !lies_in_a_run(path, repository_)) {
         code_.insert(path);
       }
     }
@@ -167,7 +195,7 @@ class Surveyor {
     // Settings that a task writes are its results.
     std::erase_if(code_, [&](const std::string& path) {
       return clues_.accounted.contains(path) ||
-             (sort_of(path) == FileSort::kSettings && seems_made(path));
+             (sort_of(path) != FileSort::kSource && seems_made(path));
     });
   }
 
@@ -184,20 +212,11 @@ class Surveyor {
     if (!words.empty()) ask();
   }
 
-  // A script that names code by its absolute path reaches the original from any copy.
-  void note_absolute_paths(std::string_view script) {
-    const std::string user_home = os::expand_home("~");
+  void read_script(std::string_view script) {
+    scripts_.read(script);
+    // Such a path reaches the original from a workspace.
     for (const std::string& root : roots_) {
-      const auto inside = os::path_inside(root, user_home);
-      for (const std::string& start : {user_home, std::string("~"), std::string("$HOME")}) {
-        if (!inside && start != user_home) continue;
-        const std::string spelled = inside ? os::normal_path(os::join_path(start, *inside)) : root;
-        for (size_t at = 0; spelled != "~" && (at = script.find(spelled, at)) != kNowhere;) {
-          at += spelled.size();
-          const size_t end = script.find_first_of(" \t\r\n'\"`;:,()<>|&", at);
-          live_.insert(os::normal_path(root + std::string(script.substr(at, end - at))));
-        }
-      }
+      for (std::string& path : absolute_paths_in(script, root)) live_.insert(std::move(path));
     }
   }
 
@@ -224,13 +243,15 @@ class Surveyor {
     if (is_installed(path)) return Hold::kLive;
     if (wished_.contains(path)) return Hold::kCopied;
     if (is_covered(path, live_)) return Hold::kLive;
-    const bool is_loose = sort_of(path) == FileSort::kSettings && !tracked_.contains(path);
+    const bool is_loose = sort_of(path) != FileSort::kSource &&
+                          (!tracked_.contains(path) || scripts_.may_write(path));
     return is_loose || seems_made(path) ? Hold::kMaybeMade : Hold::kCopied;
   }
 
   const CodeClues& clues_;
   const std::string& home_;
   std::string repository_;  // Empty if there is none.
+  ScriptClues scripts_;
   Paths roots_;
   Paths named_;
   Paths outputs_;

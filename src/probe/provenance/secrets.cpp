@@ -24,6 +24,7 @@ bool is_secret_setting(std::string_view name, std::string_view value) {
 bool is_key_in_text(std::string_view setting, std::string_view value) {
   const std::string_view name = setting.substr(0, setting.find_first_of("'\"=: \t]"));
   const bool has_digits = std::ranges::any_of(value, is_digit);
+  if (parse_number(value) && name == to_lower(name)) return false;  // Such as "time_per_token".
   if (!is_sure_secret_name(name)) {
     return (name == "Bearer" || is_secret_name(name)) && value.size() >= kShortestDoubtfulKey &&
            has_digits && std::ranges::any_of(value, is_letter) && !value.starts_with('/');
@@ -63,6 +64,7 @@ std::string without_secrets(std::string text) {
 }
 
 std::string text_without_keys(std::string text) {
+  if (text.size() < 2 * kShortestKey) return mask_secrets(std::move(text));
   // As their makers' own scanners know them.
   static const Regex well_known(
       R"((?<![\w-])()((?:sk-|hf_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|wandb_v1_)(?=[\w-]*[\dA-Z])[\w-]{16,}+)"
@@ -74,8 +76,12 @@ std::string text_without_keys(std::string text) {
       R"((?<![\w.-])((?:--[\w-]++[ =]|Bearer |[\w.-]++['"]?+\]?+[ \t]*+(?::[ \t]*+str[ \t]*+)?[=:][ \t]*+)['"]?+))"
       R"((?=([^\s'"$<{(\[*&,=][^\s'"(\[{,]*+)(?![(\[{])))");
   const auto always = [](std::string_view, std::string_view) { return true; };
+  // A random-looking word soon after one that speaks of a secret, on its line or after a bracket.
+  static const Regex random_word(
+      R"((?i)(key|token|secret|passw|login|auth|hooks?\b)(?:[^\n]|(?<=\()\n){0,120}?(?<![\w/+-]))"
+      R"((?=[\w/+-]*?(?=(?:[a-z]*\d){2})(?=\d*[a-z])[a-z\d]{16})([\w/+-]{20,}+))");
   text = hide(hide(without_secrets(std::move(text)), well_known, always), private_key, always);
-  return hide(text, setting, is_key_in_text);
+  return hide(hide(text, setting, is_key_in_text), random_word, always);
 }
 
 std::string command_without_secrets(std::string command) {

@@ -3,6 +3,7 @@
 #include "metrics/splice.h"
 #include "model/origin.h"
 #include "probe/code/named_paths.h"
+#include "probe/code/script_clues.h"
 #include "probe/provenance/secrets.h"
 
 namespace muster::fuzz {
@@ -20,6 +21,9 @@ void try_input(std::string_view input) {
   const std::string hidden = text_without_keys(std::string(input));
   require(hidden == input || hidden.find(kHidden) != std::string::npos, "only keys are changed");
   PositionTracker().read(input);
+  ScriptClues().read(input);
+  for (const std::string& path : absolute_paths_in(input, "/p"))
+    require(path.starts_with('/'), "a spelled path is absolute");
 }
 
 }  // namespace muster::fuzz

@@ -36,6 +36,7 @@ TEST(Splice, WhatIsDoneAgainCountsOnce) {
   EXPECT_THAT(spliced({"Epoch 1/3\na=5\nEpoch 2/3\na=9", "Epoch 1/3\na=6"}), ElementsAre(6));
   EXPECT_THAT(spliced({"epoch 1 step 9 a=5\nepoch 2 step 1 a=9", "epoch 2 step 1 a=7"}),
               ElementsAre(5, 7));
+  EXPECT_THAT(spliced({"[1/3] a=5\n[2/3] a=9", "[1/3] a=6"}), ElementsAre(6));
   EXPECT_THAT(spliced({"a=5\na=9", "a=5\na=9\na=7"}), ElementsAre(5, 9, 7));
 }
 
@@ -58,6 +59,8 @@ TEST(Redrawing, ABarReportsAValueOnceHoweverTheStreamIsCut) {
                 ElementsAre(9, 8));
     EXPECT_THAT(scanned("\ra=1 a=9\ra=2 a=9\ra=2 a=8\n", piece), ElementsAre(1, 9, 2, 8));
     EXPECT_THAT(scanned("a=9\n\b\b\ba=9\b\b\ba=9\n", piece), ElementsAre(9));
+    EXPECT_THAT(scanned("[0:01<0:02, 8it/s, a=9]\n[0:02<0:01, 8it/s, a=9]\n", piece),
+                ElementsAre(9));
     EXPECT_THAT(scanned("a=9\r\na=9\r\na=9\n", piece), ElementsAre(9, 9, 9));
   }
 }

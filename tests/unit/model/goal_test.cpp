@@ -29,22 +29,59 @@ TEST(Goal, IsKnownForTheUsualNamesOfTheField) {
                            "rougeL",
                            "memory_bandwidth",
                            "samples_per_second",
-                           "acc_norm"}) {
+                           "acc_norm",
+                           "acc_top5",
+                           "inception_score"}) {
     EXPECT_EQ(known_goal(name), Goal::kMax) << name;
   }
-  for (const char* name :
-       {"loss", "mape", "top1_error", "stop_time", "time_per_step", "fid_score", "brier_score",
-        "negative_log_likelihood", "time_to_accuracy", "reward_loss", "peak_memory", "val_ppl",
-        "seconds", "wall_s", "latency_ms", "false_positive_rate", "wer"}) {
+  for (const char* name : {"loss",
+                           "mape",
+                           "top1_error",
+                           "stop_time",
+                           "time_per_step",
+                           "fid_score",
+                           "brier_score",
+                           "negative_log_likelihood",
+                           "time_to_accuracy",
+                           "reward_loss",
+                           "peak_memory",
+                           "val_ppl",
+                           "seconds",
+                           "wall_s",
+                           "latency_ms",
+                           "false_positive_rate",
+                           "wer",
+                           "frechet_inception_distance",
+                           "val_loss_epoch",
+                           "latency_p99"}) {
     EXPECT_EQ(known_goal(name), Goal::kMin) << name;
   }
 }
 
 TEST(Goal, IsLeftOpenWhereTheNameAllowsDoubt) {
-  for (const char* name :
-       {"x", "access", "my_quality", "anomaly_score", "toxicity_score", "accuracy_drop", "neg_loss",
-        "error_reduction", "loss_scale", "attack_success_rate", "time_saved", "loss/reward_model",
-        "grad_norm", "free_memory", "lr", "top_p", "entropy"}) {
+  for (const char* name : {"x",
+                           "access",
+                           "my_quality",
+                           "anomaly_score",
+                           "toxicity_score",
+                           "accuracy_drop",
+                           "neg_loss",
+                           "error_reduction",
+                           "loss_scale",
+                           "attack_success_rate",
+                           "time_saved",
+                           "loss/reward_model",
+                           "grad_norm",
+                           "free_memory",
+                           "lr",
+                           "top_p",
+                           "entropy",
+                           "jaccard_distance",
+                           "flops_per_token",
+                           "pearson_pvalue",
+                           "reward_kl",
+                           "survival_time",
+                           "episode_duration"}) {
     EXPECT_EQ(known_goal(name), std::nullopt) << name;
   }
 }

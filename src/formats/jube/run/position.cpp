@@ -82,10 +82,10 @@ void save_position(const std::string& dir, const Position& position) {
     for (const std::string& job : submission.jobs) fields.text("job", job);
   }
   for (const auto& [name, value] : position.environment) {
-    fields.text(value ? "set" : "unset", value ? name + "=" + mask_secrets(*value) : name);
+    fields.text(value ? "set" : "unset", value ? name + "=" + mask_variables(*value) : name);
   }
   for (const auto& [name, value] : position.cycle_values)
-    fields.text("value", fmt::format("{}={}", name, mask_secrets(value)));
+    fields.text("value", fmt::format("{}={}", name, mask_variables(value)));
 
   const os::Fd file = os::open_file(path_in(dir), O_WRONLY | O_CREAT | O_APPEND);
   if (!os::write_all(file.get(), fmt::format("\n{}{}", fields.line(), kLineEnd)))

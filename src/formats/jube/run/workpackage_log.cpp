@@ -100,7 +100,7 @@ std::string WorkpackageLog::line_of(const Workpackage& workpackage) const {
     const ParameterSet* set = find_named(sets, binding.parameter->set);
     fields.text("value", fmt::format("{}.{}{}{}", set - sets.data(),
                                      binding.parameter - set->parameters.data(),
-                                     binding.is_swept ? '*' : ':', mask_secrets(binding.text)));
+                                     binding.is_swept ? '*' : ':', mask_variables(binding.text)));
   }
   return fields.line();
 }

@@ -16,6 +16,11 @@ TEST(Keys, AreHiddenByTheirNameOrTheirForm) {
         "+wandb.login(key=\"madeup0123456789abc\")", "+login('hf_madeup0123456789abcdef')",
         "+url = 'https://me:madeup@example.org'", "+AWS_SECRET_ACCESS_KEY = 'madeup/0123456789abc'",
         "+train --api-key madeup0123",
+        "+environ.setdefault('WANDB_API_KEY', 'madeup0123456789abcdef')",
+        "+wandb login madeup0123456789abcdef", "+API_KEY = (\n+  'madeup0123456789abcdef'",
+        "+SECRET=/madeup0123456789abcdef/x",
+        "+post('https://hooks.example.org/T0/madeup0123456789abcdef')",
+        R"(+environ[\"API_KEY\"] = \"madeup0123456789abcdef\")",
         "+-----BEGIN RSA PRIVATE KEY-----\n+madeup\n+-----END RSA PRIVATE KEY-----"}) {
     EXPECT_THAT(text_without_keys(text), Not(HasSubstr("madeup"))) << text;
   }
@@ -27,7 +32,8 @@ TEST(Keys, OrdinaryCodeStaysAsItIs) {
         "password = getpass()", "api_key = os.environ['KEY']", "HF_TOKEN=$HF_TOKEN",
         "sorted(rows, key=itemgetter)", "token: \"{{token}}\"", "def f(token: Optional[str]):",
         "if token == 'something':", "hf_hub_download_with_retries(name)",
-        "def f(token: Tensor):", "token = self.vocab2.pad"}) {
+        "def f(token: Tensor):", "token = self.vocab2.pad", "time_per_token=0.012345",
+        "tokenizer = load('models/bert_base_uncased_v2_2024')"}) {
     EXPECT_EQ(text_without_keys(text), text);
   }
 }

@@ -1,0 +1,26 @@
+// The surroundings of a checkpoint's copy, for programs that look or write beside the checkpoint.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace muster {
+
+struct HeldPlace {
+  std::string folder;  // Holds the copy, under the names of the folders above the original.
+  std::string copy;
+  std::string origin;
+
+  // Has the names of the copy's own files, once that is complete.
+  std::string contents() const { return folder + "/contents"; }
+
+  // Links what is new beside the original to the copy's side, and the other way round. Files of the
+  // checkpoint's own stem, such as "ck-1.data" beside "ck-1.index", then outlive their removal too.
+  void exchange_news() const;
+
+  // Moves what tasks have written to the original's side, or into `orphanage` if its place there
+  // has gone or has been taken. Gives where the latter now lie.
+  std::vector<std::string> deliver(const std::string& orphanage) const;
+};
+
+}  // namespace muster
