@@ -14,7 +14,8 @@ namespace {
 // Each list has a blank before and after each word. Digits at the end of a word do not count.
 constexpr std::string_view kHigh =
     " acc accuracy ap ari auc aupr auprc auroc bacc bandwidth bertscore bleu bleurt chrf cider "
-    "comet dice elbo exactmatch f1 fbeta fps gflops hitrate inceptionscore iops iou jaccard kappa "
+    "comet dice elbo exactmatch f1 fbeta fmeasure fscore fps gflops hitrate inceptionscore iops "
+    "iou jaccard kappa "
     "kendall likelihood loglik mcc matthews meteor mfu miou mota mrr ndcg nmi passat pearson "
     "pearsonr pesq psnr qps r2 recall reward rouge rougel rougelsum sacrebleu sdr sisdr spearman "
     "spearmanr specificity speedup ssim stoi tflops throughput tpr winrate ";
@@ -44,7 +45,10 @@ constexpr std::string_view kCounted =
     " example frame image img it item iter op query req request sample step tok token ";
 
 // Several words that count as one.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 16> kPhrases = {{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 19> kPhrases = {{
+    {"_rouge_l_", "_rouge_"},
+    {"_rouge_lsum_", "_rouge_"},
+    {"_bert_score_", "_bertscore_"},
     {"_frechet_inception_distance_", "_fid_"},
     {"_kernel_inception_distance_", "_kid_"},
     {"_inception_score_", "_inceptionscore_"},

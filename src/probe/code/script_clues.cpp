@@ -23,7 +23,7 @@ std::vector<std::string> finds_of(const Regex& regex, std::string_view text) {
 
 void ScriptClues::read(std::string_view script) {
   static const Regex written(
-      R"((?m)(?:(?<![-=])>|\btee(?: -a)?) *+['"]?+(?:[^\s'"]*/)?([\w-][\w.-]*\.\w+)['"]?(?=\s*(?:$|[;&|)<]))"
+      R"((?m)(?:(?<![-=])>|\btee(?: -a)?) *+['"]?+(?:[^\s'"]*/)?([\w-][\w.-]*\.\w+)['"]?(?=\s*(?:$|[;&|)<])))"
       R"(|([\w-][\w.-]*+)['"]\)?(?:, *(?:mode *= *)?['"][wa]|\.write_text|\.open\(['"][wa]))");
   static const Regex writes_text(
       R"(, *(?:mode *= *)?['"][wa]t?['"]|\.write_text\(|(?:dump|Conf\.save|to_yaml)\(|sed -i|> *"?\$)");
