@@ -173,6 +173,7 @@ void CheckpointHolder::release_unneeded(const MetricOfTask& metric) {
     const bool may_be_open = being_read.contains(campaign_.checkpoints[index].follower);
     if (is_needed(index, needers, may_be_open, metric)) return false;
     deliver_additions(index);
+    if (is_linked_to(index)) return true;  // It stays on disk, and the next launch looks again.
     os::remove_file(contents_in(folder_of(index)));
     os::remove_tree(folder_of(index));
     campaign_.checkpoints[index].is_held = false;
@@ -205,6 +206,19 @@ bool CheckpointHolder::is_needed(CheckpointIndex index,
   const bool is_original_safe = has_succeeded(campaign_.tasks[checkpoint.writer].progress.state) &&
                                 is_intact(campaign_.origin_of(checkpoint), checkpoint.stamp);
   return (has_judges_left || !steps.empty()) && !is_original_safe;
+}
+
+// From the folder of a task that has picked it, as with "ln -s {{validate.file}} best.pt".
+bool CheckpointHolder::is_linked_to(CheckpointIndex index) const {
+  const std::string held = os::real_path(folder_of(index));
+  return std::ranges::any_of(campaign_.tasks, [&](const Task& task) {
+    const auto& pick = campaign_.step_of(task).pick;
+    if (!pick || pick->step != campaign_.checkpoints[index].follower) return false;
+    const std::string dir = campaign_.dir_of(task);
+    return std::ranges::any_of(os::list_folder(dir), [&](const std::string& name) {
+      return os::path_inside(os::real_path(os::join_path(dir, name)), held).has_value();
+    });
+  });
 }
 
 // By another of the same writer, in the eyes of each judge.

@@ -45,6 +45,7 @@ class CheckpointHolder {
   HeldPlace place_of(CheckpointIndex index) const;
   bool is_needed(CheckpointIndex index, const std::map<TaskIndex, std::set<StepIndex>>& needers,
                  bool may_be_open, const MetricOfTask& metric) const;
+  bool is_linked_to(CheckpointIndex index) const;
   bool is_beaten(CheckpointIndex index, const PickRule& pick, const MetricOfTask& metric) const;
 
   Campaign& campaign_;

@@ -26,6 +26,10 @@ bool has_part(const std::map<std::string, FileStamp>& parts, const auto& part) {
   return same != parts.end() && same->second == part.second;
 }
 
+Duration age_of(const CheckpointFiles& shape) {
+  return os::wall_clock() - Timestamp(Duration(shape.whole.modified_ns / 1000));
+}
+
 int64_t first_written_ns(const CheckpointFiles& shape) {
   int64_t first = shape.whole.modified_ns;
   for (const auto& [name, stamp] : shape.parts) first = std::min(first, stamp.modified_ns);
@@ -104,7 +108,11 @@ Sighting CheckpointWatch::take(const Found& found, const Candidate& candidate, W
   const bool is_gone = writer == WriterState::kKilled || writer == WriterState::kAtRest;
   const bool has_died = writer == WriterState::kKilled || writer == WriterState::kFailed;
   const bool lacks_parts = !is_complete && !model_.empty() && !has_grown(found);
+  // Of a first folder, nothing tells whether more was to come.
+  const bool is_unsettled = !is_complete && model_.empty() &&
+                            age_of(found.shape) < settling_time(found, candidate, is_complete);
   const bool was_cut_short = (is_gone && candidate.was_open) || (has_died && lacks_parts) ||
+                             (writer == WriterState::kKilled && is_unsettled) ||
                              (writer == WriterState::kFailed && candidate.open_looks > 1);
   // A marker vouches for a checkpoint, whatever became of its writer afterwards.
   const bool is_torn =

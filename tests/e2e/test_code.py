@@ -109,9 +109,8 @@ def test_what_a_task_writes_from_a_copy_arrives_in_the_real_folder(project, eith
 
 def test_a_task_in_a_copy_sees_files_that_come_later_and_overwrites_no_edit(project, either_way):
     project.write("work.sh", "echo v=1\n")
-    own_edit = (
-        f"test {{{{n}}}} = 1 || {{ touch {project.path}/in; {hold('new')}; echo x >work.sh; }}"
-    )
+    rewrite = f"touch {project.path}/in; {hold('new')}; f=work.sh; echo x >$f"
+    own_edit = f"test {{{{n}}}} = 1 || {{ {rewrite}; }}"
     runner = start(project, f"bash work.sh; {own_edit}")
     project.write("work.sh", "echo v=2\n")
     project.release(1)
@@ -275,3 +274,36 @@ def test_data_that_is_edited_while_a_task_runs_is_still_its_input(project):
     project.write("data.txt", "v=2\n")
     assert finish(project, runner) == [1, 2]
     assert [task["stale"] for task in project.tasks()] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "writes",
+    [
+        "sed -i 's/v=.*/v={{n}}/;s|a|b|' conf/run.yaml",
+        "echo v={{n}} > conf/run.yaml",
+        "echo v={{n}} > new; mv new conf/run.yaml",
+        "bash set.sh {{n}}",
+    ],
+)
+def test_a_task_that_rewrites_its_settings_is_not_taken_for_an_edit(project, writes):
+    project.write("conf/run.yaml", "v=0\n")
+    project.write("set.sh", 'sed -E -i "s/v=.*/v=$1/" conf/run.yaml\n')
+    project.write("work.sh", "cat conf/*\n")
+    assert finish(project, start(project, f"{writes}; bash work.sh", tasks=3)) == [1, 2, 3]
+    assert os.listdir(project.path / "conf") == ["run.yaml"]
+    assert len(set(codes(project))) == 1
+
+
+def test_settings_are_held_though_each_task_saves_a_copy_under_their_name(project):
+    settings = project.write("config.yaml", "v=1\n")
+    project.write(
+        "main.py",
+        "import os, sys\n"
+        "text = open('config.yaml').read()\n"
+        "open(os.path.join(sys.argv[1], 'config.yaml'), 'w').write(text)\n"
+        "print(text)\n",
+    )
+    copy = "cp config.yaml kept.yaml; mv kept.yaml config.yaml"
+    runner = start(project, f"python3 main.py {{{{dir}}}}; (cd {{{{dir}}}}; {copy})")
+    settings.write_text("v=200\n")
+    assert finish(project, runner) == [1, 1]

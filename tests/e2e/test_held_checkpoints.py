@@ -90,7 +90,7 @@ def test_a_finished_writers_checkpoints_are_read_in_place(project):
 
 
 def test_an_evaluator_can_look_and_write_beside_a_held_checkpoint(project):
-    train = f"mkdir $d/all; echo 3 > $d/config; echo 4 > $d/all/vocab; echo 5 > $d/all/ck-1.pt"
+    train = "mkdir $d/all; echo 3 > $d/config; echo 4 > $d/all/vocab; echo 5 > $d/all/ck-1.pt"
     judge = (
         "f={{file}}; cd ${f%/*}; echo err=$(cat ../config vocab ck-1.pt | tr -d '\\n'); "
         "echo done > ck-1.json"
@@ -202,3 +202,22 @@ def test_a_score_whose_checkpoint_is_gone_is_not_given_up_for_a_redo(project):
     (project.path / "runs/c/train/1/ck-1").unlink()
     assert "cannot be redone" in project.run("--redo", "all", "--steps", "val").stderr
     assert scores(project) == [1]
+
+
+def test_a_first_folder_is_left_out_if_its_writer_is_killed_between_shards(project):
+    train = "mkdir $d/ck-1; echo 1 > $d/ck-1/a; kill -KILL $$; echo 2 > $d/ck-1/b"
+    assert exit_of(start(project, train, "echo err=$(cat {{file}}/* | wc -l)")) == 1
+    assert [task["step"] for task in project.tasks()] == ["train"]
+    assert "ck-1 is left out" in output_of(project)
+
+
+def test_a_picked_checkpoint_stays_while_a_link_leads_to_it(project):
+    train = f"echo 1 > $d/ck-1; {hold('rotate')}; rm $d/ck-1; echo 2 > $d/ck-2"
+    best = "best: {needs: val, pick: {metric: err, goal: min}, run: 'ln -s {{val.file}} {{dir}}/m'}"
+    runner = start(project, train, "echo err=$(cat {{file}})", more=best)
+    wait_until(lambda: held(project, "contents"))
+    project.release("rotate")
+    assert exit_of(runner) == 0, output_of(project)
+    project.run()
+    (link,) = project.path.glob("runs/c/best/*/m")
+    assert link.read_text() == "1\n"

@@ -90,7 +90,7 @@ def test_secrets_of_the_environment_are_nowhere_in_the_run_or_its_archive(projec
     git(project, "remote", "add", "origin", "https://me:s3cr3t@example.org/x.git")
     project.write("settings", f"key = {SECRET}\n")
     project.env.update(HF_TOKEN=SECRET, INNOCENT="s3cr3t!", NCCL_AUTH_KEY="s3cr3t?")
-    project.env["TORCH_HUB"] = "https://me:s3cr3t@example.org"
+    project.env["TORCH_HUB"] = "https://me:s3cr3t@hub.example.org"
     project.run()
     project.muster("archive")
     assert provenance(project)[0]["git_remote"] == "https://[hidden]@example.org/x.git"

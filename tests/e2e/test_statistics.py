@@ -55,7 +55,9 @@ def test_a_pruned_task_is_counted_apart_and_what_needs_it_is_passed_over(project
         params: {{seed: [1, 2]}}
         steps:
           train:
-            run: echo loss={{{{seed}}}}; test {{{{seed}}}} = 1 || {hold("never")}; touch {{{{dir}}}}/m
+            run: |
+              echo loss={{{{seed}}}}; test {{{{seed}}}} = 1 || {hold("never")}
+              touch {{{{dir}}}}/m
             metrics: {{loss: 'loss=(\S+)'}}
             stop: {{metric: loss, goal: min, halving: {{first: 1, factor: 2}}}}
           test: {{needs: train, run: "cat {{{{train.dir}}}}/m"}}

@@ -19,23 +19,59 @@ std::vector<std::string> finds_of(const Regex& regex, std::string_view text) {
   return finds;
 }
 
+// Only a path that is spelled in full, since "$OUT/config.yaml" is not the project's "config.yaml".
+const std::string kRelativePath = R"((?:\./)?((?:[\w-][\w.-]*/)*+[\w-][\w.-]*\.\w+))";
+const std::string kLastWord = R"(['"]?+)" + kRelativePath + R"(['"]?(?= *(?:$|[;&|)<#])))";
+
+const Regex& written_paths() {
+  static const Regex regex(
+      R"((?m)(?:(?<![-=])>|\btee(?: -a)?) *+)" + kLastWord + R"(|\b(?:open|Path)\(['"])" +
+      kRelativePath + R"(['"](?:, *(?:mode *= *)?['"][wa]|\)\.write_text|\)\.open\(['"][wa]))");
+  return regex;
+}
+
+const Regex& replaced_paths() {
+  static const Regex regex(
+      R"((?m)(?<![\w.-])(?:cp|mv|(?:sed|perl)(?: +-\w+)*? +-\w*i)(?= )(?:'[^']*+'|"[^"]*+"|[^\n;&|'"])*? )" +
+      kLastWord);
+  return regex;
+}
+
+void add_paths(const Regex& regex, std::string_view script, ScriptClues::Names& paths) {
+  // From there on, relative paths are likely to be those of a task's own folder.
+  static const Regex leaves(R"((?<![\w.-])(?:cd|pushd) +['"]?[/$~]|\bchdir\()");
+  if (const auto match = leaves.search(script)) script = script.substr(0, match->begin);
+  for (std::string& path : finds_of(regex, script)) paths.insert(std::move(path));
+}
+
+bool has_end_of(std::string_view path, const ScriptClues::Names& paths) {
+  for (size_t slash = 0; (slash = path.find('/', slash)) != kNowhere;) {
+    if (paths.contains(path.substr(++slash))) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void ScriptClues::read(std::string_view script) {
-  static const Regex written(
-      R"((?m)(?:(?<![-=])>|\btee(?: -a)?) *+['"]?+(?:[^\s'"]*/)?([\w-][\w.-]*\.\w+)['"]?(?=\s*(?:$|[;&|)<])))"
-      R"(|([\w-][\w.-]*+)['"]\)?(?:, *(?:mode *= *)?['"][wa]|\.write_text|\.open\(['"][wa]))");
   static const Regex writes_text(
       R"(, *(?:mode *= *)?['"][wa]t?['"]|\.write_text\(|(?:dump|Conf\.save|to_yaml)\(|sed -i|> *"?\$)");
   static const Regex settings(R"((?<![\w.-])([\w-][\w.-]*\.(?:ya?ml|toml|json|gin|cfg|ini))\b)");
-  for (std::string& name : finds_of(written, script)) written_.insert(std::move(name));
+  add_paths(written_paths(), script, written_);
   if (!writes_text.search(script)) return;
   for (std::string& name : finds_of(settings, script)) near_writing_.insert(std::move(name));
 }
 
-bool ScriptClues::writes(const std::string& path) const {
-  return written_.contains(os::name_of(path));
+void ScriptClues::read_command(std::string_view script) {
+  add_paths(written_paths(), script, written_by_commands_);
+  add_paths(replaced_paths(), script, written_by_commands_);
 }
+
+bool ScriptClues::commands_write(const std::string& path) const {
+  return has_end_of(path, written_by_commands_);
+}
+
+bool ScriptClues::writes(const std::string& path) const { return has_end_of(path, written_); }
 
 bool ScriptClues::may_write(const std::string& path) const {
   return writes(path) || near_writing_.contains(os::name_of(path));

@@ -10,16 +10,22 @@ namespace muster {
 
 class ScriptClues {
  public:
-  void read(std::string_view script);
+  using Names = std::set<std::string, std::less<>>;
 
-  // Both go by a file's name alone. The first needs it on a line that writes, the second only in a
-  // script that writes text.
+  void read(std::string_view script);
+  // For a task's command and the scripts that it names. Any other script may never be run.
+  void read_command(std::string_view script);
+
+  // Whether a line of theirs writes to a relative path that `path` ends with.
+  bool commands_write(const std::string& path) const;
   bool writes(const std::string& path) const;
+  // Likewise, or the file's name stands anywhere in a script that writes text.
   bool may_write(const std::string& path) const;
 
  private:
-  std::set<std::string, std::less<>> written_;
-  std::set<std::string, std::less<>> near_writing_;
+  Names written_by_commands_;
+  Names written_;
+  Names near_writing_;
 };
 
 // The paths under `root` that it spells from "/", "~" or "$HOME".

@@ -128,8 +128,10 @@ class Surveyor {
       if (sort_of(path) == FileSort::kSource) read_script(*content);
     }
     std::erase_if(result.copy.files, [&](const auto& file) {
-      return scripts_.writes(file.first) && !wished_.contains(file.first) &&
-             (sort_of(file.first) != FileSort::kSource || !tracked_.contains(file.first));
+      const std::string& path = file.first;
+      const bool is_tracked_source = sort_of(path) == FileSort::kSource && tracked_.contains(path);
+      return !wished_.contains(path) &&
+             (scripts_.commands_write(path) || (scripts_.writes(path) && !is_tracked_source));
     });
     for (auto& [path, file] : result.copy.files) file.hold = hold_of(path);
     return result;
@@ -137,6 +139,8 @@ class Surveyor {
 
  private:
   void read_command(const Command& command) {
+    const bool works_apart = lies_in_a_run(command.cwd + "/.", home_);
+    if (!works_apart) scripts_.read_command(join(command.argv, " "));
     NamedPaths paths = paths_named_by(command);
     for (const std::string& path : paths.all) {
       const bool is_script = os::status_of(path).value_or(os::FileStatus()).is_regular &&
@@ -147,7 +151,9 @@ class Surveyor {
         code_.insert(path);
       if (!is_script) continue;
       code_.insert(path);
-      for (const std::string& folder : import_folders_in(os::read_unnoticed(path).value_or(""))) {
+      const std::string script = os::read_unnoticed(path).value_or("");
+      if (!works_apart) scripts_.read_command(script);
+      for (const std::string& folder : import_folders_in(script)) {
         add_import_path(folder, command.cwd);
         add_import_path(folder, os::parent_of(path));
       }

@@ -20,6 +20,12 @@ bool is_secret_setting(std::string_view name, std::string_view value) {
   return !is_one_of(value.front(), "\\;&|<>)") && is_sure_secret_name(name);  // Else a switch.
 }
 
+// A key in Base64 may begin with a slash too.
+bool is_path(std::string_view value) {
+  static const Regex base64(R"(^(?=.*[A-Z].*[A-Z])(?=.*\d)[A-Za-z\d/+=]{30,}$)");
+  return value.starts_with('/') && !base64.search(value);
+}
+
 // In code, a name such as "token" is mostly followed by more code.
 bool is_key_in_text(std::string_view setting, std::string_view value) {
   const std::string_view name = setting.substr(0, setting.find_first_of("'\"=: \t]"));
@@ -27,13 +33,13 @@ bool is_key_in_text(std::string_view setting, std::string_view value) {
   if (parse_number(value) && name == to_lower(name)) return false;  // Such as "time_per_token".
   if (!is_sure_secret_name(name)) {
     return (name == "Bearer" || is_secret_name(name)) && value.size() >= kShortestDoubtfulKey &&
-           has_digits && std::ranges::any_of(value, is_letter) && !value.starts_with('/');
+           has_digits && std::ranges::any_of(value, is_letter) && !is_path(value);
   }
   const bool is_quoted = is_one_of(setting.back(), "'\"");
   if (!is_quoted && value.find_first_of(").") != kNowhere && name == to_lower(name)) return false;
   const bool is_literal =
       is_quoted || has_digits || name != to_lower(name) || setting.find(':') != kNowhere;
-  return value.size() >= kShortestKey && is_literal && !value.starts_with('/');
+  return value.size() >= kShortestKey && is_literal && !is_path(value);
 }
 
 // The second group of each match is hidden, if `is_secret` says so of the first and of it.
@@ -68,6 +74,7 @@ std::string text_without_keys(std::string text) {
   // As their makers' own scanners know them.
   static const Regex well_known(
       R"((?<![\w-])()((?:sk-|hf_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|wandb_v1_)(?=[\w-]*[\dA-Z])[\w-]{16,}+)"
+      R"(|(?<=hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]++)"
       R"(|(?:AKIA|ASIA)[A-Z0-9]{16}\b|eyJ[\w-]{10,}+\.[\w-]{10,}+\.[\w-]++))");
   static const Regex private_key(
       R"((?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----)(.{1,20000}?)(?=-----END ))");

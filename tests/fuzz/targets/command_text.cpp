@@ -22,6 +22,7 @@ void try_input(std::string_view input) {
   require(hidden == input || hidden.find(kHidden) != std::string::npos, "only keys are changed");
   PositionTracker().read(input);
   ScriptClues().read(input);
+  ScriptClues().read_command(input);
   for (const std::string& path : absolute_paths_in(input, "/p"))
     require(path.starts_with('/'), "a spelled path is absolute");
 }
