@@ -62,8 +62,8 @@ std::string list_named_files(const Campaign& campaign, const Command& command, F
     paths.push_back(path);
   }
   if (paths.size() > 1)
-    std::ranges::stable_partition(paths,
-                                  [](auto& path) { return sort_of(path) != FileSort::kOther; });
+    std::stable_partition(paths.begin(), paths.end(),
+                          [](auto& path) { return sort_of(path) != FileSort::kOther; });
 
   Listing listing;
   size_t length = 0;

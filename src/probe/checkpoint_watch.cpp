@@ -117,8 +117,8 @@ Sighting CheckpointWatch::take(const Found& found, const Candidate& candidate, W
   // A marker vouches for a checkpoint, whatever became of its writer afterwards.
   const bool is_torn =
       was_cut_short && !found.is_rescued && (!place_.marker_of || known_.contains(found.path));
-  const Sighting sighting{found.path, found.source, found.shape.stamp,
-                          is_torn ? Fate::kTorn : Fate::kTaken, has_grown(found)};
+  Sighting sighting{found.path, found.source, found.shape.stamp,
+                    is_torn ? Fate::kTorn : Fate::kTaken, has_grown(found)};
   spent_links_.push_back(found.path);
   const Parts before = sighting.completes ? Parts() : taken_[found.path].all;
   taken_.erase(found.path);

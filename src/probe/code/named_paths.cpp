@@ -93,7 +93,8 @@ class PathFinder {
     for (auto variable = variables_.rbegin(); variable != variables_.rend(); ++variable) {
       const auto& [name, value] = *variable;
       if (text.size() * (value.size() + 1) > kLongestExpansion) break;
-      text = replace_all(replace_all(text, "${" + name + "}", value), "$" + name, value);
+      text = replace_all(text, fmt::format("${{{}}}", name), value);
+      text = replace_all(text, "$" + name, value);
     }
     return text;
   }
