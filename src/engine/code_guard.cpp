@@ -71,9 +71,7 @@ CodeGuard::CodeGuard(const Campaign& campaign, TaskSource& source, const RunReco
   }
 }
 
-void CodeGuard::save(const RunFolder& run) {
-  const bool has_work = std::ranges::any_of(
-      campaign_.tasks, [](const Task& task) { return !has_ended(task.progress.state); });
+void CodeGuard::save(const RunFolder& run, bool has_work) {
   for (auto& [globs, code] : codes_) {
     const std::string contents = std::exchange(code.contents, {});
     versions_.save(code.listing);

@@ -26,7 +26,7 @@ class CodeGuard {
   CodeGuard(const Campaign& campaign, TaskSource& source, const RunRecord& earlier,
             Timestamp last_end, RunObserver& observer, Diagnostics& diagnostics);
 
-  void save(const RunFolder& run);  // Before any task starts.
+  void save(const RunFolder& run, bool has_work);  // Before any task starts.
 
   // The files in which a version of the code differs from what `task` would run now.
   const std::vector<std::string>& differences_from(uint64_t version, const Task& task);

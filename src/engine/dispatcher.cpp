@@ -30,7 +30,7 @@ int choose_ports(int count, const ActiveAttempts& active) {
 
 Dispatcher::Result Dispatcher::dispatch(const Placement& placement, const ActiveAttempts& active,
                                         std::vector<NeededTask> needs) {
-  if (os::is_disk_full(campaign_.run_dir)) {
+  if (room_.is_full(campaign_.run_dir)) {
     throw DiskFullError(
         fmt::format("the disk is full: no space is left for the run in {}", run_.folder().shown()));
   }

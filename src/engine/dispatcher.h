@@ -11,6 +11,7 @@
 #include "engine/metric_collector.h"
 #include "engine/open_run.h"
 #include "engine/tickets.h"
+#include "os/filesystem.h"
 #include "schedule/scheduler.h"
 
 namespace muster {
@@ -67,6 +68,7 @@ class Dispatcher {
   const LaunchOptions& options_;
   Lineage lineage_;
   TicketMaker tickets_;
+  os::RoomGauge room_;
 };
 
 }  // namespace muster

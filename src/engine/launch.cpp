@@ -196,9 +196,11 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
   run->store().save_run(record);
   save_tasks(run->store(), campaign, source, plan.matching, dependencies);
   checkpoints.save(run->store());
-  review_results(campaign, source, run->store());
+  if (plan.needs_review) review_results(campaign, source, run->store());
   run->settle();
-  code.save(folder);
+  const bool has_work = !std::ranges::all_of(
+      campaign.tasks, [](const Task& task) { return has_ended(task.progress.state); });
+  code.save(folder, has_work);
   folder.note_launch();
   record_launch(folder.path(), campaign.home, source.own_files());
   if (has_git_hung()) {
@@ -207,14 +209,17 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
   }
   if (options.capacity.place == Place::kLocal) record_machine(folder.path());
 
+  const size_t planned = campaign.tasks.size();
   const RunEnd end = [&] {
     Runner runner(
         {campaign, source, dependencies, checkpoints, *run, code, gpus, options, observer});
     observer.began(campaign, options.capacity, run->store().mean_success_times());
     return runner.run_to_end();
   }();
-  const StaleResults stale = review_results(campaign, source, run->store());
-  if (stale.count > plan.stale) warn_of_stale_tasks(stale.count, stale.first_reason, observer);
+  if (has_work || campaign.tasks.size() > planned) {
+    const StaleResults stale = review_results(campaign, source, run->store());
+    if (stale.count > plan.stale) warn_of_stale_tasks(stale.count, stale.first_reason, observer);
+  }
   run->settle();
   run.reset();  // The last words may wait long for a reader, and the run is free meanwhile.
   observer.finished();

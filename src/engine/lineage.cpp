@@ -228,6 +228,7 @@ ForEachRecord Origins::noting(const ForEachRecord& records) {
       if (task.progress.attempts > 0) {
         if (task.id >= by_id_.size()) by_id_.resize(task.id + 1);
         by_id_[task.id] = &*distinct_.insert(task.origin).first;
+        has_doubts_ = has_doubts_ || task.staleness || task.origin.needs == 0;
       }
       visit(task);
     });

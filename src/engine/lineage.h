@@ -76,10 +76,13 @@ class Origins {
   // Gives what `records` does, and notes the origins on the way. It must not outlive either.
   ForEachRecord noting(const ForEachRecord& records);
   const Origin& of(TaskId id) const;
+  // Whether any was stored as stale, or leaves something open, as those of format 1 do.
+  bool has_doubts() const { return has_doubts_; }
 
  private:
   std::set<Origin> distinct_;
   std::vector<const Origin*> by_id_;
+  bool has_doubts_ = false;
 };
 
 // Followers' tasks are added last, and may be needed by tasks that were there before them.

@@ -51,6 +51,7 @@ class Planner {
       effects_[index] = Effect::kContinues;
     }
     plan.redone += redo ? 1 : 0;
+    plan.needs_review = plan.needs_review || reopen || staleness || task.is_stale();
     if (task.is_stale() && plan.stale++ == 0) {
       TaskRecord record = record_of(campaign_, task);
       record.staleness = staleness;
@@ -184,6 +185,7 @@ Plan make_plan(Campaign& campaign, TaskSource& source, CheckpointBook& book, Cod
   Origins origins;
   Plan plan{.matching = grow_and_match(campaign, book, history.checkpoints, true,
                                        origins.noting(history.for_each))};
+  plan.needs_review = origins.has_doubts();
   check_selection(options.selection, campaign);
 
   // Nothing has to be kept free for, or asked of, a follower that will not run.

@@ -20,7 +20,6 @@ namespace muster {
 namespace {
 
 constexpr Duration kMoment = std::chrono::seconds(1);
-constexpr int64_t kAmpleRoom = int64_t{1} << 30;
 constexpr int64_t kSmallestBlock = 1024;
 constexpr size_t kMostFilesSynced = 500;  // For more, the whole file system is quicker.
 
@@ -62,11 +61,11 @@ int try_to_write(const std::string& dir) {
 
 }  // namespace
 
-OutputCheck::OutputCheck(const Order& order)
+OutputCheck::OutputCheck(const Order& order, os::RoomGauge& room)
     : order_(order),
       folder_(os::try_open(order.dir, O_RDONLY | O_DIRECTORY)),
       place_(inode_above(order.dir)) {
-  if (os::free_room(order.dir) < kAmpleRoom) reserve_room_in_logs();
+  if (!room.is_ample(order.dir)) reserve_room_in_logs();
 }
 
 // So that an empty log means that nothing was written.

@@ -5,13 +5,14 @@
 
 #include "exec/order.h"
 #include "os/file.h"
+#include "os/filesystem.h"
 
 namespace muster {
 
 class OutputCheck {
  public:
   // `order` must outlive this, and its task's folder must be there.
-  explicit OutputCheck(const Order& order);
+  OutputCheck(const Order& order, os::RoomGauge& room);
 
   void look();  // Now and then, while the attempt runs.
 

@@ -83,7 +83,7 @@ class Supervisor {
         hear(*line, nullptr);
       }
       const bool must_leave = is_leaving_ || !channel_.is_open();
-      if (!lineup_.empty() && has_succeeded_ && !must_leave && !os::is_disk_full(folder_) &&
+      if (!lineup_.empty() && has_succeeded_ && !must_leave && !room_.is_full(folder_) &&
           os::exists(journal_path_)) {
         lineup_.front().start.at = os::wall_clock();
         if (record_start(lineup_.front())) return lineup_.begin_front();
@@ -127,7 +127,7 @@ class Supervisor {
       if (order.is_in_job) change_texts(order.command, require_secrets);
       return code_.begin(order);
     });
-    OutputCheck output(order);
+    OutputCheck output(order, room_);
     const auto* failure = std::get_if<Outcome>(&started);
     Outcome outcome =
         failure != nullptr ? *failure : see_to_end(order, std::get<pid_t>(started), output);
@@ -247,6 +247,7 @@ class Supervisor {
   std::string name_;
   TaskStarter starter_;
   AttemptCode code_;
+  os::RoomGauge room_;
   bool is_leaving_ = false;
 
   TaskId running_task_ = 0;

@@ -10,12 +10,16 @@
 #include <cerrno>
 #include <cstdint>
 
+#include "os/events.h"
 #include "os/process.h"
 
 namespace muster::os {
 namespace {
 
 constexpr uint64_t kLeastRoom = 64 << 10;
+constexpr uint64_t kAmpleRoom = uint64_t{1} << 30;
+constexpr uint64_t kAmpleFiles = 10'000;
+constexpr Duration kRoomInterval = std::chrono::milliseconds(20);
 
 constexpr std::array<uint32_t, 15> kNetworkTypes = {
     0x00006969,  // NFS
@@ -66,6 +70,18 @@ int64_t free_room(const std::string& path) {
   struct statfs status {};
   if (::statfs(path.c_str(), &status) != 0 || status.f_blocks == 0) return INT64_MAX;
   return static_cast<int64_t>(status.f_bavail) * status.f_bsize;
+}
+
+bool RoomGauge::is_ample(const std::string& path) {
+  if (now() < ample_until_) return true;
+  struct statfs status {};
+  if (::statfs(path.c_str(), &status) != 0) return true;
+  if ((status.f_blocks > 0 && status.f_bavail * status.f_bsize < kAmpleRoom) ||
+      (status.f_files > 0 && status.f_ffree < kAmpleFiles)) {
+    return false;
+  }
+  ample_until_ = now() + kRoomInterval;
+  return true;
 }
 
 std::optional<bool> try_lock(int fd) {

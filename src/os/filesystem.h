@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "base/units.h"
+
 namespace muster::os {
 
 // Whether other hosts may see `path` too, as on NFS or Lustre. MUSTER_FILESYSTEM, set to "network"
@@ -16,6 +18,16 @@ bool is_disk_full(const std::string& path);
 
 bool fills_blocks_in_place(const std::string& path);  // As ext4, XFS and tmpfs do.
 int64_t free_room(const std::string& path);           // In bytes. Huge where that is not known.
+
+// Asks seldom while there is plenty of room, for a loop that starts thousands of tasks a second.
+class RoomGauge {
+ public:
+  bool is_ample(const std::string& path);
+  bool is_full(const std::string& path) { return !is_ample(path) && is_disk_full(path); }
+
+ private:
+  Instant ample_until_;
+};
 
 // Locks the whole file, which must be open for writing, and gives false if someone else has. The
 // lock passes to children with the descriptor, and ends when the last copy of that is closed.

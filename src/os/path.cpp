@@ -35,7 +35,10 @@ std::string_view stem_of(std::string_view path) {
 }
 
 std::string normal_path(std::string_view path) {
-  std::string normal = std::filesystem::path(path).lexically_normal();
+  const bool is_plain = path.starts_with('/') && path.find("/.") == std::string_view::npos &&
+                        path.find("//") == std::string_view::npos;
+  std::string normal(path);
+  if (!is_plain) normal = std::filesystem::path(path).lexically_normal();
   if (normal.size() > 1 && normal.ends_with('/')) normal.pop_back();
   return normal;
 }

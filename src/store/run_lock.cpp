@@ -71,6 +71,10 @@ void RunLock::confirm() const {
                     os::short_path(os::parent_of(folder_))),
         "'muster run' resumes it where it is now");
   }
+  confirm_lease();
+}
+
+void RunLock::confirm_lease() const {
   if (lease_ && !lease_->is_held()) {
     throw FatalError("another runner has taken this run over, since this one was silent too long",
                      "nothing is lost; 'muster status' says who has it now");

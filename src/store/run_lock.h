@@ -25,6 +25,7 @@ class RunLock {
   // Throws FatalError if the run has been moved or replaced, or a runner on another host has taken
   // over.
   void confirm() const;
+  void confirm_lease() const;  // Only the last of those, which is cheap.
 
  private:
   std::string folder_;  // The run's ".muster".

@@ -281,8 +281,11 @@ void Store::publish() {
 Database& Store::changing() {
   // Even a change that is never committed writes to the rollback journal, which a runner that has
   // taken over now uses.
-  lock_.confirm();
-  if (!database().in_transaction()) database().run("BEGIN IMMEDIATE");
+  lock_.confirm_lease();
+  if (!database().in_transaction()) {
+    lock_.confirm();
+    database().run("BEGIN IMMEDIATE");
+  }
   return database();
 }
 

@@ -306,19 +306,25 @@ std::vector<StoreReader::StoredAttempt> StoreReader::attempts_up_to(TaskId id,
 
 bool StoreReader::may_have_stale_tasks(const std::function<bool(const Origin&)>& is_stale) {
   if (database_
-          .query("SELECT 1 FROM stale JOIN tasks ON task = id AND stale.serial = tasks.serial "
-                 "WHERE NOT removed")
+          .query(
+              "SELECT 1 FROM stale CROSS JOIN tasks ON task = id AND stale.serial = tasks.serial "
+              "WHERE NOT removed")
           .next()) {
     return true;
   }
-  auto row = database_.query(
-      "SELECT DISTINCT 0, 0, 0, 0, files, written, mixed FROM origins CROSS JOIN tasks "
-      "ON task = id AND origins.serial = tasks.serial WHERE (files != '' OR mixed) AND NOT "
-      "removed");
-  while (row.next()) {
-    if (is_stale(read_origin(row))) return true;
-  }
-  return false;
+  const auto finds_one = [&](const char* sql) {
+    for (auto row = database_.query(sql); row.next();) {
+      if (is_stale(read_origin(row))) return true;
+    }
+    return false;
+  };
+  // The first takes in attempts that have been replaced, but is much quicker.
+  return finds_one(
+             "SELECT DISTINCT 0, 0, 0, 0, files, written, mixed FROM origins "
+             "WHERE files != '' OR mixed") &&
+         finds_one(
+             "SELECT DISTINCT 0, 0, 0, 0, files, written, mixed FROM origins CROSS JOIN tasks "
+             "ON task = id AND origins.serial = tasks.serial WHERE NOT removed");
 }
 
 std::vector<uint64_t> StoreReader::code_versions() {

@@ -73,13 +73,15 @@ class PathFinder {
       add(module + "/__main__.py", "");
     }
     if (!word.starts_with('-')) add_items(word, before);
-    if (const size_t equals = word.find('='); equals != kNowhere) {
-      const std::string option = "--" + std::string(word.substr(0, equals));
-      for (const std::string_view item : split(word.substr(equals + 1), ':'))
-        add_items(item, option);
-      if (is_identifier(word.substr(0, equals)))
-        variables_[std::string(word.substr(0, equals))] = expanded(word.substr(equals + 1));
+    if (const size_t equals = word.find('='); equals != kNowhere)
+      read_setting(std::string(word.substr(0, equals)), word.substr(equals + 1));
+  }
+
+  void read_setting(const std::string& name, std::string_view value) {
+    for (const std::string_view item : split(value, ':')) {
+      if (!item.empty()) add_items(item, "--" + name);
     }
+    if (is_identifier(name)) variables_[name] = expanded(value);
   }
 
   NamedPaths take() { return std::move(found_); }
@@ -131,8 +133,7 @@ class PathFinder {
 
 NamedPaths paths_named_by(const Command& command) {
   PathFinder finder(command.cwd);
-  for (const auto& [name, value] : command.env)
-    finder.read_word(fmt::format("{}={}", name, value), "");
+  for (const auto& [name, value] : command.env) finder.read_setting(name, value);
   finder.read(command.argv, 0);
   return finder.take();
 }

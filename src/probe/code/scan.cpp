@@ -75,10 +75,10 @@ bool lies_in_a_run(const std::string& path, const std::string& root) {
 
 bool is_system_path(const std::string& path) {
   // Containers keep projects in /usr/src.
+  static const Names tops = {"/bin",  "/dev",  "/etc", "/lib", "/lib64",
+                             "/proc", "/sbin", "/sys", "/usr"};
   return !path.starts_with("/usr/src/") && !path.starts_with("/dev/shm/") &&
-         std::ranges::any_of(
-             Names{"/bin", "/dev", "/etc", "/lib", "/lib64", "/proc", "/sbin", "/sys", "/usr"},
-             [&](auto top) { return os::path_inside(path, top).has_value(); });
+         tops.contains(std::string_view(path).substr(0, path.find('/', 1)));
 }
 
 }  // namespace muster
