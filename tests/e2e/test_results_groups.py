@@ -205,7 +205,7 @@ def test_markdown_has_the_best_in_bold_and_keeps_text_as_text(project):
 def test_latex_compiles_alone_and_inside_a_paper(project):
     values = ["[a]_b%c", "*#$&{}~^\\input{x}", "(é<ß>Ł|ðµ--", '学习 α "q" 😀']
     run = "echo m=-{{ len(v) }}.{{seed}}"
-    metrics = {"my_m": {"pattern": r"m=(\S+)", "unit": "%"}}
+    metrics = {"my_m": {"pattern": r"m=(\S+)", "unit": "%", "goal": "min"}}
     steps = {"a_1": {"run": run, "metrics": metrics}, "b": {"run": "true"}}
     campaign = {"params": {"v": values, "seed": [0, 1]}, "steps": steps}
     project.campaign(json.dumps(campaign, ensure_ascii=False))
