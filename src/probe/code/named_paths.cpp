@@ -96,7 +96,7 @@ class PathFinder {
       const auto& [name, value] = *variable;
       if (text.size() * (value.size() + 1) > kLongestExpansion) break;
       text = replace_all(text, fmt::format("${{{}}}", name), value);
-      text = replace_all(text, "$" + name, value);
+      text = replace_all(text, fmt::format("${}", name), value);
     }
     return text;
   }
