@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <set>
@@ -19,6 +20,7 @@
 namespace muster {
 namespace {
 
+constexpr std::array kLogs = {"/stdout.log", "/stderr.log"};
 constexpr Duration kMoment = std::chrono::seconds(1);
 constexpr int64_t kSmallestBlock = 1024;
 constexpr size_t kMostFilesSynced = 500;  // For more, the whole file system is quicker.
@@ -68,9 +70,20 @@ OutputCheck::OutputCheck(const Order& order, os::RoomGauge& room)
   if (!room.is_ample(order.dir)) reserve_room_in_logs();
 }
 
+// Thousands of empty logs that each kept their block would fill what is left of the disk.
+OutputCheck::~OutputCheck() {
+  if (!have_logs_room_) return;
+  for (const char* name : kLogs) {
+    const std::string log = order_.dir + name;
+    const auto status = os::status_of(log);
+    if (status && status->is_regular && status->size == 0)
+      os::try_open(log, O_WRONLY | O_TRUNC | O_NOFOLLOW);
+  }
+}
+
 // So that an empty log means that nothing was written.
 void OutputCheck::reserve_room_in_logs() {
-  for (const char* name : {"/stdout.log", "/stderr.log"}) {
+  for (const char* name : kLogs) {
     const os::Fd log = os::try_open(order_.dir + name, O_WRONLY | O_NONBLOCK);
     if (log && ::fallocate(log.get(), FALLOC_FL_KEEP_SIZE, 0, kSmallestBlock) != 0) return;
   }

@@ -13,6 +13,9 @@ class OutputCheck {
  public:
   // `order` must outlive this, and its task's folder must be there.
   OutputCheck(const Order& order, os::RoomGauge& room);
+  OutputCheck(const OutputCheck&) = delete;
+  OutputCheck& operator=(const OutputCheck&) = delete;
+  ~OutputCheck();
 
   void look();  // Now and then, while the attempt runs.
 

@@ -127,6 +127,12 @@ def test_quick_tasks_that_are_lined_up_do_not_start_on_a_full_disk(project, disk
     assert project.lines("started") == [str(n) for n in range(300)]
 
 
+def test_empty_logs_take_no_room_on_a_disk_that_has_little(project, disk):
+    project.campaign("params: {n: {range: 3}}\nrun: 'true'")
+    project.run()
+    assert [log.stat().st_blocks for log in disk.runs.glob("c/main/*/std*.log")] == [0] * 6
+
+
 def test_output_that_a_full_disk_cut_off_is_no_result(project, disk):
     project.campaign(r"""
         run:
