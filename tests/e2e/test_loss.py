@@ -42,7 +42,7 @@ def test_a_run_that_is_moved_stops_and_resumes_whole(project):
 def test_a_task_of_more_than_a_moment_is_synced_before_it_is_done(project):
     skip_unless_allowed(["strace", "-f", "-o", os.devnull, "true"], "tracing with strace")
     project.campaign("run: mkdir {{dir}}/a; echo x > {{dir}}/a/model; sleep 1.1")
-    project.env["LSAN_OPTIONS"] = "detect_leaks=0"  # The search for leaks fails in a traced process.
+    project.env["LSAN_OPTIONS"] = "detect_leaks=0"  # It cannot look for leaks while traced.
     project.run(prefix=["strace", "-f", "-y", "-o", "trace", "-e", "trace=fsync,pwrite64"])
     trace = (project.path / "trace").read_text()
     synced = re.findall(r"fsync\(\d+<[^>]*/runs/c/([^>]*)>", trace[: trace.index('"end task=1')])

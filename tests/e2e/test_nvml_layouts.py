@@ -14,7 +14,10 @@ def find_header():
         header = Path(folder) / "nvml.h"
         assert header.is_file(), f"NVML_INCLUDE is set, but there is no {header}"
         return header
-    places = [*sorted(REPOSITORY.glob("build/nvml/**/nvml.h")), Path("/usr/local/cuda/include/nvml.h")]
+    places = [
+        *sorted(REPOSITORY.glob("build/nvml/**/nvml.h")),
+        Path("/usr/local/cuda/include/nvml.h"),
+    ]
     return next((header for header in places if header.is_file()), None)
 
 
