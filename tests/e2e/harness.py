@@ -135,6 +135,9 @@ class Project:
         return pids
 
     def close(self):
+        self.kill_processes()
+
+    def kill_processes(self):
         while pids := self.processes():
             for pid in pids:
                 with contextlib.suppress(ProcessLookupError):

@@ -92,7 +92,7 @@ def cut_power(project):
     for pid in project.processes():
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGSTOP)
-    project.close()
+    project.kill_processes()
 
 
 def bookkeeping(project):

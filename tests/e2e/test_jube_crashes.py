@@ -1,21 +1,12 @@
 """A JUBE run keeps the promises of a campaign, whatever is killed and when."""
 
-import contextlib
-import os
 import random
 import signal
 import time
 
 from harness import hold, wait_until
 from jube_runs import define, jube, printed, run, status, work
-
-
-def kill_everything(project):
-    for signal_number in signal.SIGSTOP, signal.SIGKILL:
-        for pid in project.processes():
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal_number)
-    project.close()
+from mishaps import cut_power
 
 
 def start_and_reach(project, mark):
@@ -41,7 +32,7 @@ def test_a_command_outlives_its_runner_and_is_not_run_again(project):
 def test_only_the_command_that_was_cut_short_runs_again_and_has_its_exports(project):
     define(project, f"step: {{name: a, do: [echo once; export V=kept, '{HELD}; echo $V']}}")
     start_and_reach(project, "reached")
-    kill_everything(project)
+    cut_power(project)
     project.release("gate")
     jube(project, "continue", "out")
     assert printed(project) == ["once\nkept"]
@@ -60,7 +51,7 @@ def test_staging_goes_on_where_it_was_cut_short(project):
         """,
     )
     start_and_reach(project, "reached")
-    kill_everything(project)
+    cut_power(project)
     project.release("gate")
     jube(project, "continue", "out")
     assert (printed(project), status(project)) == (["sizes"], "FINISHED")

@@ -1,14 +1,13 @@
 """Workpackages that submit to a real Slurm cluster by themselves."""
 
-import os
 import shutil
-import signal
 import subprocess
 
 import pytest
 from clusters import count_calls
 from harness import wait_until
 from jube_runs import CORPUS, define, jube, needs_corpus, run, status, work
+from mishaps import cut_power
 
 SUBMITS = """
     parameterset: {name: p, parameter: {name: n, _: "%s"}}
@@ -143,12 +142,9 @@ def test_a_kill_just_after_sbatch_does_not_submit_twice(on_slurm, redirection):
     on_slurm.write("bin/sbatch", slow).chmod(0o755)
     define(on_slurm, SUBMITS % ("1", f"{HELD} {redirection}"))
     path = f"{on_slurm.path / 'bin'}:{on_slurm.env['PATH']}"
-    runner = on_slurm.start("jube", "run", "b.yaml", env={"PATH": path})
+    on_slurm.start("jube", "run", "b.yaml", env={"PATH": path})
     wait_until(lambda: list(on_slurm.path.glob("out/*/*/work/submitted")), "the submission")
-    for signal_number in signal.SIGSTOP, signal.SIGKILL:
-        for pid in on_slurm.processes():
-            os.kill(pid, signal_number)
-    runner.wait()
+    cut_power(on_slurm)
 
     jube(on_slurm, "continue", "out")
     (job,) = on_slurm.cluster.queue()
