@@ -42,11 +42,11 @@ def large_report(folder: Path, report: Report, tasks: int = 10_000) -> None:
 
 def huge_log(folder: Path, report: Report, size: int = 10**9) -> None:
     """Two metrics from a log of 1 GB, in which every line has both"""
-    line = "\x1b[32mstep 123456\x1b[0m loss=0.123456 top1=76.54 |####    | 3.2it/s\r"
+    line = "\x1b[32mstep 123456\x1b[0m loss=0.123456 top1={:.2f} |####    | 3.2it/s\r"
     (folder / "c.yaml").write_text("run: 'true'\n")
     measure([MUSTER, "run", "c.yaml"], folder)
     (log,) = folder.glob("runs/c/main/*/stdout.log")
-    block = line.encode() * 1000
+    block = "".join(line.format(70 + n / 100) for n in range(1000)).encode()
     blocks = size // len(block) + 1
     with log.open("wb") as file:
         for _ in range(blocks):

@@ -18,7 +18,7 @@ constexpr size_t kMostEntriesPerFolder = 500;
 
 bool holds_no_code(const std::string& folder) {
   static const Names names = {"node_modules", "site-packages", "__pycache__", "lightning_logs",
-                              "mlruns",       "multirun",      "wandb"};
+                              "mlruns",       "multirun",      "wandb",       "CMakeFiles"};
   return names.contains(os::name_of(folder)) || os::is_symlink(folder) ||
          std::ranges::any_of(Names{".muster", "pyvenv.cfg", "conda-meta"},
                              [&](auto sign) { return os::exists(os::join_path(folder, sign)); });

@@ -11,7 +11,7 @@ enum class FileSort { kOther, kSource, kSettings };
 FileSort sort_of(const std::string& path);
 
 // Source and settings among the first few thousand files under `folder`, as absolute paths. Hidden
-// folders, runs, Python environments and the folders of well-known loggers are passed over.
+// folders, runs, Python environments and the folders of well-known tools are passed over.
 std::vector<std::string> scan_for_code(const std::string& folder);
 
 // Whether a folder between `root` and `path` is a run.

@@ -40,6 +40,7 @@ const Regex& replaced_paths() {
 void add_paths(const Regex& regex, std::string_view script, ScriptClues::Names& paths) {
   // From there on, relative paths are likely to be those of a task's own folder.
   static const Regex leaves(R"((?<![\w.-])(?:cd|pushd) +['"]?[/$~]|\bchdir\()");
+  if (!regex.search(script)) return;
   if (const auto match = leaves.search(script)) script = script.substr(0, match->begin);
   for (std::string& path : finds_of(regex, script)) paths.insert(std::move(path));
 }

@@ -1,6 +1,7 @@
 #include "probe/code/survey.h"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -188,13 +189,15 @@ class Surveyor {
     for (const std::string& root : roots_) {
       for (std::string& path : scan_for_code(root)) untracked.insert(std::move(path));
     }
+    std::map<std::string, bool> is_in_a_run;  // By folder.
     for (const std::string& path : tracked_) {
-      untracked.erase(path);
-      if (os::status_of(path).value_or(os::FileStatus()).is_regular &&
-          (sort_of(path) != FileSort::kOther || is_json_of_settings(path)) &&
-          !lies_in_a_run(path, repository_)) {
-        code_.insert(path);
-      }
+      const bool is_code = untracked.erase(path) > 0 ||
+                           (os::status_of(path).value_or(os::FileStatus()).is_regular &&
+                            (sort_of(path) != FileSort::kOther || is_json_of_settings(path)));
+      if (!is_code) continue;
+      const auto [folder, is_new] = is_in_a_run.try_emplace(os::parent_of(path));
+      if (is_new) folder->second = lies_in_a_run(path, repository_);
+      if (!folder->second) code_.insert(path);
     }
     note_ignored(untracked);
     code_.merge(untracked);
