@@ -45,8 +45,10 @@ Listing EditWatch::listing_with(const Edits& edits) const {
 
 void EditWatch::watch_folders() {
   std::set<std::string> folders;
-  for (const auto& [path, file] : copy_.files) folders.insert(os::parent_of(os::real_path(path)));
-  for (const auto& [path, file] : copy_.files) folders.insert(os::parent_of(path));
+  for (const auto& [path, file] : copy_.files) {
+    folders.insert(os::parent_of(path));
+    if (os::is_symlink(path)) folders.insert(os::parent_of(os::real_path(path)));
+  }
   folders_.emplace();
   for (const std::string& folder : folders) {
     if (os::is_on_network(folder) || !folders_->add_for_any_change(folder)) return folders_.reset();
