@@ -18,7 +18,7 @@ endif()
 # includes to this table. See docs/architecture.md.
 
 # Layer 1: units, errors and diagnostics
-muster_module(base USES fmt::fmt PkgConfig::xxhash)
+muster_module(base USES fmt::fmt PkgConfig::utf8proc PkgConfig::xxhash)
 
 # Layer 2: tasks, text and system calls
 muster_module(text/python USES base)
@@ -40,7 +40,19 @@ muster_module(probe/usage USES probe_gpu)
 muster_module(probe/provenance USES probe_gpu)
 muster_module(probe/code USES probe probe_provenance)
 
-# Layer 5: readers, executors and the run folder
+# Layer 5: the run folder, and running tasks on one host
+muster_module(store USES probe_provenance SQLite::SQLite3)
+muster_module(worker/container USES model os text)
+muster_module(worker/supervisor USES worker_container probe_code probe_usage)
+muster_module(worker USES worker_supervisor schedule)
+
+# Layer 6: the places where tasks run
+muster_module(places/cluster USES worker)
+muster_module(places/slurm USES places_cluster)
+muster_module(places/htcondor USES places_cluster)
+muster_module(places/cluster/job USES places_htcondor places_slurm)
+
+# Layer 7: the files that people bring
 muster_module(formats/gpu_logs USES model os text)
 muster_module(formats/datasets USES batchplan os text)
 muster_module(formats/native USES schedule os text text_python)
@@ -48,30 +60,29 @@ muster_module(formats/htcondor/classad USES text)
 muster_module(formats/htcondor USES formats_htcondor_classad model os)
 muster_module(formats/htcondor/job USES formats_htcondor)
 muster_module(formats/jube USES model os text text_python pugixml::pugixml)
-muster_module(formats/jube/run USES formats_jube probe_provenance)
+muster_module(formats/jube/run USES formats_jube places_slurm)
 muster_module(formats/jube/results USES formats_jube_run SQLite::SQLite3)
-muster_module(store USES probe_provenance SQLite::SQLite3)
-muster_module(exec/container USES model os text)
-muster_module(exec USES exec_container probe_code probe_usage)
-muster_module(exec/local USES exec)
-muster_module(exec/cluster USES exec)
-muster_module(exec/slurm USES exec_cluster)
-muster_module(exec/htcondor USES exec_cluster)
 
-# Layer 6: the run loop, and all that people read
-muster_module(engine USES advice exec_htcondor exec_local exec_slurm formats_gpu_logs probe
-              probe_provenance schedule store text_python)
-muster_module(engine/job USES engine)
-muster_module(report USES advice batchplan metrics_statistics os probe_provenance text text_python)
-muster_module(report/charts USES metrics_statistics text)
-muster_module(report/page USES report report_charts)
+# Layer 8: the rules of a launch, and all that people read
+muster_module(engine/generators USES probe schedule store)
+muster_module(engine/plan USES engine_generators places_htcondor places_slurm)
+muster_module(engine/run USES engine_plan)
+muster_module(engine/read USES advice engine_plan formats_gpu_logs)
+muster_module(engine USES engine_read engine_run)
+muster_module(view/text USES model os text)
+muster_module(view/progress USES view_text probe_provenance)
+muster_module(view/results USES view_text metrics_statistics probe_provenance text_python)
+muster_module(view/advice USES view_text advice)
+muster_module(view/plan USES view_text batchplan)
+muster_module(view/charts USES metrics_statistics text)
+muster_module(view/page USES advice view_charts view_progress view_results)
 
-# Layer 7: commands
-muster_module(cli/jube USES engine formats_jube_results report)
-muster_module(cli USES cli_jube engine_job formats_datasets formats_htcondor_job formats_native
-              report_page CLI11::CLI11)
+# Layer 9: commands
+muster_module(cli/jube USES engine formats_jube_results view_text)
+muster_module(cli USES cli_jube formats_datasets formats_htcondor_job formats_native
+              places_cluster_job view_advice view_page view_plan CLI11::CLI11)
 
-include(src/report/page/assets.cmake)
+include(src/view/page/assets.cmake)
 
 add_executable(muster src/main.cpp)
 target_link_libraries(muster PRIVATE cli)

@@ -28,7 +28,7 @@ function(muster_module folder)
   add_library(${name} STATIC ${sources})
   # These take in the planner's names, which others must not see, or <sys/mount.h>, which in an older
   # glibc clashes with <linux/fs.h>.
-  list(FILTER sources INCLUDE REGEX "/plan_[a-z_]*.cpp$|/cli/plan.cpp$|/os/overlay.cpp$")
+  list(FILTER sources INCLUDE REGEX "/cli/plan(_options)?.cpp$|/os/overlay.cpp$")
   set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_include_directories(${name} PUBLIC src)
   target_link_libraries(${name} PUBLIC ${arg_USES})

@@ -25,6 +25,7 @@ portable_library(nlohmann_json::nlohmann_json HEADERS nlohmann)
 portable_library(pugixml::pugixml ARCHIVE pugixml HEADERS pugixml.hpp pugiconfig.hpp)
 portable_library(SQLite::SQLite3 ARCHIVE sqlite3 HEADERS sqlite3.h)
 portable_library(PkgConfig::pcre2 ARCHIVE pcre2-8 HEADERS pcre2.h)
+portable_library(PkgConfig::utf8proc ARCHIVE utf8proc HEADERS utf8proc.h)
 portable_library(PkgConfig::xxhash ARCHIVE xxhash HEADERS xxhash.h)
 portable_library(PkgConfig::yaml ARCHIVE yaml HEADERS yaml.h)
 

@@ -7,6 +7,7 @@ dependencies:
   - fmt
   - gxx_linux-64=12
   - libsqlite
+  - libutf8proc
   - ninja
   - nlohmann_json
   - pcre2

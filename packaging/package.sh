@@ -9,7 +9,7 @@ readonly build=$PWD/build-portable out=$PWD/build/packages
 readonly glibc=2.28
 # The Debian packages whose code ends up in the program.
 readonly linked=(libcli11-dev libfmt-dev libpcre2-dev libpugixml-dev libsqlite3-dev
-  libstdc++-12-dev libxxhash-dev libyaml-dev nlohmann-json3-dev)
+  libstdc++-12-dev libutf8proc-dev libxxhash-dev libyaml-dev nlohmann-json3-dev)
 
 fail() {
   printf 'package: %s\n' "$@" >&2

@@ -14,6 +14,9 @@ constexpr bool is_continuation_byte(char byte) { return (byte & 0xC0) == 0x80; }
 std::optional<char32_t> take_character(std::string_view& text);
 
 void append_utf8(std::string& out, char32_t character);
+// Whether Python would escape it: a control, a blank other than the space, or no character at all.
+bool is_invisible(char32_t character);
+
 bool is_valid_utf8(std::string_view text);
 size_t count_characters(std::string_view text);
 

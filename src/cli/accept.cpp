@@ -3,7 +3,7 @@
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/target.h"
-#include "report/output.h"
+#include "view/text/output.h"
 
 namespace muster::cli {
 

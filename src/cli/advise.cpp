@@ -5,12 +5,12 @@
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/target.h"
-#include "engine/run_advice.h"
+#include "engine/read/run_advice.h"
 #include "model/usage.h"
 #include "os/file.h"
 #include "os/path.h"
-#include "report/output.h"
-#include "report/run_advice_report.h"
+#include "view/advice/run_advice_report.h"
+#include "view/text/output.h"
 
 namespace muster::cli {
 namespace {

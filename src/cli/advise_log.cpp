@@ -11,7 +11,7 @@
 #include "cli/results_shared.h"
 #include "formats/gpu_logs/gpu_log.h"
 #include "os/path.h"
-#include "report/advice_report.h"
+#include "view/advice/advice_report.h"
 
 namespace muster::cli {
 namespace {

@@ -1,51 +1,29 @@
 #include <fcntl.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "base/errors.h"
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/report.h"
-#include "engine/run_history.h"
+#include "engine/read/run_history.h"
 #include "formats/jube/configuration.h"
+#include "os/call.h"
 #include "os/glob.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "os/scratch_folder.h"
 #include "probe/provenance/secrets.h"
-#include "report/output.h"
-#include "report/provenance_report.h"
-#include "report/result_columns.h"
-#include "report/result_formats.h"
+#include "view/results/columns.h"
+#include "view/results/formats.h"
+#include "view/results/provenance_report.h"
+#include "view/text/output.h"
 
 namespace muster::cli {
 namespace {
 
 constexpr int64_t kSmallFile = 1 << 20;
-
-// Beside the archive, so that the finished file can be moved into place.
-class Workshop {
- public:
-  explicit Workshop(const std::string& archive)
-      : path_(fmt::format("{}/.muster-archive-{:x}", os::parent_of(archive), os::random_number())) {
-    os::make_folders(contents());
-  }
-  Workshop(const Workshop&) = delete;
-  Workshop& operator=(const Workshop&) = delete;
-  ~Workshop() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  std::string file(std::string_view name) const { return os::join_path(path_, name); }
-  std::string contents() const { return file("contents"); }
-
- private:
-  std::string path_;
-};
 
 // It goes into a sed expression of tar's.
 std::string plain_name(std::string_view name) {
@@ -181,14 +159,11 @@ std::set<std::string> task_files(RunView& view, bool with_outputs) {
 }
 
 void run_tar(std::vector<std::string> argv) {
-  const auto program = os::find_program("tar", os::search_path(), ".");
-  if (!program) throw FatalError("there is no 'tar' on the PATH", "install GNU tar");
-  const pid_t pid = os::spawn(
-      {.program = *program, .argv = std::move(argv), .descriptors = {-1, -1, STDERR_FILENO}});
-  int status = 0;
-  if (pid < 0 || ::waitpid(pid, &status, 0) != pid) os::throw_errno("run", *program);
-  // 1 means that a log grew while it was read.
-  if (!WIFEXITED(status) || WEXITSTATUS(status) > 1)
+  if (!os::find_program("tar", os::search_path(), "."))
+    throw FatalError("there is no 'tar' on the PATH", "install GNU tar");
+  const os::Answer answer =
+      os::call({.argv = std::move(argv), .limit = Duration::max(), .shows_errors = true});
+  if (!answer.is_ok() && answer.exit_code != 1)  // 1 means that a log grew while it was read.
     throw FatalError("tar could not write the archive", "see its message above");
 }
 
@@ -229,10 +204,13 @@ Exit archive_command(const Words& words) {
                      "name it with -o to replace it, or choose another name");
   check_output_file(path, OutputKind::kArchive);
 
-  const Workshop workshop(os::real_path(path));
-  copy_bookkeeping(target.folder, RunFolder(workshop.contents()));
-  add_definition(*view, workshop.contents() + "/definition");
-  add_results(*view, workshop.contents());
+  // Beside the archive, so that the finished file can be moved into place.
+  const os::ScratchFolder scratch(os::parent_of(os::real_path(path)) + "/.muster-archive-");
+  const std::string contents = scratch.file("contents");
+  os::make_folders(contents);
+  copy_bookkeeping(target.folder, RunFolder(contents));
+  add_definition(*view, contents + "/definition");
+  add_results(*view, contents);
   std::string list;
   for (const std::string& file : task_files(*view, with_outputs)) {
     // Masking would damage a binary file, such as a checkpoint.
@@ -242,17 +220,17 @@ Exit archive_command(const Words& words) {
         os::read_at(os::try_open(from, O_RDONLY | O_NONBLOCK).get(), 0, 4096).find('\0') ==
             std::string::npos;
     if (!is_text ||
-        !copy_if_it_holds_secrets(from, os::join_path(workshop.contents(), file),
+        !copy_if_it_holds_secrets(from, os::join_path(contents, file),
                                   is_record(os::name_of(file)) ? text_without_keys : mask_secrets))
       list += "./" + file + '\0';
   }
-  os::write_file(workshop.file("list"), list);
+  os::write_file(scratch.file("list"), list);
 
-  const std::string draft = workshop.file("draft-" + std::string(os::name_of(path)));
+  const std::string draft = scratch.file("draft-" + std::string(os::name_of(path)));
   run_tar({"tar", "--create", "--auto-compress", "--force-local", "--file", draft,
            "--warning=no-file-changed", fmt::format("--transform=s,^\\.,{},S", name), "--directory",
-           workshop.contents(), ".", "--directory", target.folder.path(), "--null", "--files-from",
-           workshop.file("list")});
+           contents, ".", "--directory", target.folder.path(), "--null", "--files-from",
+           scratch.file("list")});
   os::rename_path(draft, os::real_path(path));
   print_message(fmt::format("the archive is in {} ({})\n", path,
                             format_bytes({os::status_of(path).value_or(os::FileStatus()).size})));

@@ -10,10 +10,10 @@
 #include "base/unicode.h"
 #include "cli/commands.h"
 #include "cli/results_shared.h"
-#include "engine/run_history.h"
-#include "report/output.h"
-#include "report/provenance_report.h"
-#include "report/result_columns.h"
+#include "engine/read/run_history.h"
+#include "view/results/columns.h"
+#include "view/results/provenance_report.h"
+#include "view/text/output.h"
 
 namespace muster::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "base/units.h"
-#include "exec/cluster/cluster.h"
+#include "places/cluster/cluster.h"
 #include "text/yaml.h"
 
 namespace muster::cli {

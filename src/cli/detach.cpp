@@ -10,7 +10,7 @@
 
 #include "os/path.h"
 #include "os/process.h"
-#include "report/output.h"
+#include "view/text/output.h"
 
 namespace muster::cli {
 

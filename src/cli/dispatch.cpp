@@ -12,13 +12,13 @@
 #include "cli/commands.h"
 #include "cli/embedded.h"
 #include "cli/help.h"
-#include "engine/job/job.h"
-#include "exec/starter.h"
-#include "exec/supervisor.h"
 #include "os/file.h"
 #include "os/process.h"
-#include "report/output.h"
-#include "report/style.h"
+#include "places/cluster/job/job.h"
+#include "view/text/output.h"
+#include "view/text/style.h"
+#include "worker/supervisor/starter.h"
+#include "worker/supervisor/supervisor.h"
 
 namespace muster::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cli/defaults.h"
-#include "engine/plan.h"
+#include "engine/plan/plan.h"
 
 namespace muster::cli {
 

@@ -8,7 +8,7 @@
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "probe/gpu/monitor.h"
-#include "report/card_list.h"
+#include "view/progress/card_list.h"
 
 namespace muster::cli {
 

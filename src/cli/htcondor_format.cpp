@@ -10,10 +10,10 @@
 #include "os/file.h"
 #include "os/limits.h"
 #include "os/path.h"
-#include "report/output.h"
-#include "report/style.h"
 #include "text/encoding.h"
 #include "text/regex.h"
+#include "view/text/output.h"
+#include "view/text/style.h"
 
 namespace muster::cli {
 namespace {

@@ -3,11 +3,11 @@
 #include "base/errors.h"
 #include "cli/commands.h"
 #include "cli/htcondor_gpus.h"
-#include "exec/verdict.h"
 #include "formats/htcondor/job/starter.h"
 #include "os/file.h"
 #include "os/limits.h"
 #include "os/process.h"
+#include "worker/supervisor/verdict.h"
 
 namespace muster::cli {
 namespace {

@@ -13,8 +13,8 @@
 #include "os/file.h"
 #include "os/own_program.h"
 #include "os/path.h"
-#include "report/output.h"
 #include "text/shell.h"
+#include "view/text/output.h"
 
 namespace muster::cli {
 namespace {

@@ -10,8 +10,8 @@
 #include "formats/jube/run/layout.h"
 #include "formats/jube/run/task_values.h"
 #include "os/path.h"
-#include "report/output.h"
-#include "report/style.h"
+#include "view/text/output.h"
+#include "view/text/style.h"
 
 namespace muster::cli {
 namespace {

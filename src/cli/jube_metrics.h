@@ -1,7 +1,7 @@
 // Keeps the metrics of a JUBE run in step with its patterns between launches.
 #pragma once
 
-#include "engine/run_view.h"
+#include "engine/read/run_view.h"
 
 namespace muster::cli {
 

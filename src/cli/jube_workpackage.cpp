@@ -3,9 +3,9 @@
 #include "base/diagnostics.h"
 #include "base/errors.h"
 #include "cli/commands.h"
-#include "exec/verdict.h"
 #include "formats/jube/run/worker.h"
 #include "os/process.h"
+#include "worker/supervisor/verdict.h"
 
 namespace muster::cli {
 

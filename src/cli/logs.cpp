@@ -6,15 +6,13 @@
 #include "cli/commands.h"
 #include "cli/target.h"
 #include "os/events.h"
-#include "report/log_printer.h"
+#include "os/throttle.h"
+#include "view/progress/log_printer.h"
 
 namespace muster::cli {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr Duration kFollowInterval = 100ms;
-constexpr int kTimeBetweenPerCost = 5;
 
 // A task that was selected once is followed to its end, even if it was selected by its state.
 class Follower {
@@ -50,14 +48,11 @@ class Follower {
 };
 
 void follow(Follower follower, Output& output) {
-  for (;;) {
-    const Instant began = os::now();
-    const bool can_go_on = follower.print_news();
-    const Duration cost = os::now() - began;
+  os::Throttle looks(5, 100ms, 5s);
+  for (bool can_go_on = true; can_go_on;) {
+    std::this_thread::sleep_until(looks.next());
+    looks.run([&] { can_go_on = follower.print_news(); });
     output.flush();
-    if (!can_go_on) return;
-    std::this_thread::sleep_for(
-        std::clamp<Duration>(kTimeBetweenPerCost * cost, kFollowInterval, 5s));
   }
 }
 

@@ -12,11 +12,12 @@
 #include "base/errors.h"
 #include "base/secrets.h"
 #include "model/usage.h"
+#include "os/call.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "os/process.h"
-#include "report/output.h"
 #include "store/run_folder.h"
+#include "view/text/output.h"
 
 namespace muster::cli {
 namespace {
@@ -45,10 +46,10 @@ bool is_earlier_output(const std::string& path, OutputKind kind) {
       return has_marks(path, R"(<svg xmlns="http://www.w3.org/2000/svg" width=")",
                        R"(sans-serif"><rect class="paper")");
     case OutputKind::kArchive:
-      return os::output_of({"tar", "--list", "--force-local", "--file", path, "--occurrence",
-                            "--wildcards", "--no-wildcards-match-slash", "*/provenance.json",
-                            "*/.muster/format"})
-          .has_value();
+      return os::call(
+                 {{"tar", "--list", "--force-local", "--file", path, "--occurrence", "--wildcards",
+                   "--no-wildcards-match-slash", "*/provenance.json", "*/.muster/format"}})
+          .is_ok();
     case OutputKind::kTrace:
       return os::name_of(path) != kTraceFile && has_marks(path, "seconds,cpu_user,", "\n");
   }

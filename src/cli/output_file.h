@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "report/page/page.h"
+#include "view/page/page.h"
 
 namespace muster::cli {
 

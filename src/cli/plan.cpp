@@ -17,10 +17,10 @@
 #include "cli/plan_options.h"
 #include "formats/datasets/dataset_table.h"
 #include "os/file.h"
-#include "report/output.h"
-#include "report/plan_exports.h"
-#include "report/plan_table.h"
 #include "text/encoding.h"
+#include "view/plan/plan_exports.h"
+#include "view/plan/plan_table.h"
+#include "view/text/output.h"
 
 namespace muster::cli {
 namespace {

@@ -14,8 +14,8 @@
 #include "engine/profiler.h"
 #include "os/file.h"
 #include "probe/provenance/secrets.h"
-#include "report/output.h"
-#include "report/profile_summary.h"
+#include "view/advice/profile_summary.h"
+#include "view/text/output.h"
 
 namespace muster::cli {
 namespace {

@@ -3,12 +3,12 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "cli/commands.h"
-#include "engine/run_advice.h"
-#include "engine/run_history.h"
+#include "engine/read/run_advice.h"
+#include "engine/read/run_history.h"
 #include "formats/gpu_logs/gpu_log.h"
 #include "os/path.h"
-#include "report/output.h"
-#include "report/result_columns.h"
+#include "view/results/columns.h"
+#include "view/text/output.h"
 
 namespace muster::cli {
 namespace {

@@ -6,12 +6,12 @@
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/results_shared.h"
-#include "engine/run_history.h"
-#include "report/output.h"
-#include "report/provenance_report.h"
-#include "report/result_columns.h"
-#include "report/result_formats.h"
-#include "report/result_sheets.h"
+#include "engine/read/run_history.h"
+#include "view/results/columns.h"
+#include "view/results/formats.h"
+#include "view/results/provenance_report.h"
+#include "view/results/sheets.h"
+#include "view/text/output.h"
 
 namespace muster::cli {
 namespace {

@@ -9,10 +9,10 @@
 #include "cli/output_file.h"
 #include "cli/target.h"
 #include "probe/task_metrics.h"
-#include "report/caveats.h"
-#include "report/page/pages.h"
-#include "report/result_options.h"
-#include "report/result_view.h"
+#include "view/page/pages.h"
+#include "view/results/caveats.h"
+#include "view/results/options.h"
+#include "view/results/view.h"
 
 namespace muster::cli {
 

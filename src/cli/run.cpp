@@ -12,14 +12,14 @@
 #include "cli/run_options.h"
 #include "cli/status.h"
 #include "engine/launch.h"
-#include "engine/run_advice.h"
+#include "engine/read/run_advice.h"
 #include "formats/native/source.h"
 #include "os/events.h"
 #include "os/path.h"
 #include "os/process.h"
-#include "report/progress_report.h"
-#include "report/run_advice_report.h"
-#include "report/task_list.h"
+#include "view/advice/run_advice_report.h"
+#include "view/progress/progress_report.h"
+#include "view/progress/task_list.h"
 
 namespace muster::cli {
 namespace {

@@ -11,10 +11,10 @@
 #include "cli/defaults.h"
 #include "cli/formats.h"
 #include "cli/target.h"
-#include "exec/slurm/slurm.h"
 #include "os/limits.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "places/slurm/slurm.h"
 
 namespace muster::cli {
 namespace {

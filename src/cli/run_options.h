@@ -6,7 +6,7 @@
 
 #include "cli/arguments.h"
 #include "cli/defaults.h"
-#include "engine/plan.h"
+#include "engine/plan/plan.h"
 #include "formats/native/command_line.h"
 
 namespace muster::cli {

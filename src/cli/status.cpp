@@ -8,7 +8,7 @@
 #include "cli/commands.h"
 #include "cli/target.h"
 #include "cli/watch.h"
-#include "report/task_list.h"
+#include "view/progress/task_list.h"
 
 namespace muster::cli {
 

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "engine/run_view.h"
+#include "engine/read/run_view.h"
 #include "probe/gpu/monitor.h"
-#include "report/status_page.h"
+#include "view/progress/status_page.h"
 
 namespace muster::cli {
 

@@ -11,8 +11,8 @@
 #include "cli/jube_metrics.h"
 #include "formats/native/source.h"
 #include "os/path.h"
-#include "report/output.h"
-#include "report/style.h"
+#include "view/text/output.h"
+#include "view/text/style.h"
 
 namespace muster::cli {
 namespace {

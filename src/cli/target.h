@@ -6,8 +6,8 @@
 #include <string>
 
 #include "cli/arguments.h"
-#include "engine/run_view.h"
-#include "engine/selection.h"
+#include "engine/plan/selection.h"
+#include "engine/read/run_view.h"
 
 namespace muster::cli {
 

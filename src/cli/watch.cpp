@@ -10,16 +10,14 @@
 #include "cli/target.h"
 #include "os/events.h"
 #include "os/terminal.h"
-#include "report/dashboard.h"
-#include "report/output.h"
+#include "os/throttle.h"
+#include "view/progress/dashboard.h"
+#include "view/text/output.h"
 
 namespace muster::cli {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr Duration kInterval = 1s;
-constexpr int kTimeBetweenFramesPerCost = 10;
 
 // The run as it was at one moment, which can be drawn again at another size.
 struct Frame {
@@ -66,19 +64,16 @@ Exit watch_run(const RunFolder& folder, RunView::Query query) {
   std::optional<Frame> frame;
   bool has_drawn = false;
   bool is_interrupted = false;
-  for (Instant next_look; !is_interrupted;) {
-    if (const Instant began = os::now(); !frame || began >= next_look) {
-      frame = take_frame(*open_view(folder, has_drawn), query, cards);
-      next_look = began + std::max(kInterval, kTimeBetweenFramesPerCost * (os::now() - began));
-    }
-    if (!frame->can_change) break;
+  for (os::Throttle looks(10, 1s); !is_interrupted;) {
+    looks.run_if_due([&] { frame = take_frame(*open_view(folder, has_drawn), query, cards); });
+    if (!frame || !frame->can_change) break;
     output.write(is_live ? draw(*frame) : frame->page.render() + "\n");
     output.flush();
     has_drawn = true;
 
     os::Poller poller;
     poller.watch(signals.fd());
-    poller.wake_at(next_look);
+    poller.wake_at(looks.next());
     poller.wait();
     for (const int signal : signals.take()) is_interrupted |= signal != SIGWINCH;
   }

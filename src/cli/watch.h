@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "engine/run_view.h"
+#include "engine/read/run_view.h"
 
 namespace muster::cli {
 

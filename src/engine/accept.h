@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "engine/open_run.h"
-#include "engine/run_view.h"
+#include "engine/read/run_view.h"
+#include "engine/run/open_run.h"
 
 namespace muster {
 

@@ -6,8 +6,8 @@
 
 #include "base/errors.h"
 #include "base/strings.h"
-#include "engine/open_run.h"
-#include "engine/run_view.h"
+#include "engine/read/run_view.h"
+#include "engine/run/open_run.h"
 #include "store/requests.h"
 
 namespace muster {

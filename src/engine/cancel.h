@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "engine/selection.h"
+#include "engine/plan/selection.h"
 #include "store/run_folder.h"
 
 namespace muster {

@@ -5,9 +5,9 @@
 #include "base/errors.h"
 #include "base/secrets.h"
 #include "base/strings.h"
-#include "engine/review.h"
-#include "engine/run_view.h"
-#include "engine/tickets.h"
+#include "engine/plan/review.h"
+#include "engine/plan/tickets.h"
+#include "engine/read/run_view.h"
 #include "os/path.h"
 #include "probe/provenance/record.h"
 #include "probe/provenance/repository.h"
@@ -149,9 +149,9 @@ void warn_of_other_python(const RunRecord& earlier, const RunRecord& now, RunObs
 RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options,
               Diagnostics diagnostics, RunObserver& observer) {
   Campaign campaign = expand(source, folder, diagnostics);
-  GpuKeeper gpus(campaign, options.gpus, observer);
+  GpuAllocator gpus(campaign, options.gpus, observer);
   gpus.describe(options.capacity);
-  CheckpointBook checkpoints(campaign, source);
+  FollowedCheckpoints checkpoints(campaign, source);
   std::optional<OpenRun> run;
   const auto open = [&] {
     folder.create();
@@ -231,8 +231,8 @@ std::vector<std::string> rehearse(TaskSource& source, const RunFolder& folder,
                                   RunObserver& observer,
                                   const std::function<void(const TaskView&)>& show) {
   Campaign campaign = expand(source, folder, diagnostics);
-  GpuKeeper(campaign, options.gpus, observer).describe(options.capacity);
-  CheckpointBook checkpoints(campaign, source);
+  GpuAllocator(campaign, options.gpus, observer).describe(options.capacity);
+  FollowedCheckpoints checkpoints(campaign, source);
   std::optional<RunView> view;
   History history;
   if (folder.exists()) {

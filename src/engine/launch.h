@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "engine/plan.h"
-#include "engine/runner.h"
+#include "engine/plan/plan.h"
+#include "engine/run/runner.h"
 #include "store/run_folder.h"
 
 namespace muster {

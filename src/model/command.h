@@ -27,7 +27,8 @@ struct Command {
 
   Container container;
   // For a format whose tasks are more than a command: the words of a command of Muster's own, which
-  // is run instead and is given `argv` after "--". See exec/verdict.h for what it can answer.
+  // is run instead and is given `argv` after "--". See worker/supervisor/verdict.h for what it can
+  // answer.
   std::vector<std::string> starter;
   bool starter_makes_logs = false;  // Its own output is then discarded.
   // Options of sbatch without their dashes, and commands of a submit file, in their order.

@@ -12,6 +12,8 @@
 namespace muster::os {
 namespace {
 
+Clock* other_clock = nullptr;
+
 sigset_t set_of(const std::vector<int>& signals) {
   sigset_t set;
   ::sigemptyset(&set);
@@ -21,9 +23,15 @@ sigset_t set_of(const std::vector<int>& signals) {
 
 }  // namespace
 
-Instant now() { return std::chrono::time_point_cast<Duration>(std::chrono::steady_clock::now()); }
+void use_clock(Clock* clock) { other_clock = clock; }
+
+Instant now() {
+  if (other_clock != nullptr) return other_clock->now();
+  return std::chrono::time_point_cast<Duration>(std::chrono::steady_clock::now());
+}
 
 Timestamp wall_clock() {
+  if (other_clock != nullptr) return other_clock->wall_clock();
   return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
 }
 
@@ -33,15 +41,17 @@ void Poller::wake_at(std::optional<Instant> deadline) {
 
 void Poller::wait() {
   timespec timeout{};
-  if (deadline_) {
+  const bool is_endless = !deadline_ && other_clock == nullptr;
+  if (deadline_ && other_clock == nullptr) {
     const int64_t microseconds = std::max(*deadline_ - now(), Duration::zero()).count();
     timeout = {.tv_sec = microseconds / 1'000'000, .tv_nsec = microseconds % 1'000'000 * 1000};
   }
-  if (::ppoll(watched_.data(), watched_.size(), deadline_ ? &timeout : nullptr, nullptr) < 0 &&
+  if (::ppoll(watched_.data(), watched_.size(), is_endless ? nullptr : &timeout, nullptr) < 0 &&
       errno != EINTR) {
     throw_errno("wait for events");
   }
   std::erase_if(watched_, [](const pollfd& entry) { return entry.revents == 0; });
+  if (other_clock != nullptr && watched_.empty()) other_clock->sleep_until(deadline_);
 }
 
 bool Poller::is_ready(int fd) const {

@@ -18,6 +18,18 @@ namespace muster::os {
 Instant now();
 Timestamp wall_clock();
 
+// Stands in for the system's clocks, so that a test can pass hours in no time.
+class Clock {
+ public:
+  virtual ~Clock() = default;
+  virtual Instant now() = 0;
+  virtual Timestamp wall_clock() = 0;
+  // Called in place of a wait in which no descriptor is ready.
+  virtual void sleep_until(std::optional<Instant> deadline) = 0;
+};
+
+void use_clock(Clock* clock);  // Null for the system's again.
+
 // One wait: say what would end it, wait, then ask what is ready.
 class Poller {
  public:

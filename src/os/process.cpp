@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <pwd.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,20 +13,15 @@
 #include <csignal>
 #include <cstdlib>
 #include <random>
-#include <thread>
 
 #include "base/errors.h"
 #include "base/strings.h"
-#include "os/events.h"
 #include "os/file.h"
 #include "os/overlay.h"
 #include "os/path.h"
 
 namespace muster::os {
 namespace {
-
-constexpr Duration kShortestNap = std::chrono::microseconds(100);
-constexpr Duration kLongestNap = std::chrono::milliseconds(20);
 
 std::optional<rlimit> inherited_file_limit;
 std::optional<std::bitset<NSIG>> fixed_signals;
@@ -132,51 +126,6 @@ pid_t spawn(const Spawn& what) {
 void promise_fixed_handlers(bool holds) {
   fixed_signals.reset();
   if (holds) fixed_signals = signals_to_reset();
-}
-
-Duration call_limit(Duration usual) {
-  const double seconds = parse_number(variable("MUSTER_CALL_LIMIT").value_or("")).value_or(0);
-  return seconds > 0 && seconds < 1e9 ? Duration(static_cast<int64_t>(seconds * 1e6)) : usual;
-}
-
-// Output goes to a file in memory, so that a process left in the background holds nothing up.
-CallResult call(Spawn what, Duration limit, size_t most_bytes) {
-  const Fd output(::memfd_create("stdout", MFD_CLOEXEC));
-  what.descriptors.at(1) = output.get();
-  const pid_t pid = output ? spawn(what) : -1;
-  if (pid < 0) throw_errno("run", what.program);
-  const auto size = [&] {
-    return static_cast<size_t>(status_of(output.get()).value_or(FileStatus()).size);
-  };
-  const Instant began = now();
-  int status = 0;
-  bool is_late = false;
-  while (::waitpid(pid, &status, WNOHANG) == 0) {
-    is_late = now() - began > limit;
-    if (is_late || size() > most_bytes) {
-      ::kill(-pid, SIGKILL);
-      // One that is stuck on a dead mount does not even die.
-      std::this_thread::sleep_for(kLongestNap);
-      ::waitpid(pid, &status, WNOHANG);
-      break;
-    }
-    std::this_thread::sleep_for(
-        std::clamp<Duration>((now() - began) / 20, kShortestNap, kLongestNap));
-  }
-  return {is_late ? std::nullopt : std::optional(status),
-          read_at(output.get(), 0, size() > most_bytes ? most_bytes + 1 : size())};
-}
-
-std::optional<std::string> output_of(const std::vector<std::string>& argv, Duration limit) {
-  const auto program = find_program(argv.front(), search_path(), ".");
-  if (!program) return std::nullopt;
-  try {
-    CallResult result =
-        call({.program = *program, .argv = argv, .descriptors = {-1, -1, -1}}, limit);
-    return result.status == 0 ? std::optional(std::move(result.output)) : std::nullopt;
-  } catch (const FatalError&) {
-    return std::nullopt;
-  }
 }
 
 void raise_file_limit() {

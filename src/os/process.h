@@ -39,25 +39,6 @@ pid_t spawn(const Spawn& what);
 // While this promise holds, no signal's handler changes, which makes spawn() faster.
 void promise_fixed_handlers(bool holds);
 
-// How long a call of another program may take: MUSTER_CALL_LIMIT in seconds, or else `usual`.
-inline constexpr Duration kHelperLimit = std::chrono::seconds(30);  // For the likes of git.
-inline constexpr Duration kScriptLimit =
-    std::chrono::minutes(10);  // For a command in a user's file.
-Duration call_limit(Duration usual);
-
-struct CallResult {
-  std::optional<int> status;  // As from waitpid(). None if it was killed for taking too long.
-  std::string output;
-};
-
-// Runs it, and gives what it prints on its descriptor 1, which must be among `descriptors` and is
-// replaced. Kills its process group at `limit`, or a little past `most_bytes`. Throws FatalError.
-CallResult call(Spawn what, Duration limit, size_t most_bytes = SIZE_MAX);
-
-// What a helper program such as git prints, if it is there and succeeds in time.
-std::optional<std::string> output_of(const std::vector<std::string>& argv,
-                                     Duration limit = call_limit(kHelperLimit));
-
 // Lets this process open as many files as it may. Children of spawn() keep the earlier limit, since
 // programs that use select() break above it.
 void raise_file_limit();

@@ -23,12 +23,6 @@
 namespace muster::os {
 namespace {
 
-// Places in /proc/PID/stat, counted from the field after the program's name.
-constexpr size_t kStateField = 0;
-constexpr size_t kParentField = 1;
-constexpr size_t kThreadsField = 17;
-constexpr size_t kStartField = 19;
-
 constexpr long kPidfdSendSignal = 424;  // The same on every architecture; old headers lack it.
 
 Host identify_host() {
@@ -47,19 +41,39 @@ const Host& Host::here() {
   return host;
 }
 
-std::optional<Process> find_process(pid_t pid) {
+std::optional<ProcessStat> stat_of(pid_t pid) {
+  static const int64_t ticks_per_second = ::sysconf(_SC_CLK_TCK);
+  static const int64_t page_size = ::sysconf(_SC_PAGESIZE);
+  constexpr int64_t kForkedWithoutExec = 0x40;
   const std::string text = read_file(fmt::format("/proc/{}/stat", pid), 1024).value_or("");
   const size_t name_end = text.rfind(") ");  // The name may itself hold anything.
-  if (name_end == std::string::npos) return std::nullopt;
+  if (name_end == kNowhere) return std::nullopt;
+  const size_t name_start = text.find('(') + 1;
   const auto fields = split(std::string_view(text).substr(name_end + 2), ' ');
-  if (fields.size() <= kStartField) return std::nullopt;
+  if (fields.size() < 22) return std::nullopt;
+  // By their numbers in proc(5), where the name is the second.
+  const auto field = [&](size_t number) { return parse_integer(fields[number - 3]).value_or(0); };
+  const auto time = [&](size_t number) {
+    return Duration(std::chrono::seconds(field(number))) / ticks_per_second;
+  };
+  return ProcessStat{
+      .process = {pid, static_cast<uint64_t>(field(22)), static_cast<pid_t>(field(4))},
+      .name = text.substr(name_start, name_end - name_start),
+      .state = fields[0].empty() ? '?' : fields[0].front(),
+      .is_fork = (field(9) & kForkedWithoutExec) != 0,
+      .threads = field(20),
+      .user = time(14),
+      .system = time(15),
+      .children_user = time(16),
+      .children_system = time(17),
+      .resident = {field(24) * page_size}};
+}
 
+std::optional<Process> find_process(pid_t pid) {
+  const auto stat = stat_of(pid);
   // A process whose first thread has ended reads as a zombie while its other threads work on.
-  const bool ended = fields[kStateField] == "Z" || fields[kStateField] == "X";
-  if (ended && parse_integer(fields[kThreadsField]).value_or(0) <= 1) return std::nullopt;
-  return Process{.pid = pid,
-                 .started = static_cast<uint64_t>(parse_integer(fields[kStartField]).value_or(0)),
-                 .parent = static_cast<pid_t>(parse_integer(fields[kParentField]).value_or(0))};
+  if (!stat || (is_one_of(stat->state, "ZX") && stat->threads <= 1)) return std::nullopt;
+  return stat->process;
 }
 
 std::vector<Process> all_processes() {

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "base/units.h"
+
 namespace muster::os {
 
 // Where a pid has its meaning.
@@ -28,6 +30,22 @@ struct Process {
   uint64_t started = 0;  // Clock ticks since boot.
   pid_t parent = 0;
 };
+
+// What /proc/PID/stat says.
+struct ProcessStat {
+  Process process;
+  std::string name;
+  char state = 'R';
+  bool is_fork = false;  // It still runs its parent's program.
+  int64_t threads = 0;
+  Duration user{};
+  Duration system{};
+  Duration children_user{};  // Of the children that it has waited for.
+  Duration children_system{};
+  Bytes resident;
+};
+
+std::optional<ProcessStat> stat_of(pid_t pid);
 
 // Nothing for a process that has ended, even if it has not been reaped.
 std::optional<Process> find_process(pid_t pid);

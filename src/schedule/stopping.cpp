@@ -9,7 +9,7 @@
 
 namespace muster {
 
-void Referee::report(TaskIndex index, double value) {
+void StopDecider::report(TaskIndex index, double value) {
   Trial& trial = trials_[index];
   const double handicap = rule_.goal == Goal::kMin ? rule_.min_delta : -rule_.min_delta;
   if (++trial.count == 1 || is_better(value + handicap, trial.best, rule_.goal)) {
@@ -23,14 +23,14 @@ void Referee::report(TaskIndex index, double value) {
   rungs_[rung].insert(place_in(rungs_[rung], value), value);
 }
 
-void Referee::forget(TaskIndex index) {
+void StopDecider::forget(TaskIndex index) {
   const auto trial = trials_.extract(index);
   for (size_t rung = 0; trial && rung < trial.mapped().at_rungs.size(); ++rung) {
     rungs_[rung].erase(place_in(rungs_[rung], trial.mapped().at_rungs[rung]));
   }
 }
 
-std::optional<std::string> Referee::verdict(TaskIndex index) {
+std::optional<std::string> StopDecider::verdict(TaskIndex index) {
   Trial& trial = trials_[index];
   if (rule_.patience && trial.count - trial.best_at >= *rule_.patience) {
     return fmt::format("{} has not beaten {:.6g} in {}", rule_.metric, trial.best,
@@ -55,14 +55,14 @@ std::optional<std::string> Referee::verdict(TaskIndex index) {
   return std::nullopt;
 }
 
-int64_t Referee::count_at_rung(size_t rung) const {
+int64_t StopDecider::count_at_rung(size_t rung) const {
   const Halving halving = rule_.halving.value_or(Halving());
   double count = halving.first;
   for (; rung > 0; --rung) count = std::max(std::round(count * halving.factor), count + 1);
   return static_cast<int64_t>(std::min(count, 1e18));
 }
 
-std::vector<double>::iterator Referee::place_in(std::vector<double>& rung, double value) const {
+std::vector<double>::iterator StopDecider::place_in(std::vector<double>& rung, double value) const {
   return std::ranges::lower_bound(rung, value,
                                   [&](double a, double b) { return is_better(a, b, rule_.goal); });
 }

@@ -16,9 +16,9 @@ namespace muster {
 // and so on. A trial goes on while it is among the best 1/factor, rounded up, of all that have
 // reached its latest rung. No trial waits for another, and one that was early does not escape those
 // that come later.
-class Referee {
+class StopDecider {
  public:
-  explicit Referee(StopRule rule) : rule_(std::move(rule)) {}
+  explicit StopDecider(StopRule rule) : rule_(std::move(rule)) {}
 
   void report(TaskIndex trial, double value);
   void forget(TaskIndex trial);  // Its series starts over.

@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "os/path.h"
 #include "text/fields.h"
+#include "text/records.h"
 
 namespace muster {
 namespace {
@@ -22,14 +23,12 @@ void for_each_line(int fd, int64_t offset, const Visit& visit) {
   std::string text;
   for (std::string more; !(more = os::read_at(fd, offset + std::ssize(text), kBlock)).empty();) {
     text += more;
-    size_t begin = 0;
-    for (size_t end = 0; (end = text.find('\n', begin)) != std::string::npos; begin = end + 1) {
-      if (!visit(std::string_view(text).substr(begin, end - begin),
-                 offset + static_cast<int64_t>(end) + 1))
-        return;
+    std::string_view rest = text;
+    while (const auto line = take_whole_line(rest)) {
+      offset += std::ssize(*line) + 1;
+      if (!visit(*line, offset)) return;
     }
-    text.erase(0, begin);
-    offset += static_cast<int64_t>(begin);
+    text.erase(0, text.size() - rest.size());
   }
 }
 

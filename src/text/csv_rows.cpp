@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "text/csv_cells.h"
 
 namespace muster::csv {
 namespace {
@@ -42,63 +43,28 @@ Body find_body(std::string_view text) {
   return body;
 }
 
-class Splitter {
- public:
-  Splitter(const Body& body, char separator) : text_(body.text), at_(body.start) {
-    sheet_.separator = separator;
-  }
-
-  Sheet split(size_t most_rows) && {
-    for (bool gap = false; at_ < text_.size() && sheet_.rows.size() < most_rows;) {
-      Row row{.after_gap = gap};
-      do row.cells.push_back(cell());
-      while (at_ < text_.size() && text_[at_++] == sheet_.separator);
-      gap = row.filled() == 0;
-      if (!gap) sheet_.rows.push_back(std::move(row));
+Sheet split_rows(const Body& body, char separator, size_t most_rows) {
+  Sheet sheet{separator};
+  std::string_view rest = body.text.substr(body.start);
+  for (bool gap = false; !rest.empty() && sheet.rows.size() < most_rows;) {
+    Row row{.after_gap = gap};
+    for (bool has_more = true; has_more;) {
+      const RawCell raw = take_cell(rest, separator);
+      Cell cell{std::string(raw.content()),
+                static_cast<size_t>(raw.written.data() - body.text.data()), raw.written.size(),
+                raw.is_quoted};
+      if (raw.is_quoted) cell.text = replace_all(std::move(cell.text), "\"\"", "\"");
+      if (!raw.is_quoted && raw.written.starts_with('"') && !sheet.bad_quote)
+        sheet.bad_quote = cell.offset;
+      row.cells.push_back(std::move(cell));
+      has_more = rest.starts_with(separator);
+      if (!rest.empty()) rest.remove_prefix(1);
     }
-    return std::move(sheet_);
+    gap = row.filled() == 0;
+    if (!gap) sheet.rows.push_back(std::move(row));
   }
-
- private:
-  bool at_cell_end() const {
-    return at_ == text_.size() || text_[at_] == sheet_.separator || text_[at_] == '\n';
-  }
-
-  void skip_spaces() {
-    while (!at_cell_end() && is_space(text_[at_])) ++at_;
-  }
-
-  Cell cell() {
-    skip_spaces();
-    const size_t start = at_;
-    if (text_.substr(at_).starts_with('"')) {
-      if (std::optional<Cell> quoted = quoted_cell()) return std::move(*quoted);
-      if (!sheet_.bad_quote) sheet_.bad_quote = start;
-      at_ = start;
-    }
-    while (!at_cell_end()) ++at_;
-    const std::string_view text = trim(text_.substr(start, at_ - start));
-    return {std::string(text), start, text.size()};
-  }
-
-  std::optional<Cell> quoted_cell() {
-    const size_t open = at_;
-    size_t close = text_.find('"', open + 1);
-    while (close != kNowhere && text_.substr(close).starts_with("\"\"")) {
-      close = text_.find('"', close + 2);
-    }
-    if (close == kNowhere) return std::nullopt;
-    at_ = close + 1;
-    skip_spaces();
-    if (!at_cell_end()) return std::nullopt;
-    return Cell{replace_all(std::string(text_.substr(open + 1, close - open - 1)), "\"\"", "\""),
-                open, close + 1 - open, true};
-  }
-
-  std::string_view text_;
-  size_t at_;
-  Sheet sheet_;
-};
+  return sheet;
+}
 
 size_t count_numbers(const Row& row) {
   return std::ranges::count_if(
@@ -134,14 +100,14 @@ size_t find_header(std::span<const Row> rows) {
 }
 
 Sheet read_with(const Body& body, char separator, size_t most_rows) {
-  Sheet sheet = Splitter(body, separator).split(most_rows);
+  Sheet sheet = split_rows(body, separator, most_rows);
   if (sheet.rows.empty()) return sheet;
   const auto titles = static_cast<ptrdiff_t>(find_header(sheet.rows));
   sheet.rows.erase(sheet.rows.begin(), sheet.rows.begin() + titles);
   if (sheet.bad_quote && *sheet.bad_quote < sheet.rows[0].cells[0].offset) {
     Body below_titles = body;
     below_titles.start = body.text.rfind('\n', sheet.rows[0].cells[0].offset) + 1;
-    sheet = Splitter(below_titles, separator).split(most_rows);
+    sheet = split_rows(below_titles, separator, most_rows);
   }
   return sheet;
 }

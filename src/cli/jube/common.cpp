@@ -10,8 +10,8 @@
 #include "os/events.h"
 #include "os/file.h"
 #include "os/path.h"
-#include "report/output.h"
-#include "report/style.h"
+#include "view/text/output.h"
+#include "view/text/style.h"
 
 namespace muster::cli::jube_cli {
 

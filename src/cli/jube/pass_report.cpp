@@ -5,8 +5,8 @@
 #include "base/unicode.h"
 #include "cli/jube/common.h"
 #include "os/path.h"
-#include "report/output.h"
-#include "report/style.h"
+#include "view/text/output.h"
+#include "view/text/style.h"
 
 namespace muster::cli::jube_cli {
 namespace {

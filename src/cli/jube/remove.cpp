@@ -6,7 +6,7 @@
 #include "base/strings.h"
 #include "cli/jube/common.h"
 #include "cli/jube/subcommands.h"
-#include "engine/run_view.h"
+#include "engine/read/run_view.h"
 #include "formats/jube/results/analysis.h"
 #include "formats/jube/results/stored_runs.h"
 #include "os/file.h"

@@ -14,7 +14,7 @@
 #include "formats/jube/run/task_values.h"
 #include "os/file.h"
 #include "os/path.h"
-#include "report/output.h"
+#include "view/text/output.h"
 
 namespace muster::cli::jube_cli {
 namespace {

@@ -12,6 +12,7 @@
 #include "formats/gpu_logs/format.h"
 #include "formats/gpu_logs/gpu_rows.h"
 #include "formats/gpu_logs/number_style.h"
+#include "text/csv_cells.h"
 
 namespace muster::gpu_logs {
 namespace {
@@ -46,12 +47,9 @@ void split_cells(std::string_view line, char separator, Cells& cells) {
   if (separator == kBlanks && line.starts_with("GPU ")) line.remove_prefix(4);  // As dcgmi has it.
   while (true) {
     while (line.starts_with(' ')) line.remove_prefix(1);
-    const size_t quote = line.starts_with('"') ? line.find('"', 1) : std::string_view::npos;
-    const bool is_quoted = quote != std::string_view::npos;
-    const size_t end = line.find(separator, is_quoted ? quote : 0);
-    cells.push_back(trim(is_quoted ? line.substr(1, quote - 1) : line.substr(0, end)));
-    if (end == std::string_view::npos) return;
-    line.remove_prefix(end + 1);
+    cells.push_back(trim(csv::take_cell(line, separator).content()));
+    if (line.empty()) return;
+    line.remove_prefix(1);
   }
 }
 

@@ -12,6 +12,7 @@
 
 #include "base/errors.h"
 #include "base/strings.h"
+#include "os/call.h"
 #include "os/events.h"
 #include "os/file.h"
 #include "os/path.h"

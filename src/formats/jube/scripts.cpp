@@ -1,14 +1,11 @@
 #include "formats/jube/scripts.h"
 
-#include <sys/mman.h>
-#include <sys/wait.h>
-
 #include <algorithm>
 
 #include "base/errors.h"
 #include "base/strings.h"
 #include "formats/jube/python_process.h"
-#include "os/file.h"
+#include "os/call.h"
 #include "os/path.h"
 #include "os/process.h"
 #include "text/python/expression.h"
@@ -50,21 +47,15 @@ std::string evaluate_python(const std::string& script) {
   return ask_python(script);
 }
 
-std::string output_of(const std::string& program, std::vector<std::string> argv) {
-  const os::Fd err(::memfd_create("stderr", MFD_CLOEXEC));
-  if (!err) os::throw_errno("run", program);
+std::string output_of(std::vector<std::string> argv) {
   const Duration limit = os::call_limit(os::kScriptLimit);
-  const auto [ending, output] =
-      os::call({.program = program, .argv = std::move(argv), .descriptors = {-1, -1, err.get()}},
-               limit, kLongestOutput);
-  if (!ending) throw Error(fmt::format("it did not end within {}", format_duration(limit)));
-  if (output.size() > kLongestOutput)
+  const os::Answer answer = os::call({std::move(argv), limit, kLongestOutput});
+  if (answer.is_late) throw Error(fmt::format("it did not end within {}", format_duration(limit)));
+  if (answer.out.size() > kLongestOutput)
     throw Error(fmt::format("it printed more than {} bytes", with_commas(kLongestOutput)));
-  const int status = *ending;
-  if (status == 0) return replace_all(output, std::string_view("\0", 1), "");
-  const std::string complaint(trim(os::read_at(err.get(), 0, 1 << 16)));
-  throw Error(fmt::format("exit code {}{}{}",
-                          WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+  if (answer.is_ok()) return replace_all(answer.out, std::string_view("\0", 1), "");
+  const std::string_view complaint = trim(answer.err);
+  throw Error(fmt::format("exit code {}{}{}", answer.exit_code.value_or(128 + answer.signal),
                           complaint.empty() ? "" : ": ", complaint));
 }
 
@@ -81,8 +72,8 @@ std::string evaluate(Mode mode, const std::string& script, const Tags& tags) {
     case Mode::kText:
     case Mode::kPattern: break;
     case Mode::kPython: return evaluate_python(script);
-    case Mode::kShell: return output_of(command_shell(), {command_shell(), "-c", script});
-    case Mode::kPerl: return output_of(find_interpreter("perl"), {"perl", "-e", "print " + script});
+    case Mode::kShell: return output_of({command_shell(), "-c", script});
+    case Mode::kPerl: return output_of({find_interpreter("perl"), "-e", "print " + script});
     case Mode::kTag: return tags.contains(script) ? script : "";
     case Mode::kEnv:
       if (auto value = os::variable(script.c_str())) return std::move(*value);

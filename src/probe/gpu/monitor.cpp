@@ -14,7 +14,7 @@ PoolWishes wishes_here(std::optional<std::string> devices) {
 }
 
 GpuMonitor::GpuMonitor(const PoolWishes& wishes)
-    : pool_(choose_pool(nvml_.devices(), nvml_.problem(), wishes)), censuses_(pool_.cards.size()) {
+    : pool_(choose_pool(nvml_.devices(), nvml_.problem(), wishes)), users_(pool_.cards.size()) {
   for (const PoolCard& card : pool_.cards) {
     cards_.push_back({.id = card.id,
                       .label = card.label,
@@ -47,25 +47,25 @@ GpuSample GpuMonitor::sample(const std::vector<PostedClaim>& own) {
   GpuSample sample;
   for (size_t place = 0; place < cards_.size(); ++place) {
     Card& card = cards_[place];
-    std::vector<Tenant> tenants;
+    std::vector<GpuUser> users;
     std::vector<const PostedClaim*> posters;
     for (const PostedClaim& claim : claims) {
       for (const auto& [id, held] : claim.cards) {
         if (id != card.id) continue;
-        tenants.push_back({claim.token, held});
+        users.push_back({claim.token, held});
         posters.push_back(&claim);
       }
     }
     const auto device = pool_.cards[place].device;
     const GpuReading reading = device ? nvml_.read(*device) : GpuReading();
-    auto memory = censuses_[place].take(reading, tenants, trusts_pids_, card);
+    auto memory = users_[place].take(reading, users, trusts_pids_, card);
     if (!reading.processes) sample.unlisted.insert(card.id);
-    sample.has_lost_track |= censuses_[place].has_lost_track();
+    sample.has_lost_track |= users_[place].has_lost_track();
 
     card.tasks = 0;
     card.other_runs.clear();
-    for (size_t i = 0; i < tenants.size(); ++i) {
-      const auto& [token, claim] = tenants[i];
+    for (size_t i = 0; i < users.size(); ++i) {
+      const auto& [token, claim] = users[i];
       const Bytes held = memory[token];
       sample.memory[token] = std::max(sample.memory[token], held);
       if (own_tokens.contains(token)) {

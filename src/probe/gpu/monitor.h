@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "probe/gpu/census.h"
 #include "probe/gpu/claim_board.h"
+#include "probe/gpu/gpu_users.h"
 #include "probe/gpu/pool.h"
 
 namespace muster {
@@ -39,7 +39,7 @@ class GpuMonitor {
   GpuPool pool_;
   ClaimBoard board_;
   std::vector<Card> cards_;
-  std::vector<Census> censuses_;
+  std::vector<GpuUsers> users_;
   bool trusts_pids_ = false;
 };
 

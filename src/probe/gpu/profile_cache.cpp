@@ -7,6 +7,7 @@
 #include "os/path.h"
 #include "os/process.h"
 #include "text/fields.h"
+#include "text/records.h"
 
 namespace muster {
 namespace {
@@ -21,8 +22,9 @@ std::string path_of(uint64_t number) {
 
 std::optional<GpuProfile> recall_profile(uint64_t number) {
   const std::string text = os::read_file(path_of(number), 4096).value_or("");
-  const FieldReader fields(std::string_view(text).substr(0, text.find('\n')));
-  if (!text.ends_with('\n') || fields.get<int64_t>("peak") <= 0) return std::nullopt;
+  std::string_view rest = text;
+  const FieldReader fields(take_whole_line(rest).value_or(""));
+  if (fields.get<int64_t>("peak") <= 0) return std::nullopt;
   GpuProfile profile{.peak = {fields.get<int64_t>("peak")}};
   if (fields.integer("load")) profile.load = fields.get<int>("load");
   return profile;

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
-#include "os/events.h"
+#include "os/call.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "os/process.h"
@@ -79,11 +79,9 @@ std::string git_output(const std::string& folder, std::vector<std::string> words
                {"git", "--no-optional-locks", "-c", "diff.autoRefreshIndex=false", "-c",
                 "core.bigFileThreshold=4m", "-c", "core.quotePath=false", "-C", folder});
   if (is_git_stuck) return "";
-  const Duration limit = os::call_limit(os::kHelperLimit);
-  const Instant began = os::now();
-  auto output = os::output_of(words, limit);
-  is_git_stuck = !output && os::now() - began >= limit;
-  return std::move(output).value_or("");
+  os::Answer answer = os::call({std::move(words)});
+  is_git_stuck = answer.is_late;
+  return answer.is_ok() ? std::move(answer.out) : "";
 }
 
 bool has_git_hung() { return is_git_stuck; }

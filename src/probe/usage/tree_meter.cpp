@@ -18,25 +18,6 @@
 namespace muster {
 namespace {
 
-using namespace std::chrono_literals;
-
-// Places in /proc/PID/stat, counted from the field after the program's name.
-enum StatField : size_t {
-  kState = 0,
-  kFlags = 6,
-  kUser = 11,
-  kSystem = 12,
-  kChildrenUser = 13,
-  kChildrenSystem = 14,
-  kStarted = 19,
-  kResident = 21,
-};
-constexpr int64_t kForkedWithoutExec = 0x40;
-
-// Finding out which pages are shared walks the page tables, which can take a tenth of a second.
-constexpr Duration kShortestWeighingInterval = 2s;
-constexpr int kTimeBetweenPerCost = 1000;
-
 // Programs that have a daemon or another host do their work.
 constexpr auto kLaunchers = std::to_array<std::string_view>(
     {"srun", "sbatch", "condor_run", "condor_wait", "qrsh", "pbsdsh", "blaunch", "jsrun", "aprun",
@@ -56,7 +37,8 @@ std::string proc_file(pid_t pid, std::string_view name) {
 }
 
 // Resident and mapped memory in one reading, since a process may drop both between two.
-std::pair<Bytes, Bytes> sizes_of(pid_t pid, int64_t page_size) {
+std::pair<Bytes, Bytes> sizes_of(pid_t pid) {
+  static const int64_t page_size = ::sysconf(_SC_PAGESIZE);
   const std::string text = proc_file(pid, "statm");
   const std::vector<std::string_view> fields = split(text, ' ');
   if (fields.size() < 3) return {};
@@ -135,45 +117,34 @@ void TreeMeter::find_new_members() {
 }
 
 bool TreeMeter::read_member(Member& member, TreeReading& reading) {
-  static const auto ticks_per_second = static_cast<double>(::sysconf(_SC_CLK_TCK));
-  static const int64_t page_size = ::sysconf(_SC_PAGESIZE);
-  const std::string stat = proc_file(member.pid, "stat");
-  const size_t name_end = stat.rfind(") ");
-  if (name_end == std::string::npos) return false;
-  const auto fields = split(std::string_view(stat).substr(name_end + 2), ' ');
-  if (fields.size() <= kResident) return false;
-  const auto number = [&](StatField field) { return parse_integer(fields[field]).value_or(0); };
-  const auto seconds = [&](StatField field) {
-    return static_cast<double>(number(field)) / ticks_per_second;
-  };
-  if (static_cast<uint64_t>(number(kStarted)) != member.started) return false;
+  const auto stat = os::stat_of(member.pid);
+  if (!stat || stat->process.started != member.started) return false;
 
   TreeCounters& counters = reading.counters;
   const std::string io = proc_file(member.pid, "io");
   counters.read_bytes += static_cast<double>(entry_in(io, "\nread_bytes:").value_or(0));
   counters.written_bytes += static_cast<double>(entry_in(io, "\nwrite_bytes:").value_or(0));
-  counters.user_seconds += seconds(kChildrenUser);
-  counters.system_seconds += seconds(kChildrenSystem);
+  counters.user_seconds += to_seconds(stat->children_user);
+  counters.system_seconds += to_seconds(stat->children_system);
   if (member.pid == ::getpid()) return true;
 
-  counters.user_seconds += seconds(kUser);
-  counters.system_seconds += seconds(kSystem);
-  const double own = seconds(kUser) + seconds(kSystem);
+  counters.user_seconds += to_seconds(stat->user);
+  counters.system_seconds += to_seconds(stat->system);
+  const double own = to_seconds(stat->user + stat->system);
   reading.busiest_seconds =
       std::max(reading.busiest_seconds, own - std::exchange(member.own_seconds, own));
-  reading.waiting_for_disk += fields[kState] == "D" ? 1 : 0;
-  const size_t name_start = stat.find('(') + 1;
-  if (std::string name = stat.substr(name_start, name_end - name_start); name != member.name) {
-    member.is_launcher = is_launcher(member.pid, name);
-    member.name = std::move(name);
+  reading.waiting_for_disk += stat->state == 'D' ? 1 : 0;
+  if (stat->name != member.name) {
+    member.is_launcher = is_launcher(member.pid, stat->name);
+    member.name = stat->name;
   }
-  reading.has_launcher |= member.is_launcher && fields[kState] != "Z";
+  reading.has_launcher |= member.is_launcher && stat->state != 'Z';
   reading.pids.insert(member.pid);
 
-  if (Bytes{number(kResident) * page_size} != member.resident)
-    std::tie(member.resident, member.mapped) = sizes_of(member.pid, page_size);
+  if (stat->resident != member.resident)
+    std::tie(member.resident, member.mapped) = sizes_of(member.pid);
   // Until it has been weighed, a fork is taken to share all that it was born with.
-  const bool is_fork = (number(kFlags) & kForkedWithoutExec) != 0 && member.pid != root_;
+  const bool is_fork = stat->is_fork && member.pid != root_;
   if (!member.shared && is_fork) {
     member.shared = member.resident;
     member.mapped_when_weighed = member.mapped;
@@ -200,8 +171,7 @@ Bytes TreeMeter::memory() const {
 
 void TreeMeter::weigh_sharing() {
   const auto holds_memory = [](const Member& member) { return member.resident > Bytes{}; };
-  const Instant began = os::now();
-  if (std::ranges::count_if(members_, holds_memory) < 2 || began < next_weighing_) return;
+  if (std::ranges::count_if(members_, holds_memory) < 2 || !weighing_.is_due()) return;
   const Duration before = own_cpu_time();
   for (Member& member : members_) {
     const std::string text = holds_memory(member) ? proc_file(member.pid, "smaps_rollup") : "";
@@ -211,8 +181,7 @@ void TreeMeter::weigh_sharing() {
     member.shared = Bytes{(*resident - *own_part) * 1024};
     member.mapped_when_weighed = member.mapped;
   }
-  next_weighing_ =
-      began + std::max(kShortestWeighingInterval, kTimeBetweenPerCost * (own_cpu_time() - before));
+  weighing_.spent(own_cpu_time() - before);
 }
 
 }  // namespace muster

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/units.h"
+#include "os/throttle.h"
 
 namespace muster {
 
@@ -60,7 +61,8 @@ class TreeMeter {
   std::set<pid_t> strangers_;
   std::string last_pid_;
   int quiet_readings_ = 0;
-  Instant next_weighing_;
+  // Finding out which pages are shared walks the page tables, which can take a tenth of a second.
+  os::Throttle weighing_{1000, std::chrono::seconds(2)};
   TreeCounters start_;
   TreeCounters latest_;
 };

@@ -3,6 +3,8 @@
 #include <charconv>
 #include <cmath>
 
+#include <fmt/core.h>
+
 #include "base/unicode.h"
 #include "text/python/value.h"
 
@@ -24,22 +26,16 @@ void append_float(std::string& out, double number) {
 }
 
 void append_escape(std::string& out, char32_t character) {
-  constexpr std::string_view kHexDigits = "0123456789abcdef";
   switch (character) {
     case '\n': out += "\\n"; return;
     case '\r': out += "\\r"; return;
     case '\t': out += "\\t"; return;
-    default: out += character <= 0xFF ? "\\x" : "\\u";
+    default: break;
   }
-  for (int shift = character <= 0xFF ? 4 : 12; shift >= 0; shift -= 4) {
-    out += kHexDigits[character >> shift & 0xF];
-  }
-}
-
-// Control characters, and the common ones that show as nothing or as a blank.
-bool is_invisible(char32_t c) {
-  return c < ' ' || (c >= 0x7F && c <= 0xA0) || c == 0xAD || (c >= 0x2000 && c <= 0x200F) ||
-         (c >= 0x2028 && c <= 0x202F) || c == 0x3000 || c == 0xFEFF;
+  const auto code = static_cast<uint32_t>(character);
+  out += code <= 0xFF     ? fmt::format("\\x{:02x}", code)
+         : code <= 0xFFFF ? fmt::format("\\u{:04x}", code)
+                          : fmt::format("\\U{:08x}", code);
 }
 
 void append_quoted(std::string& out, std::string_view text) {

@@ -1,13 +1,13 @@
 // What Muster reads back from a run: the journals of supervisors and of jobs, tickets, HTCondor's
 // event log, and what Slurm adds to a job's output.
-#include "exec/journal.h"
+#include "worker/supervisor/journal.h"
 
 #include "base/digest.h"
-#include "exec/cluster/job_journal.h"
-#include "exec/cluster/ticket.h"
-#include "exec/htcondor/event_log.h"
-#include "exec/slurm/states.h"
 #include "fuzz/harness.h"
+#include "places/cluster/job_journal.h"
+#include "places/cluster/job_task.h"
+#include "places/htcondor/event_log.h"
+#include "places/slurm/states.h"
 
 namespace muster::fuzz {
 namespace {
@@ -45,10 +45,10 @@ void read_journals(const std::string& text) {
 }
 
 void read_tickets(std::string_view text) {
-  for (const Ticket& ticket : decode_tickets(text)) {
+  for (const JobTask& ticket : decode_job_tasks(text)) {
     require(!ticket.orders.empty(), "a ticket has an order");
     const std::string written = encode(ticket);
-    require(encode(decode_tickets(written).at(0)) == written, "a ticket survives being written");
+    require(encode(decode_job_tasks(written).at(0)) == written, "a ticket survives being written");
   }
 }
 

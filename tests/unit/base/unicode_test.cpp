@@ -30,6 +30,15 @@ TEST(Unicode, TextIsMeasuredAndCutInColumns) {
   EXPECT_EQ(ellipsize("abcdef", 2), "..");
 }
 
+TEST(Unicode, WidthsAndClassesAreThoseOfTheStandard) {
+  EXPECT_EQ(display_width("\u0e01\u0e34"), 1);  // A Thai letter and its vowel sign.
+  EXPECT_EQ(display_width("\u2705"), 2);
+  for (const char32_t character : {U'\u2060', U'\u205f', U'\ue000', U'\U000e0001'})
+    EXPECT_TRUE(is_invisible(character)) << static_cast<uint32_t>(character);
+  for (const char32_t character : {U' ', U'a', U'\u0301', U'\U0001f600'})
+    EXPECT_FALSE(is_invisible(character)) << static_cast<uint32_t>(character);
+}
+
 TEST(Unicode, PrintableTextCannotControlATerminal) {
   EXPECT_EQ(printable("中\x1b[0m\n\xFF\u009B"), "中\\x1b[0m\\n\\xff\\x9b");
 }

@@ -44,28 +44,15 @@ pid_t start(const Program& program, Streams& streams) {
              fmt::format("cannot run '{}': {}", os::name_of(program.path), why), error);
 }
 
-// With the time of the children that it has waited for.
-void add_cpu_time(pid_t pid, Duration& user, Duration& system) {
-  constexpr size_t kUserField = 11;  // After the name. Then the system's, and both of the children.
-  const std::string line = os::read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
-  const size_t name_end = line.rfind(") ");
-  if (name_end == std::string::npos) return;
-  const auto fields = split(std::string_view(line).substr(name_end + 2), ' ');
-  for (size_t i = 0; i < 4 && kUserField + i < fields.size(); ++i) {
-    const int64_t ticks = parse_integer(fields[kUserField + i]).value_or(0);
-    (i % 2 == 0 ? user : system) += Duration(1s) * ticks / ::sysconf(_SC_CLK_TCK);
-  }
-}
-
 void measure(pid_t first, Policy& policy) {
   Bytes total;
   Duration user{};
   Duration system{};
   for (const os::Process& process : os::with_descendants(os::all_processes(), {{first}})) {
-    const std::string line = os::read_file(fmt::format("/proc/{}/statm", process.pid)).value_or("");
-    const std::vector<std::string_view> pages = split(line, ' ');
-    if (pages.size() > 1) total += {parse_integer(pages[1]).value_or(0) * ::sysconf(_SC_PAGESIZE)};
-    add_cpu_time(process.pid, user, system);
+    const os::ProcessStat stat = os::stat_of(process.pid).value_or(os::ProcessStat());
+    total += stat.resident;
+    user += stat.user + stat.children_user;
+    system += stat.system + stat.children_system;
   }
   policy.uses_memory(total);
   policy.uses_cpu(user, system);

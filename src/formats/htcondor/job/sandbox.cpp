@@ -13,6 +13,7 @@
 
 #include "base/strings.h"
 #include "formats/htcondor/job/hold.h"
+#include "os/call.h"
 #include "os/glob.h"
 #include "os/path.h"
 #include "os/process.h"
@@ -150,9 +151,10 @@ void Sandbox::bring(const std::string& input, const std::string& source) {
   } else if (const auto from = local_path(order_, source)) {
     carry(os::normal_path(*from), to, Carry::kCopy);
   } else if (!can_download(source) ||
-             !os::output_of({"curl", "--fail", "--location", "--globoff", "--connect-timeout", "60",
-                             "--speed-time", "300", "--output", to, source},
-                            kLongestDownload)) {
+             !os::call({{"curl", "--fail", "--location", "--globoff", "--connect-timeout", "60",
+                         "--speed-time", "300", "--output", to, source},
+                        kLongestDownload})
+                  .is_ok()) {
     throw Hold(Code::kInputTransfer, fmt::format("curl cannot fetch the input '{}'", source));
   }
 }

@@ -14,7 +14,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int kTimeBetweenPerCost = 20;
 // Questions to Slurm grow rarer as the wait grows longer.
 constexpr Duration kShortestInterval = 2s;
 constexpr Duration kLongestInterval = 60s;
@@ -54,12 +53,11 @@ Ids FileWaits::take_ready() {
   if (!question_ && next_question_ && (must_know_now_ || os::now() >= *next_question_))
     ask_about_jobs();
   if (question_ && question_->is_answered) take_answer(ready);
-  if (const Instant began = os::now(); began >= next_look_) {
+  looks_.run_if_due([&] {
     for (const auto& [id, position] : waits_) {
       if (is_over(position)) ready.push_back(id);
     }
-    next_look_ = os::now() + kTimeBetweenPerCost * (os::now() - began);
-  }
+  });
   for (const WorkpackageId id : ready) waits_.erase(id);
   return ready;
 }

@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "formats/jube/run/position.h"
 #include "formats/jube/run/run.h"
+#include "os/throttle.h"
 
 namespace muster::jube {
 
@@ -35,7 +36,7 @@ class FileWaits {
   const Run& run_;
   bool is_on_network_;
   std::map<WorkpackageId, Position> waits_;
-  Instant next_look_;
+  os::Throttle looks_{20};
   std::optional<Instant> next_question_;
   std::optional<Instant> first_question_;
   std::shared_ptr<Question> question_;

@@ -9,14 +9,13 @@
 #include "base/strings.h"
 #include "formats/jube/element.h"
 #include "formats/jube/run/layout.h"
-#include "os/process.h"
+#include "places/slurm/client.h"
 #include "text/regex.h"
 
 namespace muster::jube {
 namespace {
 
 constexpr int64_t kClockSlack = 2;  // Seconds by which the controller may be behind this host.
-constexpr size_t kMostIdsInQuery = 2000;
 
 constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kEndings = {{
     {"COMPLETED", "completed"},
@@ -56,19 +55,10 @@ struct Job {
 
 class Jobs {
  public:
-  // The user's own variables would filter or reshape the answer. Gives false if there is none.
-  bool ask(const std::vector<std::string>& command, const std::string& cluster) {
-    std::vector<std::string> argv = {"env"};
-    for (const std::string& entry : os::environment()) {
-      if (!entry.starts_with("SQUEUE_") && !entry.starts_with("SACCT_")) continue;
-      argv.insert(argv.end(), {"-u", entry.substr(0, entry.find('='))});
-    }
-    argv.emplace_back("SLURM_TIME_FORMAT=%s");
-    argv.insert(argv.end(), command.begin(), command.end());
-    if (!cluster.empty()) argv.push_back("--clusters=" + cluster);
-    const auto output = os::output_of(argv);
-    if (!output) return false;
-    for (const std::string_view line : split(*output, '\n')) add(line, command.front() == "squeue");
+  // Gives false if Slurm has not answered.
+  bool take(const os::Answer& answer, bool is_of_queue) {
+    if (!answer.is_ok()) return false;
+    for (const std::string_view line : split(answer.out, '\n')) add(line, is_of_queue);
     return true;
   }
 
@@ -146,17 +136,13 @@ void ask_accounting(Jobs& jobs, const std::vector<const Submission*>& missing,
   }
   const std::string start =
       replace_all(local_time(Timestamp(std::chrono::seconds(since))), " ", "T");
-  jobs.ask({"sacct", "-X", "-n", "-P", "-o", "JobID,State,ExitCode,Submit,End,WorkDir",
-            fmt::format("--user={}", ::geteuid()),
-            knows_ids && ids.size() <= kMostIdsInQuery ? "--jobs=" + join(ids, ",")
-                                                       : "--starttime=" + start},
-           cluster);
-}
-
-std::string cluster_of(const Submission& submission) {
-  if (submission.jobs.empty()) return "";
-  const size_t mark = submission.jobs.back().find(';');
-  return mark == std::string::npos ? "" : submission.jobs.back().substr(mark + 1);
+  const std::string choice = knows_ids && ids.size() <= slurm::kMostIdsInACall
+                                 ? "--jobs=" + join(ids, ",")
+                                 : "--starttime=" + start;
+  jobs.take(slurm::list_accounting({{"--format=JobID,State,ExitCode,Submit,End,WorkDir",
+                                     fmt::format("--user={}", ::geteuid()), choice}},
+                                   cluster),
+            false);
 }
 
 bool has_word(std::string_view command, std::string_view word) {
@@ -196,17 +182,15 @@ std::vector<std::string> jobs_announced(std::string_view command, std::string_vi
 
 std::vector<std::optional<JobReport>> ask_slurm(const std::vector<Submission>& submissions) {
   std::map<std::string, std::vector<size_t>> by_cluster;
-  for (size_t i = 0; i < submissions.size(); ++i)
-    by_cluster[cluster_of(submissions[i])].push_back(i);
+  for (size_t i = 0; i < submissions.size(); ++i) {
+    const std::vector<std::string>& ids = submissions[i].jobs;
+    by_cluster[ids.empty() ? "" : slurm::cluster_of(ids.back())].push_back(i);
+  }
 
   std::vector<std::optional<JobReport>> reports(submissions.size());
   for (const auto& [cluster, places] : by_cluster) {
     Jobs jobs;
-    if (!jobs.ask({"squeue", "-h", "-a", "-t", "all", "-o", "%F|%T|%r|%V|%e|%Z",
-                   fmt::format("--user={}", ::geteuid())},
-                  cluster)) {
-      continue;
-    }
+    if (!jobs.take(slurm::list_queue({{"--format=%F|%T|%r|%V|%e|%Z"}}, cluster), true)) continue;
     std::vector<const Submission*> missing;
     for (const size_t i : places) {
       if (jobs.of(submissions[i]).empty()) missing.push_back(&submissions[i]);

@@ -9,6 +9,7 @@
 #include "os/file.h"
 #include "os/path.h"
 #include "text/fields.h"
+#include "text/records.h"
 
 namespace muster::jube {
 
@@ -23,10 +24,10 @@ void WorkpackageLog::replay(Graph& graph) {
   seen_size_ = std::ssize(*text);
 
   std::vector<Workpackage> unconfirmed;
-  for (size_t at = 0, end = 0; (end = text->find('\n', at)) != std::string::npos; at = end + 1) {
-    const std::string_view line = std::string_view(*text).substr(at, end - at);
+  for (std::string_view rest = *text; const auto whole = take_whole_line(rest);) {
+    const std::string_view line = *whole;
     if (line.starts_with("workpackage ")) {
-      set_offset(unconfirmed.emplace_back(parse(line)).id, static_cast<int64_t>(at));
+      set_offset(unconfirmed.emplace_back(parse(line)).id, line.data() - text->data());
       continue;
     }
     const FieldReader fields(line);
@@ -41,7 +42,7 @@ void WorkpackageLog::replay(Graph& graph) {
     } else {
       fail_damaged();
     }
-    size_ = static_cast<int64_t>(end + 1);
+    size_ = rest.data() - text->data();
   }
 }
 
@@ -78,8 +79,8 @@ Workpackage WorkpackageLog::read_at(int64_t offset) const {
   const os::Fd file = os::open_file(path_in(context_.run_dir), O_RDONLY);
   for (size_t limit = 16 << 10;; limit *= 8) {
     const std::string text = os::read_at(file.get(), offset, limit);
-    const size_t end = text.find('\n');
-    if (end != std::string::npos) return parse(std::string_view(text).substr(0, end));
+    std::string_view rest = text;
+    if (const auto line = take_whole_line(rest)) return parse(*line);
     if (text.size() < limit) fail_damaged();
   }
 }

@@ -1,0 +1,38 @@
+// Finds a campaign's tasks among those that its run already has.
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/generators/followed_checkpoints.h"
+#include "model/campaign.h"
+#include "model/task_record.h"
+
+namespace muster {
+
+using VisitRecord = std::function<void(TaskRecord&)>;
+using ForEachRecord = std::function<void(const VisitRecord&)>;
+
+struct Matching {
+  enum class Row : uint8_t { kNew, kOutdated, kCurrent };
+  std::vector<Row> rows;  // For each task, how the store's row compares.
+
+  // The run's tasks that the campaign no longer has.
+  std::vector<TaskId> newly_removed;
+  StateCounts removed;
+  std::set<std::string> added_params;  // With `was` on these, some of them would be found again.
+};
+
+// Gives every task its id, folder and progress: those that it had, or new ones. Its fingerprint is
+// the stored one.
+Matching match_tasks(Campaign& campaign, const ForEachRecord& for_each_record);
+
+// The same, after adding the followers' tasks for the checkpoints in `records`. If it `looks`, also
+// for those that it finds of tasks which are not running.
+Matching grow_and_match(Campaign& campaign, FollowedCheckpoints& checkpoints,
+                        const CheckpointRecords& records, bool looks,
+                        const ForEachRecord& for_each_record);
+
+}  // namespace muster

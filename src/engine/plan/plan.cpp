@@ -1,0 +1,286 @@
+#include "engine/plan/plan.h"
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "engine/plan/fingerprint.h"
+#include "engine/plan/machine_check.h"
+#include "probe/checkpoint_files.h"
+
+namespace muster {
+namespace {
+
+// What a task's new run means for the tasks that need it.
+enum class Effect : uint8_t {
+  kNone,
+  kContinues,  // It goes on in its folder. Those that have finished are out of date.
+  kReplaces,   // It starts in an empty one. Whatever they have done so far is out of date.
+};
+
+class Planner {
+ public:
+  Planner(Campaign& campaign, TaskSource& source, CodeGuard& code, const History& history,
+          const Origins& origins, const LaunchOptions& options)
+      : campaign_(campaign),
+        code_(code),
+        origins_(origins),
+        lineage_(campaign, source, stored_metrics(campaign, history.load)),
+        history_(history),
+        options_(options),
+        effects_(campaign.tasks.size(), Effect::kNone),
+        gate_effects_(campaign.gates.size()) {}
+
+  // Tasks must come in order. Gives whether the task's progress has changed.
+  bool decide(TaskIndex index, Plan& plan) {
+    Task& task = campaign_.tasks[index];
+    const Staleness staleness =
+        task.progress.attempts > 0 ? lineage_.judge(task, origins_.of(task.id)) : Staleness();
+    task.outdated_by = staleness.cause;
+    if (!is_selected(task)) task.part = Part::kLeftOut;
+    const bool redo = must_redo(task, staleness, plan);
+    const bool reopen = redo || must_retry(task);
+    if (reopen) apply(task.progress, {task.id, Reopened{redo}}, 0);
+    if (!task.progress.has_result()) task.outdated_by = Staleness::Cause::kNone;
+
+    const Progress& progress = task.progress;
+    const bool starts_empty =
+        progress.redo || (progress.state == State::kPending && progress.attempts == 0);
+    if (redo || (starts_empty && task.part == Part::kSelected)) {
+      effects_[index] = Effect::kReplaces;
+    } else if (reopen) {
+      effects_[index] = Effect::kContinues;
+    }
+    plan.redone += redo ? 1 : 0;
+    plan.needs_review = plan.needs_review || reopen || staleness || task.is_stale();
+    if (task.is_stale() && plan.stale++ == 0) {
+      TaskRecord record = record_of(campaign_, task);
+      record.staleness = staleness;
+      plan.stale_reason = record.stale_reason();
+    }
+    if (progress.has_result() && !task.is_stale() && !other_code_of(task).empty()) {
+      ++plan.with_other_code;
+      plan.other_code.insert(other_code_of(task).begin(), other_code_of(task).end());
+    }
+    return reopen;
+  }
+
+ private:
+  bool is_selected(const Task& task) const {
+    const Selection& selection = options_.selection;
+    if (selection.is_everything()) return true;
+    TaskRecord record = record_of(campaign_, task);
+    if (!selection.admits(record)) return false;
+    if (const auto stored = selection.has_condition() ? history_.load(task.id) : std::nullopt) {
+      record.start = stored->start;
+      record.outcome = stored->outcome;
+      record.metrics = stored->metrics;
+    }
+    return selection.meets_condition(record);
+  }
+
+  static bool has_changed(const Task& task) {
+    return task.progress.fingerprint != task.fingerprint;
+  }
+
+  const std::vector<std::string>& other_code_of(const Task& task) {
+    return code_.differences_from(origins_.of(task.id).code, task);
+  }
+
+  bool has_irreplaceable_score(const Task& task) const {
+    if (!task.checkpoint || !task.progress.has_result()) return false;
+    const Checkpoint& checkpoint = campaign_.checkpoints[*task.checkpoint];
+    return !has_content_of(campaign_.source_of(checkpoint), checkpoint);
+  }
+
+  bool is_asked_to_redo(const Task& task, const Staleness& staleness) {
+    // One that has only inherited it would be stale again. It is redone with what it needs.
+    const bool is_stale =
+        has_changed(task) || (staleness && staleness.cause != Staleness::Cause::kInherited);
+    switch (options_.redo) {
+      case Redo::kNothing: return false;
+      case Redo::kChanged: return is_stale;
+      case Redo::kCode: return is_stale || !other_code_of(task).empty();
+      case Redo::kAll: break;
+    }
+    return true;
+  }
+
+  bool must_redo(const Task& task, const Staleness& staleness, Plan& plan) {
+    if (task.progress.attempts == 0) return false;
+    if (task.part == Part::kSelected && is_asked_to_redo(task, staleness)) {
+      if (!has_irreplaceable_score(task)) return true;
+      ++plan.irreplaceable;
+    }
+    return std::ranges::any_of(task.gates, [&](GateIndex gate) {
+      const Effect effect = campaign_.is_waived(task, gate) ? Effect::kNone : effect_on(gate);
+      return effect == Effect::kReplaces ||
+             (effect == Effect::kContinues && has_succeeded(task.progress.state));
+    });
+  }
+
+  // Of a task that was passed over since halving had cut short what it needs.
+  bool is_worth_another_look(const Task& task) const {
+    const auto is_pruned = [&](TaskIndex member) {
+      return campaign_.tasks[member].progress.is_pruned;
+    };
+    return std::ranges::none_of(task.gates, [&](GateIndex gate) {
+      const std::vector<TaskIndex>& members = campaign_.gates[gate].members;
+      return !members.empty() && std::ranges::all_of(members, is_pruned);
+    });
+  }
+
+  bool must_retry(const Task& task) const {
+    const State state = task.progress.state;
+    if (task.part != Part::kSelected || !has_ended(state) || has_succeeded(state)) return false;
+    if (task.progress.is_pruned && !is_worth_another_look(task)) return false;
+    if (state == State::kFailed && !options_.runs_failed_again) return false;
+    return !history_.unreported_failures.contains(task.id) || has_changed(task);
+  }
+
+  Effect effect_on(GateIndex gate) {
+    std::optional<Effect>& known = gate_effects_[gate];
+    if (known) return *known;
+    if (campaign_.gates[gate].until == Until::kNothing) return Effect::kNone;
+    Effect effect = Effect::kNone;
+    for (const TaskIndex member : campaign_.gates[gate].members) {
+      effect = std::max(effect, effects_[member]);
+    }
+    return known.emplace(effect);
+  }
+
+  Campaign& campaign_;
+  CodeGuard& code_;
+  const Origins& origins_;
+  Lineage lineage_;
+  const History& history_;
+  const LaunchOptions& options_;
+  std::vector<Effect> effects_;
+  std::vector<std::optional<Effect>> gate_effects_;
+};
+
+bool is_void(const Campaign& campaign, CheckpointIndex checkpoint) {
+  const Task& writer = campaign.tasks[campaign.checkpoints[checkpoint].writer];
+  return writer.progress.redo || writer.part == Part::kRemoved;
+}
+
+void check_selection(const Selection& selection, const Campaign& campaign) {
+  if (selection.is_everything()) return;
+  Vocabulary vocabulary;
+  for (const Step& step : campaign.steps) {
+    vocabulary.steps.insert(step.name);
+    if (step.follows) vocabulary.names.insert("file");
+  }
+  for (const Kind& kind : campaign.kinds) vocabulary.add(kind.metrics);
+  for (const Task& task : campaign.tasks) {
+    vocabulary.add(task.id, campaign.step_of(task).name, task.params);
+  }
+  selection.check(vocabulary);
+}
+
+}  // namespace
+
+Plan make_plan(Campaign& campaign, TaskSource& source, FollowedCheckpoints& checkpoints,
+               CodeGuard& code, const History& history, const LaunchOptions& options,
+               bool is_dry_run, Diagnostics& diagnostics) {
+  Origins origins;
+  Plan plan{.matching = grow_and_match(campaign, checkpoints, history.checkpoints, true,
+                                       origins.noting(history.for_each))};
+  plan.needs_review = origins.has_doubts();
+  check_selection(options.selection, campaign);
+
+  // Nothing has to be kept free for, or asked of, a follower that will not run.
+  for (Step& step : campaign.steps) {
+    if (!options.selection.admits_step(step.name)) step.expected_kind.reset();
+  }
+
+  Planner planner(campaign, source, code, history, origins, options);
+  FileDigests inputs;
+  MachineCheck machine(campaign, options, is_dry_run, diagnostics);
+  std::vector<bool> is_broken(campaign.steps.size());
+
+  for (const TaskIndex index : in_order_of_steps(campaign)) {
+    Task& task = campaign.tasks[index];
+    if (task.checkpoint && is_void(campaign, *task.checkpoint)) {
+      task.part = Part::kRemoved;
+      plan.matching.newly_removed.push_back(task.id);
+      continue;
+    }
+    const StepIndex step = campaign.kind_of(task).step;
+    const Command preview =
+        is_broken[step] ? Command() : source.preview(campaign, task, diagnostics);
+    is_broken[step] = preview.argv.empty();
+    if (is_broken[step]) continue;
+
+    const Fingerprint fingerprint = fingerprint_at_load(campaign, preview, inputs);
+    const bool is_edited = std::exchange(task.fingerprint, fingerprint.value) != fingerprint.value;
+    const bool is_reopened = planner.decide(index, plan);
+    Matching::Row& row = plan.matching.rows[index];
+    if (row == Matching::Row::kCurrent && (is_edited || is_reopened))
+      row = Matching::Row::kOutdated;
+
+    if (task.part == Part::kSelected && task.progress.state == State::kPending) {
+      machine.check(task, preview, fingerprint);
+    }
+  }
+  for (CheckpointIndex index = 0; index < campaign.checkpoints.size(); ++index) {
+    if (is_void(campaign, index)) checkpoints.void_checkpoint(index);
+  }
+  return plan;
+}
+
+void warn_of_stale_tasks(int64_t count, const std::string& first_reason, RunObserver& observer) {
+  observer.warn(
+      fmt::format("{} stale{} {}", count_of(count, "finished task is", "finished tasks are"),
+                  count == 1 ? ":" : "; of the first,", first_reason),
+      "'--redo changed' runs stale tasks again, and 'muster accept' keeps them");
+}
+
+void announce(const Plan& plan, RunObserver& observer) {
+  const StateCounts& removed = plan.matching.removed;
+  if (removed.total() > 0) {
+    std::string hint = "such tasks stay on disk, and 'muster status --all' shows them";
+    for (const std::string& name : plan.matching.added_params) {
+      hint += name == "repeat" ? ""
+                               : fmt::format(
+                                     "; to keep them, say what they had for the new "
+                                     "parameter, as in '{}: {{values: [...], was: VALUE}}'",
+                                     name);
+    }
+    observer.warn(
+        fmt::format("{} of this run {} no longer in the campaign ({} done)",
+                    count_of(removed.total(), "task"), removed.total() == 1 ? "is" : "are",
+                    with_commas(removed[State::kDone] + removed[State::kStopped])),
+        hint);
+  }
+  if (plan.stale > 0) warn_of_stale_tasks(plan.stale, plan.stale_reason, observer);
+  if (plan.with_other_code > 0) {
+    observer.warn(fmt::format("the code has changed since {} ran: {}",
+                              count_of(plan.with_other_code, "finished task"),
+                              some_of({plan.other_code.begin(), plan.other_code.end()})),
+                  "that alone does not make them stale; '--redo code' runs them again");
+  }
+  if (plan.irreplaceable > 0) {
+    observer.warn(
+        fmt::format("{} redone, since the checkpoint is gone",
+                    count_of(plan.irreplaceable, "task cannot be", "tasks cannot be")),
+        "their earlier results stay; redo the step that wrote them, perhaps with 'keep: true'");
+  }
+  if (plan.redone > 0) {
+    observer.note(fmt::format("{} to be redone; the earlier folders move to earlier/",
+                              count_of(plan.redone, "task")));
+  }
+}
+
+TaskRecord record_of(const Campaign& campaign, const Task& task) {
+  return {.id = task.id,
+          .step = campaign.step_of(task).name,
+          .params = task.params,
+          .folder = task.folder,
+          .kind = campaign.kind_of(task).id,
+          .fingerprint = task.fingerprint,
+          .removed = task.part == Part::kRemoved,
+          .progress = task.progress,
+          .staleness = {task.outdated_by}};
+}
+
+}  // namespace muster

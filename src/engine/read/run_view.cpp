@@ -1,0 +1,327 @@
+#include "engine/read/run_view.h"
+
+#include "engine/plan/executors.h"
+#include "engine/plan/fingerprint.h"
+#include "os/events.h"
+#include "os/filesystem.h"
+#include "os/path.h"
+#include "store/run_lock.h"
+
+namespace muster {
+namespace {
+
+// What may be text is not to be shown as a metric before the task has given something else.
+KindRecord without_texts(KindRecord kind, const TaskRecord& task) {
+  std::erase_if(kind.metrics, [&](const MetricSpec& spec) {
+    if (!spec.may_be_text || (task.metrics && task.metrics->find(spec.name))) return false;
+    return task.progress.state != State::kDone || (task.metrics && task.metrics->is_text(spec));
+  });
+  return kind;
+}
+
+}  // namespace
+
+std::string digest_own_files(const RunRecord& run, const std::string& run_dir) {
+  Digester digester;
+  for (const std::string& file : run.own_files) {
+    const std::string path = os::join_path(run_dir, file);
+    const bool is_regular = os::status_of(path).value_or(os::FileStatus()).is_regular;
+    digester.add(is_regular ? os::read_file(path).value_or("") : "");
+  }
+  return fmt::format("{:016x}", digester.value());
+}
+
+RunView::RunView(const RunFolder& folder)
+    : folder_(folder),
+      runner_(RunLock::holder(folder)),
+      journals_(open_journals(folder.supervisors())),
+      store_(StoreReader::open(folder)),
+      run_(store_.run()),
+      kinds_(store_.kinds()),
+      files_(os::join_path(folder.path(), run_.home)),
+      versions_(folder.path()),
+      may_have_stale_tasks_(store_.may_have_stale_tasks(
+          [&](const Origin& origin) { return static_cast<bool>(files_.judge(origin)); })) {
+  std::set<std::string> labels;
+  for (const uint64_t version : store_.code_versions()) labels.insert(versions_.label(version));
+  has_one_code_ = labels.size() <= 1;
+  if (!runner_) runner_ = RunLock::holder(folder);  // One may have come since.
+  const JournalOffsets offsets = store_.journal_offsets();
+  const bool on_network = os::is_on_network(folder.path());
+  std::vector<Event> events;
+  for (JournalReader& journal : journals_) {
+    const auto& header = journal.header();
+    if (!header) continue;
+    supervisors_[journal.name()] = {journal.liveness(on_network), header->host.name};
+    journal.skip_as_in(offsets);
+    journal.read_new(events);
+  }
+  journals_.clear();
+  sort_by_attempt(events);
+  for (Event& event : events) recent_.emplace(event.task, std::move(event));
+  if (!runner_ && os::exists(jobs_folder(folder.path()))) look_at_jobs();
+}
+
+// A runner keeps the store up to date with these.
+void RunView::look_at_jobs() {
+  constexpr Duration kFreshFor = std::chrono::seconds(30);
+  static std::map<std::pair<std::string, Place>, std::pair<Instant, Report>>
+      reports;  // For those who look again and again.
+
+  Executors executors(folder_.path(), folder_.supervisors(), false, {}, nullptr);
+  for (const TaskId id : store_.active_tasks()) {
+    if (const auto task = store_.task(id); task && !task->batch.empty()) executors.adopt(*task);
+  }
+  for (auto& [place, cluster] : executors.clusters()) {
+    auto& cached = reports[{folder_.path(), place}];
+    for (Event& event : cluster.peek([&](const std::function<Report()>& ask) {
+           if (cached.first == Instant() || os::now() > cached.first + kFreshFor)
+             cached = {os::now(), ask()};
+           return cached.second;
+         })) {
+      recent_.emplace(event.task, std::move(event));
+    }
+    for (ClusterNews::Remark& remark : cluster.take_remarks())
+      jobs_[remark.task] = {std::move(remark.job), std::move(remark.words)};
+  }
+}
+
+std::optional<std::string> RunView::campaign_to_reread() const {
+  // Reading the other formats may run commands. Format 1, which has no `home`, guessed goals.
+  if (run_.campaign_file.empty() || run_.format != "native" ||
+      (!may_have_stale_tasks_ && !run_.home.empty() &&
+       run_.own_files_digest == digest_own_files(run_, folder_.path()))) {
+    return std::nullopt;
+  }
+  const std::string path = os::normal_path(os::join_path(folder_.path(), run_.campaign_file));
+  if (!os::status_of(path).value_or(os::FileStatus()).is_regular) return std::nullopt;
+  return path;
+}
+
+void RunView::compare_with(TaskSource& source) {
+  Diagnostics diagnostics;
+  Campaign campaign = source.expand(diagnostics);
+  diagnostics.throw_if_errors();
+  campaign.run_dir = folder_.path();
+  FollowedCheckpoints followed(campaign, source);
+  Origins origins;
+  const ForEachRecord records = [&](const VisitRecord& visit) {
+    for_each(Detail::kProgress, visit);
+  };
+  grow_and_match(campaign, followed, checkpoints(), false, origins.noting(records));
+
+  FileDigests inputs;
+  Lineage lineage(campaign, source, stored_metrics(campaign, [&](TaskId id) { return task(id); }));
+  std::unordered_map<TaskId, Revision> revisions;
+  for (const TaskIndex index : in_order_of_steps(campaign)) {
+    Task& task = campaign.tasks[index];
+    if (task.progress.attempts == 0) continue;
+    const Command preview = source.preview(campaign, task, diagnostics);
+    diagnostics.throw_if_errors();
+    task.fingerprint = fingerprint_at_load(campaign, preview, inputs).value;
+    Staleness staleness =
+        task.progress.has_result() ? lineage.judge(task, origins.of(task.id)) : Staleness();
+    task.outdated_by = staleness.cause;
+    if (task.is_stale()) present_origins_[task.id] = lineage.origin_now(task);
+    revisions[task.id] = {task.fingerprint, campaign.kind_of(task).id, std::move(staleness)};
+  }
+  revisions_ = std::move(revisions);
+  run_.results = campaign.results;
+  for (const Kind& kind : campaign.kinds) {
+    kinds_.try_emplace(kind.id, KindRecord{kind.request, kind.retries, kind.metrics});
+  }
+}
+
+RunView::StepMetrics RunView::launched_metrics() {
+  StepMetrics metrics;
+  const KindRecords stored = store_.kinds();
+  store_.for_each_task(Detail::kProgress, [&](TaskRecord& task) {
+    const auto kind = stored.find(task.kind);
+    if (!task.removed && kind != stored.end()) metrics.try_emplace(task.step, kind->second.metrics);
+  });
+  return metrics;
+}
+
+void RunView::take_metrics(StepMetrics metrics, Reread reread) {
+  step_metrics_ = std::move(metrics);
+  reread_ = std::move(reread);
+}
+
+void RunView::for_each(Detail detail, const VisitRecord& visit) {
+  store_.for_each_task(detail, [&](TaskRecord& task) {
+    bring_up_to_date(task);
+    visit(task);
+  });
+}
+
+std::optional<TaskRecord> RunView::task(TaskId id) {
+  auto task = store_.task(id);
+  if (task) bring_up_to_date(*task);
+  return task;
+}
+
+std::vector<AttemptStarted> RunView::running_attempts() {
+  const std::vector<TaskId> stored = store_.active_tasks();
+  std::set<TaskId> ids(stored.begin(), stored.end());
+  for (const auto& [id, event] : recent_) ids.insert(id);
+  std::vector<AttemptStarted> attempts;
+  for (const TaskId id : ids) {
+    const auto record = task(id);
+    if (record && record->start && is_active(record->progress.state) && record->batch.empty())
+      attempts.push_back(*record->start);
+  }
+  return attempts;
+}
+
+void RunView::select(const Query& query, const std::function<void(const TaskView&)>& visit) {
+  const Selection& selection = query.selection;
+  if (!selection.is_everything()) {
+    Vocabulary vocabulary{.steps = {run_.steps.begin(), run_.steps.end()}};
+    for (const auto& [id, kind] : kinds_) vocabulary.add(kind.metrics);
+    for (const auto& [step, metrics] : step_metrics_) vocabulary.add(metrics);
+    store_.for_each_task(Detail::kProgress, [&](TaskRecord& task) {
+      vocabulary.add(task.id, task.step, task.params);
+    });
+    selection.check(vocabulary);
+  }
+  const Detail detail =
+      std::max(query.detail, selection.has_condition() ? Detail::kAttempt : Detail::kProgress);
+  for_each(detail, [&](TaskRecord& task) { show(query, task, visit); });
+}
+
+std::vector<TaskTally> RunView::summarise(const Query& query,
+                                          const std::function<void(const TaskView&)>& visit) {
+  if (!query.selection.is_everything() || query.with_removed || !revisions_.empty() ||
+      may_have_stale_tasks_ || !has_one_code_) {
+    select(query, visit);
+    return {};
+  }
+  std::vector<TaskTally> tallies =
+      store_.tally_tasks([&](TaskId id) { return recent_.contains(id); },
+                         [&](TaskRecord& task) {
+                           bring_up_to_date(task);
+                           show(query, task, visit);
+                         });
+  for (TaskTally& tally : tallies) {
+    TaskRecord sample{.kind = tally.kind, .reason = tally.reason};
+    if (tally.state == State::kPending) explain_waiting(sample);
+    tally.reason = sample.reason;
+  }
+  return tallies;
+}
+
+void RunView::show(const Query& query, TaskRecord& task,
+                   const std::function<void(const TaskView&)>& visit) {
+  const Selection& selection = query.selection;
+  const bool is_hidden = (task.removed || task.progress.is_dropped()) && !query.with_removed &&
+                         !is_active(task.progress.state) && !selection.names_id(task.id);
+  if (is_hidden || !selection.admits(task)) return;
+  std::string dir = os::join_path(folder_.path(), task.folder);
+  if (query.with_metrics || selection.has_condition()) read_metrics(task, dir, query.live_readers);
+  if (!selection.meets_condition(task)) return;
+  const KindRecord& kind = kinds_[task.kind];
+  if (std::ranges::none_of(kind.metrics, &MetricSpec::may_be_text))
+    return visit({task, kind, std::move(dir)});
+  visit({task, without_texts(kind, task), std::move(dir)});
+}
+
+void RunView::bring_up_to_date(TaskRecord& task) {
+  if (is_active(task.progress.state) && !task.start) {
+    task.start = store_.task(task.id).value_or(task).start;
+  }
+  for (auto [recent, end] = recent_.equal_range(task.id); recent != end; ++recent) {
+    const bool is_start = std::holds_alternative<AttemptStarted>(recent->second.what);
+    // The runner looks at a task's inputs again as it starts it.
+    if (task.take(recent->second, kinds_[task.kind].retries) && is_start && task.batch.empty()) {
+      task.fingerprint = task.progress.fingerprint;
+    }
+  }
+  if (is_active(task.progress.state) && task.batch.empty()) check_supervisor(task);
+  if (const auto job = jobs_.find(task.id); job != jobs_.end() && !task.batch.empty())
+    std::tie(task.job, task.reason) = job->second;
+  if (task.progress.state == State::kPending && !task.removed) explain_waiting(task);
+
+  if (const auto revision = revisions_.find(task.id); revision != revisions_.end()) {
+    task.fingerprint = revision->second.fingerprint;
+    task.kind = revision->second.kind;
+    task.staleness = revision->second.staleness;
+  } else if (task.progress.has_result()) {
+    judge_alone(task);
+  }
+  task.code = versions_.label(task.origin.code);
+  const auto metrics = step_metrics_.find(task.step);
+  if (metrics != step_metrics_.end() && revised_kinds_.insert(task.kind).second)
+    kinds_[task.kind].metrics = metrics->second;
+}
+
+// Without the campaign. What the last launch has found stands, unless the files say otherwise.
+void RunView::judge_alone(TaskRecord& task) {
+  Staleness own = files_.judge(task.origin);
+  if (own ||
+      (task.staleness.cause == Staleness::Cause::kFile && files_.has_all_files_of(task.origin)))
+    task.staleness = std::move(own);
+}
+
+Origin RunView::present_origin(const TaskRecord& task) {
+  const auto known = present_origins_.find(task.id);
+  Origin origin = known != present_origins_.end() ? known->second : Origin();
+  origin.code = task.origin.code;
+  origin.files = files_.as_they_are(task.origin);
+  origin.written = task.origin.written;
+  return origin;
+}
+
+void RunView::check_supervisor(TaskRecord& task) {
+  const auto found = supervisors_.find(task.start ? task.start->supervisor : "");
+  if (found == supervisors_.end() && runner_) return;  // It is newer than the list.
+  const Supervisor supervisor = found != supervisors_.end() ? found->second : Supervisor();
+  if (supervisor.liveness == Liveness::kUnknown) {
+    task.reason = fmt::format("on {}, as far as can be told from here", supervisor.host);
+  } else if (supervisor.liveness == Liveness::kDead) {
+    unswept_.insert(task.id);
+    const Outcome loss{.ending = Ending::kLost, .reason = "lost: its supervisor died"};
+    task.take({task.id, AttemptEnded{task.progress.serial, loss}}, kinds_[task.kind].retries);
+  }
+}
+
+void RunView::explain_waiting(TaskRecord& task) {
+  const std::string& waits_for = kinds_[task.kind].waits_for;
+  const bool is_retry =
+      task.progress.attempts > 0 && !task.reason.empty() && !task.reason.starts_with("waiting");
+  if (is_retry) {
+    task.reason = "to be retried after: " + task.reason;
+  } else if (task.reason.empty()) {
+    task.reason = !runner_            ? "waiting for 'muster run': the run has no runner"
+                  : waits_for.empty() ? "waiting for its turn"
+                                      : waits_for;
+  }
+}
+
+void RunView::read_metrics(TaskRecord& task, const std::string& dir, LiveReaders* live_readers) {
+  const std::vector<MetricSpec>& specs = kinds_[task.kind].metrics;
+  if (specs.empty() || task.progress.attempts == 0 || task.progress.state == State::kQueued ||
+      task.reason.starts_with(kLostCheckpoint)) {
+    task.metrics.reset();
+    return;
+  }
+  const auto plan = plans_.plan_for(specs);
+  const std::pair key(task.id, task.progress.serial);
+  if (live_readers != nullptr && is_active(task.progress.state)) {
+    MetricReader& reader = live_readers->try_emplace(key, plan, dir).first->second;
+    if (reader.digest() != plan->digest) reader = MetricReader(plan, dir);
+    reader.advance(SIZE_MAX);
+    task.metrics = reader.values();
+    return;
+  }
+  if (live_readers != nullptr) live_readers->erase(key);
+  if (task.metrics && (task.metrics->specs == plan->digest || !os::exists(dir))) return;
+  const bool is_reread = reread_ && task.progress.state == State::kDone &&
+                         !os::exists(os::join_path(dir, specs.front().file));
+  if (auto values = is_reread ? reread_(task) : std::nullopt) {
+    task.metrics = std::move(values);
+    return;
+  }
+  task.metrics = MetricReader(plan, dir).finish();
+}
+
+}  // namespace muster

@@ -1,0 +1,125 @@
+// A run as it is now, whether or not it has a runner: the store, and what the supervisors have
+// recorded since. Changes no file.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/plan/lineage.h"
+#include "engine/plan/matching.h"
+#include "engine/plan/selection.h"
+#include "model/task_source.h"
+#include "probe/code/versions.h"
+#include "probe/task_metrics.h"
+#include "store/holder.h"
+#include "store/store_reader.h"
+#include "worker/supervisor/journal.h"
+
+namespace muster {
+
+// Of the files that describe the run's campaign, as they are now.
+std::string digest_own_files(const RunRecord& run, const std::string& run_dir);
+
+class RunView {
+ public:
+  using Detail = StoreReader::Detail;
+
+  explicit RunView(const RunFolder& folder);
+
+  const RunFolder& folder() const { return folder_; }
+  const RunRecord& run() const { return run_; }
+  const std::optional<Holder>& runner() const { return runner_; }
+
+  // The campaign file, if it may now say something else than at the last launch, or if it is needed
+  // to tell which tasks have inherited another's staleness.
+  std::optional<std::string> campaign_to_reread() const;
+  // Takes staleness and metrics from the campaign as it is now. Throws InputError.
+  void compare_with(TaskSource& source);
+
+  // For a format that leaves a task's metrics in one file, whose name changes with the patterns.
+  using StepMetrics = std::map<std::string, std::vector<MetricSpec>>;  // By the step's name.
+  using Reread = std::function<std::optional<MetricValues>(const TaskRecord& task)>;
+  StepMetrics launched_metrics();  // Of the steps that have tasks.
+  // Goes by these instead. `reread` is asked about each task that is done and lacks their file.
+  void take_metrics(StepMetrics metrics, Reread reread);
+
+  void for_each(Detail detail, const VisitRecord& visit);
+  std::optional<TaskRecord> task(TaskId id);
+  std::vector<AttemptStarted> running_attempts();
+  CheckpointRecords checkpoints() { return store_.checkpoints(); }
+  std::map<std::string, Duration> mean_success_times() { return store_.mean_success_times(); }
+
+  // What the task's origin would be if it had run now, as far as this view can tell.
+  Origin present_origin(const TaskRecord& task);
+  std::string code_label(uint64_t version) { return versions_.label(version); }
+
+  // Whether the task, which this view has given, is over for good. One that is shown as lost may
+  // still have processes, until a runner has ended them.
+  bool is_over(const TaskRecord& task) const {
+    return has_ended(task.progress.state) && !unswept_.contains(task.id);
+  }
+
+  // For a caller that looks again and again: lets running tasks' logs be read only once.
+  using LiveReaders = std::map<std::pair<TaskId, uint32_t>, MetricReader>;  // By id and serial.
+
+  struct Query {
+    Selection selection;
+    Detail detail = Detail::kAttempt;
+    bool with_removed = false;  // A removed task that is running, or is named by id, always counts.
+    bool with_metrics = false;  // They are read from the logs where none are stored.
+    LiveReaders* live_readers = nullptr;
+  };
+  void select(const Query& query, const std::function<void(const TaskView&)>& visit);
+  // For a summary of the whole run: may count plain tasks instead of visiting them, and gives
+  // those.
+  std::vector<TaskTally> summarise(const Query& query,
+                                   const std::function<void(const TaskView&)>& visit);
+
+ private:
+  struct Supervisor {
+    Liveness liveness = Liveness::kDead;
+    std::string host;
+  };
+  struct Revision {
+    uint64_t fingerprint = 0;
+    uint64_t kind = 0;
+    Staleness staleness;
+  };
+
+  void show(const Query& query, TaskRecord& task,
+            const std::function<void(const TaskView&)>& visit);
+  void look_at_jobs();
+  void bring_up_to_date(TaskRecord& task);
+  void judge_alone(TaskRecord& task);
+  void check_supervisor(TaskRecord& task);
+  void explain_waiting(TaskRecord& task);
+  void read_metrics(TaskRecord& task, const std::string& dir, LiveReaders* live_readers);
+
+  RunFolder folder_;
+  std::optional<Holder> runner_;
+  // Opened before the store is, since a runner removes a journal once the store has its content.
+  std::vector<JournalReader> journals_;
+  StoreReader store_;
+  RunRecord run_;
+  KindRecords kinds_;
+  FileCheck files_;
+  CodeVersions versions_;
+  bool may_have_stale_tasks_;
+  bool has_one_code_ = true;
+  std::map<std::string, Supervisor> supervisors_;
+  std::multimap<TaskId, Event> recent_;
+  std::set<TaskId> unswept_;
+  std::map<TaskId, std::pair<std::string, std::string>> jobs_;  // The id, and words on it.
+  std::unordered_map<TaskId, Revision> revisions_;
+  std::unordered_map<TaskId, Origin> present_origins_;  // Of the stale ones among those.
+  StepMetrics step_metrics_;
+  Reread reread_;
+  std::set<uint64_t> revised_kinds_;
+  MetricPlans plans_;
+};
+
+}  // namespace muster

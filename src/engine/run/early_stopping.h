@@ -1,0 +1,46 @@
+// Feeds the steps' `stop` rules with their metrics.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "engine/generators/followed_checkpoints.h"
+#include "engine/run/metric_collector.h"
+#include "schedule/stopping.h"
+
+namespace muster {
+
+// It stores nothing: after a crash the same series lead to the same verdicts.
+class EarlyStopping {
+ public:
+  EarlyStopping(const Campaign& campaign, const FollowedCheckpoints& checkpoints,
+                MetricCollector& metrics);
+
+  // Takes in what earlier launches have measured.
+  void catch_up();
+
+  // A task's own series has grown.
+  void read(TaskIndex task, const MetricReader& reader);
+  // A task has left the running state, or has been withdrawn.
+  void changed(TaskIndex task);
+  void read_judges_anew(TaskIndex trial);  // After one of its checkpoints has become void.
+
+  // Whether any verdict may have changed since the last call.
+  bool take_news() { return std::exchange(has_news_, false); }
+  std::optional<std::string> verdict(TaskIndex task);
+
+ private:
+  const StopRule* rule_of(TaskIndex task) const;
+  void read_judges(TaskIndex trial);
+
+  const Campaign& campaign_;
+  const FollowedCheckpoints& checkpoints_;
+  MetricCollector& metrics_;
+  std::map<StepIndex, StopDecider> deciders_;
+  std::map<TaskIndex, size_t> taken_;   // Of each trial's values or checkpoints.
+  std::map<TaskIndex, double> latest_;  // Of the values that have been taken.
+  bool has_news_ = false;
+};
+
+}  // namespace muster

@@ -1,0 +1,56 @@
+// A run that this process may change: locked, and brought up to date with its supervisors.
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "engine/plan/executors.h"
+#include "store/run_lock.h"
+#include "store/store.h"
+
+namespace muster {
+
+class OpenRun {
+ public:
+  // Takes in what the journals hold, and adopts what is still running. Commits nothing.
+  OpenRun(RunFolder folder, RunLock lock, ClusterOptions clusters = {});
+  OpenRun(const OpenRun&) = delete;
+  OpenRun& operator=(const OpenRun&) = delete;
+
+  const RunFolder& folder() const { return folder_; }
+  const RunLock& lock() const { return lock_; }
+  Store& store() { return store_; }
+  Executors& executor() { return executors_; }
+
+  const std::vector<TaskRecord>& adopted() const { return adopted_; }
+  const std::set<TaskId>& unreported_failures() const { return unreported_failures_; }
+
+  // Applies an event to a task as the store has it. Gives the task if the event fitted.
+  std::optional<TaskRecord> record(const Event& event);
+
+  // Changes are stored in groups, since each commit waits for the disk.
+  std::optional<Instant> next_commit();
+  void commit_if_due();
+  void commit();
+  void commit_unpublished();  // Readers on a network see it a little later.
+
+  // Commits, and clears away what the supervisors no longer need.
+  void settle();
+
+ private:
+  void recover(const std::vector<Event>& events);
+
+  RunFolder folder_;
+  RunLock lock_;
+  Store store_;
+  Executors executors_;
+  KindRecords kinds_;
+  std::vector<TaskRecord> adopted_;
+  std::set<TaskId> unreported_failures_;
+
+  std::optional<Instant> commit_at_;
+  Duration commit_interval_;
+  Instant publish_at_;
+};
+
+}  // namespace muster

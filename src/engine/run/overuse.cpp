@@ -1,0 +1,31 @@
+#include "engine/run/overuse.h"
+
+#include <algorithm>
+
+#include "base/strings.h"
+
+namespace muster {
+
+void OveruseReporter::check(const Task& task, const AttemptStarted& start, const Outcome& outcome) {
+  const StepIndex step = campaign_.kind_of(task).step;
+  const Request& request = start.allocation.request;
+  if (request.exclusive) return;
+
+  const Bytes peak = outcome.peak_memory.value_or(Bytes{});
+  if (request.memory > Bytes{} && peak > request.memory && told_of_memory_.insert(step).second) {
+    observer_.warn(
+        fmt::format("task {} ({}) used {} of memory, and had reserved {}", task.id,
+                    campaign_.label_of(task), format_bytes(peak), format_bytes(request.memory)),
+        "raise 'memory', or too many such tasks may run at once");
+  }
+
+  const double seconds = to_seconds(outcome.at - start.at);
+  const double cpus = to_seconds(outcome.cpu_time.value_or(Duration())) / std::max(seconds, 1.0);
+  if (cpus > request.cpus * 1.25 + 0.25 && told_of_cpus_.insert(step).second) {
+    observer_.warn(fmt::format("task {} ({}) kept {:.1f} CPUs busy, and had reserved {}", task.id,
+                               campaign_.label_of(task), cpus, request.cpus),
+                   "raise 'cpus', or limit its threads, as with 'env: {OMP_NUM_THREADS: 1}'");
+  }
+}
+
+}  // namespace muster

@@ -1,0 +1,201 @@
+#include "places/cluster/bundling.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/digest.h"
+#include "base/errors.h"
+#include "base/strings.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kShortTask = 2min;
+constexpr Duration kBundleLength = 10min;
+constexpr Duration kBundleMargin = 1min;
+constexpr int kBundleCpus = 4;    // Few enough to fit between other people's jobs.
+constexpr int kTasksPerCard = 4;  // Where only the card itself can tell how many fit.
+constexpr int64_t kLargestBundle = 1000;
+
+struct Group {
+  std::vector<JobTask> tickets;
+  Variables settings;
+};
+
+struct Shape {
+  int64_t size = 1;
+  int lanes = 1;
+  Duration length = Duration::max();  // Of one task, at most, as far as is known.
+};
+
+int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+const Variables& own_settings(const JobTask& ticket, Place place) {
+  return place == Place::kSlurm ? ticket.order().command.slurm : ticket.order().command.htcondor;
+}
+
+// Tasks with the same key can be in one submission.
+uint64_t key_of(const JobTask& ticket, Place place) {
+  const Order& order = ticket.order();
+  Digester digester;
+  digester.add(ticket.step).add(ticket.priority).add(ticket.needs.empty() ? 0 : 1);
+  digester.add(order.time_limit.value_or(Duration()).count()).add(order.command.container.image);
+  for_each_number({order.start.allocation.request},
+                  [&](std::string_view name, int64_t number) { digester.add(name).add(number); });
+  for (const auto& [key, value] : own_settings(ticket, place)) {
+    // HTCondor can give each job of a cluster its own name and attributes.
+    const bool may_vary = place == Place::kHtcondor && !order.command.starter.empty() &&
+                          (key.starts_with('+') || key == "batch_name");
+    digester.add(key).add(may_vary ? "" : value);
+  }
+  return digester.value();
+}
+
+std::vector<Group> groups_of(std::vector<JobTask> tickets, Place place, const SiteSettings& site) {
+  std::vector<Group> groups;
+  std::map<uint64_t, size_t> by_key;
+  for (JobTask& ticket : tickets) {
+    const auto [found, is_new] = by_key.try_emplace(key_of(ticket, place), groups.size());
+    if (is_new) {
+      Group& group = groups.emplace_back(Group{.settings = site.settings});
+      for (const auto& [key, value] : own_settings(ticket, place))
+        set_setting(group.settings, key, value);
+    }
+    groups[found->second].tickets.push_back(std::move(ticket));
+  }
+  return groups;
+}
+
+// What is passed through was written for one task, so there would be too little of it for several.
+bool sets_resources(const Variables& settings) {
+  return std::ranges::any_of(settings, [](const auto& setting) {
+    const std::string key = to_lower(setting.first);
+    return key.starts_with("mem") || key.starts_with("ntasks") || key == "cpus-per-task" ||
+           key == "nodes" || key.starts_with("request_");
+  });
+}
+
+int lanes_for(const Request& request, const Variables& settings) {
+  const GpuRequest& gpu = request.gpu;
+  if (gpu.is_whole() || gpu.overflows > 0 || sets_resources(settings)) return 1;
+  if (gpu.share > Share{}) return static_cast<int>(Share::kUnitsPerCard / gpu.share.units);
+  if (gpu.is_wanted()) return kTasksPerCard;
+  const bool has_gpus = setting_in(settings, "gres") || setting_in(settings, "gpus");
+  return has_gpus ? 1 : std::max(kBundleCpus / request.cpus, 1);
+}
+
+Shape shape_of(const Group& group, const SiteSettings& site, const SiteLimits& limits) {
+  const JobTask& sample = group.tickets.front();
+  const Order& order = sample.order();
+  const Request& request = order.start.allocation.request;
+  if (request.exclusive || request.nodes > 1 || request.ranks > 1 || request.gpu.takes_all ||
+      sample.at_once)
+    return {};
+
+  const int lanes = lanes_for(request, group.settings);
+  // Tasks of a step differ, so what they took on average is taken twice.
+  const Duration length = std::min(order.time_limit.value_or(Duration::max()),
+                                   sample.usual_time ? 2 * *sample.usual_time : Duration::max());
+  if (site.bundle) return {*site.bundle, lanes, length};
+  if (length > kShortTask || order.saves || !limits.bundles_short_tasks) {
+    return request.gpu.is_wanted() ? Shape{lanes, lanes} : Shape{};
+  }
+  Duration room = kBundleLength;
+  const auto most = limits.most_time.find(setting_in(group.settings, "partition").value_or(""));
+  if (most != limits.most_time.end()) room = std::min(room, most->second);
+  const int64_t rounds = std::max<int64_t>(room / std::max<Duration>(length, 1s), 1);
+  const int64_t count = std::ssize(group.tickets);
+  const int64_t jobs = divide_up(count, std::min(rounds * lanes, kLargestBundle));
+  return {divide_up(count, jobs), lanes, length};
+}
+
+void size_jobs(Submission& submission, Shape shape) {
+  const Order& order = submission.sample().order();
+  const int64_t size = std::ssize(submission.jobs.front());
+  submission.lanes = static_cast<int>(std::min<int64_t>(shape.lanes, size));
+  submission.request = order.start.allocation.request;
+  submission.request.cpus *= submission.lanes;
+  submission.request.memory.count *= submission.lanes;
+  submission.time_limit = order.time_limit;
+  if (!order.time_limit || size == 1) return;
+  const GpuRequest& gpu = submission.request.gpu;
+  const bool may_take_turns = gpu.is_wanted() && gpu.share == Share{};
+  const int64_t rounds = may_take_turns ? size : divide_up(size, submission.lanes);
+  // The last task still gets its whole time, unless the others take so little of it that asking
+  // for more would only risk the site's limits.
+  const Duration before_last = std::min(shape.length, *order.time_limit) * (rounds - 1);
+  if (before_last > *order.time_limit / 10)
+    submission.time_limit = before_last + *order.time_limit + kBundleMargin;
+}
+
+std::string title_for(const Batch& batch, const Submission& submission) {
+  std::string title = setting_in(submission.settings, "job-name")
+                          .value_or(batch.campaign + "." + submission.sample().step);
+  std::ranges::replace_if(
+      title, [](char c) { return !is_word_character(c) && c != '.' && c != '-'; }, '_');
+  return title.substr(0, 60) + "." + submission.name;
+}
+
+}  // namespace
+
+PackedBatch Bundler::pack(Batch batch, const Cluster& cluster, const SiteSettings& site,
+                          const SiteLimits& limits) {
+  PackedBatch packed;
+  for (Group& group : groups_of(std::move(batch.tickets), batch.manifest.place, site)) {
+    const bool travels = cluster.sends_files(group.tickets.front(), group.settings);
+    const Shape shape = travels ? Shape() : shape_of(group, site, limits);
+    for (auto next = group.tickets.begin(); next != group.tickets.end();) {
+      Submission submission{batch.manifest};
+      while (next != group.tickets.end() && std::ssize(submission.jobs) < limits.most_jobs) {
+        const auto end = next + std::min<int64_t>(shape.size, group.tickets.end() - next);
+        submission.jobs.emplace_back(std::make_move_iterator(std::exchange(next, end)),
+                                     std::make_move_iterator(end));
+      }
+      submission.name = fmt::format("{}-{}", batch.name, packed.submissions.size() + 1);
+      submission.settings = group.settings;
+      submission.title = title_for(batch, submission);
+      submission.setup = setting_in(group.settings, "setup").value_or("");
+      std::erase_if(submission.settings, [](const auto& setting) {
+        return setting.first == "setup" || setting.first == "job-name";
+      });
+      submission.program = batch.program;
+      submission.at_once = submission.sample().at_once;
+      size_jobs(submission, shape);
+      try {
+        cluster.complete(submission, limits);
+        packed.submissions.push_back(std::move(submission));
+      } catch (const Error& error) {
+        for (const auto& job : submission.jobs) {
+          for (const JobTask& ticket : job)
+            packed.refused.emplace_back(ticket.task(), error.what());
+        }
+      }
+    }
+  }
+  for (Submission& submission : packed.submissions) link(submission);
+  return packed;
+}
+
+void Bundler::link(Submission& submission) {
+  for (int job = 0; job < std::ssize(submission.jobs); ++job) {
+    for (JobTask& ticket : submission.jobs[job]) {
+      places_[ticket.task()] = {submission.name, job};
+      for (NeededTask& need : ticket.needs) {
+        const JobPlace& place = places_[need.task];
+        need.submission = place.submission;
+        need.job = place.job;
+        if (!place.submission.empty()) submission.after.insert(place.submission);
+      }
+    }
+  }
+  if (!submission.at_once) return;
+  // A cluster throttles each submission by itself, so those of one step take turns.
+  std::string& last = last_throttled_[submission.sample().step];
+  if (!last.empty()) submission.after.insert(last);
+  last = submission.name;
+}
+
+}  // namespace muster

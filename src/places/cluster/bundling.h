@@ -1,0 +1,45 @@
+// Turns tasks into jobs, and like jobs into submissions. Touches no file.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "places/cluster/cluster.h"
+
+namespace muster {
+
+struct JobPlace {
+  std::string submission;
+  int job = 0;
+};
+
+struct Batch {
+  Manifest manifest;  // What all of its submissions have in common.
+  std::string name;
+  std::string campaign;
+  std::string program;
+  std::vector<JobTask> tickets;  // A task comes after those that it needs.
+};
+
+struct PackedBatch {
+  std::vector<Submission> submissions;                  // In the order in which they must be sent.
+  std::vector<std::pair<TaskId, std::string>> refused;  // With the reason.
+};
+
+class Bundler {
+ public:
+  // Says where a task is, for those that need it.
+  void note(TaskId task, JobPlace place) { places_[task] = std::move(place); }
+
+  PackedBatch pack(Batch batch, const Cluster& cluster, const SiteSettings& site,
+                   const SiteLimits& limits);
+
+ private:
+  void link(Submission& submission);
+
+  std::map<TaskId, JobPlace> places_;
+  std::map<std::string, std::string> last_throttled_;  // By step.
+};
+
+}  // namespace muster

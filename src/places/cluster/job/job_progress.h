@@ -1,0 +1,67 @@
+// How far a job's tasks have come, over all the times that the cluster has started the job.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "places/cluster/job_journal.h"
+#include "places/cluster/submission.h"
+
+namespace muster {
+
+class JobProgress {
+ public:
+  struct Entry {
+    JobTask ticket;            // Its progress is kept up to date.
+    bool is_given_up = false;  // The job has no more to do with it.
+    bool is_open = false;
+    std::optional<Outcome> cut;
+    Timestamp started_at;
+    int quick_restarts = 0;  // In a row.
+  };
+
+  // Replays the journal, and closes the attempts that an earlier start has left open.
+  JobProgress(std::string journal, std::vector<JobTask> tickets, bool stands_alone, bool syncs);
+
+  std::vector<Entry>& entries() { return entries_; }
+  size_t index_of(TaskId task) const { return indices_.at(task); }
+  int starts() const { return starts_; }  // Since it was made.
+
+  void start(Entry& entry, const AttemptStarted& start, bool has_whole_time);
+  void end(Entry& entry, Outcome outcome);
+  void cut(Entry& entry, Outcome outcome);
+  void give_back(Entry& entry, Returned returned);
+
+  // What has been noted counts only after this. It waits for room on a full disk.
+  void write();
+
+ private:
+  void note(Entry& entry, decltype(JobRecord::what) what);
+  static void take(Entry& entry, const JobRecord& record);
+
+  std::string journal_;
+  bool stands_alone_;
+  bool syncs_;
+  int starts_ = 0;
+  std::vector<Entry> entries_;
+  std::map<TaskId, size_t> indices_;
+  std::vector<JobRecord> unwritten_;
+};
+
+// Says why a task must not start, by the journals of the tasks that it needs. Reads each once.
+class NeedsCheck {
+ public:
+  explicit NeedsCheck(std::string jobs_folder) : jobs_folder_(std::move(jobs_folder)) {}
+
+  std::optional<Returned> objection_to(const JobTask& ticket);
+
+ private:
+  State state_of(const NeededTask& need);
+
+  std::string jobs_folder_;
+  std::map<std::string, std::map<TaskId, State>> journals_;
+};
+
+}  // namespace muster

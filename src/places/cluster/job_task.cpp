@@ -1,0 +1,53 @@
+#include "places/cluster/job_task.h"
+
+#include "base/secrets.h"
+#include "base/strings.h"
+
+namespace muster {
+
+std::string encode(const JobTask& ticket) {
+  const Progress& progress = ticket.progress;
+  FieldWriter head("ticket");
+  head.integer("retries", ticket.retries).integer("varies", ticket.varies_by_attempt);
+  head.integer("serial", progress.serial).integer("attempts", progress.attempts);
+  head.integer("failures", progress.failures).integer("losses", progress.losses);
+  head.integer("overflows", progress.overflows);
+  std::string text = head.line() + "\n";
+  for (const NeededTask& need : ticket.needs) {
+    FieldWriter fields("needs");
+    fields.integer("task", need.task).integer("may_fail", need.may_fail);
+    text += fields.text("submission", need.submission).integer("job", need.job).line() + "\n";
+  }
+  for (Order order : ticket.orders) {
+    change_texts(order.command, mask_variables);  // A job gets them with its environment.
+    text += encode(order) + "\n";
+  }
+  return text;
+}
+
+std::vector<JobTask> decode_job_tasks(std::string_view text) {
+  std::vector<JobTask> tickets;
+  for (const std::string_view line : split(text, '\n')) {
+    const FieldReader fields(line);
+    if (fields.kind() == "ticket") {
+      tickets.push_back({.varies_by_attempt = fields.get<bool>("varies"),
+                         .progress = {.losses = fields.get<uint8_t>("losses"),
+                                      .overflows = fields.get<uint8_t>("overflows"),
+                                      .failures = fields.get<uint32_t>("failures"),
+                                      .attempts = fields.get<uint32_t>("attempts"),
+                                      .serial = fields.get<uint32_t>("serial")},
+                         .retries = fields.get<int>("retries")});
+    } else if (fields.kind() == "needs" && !tickets.empty()) {
+      tickets.back().needs.push_back({fields.get<TaskId>("task"), fields.get<bool>("may_fail"),
+                                      fields.text("submission"), fields.get<int>("job")});
+    } else if (fields.kind() == "run" && !tickets.empty()) {
+      tickets.back().orders.push_back(decode_order(fields));
+    }
+  }
+  // A command that has lost its end must never run.
+  if (!tickets.empty() && !text.ends_with('\n')) tickets.pop_back();
+  std::erase_if(tickets, [](const JobTask& ticket) { return ticket.orders.empty(); });
+  return tickets;
+}
+
+}  // namespace muster

@@ -1,0 +1,153 @@
+#include "places/slurm/sbatch.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "text/shell.h"
+
+namespace muster::slurm {
+namespace {
+
+using namespace std::chrono_literals;
+using Verdict = Receipt::Verdict;
+
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(
+      parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
+}
+
+Verdict verdict_on(std::string_view error) {
+  if (contains_any(error, {"(connect failure)", "partition not available", "in standby mode",
+                           "system submissions disabled"}))
+    return Verdict::kLater;
+  if (contains_any(error, {"MaxSubmit", "GrpSubmit", "temporarily unavailable", "queue full",
+                           "temporarily unable"}))
+    return Verdict::kTooMany;
+  if (contains_any(error,
+                   {"timed out", "Zero Bytes", "Unable to contact", "Unexpected", "Communication",
+                    "Connection", "Protocol", "I/O error", "authentication"}))
+    return Verdict::kMaybe;
+  if (contains_any(error, {"Invalid ", "specification", "configuration is not available",
+                           "Job violates", "Requested time limit", "than permitted",
+                           "permission denied", "mutually exclusive", "sbatch --help"}))
+    return Verdict::kRefused;
+  return Verdict::kUnclear;
+}
+
+// A task's supervisor asks it to save before its own time is up. But Slurm's clock also runs during
+// `setup` and earlier tasks, and some sites send this signal before a preemption too. It can come a
+// minute early, which a short job cannot afford.
+bool wants_warning(const Submission& submission, const SaveProtocol& saves) {
+  const auto& own_limit = submission.sample().order().time_limit;
+  return !own_limit || setting_in(submission.settings, "time") ||
+         submission.time_limit >= 5 * (saves.grace + 1min);
+}
+
+// Slurm refuses two ways of asking for the same thing, so ours gives way to the user's.
+Variables resource_options(const Submission& submission) {
+  const Request& request = submission.request;
+  const auto is_given = [&](std::string_view prefix) {
+    return std::ranges::any_of(submission.settings, [&](const auto& setting) {
+      return setting.first.starts_with(prefix);
+    });
+  };
+  Variables options = {{"nodes", std::to_string(std::max(request.nodes, 1))}};
+  if (!is_given("ntasks"))
+    options.emplace_back("ntasks-per-node", std::to_string(std::max(request.ranks, 1)));
+  if (!is_given("cpus-per-gpu"))
+    options.emplace_back("cpus-per-task", std::to_string(request.cpus_per_rank()));
+  if (request.memory > Bytes{} && !is_given("mem-per-"))
+    options.emplace_back("mem", fmt::format("{}M", request.memory.mebibytes()));
+
+  const std::string gres = setting_in(submission.settings, "gres").value_or("");
+  if (request.gpu.is_wanted() && !is_given("gpus") && gres.find("gpu") == std::string::npos) {
+    options.emplace_back("gres", fmt::format("gpu:{}", request.gpu.count));
+  }
+  if (request.exclusive || request.gpu.takes_all) options.emplace_back("exclusive", "true");
+  if (submission.time_limit) options.emplace_back("time", format_time(*submission.time_limit));
+
+  const auto& saves = submission.sample().order().saves;
+  if (saves && wants_warning(submission, *saves)) {
+    options.emplace_back(
+        "signal", fmt::format("B:USR1@{}", std::clamp<int64_t>(saves->grace / 1s, 1, 65535)));
+  }
+  return options;
+}
+
+}  // namespace
+
+std::vector<std::string> sbatch_arguments(const Delivery& delivery) {
+  const Submission& submission = delivery.submission;
+  Variables options = {{"job-name", submission.title}};
+  if (submission.jobs.size() > 1) {
+    options.emplace_back(
+        "array", fmt::format("{}-{}{}", delivery.from, delivery.to - 1,
+                             submission.at_once ? fmt::format("%{}", *submission.at_once) : ""));
+  }
+  std::ranges::move(resource_options(submission), std::back_inserter(options));
+  // Not afterok: that is met by a job that Slurm has forgotten. The job looks at the records
+  // itself.
+  std::string after;
+  for (const std::string& id : delivery.after) after += ":" + id.substr(0, id.find(';'));
+  if (!after.empty()) options.emplace_back("dependency", "afterany" + after);
+  if (submission.stands_alone) options.emplace_back("requeue", "true");
+  options.insert(options.end(),
+                 {{"chdir", submission.folder()},
+                  {"output", replace_all(submission.folder(), "%", "%%") + "/output.log"},
+                  {"open-mode", "append"},
+                  {"export", "ALL"}});
+
+  for (const auto& [key, value] : submission.settings) {
+    const auto ours =
+        key == "gres" || key == "dependency" ? setting_in(options, key) : std::nullopt;
+    set_setting(options, key, ours ? *ours + "," + value : value);
+  }
+  std::vector<std::string> argv = {"sbatch", "--parsable"};
+  for (const auto& [key, value] : options) {
+    if (to_lower(value) == "false") continue;
+    argv.push_back(to_lower(value) == "true" ? "--" + key : fmt::format("--{}={}", key, value));
+  }
+  argv.push_back(submission.folder() + "/job.sh");
+  return argv;
+}
+
+std::string batch_script(const Submission& submission) {
+  return fmt::format("{}exec {} job {} \"${{SLURM_ARRAY_TASK_ID:-0}}\"\n", script_head(submission),
+                     shell_quote(submission.program), shell_quote(submission.folder()));
+}
+
+Receipt receipt_for(const os::Answer& answer) {
+  std::string id;
+  for (const std::string_view line : split(answer.out, '\n')) {  // Sites add banners.
+    const std::string_view text = trim(line);
+    if (!text.empty() && is_digit(text.front()) && parse_integer(text.substr(0, text.find(';'))))
+      id = text;
+  }
+  if (answer.is_ok() && !id.empty()) return {Verdict::kAccepted, id};
+
+  const bool has_failed = answer.exit_code && !answer.is_ok();
+  return {has_failed ? verdict_on(answer.err) : Verdict::kMaybe, answer.complaint()};
+}
+
+std::string format_time(Duration duration) {
+  const int64_t minutes = std::chrono::ceil<std::chrono::minutes>(duration).count();
+  return fmt::format("{}-{:02}:{:02}:00", minutes / 1440, minutes / 60 % 24, minutes % 60);
+}
+
+std::optional<Duration> parse_time(std::string_view text) {
+  const size_t dash = text.find('-');
+  const bool has_days = dash != std::string_view::npos;
+  const auto parts = split(has_days ? text.substr(dash + 1) : text, ':');
+  int64_t unit = has_days || parts.size() == 3 ? 3600 : 60;
+  int64_t seconds = has_days ? parse_integer(text.substr(0, dash)).value_or(0) * 86400 : 0;
+  for (const std::string_view part : parts) {
+    const auto number = parse_integer(part);
+    if (!number || *number > 1'000'000'000) return std::nullopt;
+    seconds += *number * std::exchange(unit, unit / 60);
+  }
+  return seconds > 0 ? std::optional<Duration>(std::chrono::seconds(seconds)) : std::nullopt;
+}
+
+}  // namespace muster::slurm

@@ -1,0 +1,169 @@
+#include "places/slurm/states.h"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+
+namespace muster::slurm {
+namespace {
+
+using Phase = JobStatus::Phase;
+
+struct End {
+  std::string_view state;
+  Ending ending;
+  std::string_view words;
+};
+
+constexpr std::array<End, 12> kEnds = {{
+    {"COMPLETED", Ending::kExited, "ended"},
+    {"FAILED", Ending::kExited, "failed"},
+    {"TIMEOUT", Ending::kTimedOut, "reached its time limit"},
+    {"OUT_OF_MEMORY", Ending::kOutOfMemory, "ran out of memory; raise 'memory'"},
+    {"CANCELLED", Ending::kCancelled, "was cancelled from outside, as by scancel"},
+    {"PREEMPTED", Ending::kPreempted, "was preempted"},
+    {"NODE_FAIL", Ending::kLost, "lost its node"},
+    {"BOOT_FAIL", Ending::kLost, "got a node that did not start"},
+    {"LAUNCH_FAILED", Ending::kLost, "could not be launched"},
+    {"RECONFIG_FAIL", Ending::kLost, "got a node that could not be set up"},
+    {"DEADLINE", Ending::kGivenUp, "cannot end before its deadline"},
+    {"REVOKED", Ending::kGivenUp, "was taken by another cluster"},
+}};
+
+constexpr std::array<std::string_view, 7> kPassingStates = {
+    "CONFIGURING", "POWER_UP_NODE", "STOPPED", "RESIZING", "SIGNALING", "UPDATE_DB", "STAGE_OUT"};
+
+struct Reason {
+  std::string_view prefix;
+  std::string_view words;
+  bool needs_attention = false;
+};
+
+// The first that fits counts.
+constexpr std::array<Reason, 23> kReasons = {{
+    {"None", "is in the queue"},
+    {"Resources", "waits for nodes to come free"},
+    {"Priority", "waits behind jobs of higher priority"},
+    {"DependencyNever", "depends on a job that will never allow it to start", true},
+    {"Dependency", "waits for the jobs that it needs"},
+    {"BeginTime", "waits for its earliest start, as after being requeued"},
+    {"JobArrayTaskLimit", "waits for others of its array, as 'max_parallel' or -j asks"},
+    {"JobHeldUser", "is held by you; 'scontrol release' frees it", true},
+    {"JobHeldAdmin", "is held by an administrator", true},
+    {"JobHoldMaxRequeue", "is held, having been requeued too often", true},
+    {"launch failed", "is held, since it could not be launched", true},
+    {"PartitionTimeLimit", "can never start: its time is more than the partition allows", true},
+    {"PartitionNodeLimit", "can never start: the partition does not allow so many nodes", true},
+    {"PartitionConfig", "can never start: the partition does not offer what it asks for", true},
+    {"Partition", "waits for its partition to be opened"},
+    {"BadConstraints", "can never start: no node meets its constraints", true},
+    {"Invalid", "can never start: its account or QOS is not valid", true},
+    {"ReqNodeNotAvail", "waits for nodes that are down or reserved"},
+    {"Nodes required", "waits for nodes that are down or reserved"},
+    {"Reservation", "waits for its reservation"},
+    {"Licenses", "waits for licences"},
+    {"QOS", "waits at a limit of its QOS"},
+    {"Assoc", "waits at a limit of your account"},
+}};
+
+JobStatus waiting_for(std::string_view reason) {
+  const auto* known = std::ranges::find_if(
+      kReasons, [&](const Reason& entry) { return reason.starts_with(entry.prefix); });
+  if (reason.find("PerJob") != std::string_view::npos) {
+    return {.words =
+                fmt::format("can never start: it asks for more than one job may have ({})", reason),
+            .needs_attention = true};
+  }
+  if (known == kReasons.end())
+    return {.words = reason.empty() ? "is in the queue" : fmt::format("waits ({})", reason)};
+  const bool names_limit =
+      known->prefix == "QOS" || known->prefix == "Assoc" || known->needs_attention;
+  return {.phase = known->words.starts_with("is held") ? Phase::kHeld : Phase::kWaiting,
+          .words = names_limit ? fmt::format("{} ({})", known->words, reason)
+                               : std::string(known->words),
+          .needs_attention = known->needs_attention};
+}
+
+// Nothing for a row that stands for several jobs.
+std::optional<int> index_in_array(std::string_view id) {
+  const size_t underscore = id.find('_');
+  if (underscore == std::string_view::npos) return 0;
+  const auto index = parse_integer(id.substr(underscore + 1));
+  return index ? std::optional(static_cast<int>(*index)) : std::nullopt;
+}
+
+bool is_duplicate(std::string_view id, int index, const Question& question) {
+  const auto job = question.jobs.find(index);
+  return job != question.jobs.end() && !job->second.claimant.empty() && job->second.claimant != id;
+}
+
+}  // namespace
+
+JobStatus status_of(std::string_view state, std::string_view reason) {
+  state = state.substr(0, state.find_first_of(" +"));  // "CANCELLED by 0"
+  if (state == "PENDING" || state == "REQUEUED" || state == "REQUEUE_FED" || state == "EXPEDITING")
+    return waiting_for(reason);
+  if (state == "REQUEUE_HOLD" || state == "RESV_DEL_HOLD" || state == "SPECIAL_EXIT") {
+    return {.phase = Phase::kHeld,
+            .words = fmt::format("is held ({}); 'scontrol release' frees it", state),
+            .needs_attention = true};
+  }
+  if (const auto* end = std::ranges::find(kEnds, state, &End::state); end != kEnds.end()) {
+    return {.phase = Phase::kOver, .words = std::string(end->words), .ending = end->ending};
+  }
+  if (state == "SUSPENDED") return {.phase = Phase::kRunning, .words = "is suspended"};
+  if (state == "RUNNING" || state == "COMPLETING") return {.phase = Phase::kRunning};
+  if (std::ranges::count(kPassingStates, state) > 0)
+    return {.phase = Phase::kRunning, .words = fmt::format("is alive ({})", state)};
+  return {.phase = Phase::kRunning,
+          .words = fmt::format("is {}, a state that Muster does not know", state),
+          .is_unknown = true};
+}
+
+std::map<std::string, JobStatuses> statuses_in(std::string_view rows,
+                                               const std::vector<Question>& questions) {
+  std::map<std::string_view, const Question*> by_name;
+  for (const Question& question : questions) by_name[question.name] = &question;
+
+  std::map<std::string, JobStatuses> statuses;
+  for (const std::string_view line : split(rows, '\n')) {
+    const auto fields = split(line, '|');
+    if (fields.size() != 5) continue;
+    const std::string_view id = fields[0];
+    const auto named = by_name.find(fields[4].substr(fields[4].rfind('.') + 1));
+    const auto index = index_in_array(id);
+    if (named == by_name.end() || !index || is_duplicate(id, *index, *named->second)) continue;
+
+    JobStatus status = status_of(fields[1], fields[2]);
+    status.id = id;
+    status.host = fields[3];
+    // Of two jobs that may yet claim the same tasks, the one that lives counts.
+    const auto [present, is_new] = statuses[named->second->name].try_emplace(*index, status);
+    if (!is_new && present->second.phase == Phase::kOver) present->second = std::move(status);
+  }
+  return statuses;
+}
+
+std::optional<JobStatus> status_from_output(std::string_view output, std::string_view number) {
+  const std::string as_job = fmt::format("JOB {} ", number);
+  const std::string as_step = fmt::format("StepId={}.", number);
+  std::string_view state;
+  for (const std::string_view line : split(output, '\n')) {
+    const auto has = [&](std::string_view part) {
+      return line.find(part) != std::string_view::npos;
+    };
+    if (has(as_step) && (has("oom") || has("memory limit"))) return status_of("OUT_OF_MEMORY", "");
+    if (!has(as_job) || !has("CANCELLED")) continue;
+    state = has("TIME LIMIT")     ? "TIMEOUT"
+            : has("PREEMPTION")   ? "PREEMPTED"
+            : has("NODE FAILURE") ? "NODE_FAIL"
+            : has("REQUEUE")      ? ""
+                                  : "CANCELLED";
+  }
+  return state.empty() ? std::nullopt : std::optional(status_of(state, ""));
+}
+
+}  // namespace muster::slurm

@@ -1,0 +1,24 @@
+// Slurm's states and reasons, in plain words.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "places/cluster/cluster.h"
+
+namespace muster::slurm {
+
+// A state that is not known counts as alive.
+JobStatus status_of(std::string_view state, std::string_view reason);
+
+// From lines of ID|STATE|REASON|NODES|NAME, for the submissions that are asked about.
+std::map<std::string, JobStatuses> statuses_in(std::string_view rows,
+                                               const std::vector<Question>& questions);
+
+// From what Slurm writes to the output of the job with this number as it ends it.
+std::optional<JobStatus> status_from_output(std::string_view output, std::string_view number);
+
+}  // namespace muster::slurm

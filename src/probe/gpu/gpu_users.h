@@ -1,0 +1,53 @@
+// Works out from a card's reading who uses how much of it.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/gpu.h"
+#include "probe/gpu/nvml.h"
+
+namespace muster {
+
+// A task of one of the user's runs that has been given the card.
+struct GpuUser {
+  std::string token;
+  GpuClaim claim;
+};
+
+// In a container the driver's pids may be the host's, or missing. Then what has been allocated
+// since the card last had no user is put down to the users, and all else to others.
+class GpuUsers {
+ public:
+  // Fills in the card's readings and what is outside. Gives the memory of each user for which
+  // that can be told. `trusts_pids` is set once any pid has been traced to a user.
+  std::map<std::string, Bytes> take(const GpuReading& reading, std::span<const GpuUser> users,
+                                    bool& trusts_pids, Card& card);
+
+  // Whether the users seem to hold memory here under no pid of theirs.
+  bool has_lost_track() const;
+
+ private:
+  struct Tally;
+
+  Tally tally(const GpuReading& reading, std::span<const GpuUser> users, bool trusts_pids) const;
+  void weigh_load(std::span<const GpuUser> users, Card& card);
+
+  // From when the card last had no user.
+  Bytes untraced_before_;
+  std::set<pid_t> untraced_pids_before_;
+  bool was_mysterious_ = false;
+
+  // From the last reading. A process that is ending stays listed after its token has gone.
+  std::map<pid_t, std::string> owners_;
+  int untraceable_readings_ = 0;  // In a row.
+
+  std::set<std::string> tokens_;
+  Instant load_is_stale_until_;
+};
+
+}  // namespace muster

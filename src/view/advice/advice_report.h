@@ -1,0 +1,37 @@
+// Findings, and the figures of the trace behind them, as text and as JSON.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "advice/advice.h"
+#include "advice/openpai.h"
+#include "model/trace.h"
+#include "text/json.h"
+#include "view/text/output.h"
+#include "view/text/style.h"
+
+namespace muster {
+
+// The evidence after its subject, and the advice below it, as whole lines.
+std::string finding_lines(std::string_view subject, const Finding& finding, const Style& style);
+
+// The keys id, gpu, evidence and advice, into an object that is open.
+void write_finding_fields(JsonWriter& json, const Finding& finding);
+
+struct LogAdvice {
+  std::string format;  // "nvidia-smi dmon"
+  std::vector<std::string> notes;
+  std::map<int, std::map<std::string, double>> other_means;  // By GPU index and JSON key.
+  Advice advice;
+  std::optional<openpai::Poll> poll;  // Under OpenPAI's rules.
+};
+
+// The text leaves the notes to the caller, since they belong on stderr.
+void write_log_advice(const Trace& trace, const LogAdvice& log, const Style& style, Output& output);
+void write_log_advice_json(const Trace& trace, const LogAdvice& log, Output& output);
+
+}  // namespace muster

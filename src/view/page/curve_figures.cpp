@@ -1,0 +1,200 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "view/page/figures.h"
+#include "view/page/plotting.h"
+
+namespace muster::page {
+namespace {
+
+constexpr size_t kShortestCurve = 3;
+constexpr size_t kMostSeeds = 10;
+constexpr size_t kMostPoints = 200;
+constexpr size_t kMostValues = 8000;
+constexpr size_t kMostCurveFigures = 18;
+constexpr double kCurveLogRatio = 20;
+
+using Curves = std::map<std::string, Curve>;
+
+// The tasks of one setting whose curves count. Stale, pruned and failed ones do only where there
+// are no others.
+Rows tasks_to_show(const Rows& setting) {
+  Rows rows = setting;
+  std::erase_if(rows, [](const ResultRow* row) {
+    return (!row->has_finished() || row->is_stale) && row->state != State::kRunning;
+  });
+  if (rows.empty()) rows = counted(setting);
+  if (rows.empty())
+    std::ranges::copy_if(setting, std::back_inserter(rows),
+                         [](const ResultRow* row) { return has_succeeded(row->state); });
+  if (rows.empty())
+    std::ranges::copy_if(setting, std::back_inserter(rows),
+                         [](const ResultRow* row) { return row->state == State::kFailed; });
+  rows.resize(std::min(rows.size(), kMostSeeds));
+  return rows;
+}
+
+class CurvePlotter {
+ public:
+  CurvePlotter(const Results& results, const Sweep& sweep, const CurveReader& read)
+      : results_(results), sweep_(sweep), read_(read) {}
+
+  std::optional<Figure> plot(const PlotWish& wish) {
+    const ResultColumn& metric = results_.columns[wish.y];
+    Places columns = wish.by ? Places{*wish.by} : Places();
+    for (const size_t axis : telling_apart(sweep_.rows, columns, sweep_.axes))
+      columns.push_back(axis);
+    std::vector<Rows> settings = sorted_groups(sweep_.rows, columns);
+    const size_t most = charts::kColours / (sweep_.side ? 2 : 1);
+    std::string caption = choice_note(metric.goal_in(sweep_.step), most, settings.size());
+    settings = best_groups(std::move(settings), wish.y, metric.goal_in(sweep_.step), most);
+    if (sweep_.side) columns.push_back(*sweep_.side);
+
+    std::vector<Rows> lines;
+    for (const Rows& setting : settings) {
+      for (const Rows& rows : sorted_groups(setting, columns)) lines.push_back(tasks_to_show(rows));
+    }
+    const std::optional<size_t> x = wish.x ? wish.x : counter_for(metric.name, lines);
+    charts::LineChart chart{
+        .x = {.title = x ? results_.columns[*x].heading_in(sweep_.step) : "values printed"},
+        .y = {.title = metric.heading_in(sweep_.step)},
+        .legend_title = names_of(results_, columns)};
+    std::vector<double> ys;
+    for (const Rows& rows : lines) {
+      const std::vector<charts::Point> points = mean_curve(rows, metric.name, x);
+      if (points.size() < (wish.is_curve ? 2 : kShortestCurve)) continue;
+      if (points.size() > kMostPoints && !caption.ends_with("averaged. "))
+        caption += "Neighbouring values are averaged. ";
+      const std::string mark = rows.front()->state == State::kFailed ? " (failed)"
+                               : rows.front()->is_stale              ? " (stale)"
+                               : rows.front()->is_pruned             ? " (pruned)"
+                                                                     : "";
+      chart.series.push_back({values_of(*rows.front(), columns) + mark,
+                              charts::Series::Look::kCurve, charts::thinned(points, kMostPoints)});
+      for (const charts::Point& point : chart.series.back().points) ys.push_back(point.y);
+    }
+    if (chart.series.empty()) return std::nullopt;
+    chart.y.is_log = charts::suits_log_axis(ys, kCurveLogRatio);
+    wish.apply_log(chart);
+    const std::string title = title_in(results_, sweep_.step, "curves of " + metric.name);
+    return Figure{title,
+                  caption + spread_note(results_, sweep_, "bands") +
+                      lineage_note(results_, sweep_.rows) + omission_note(settings),
+                  charts::draw(chart, title)};
+  }
+
+ private:
+  std::string omission_note(const std::vector<Rows>& settings) const {
+    size_t failed = 0;
+    bool has_many = false;
+    for (const Rows& setting : settings) {
+      const Rows shown = tasks_to_show(setting);
+      has_many |= setting.size() > kMostSeeds * (sweep_.side ? 2 : 1);
+      if (shown.empty() || shown.front()->state == State::kFailed) continue;
+      failed += std::ranges::count(setting, State::kFailed, &ResultRow::state);
+    }
+    return (has_many ? fmt::format("At most {} tasks of a setting are read. ", kMostSeeds) : "") +
+           (failed > 0 ? fmt::format("Failed tasks not shown: {}.", failed) : "");
+  }
+
+  const Curve& curve_of(const ResultRow* row, const std::string& metric) {
+    const auto [place, is_new] = curves_.try_emplace(row);
+    if (is_new) place->second = read_(*row);
+    return place->second[metric];
+  }
+
+  // A metric such as "epoch" that rises, and was printed as often as `metric`.
+  std::optional<size_t> counter_for(const std::string& metric, const std::vector<Rows>& lines) {
+    for (size_t place = 0; place < results_.columns.size(); ++place) {
+      const ResultColumn& column = results_.columns[place];
+      const auto keeps_step = [&](const ResultRow* row) {
+        const std::vector<double>& counts = curve_of(row, column.name).values;
+        return std::abs(std::ssize(counts) - std::ssize(curve_of(row, metric).values)) <=
+                   (has_succeeded(row->state) ? 0 : 1) &&
+               std::ranges::adjacent_find(counts, std::greater_equal()) == counts.end();
+      };
+      const auto all_keep_step = [&](const Rows& rows) {
+        return std::ranges::all_of(rows, keeps_step);
+      };
+      if (column.source == ResultColumn::Source::kMetric && counts_progress(column) &&
+          std::ranges::all_of(lines, all_keep_step)) {
+        return place;
+      }
+    }
+    return std::nullopt;
+  }
+
+  // At each place, over the tasks that came so far.
+  std::vector<charts::Point> mean_curve(const Rows& rows, const std::string& metric,
+                                        std::optional<size_t> x) {
+    std::vector<std::pair<const Curve*, const Curve*>> curves;
+    size_t stride = 1;
+    for (const ResultRow* row : rows) {
+      curves.emplace_back(&curve_of(row, metric),
+                          x ? &curve_of(row, results_.columns[*x].name) : nullptr);
+      stride = std::max(stride, curves.back().first->stride);
+    }
+    std::vector<charts::Point> points;
+    for (size_t at = 0;; at += stride) {
+      const auto reaches = [&](const Curve* curve) {
+        return at / curve->stride < curve->values.size();
+      };
+      double count = 0;
+      double sum = 0;
+      auto place = static_cast<double>(at + 1);
+      for (const auto& [ys, xs] : curves) {
+        if (!reaches(ys) || (xs != nullptr && !reaches(xs))) continue;
+        if (xs != nullptr) place = xs->values[at / xs->stride];
+        sum += ys->values[at / ys->stride];
+        ++count;
+      }
+      if (count == 0) return points;
+      double squares = 0;
+      for (const auto& [ys, xs] : curves) {
+        if (reaches(ys) && (xs == nullptr || reaches(xs)))
+          squares += std::pow(ys->values[at / ys->stride] - sum / count, 2);
+      }
+      points.push_back({place, sum / count, count > 1 ? std::sqrt(squares / (count - 1)) : NAN});
+    }
+  }
+
+  const Results& results_;
+  const Sweep& sweep_;
+  const CurveReader& read_;
+  std::map<const ResultRow*, Curves> curves_;
+};
+
+}  // namespace
+
+Curve bounded_curve(std::span<const double> values, size_t stride) {
+  size_t step = 1;
+  while (values.size() / step > kMostValues) step *= 2;
+  Curve curve{.stride = stride * step};
+  for (size_t i = 0; i < values.size(); i += step) curve.values.push_back(values[i]);
+  return curve;
+}
+
+Figures curve_figures(const Results& results, std::span<const Sweep> sweeps,
+                      const ResultOptions& options, const CurveReader& read) {
+  std::vector<PlotWish> given = plot_wishes(results, options);
+  std::erase_if(given, [](const PlotWish& wish) { return !wish.is_curve; });
+  Figures figures;
+  for (const Sweep& sweep : sweeps) {
+    std::vector<PlotWish> wishes = given;
+    for (const size_t metric : options.has("plot") ? Places() : sweep.metrics) {
+      if (!counts_progress(results.columns[metric])) wishes.push_back({metric});
+    }
+    CurvePlotter plotter(results, sweep, read);
+    for (const PlotWish& wish : wishes) {
+      if (!sweep.rows.front()->has(wish.y) ||
+          (!wish.is_curve && figures.size() >= kMostCurveFigures))
+        continue;
+      if (auto figure = plotter.plot(wish)) figures.push_back(std::move(*figure));
+    }
+  }
+  return figures;
+}
+
+}  // namespace muster::page

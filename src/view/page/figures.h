@@ -1,0 +1,52 @@
+// The figures of a run. Each kind chooses for itself what is worth drawing, unless options say.
+// A mistaken option throws UsageError.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/trace.h"
+#include "probe/provenance/history.h"
+#include "view/page/page.h"
+#include "view/results/sweep.h"
+
+namespace muster::page {
+
+// Every `stride`-th of the values that a task printed.
+struct Curve {
+  std::vector<double> values;
+  size_t stride = 1;
+};
+
+// With a greater stride if need be, so that many can be held at once.
+Curve bounded_curve(std::span<const double> values, size_t stride);
+
+// Reads a task's logs. It is called for some dozens of tasks at most.
+using CurveReader = std::function<std::map<std::string, Curve>(const ResultRow& task)>;
+
+// What a scaling study is plotted from. All are columns.
+struct Scaling {
+  Places over;  // None if it is no such study.
+  size_t time = Results::kSeconds;
+  Places stack, phases;
+  std::optional<size_t> model_time;
+  std::optional<bool> is_weak;  // In the first of `over`. If it is not said, parameters may tell.
+};
+
+// Adds hidden columns for formulas.
+Scaling find_scaling(Results& results, std::span<const Sweep> sweeps, ResultOptions options);
+
+Figures scaling_figures(const Results& results, std::span<const Sweep> sweeps,
+                        const Scaling& scaling);
+Figures sweep_figures(const Results& results, std::span<const Sweep> sweeps,
+                      const ResultOptions& options);
+Figures curve_figures(const Results& results, std::span<const Sweep> sweeps,
+                      const ResultOptions& options, const CurveReader& read);
+Figures timeline_figures(const RunHistory& history, const std::vector<std::string>& steps,
+                         Timestamp now);
+Figures trace_figures(const Trace& trace);
+
+}  // namespace muster::page

@@ -1,0 +1,122 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "view/page/plotting.h"
+#include "view/page/sections.h"
+#include "view/text/number_column.h"
+
+namespace muster::page {
+namespace {
+
+constexpr size_t kMostBests = 3;
+
+std::string states_bar(const StateCounts& counts) {
+  std::string html;
+  for (const State state : {State::kDone, State::kStopped, State::kFailed, State::kSkipped,
+                            State::kCancelled, State::kRunning, State::kQueued, State::kPending}) {
+    if (counts[state] == 0) continue;
+    html += fmt::format(R"(<i class="{0}" style="flex:{1}" title="{1} {0}"></i>)", name_of(state),
+                        counts[state]);
+  }
+  return R"(<div class="states" aria-hidden="true">)" + html + "</div>\n";
+}
+
+std::string time_text(double seconds) {
+  return format_duration(Duration(std::llround(seconds * 1e6)));
+}
+
+// Every attempt counts, since failed ones cost time too.
+Tile time_tile(const RunHistory& history, Timestamp now) {
+  std::vector<std::pair<Timestamp, Timestamp>> spans;
+  double cpu_seconds = 0;
+  double gpu_hours = 0;
+  for (const Attempt& attempt : history.attempts()) {
+    spans.emplace_back(attempt.start.at, attempt.outcome ? attempt.outcome->at : now);
+    const Usage usage = attempt.outcome ? attempt.outcome->usage : Usage();
+    cpu_seconds += std::fmax(usage[Usage::kUserSeconds] + usage[Usage::kSystemSeconds], 0);
+    gpu_hours += std::fmax(usage[Usage::kGpuHours], 0);
+  }
+  std::ranges::sort(spans);
+  Duration busy{};
+  Timestamp until;
+  for (const auto& [from, to] : spans) {
+    busy += std::max(to - std::max(from, until), Duration::zero());
+    until = std::max(until, to);
+  }
+  return {"Time with tasks running", format_duration(busy),
+          fmt::format(
+              "{} of CPU time{}", time_text(cpu_seconds),
+              gpu_hours > 0 ? fmt::format(", {} of GPU time", time_text(gpu_hours * 3600)) : "")};
+}
+
+std::optional<Tile> best_tile(const Results& results, const Sweep& sweep, size_t metric) {
+  const ResultColumn& column = results.columns[metric];
+  const auto goal = column.goal_in(sweep.step);
+  if (!goal && !sweep.axes.empty()) return std::nullopt;
+  const Rows best = best_groups(group_rows(sweep.rows, sweep.axes), metric, goal, 1).front();
+  const Summary summary = summarise(best, metric);
+  if (!std::isfinite(summary.mean)) return std::nullopt;
+  NumberColumn numbers(NumberColumn::kRough);
+  numbers.add(summary.mean);
+  numbers.add_spread(summary.deviation);
+  std::vector<std::string> notes = {label_of(results, *best.front(), sweep.axes)};
+  std::erase(notes, "");
+  if (counted(best).front()->is_stale) notes.emplace_back("stale");
+  if (best.size() > 1) {
+    notes.push_back(summary.n == best.size()
+                        ? fmt::format("mean of {}", summary.n)
+                        : fmt::format("only {} of its {} tasks", summary.n, best.size()));
+  }
+  const std::string rank = sweep.axes.empty() ? "" : goal == Goal::kMin ? "Lowest " : "Highest ";
+  return Tile{rank + column.heading_in(sweep.step), numbers.format(summary.mean), join(notes, ", "),
+              summary.deviation > 0 ? " ± " + numbers.format(summary.deviation) : ""};
+}
+
+}  // namespace
+
+std::string outcome_section(const RunContent& run, std::span<const Sweep> sweeps, Timestamp now) {
+  StateCounts counts;
+  for (const ResultRow& row : run.results.rows) ++counts[row.state];
+  std::vector<Tile> all = {
+      {"Tasks that succeeded",
+       fmt::format("{} of {}", with_commas(counts[State::kDone] + counts[State::kStopped]),
+                   with_commas(counts.total())),
+       format_counts(counts, {})},
+      time_tile(run.history, now)};
+  const size_t most = all.size() + kMostBests;
+  // One metric of each step comes before the second of any.
+  for (size_t round = 0; round < kMostBests; ++round) {
+    for (const Sweep& sweep : sweeps) {
+      Places metrics = sweep.metrics;
+      std::erase_if(metrics,
+                    [&](size_t place) { return counts_progress(run.results.columns[place]); });
+      if (round >= metrics.size() || all.size() == most) continue;
+      if (auto tile = best_tile(run.results, sweep, metrics[round]))
+        all.push_back(std::move(*tile));
+    }
+  }
+  std::string html = states_bar(counts) + tiles(all);
+  if (counts.ended() < counts.total()) {
+    html += paragraph(run.has_runner || counts[State::kRunning] + counts[State::kQueued] > 0
+                          ? "The run was still going on when this page was written."
+                          : "The run is not finished; 'muster run' resumes it.",
+                      "warn");
+  }
+  const auto has_paused = [](const Attempt& attempt) {
+    return attempt.outcome && attempt.outcome->ending == Ending::kPaused;
+  };
+  if (std::ranges::any_of(run.history.attempts(), has_paused)) {
+    html += paragraph(
+        "Tasks waited for work done elsewhere, such as jobs that they submitted. "
+        "The times, machines and usage that Muster measured do not include that work.",
+        "dim");
+  }
+  for (const std::string& warning : run.warnings)
+    html += paragraph("Warning: " + warning + ".", "warn");
+  return html;
+}
+
+}  // namespace muster::page

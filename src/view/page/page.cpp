@@ -1,0 +1,193 @@
+#include "view/page/page.h"
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "base/unicode.h"
+#include "view/charts/markup.h"
+#include "view/page/assets.h"
+
+namespace muster::page {
+namespace {
+
+constexpr size_t kFirstRows = 20;
+constexpr size_t kFirstFigures = 12;
+constexpr size_t kLongCell = 70;
+constexpr size_t kLongestName = 100;
+
+std::string slug_of(std::string_view text) {
+  std::string slug;
+  for (const char c : to_lower(text.substr(0, kLongestName))) {
+    if (is_word_character(c)) {
+      slug += c;
+    } else if (!slug.empty() && slug.back() != '-') {
+      slug += '-';
+    }
+  }
+  if (slug.ends_with('-')) slug.pop_back();
+  return slug;
+}
+
+std::string class_attribute(std::string_view names) {
+  return trim(names).empty() ? "" : fmt::format(R"( class="{}")", trim(names));
+}
+
+std::string_view class_of(Ink ink) {
+  switch (ink) {
+    case Ink::kBold: return " best";
+    case Ink::kDim: return " dim";
+    case Ink::kRed: return " bad";
+    case Ink::kGreen: return " good";
+    case Ink::kYellow: return " warn";
+    case Ink::kPlain:
+    case Ink::kCyan: break;
+  }
+  return "";
+}
+
+void add_row(const Sheet& sheet, size_t row, size_t first_html_column, std::string& html) {
+  html += row < kFirstRows ? "<tr>" : "<tr hidden>";
+  for (size_t column = 0; column < sheet.columns.size(); ++column) {
+    const Cell& cell = sheet.rows[row][column];
+    const bool is_html = column >= first_html_column;
+    std::string classes = sheet.columns[column].is_number ? "" : "t";
+    if (!is_html && cell.text.size() > kLongCell) classes += " long";
+    classes += class_of(cell.ink);
+    html += fmt::format("<td{}>{}</td>", class_attribute(classes),
+                        is_html ? cell.text : escaped(cell.text));
+  }
+  html += "</tr>\n";
+}
+
+}  // namespace
+
+void Page::add_section(std::string_view heading, const std::string& html) {
+  if (html.empty()) return;
+  const std::string id = slug_of(heading);
+  links_ += fmt::format(R"(<li><a href="#{}">{}</a></li>)", id, escaped(heading));
+  sections_ +=
+      fmt::format("<section id=\"{}\"><h2>{}</h2>\n{}</section>\n", id, escaped(heading), html);
+}
+
+std::string Page::figure_html(const Figure& figure) {
+  std::string file = slug_of(figure.title) + ".svg";
+  for (int number = 2; files_.contains(file); ++number) {
+    file = fmt::format("{}-{}.svg", slug_of(figure.title), number);
+  }
+  files_[file] = figure.svg + "\n";
+  return fmt::format(
+      "<figure{} data-file=\"{}\"><figcaption><span>{}</span></figcaption>{}{}</figure>\n",
+      class_attribute(figure.is_wide ? "wide" : ""), file, escaped(figure.title),
+      figure.is_wide ? R"(<div class="scroll" tabindex="0">)" + figure.svg + "</div>" : figure.svg,
+      paragraph(figure.caption));
+}
+
+std::string Page::gallery(const Figures& figures) {
+  std::string first;
+  std::string rest;
+  for (size_t i = 0; i < figures.size(); ++i)
+    (i < kFirstFigures ? first : rest) += figure_html(figures[i]);
+  const auto grid = [](const std::string& html) {
+    return html.empty() ? "" : R"(<div class="gallery">)" + html + "</div>\n";
+  };
+  return grid(first) +
+         folded(count_of(std::ssize(figures) - int64_t{kFirstFigures}, "more chart"), grid(rest));
+}
+
+std::string Page::html() const {
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<link rel="icon" href="data:,">
+<title>{0}</title>
+<style>
+{1}</style>
+</head>
+<body>
+<header><h1>{0}</h1>{2}</header>
+<nav aria-label="Sections"><ul>{3}</ul></nav>
+<main>
+{4}</main>
+<footer>Written by Muster</footer>
+<script>
+{5}</script>
+</body>
+</html>
+)",
+                     escaped(title_), kStyle, paragraph(subtitle_, "dim"), links_, sections_,
+                     kScript);
+}
+
+std::string paragraph(std::string_view text, std::string_view css_class) {
+  return text.empty() ? ""
+                      : fmt::format("<p{}>{}</p>\n", class_attribute(css_class), escaped(text));
+}
+
+std::string preformatted(std::string_view text) {
+  return text.empty() ? "" : fmt::format("<pre tabindex=\"0\">\n{}</pre>\n", escaped(text));
+}
+
+std::string card(std::string_view heading, std::string_view html, std::string_view css_class) {
+  if (html.empty()) return "";
+  return fmt::format("<div{}>{}{}</div>\n", class_attribute(fmt::format("card {}", css_class)),
+                     heading.empty() ? "" : "<h3>" + escaped(heading) + "</h3>", html);
+}
+
+std::string folded(std::string_view summary, std::string_view html) {
+  if (html.empty()) return "";
+  return fmt::format("<details><summary>{}</summary>{}</details>\n", escaped(summary), html);
+}
+
+std::string side_by_side(std::string_view html) {
+  return html.empty() ? "" : fmt::format("<div class=\"cards\">{}</div>\n", html);
+}
+
+std::string tiles(const std::vector<Tile>& all) {
+  std::string html;
+  for (const Tile& tile : all) {
+    html += fmt::format(
+        R"(<div class="tile"><span>{}</span><b>{}<small>{}</small></b><span>{}</span></div>)",
+        escaped(tile.label), escaped(tile.value), escaped(tile.spread),
+        escaped(ellipsize(tile.note, 120)));
+  }
+  return html.empty() ? "" : R"(<div class="tiles">)" + html + "</div>\n";
+}
+
+std::string definitions(const Variables& entries) {
+  std::string html;
+  for (const auto& [name, value] : entries) {
+    if (!value.empty())
+      html += fmt::format("<dt>{}</dt><dd>{}</dd>", escaped(name), escaped(value));
+  }
+  return html.empty() ? "" : "<dl>" + html + "</dl>\n";
+}
+
+std::string table(const Sheet& sheet, const TableLimits& limits) {
+  if (sheet.rows.empty() || sheet.columns.empty()) return "";
+  std::string html =
+      fmt::format(R"(<div class="scroll" tabindex="0"><table aria-label="{}"><thead><tr>)",
+                  escaped(sheet.title));
+  for (const Sheet::Column& column : sheet.columns) {
+    html += fmt::format(R"(<th scope="col"{}>{}</th>)",
+                        class_attribute(column.is_number ? "" : "t"), escaped(column.heading));
+  }
+  html += "</tr></thead><tbody>\n";
+  size_t row = 0;
+  for (; row < sheet.rows.size() && (row < kFirstRows || html.size() < limits.bytes); ++row) {
+    add_row(sheet, row, limits.first_html_column, html);
+  }
+  html += "</tbody></table></div>\n";
+  if (row < sheet.rows.size()) {
+    html += paragraph(fmt::format("{} left out to keep this page small; '{}' has them all.",
+                                  count_of(static_cast<int64_t>(sheet.rows.size() - row),
+                                           "further row is", "further rows are"),
+                                  limits.command),
+                      "warn");
+  }
+  return card(sheet.title, html);
+}
+
+}  // namespace muster::page

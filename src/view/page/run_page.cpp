@@ -1,0 +1,117 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "os/events.h"
+#include "view/page/plotting.h"
+#include "view/page/sections.h"
+#include "view/results/provenance_report.h"
+#include "view/results/sheets.h"
+#include "view/results/view.h"
+
+namespace muster::page {
+namespace {
+
+constexpr size_t kTaskTableBytes = 3'600'000;
+constexpr size_t kGroupTableBytes = 800'000;
+
+// Steps share the room by their number of rows.
+std::string tables_of(const ResultView& view, std::string_view title, size_t bytes,
+                      size_t all_rows) {
+  std::string html;
+  for (Sheet& sheet : sheets_of(view.results, view.columns_for_people(false))) {
+    sheet.title =
+        sheet.title.empty() ? std::string(title) : fmt::format("{} of {}", title, sheet.title);
+    html += table(sheet, {.bytes = bytes / std::max<size_t>(all_rows, 1) * sheet.rows.size(),
+                          .command = "muster results"});
+  }
+  return html;
+}
+
+// Without --group-by, each step that has seeds is grouped by all else that it varies.
+std::string group_tables(const RunContent& run, std::span<const Sweep> sweeps) {
+  if (run.options.has("group-by")) {
+    const ResultView view = view_of(run.results, run.options);
+    if (run.options.list("group-by").empty()) return "";
+    return tables_of(view, "Groups", kGroupTableBytes, view.results.rows.size());
+  }
+  view_of(run.results, run.options);  // Only to find mistakes.
+  std::string html;
+  for (const Sweep& sweep : sweeps) {
+    if (sweep.seeds.empty()) continue;
+    Results own{run.results.steps, run.results.columns};
+    own.code = run.results.code;
+    for (const ResultRow* row : sweep.rows) own.rows.push_back(*row);
+    const ResultView view = view_of(grouped(own, sweep.axes), run.options.as_defaults());
+    html += tables_of(view, "Settings", kGroupTableBytes / sweeps.size(), view.results.rows.size());
+  }
+  return html;
+}
+
+std::string results_section(const RunContent& run, std::span<const Sweep> sweeps) {
+  const std::string groups = group_tables(run, sweeps);
+  ResultOptions options = run.options.as_defaults();
+  options.give("group-by", {});
+  const std::string tasks =
+      tables_of(view_of(run.results, options), "Tasks", kTaskTableBytes, run.results.rows.size());
+  if (groups.empty()) return side_by_side(tasks);
+  return paragraph(
+             "Mean ± standard deviation of the n tasks that succeeded, and the 95% interval of "
+             "that mean. "
+             "The best value is bold.",
+             "dim") +
+         side_by_side(groups) + side_by_side(tasks);
+}
+
+std::string advice_section(const RunAdvice& advice) {
+  std::string html;
+  for (const RunAdvice::Group& group : advice.groups()) {
+    html += finding_card(
+        group.tasks.size() == 1
+            ? fmt::format("Task {} of {}", group.tasks.front(), group.step)
+            : fmt::format("{} of {} tasks of {}", group.tasks.size(), group.judged, group.step),
+        group.typical);
+  }
+  if (html.empty()) {
+    html = paragraph(advice.judged() > 0 ? fmt::format("Nothing to advise on {}.",
+                                                       count_of(advice.judged(), "task"))
+                                         : "No task has run for long enough to be judged.",
+                     "dim");
+  }
+  for (size_t i = 0; i < std::min<size_t>(advice.notes.size(), 20); ++i)
+    html += paragraph("Note: " + advice.notes[i], "dim");
+  return html;
+}
+
+}  // namespace
+
+std::string finding_card(std::string_view subject, const Finding& finding) {
+  return card(
+      finding.id,
+      paragraph(fmt::format("{} {}", subject, finding.evidence)) + paragraph(finding.advice),
+      "finding");
+}
+
+Page run_page(RunContent run) {
+  const Timestamp now = os::wall_clock();
+  const std::vector<Sweep> sweeps = sweeps_of(run.results, run.options);
+  const Scaling scaling = find_scaling(run.results, sweeps, run.options);
+  const Results& results = run.results;
+
+  Page page(run.name, fmt::format("{}, as of {}", run.history.run_dir(), utc_text(now)));
+  page.add_section("Outcome", outcome_section(run, sweeps, now));
+  page.add_section("Failures", failures_section(run.troubles));
+  page.add_section("Scaling", page.gallery(scaling_figures(results, sweeps, scaling)));
+  Figures figures = curve_figures(results, sweeps, run.options, run.read_curves);
+  std::ranges::move(sweep_figures(results, sweeps, run.options), std::back_inserter(figures));
+  page.add_section("Charts", page.gallery(figures));
+  page.add_section("Results", results_section(run, sweeps));
+  page.add_section("Timeline", page.gallery(timeline_figures(run.history, results.steps, now)));
+  page.add_section("Utilisation", usage_section(run.history, run.read_trace));
+  page.add_section("Advice", advice_section(run.advice));
+  page.add_section("Provenance", provenance_section(run.history));
+  return page;
+}
+
+}  // namespace muster::page

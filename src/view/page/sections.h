@@ -1,0 +1,18 @@
+// The parts of pages, as HTML. Each is empty where there is nothing to say. Private to this module.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "view/page/pages.h"
+
+namespace muster::page {
+
+std::string outcome_section(const RunContent& run, std::span<const Sweep> sweeps, Timestamp now);
+std::string failures_section(std::span<const Trouble> troubles);
+std::string usage_section(const RunHistory& history, const TraceReader& read);
+std::string provenance_section(const RunHistory& history);
+
+std::string finding_card(std::string_view subject, const Finding& finding);
+
+}  // namespace muster::page

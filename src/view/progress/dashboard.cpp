@@ -1,0 +1,40 @@
+#include "view/progress/dashboard.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "base/unicode.h"
+#include "os/events.h"
+#include "view/progress/gpu_bars.h"
+
+namespace muster {
+
+std::string Dashboard::render(const Board& board, size_t height, const Style& style) const {
+  std::string clock =
+      fmt::format("{}/{}", with_commas(counts.ended()), with_commas(counts.total()));
+  if (elapsed) clock += "  " + whole_seconds(*elapsed);
+  if (left) clock += fmt::format("{} about {} left", elapsed ? "," : " ", whole_seconds(*left));
+  if (style.width < 36 || height < 5) return ellipsize(clock, style.width) + "\n";
+
+  const auto line = [&](const std::string& text) {
+    return text.empty() ? "" : ellipsize(printable(text), style.width) + "\n";
+  };
+  std::string text = line(title);
+  if (const size_t room = style.width - std::min(style.width, clock.size() + 3); room >= 5) {
+    text += progress_bar(counts, std::min<size_t>(room, 30), style) + " " + clock + "\n";
+  } else {
+    text += line(clock);
+  }
+  const std::string plain_counts = format_counts(counts, Style());
+  text +=
+      plain_counts.size() <= style.width ? format_counts(counts, style) + "\n" : line(plain_counts);
+  text += gpu_bars(cards, std::min<size_t>(height / 5, 4), style);
+
+  const std::string foot = line(footnote);
+  const size_t used = std::ranges::count(text, '\n') + (foot.empty() ? 0 : 1);
+  return text + board.render(height - std::min(height, used), os::wall_clock(), style) + foot;
+}
+
+}  // namespace muster

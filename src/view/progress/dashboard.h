@@ -1,0 +1,24 @@
+// One frame of a live view, for `muster run` and `muster status --watch` alike.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "view/progress/board.h"
+
+namespace muster {
+
+struct Dashboard {
+  std::string title;  // May be empty.
+  StateCounts counts;
+  std::optional<Duration> elapsed;
+  std::optional<Duration> left;
+  std::vector<Card> cards;
+  std::string footnote;  // Such as why tasks wait. May be empty.
+
+  // Whole lines: at most `height` of them, and none wider than the style allows.
+  std::string render(const Board& board, size_t height, const Style& style) const;
+};
+
+}  // namespace muster

@@ -1,0 +1,70 @@
+#include "view/progress/failure.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "base/unicode.h"
+#include "os/file.h"
+#include "os/path.h"
+#include "probe/provenance/secrets.h"
+
+namespace muster {
+namespace {
+
+constexpr int64_t kTailBytes = 16 << 10;
+constexpr size_t kTailLines = 8;
+constexpr size_t kWidestLine = 300;
+
+// What a terminal would be left showing: a progress bar's last state, and no colour codes.
+std::string as_shown(std::string_view line) {
+  while (line.ends_with('\r')) line.remove_suffix(1);
+  line.remove_prefix(line.rfind('\r') + 1);
+  std::string shown;
+  for (size_t at = 0; at < line.size(); ++at) {
+    if (line.substr(at).starts_with("\x1b[")) {
+      at = std::min(line.find_first_not_of("0123456789;?", at + 2), line.size());
+    } else {
+      shown += line[at] == '\t' ? ' ' : line[at];
+    }
+  }
+  return ellipsize(printable(shown), kWidestLine);
+}
+
+std::vector<std::string> last_lines(const std::string& path) {
+  const os::Fd file = os::try_open(path, O_RDONLY | O_NONBLOCK);
+  const int64_t size = os::status_of(file.get()).value_or(os::FileStatus()).size;
+  const std::string tail =
+      os::read_at(file.get(), std::max<int64_t>(size - kTailBytes, 0), kTailBytes);
+  std::vector<std::string> lines;
+  const std::vector<std::string_view> all = split(tail, '\n');
+  for (auto line = all.rbegin(); line != all.rend() && lines.size() < kTailLines; ++line) {
+    if (!trim(*line).empty())
+      lines.insert(lines.begin(), as_shown(text_without_keys(std::string(*line))));
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string failure_details(const std::string& dir, const Style& style) {
+  std::string log = dir + "/stderr.log";
+  if (!os::exists(log)) return "";
+  std::vector<std::string> lines = last_lines(log);
+  if (lines.empty()) {
+    lines = last_lines(dir + "/stdout.log");
+    if (!lines.empty()) log = dir + "/stdout.log";
+  }
+  std::string text;
+  for (const std::string& line : lines) {
+    text += fmt::format("    {} {}\n", style.paint(Ink::kDim, "|"), line);
+  }
+  return text + fmt::format("    log: {}{}\n", printable(os::short_path(log)),
+                            lines.empty() ? " (empty)" : "");
+}
+
+}  // namespace muster

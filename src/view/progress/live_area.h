@@ -1,0 +1,39 @@
+// What a terminal shows below the lines of a running campaign.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "model/campaign.h"
+#include "model/run_observer.h"
+#include "view/progress/dashboard.h"
+#include "view/progress/estimate.h"
+
+namespace muster {
+
+class LiveArea {
+ public:
+  // `campaign` must outlive this.
+  LiveArea(const Campaign& campaign, const std::map<std::string, Duration>& usual_times);
+
+  void add(TaskIndex task);  // In order. The campaign's first tasks are there already.
+  void set_running(TaskIndex task, Timestamp since);
+  void change(const TaskChange& change);
+  void measure(TaskIndex task, const std::vector<MetricValue>& metrics);
+
+  std::string render(Dashboard dashboard, size_t height, const Style& style);
+
+ private:
+  void count(TaskIndex index, State state, int by);
+  std::optional<Duration> estimate();
+
+  const Campaign& campaign_;
+  Board board_;
+  std::vector<Board::Place> places_;
+  std::vector<StepWork> steps_;
+  std::map<TaskIndex, Timestamp> running_;
+  Instant began_;
+  Duration busy_{};  // The time that ended attempts ran for in this launch.
+};
+
+}  // namespace muster

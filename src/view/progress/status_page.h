@@ -1,0 +1,69 @@
+// What `muster status` prints. Its size does not grow with the run, unless every task is asked for.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/task_record.h"
+#include "view/progress/dashboard.h"
+#include "view/progress/estimate.h"
+#include "view/text/table.h"
+
+namespace muster {
+
+class StatusPage {
+ public:
+  struct Heading {
+    std::string name;
+    std::string folder;
+    std::optional<std::string> runner;  // Who it is.
+    std::vector<std::string> steps;
+    std::vector<Card> cards;
+  };
+
+  // The tasks of a small run are listed in any case.
+  StatusPage(Heading heading, bool lists_every_task, const Style& style);
+
+  void add(const TaskView& task);
+  void add(const TaskTally& tally);
+  std::string render() const;
+  Dashboard dashboard() const;
+
+ private:
+  struct StepSummary {
+    std::string name;
+    StateCounts counts;
+    StepWork work;
+    std::map<std::string, int64_t> waiting;  // By reason.
+    std::map<std::string, int64_t> codes;    // Finished tasks, by the label of their code.
+  };
+
+  StepSummary& summary_of(const std::string& step);
+  static void note_waiting(StepSummary& step, const std::string& reason, int64_t count);
+  void add_to_lists(const TaskView& task);
+  std::string condition() const;
+  std::optional<Duration> estimate() const;
+  std::string headline() const;
+  std::string step_table() const;
+  std::string waiting_lines() const;
+  std::string code_lines() const;
+
+  Heading heading_;
+  bool lists_every_task_;
+  Style style_;
+  Timestamp now_;
+
+  StateCounts counts_;
+  int64_t stale_ = 0;
+  std::string first_stale_;
+  int64_t remarks_ = 0;  // Tasks that are done, and have a reason all the same.
+  std::string first_remark_;
+  std::vector<StepSummary> steps_;
+  Table every_task_;
+  Table running_;
+  std::string failures_;
+};
+
+}  // namespace muster

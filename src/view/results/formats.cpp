@@ -1,0 +1,60 @@
+#include "view/results/formats.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/strings.h"
+#include "text/csv.h"
+#include "view/text/style.h"
+
+namespace muster {
+namespace {
+
+std::string csv_cell(const ResultValue& value) {
+  const auto* number = std::get_if<double>(&value);
+  if (number == nullptr) return csv_field(text_in(value));
+  return std::isfinite(*number) ? json_number(*number) : format_metric(*number);
+}
+
+}  // namespace
+
+std::string csv_text(const Results& results, const Places& columns) {
+  std::string text;
+  const auto write_line = [&](const auto& field_of) {
+    std::vector<std::string> fields;
+    std::ranges::transform(columns, std::back_inserter(fields), field_of);
+    text += join(fields, ",") + "\n";
+  };
+  write_line([&](size_t column) { return csv_field(results.columns[column].name); });
+  for (const ResultRow& row : results.rows) {
+    write_line([&](size_t column) { return csv_cell(row[column]); });
+  }
+  return text;
+}
+
+void write_measurement(JsonWriter& json, double value) {
+  std::isfinite(value) ? json.number(value) : json.string(format_metric(value));
+}
+
+std::string json_text(const Results& results, const Places& columns) {
+  std::string out;
+  JsonWriter json(out);
+  json.begin_array();
+  for (const ResultRow& row : results.rows) {
+    json.begin_object();
+    for (const size_t column : columns) {
+      if (!row.has(column)) continue;
+      const ResultValue& value = row[column];
+      json.key(results.columns[column].name);
+      if (std::holds_alternative<Missing>(value)) json.null();
+      if (const auto* text = std::get_if<std::string>(&value)) json.string(*text);
+      if (const auto* number = std::get_if<double>(&value)) write_measurement(json, *number);
+      if (const auto* flag = std::get_if<bool>(&value)) json.boolean(*flag);
+    }
+    json.end_object();
+  }
+  json.end_array();
+  return out + "\n";
+}
+
+}  // namespace muster

@@ -1,0 +1,154 @@
+#include "view/results/provenance_report.h"
+
+#include <algorithm>
+#include <ctime>
+#include <set>
+
+#include <fmt/chrono.h>
+
+#include "base/strings.h"
+#include "text/json.h"
+
+namespace muster {
+namespace {
+
+constexpr size_t kMostValues = 4;
+
+std::tm utc_of(Timestamp time) { return fmt::gmtime(std::chrono::system_clock::to_time_t(time)); }
+
+std::string iso_text(Timestamp time) {
+  return fmt::format("{:%FT%T}.{:06}Z", utc_of(time), time.time_since_epoch().count() % 1'000'000);
+}
+
+void write_attempt(const RunHistory& history, const Attempt& attempt, JsonWriter& json) {
+  const auto text = [&](std::string_view key, const std::string& value) {
+    value.empty() ? json.key(key).null() : json.key(key).string(value);
+  };
+  json.begin_object().key("id").integer(attempt.task).key("step").string(attempt.step);
+  json.key("attempt").integer(attempt.start.serial).key("latest").boolean(attempt.is_latest);
+  text("started", iso_text(attempt.start.at));
+  text("ended", attempt.outcome ? iso_text(attempt.outcome->at) : "");
+  text("ending", attempt.outcome ? std::string(name_of(attempt.outcome->ending)) : "");
+  const auto code = attempt.outcome ? attempt.outcome->exit_code : std::nullopt;
+  code ? json.key("exit_code").integer(*code) : json.key("exit_code").null();
+  text("job", attempt.start.job);
+  text("command", attempt.command);
+  text("cwd", attempt.cwd);
+  text("code", attempt.code);
+  json.key("files").begin_object();
+  for (const auto& [path, digest] : attempt.start.origin.inputs())
+    json.key(path).string(fmt::format("{:016x}", digest));
+  json.end_object().key("accepted").begin_array();
+  for (const Acceptance& acceptance : attempt.acceptances) {
+    json.begin_object();
+    text("at", iso_text(acceptance.at));
+    text("user", acceptance.user);
+    text("change", acceptance.change);
+    text("note", acceptance.note);
+    json.end_object();
+  }
+  json.end_array();
+
+  const Facts facts = history.facts_of(attempt);
+  for (const char* name :
+       {"host", "cpu", "cpu_count", "memory", "gpu", "driver", "system", "kernel", "modules",
+        "git_commit", "git_branch", "git_remote", "git_diff", "git_untracked", "launch", "user"}) {
+    text(name, facts.find(name));
+  }
+  json.key("env").begin_object();
+  for (const auto& [name, value] : facts.values) {
+    if (name.starts_with("env.")) json.key(name.substr(name.find('.') + 1)).string(value);
+  }
+  json.end_object().end_object();
+}
+
+std::string without_own_paths(const std::string& text, const RunHistory& history,
+                              const Attempt& attempt) {
+  return replace_all(replace_all(text, attempt.dir, "DIR"), history.run_dir(), "RUN");
+}
+
+using FactValues = std::map<std::string, std::set<std::string>>;
+
+FactValues facts_behind(const RunHistory& history) {
+  FactValues all;
+  for (const Attempt& attempt : history.attempts()) {
+    if (!attempt.is_latest) continue;
+    if (!attempt.code.empty()) all["code"].insert(attempt.code);
+    for (const auto& [name, value] : history.facts_of(attempt).values) {
+      // These say which card or port a task happened to get, or name the run.
+      if (name == "launch" || name == "env.CUDA_VISIBLE_DEVICES") continue;
+      all[name].insert(without_own_paths(value, history, attempt));
+    }
+  }
+  return all;
+}
+
+std::string listed(const std::set<std::string>& values) {
+  std::vector<std::string> shown(values.begin(), values.end());
+  if (shown.size() > kMostValues) {
+    shown[kMostValues - 1] = fmt::format("{} more", shown.size() - kMostValues + 1);
+    shown.resize(kMostValues);
+  }
+  return shown.empty() ? "-" : join(shown, ", ");
+}
+
+// By label, which the iterations of a JUBE step share.
+std::map<std::string_view, std::set<std::string>> commands_behind(const RunHistory& history) {
+  std::map<std::string_view, std::set<std::string>> all;
+  for (const Attempt& attempt : history.attempts()) {
+    if (!attempt.is_latest || attempt.command.empty()) continue;
+    all[attempt.label].insert(without_own_paths(attempt.command, history, attempt));
+  }
+  return all;
+}
+
+const std::string* first_not_among(const std::set<std::string>& these,
+                                   const std::set<std::string>& those) {
+  const auto found =
+      std::ranges::find_if(these, [&](const std::string& one) { return !those.contains(one); });
+  return found == these.end() ? nullptr : &*found;
+}
+
+// For each step, the first task of both runs that ran something else. More iterations of the same
+// are no difference.
+void add_commands(const RunHistory& a, const RunHistory& b, Sheet& sheet) {
+  auto earlier = commands_behind(a);
+  auto later = commands_behind(b);
+  std::set<std::string_view> steps;
+  for (const Attempt& attempt : b.attempts()) {
+    const auto commands = later.extract(attempt.label);
+    if (commands.empty() || steps.contains(attempt.step)) continue;
+    const std::string* before = first_not_among(earlier[attempt.label], commands.mapped());
+    const std::string* after = first_not_among(commands.mapped(), earlier[attempt.label]);
+    if (before == nullptr || after == nullptr) continue;
+    steps.insert(attempt.step);
+    sheet.rows.push_back({"command of " + attempt.step, *before, *after});
+  }
+}
+
+}  // namespace
+
+std::string utc_text(Timestamp time) { return fmt::format("{:%F %T} UTC", utc_of(time)); }
+
+std::string provenance_json(const RunHistory& history) {
+  std::string text;
+  JsonWriter json(text);
+  json.begin_array();
+  for (const Attempt& attempt : history.attempts()) write_attempt(history, attempt, json);
+  json.end_array();
+  return text + "\n";
+}
+
+Sheet provenance_differences(const RunHistory& a, const RunHistory& b) {
+  Sheet sheet{.columns = {{"what"}, {"A"}, {"B"}}};
+  FactValues before = facts_behind(a);
+  FactValues after = facts_behind(b);
+  for (const auto& [name, values] : before) after.try_emplace(name);
+  for (const auto& [name, values] : after) {
+    if (before[name] != values) sheet.rows.push_back({name, listed(before[name]), listed(values)});
+  }
+  add_commands(a, b, sheet);
+  return sheet;
+}
+
+}  // namespace muster

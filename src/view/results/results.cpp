@@ -1,0 +1,197 @@
+#include "view/results/results.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "base/errors.h"
+#include "base/strings.h"
+#include "os/events.h"
+#include "view/text/style.h"
+
+namespace muster {
+namespace {
+
+using Source = ResultColumn::Source;
+
+enum class Rank { kNumber, kText, kNothing };
+
+Rank rank_of(const ResultValue& value, double number) {
+  if (!std::isnan(number)) return Rank::kNumber;
+  return std::holds_alternative<std::string>(value) ? Rank::kText : Rank::kNothing;
+}
+
+bool is_musters(Source source) { return source == Source::kMuster || source == Source::kUsage; }
+
+}  // namespace
+
+std::string ResultColumn::unit_in(size_t step) const {
+  const auto unit = units.find(step);
+  return unit != units.end() ? unit->second : "";
+}
+
+std::optional<Goal> ResultColumn::goal_in(size_t step) const {
+  const auto goal = goals.find(step);
+  return goal != goals.end() ? goal->second : known_goal(name, unit_in(step));
+}
+
+Goal ResultColumn::require_goal_in(size_t step, std::string_view option) const {
+  if (const auto goal = goal_in(step)) return *goal;
+  const std::string& metric = subject.empty() ? name : subject;
+  throw UsageError(
+      fmt::format("{} needs the goal of '{}': is a higher or a lower value better?", option,
+                  metric),
+      fmt::format("add --goal {}=max or =min, or give the metric a 'goal' in the campaign",
+                  metric));
+}
+
+std::string ResultColumn::heading_in(size_t step) const {
+  return units.contains(step) ? fmt::format("{} [{}]", name, unit_in(step)) : name;
+}
+
+std::optional<double> number_in(const ResultValue& value) {
+  if (const auto* number = std::get_if<double>(&value)) return *number;
+  if (const auto* text = std::get_if<std::string>(&value)) return parse_number(*text);
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? 1 : 0;
+  return std::nullopt;
+}
+
+std::string text_in(const ResultValue& value) {
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  if (const auto* number = std::get_if<double>(&value)) return format_metric(*number);
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
+  return "";
+}
+
+bool comes_before(const ResultValue& a, const ResultValue& b, bool descending) {
+  const double x = number_in(a).value_or(NAN);
+  const double y = number_in(b).value_or(NAN);
+  const Rank rank = rank_of(a, x);
+  if (rank != rank_of(b, y)) return rank < rank_of(b, y);
+  if (rank != Rank::kText) return descending ? y < x : x < y;
+  return natural_less(std::get<std::string>(descending ? b : a),
+                      std::get<std::string>(descending ? a : b));
+}
+
+const ResultValue& ResultRow::operator[](size_t column) const {
+  static const ResultValue empty;
+  return column < values.size() ? values[column] : empty;
+}
+
+void ResultRow::set(size_t column, ResultValue value) {
+  if (column >= values.size()) values.resize(column + 1);
+  values[column] = std::move(value);
+}
+
+ResultRow& Results::add(const TaskView& task) {
+  const TaskRecord& record = task.record;
+  auto step = std::ranges::find(steps, record.step);
+  if (step == steps.end()) step = steps.insert(step, record.step);
+
+  const auto duration = record.duration(os::wall_clock());
+  ResultRow row{
+      static_cast<size_t>(step - steps.begin()),
+      record.progress.state,
+      {static_cast<double>(record.id), record.step, std::string(name_of(record.progress.state)),
+       record.is_stale(), duration ? ResultValue(to_seconds(*duration)) : Missing(), task.dir},
+      record.is_pruned(),
+      record.is_stale()};
+  if (record.removed) row.set(column_for("removed", Source::kMuster), true);
+  for (const Param& param : record.params.all()) {
+    const size_t place = column_for(param.name, Source::kParam);
+    if (columns[place].role != Param::Role::kVaried && param.identifies()) {
+      columns[place].role = param.role;
+    }
+    row.set(place, std::string(param.text));
+  }
+  for (const MetricSpec& spec : task.kind.metrics) {
+    const size_t place = column_for(spec.name, Source::kMetric);
+    if (!spec.unit.empty()) columns[place].units.try_emplace(row.step, spec.unit);
+    if (spec.goal) columns[place].goals[row.step] = spec.goal;
+    const auto value = record.metrics ? record.metrics->find(spec.name) : std::nullopt;
+    row.set(place, value ? ResultValue(*value) : Missing());
+  }
+  for (size_t figure = 0; record.outcome && figure < Usage::kNames.size(); ++figure) {
+    const Usage& usage = record.outcome->usage;
+    if (usage.has(figure))
+      row.set(column_for(Usage::kNames[figure], Source::kUsage), usage[figure]);
+  }
+  return rows.emplace_back(std::move(row));
+}
+
+size_t Results::column_for(std::string_view name, Source source) {
+  for (size_t place = 0; place < columns.size(); ++place) {
+    ResultColumn& column = columns[place];
+    if (column.name != name) continue;
+    if (is_musters(column.source) == is_musters(source)) return place;
+    if (is_musters(source)) return column_for(fmt::format("muster.{}", name), source);
+    column.name.insert(0, "muster.");
+  }
+  columns.push_back({std::string(name), source});
+  return columns.size() - 1;
+}
+
+Places Results::find(std::string_view name) const {
+  const auto those = [&](const auto& matches) {
+    Places places;
+    for (size_t place = 0; place < columns.size(); ++place) {
+      if (matches(columns[place])) places.push_back(place);
+    }
+    return places;
+  };
+  const std::string field = fmt::format("{}.", name);
+  Places places =
+      those([&](const ResultColumn& column) { return !name.empty() && column.subject == name; });
+  for (const std::string& exact : {std::string(name), field + "name"}) {
+    if (places.empty()) places = those([&](const auto& column) { return column.name == exact; });
+  }
+  if (!places.empty()) return places;
+  return those([&](const ResultColumn& column) { return column.name.starts_with(field); });
+}
+
+Places Results::require(std::string_view name, std::string_view option) const {
+  Places places = find(name);
+  if (!places.empty() || rows.empty()) return places;
+  std::vector<std::string> names;
+  for (const size_t place : column_order()) {
+    const ResultColumn& column = columns[place];
+    if (column.statistic > ResultColumn::Statistic::kMean) continue;
+    names.push_back(column.subject.empty() ? column.name : column.subject);
+  }
+  throw UsageError(fmt::format("there is no column '{}' for --{}", name, option),
+                   suggest(name, names));
+}
+
+Places Results::column_order() const {
+  const auto rank = [&](size_t place) {
+    const ResultColumn& column = columns[place];
+    if (place == kId || place == kStep) return 0;
+    if (column.source == Source::kParam) return 1;
+    if (place == kSeconds || column.subject == "seconds") return 3;
+    if (place == kStale && column.statistic == ResultColumn::Statistic::kCount) return 3;
+    if (place == kDir) return 6;
+    return column.source == Source::kMuster ? 2 : column.source == Source::kMetric ? 4 : 5;
+  };
+  Places order;
+  for (size_t place = 0; place < columns.size(); ++place) {
+    const auto has_it = [&](const ResultRow& row) { return row.has(place); };
+    if (!columns[place].is_hidden && (rows.empty() || std::ranges::any_of(rows, has_it))) {
+      order.push_back(place);
+    }
+  }
+  std::ranges::stable_sort(order, {}, rank);
+  return order;
+}
+
+void Results::sort(const std::vector<std::pair<size_t, bool>>& keys) {
+  std::ranges::stable_sort(rows, [&](const ResultRow& a, const ResultRow& b) {
+    for (const auto& [column, descending] : keys) {
+      if (comes_before(a[column], b[column], descending)) return true;
+      if (comes_before(b[column], a[column], descending)) return false;
+    }
+    return a.step < b.step;
+  });
+}
+
+}  // namespace muster

@@ -1,0 +1,181 @@
+#include "view/results/sheets.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "base/unicode.h"
+#include "view/results/sweep.h"
+#include "view/text/number_column.h"
+
+namespace muster {
+namespace {
+
+using Source = ResultColumn::Source;
+using Statistic = ResultColumn::Statistic;
+
+constexpr size_t kWidestParam = 60;
+
+const Cell& dash() {
+  static const Cell cell(std::string("-"), Ink::kDim);
+  return cell;
+}
+
+class SheetMaker {
+ public:
+  SheetMaker(const Results& results, const Rows& rows)
+      : results_(results), rows_(rows), counted_(counted(rows)), step_(rows.front()->step) {
+    sheet_.rows.resize(rows.size());
+  }
+
+  Sheet make(const Places& columns) && {
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const size_t place = columns[i];
+      const Statistic statistic = results_.columns[place].statistic;
+      if (statistic == Statistic::kMean && i + 3 < columns.size() && columns[i + 3] == place + 3) {
+        add_summary(place);
+        i += 3;
+      } else {
+        statistic == Statistic::kCount ? add_count(place) : add_plain(place);
+      }
+    }
+    return std::move(sheet_);
+  }
+
+ private:
+  // A column without any text is left out.
+  template <typename MakeCell>
+  void add(Sheet::Column column, const MakeCell& cell_of) {
+    std::vector<Cell> cells;
+    cells.reserve(rows_.size());
+    for (const ResultRow* row : rows_) cells.push_back(cell_of(*row));
+    if (std::ranges::all_of(cells, [](const Cell& cell) { return cell.text.empty(); })) return;
+    sheet_.columns.push_back(std::move(column));
+    for (size_t i = 0; i < cells.size(); ++i) sheet_.rows[i].push_back(std::move(cells[i]));
+  }
+
+  static double number_at(const ResultRow& row, size_t place) {
+    const auto* number = std::get_if<double>(&row[place]);
+    return number != nullptr ? *number : NAN;
+  }
+
+  // NaN unless some row is worse.
+  double best_of(size_t place) const {
+    const ResultColumn& column = results_.columns[place];
+    const auto goal = column.goal_in(step_);
+    if (!goal || column.source != Source::kMetric || column.statistic > Statistic::kMean ||
+        counts_progress({column.subject.empty() ? column.name : column.subject})) {
+      return NAN;
+    }
+    double low = NAN;
+    double high = NAN;
+    for (const ResultRow* row : counted_) {
+      low = std::fmin(low, number_at(*row, place));
+      high = std::fmax(high, number_at(*row, place));
+    }
+    return low == high ? NAN : goal == Goal::kMin ? low : high;
+  }
+
+  Ink ink_for(const ResultRow& row, size_t place, double best) const {
+    const bool is_best = number_at(row, place) == best && row.has_finished() &&
+                         row.is_stale == counted_.front()->is_stale;
+    return is_best ? Ink::kBold : Ink::kPlain;
+  }
+
+  void add_plain(size_t place) {
+    const ResultColumn& column = results_.columns[place];
+    NumberColumn numbers;
+    for (const ResultRow* row : rows_) numbers.add(number_at(*row, place));
+    const double best = best_of(place);
+    const bool is_number = column.source == Source::kMetric || column.source == Source::kUsage ||
+                           place == Results::kId || place == Results::kSeconds;
+    add({column.heading_in(step_), is_number}, [&](const ResultRow& row) -> Cell {
+      const ResultValue& value = row[place];
+      if (std::holds_alternative<Missing>(value)) return dash();
+      if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "yes" : "";
+      if (const auto* number = std::get_if<double>(&value)) {
+        if (place == Results::kSeconds) return fmt::format("{:.2f}", *number);
+        return {numbers.format(*number), ink_for(row, place, best)};
+      }
+      std::string text = text_in(value);
+      if (place != Results::kState) return ellipsize(printable(text), kWidestParam);
+      if (row.is_pruned) text += " (pruned)";
+      if (row.is_stale) return {text + " (stale)", Ink::kYellow};
+      return {text, ink_of(row.state)};
+    });
+  }
+
+  // Those of tasks that are not as they should be show only where there are any.
+  void add_count(size_t place) {
+    const std::string& name = results_.columns[place].name;
+    const bool is_n = name == "n" || name == "muster.n";
+    if (is_n) n_ = place;
+    const auto is_zero = [&](const ResultRow* row) { return number_at(*row, place) == 0; };
+    if (!is_n && std::ranges::all_of(rows_, is_zero)) return;
+    add({name, true}, [&](const ResultRow& row) {
+      const Ink warning = name.ends_with("failed") ? Ink::kRed : Ink::kYellow;
+      return Cell(text_in(row[place]), is_n || is_zero(&row) ? Ink::kPlain : warning);
+    });
+  }
+
+  // "0.31 ± 0.02", and beside it the interval.
+  void add_summary(size_t mean) {
+    const ResultColumn& column = results_.columns[mean];
+    NumberColumn numbers(NumberColumn::kRough);
+    bool has_spread = false;
+    for (const ResultRow* row : rows_) {
+      numbers.add(number_at(*row, mean));
+      numbers.add_spread(number_at(*row, mean + 1));
+      numbers.add_spread(number_at(*row, mean + 2));
+      has_spread |= number_at(*row, mean + 1) > 0;
+    }
+    const double best = best_of(mean);
+    const std::string unit = column.unit_in(step_);
+    add({column.subject + (unit.empty() ? "" : " [" + unit + "]"), true},
+        [&](const ResultRow& row) {
+          if (!row.has(mean)) return Cell();
+          if (number_at(row, mean + 3) == 0) return dash();
+          std::string text = numbers.format(number_at(row, mean));
+          const double deviation = number_at(row, mean + 1);
+          if (has_spread && std::isfinite(deviation)) text += " ± " + numbers.format(deviation);
+          if (!n_ || number_at(row, mean + 3) != number_at(row, *n_)) {
+            text += fmt::format(" (n={})", text_in(row[mean + 3]));
+          }
+          if (row.is_stale) text += " (stale)";
+          return Cell(text, ink_for(row, mean, best));
+        });
+    if (!has_spread) return;
+    add({"95% CI", true}, [&](const ResultRow& row) {
+      const double margin = number_at(row, mean + 2);
+      return std::isfinite(margin) ? Cell("±" + numbers.format(margin), Ink::kDim) : dash();
+    });
+  }
+
+  const Results& results_;
+  const Rows& rows_;
+  Rows counted_;
+  size_t step_;
+  std::optional<size_t> n_;
+  Sheet sheet_;
+};
+
+}  // namespace
+
+Sheet sheet_of(const Results& results, const Rows& rows, const Places& columns) {
+  return SheetMaker(results, rows).make(columns);
+}
+
+std::vector<Sheet> sheets_of(const Results& results, const Places& columns) {
+  std::vector<Sheet> sheets;
+  for (size_t step = 0; step < results.steps.size(); ++step) {
+    const Rows rows = rows_of(results, step);
+    if (rows.empty()) continue;
+    Sheet sheet = sheet_of(results, rows, columns);
+    if (results.steps.size() > 1) sheet.title = results.steps[step];
+    if (!sheet.columns.empty()) sheets.push_back(std::move(sheet));
+  }
+  return sheets;
+}
+
+}  // namespace muster

@@ -1,0 +1,110 @@
+#include "view/results/sweep.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "base/strings.h"
+#include "text/regex.h"
+#include "view/results/columns.h"
+
+namespace muster {
+namespace {
+
+using Source = ResultColumn::Source;
+
+// A name such as "run" or "fold" may as well be that of a setting. Then its values do not just
+// count.
+bool is_seed(const Results& results, const Rows& rows, size_t place) {
+  using Names = std::set<std::string_view>;
+  static const Names certain = {"jube_wp_iteration", "muster_copy", "muster_iteration", "repeat",
+                                "seed"};
+  static const Names counters = {"fold",      "rep", "repetition", "replica",
+                                 "replicate", "run", "trial"};
+  static const Regex seed(
+      R"(^(?!(n|no|num|use|fix|fixed|same)_)(\w+_|rng|rand|random)?seed(_?\d+|_id|_idx|_index|_value)?$|^seeds$)");
+  const std::string name = snake_case(results.columns[place].name);
+  if (certain.contains(name)) return true;
+  const bool is_counter = counters.contains(name);
+  if (!is_counter && !seed.search(name, 0)) return false;
+  std::set<int64_t> values;
+  for (const ResultRow* row : rows) {
+    const auto value = parse_integer(text_in((*row)[place]));
+    if (!value) return false;
+    values.insert(*value);
+  }
+  const int64_t first = *values.begin();
+  return !is_counter ||
+         ((first == 0 || first == 1) && *values.rbegin() - first < std::ssize(values));
+}
+
+bool is_swept(const Rows& rows, size_t column) {
+  const std::string first = text_in((*rows.front())[column]);
+  return std::ranges::any_of(
+      rows, [&](const ResultRow* row) { return text_in((*row)[column]) != first; });
+}
+
+Sweep sweep_of(const Results& results, Rows rows, const std::optional<Places>& seeds) {
+  Sweep sweep{rows.front()->step, std::move(rows)};
+  Places quiet;  // Such as the other fields of a map that has a name.
+  for (size_t place = 0; place < results.columns.size(); ++place) {
+    const ResultColumn& column = results.columns[place];
+    const auto has_value = [&](const ResultRow* row) {
+      return std::holds_alternative<double>((*row)[place]);
+    };
+    if (column.is_hidden) continue;
+    if (column.source == Source::kMetric && std::ranges::any_of(sweep.rows, has_value)) {
+      sweep.metrics.push_back(place);
+    }
+    if (column.name == kSideColumn) sweep.side = place;
+    if (column.source != Source::kParam || !is_swept(sweep.rows, place)) continue;
+    if (seeds ? std::ranges::count(*seeds, place) > 0 : is_seed(results, sweep.rows, place)) {
+      sweep.seeds.push_back(place);
+    } else if (column.role != Param::Role::kDerived && !column.name.starts_with("jube_wp_")) {
+      (column.role == Param::Role::kVaried ? sweep.axes : quiet).push_back(place);
+    }
+  }
+  Places known = sweep.axes;
+  known.insert(known.end(), sweep.seeds.begin(), sweep.seeds.end());
+  if (sweep.side) known.push_back(*sweep.side);
+  for (const size_t place : telling_apart(sweep.rows, known, quiet)) sweep.axes.push_back(place);
+  return sweep;
+}
+
+}  // namespace
+
+std::vector<Sweep> sweeps_of(const Results& results, const ResultOptions& options) {
+  std::optional<Places> seeds;
+  if (options.has("seeds")) seeds = listed_columns(results, options, "seeds");
+  std::vector<Sweep> sweeps;
+  for (size_t step = 0; step < results.steps.size(); ++step) {
+    Rows rows = rows_of(results, step);
+    if (!rows.empty()) sweeps.push_back(sweep_of(results, std::move(rows), seeds));
+  }
+  return sweeps;
+}
+
+bool determine(const Rows& rows, Places columns, size_t other) {
+  return telling_apart(rows, std::move(columns), {other}).empty();
+}
+
+Places telling_apart(const Rows& rows, Places fixed, const Places& columns) {
+  Places telling;
+  size_t groups = columns.empty() ? 0 : group_rows(rows, fixed).size();
+  for (const size_t column : columns) {
+    if (groups == rows.size()) break;
+    fixed.push_back(column);
+    const size_t before = std::exchange(groups, group_rows(rows, fixed).size());
+    groups > before ? telling.push_back(column) : fixed.pop_back();
+  }
+  return telling;
+}
+
+bool counts_progress(const ResultColumn& column) {
+  static const std::set<std::string_view> names = {"epoch",       "epochs",   "episode",
+                                                   "global_step", "iter",     "iteration",
+                                                   "steps",       "timestep", "update"};
+  return names.contains(to_lower(column.name));
+}
+
+}  // namespace muster

@@ -1,0 +1,36 @@
+// What a step varies and what it measures, worked out from its rows, whatever format made them.
+#pragma once
+
+#include <vector>
+
+#include "view/results/groups.h"
+#include "view/results/options.h"
+
+namespace muster {
+
+// In the results of two runs together, a parameter that is "A" or "B".
+inline constexpr std::string_view kSideColumn = "muster.run";
+
+// Tasks that agree on the axes are one setting, and differ only by chance.
+struct Sweep {
+  size_t step = 0;
+  Rows rows;
+  Places axes;
+  Places seeds;
+  Places metrics;  // Those that some task has a value of.
+  std::optional<size_t> side;
+};
+
+// For the steps that have rows. They point into `results`. Throws UsageError for a bad --seeds.
+std::vector<Sweep> sweeps_of(const Results& results, const ResultOptions& options);
+
+// Whether rows that agree on `columns` always agree on `other`.
+bool determine(const Rows& rows, Places columns, size_t other);
+
+// Those of `columns` that tell rows apart which agree on `fixed`, and on the ones before them.
+Places telling_apart(const Rows& rows, Places fixed, const Places& columns);
+
+// Such as "epoch": it says how far a task came, not how well it did.
+bool counts_progress(const ResultColumn& column);
+
+}  // namespace muster

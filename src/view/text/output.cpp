@@ -1,0 +1,30 @@
+#include "view/text/output.h"
+
+#include <unistd.h>
+
+#include "os/file.h"
+
+namespace muster {
+
+void Output::pass_on() {
+  constexpr size_t kBufferSize = 64 << 10;
+  if (text_.size() >= kBufferSize) flush();
+}
+
+void Output::write(std::string_view text) {
+  text_ += text;
+  pass_on();
+}
+
+void Output::flush() {
+  print_output(text_);
+  text_.clear();
+}
+
+void print_output(std::string_view text) {
+  if (!os::write_all(STDOUT_FILENO, text)) os::throw_errno("write the output");
+}
+
+void print_message(std::string_view text) { os::write_all(STDERR_FILENO, text); }
+
+}  // namespace muster

@@ -1,0 +1,71 @@
+#include "view/text/table.h"
+
+#include <algorithm>
+
+#include "base/unicode.h"
+
+namespace muster {
+namespace {
+
+constexpr size_t kGap = 2;
+constexpr size_t kNarrowestCut = 12;
+
+}  // namespace
+
+Cell::Cell(std::string_view content, Ink cell_ink) : text(printable(content)), ink(cell_ink) {}
+
+void Table::add_column(std::string_view heading, Align align) {
+  headings_.emplace_back(heading, Ink::kBold);
+  aligns_.push_back(align);
+}
+
+std::vector<size_t> Table::widths(size_t available) const {
+  std::vector<size_t> widths(headings_.size(), 0);
+  for (const std::vector<Cell>& row : rows_) {
+    for (size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::max(widths[i], display_width(row[i].text));
+  }
+  size_t total = 0;
+  for (size_t i = 0; i < widths.size(); ++i) {
+    if (widths[i] == 0) continue;
+    widths[i] = std::max(widths[i], display_width(headings_[i].text));
+    total += widths[i] + (total > 0 ? kGap : 0);
+  }
+  for (; total > available; --total) {
+    size_t* widest = nullptr;
+    for (size_t i = 0; i < widths.size(); ++i) {
+      const bool can_be_cut = aligns_[i] == Align::kLeft && widths[i] > kNarrowestCut;
+      if (can_be_cut && (widest == nullptr || widths[i] > *widest)) widest = &widths[i];
+    }
+    if (widest == nullptr) break;
+    --*widest;
+  }
+  return widths;
+}
+
+std::string Table::render(const Style& style, std::string_view indent) const {
+  const std::vector<size_t> column_widths =
+      widths(style.width - std::min(style.width, indent.size()));
+  std::string out;
+  const auto add_line = [&](const std::vector<Cell>& row) {
+    out += indent;
+    size_t owed = 0;  // Blanks, which are not written at the end of a line.
+    for (size_t i = 0; i < row.size(); ++i) {
+      if (column_widths[i] == 0) continue;
+      const std::string text = ellipsize(row[i].text, column_widths[i]);
+      const size_t padding = column_widths[i] - display_width(text);
+      if (aligns_[i] == Align::kRight) owed += padding;
+      if (!text.empty()) out.append(std::exchange(owed, 0), ' ') += style.paint(row[i].ink, text);
+      owed += kGap + (aligns_[i] != Align::kRight ? padding : 0);
+    }
+    out += '\n';
+  };
+  if (!rows_.empty() &&
+      std::ranges::any_of(headings_, [](const Cell& heading) { return !heading.text.empty(); })) {
+    add_line(headings_);
+  }
+  std::ranges::for_each(rows_, add_line);
+  return out;
+}
+
+}  // namespace muster

@@ -1,0 +1,42 @@
+// Text in aligned columns.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "view/text/style.h"
+
+namespace muster {
+
+struct Cell {
+  Cell(std::string_view content = "", Ink cell_ink = Ink::kPlain);  // Escapes control characters.
+  Cell(const std::string& content, Ink cell_ink = Ink::kPlain)
+      : Cell(std::string_view(content), cell_ink) {}
+  Cell(const char* content) : Cell(std::string_view(content)) {}
+
+  std::string text;
+  Ink ink;
+};
+
+class Table {
+ public:
+  enum class Align { kLeft, kRight, kWhole };  // The last is to the left, and never cut.
+
+  // If no column has a heading there is no row of headings. A column without any cell is left out.
+  void add_column(std::string_view heading, Align align = Align::kLeft);
+  void add_row(std::vector<Cell> cells) { rows_.push_back(std::move(cells)); }
+  size_t row_count() const { return rows_.size(); }
+
+  // Where the style's width is too small, the widest left-aligned columns are cut. Numbers never
+  // are.
+  std::string render(const Style& style, std::string_view indent = "") const;
+
+ private:
+  std::vector<size_t> widths(size_t available) const;
+
+  std::vector<Cell> headings_;
+  std::vector<Align> aligns_;
+  std::vector<std::vector<Cell>> rows_;
+};
+
+}  // namespace muster

@@ -1,0 +1,272 @@
+#include "worker/gpu_allocator.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "os/events.h"
+#include "os/process.h"
+#include "schedule/card_room.h"
+#include "worker/supervisor/gpu_overflow.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Samples are dense just after a change, when tasks take their memory and give it back.
+constexpr Duration kShortestSampleInterval = 20ms;
+constexpr Duration kQueueInterval = 250ms;
+constexpr Duration kLongestSampleInterval = 1s;
+constexpr Duration kLongestDecision = 2s;
+
+void offer(Variables& env, const char* name, std::string value) {
+  if (std::ranges::count(env, name, &Variables::value_type::first) == 0)
+    env.emplace_back(name, std::move(value));
+}
+
+bool may_want_cards(const Campaign& campaign) {
+  const auto wants = [](const Kind& kind) { return kind.request.gpu.is_wanted(); };
+  const auto may_want = [](const Step& step) {
+    return step.follows &&
+           (step.setting_spans.contains("gpus") || step.setting_spans.contains("gpu_memory"));
+  };
+  return std::ranges::any_of(campaign.kinds, wants) ||
+         std::ranges::any_of(campaign.steps, may_want);
+}
+
+}  // namespace
+
+GpuAllocator::GpuAllocator(const Campaign& campaign, const GpuOptions& options,
+                           RunObserver& observer)
+    : campaign_(campaign), observer_(observer), options_(options) {
+  if (options.is_for_cluster || !may_want_cards(campaign)) return;
+  monitor_ = std::make_unique<GpuMonitor>(wishes_here(options.devices));
+  sample();
+}
+
+void GpuAllocator::describe(Capacity& capacity) const {
+  if (!monitor_) return;
+  capacity.cards = state_.cards;
+  capacity.why_no_cards = monitor_->pool().why_empty;
+}
+
+void GpuAllocator::tell_notes() const {
+  if (!monitor_ || state_.cards.empty()) return;
+  for (const std::string& note : monitor_->notes()) observer_.note("note: " + note);
+}
+
+std::optional<os::Fd> GpuAllocator::begin_decision() {
+  if (!monitor_) return os::Fd();
+  auto lock = monitor_->board().try_lock();
+  if (lock) {
+    locked_out_since_.reset();
+    sample();
+  } else if (!locked_out_since_) {
+    locked_out_since_ = os::now();
+  } else if (os::now() - *locked_out_since_ > kLongestDecision &&
+             !std::exchange(has_told_of_lock_, true)) {
+    observer_.warn("waiting for another of your runs to finish choosing GPUs",
+                   "if you have suspended one with Ctrl-Z, let it go on");
+  }
+  return lock;
+}
+
+void GpuAllocator::add_variables(const Allocation& allocation, Variables& env) const {
+  std::string labels;
+  for (const std::string& id : allocation.cards) {
+    if (const Card* card = card_called(id)) labels += (labels.empty() ? "" : ",") + card->label;
+  }
+  offer(env, "CUDA_VISIBLE_DEVICES", labels);
+  if (labels.empty()) return;
+  if (monitor_->pool().needs_pci_order) {
+    std::erase_if(env, [](const auto& variable) { return variable.first == "CUDA_DEVICE_ORDER"; });
+    offer(env, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+  }
+  add_sharing_variables(allocation, env);
+}
+
+void GpuAllocator::add_sharing_variables(const Allocation& allocation, Variables& env) {
+  if (allocation.request.gpu.is_whole()) return;
+
+  // Left to themselves, TensorFlow and JAX take most of a card at their first step.
+  if (!os::variable("TF_FORCE_GPU_ALLOW_GROWTH")) offer(env, "TF_FORCE_GPU_ALLOW_GROWTH", "true");
+  if (!os::variable("XLA_PYTHON_CLIENT_PREALLOCATE"))
+    offer(env, "XLA_PYTHON_CLIENT_PREALLOCATE", "false");
+}
+
+void GpuAllocator::claim(TaskIndex task, const AttemptStarted& start, const std::string& journal,
+                         bool is_adopted) {
+  if (!monitor_ || start.allocation.cards.empty()) return;
+  last_change_ = os::now();
+  const GpuRequest& request = start.allocation.request.gpu;
+  Holding& holding = holdings_[task] = {
+      .allocation = start.allocation,
+      .posted = {start.supervisor, journal,
+                 fmt::format("task {} of {}", campaign_.tasks[task].id, campaign_.run_dir)},
+      .seen = {.last_growth = last_change_},
+      .had_company = is_adopted && !request.is_whole()};
+  // The claim of an `auto` task has a margin, which must not be learned as its peak.
+  if (is_adopted && request.profile == 0) holding.seen.peak = posted_memory(start.supervisor);
+  for (auto& [other_task, other] : holdings_) {
+    const bool is_beside =
+        other_task != task &&
+        std::ranges::find_first_of(other.allocation.cards, start.allocation.cards) !=
+            other.allocation.cards.end();
+    other.had_company |= is_beside;
+    holding.had_company |= is_beside;
+  }
+  post(holding);
+}
+
+// What an earlier runner charged a task, which may have given back much of it since.
+Bytes GpuAllocator::posted_memory(const std::string& token) const {
+  Bytes most;
+  const PostedClaim claim = monitor_->board().find(token).value_or(PostedClaim());
+  for (const auto& [id, held] : claim.cards) most = std::max(most, held.memory);
+  return most;
+}
+
+void GpuAllocator::release(TaskIndex task, Outcome& outcome) {
+  const auto found = holdings_.find(task);
+  if (found == holdings_.end()) return;
+  const bool succeeded = outcome.exit_code == 0 || outcome.ending == Ending::kStopped ||
+                         outcome.ending == Ending::kSaved;
+  if (!succeeded && (outcome.ending == Ending::kExited || outcome.ending == Ending::kOverflowed)) {
+    sample();  // Whoever crowded it out may have come since the last one.
+    judge_overflow(task, found->second, outcome);
+  }
+  if (succeeded && outcome.ending != Ending::kCancelled) learn(task, found->second, true);
+  report_overuse(task, found->second);
+  monitor_->board().withdraw(found->second.posted.token);
+  state_.peaks.erase(task);
+  holdings_.erase(found);
+  last_change_ = os::now();
+}
+
+void GpuAllocator::judge_overflow(TaskIndex task, const Holding& holding, Outcome& outcome) const {
+  const Card* card = card_called(holding.allocation.cards.front());
+  if (card == nullptr || !card->total) return;  // Then nobody could have been seen there.
+  const bool has_larger =
+      !holding.allocation.request.gpu.is_whole() &&
+      std::ranges::any_of(state_.cards, [&](const Card& other) {
+        return !other.is_lost && other.total > Bytes{card->total->count + card->total->count / 19};
+      });
+  const bool can_do_better = holding.had_company || has_larger;
+  if (outcome.ending != Ending::kOverflowed &&
+      !ran_out_of_gpu_memory(campaign_.dir_of(campaign_.tasks[task]))) {
+    return;
+  }
+  outcome.ending = can_do_better ? Ending::kOverflowed : Ending::kExited;
+  const int exit_code = outcome.exit_code.value_or(0);
+  outcome.reason = has_larger && !holding.had_company ? small_card_reason(exit_code)
+                                                      : overflow_reason(!can_do_better, exit_code);
+}
+
+void GpuAllocator::report_overuse(TaskIndex index, const Holding& holding) {
+  const GpuRequest& request = holding.allocation.request.gpu;
+  const Task& task = campaign_.tasks[index];
+  // A retry after an overflow was given more than it declares.
+  if (request.is_whole() || request.overflows > 0 || request.memory == Bytes{} ||
+      holding.seen.peak <= request.memory ||
+      !told_of_overuse_.insert(campaign_.kind_of(task).step).second) {
+    return;
+  }
+  observer_.warn(fmt::format("task {} ({}) used {} of GPU memory, and had reserved {}", task.id,
+                             campaign_.label_of(task), format_bytes(holding.seen.peak),
+                             format_bytes(request.memory)),
+                 "raise 'gpu_memory' or write auto, or too many such tasks may share a card");
+}
+
+void GpuAllocator::learn(TaskIndex index, const Holding& holding, bool is_complete) {
+  const uint64_t profile = holding.allocation.request.gpu.profile;
+  const Task& task = campaign_.tasks[index];
+  if (learner_.learn(profile, holding.seen, is_complete, os::now())) {
+    const GpuProfile& learned = state_.profiles[profile];
+    observer_.note(
+        fmt::format("tasks like {} need {} of GPU memory{}", campaign_.label_of(task),
+                    format_bytes(learned.peak),
+                    learned.load ? fmt::format(" and {}% of a card's time", *learned.load) : ""));
+  } else if (profile != 0 && is_complete && !state_.profiles.contains(profile) &&
+             told_of_blindness_.insert(campaign_.kind_of(task).step).second) {
+    observer_.warn(
+        fmt::format(
+            "no GPU memory of task {} ({}) was seen, so such tasks go on running one to a card",
+            task.id, campaign_.label_of(task)),
+        "declare a size in 'gpu_memory', or a share in 'gpus'");
+  }
+}
+
+std::optional<Instant> GpuAllocator::next_sample(bool has_queue) const {
+  if (!monitor_ || (!has_queue && (holdings_.empty() || !monitor_->has_readings())))
+    return std::nullopt;
+  const Duration interval = std::clamp((sampled_ - last_change_) / 10, kShortestSampleInterval,
+                                       has_queue ? kQueueInterval : kLongestSampleInterval);
+  return samples_.next(interval);
+}
+
+void GpuAllocator::sample() {
+  const Instant began = os::now();
+  for (; recalled_kinds_ < campaign_.kinds.size(); ++recalled_kinds_) {
+    learner_.recall(campaign_.kinds[recalled_kinds_].request.gpu.profile);
+  }
+  std::vector<PostedClaim> own;
+  for (const auto& [task, holding] : holdings_) own.push_back(holding.posted);
+  GpuSample sample = monitor_->sample(own);
+  state_.cards = std::move(sample.cards);
+  if (sample.has_lost_track && !std::exchange(has_told_of_pids_, true)) {
+    observer_.note(
+        "note: GPU memory cannot be traced to tasks here, as in a container without the host's "
+        "pids; what is allocated on a card while tasks run there counts as theirs");
+  }
+  for (auto& [task, holding] : holdings_)
+    observe(task, holding, sample.memory[holding.posted.token]);
+  for (Card& card : state_.cards) {
+    card.has_strangers &= !options_.ignores_strangers && !options_.has_cards_to_itself;
+    if (!options_.has_cards_to_itself) continue;
+    card.other_runs.clear();
+    card.outside_memory = card.display_memory;
+    card.outside_load = 0;
+  }
+  observer_.sampled(state_.cards);
+  sampled_ = os::now();
+  samples_.spent(sampled_ - began);
+}
+
+void GpuAllocator::observe(TaskIndex task, Holding& holding, Bytes memory) {
+  std::optional<int> load;
+  bool has_company = false;
+  for (const std::string& id : holding.allocation.cards) {
+    const Card* card = card_called(id);
+    if (card == nullptr) continue;
+    has_company |= card->has_strangers || card->tasks > 1 || !card->other_runs.empty();
+    load = std::max(load, card->utilisation);
+  }
+  holding.had_company |= has_company;
+  // After others have been there, the card's load may still be theirs.
+  holding.seen.add(memory, holding.had_company ? std::nullopt : load, os::now());
+  state_.peaks[task] = holding.seen.peak;
+  learn(task, holding, false);
+  post(holding);
+}
+
+void GpuAllocator::post(Holding& holding) {
+  PostedClaim claim = holding.posted;
+  claim.cards.clear();
+  for (const std::string& id : holding.allocation.cards) {
+    const Card* card = card_called(id);
+    GpuClaim held =
+        claim_for(holding.allocation.request.gpu, card != nullptr ? *card : Card(), state_);
+    held.memory = std::max(held.memory, holding.seen.peak);
+    claim.cards.emplace_back(id, held);
+  }
+  if (claim == holding.posted) return;
+  monitor_->board().post(claim);
+  holding.posted = std::move(claim);
+}
+
+const Card* GpuAllocator::card_called(const std::string& id) const {
+  const auto card = std::ranges::find(state_.cards, id, &Card::id);
+  return card != state_.cards.end() ? &*card : nullptr;
+}
+
+}  // namespace muster

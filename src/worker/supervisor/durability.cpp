@@ -1,0 +1,132 @@
+#include "worker/supervisor/durability.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "os/file.h"
+#include "os/filesystem.h"
+#include "os/glob.h"
+#include "os/path.h"
+#include "probe/task_folder.h"
+
+namespace muster {
+namespace {
+
+constexpr std::array kLogs = {"/stdout.log", "/stderr.log"};
+constexpr Duration kMoment = std::chrono::seconds(1);
+constexpr int64_t kSmallestBlock = 1024;
+constexpr size_t kMostFilesSynced = 500;  // For more, the whole file system is quicker.
+
+uint64_t inode_above(const std::string& dir) {
+  return os::status_of(os::parent_of(dir)).value_or(os::FileStatus()).inode;
+}
+
+// Gives an errno value, or zero. What cannot be opened or synced at all is no failure.
+int sync_path(const std::string& path, int (*sync)(int)) {
+  const os::Fd file = os::try_open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+  return file && sync(file.get()) != 0 && (errno == EIO || os::means_no_room(errno)) ? errno : 0;
+}
+
+int sync_folder(const std::string& dir) {
+  const std::vector<std::string> files = os::files_under(dir);
+  if (files.size() > kMostFilesSynced) return sync_path(dir + "/.", ::syncfs);
+  std::set<std::string> paths = {dir, os::parent_of(dir), os::parent_of(os::parent_of(dir))};
+  for (const std::string& file : files) {
+    std::string path = os::join_path(dir, file);
+    if (!os::status_of(path).value_or(os::FileStatus()).is_regular) continue;
+    while (paths.insert(path).second) path = os::parent_of(path);
+  }
+  for (auto path = paths.rbegin(); path != paths.rend(); ++path) {
+    if (const int error = sync_path(*path, ::fsync)) return error;
+  }
+  return 0;
+}
+
+// A quota does not show in the free room.
+int try_to_write(const std::string& dir) {
+  const std::string path = dir + "/.room";
+  const os::Fd file = os::try_open(path, O_WRONLY | O_CREAT | O_EXCL);
+  const bool has_written = file && os::write_all(file.get(), std::string(4096, '\n')) &&
+                           (!os::is_on_network(dir) || ::fsync(file.get()) == 0);
+  const int error = !has_written && os::means_no_room(errno) ? errno : 0;
+  if (file) os::remove_file(path);
+  return error;
+}
+
+}  // namespace
+
+OutputCheck::OutputCheck(const Order& order, os::RoomGauge& room)
+    : order_(order),
+      folder_(os::try_open(order.dir, O_RDONLY | O_DIRECTORY)),
+      place_(inode_above(order.dir)) {
+  if (!room.is_ample(order.dir)) reserve_room_in_logs();
+}
+
+// Thousands of empty logs that each kept their block would fill what is left of the disk.
+OutputCheck::~OutputCheck() {
+  if (!have_logs_room_) return;
+  for (const char* name : kLogs) {
+    const std::string log = order_.dir + name;
+    const auto status = os::status_of(log);
+    if (status && status->is_regular && status->size == 0)
+      os::try_open(log, O_WRONLY | O_TRUNC | O_NOFOLLOW);
+  }
+}
+
+// So that an empty log means that nothing was written.
+void OutputCheck::reserve_room_in_logs() {
+  for (const char* name : kLogs) {
+    const os::Fd log = os::try_open(order_.dir + name, O_WRONLY | O_NONBLOCK);
+    if (log && ::fallocate(log.get(), FALLOC_FL_KEEP_SIZE, 0, kSmallestBlock) != 0) return;
+  }
+  have_logs_room_ = true;
+}
+
+void OutputCheck::look() {
+  if (!have_logs_room_) reserve_room_in_logs();
+  is_cut_off_ = is_cut_off_ || (os::is_disk_full(order_.dir) && may_be_cut_off());
+}
+
+// Where blocks are filled in place, a write that finds no room leaves its file at the end of one.
+bool OutputCheck::may_be_cut_off() const {
+  if (!have_logs_room_ || !os::fills_blocks_in_place(order_.dir)) return true;
+  return std::ranges::any_of(os::files_under(order_.dir), [&](const std::string& name) {
+    const auto status = os::status_of(os::join_path(order_.dir, name));
+    const bool is_ours = is_own_log(name) || name.starts_with('.');
+    return status && status->is_regular && status->size % kSmallestBlock == 0 &&
+           (status->size > 0 || !is_ours);
+  });
+}
+
+void OutputCheck::finish(Outcome& outcome) {
+  const bool has_result = outcome.ending == Ending::kExited ? outcome.exit_code == 0
+                                                            : outcome.ending == Ending::kStopped ||
+                                                                  outcome.ending == Ending::kSaved;
+  if (inode_above(order_.dir) != place_) {
+    // Then it has written nothing to the old place.
+    if (has_result && !os::exists(order_.dir) && ::syncfs(folder_.get()) == 0) return;
+    outcome.ending = Ending::kLost;
+    outcome.reason = "lost: the run's folder was moved or replaced while it ran";
+    return;
+  }
+  if (!has_result) return;
+  int error = is_cut_off_ || (os::is_disk_full(order_.dir) && may_be_cut_off()) ? ENOSPC : 0;
+  if (error == 0 && outcome.at - order_.start.at > kMoment) {
+    error = try_to_write(order_.dir) != 0 && may_be_cut_off() ? ENOSPC : sync_folder(order_.dir);
+  }
+  if (error == 0) return;
+  outcome.ending = os::means_no_room(error) ? Ending::kDiskFull : Ending::kGivenUp;
+  outcome.reason = os::means_no_room(error)
+                       ? "the disk was full while it ran, so its output may be cut off"
+                       : fmt::format("its files did not reach the disk: {}", std::strerror(error));
+}
+
+}  // namespace muster

@@ -1,0 +1,37 @@
+// Whether what an attempt has written is really there, before its success is recorded.
+#pragma once
+
+#include <cstdint>
+
+#include "os/file.h"
+#include "os/filesystem.h"
+#include "worker/supervisor/order.h"
+
+namespace muster {
+
+class OutputCheck {
+ public:
+  // `order` must outlive this, and its task's folder must be there.
+  OutputCheck(const Order& order, os::RoomGauge& room);
+  OutputCheck(const OutputCheck&) = delete;
+  OutputCheck& operator=(const OutputCheck&) = delete;
+  ~OutputCheck();
+
+  void look();  // Now and then, while the attempt runs.
+
+  // Syncs the folder of an attempt that took more than a moment. Takes back a success whose output
+  // may be cut off, or lies in no run.
+  void finish(Outcome& outcome);
+
+ private:
+  void reserve_room_in_logs();
+  bool may_be_cut_off() const;
+
+  const Order& order_;
+  os::Fd folder_;
+  uint64_t place_;  // The inode of the folder above the task's.
+  bool have_logs_room_ = false;
+  bool is_cut_off_ = false;
+};
+
+}  // namespace muster

@@ -1,0 +1,41 @@
+// The orders that are lined up at a supervisor. See kLineUpPrefix.
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "worker/supervisor/channel.h"
+#include "worker/supervisor/order.h"
+
+namespace muster {
+
+class OrderQueue {
+ public:
+  // Answers are posted to `channel`, which must outlive this.
+  explicit OrderQueue(Channel& channel) : channel_(channel) {}
+
+  bool empty() const { return orders_.empty(); }
+  bool holds(TaskId task) const;
+  Order& front() { return orders_.front(); }
+
+  // Does nothing from decline() until reopen(): the runner takes such an order for declined too.
+  void add(Order order);
+  void reopen() { is_closed_ = false; }
+
+  // Its start is in the journal.
+  Order begin_front();
+  void decline();
+
+  // Sends what has been posted, unless more orders are left than have begun since the last report,
+  // and that was not long ago. Call it before each wait, which decline() then limits.
+  void report_if_due();
+
+ private:
+  Channel& channel_;
+  std::deque<Order> orders_;
+  bool is_closed_ = false;
+  size_t unreported_ = 0;
+  Instant report_at_;
+};
+
+}  // namespace muster

@@ -1,0 +1,211 @@
+#include "worker/supervisor/process_tree.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "os/events.h"
+#include "os/file.h"
+#include "os/process_table.h"
+#include "probe/usage/totals.h"
+#include "worker/supervisor/verdict.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kAskInterval = 200ms;
+constexpr Duration kKillInterval = 20ms;
+// For processes that are stuck in a driver, or belong to another user.
+constexpr Duration kGiveUpAfter = 60s;
+
+void signal_descendants(std::initializer_list<int> signals) {
+  const pid_t self = ::getpid();
+  for (const os::Process& process : os::with_descendants(os::all_processes(), {{self}})) {
+    if (process.pid == self) continue;
+    for (const int signal : signals) os::send_signal(process, signal);
+  }
+}
+
+// Only these get the signal to save. It would kill the shell around them, and their workers, which
+// inherit the handler, must not all start saving. In `tree`, parents come before their children.
+std::vector<os::Process> topmost_handlers(const std::vector<os::Process>& tree, int signal,
+                                          bool trusts_shells) {
+  std::vector<os::Process> handlers;
+  std::set<pid_t> covered;
+  for (const os::Process& process : tree) {
+    if (process.pid == ::getpid()) continue;
+    if (covered.contains(process.parent)) {
+      covered.insert(process.pid);
+    } else if (os::handles_signal(process, signal) &&
+               (trusts_shells || !os::is_shell_that_catches_anyway(process, signal))) {
+      covered.insert(process.pid);
+      handlers.push_back(process);
+    }
+  }
+  return handlers;
+}
+
+std::string describe_exit(int status) {
+  if (WIFSIGNALED(status)) {
+    const int signal = WTERMSIG(status);
+    return fmt::format("killed by {} (signal {}){}", os::signal_name(signal), signal,
+                       signal == SIGKILL ? ", perhaps for lack of memory" : "");
+  }
+  const int code = WEXITSTATUS(status);
+  if (code == 0) return "";
+  const std::string signal = code > 128 ? os::signal_name(code - 128) : "";
+  return fmt::format("exit code {}{}", code,
+                     signal.starts_with("SIG") ? ", as after " + signal : "");
+}
+
+}  // namespace
+
+ProcessTree::ProcessTree(const Order& order, pid_t first)
+    : first_(first), time_limit_(order.time_limit), grace_(order.grace), saves_(order.saves) {
+  if (!order.command.starter.empty()) starter_dir_ = order.dir;
+  if (!time_limit_) return;
+  time_up_at_ = os::now() + *time_limit_;
+  if (saves_) ask_at_ = *time_up_at_ - std::min(saves_->grace, *time_limit_ / 2);
+}
+
+void ProcessTree::stop(Ending why, bool hurry) {
+  reap();  // A task that has just ended keeps its own result.
+  if (!status_ && !stopped_for_) stopped_for_ = why;
+  time_up_at_.reset();
+  ask_at_.reset();
+  if (hurry) {
+    term_at_.reset();
+    kill_at_ = os::now();
+  } else if (!kill_at_) {
+    const bool may_save = why == Ending::kCancelled || why == Ending::kLost;
+    if (may_save && (!status_ || has_lost_its_shell())) ask_to_save();
+    term_at_ = may_save ? saved_by_.value_or(os::now()) : os::now();
+  }
+}
+
+void ProcessTree::ask_to_save() {
+  if (!saves_ || saved_by_) return;
+  const std::vector<os::Process> tree = os::with_descendants(os::all_processes(), {{::getpid()}});
+  std::vector<os::Process> listeners = topmost_handlers(tree, saves_->signal, false);
+  if (listeners.empty()) listeners = topmost_handlers(tree, saves_->signal, true);
+  for (const os::Process& process : listeners) os::send_signal(process, saves_->signal);
+  if (!listeners.empty()) saved_by_ = os::now() + saves_->grace;
+}
+
+bool ProcessTree::advance() {
+  if (!reap()) return true;
+  if (status_ && !stopped_for_ && !starter_dir_.empty() &&
+      take_wish_to_spare_leftovers(starter_dir_)) {
+    has_survivors_ = true;
+    return true;
+  }
+  if (time_up_at_ && os::now() >= *time_up_at_) stop(Ending::kTimedOut);
+
+  const Instant now = os::now();
+  if (status_) {
+    ask_at_.reset();
+    const bool awaits_save = has_lost_its_shell() && saved_by_ && term_at_;
+    // What it has left, such as the compressor behind `> >(gzip > out)`, may finish.
+    if (!kill_at_ && !awaits_save)
+      term_at_ =
+          std::min(term_at_.value_or(Instant::max()), now + (stopped_for_ ? Duration() : grace_));
+  }
+  if (ask_at_ && now >= *ask_at_) {
+    ask_to_save();
+    ask_at_ =
+        saved_by_ ? std::nullopt : std::optional(now + kAskInterval);  // It may be starting up.
+  }
+  if (term_at_ && now >= *term_at_) {
+    if (status_ && !stopped_for_) note_leftovers();
+    signal_descendants({SIGTERM, SIGCONT});
+    term_at_.reset();
+    kill_at_ = now + grace_;
+  }
+  if (kill_at_ && now >= *kill_at_) {
+    // Again and again, since a process may fork between being seen and being killed.
+    signal_descendants({SIGKILL});
+    first_kill_ = first_kill_.value_or(now);
+    kill_at_ = now + std::max(kKillInterval, (now - *first_kill_) / 10);
+    has_survivors_ = status_ && now - *first_kill_ > kGiveUpAfter;
+  }
+  return has_survivors_;
+}
+
+void ProcessTree::note_leftovers() {
+  std::set<std::string> names;
+  for (const os::Process& process : os::with_descendants(os::all_processes(), {{::getpid()}})) {
+    const auto name = os::read_file(fmt::format("/proc/{}/comm", process.pid));
+    if (name && process.pid != ::getpid()) names.emplace(trim(*name));
+  }
+  leftovers_ = some_of({names.begin(), names.end()});
+}
+
+std::optional<Instant> ProcessTree::next_deadline() const {
+  if (term_at_) return std::min(*term_at_, time_up_at_.value_or(Instant::max()));
+  if (kill_at_) return kill_at_;
+  return ask_at_ ? std::min(ask_at_, time_up_at_) : time_up_at_;
+}
+
+// A TERM to all processes kills a shell at once, while the program that it ran may live to save.
+bool ProcessTree::has_lost_its_shell() const {
+  return status_ && WIFSIGNALED(*status_) && WTERMSIG(*status_) == SIGTERM;
+}
+
+bool ProcessTree::reap() {
+  for (;;) {
+    int status = 0;
+    rusage usage{};
+    const pid_t pid = ::wait4(-1, &status, WNOHANG | __WALL, &usage);
+    if (pid <= 0) return pid == 0;
+    accounts_.add(usage);
+    const bool has_saved = saves_ && WIFEXITED(status) && WEXITSTATUS(status) == saves_->exit_code;
+    if ((pid == first_ && !status_) || (has_saved && has_lost_its_shell())) {
+      status_ = status;
+      ended_at_ = os::wall_clock();
+    }
+  }
+}
+
+Outcome ProcessTree::outcome() const {
+  const int status = status_.value_or(0);
+  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  Outcome outcome{.ending = stopped_for_.value_or(Ending::kExited),
+                  .at = ended_at_,
+                  .exit_code = signal != 0 ? 128 + signal : WEXITSTATUS(status),
+                  .signal = signal,
+                  .cpu_time = accounts_.user + accounts_.system,
+                  .peak_memory = accounts_.largest_resident,
+                  .usage = usage_from(accounts_)};
+  const bool may_go_on = outcome.ending == Ending::kExited || outcome.ending == Ending::kTimedOut;
+  if (may_go_on && saves_ && outcome.exit_code == saves_->exit_code) {
+    outcome.ending = Ending::kSaved;
+    outcome.reason =
+        fmt::format("it has saved, and asks to go on (exit code {})", saves_->exit_code);
+  } else if (outcome.ending == Ending::kStopped) {
+    outcome.reason = "stopped early by its 'stop' rule";
+  } else if (outcome.ending == Ending::kTimedOut) {
+    outcome.reason = fmt::format("timed out: its time limit is {}",
+                                 format_duration(time_limit_.value_or(Duration())));
+  } else if (outcome.ending == Ending::kCancelled) {
+    outcome.reason = "cancelled while it ran";
+  } else {
+    outcome.reason = describe_exit(status);
+    if (!leftovers_.empty()) {
+      outcome.reason +=
+          fmt::format("{}what it left running had to be ended, and may not have finished: {}",
+                      outcome.reason.empty() ? "" : "; ", leftovers_);
+    }
+  }
+  return outcome;
+}
+
+}  // namespace muster

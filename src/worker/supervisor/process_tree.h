@@ -1,0 +1,62 @@
+// A running attempt: its first process and all that descends from it.
+//
+// The supervisor is a subreaper, so whatever the task starts stays among its descendants, through
+// setsid() and double forks alike. The attempt is over when the supervisor has no child left.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+
+#include "os/accounts.h"
+#include "worker/supervisor/order.h"
+
+namespace muster {
+
+class ProcessTree {
+ public:
+  ProcessTree(const Order& order, pid_t first);
+
+  // TERM now, and KILL after the grace period, or at once in a hurry. Before a cancellation or a
+  // loss, a task that knows how is given time to save. `why` becomes the attempt's ending, unless
+  // it has one already.
+  void stop(Ending why, bool hurry = false);
+
+  void ask_to_save();  // Does nothing for a task that does not know how.
+
+  // Reaps, and sends the signals that are due. Gives whether the attempt is over.
+  bool advance();
+  std::optional<Instant> next_deadline() const;
+
+  // Whether it was given up with processes left that not even KILL could end.
+  bool has_survivors() const { return has_survivors_; }
+
+  Outcome outcome() const;
+
+ private:
+  bool reap();  // Gives whether any child is left.
+  bool has_lost_its_shell() const;
+  void note_leftovers();
+
+  pid_t first_;
+  std::string starter_dir_;  // Empty unless that is a starter.
+  std::optional<Duration> time_limit_;
+  Duration grace_;
+  std::optional<SaveProtocol> saves_;
+
+  std::optional<Instant> ask_at_;
+  std::optional<Instant> saved_by_;  // Set once it has been asked.
+  std::optional<Instant> time_up_at_;
+  std::optional<Instant> term_at_;
+  std::optional<Instant> kill_at_;
+  std::optional<Instant> first_kill_;
+  bool has_survivors_ = false;
+
+  std::optional<Ending> stopped_for_;
+  std::optional<int> status_;  // Of the first process.
+  Timestamp ended_at_;
+  std::string leftovers_;  // The names of those that outlived it, and were ended.
+  os::Accounts accounts_;
+};
+
+}  // namespace muster

@@ -1,0 +1,275 @@
+#include "worker/supervisor/supervisor.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "base/secrets.h"
+#include "os/events.h"
+#include "os/filesystem.h"
+#include "os/path.h"
+#include "os/process.h"
+#include "os/throttle.h"
+#include "os/token.h"
+#include "probe/checkpoint_links.h"
+#include "worker/supervisor/attempt_code.h"
+#include "worker/supervisor/attempt_meter.h"
+#include "worker/supervisor/channel.h"
+#include "worker/supervisor/durability.h"
+#include "worker/supervisor/gpu_overflow.h"
+#include "worker/supervisor/journal.h"
+#include "worker/supervisor/order_queue.h"
+#include "worker/supervisor/process_tree.h"
+#include "worker/supervisor/task_process.h"
+#include "worker/supervisor/verdict.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kChannelFd = 3;
+constexpr int kJournalFd = 4;
+constexpr Duration kStopFileInterval = 1s;
+constexpr Duration kLookInterval = 50ms;
+constexpr Duration kIdleLookInterval = 1s;  // Where nothing follows the task.
+constexpr Duration kShutdownWindow = 100ms;
+
+std::vector<std::string> task_environment() {
+  std::vector<std::string> environment = os::environment();
+  // Python holds back what it writes to a file, which hides progress and loses it in a crash.
+  if (!os::variable("PYTHONUNBUFFERED")) environment.emplace_back("PYTHONUNBUFFERED=1");
+  return environment;
+}
+
+class Supervisor {
+ public:
+  explicit Supervisor(const std::string& journal_path)
+      : folder_(os::parent_of(journal_path)),
+        journal_path_(journal_path),
+        stop_file_(journal_path + std::string(kStopFileSuffix)),
+        on_network_(os::is_on_network(folder_)),
+        name_(os::name_of(journal_path)),
+        starter_(task_environment()) {}
+
+  void run() {
+    while (auto order = begin_next()) {
+      const AttemptEnded end{order->start.serial, run_attempt(*order)};
+      // A file system that copies on write can refuse even to fill reserved room.
+      while (!journal_.record_end(order->task, end)) {
+        channel_.flush();
+        if (is_leaving_) return;  // The attempt then counts as lost.
+        wait(os::now() + 1s, nullptr);
+      }
+      if (on_network_ || !channel_.is_open()) journal_.sync();
+      if (is_leaving_) break;
+      has_succeeded_ = end.outcome.ending == Ending::kExited && end.outcome.exit_code == 0;
+      channel_.post(kEndedLine);
+    }
+    channel_.flush();
+  }
+
+ private:
+  // Waits for an order, and records its start. Gives nothing when it is time to leave.
+  std::optional<Order> begin_next() {
+    for (;;) {
+      // A runner that came before the last end was recorded has not waited for this supervisor, and
+      // may give a lined-up task to another. So the old one must be seen alive after that.
+      while (channel_.is_open() && channel_.receive()) continue;
+      while (const auto line = channel_.take_line()) {
+        if (line->starts_with("run ")) return begin(decode_order(FieldReader(*line)));
+        hear(*line, nullptr);
+      }
+      const bool must_leave = is_leaving_ || !channel_.is_open();
+      if (!lineup_.empty() && has_succeeded_ && !must_leave && !room_.is_full(folder_) &&
+          os::exists(journal_path_)) {
+        lineup_.front().start.at = os::wall_clock();
+        if (record_start(lineup_.front())) return lineup_.begin_front();
+      }
+      lineup_.decline();
+      if (must_leave) return std::nullopt;
+      wait(std::nullopt, nullptr);
+    }
+  }
+
+  std::optional<Order> begin(Order order) {
+    lineup_.reopen();
+    if (record_start(order)) return order;
+    const int error = errno;
+    channel_.post(FieldWriter(kRefusedLine).integer("errno", error).line());
+    return std::nullopt;
+  }
+
+  bool record_start(const Order& order) {
+    return journal_.record_start(order.task, order.start) && (!on_network_ || journal_.sync());
+  }
+
+  void hear(std::string_view line, ProcessTree* tree) {
+    if (line.starts_with(kLineUpPrefix)) {
+      return lineup_.add(decode_order(FieldReader(line.substr(kLineUpPrefix.size()))));
+    }
+    const FieldReader fields(line);
+    const auto task = fields.get<TaskId>("task");
+    if (lineup_.holds(task)) lineup_.decline();
+    if (fields.kind() == kRecallLine) return;
+    if (tree == nullptr || task != running_task_) return;  // It has just ended.
+    if (fields.kind() == kSaveLine) return tree->ask_to_save();
+    tree->stop(fields.kind() == kEarlyStopLine ? Ending::kStopped : Ending::kCancelled,
+               fields.kind() == kKillLine);
+  }
+
+  Outcome run_attempt(Order& order) {
+    const std::string token = os::attempt_token(name_, order.task, order.start.serial);
+    os::mark_descendants(token);
+    const auto started = starter_.start(order, token, [&] {
+      if (order.is_in_job) change_texts(order.command, require_secrets);
+      return code_.begin(order);
+    });
+    OutputCheck output(order, room_);
+    const auto* failure = std::get_if<Outcome>(&started);
+    Outcome outcome =
+        failure != nullptr ? *failure : see_to_end(order, std::get<pid_t>(started), output);
+    code_.finish(order, outcome);
+    output.finish(outcome);
+    return outcome;
+  }
+
+  Outcome see_to_end(const Order& order, pid_t first, OutputCheck& output) {
+    running_task_ = order.task;
+    decline_at_ = os::now() + kLineUpPatience;
+    ProcessTree tree(order, first);
+    AttemptMeter meter(order);
+    std::vector<CheckpointLinks> links;
+    for (const FollowedFiles& files : order.followed) links.emplace_back(order.dir, files);
+    os::Throttle looks(100, links.empty() ? kIdleLookInterval : kLookInterval);
+    const Instant first_look = os::now() + kLookInterval;
+    do {
+      meter.sample_if_due();
+      if (os::now() >= first_look) {
+        looks.run_if_due([&] {
+          output.look();
+          for (CheckpointLinks& follower : links) follower.link_new();
+        });
+      }
+      code_.work_if_due();
+      obey(tree);
+      wait(std::min({tree.next_deadline().value_or(Instant::max()),
+                     code_.next_work().value_or(Instant::max()), std::max(first_look, looks.next()),
+                     meter.next_sample()}),
+           &tree);
+      obey(tree);
+    } while (!tree.advance());
+    Outcome outcome = tree.outcome();
+    meter.finish(outcome);
+    starter_.clean_up(order);
+    if (!order.command.starter.empty()) take_verdict(order.dir, outcome);
+    outcome = judge(std::move(outcome), order);
+    is_leaving_ |= tree.has_survivors();  // They would pass for the next task's.
+    return outcome;
+  }
+
+  // Tells a task's own failure from one of its surroundings.
+  Outcome judge(Outcome outcome, const Order& order) {
+    const bool failed = outcome.ending == Ending::kExited && outcome.exit_code != 0;
+    const int signal = outcome.exit_code.value_or(0) - 128;
+    const bool was_killed = signal == SIGTERM || signal == SIGKILL;
+    // A task may answer a cluster's TERM with any exit code, zero included.
+    const bool may_be_cut = order.is_in_job && outcome.ending == Ending::kExited &&
+                            outcome.at - order.start.at > kShutdownWindow * 5;
+    if ((failed && was_killed) || may_be_cut) {
+      // A shutdown signals every process, and may have reached the task first.
+      const Instant limit = os::now() + kShutdownWindow;
+      while (!is_leaving_ && os::now() < limit) wait(limit, nullptr);
+    }
+    if (order.is_in_job && is_leaving_ &&
+        (may_be_cut || outcome.ending != Ending::kExited || failed)) {
+      outcome.ending = Ending::kLost;
+      outcome.reason = "lost: its supervisor was told to terminate";
+      return outcome;
+    }
+    if (outcome.ending == Ending::kLost || (failed && is_leaving_)) {
+      return {.ending = Ending::kLost,
+              .at = outcome.at,
+              .reason = "lost: its supervisor was told to terminate"};
+    }
+    if (failed && os::is_disk_full(order.is_in_job ? order.dir : folder_)) {
+      outcome.ending = Ending::kDiskFull;
+      outcome.reason = "the disk was full when it ended with " + outcome.reason;
+    } else if (const GpuRequest& gpu = order.start.allocation.request.gpu;
+               failed && gpu.is_wanted() && ran_out_of_gpu_memory(order.dir)) {
+      const bool was_alone = gpu.is_whole() || gpu.overflows >= kOverflowsUntilAlone;
+      outcome.ending = was_alone ? Ending::kExited : Ending::kOverflowed;
+      outcome.reason = overflow_reason(was_alone, outcome.exit_code.value_or(0));
+    }
+    return outcome;
+  }
+
+  void obey(ProcessTree& tree) {
+    while (const auto line = channel_.take_line()) hear(*line, &tree);
+    if (os::now() >= decline_at_) lineup_.decline();
+    if (!channel_.is_open() && os::exists(stop_file_)) tree.stop(Ending::kCancelled);
+  }
+
+  void wait(std::optional<Instant> deadline, ProcessTree* tree) {
+    lineup_.report_if_due();
+    os::Poller poller;
+    poller.watch(signals_.fd());
+    poller.wake_at(deadline);
+    if (!lineup_.empty() && tree != nullptr) poller.wake_at(decline_at_);
+    if (channel_.is_open()) {
+      poller.watch(channel_.fd());
+    } else {
+      poller.wake_at(os::now() + kStopFileInterval);
+    }
+    poller.wait();
+
+    if (poller.is_ready(channel_.fd())) channel_.receive();
+    if (!poller.is_ready(signals_.fd())) return;
+    for (const int signal : signals_.take()) {
+      const bool terminates = signal == SIGTERM || signal == SIGINT;
+      is_leaving_ |= terminates;
+      if (tree != nullptr && terminates) tree->stop(Ending::kLost);
+      if (tree != nullptr && signal == kEarlyStopSignal) tree->stop(Ending::kStopped);
+      if (tree != nullptr && (signal == kStopSignal || signal == kKillSignal)) {
+        tree->stop(Ending::kCancelled, signal == kKillSignal);
+      }
+    }
+  }
+
+  os::Signals signals_{SIGCHLD, SIGTERM,     SIGINT,      SIGHUP,
+                       SIGXFSZ, kStopSignal, kKillSignal, kEarlyStopSignal};
+  Channel channel_{os::Fd(kChannelFd)};
+  JournalWriter journal_{os::Fd(kJournalFd)};
+  std::string folder_;
+  std::string journal_path_;  // It is gone once the run has been moved.
+  std::string stop_file_;
+  bool on_network_;
+  std::string name_;
+  TaskStarter starter_;
+  AttemptCode code_;
+  os::RoomGauge room_;
+  bool is_leaving_ = false;
+
+  TaskId running_task_ = 0;
+  bool has_succeeded_ = false;  // The latest attempt.
+  OrderQueue lineup_{channel_};
+  Instant decline_at_;
+};
+
+}  // namespace
+
+void supervise(const std::string& journal_path) {
+  // Whatever else was inherited, such as a pipe that someone waits on, must not be kept open.
+  os::close_descriptors_from(kJournalFd + 1);
+  for (const int fd : {kChannelFd, kJournalFd}) {
+    if (::fcntl(fd, F_SETFD, FD_CLOEXEC) != 0) os::throw_errno("supervise without a runner");
+  }
+  if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) os::throw_errno("become a subreaper");
+  ::prctl(PR_SET_NAME, "muster-slot");
+  os::promise_fixed_handlers(true);
+  Supervisor(journal_path).run();
+}
+
+}  // namespace muster
