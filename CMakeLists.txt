@@ -47,17 +47,21 @@ muster_module(worker/supervisor USES worker_container probe_code probe_usage)
 muster_module(worker USES worker_supervisor schedule)
 
 # Layer 6: the places where tasks run
-muster_module(places/cluster USES worker)
+muster_module(places USES worker)
+muster_module(places/local USES places)
+muster_module(places/cluster/protocol USES worker)
+muster_module(places/cluster/job USES places_cluster_protocol)
+muster_module(places/cluster USES places places_cluster_job)
 muster_module(places/slurm USES places_cluster)
 muster_module(places/htcondor USES places_cluster)
-muster_module(places/cluster/job USES places_htcondor places_slurm)
+muster_module(places/table USES places_local places_slurm places_htcondor)
 
 # Layer 7: the files that people bring
 muster_module(formats/gpu_logs USES model os text)
 muster_module(formats/datasets USES batchplan os text)
-muster_module(formats/native USES schedule os text text_python)
+muster_module(formats/native USES places_table)
 muster_module(formats/htcondor/classad USES text)
-muster_module(formats/htcondor USES formats_htcondor_classad model os)
+muster_module(formats/htcondor USES formats_htcondor_classad places_htcondor places_slurm)
 muster_module(formats/htcondor/job USES formats_htcondor)
 muster_module(formats/jube USES model os text text_python pugixml::pugixml)
 muster_module(formats/jube/run USES formats_jube places_slurm)
@@ -65,7 +69,7 @@ muster_module(formats/jube/results USES formats_jube_run SQLite::SQLite3)
 
 # Layer 8: the rules of a launch, and all that people read
 muster_module(engine/generators USES probe schedule store)
-muster_module(engine/plan USES engine_generators places_htcondor places_slurm)
+muster_module(engine/plan USES engine_generators places_table)
 muster_module(engine/run USES engine_plan)
 muster_module(engine/read USES advice engine_plan formats_gpu_logs)
 muster_module(engine USES engine_read engine_run)
@@ -78,9 +82,12 @@ muster_module(view/charts USES metrics_statistics text)
 muster_module(view/page USES advice view_charts view_progress view_results)
 
 # Layer 9: commands
-muster_module(cli/jube USES engine formats_jube_results view_text)
-muster_module(cli USES cli_jube formats_datasets formats_htcondor_job formats_native
-              places_cluster_job view_advice view_page view_plan CLI11::CLI11)
+muster_module(cli/common USES engine view_text CLI11::CLI11)
+muster_module(cli/native USES cli_common formats_native)
+muster_module(cli/htcondor USES cli_common formats_htcondor_job)
+muster_module(cli/jube USES cli_common formats_jube_results)
+muster_module(cli USES cli_htcondor cli_jube cli_native formats_datasets view_advice view_page
+              view_plan)
 
 include(src/view/page/assets.cmake)
 

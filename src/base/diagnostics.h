@@ -3,6 +3,7 @@
 
 #include <exception>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -59,6 +60,12 @@ class Diagnostics {
   }
 
   bool has_errors() const { return has_errors_; }
+  // With `severity` in place of their own, if that is given.
+  void add_all(const Diagnostics& others, std::optional<Diagnostic::Severity> severity = {}) {
+    for (const Diagnostic& other : others.all())
+      add(severity.value_or(other.severity), other.span, other.message).hint(other.advice);
+  }
+
   const std::vector<Diagnostic>& all() const { return all_; }
 
   // Everything in file order, each with file, line, column, the source line, a caret and its hint.

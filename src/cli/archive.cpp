@@ -6,9 +6,9 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "cli/commands.h"
+#include "cli/formats.h"
 #include "cli/report.h"
 #include "engine/read/run_history.h"
-#include "formats/jube/configuration.h"
 #include "os/call.h"
 #include "os/glob.h"
 #include "os/path.h"
@@ -111,34 +111,27 @@ bool is_record(std::string_view name) {
          name.ends_with(".err");
 }
 
-// JUBE's job scripts, and the files that its patterns read, have no names to be known by.
-std::vector<std::string> records_in(const std::string& dir, bool is_jubes) {
-  std::vector<std::string> names = is_jubes ? os::files_under(dir) : os::list_folder(dir);
+std::vector<std::string> records_in(const std::string& dir, bool takes_small_files) {
+  std::vector<std::string> names = takes_small_files ? os::files_under(dir) : os::list_folder(dir);
   std::erase_if(names, [&](const std::string& name) {
     if (is_record(os::name_of(name))) return false;
-    return !is_jubes ||
+    return !takes_small_files ||
            os::status_of(os::join_path(dir, name)).value_or(os::FileStatus()).size > kSmallFile;
   });
   return names;
 }
 
-// What a JUBE workpackage needs to go on, with every variable that its commands have exported.
-bool is_workers_own(std::string_view name) {
-  return name == ".position" || name == ".exports" || name == ".command";
-}
-
 // Relative to the run.
 std::set<std::string> task_files(RunView& view, bool with_outputs) {
   const std::string& run = view.folder().path();
-  const bool is_jubes = view.run().format == "jube";
+  const ArchiveRules& rules = format_of(view.run()).archive;
   std::set<std::string> files;
   const auto add = [&](const std::string& path) {
     const std::string normal = os::normal_path(path);
     const auto inside = os::path_inside(normal, run);
     if (inside && os::exists(normal) && !os::is_folder(normal)) files.emplace(*inside);
   };
-  // Its patterns may be newer than those of the last launch.
-  if (is_jubes) add(jube::configuration_path(run));
+  for (const std::string& file : rules.run_files) add(os::join_path(run, file));
   view.select({.with_removed = true}, [&](const TaskView& task) {
     std::vector<std::string> dirs = {task.dir};
     const Progress& progress = task.record.progress;
@@ -147,8 +140,9 @@ std::set<std::string> task_files(RunView& view, bool with_outputs) {
     }
     for (const std::string& dir : dirs) {
       for (const std::string& name :
-           with_outputs ? os::files_under(dir) : records_in(dir, is_jubes)) {
-        if (!is_jubes || !is_workers_own(os::name_of(name))) add(os::join_path(dir, name));
+           with_outputs ? os::files_under(dir) : records_in(dir, rules.takes_small_files)) {
+        if (std::ranges::count(rules.left_out, os::name_of(name)) == 0)
+          add(os::join_path(dir, name));
       }
       for (const MetricSpec& metric : task.kind.metrics) {
         if (!metric.file.empty()) add(os::join_path(dir, metric.file));
@@ -187,9 +181,9 @@ Exit archive_command(const Words& words) {
 
   const auto view = open_view(target.folder);
   const std::string folder_name(os::name_of(target.folder.path()));
-  // JUBE's runs are only numbered.
   const std::string name =
-      plain_name(view->run().format == "jube" ? view->run().name + "-" + folder_name : folder_name);
+      plain_name(format_of(view->run()).archive.names_run ? view->run().name + "-" + folder_name
+                                                          : folder_name);
   const std::string path = output.value_or(name + ".tar.gz");
   const auto ends_it = [&](std::string_view suffix) { return path.ends_with(suffix); };
   if (std::ranges::none_of(

@@ -1,20 +1,12 @@
-// Each command takes the words after its name, and gives the exit status or throws.
+// Muster's own commands. A format may add more, in its entry of the table of formats.
 #pragma once
 
 #include <string_view>
 #include <vector>
 
-#include "cli/arguments.h"
+#include "cli/common/command.h"
 
 namespace muster::cli {
-
-enum class Exit {
-  kSuccess = 0,
-  kTaskFailed = 1,
-  kBadInput = 2,  // Nothing has run.
-  kCannotGoOn = 3,
-  kInterrupted = 130,
-};
 
 Exit init_command(const Words& words);
 Exit run_command(const Words& words);
@@ -29,7 +21,6 @@ Exit plan_command(const Words& words);
 Exit report_command(const Words& words);
 Exit compare_command(const Words& words);
 Exit archive_command(const Words& words);
-Exit jube_command(const Words& words);
 Exit profile_command(const Words& words);  // Gives the exit status of what it ran.
 Exit completion_command(const Words& words);
 Exit schema_command(const Words& words);
@@ -37,17 +28,6 @@ Exit schema_command(const Words& words);
 // For the shells' scripts. The last word is the one under the cursor. Prints "WORD<tab>MEANING" for
 // each way to complete it, or exits with 1 where it is the name of a file.
 Exit complete_command(const Words& words);
-
-// Starters (see model/command.h), which only a supervisor runs.
-Exit htcondor_job_command(const Words& words);
-Exit jube_workpackage_command(const Words& words);
-void prepare_jube_workpackage(const Words& command);  // Passes over any other command.
-
-struct Subcommand {
-  std::string_view name;
-  Exit (*run)(const Words& words);
-  std::string_view summary;  // None for those that only Muster itself runs.
-};
 
 std::vector<Subcommand> listed_commands();  // Those that are meant for people.
 CommandHelp help_of(const Subcommand& command);

@@ -11,10 +11,11 @@
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/embedded.h"
+#include "cli/formats.h"
 #include "cli/help.h"
 #include "os/file.h"
 #include "os/process.h"
-#include "places/cluster/job/job.h"
+#include "places/table/table.h"
 #include "view/text/output.h"
 #include "view/text/style.h"
 #include "worker/supervisor/starter.h"
@@ -38,13 +39,36 @@ constexpr auto kCommands = std::to_array<Subcommand>({
     {"profile", profile_command, "Measure one command"},
     {"gpus", gpus_command, "Show the cards, their load and who holds them"},
     {"plan", plan_command, "Choose batches, GPUs and loss weights for multi-task training"},
-    {"jube", jube_command, "JUBE's command line"},
+});
+
+// These are listed after the formats' commands.
+constexpr auto kToolCommands = std::to_array<Subcommand>({
     {"completion", completion_command, "Print the script that completes commands in a shell"},
     {"schema", schema_command, "Print the JSON Schema of campaign files, for editors"},
     {"complete", complete_command},
-    {"htcondor-job", htcondor_job_command},
-    {"jube-workpackage", jube_workpackage_command},
 });
+
+const std::vector<Subcommand>& all_commands() {
+  static const std::vector<Subcommand> all = [] {
+    std::vector<Subcommand> commands(kCommands.begin(), kCommands.end());
+    for (const Format& format : all_formats())
+      commands.insert(commands.end(), format.commands.begin(), format.commands.end());
+    commands.insert(commands.end(), kToolCommands.begin(), kToolCommands.end());
+    return commands;
+  }();
+  return all;
+}
+
+const Subcommand* find_command(std::string_view name) {
+  const auto found = std::ranges::find(all_commands(), name, &Subcommand::name);
+  return found != all_commands().end() ? &*found : nullptr;
+}
+
+void prepare_starter(const Words& words) {
+  const Subcommand* command = find_command(words.front());
+  if (command != nullptr && command->prepare_start != nullptr)
+    command->prepare_start({words.begin() + 1, words.end()});
+}
 
 Exit choose_and_run(const Words& words) {
   if (words.empty()) {
@@ -57,17 +81,17 @@ Exit choose_and_run(const Words& words) {
     return Exit::kSuccess;
   }
   if (name == "job" && words.size() >= 3 && parse_integer(words[2])) {
-    return static_cast<Exit>(run_job(words[1],
-                                     static_cast<int>(parse_integer(words[2]).value_or(0)),
-                                     words.size() > 3 ? words[3] : ""));
+    return static_cast<Exit>(run_job_in(words[1],
+                                        static_cast<int>(parse_integer(words[2]).value_or(0)),
+                                        words.size() > 3 ? words[3] : ""));
   }
   if (words == Words{"help", "--man"}) return print_data(man_page());
   if (name == "help" && words.size() > 1) return choose_and_run({words[1], "--help"});
   if (name == "help" || name == "--help" || name == "-h") return print_data(overview());
   if (name == "--version") return print_data(fmt::format("muster {}\n", kVersion));
 
-  const auto* command = std::ranges::find(kCommands, name, &Subcommand::name);
-  if (command == kCommands.end()) {
+  const Subcommand* command = find_command(name);
+  if (command == nullptr) {
     Words names;
     for (const Subcommand& known : listed_commands()) names.emplace_back(known.name);
     throw UsageError(
@@ -78,8 +102,8 @@ Exit choose_and_run(const Words& words) {
   if (name != "profile" && !command->summary.empty()) os::raise_file_limit();
   try {
     const Exit status = command->run({words.begin() + 1, words.end()});
-    const bool was_help = words == Words{"jube", "--help"} || words == Words{"jube", "-h"};
-    return was_help ? print_data(examples_text(name)) : status;
+    const bool was_help = words == Words{name, "--help"} || words == Words{name, "-h"};
+    return was_help && command->prints_own_help ? print_data(examples_text(name)) : status;
   } catch (const HelpRequest& request) {
     return print_data(help_text(request.help));
   }
@@ -89,7 +113,7 @@ Exit choose_and_run(const Words& words) {
 
 std::vector<Subcommand> listed_commands() {
   std::vector<Subcommand> listed;
-  std::ranges::copy_if(kCommands, std::back_inserter(listed),
+  std::ranges::copy_if(all_commands(), std::back_inserter(listed),
                        [](const Subcommand& command) { return !command.summary.empty(); });
   return listed;
 }
@@ -97,7 +121,7 @@ std::vector<Subcommand> listed_commands() {
 CommandHelp help_of(const Subcommand& command) {
   const std::string line = fmt::format("muster {}", command.name);
   try {
-    if (command.run != jube_command) command.run({"--help"});  // That one prints JUBE's kind.
+    if (!command.prints_own_help) command.run({"--help"});
   } catch (const HelpRequest& request) {
     return request.help;
   }
@@ -114,7 +138,7 @@ Exit print_data(std::string_view text) {
 }
 
 Exit dispatch(const Words& words) {
-  set_starter_hooks({.prepare = prepare_jube_workpackage, .run = [](const Words& command) {
+  set_starter_hooks({.prepare = prepare_starter, .run = [](const Words& command) {
                        return static_cast<int>(dispatch(command));
                      }});
   const auto fail = [](Exit status, std::string_view message, std::string_view hint) {

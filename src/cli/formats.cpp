@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include "formats/native/source.h"
+#include "cli/htcondor/format.h"
+#include "cli/jube/format.h"
+#include "cli/native/format.h"
 #include "os/file.h"
 #include "text/encoding.h"
 
@@ -11,61 +13,59 @@ namespace {
 
 constexpr size_t kLargestFile = 16 << 20;
 
-const Format* recognise(const std::string& path) {
-  if (!os::status_of(path).value_or(os::FileStatus()).is_regular) return nullptr;
-  auto bytes = os::read_file(path, kLargestFile);
-  if (!bytes) return nullptr;
-  const auto source = decode_source(path, *bytes);
-  for (const Format& format : imported_formats()) {
-    if (format.recognises(path, source->text)) return &format;
+const Format& recognise(const std::string& path) {
+  const bool is_regular = os::status_of(path).value_or(os::FileStatus()).is_regular;
+  const auto bytes = is_regular ? os::read_file(path, kLargestFile) : std::nullopt;
+  const auto source = bytes ? decode_source(path, *bytes) : nullptr;
+  for (const Format& format : all_formats()) {
+    if (source && format.recognises != nullptr && format.recognises(path, source->text))
+      return format;
   }
-  return nullptr;
+  return all_formats().front();
 }
 
-void refuse_foreign_flags(const Reading& reading, const Format* chosen) {
-  for (const Format& format : imported_formats()) {
+void refuse_foreign_flags(const Reading& reading, const Format& chosen) {
+  for (const Format& format : all_formats()) {
     for (const FormatFlag& flag : format.flags) {
       if (reading.values_of(flag.flag).empty()) continue;
-      if (chosen != nullptr && std::ranges::count(chosen->flags, flag.flag, &FormatFlag::flag) > 0)
-        continue;
+      if (std::ranges::count(chosen.flags, flag.flag, &FormatFlag::flag) > 0) continue;
       throw UsageError(
           fmt::format("{} goes only with {}", flag.flag == "--define" ? "NAME=VALUE" : flag.flag,
                       format.title),
-          fmt::format("'{}' is {}", reading.file,
-                      chosen != nullptr ? chosen->title
-                                        : "a campaign file; -p NAME=VALUE sets a parameter"));
+          fmt::format("'{}' is {}", reading.file, chosen.title));
     }
   }
 }
 
 }  // namespace
 
-std::vector<std::string> Reading::values_of(std::string_view flag) const {
-  std::vector<std::string> values;
-  for (const std::string& option : launch.format_options) {
-    const size_t equals = option.find('=');
-    if (option.substr(0, equals) == flag) values.push_back(option.substr(equals + 1));
-  }
-  return values;
-}
-
-const std::vector<Format>& imported_formats() {
-  static const std::vector<Format> formats = {jube_format(), htcondor_format()};
+const std::vector<Format>& all_formats() {
+  static const std::vector<Format> formats = {
+      native_format(),
+      jube_format(),
+      htcondor_format(),
+  };
   return formats;
 }
 
-std::unique_ptr<TaskSource> read_any_format(const Reading& reading, Diagnostics& diagnostics) {
-  const Format* format = recognise(reading.file);
+const Format& format_of(const RunRecord& run) {
+  const auto found = std::ranges::find(all_formats(), run.format, &Format::name);
+  return found != all_formats().end() ? *found : all_formats().front();
+}
+
+std::vector<SourceLaunch> read_any_format(Reading reading, Diagnostics& diagnostics) {
+  const Format& format = recognise(reading.file);
   refuse_foreign_flags(reading, format);
-  if (format != nullptr) {
-    reading.launch.format = format->name;
-    return format->read(reading, diagnostics);
+  reading.launch.format = format.name;
+  return format.read(reading, diagnostics);
+}
+
+Defaults read_defaults() {
+  Words keys;
+  for (const Format& format : all_formats()) {
+    if (!format.config_key.empty()) keys.push_back(format.config_key);
   }
-  if (!reading.values_of("--metric").empty()) {
-    throw UsageError("--metric goes only with a command after '--', or an imported file",
-                     "in a campaign file, set 'metrics'");
-  }
-  return native::read_campaign_file(reading.file, reading.launch.overrides, diagnostics);
+  return read_config_file(keys);
 }
 
 }  // namespace muster::cli

@@ -6,21 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/common/arguments.h"
+
 namespace muster::cli {
-
-struct OptionHelp {
-  std::vector<std::string> names;  // The long one is last.
-  std::string placeholder;         // Empty for a flag.
-  std::string text;
-  std::string heading;
-};
-
-struct CommandHelp {
-  std::string name;
-  std::vector<std::string> usages;  // Each starts with "muster NAME".
-  std::string description;
-  std::vector<OptionHelp> options;
-};
 
 struct Example {
   std::string_view command;

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "batchplan/plan.h"
-#include "cli/arguments.h"
+#include "cli/common/arguments.h"
 
 namespace muster::cli {
 

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "cli/formats.h"
+
 namespace muster::cli {
 namespace {
 
@@ -66,7 +68,7 @@ void ResultLoader::load(RunView& view, RunView::Query query, const Visit& visit)
   query.with_metrics = true;
   const size_t first = results.rows.size();
   std::vector<std::string> codes;
-  const bool states_goals = view.run().format == "native";
+  const bool states_goals = format_of(view.run()).states_goals;
   view.select(query, [&](const TaskView& task) {
     ResultRow& row = results.add(task);
     caveats.add(task);

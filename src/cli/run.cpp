@@ -8,7 +8,6 @@
 #include "cli/commands.h"
 #include "cli/detach.h"
 #include "cli/formats.h"
-#include "cli/jube_format.h"
 #include "cli/run_options.h"
 #include "cli/status.h"
 #include "engine/launch.h"
@@ -17,6 +16,7 @@
 #include "os/events.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "places/table/table.h"
 #include "view/advice/run_advice_report.h"
 #include "view/progress/progress_report.h"
 #include "view/progress/task_list.h"
@@ -37,34 +37,33 @@ void resume_folder(RunOptions& options) {
   }
   options.file = os::short_path(os::normal_path(os::join_path(folder.path(), run.campaign_file)));
   options.dir = options.dir.value_or(folder.path());
-  if (!options.chose_place) choose_place(parse_place(run.place).value_or(Place::kLocal), options);
+  const Place* place = find_place(run.place);
+  if (!options.chose_place && place != nullptr) choose_place(*place, options);
   Words& overrides = options.launch.overrides;
   overrides.insert(overrides.begin(), run.overrides.begin(), run.overrides.end());
   Words& flags = options.launch.format_options;
   flags.insert(flags.begin(), run.format_options.begin(), run.format_options.end());
 }
 
-bool is_jube(const LaunchOptions& launch) { return launch.format == jube_format().name; }
-
 std::vector<SourceLaunch> read_launches(RunOptions& options, Diagnostics& diagnostics) {
   std::vector<SourceLaunch> launches;
   if (options.one_liner) {
+    options.launch.format = all_formats().front().name;
     launches.push_back({native::read_one_liner(*options.one_liner, diagnostics), options.launch});
     return launches;
   }
   if (RunFolder(options.file).exists()) resume_folder(options);
-  const Reading reading{options.file, options.launch, options.defaults, options.dry_run,
-                        options.chose_limits};
-  auto source = read_any_format(reading, diagnostics);
-  options.launch.campaign_file = os::join_path(source->home(), os::name_of(options.file));
-  if (is_jube(options.launch)) return read_jube_launches(reading, diagnostics);
-  launches.push_back({std::move(source), options.launch});
+  launches = read_any_format(
+      {options.file, options.launch, options.defaults, options.dry_run, options.chose_limits},
+      diagnostics);
+  for (SourceLaunch& one : launches)
+    one.options.campaign_file = os::join_path(one.source->home(), os::name_of(options.file));
   return launches;
 }
 
-RunFolder choose_folder(const RunOptions& options, const TaskSource& source) {
-  if (const auto own = source.own_run_folder(options.is_new); own && !options.dir)
-    return RunFolder(*own);
+RunFolder choose_folder(const RunOptions& options, const SourceLaunch& one) {
+  if (one.own_folder && !options.dir) return RunFolder(one.own_folder(options.is_new));
+  const TaskSource& source = *one.source;
   const RunFolder folder =
       options.dir ? RunFolder(*options.dir) : current_run(source.home(), source.name());
   if (os::exists(folder.path()) && !os::is_folder(folder.path())) {
@@ -84,12 +83,10 @@ void print_advice(const RunFolder& folder, Duration launch_time) {
                                   Style::of(STDERR_FILENO)));
 }
 
-void require_cluster(Place place) {
-  if (place == Place::kLocal) return;
-  const std::string command = make_cluster(place)->submit_command();
-  if (os::find_program(command, os::search_path(), ".")) return;
-  throw UsageError(fmt::format("'{}' is not on the PATH", command),
-                   fmt::format("run this on a machine from which {} takes jobs", title_of(place)));
+void require_program_of(const Place& place) {
+  if (place.program.empty() || os::find_program(place.program, os::search_path(), ".")) return;
+  throw UsageError(fmt::format("'{}' is not on the PATH", place.program),
+                   fmt::format("run this on a machine from which {} takes jobs", place.title));
 }
 
 // The tasks of several launches make one list.
@@ -99,12 +96,13 @@ void dry_run(const std::vector<SourceLaunch>& launches, const RunOptions& option
   Output output;
   std::optional<JsonTaskList> json;
   Words all_submissions;
-  for (const auto& [source, launch] : launches) {
-    const RunFolder folder = choose_folder(options, *source);
+  for (const SourceLaunch& one : launches) {
+    const auto& source = one.source;
+    const RunFolder folder = choose_folder(options, one);
     if (options.json && !json) json.emplace(source->name(), folder.path(), output);
     TextTaskList list(source->home(), Style::of(STDOUT_FILENO), output);
     const Words submissions =
-        rehearse(*source, folder, launch, std::exchange(diagnostics, {}), report,
+        rehearse(*source, folder, one.options, std::exchange(diagnostics, {}), report,
                  [&](const TaskView& task) { json ? json->add(task) : list.add(task); });
     all_submissions.insert(all_submissions.end(), submissions.begin(), submissions.end());
     if (json) continue;
@@ -126,10 +124,10 @@ RunEnd run_to_end(const SourceLaunch& one, const RunFolder& folder, const RunOpt
   Output output;
   if (end != RunEnd::kInterrupted) {
     if (!options.quiet) print_advice(folder, os::now() - began);
-    if (is_jube(one.options)) {
-      const JubeConclusion conclusion = conclude_jube_launch(*one.source);
-      if (!options.json) output.write(conclusion.tables);
-      if (conclusion.lacks_workpackages) end = RunEnd::kIncomplete;
+    if (one.conclude) {
+      const SourceLaunch::Conclusion conclusion = one.conclude();
+      if (!options.json) output.write(conclusion.output);
+      if (conclusion.is_incomplete) end = RunEnd::kIncomplete;
     }
   }
   output.flush();
@@ -156,8 +154,8 @@ Exit run_command(const Words& words) {
     return Exit::kSuccess;
   }
 
-  const RunFolder first = choose_folder(options, *launches.front().source);
-  require_cluster(options.launch.capacity.place);
+  const RunFolder first = choose_folder(options, launches.front());
+  require_program_of(chosen_place(options.launch.places));
   // A dropped connection must not stop the campaign.
   std::signal(SIGHUP, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
@@ -169,7 +167,7 @@ Exit run_command(const Words& words) {
   }
   Exit status = Exit::kSuccess;
   for (const SourceLaunch& one : launches) {
-    const RunFolder folder = &one == launches.data() ? first : choose_folder(options, *one.source);
+    const RunFolder folder = &one == launches.data() ? first : choose_folder(options, one);
     const RunEnd end = run_to_end(one, folder, options, std::exchange(diagnostics, {}),
                                   std::exchange(on_began, nullptr));
     if (end == RunEnd::kInterrupted) return Exit::kInterrupted;

@@ -8,13 +8,13 @@
 
 #include "base/errors.h"
 #include "base/strings.h"
-#include "cli/defaults.h"
+#include "cli/common/defaults.h"
 #include "cli/formats.h"
 #include "cli/target.h"
 #include "os/limits.h"
 #include "os/path.h"
 #include "os/process.h"
-#include "places/slurm/slurm.h"
+#include "places/table/table.h"
 
 namespace muster::cli {
 namespace {
@@ -66,23 +66,23 @@ void declare(Arguments& arguments, Given& given, RunOptions& options) {
   arguments.flag("-q,--quiet", options.quiet, "Tell only of failures and warnings");
 
   arguments.heading("What the run may use");
-  arguments.option("--on", "local|slurm|htcondor", given.on, "Where tasks run");
+  arguments.option("--on", join(place_names(), "|"), given.on, "Where tasks run");
   arguments.option("--bundle", "N", given.bundle, "Tasks in each job of a cluster");
   arguments.option("--poll", "TIME", given.poll, "Time between queries to a cluster");
   arguments.flag("--no-container", given.no_container, "Run on the host, whatever 'image' says");
   arguments.option("-j,--jobs", "N", given.jobs, "N tasks at once, whatever the CPU count");
   arguments.option("--cpus", "N", given.cpus, "CPUs (default: all that this process may use)");
   arguments.option("--memory", "SIZE", given.memory, "Memory (default: likewise)");
-  arguments.option("--devices", "0,1", options.launch.gpus.devices,
+  arguments.option("--devices", "0,1", options.launch.places.gpus.devices,
                    "GPUs (default: all that are visible)");
-  arguments.flag("--share-gpus", options.launch.gpus.ignores_strangers,
+  arguments.flag("--share-gpus", options.launch.places.gpus.ignores_strangers,
                  "Do not wait for other people's processes to leave a GPU");
   arguments.option("--grace", "TIME", given.grace,
                    "Time from TERM to KILL, and for leftovers (default: 5s)");
 
   add_selection_options(arguments, given.selection);
 
-  for (const Format& format : imported_formats()) {
+  for (const Format& format : all_formats()) {
     arguments.heading("Only with " + format.title);
     for (const FormatFlag& flag : format.flags) {
       if (!given.format_flags.contains(flag.flag))
@@ -109,16 +109,23 @@ auto parse_value(std::string_view flag, const std::string& text, const Parse& pa
   }
 }
 
+NodeAllocation own_allocation() {
+  for (const Place& place : all_places()) {
+    if (auto held = place.own_allocation ? place.own_allocation() : std::nullopt) return *held;
+  }
+  return {.has_gpus = true};
+}
+
 void choose_limits(const Given& given, const Defaults& defaults, LaunchOptions& launch) {
   Capacity& capacity = launch.capacity;
   // -j and --cpus answer the same question, so either of them sets aside both defaults.
   if (given.jobs) capacity.tasks = parse_count("-j", *given.jobs, 1);
   if (given.cpus) capacity.cpus = parse_count("--cpus", *given.cpus, 1);
   if (!given.jobs && !given.cpus) capacity = {.cpus = defaults.cpus, .tasks = defaults.jobs};
-  const slurm::Holdings held = slurm::own_allocation().value_or(slurm::Holdings{.has_gpus = true});
+  const NodeAllocation held = own_allocation();
   capacity.nodes = held.nodes;
   // Where a site does not hide them, the node's other cards are someone else's.
-  if (!held.has_gpus && !launch.gpus.devices) ::setenv("CUDA_VISIBLE_DEVICES", "", 0);
+  if (!held.has_gpus && !launch.places.gpus.devices) ::setenv("CUDA_VISIBLE_DEVICES", "", 0);
   if (!capacity.tasks && !capacity.cpus) capacity.cpus = held.cpus.value_or(os::usable_cpus());
   capacity.memory =
       given.memory ? parse_value("--memory", *given.memory, parse_bytes) : defaults.memory;
@@ -177,32 +184,27 @@ void refuse_repeated_params(const Words& params) {
 void choose_clusters(const Given& given, RunOptions& options) {
   LaunchOptions& launch = options.launch;
   launch.uses_containers = !given.no_container;
-  launch.clusters.sites = options.defaults.sites;
-  for (const Place place : {Place::kSlurm, Place::kHtcondor}) {
-    SiteSettings& site = launch.clusters.sites[place];
+  launch.places.sites = options.defaults.sites;
+  for (const std::string& place : place_names()) {
+    SiteSettings& site = launch.places.sites[place];
     if (given.bundle) site.bundle = parse_count("--bundle", *given.bundle, 1);
     if (given.poll) site.poll = parse_value("--poll", *given.poll, parse_poll);
   }
   if (given.jobs) options.jobs = launch.capacity.tasks;
   options.chose_place = given.on.has_value();
-  const auto place =
-      given.on
-          ? parse_place(parse_choice("--on", *given.on, {kPlaceNames.begin(), kPlaceNames.end()}))
-          : options.defaults.place;
-  choose_place(place.value_or(Place::kLocal), options);
+  options.limits_here = launch.capacity;
+  launch.places.place = given.on ? find_place(parse_choice("--on", *given.on, place_names()))
+                                 : options.defaults.place;
+  choose_place(chosen_place(launch.places), options);
 }
 
 }  // namespace
 
-void choose_place(Place place, RunOptions& options) {
-  constexpr int kMostAtCluster = 50'000;  // Each takes memory here, and a place in the queue.
-  if (place == Place::kLocal) return;
+void choose_place(const Place& place, RunOptions& options) {
   LaunchOptions& launch = options.launch;
-  launch.capacity = {.tasks = options.detach ? options.jobs : options.jobs.value_or(kMostAtCluster),
-                     .place = place,
-                     .delegates_limits = options.detach};
-  launch.gpus.is_for_cluster = true;
-  launch.clusters.submits_ahead = options.detach;
+  launch.places.place = &place;
+  launch.places.submits_ahead = place.is_queue && options.detach;
+  launch.capacity = place.is_queue ? Capacity{.tasks = options.jobs} : options.limits_here;
 }
 
 RunOptions parse_run_options(const Words& words) {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "cli/arguments.h"
-#include "cli/defaults.h"
+#include "cli/common/arguments.h"
+#include "cli/common/defaults.h"
 #include "engine/plan/plan.h"
 #include "formats/native/command_line.h"
 
@@ -20,6 +20,7 @@ struct RunOptions {
   Defaults defaults;
   bool chose_limits = false;
   bool chose_place = false;
+  Capacity limits_here;
   std::optional<int> jobs;  // As given with -j.
   std::optional<std::string> dir;
   bool is_new = false;
@@ -31,7 +32,7 @@ struct RunOptions {
 
 RunOptions parse_run_options(const Words& words);
 
-// Has the tasks run there. A cluster sets aside the limits of this machine.
-void choose_place(Place place, RunOptions& options);
+// Has the tasks run there. A queue sets aside the limits of this machine.
+void choose_place(const Place& place, RunOptions& options);
 
 }  // namespace muster::cli

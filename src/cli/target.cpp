@@ -5,14 +5,9 @@
 #include <algorithm>
 
 #include "base/errors.h"
-#include "base/secrets.h"
 #include "base/strings.h"
 #include "cli/formats.h"
-#include "cli/jube_metrics.h"
-#include "formats/native/source.h"
 #include "os/path.h"
-#include "view/text/output.h"
-#include "view/text/style.h"
 
 namespace muster::cli {
 namespace {
@@ -36,10 +31,12 @@ RunFolder run_of_campaign(const std::string& path) {
   RunFolder run = current_run(os::parent_of(path), os::stem_of(path));
   try {
     Diagnostics unimportant;
-    LaunchOptions launch;
-    const auto source = read_any_format({path, launch, read_defaults(), true}, unimportant);
-    const auto own = source->own_run_folder(false);
-    run = own ? RunFolder(*own) : current_run(source->home(), source->name());
+    const auto launches = read_any_format(
+        {.file = path, .defaults = read_defaults(), .is_dry_run = true, .only_finds_run = true},
+        unimportant);
+    const SourceLaunch& first = launches.front();
+    run = first.own_folder ? RunFolder(first.own_folder(false))
+                           : current_run(first.source->home(), first.source->name());
   } catch (const InputError&) {
     if (!run.exists()) throw;  // A file that is being edited still leads to its run, if it can.
   }
@@ -95,31 +92,7 @@ Target find_target(SelectionText text) {
 
 std::unique_ptr<RunView> open_view(const RunFolder& folder, bool quietly) {
   auto view = std::make_unique<RunView>(folder);
-  if (view->run().format == "jube") take_jube_patterns(*view, quietly);
-  const auto file = view->campaign_to_reread();
-  if (!file) return view;
-
-  const auto give_up = [&](const std::string& cause) {
-    if (quietly) return;
-    print_message(Style::of(STDERR_FILENO)
-                      .warning(fmt::format("{} cannot be used as it is now ({})",
-                                           os::short_path(*file), cause),
-                               "metrics and staleness are those of the last launch"));
-  };
-  try {
-    Diagnostics diagnostics;
-    Words overrides = view->run().overrides;
-    for (std::string& word : overrides) word = require_secrets(std::move(word));
-    const auto source = native::read_campaign_file(*file, overrides, diagnostics);
-    diagnostics.throw_if_errors();
-    view->compare_with(*source);
-  } catch (const InputError& error) {
-    give_up(std::ranges::find(error.diagnostics().all(), Diagnostic::Severity::kError,
-                              &Diagnostic::severity)
-                ->message);
-  } catch (const UsageError& error) {
-    give_up(error.what());
-  }
+  if (const auto refresh = format_of(view->run()).refresh) refresh(*view, quietly);
   return view;
 }
 

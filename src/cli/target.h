@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "cli/arguments.h"
+#include "cli/common/arguments.h"
 #include "engine/plan/selection.h"
 #include "engine/read/run_view.h"
 

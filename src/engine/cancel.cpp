@@ -55,26 +55,26 @@ void cancel_without_runner(OpenRun& run, const std::vector<TaskId>& tasks, bool 
   for (const TaskRecord& task : run.adopted()) {
     if (!std::ranges::binary_search(tasks, task.id)) continue;
     running.insert(task.id);
-    run.executor().stop(task.id, abandon ? Urgency::kAbandon : Urgency::kGentle);
+    run.executors().holder_of(task).stop(task.id, abandon ? Urgency::kAbandon : Urgency::kGentle);
   }
   std::ranges::for_each(tasks, withdraw);
   run.commit();
   // These are about jobs that wait, which is no news to someone who is removing them.
-  for (auto& [place, cluster] : run.executor().clusters()) cluster.take_warnings();
+  for (Executor* executor : run.executors().all()) executor->take_news();
 
-  while (!running.empty() || run.executor().has_jobs_to_remove()) {
+  while (!running.empty() || run.executors().is_busy()) {
     patience.spend(running.size());
     os::Poller poller;
     poller.wake_at(os::now() + kNoticeAfter);
-    run.executor().prepare(poller);
+    run.executors().prepare(poller);
     poller.wait();
-    for (const Event& event : run.executor().collect(poller)) {
+    for (const Event& event : run.executors().collect(poller)) {
       const auto task = run.record(event);
       if (task && !is_active(task->progress.state) && running.erase(event.task) > 0)
         withdraw(event.task);
     }
-    for (auto& [place, cluster] : run.executor().clusters()) {
-      for (const ClusterNews::Warning& warning : cluster.take_warnings())
+    for (Executor* executor : run.executors().all()) {
+      for (const ExecutorNews::Warning& warning : executor->take_news().warnings)
         tell(warning.message + "; " + warning.hint);
     }
     run.commit();
@@ -122,7 +122,8 @@ int64_t cancel_tasks(const RunFolder& folder, const Selection& selection, bool a
   while (!tasks.empty() || (is_whole_run && RunLock::holder(folder))) {
     if (auto lock = RunLock::try_take(folder)) {
       if (request) os::remove_file(*request);
-      OpenRun run(folder, std::move(*lock));
+      Executors executors(folder.path(), folder.supervisors());
+      OpenRun run(folder, std::move(*lock), executors);
       cancel_without_runner(run, tasks, abandon, patience, tell);
       return count;
     }

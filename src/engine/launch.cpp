@@ -6,8 +6,8 @@
 #include "base/secrets.h"
 #include "base/strings.h"
 #include "engine/plan/review.h"
-#include "engine/plan/tickets.h"
 #include "engine/read/run_view.h"
+#include "engine/run/ahead.h"
 #include "os/path.h"
 #include "probe/provenance/record.h"
 #include "probe/provenance/repository.h"
@@ -33,8 +33,7 @@ void remember_secret_params(const Campaign& campaign) {
 
 Campaign expand(TaskSource& source, const RunFolder& folder, Diagnostics& diagnostics) {
   diagnostics.throw_if_errors();
-  source.use_run_folder(folder.path());
-  Campaign campaign = source.expand(diagnostics);
+  Campaign campaign = source.expand(folder.path(), diagnostics);
   diagnostics.throw_if_errors();
   campaign.run_dir = folder.path();
   remember_secret_params(campaign);
@@ -103,13 +102,12 @@ void save_tasks(Store& store, const Campaign& campaign, TaskSource& source,
   }
 }
 
-RunRecord describe_run(const Campaign& campaign, const TaskSource& source,
-                       const LaunchOptions& options) {
+RunRecord describe_run(const Campaign& campaign, const LaunchOptions& options) {
   RunRecord run{.name = campaign.name,
                 .overrides = options.overrides,
                 .format = options.format,
                 .format_options = options.format_options,
-                .place = std::string(name_of(options.capacity.place)),
+                .place = chosen_place(options.places).name,
                 .home = os::relative_path(campaign.home, campaign.run_dir),
                 .python = python_environment()};
   for (const Step& step : campaign.steps) run.steps.push_back(step.name);
@@ -119,10 +117,10 @@ RunRecord describe_run(const Campaign& campaign, const TaskSource& source,
   if (!options.campaign_file.empty()) {
     run.campaign_file = os::relative_path(options.campaign_file, campaign.run_dir);
   }
-  for (const std::string& file : source.own_files()) {
+  for (const std::string& file : campaign.own_files) {
     run.own_files.push_back(os::relative_path(file, campaign.run_dir));
   }
-  if (!source.depends_on_other_files()) {
+  if (!campaign.depends_on_other_files) {
     run.own_files_digest = digest_own_files(run, campaign.run_dir);
   }
   return run;
@@ -144,19 +142,54 @@ void warn_of_other_python(const RunRecord& earlier, const RunRecord& now, RunObs
       "tasks get the environment of this shell; activating it under 'setup' makes that certain");
 }
 
+// The assignments of all pending tasks, with their previews for orders.
+std::vector<Assignment> preview_assignments(const Campaign& campaign, TaskSource& source,
+                                            const Dependencies& dependencies,
+                                            const LaunchOptions& options,
+                                            const std::map<std::string, Duration>& usual_times,
+                                            RunObserver& observer) {
+  std::vector<Assignment> assignments;
+  std::vector<bool> is_submitted(campaign.tasks.size());
+  int64_t later = 0;
+  for (TaskIndex index = 0; index < campaign.tasks.size(); ++index) {
+    const Task& task = campaign.tasks[index];
+    if (task.part != Part::kSelected || task.progress.state != State::kPending) continue;
+    const bool is_ready = dependencies.readiness(index).verdict == Readiness::Verdict::kReady;
+    auto needs = is_ready || !options.places.submits_ahead
+                     ? std::nullopt
+                     : needs_for_queue(campaign, source, task,
+                                       [&](TaskIndex other) { return is_submitted[other]; });
+    is_submitted[index] = is_ready || needs;
+    later += is_submitted[index] ? 0 : 1;
+    const auto usual = usual_times.find(campaign.step_of(task).name);
+    const auto preview = [&] { return preview_order(campaign, source, options, task); };
+    assignments.push_back(
+        {.task = index,
+         .allocation = {campaign.kind_of(task).request},
+         .needs = std::move(needs).value_or(std::vector<Need>()),
+         .usual_time = usual != usual_times.end() ? std::optional(usual->second) : std::nullopt,
+         .preview = preview,
+         .make_order = [=](uint32_t, const Allocation&) { return preview(); }});
+  }
+  if (later > 0) {
+    observer.note(fmt::format("{} would be submitted only when what {} is done",
+                              count_of(later, "task"), later == 1 ? "it needs" : "they need"));
+  }
+  return assignments;
+}
+
 }  // namespace
 
 RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options,
               Diagnostics diagnostics, RunObserver& observer) {
   Campaign campaign = expand(source, folder, diagnostics);
-  GpuAllocator gpus(campaign, options.gpus, observer);
-  gpus.describe(options.capacity);
+  Executors executors(folder.path(), folder.supervisors(), campaign, observer, options.places);
+  executors.chosen().describe(options.capacity);
   FollowedCheckpoints checkpoints(campaign, source);
   std::optional<OpenRun> run;
   const auto open = [&] {
     folder.create();
-    options.clusters.campaign = campaign.name;
-    run.emplace(folder, RunLock::take(folder), options.clusters);
+    run.emplace(folder, RunLock::take(folder), executors);
   };
   if (folder.exists()) open();
   const RunRecord earlier = run ? run->store().run() : RunRecord();
@@ -179,13 +212,12 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
   }
   observer.warn(diagnostics);
   announce(plan, observer);
-  gpus.tell_notes();
   if (run->store().was_rebuilt())
     observer.warn(
         "the run's database was damaged or missing, and has been rebuilt from its journals",
         "nothing is lost");
 
-  RunRecord record = describe_run(campaign, source, options);
+  RunRecord record = describe_run(campaign, options);
   record.began = began;
   warn_of_other_python(earlier, record, observer);
   warn_of_other_file(earlier, record, observer);
@@ -202,17 +234,16 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
       campaign.tasks, [](const Task& task) { return has_ended(task.progress.state); });
   code.save(folder, has_work);
   folder.note_launch();
-  record_launch(folder.path(), campaign.home, source.own_files());
+  record_launch(folder.path(), campaign.home, campaign.own_files);
   if (has_git_hung()) {
     observer.warn("git did not answer in time, so this launch's provenance may lack the commit",
                   "MUSTER_CALL_LIMIT gives it more seconds");
   }
-  if (options.capacity.place == Place::kLocal) record_machine(folder.path());
+  for (Executor* executor : executors.all()) executor->begin();
 
   const size_t planned = campaign.tasks.size();
   const RunEnd end = [&] {
-    Runner runner(
-        {campaign, source, dependencies, checkpoints, *run, code, gpus, options, observer});
+    Runner runner({campaign, source, dependencies, checkpoints, *run, code, options, observer});
     observer.began(campaign, options.capacity, run->store().mean_success_times());
     return runner.run_to_end();
   }();
@@ -231,7 +262,8 @@ std::vector<std::string> rehearse(TaskSource& source, const RunFolder& folder,
                                   RunObserver& observer,
                                   const std::function<void(const TaskView&)>& show) {
   Campaign campaign = expand(source, folder, diagnostics);
-  GpuAllocator(campaign, options.gpus, observer).describe(options.capacity);
+  Executors executors(folder.path(), folder.supervisors(), campaign, observer, options.places);
+  executors.chosen().describe(options.capacity);
   FollowedCheckpoints checkpoints(campaign, source);
   std::optional<RunView> view;
   History history;
@@ -247,9 +279,7 @@ std::vector<std::string> rehearse(TaskSource& source, const RunFolder& folder,
   CodeGuard code(campaign, source, view ? view->run() : RunRecord(), {}, observer, lacking);
   const Plan plan =
       make_plan(campaign, source, checkpoints, code, history, options, true, diagnostics);
-  for (const Diagnostic& lack : lacking.all()) {
-    diagnostics.warning(lack.span, "{}", lack.message).hint(lack.advice);
-  }
+  diagnostics.add_all(lacking, Diagnostic::Severity::kWarning);
   diagnostics.throw_if_errors();
   observer.warn(diagnostics);
   announce(plan, observer);
@@ -274,10 +304,10 @@ std::vector<std::string> rehearse(TaskSource& source, const RunFolder& folder,
     const Kind& kind = campaign.kind_of(task);
     show({record, {kind.request, kind.retries, kind.metrics}, campaign.dir_of(task)});
   }
-  if (options.capacity.place == Place::kLocal) return {};
-  return describe_submissions(campaign, source, dependencies, options,
-                              view ? view->mean_success_times() : std::map<std::string, Duration>(),
-                              observer);
+  if (!options.capacity.is_queue()) return {};
+  return executors.chosen().rehearse(preview_assignments(
+      campaign, source, dependencies, options,
+      view ? view->mean_success_times() : std::map<std::string, Duration>(), observer));
 }
 
 }  // namespace muster

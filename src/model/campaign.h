@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/diagnostics.h"
+#include "model/command.h"
 #include "model/indices.h"
 #include "model/metric_spec.h"
 #include "model/params.h"
@@ -96,6 +97,7 @@ struct Task {
   uint64_t fingerprint = 0;  // Of what it would run now.
   Progress progress;
   Part part = Part::kSelected;
+  uint8_t quick_restarts = 0;  // In a row, in this launch.
   Staleness::Cause outdated_by = Staleness::Cause::kNone;
 
   bool is_stale() const {
@@ -108,8 +110,14 @@ struct Task {
 
 struct Campaign {
   std::string name;
-  std::string home;     // The folder that its relative paths start from. Absolute.
-  std::string run_dir;  // Absolute.
+  std::string home;                    // The folder that its relative paths start from. Absolute.
+  std::string run_dir;                 // Absolute.
+  std::vector<std::string> own_files;  // The files that describe the campaign. Absolute.
+  // Whether tasks or their fingerprints can change while `own_files` stay as they are.
+  bool depends_on_other_files = true;
+  // By step. Empty for a format whose commands are not the user's own.
+  std::vector<SnapshotRule> snapshot_rules;
+
   std::vector<Step> steps;
   std::deque<Kind> kinds;
   std::deque<Task> tasks;

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -31,9 +34,14 @@ struct Command {
   // answer.
   std::vector<std::string> starter;
   bool starter_makes_logs = false;  // Its own output is then discarded.
-  // Options of sbatch without their dashes, and commands of a submit file, in their order.
-  Variables slurm;
-  Variables htcondor;
+  // What is passed through to a place, by the place's name. Settings keep their order.
+  std::map<std::string, Variables, std::less<>> place_settings;
+
+  const Variables& settings_for(std::string_view place) const {
+    static const Variables none;
+    const auto found = place_settings.find(place);
+    return found != place_settings.end() ? found->second : none;
+  }
 
   bool operator==(const Command&) const = default;
 };
@@ -42,6 +50,13 @@ enum class CodeUse {
   kInPlace,      // Whatever is there when it starts.
   kUntilEdited,  // In place, or from the launch's copy once that differs.
   kCopy,
+};
+
+// How a step's tasks are kept from edits to the code.
+struct SnapshotRule {
+  CodeUse use = CodeUse::kInPlace;
+  // What is copied besides the code. An empty list stands for what git tracks.
+  std::optional<std::vector<std::string>> globs;
 };
 
 // Which code an attempt is to run.

@@ -126,8 +126,10 @@ struct Reopened {
 };
 
 struct Event {
+  using What = std::variant<AttemptStarted, AttemptEnded, Withdrawn, Reopened, Queued, Returned>;
+
   TaskId task = 0;
-  std::variant<AttemptStarted, AttemptEnded, Withdrawn, Reopened, Queued, Returned> what;
+  What what;
 };
 
 struct Progress {
@@ -153,6 +155,14 @@ inline constexpr std::string_view kCutShort = "cut short by halving";  // Ends a
 
 // A task that keeps killing its supervisor, or the machine, fails at this many losses.
 inline constexpr int kMaxLosses = 3;
+
+// A task that asks to be started again this often in a row, and this soon, is not getting anywhere.
+inline constexpr int kMostQuickRestarts = 100;
+inline constexpr Duration kQuickRestart = std::chrono::seconds(1);
+
+inline bool is_quick_restart(Timestamp started, const Outcome& outcome) {
+  return outcome.ending == Ending::kSaved && outcome.at - started < kQuickRestart;
+}
 
 // Gives false and changes nothing for an event that does not fit the state. Replaying an event that
 // has been applied before is therefore harmless.

@@ -9,7 +9,6 @@
 
 #include "base/units.h"
 #include "model/gpu.h"
-#include "model/place.h"
 
 namespace muster {
 
@@ -45,9 +44,14 @@ struct Capacity {
   std::optional<int> tasks;
   std::vector<Card> cards;  // Looked for only if some task wants one.
   std::string why_no_cards;
-  int nodes = 1;                  // More only inside an allocation.
-  Place place = Place::kLocal;    // A cluster has room for anything, and sees to that itself.
-  bool delegates_limits = false;  // The cluster also keeps to `tasks` and to max_parallel.
+  int nodes = 1;  // That one task can have.
+  std::string hint_for_more_nodes;
+
+  // The title of the system that queues the tasks and finds room for them. Empty if Muster does.
+  std::string queue;
+  bool delegates_limits = false;  // The queue also keeps to `tasks` and to max_parallel.
+
+  bool is_queue() const { return !queue.empty(); }
 };
 
 }  // namespace muster

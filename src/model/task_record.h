@@ -58,7 +58,7 @@ struct RunRecord {
   // How to read the campaign again. No file after a one-liner.
   std::string campaign_file;  // Relative to the run, so that the two can move together.
   std::vector<std::string> overrides;
-  std::string format;                       // "native", "htcondor" or "jube".
+  std::string format;                       // The name of its entry in the table of formats.
   std::vector<std::string> format_options;  // "FLAG=VALUE"
   std::string place;
   std::vector<std::string> own_files;  // Likewise.

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 #include "base/errors.h"
 #include "model/campaign.h"
 #include "model/command.h"
+#include "model/generator.h"
 
 namespace muster {
 
@@ -23,13 +25,6 @@ struct Launch {
   // Whether a checkpoint still holds what its follower saw.
   std::function<bool(const Checkpoint& checkpoint)> is_unchanged;
   bool reads_held_copies = false;
-};
-
-// How a step's tasks are kept from edits to the code.
-struct SnapshotRule {
-  CodeUse use = CodeUse::kInPlace;
-  // What is copied besides the code. An empty list stands for what git tracks.
-  std::optional<std::vector<std::string>> globs;
 };
 
 // Where a follower looks for one task's checkpoints.
@@ -45,6 +40,18 @@ class NothingToDo : public Error {
   using Error::Error;
 };
 
+// For a format whose steps can follow others. Both functions throw Error.
+class FollowerSource {
+ public:
+  virtual ~FollowerSource() = default;
+
+  virtual CheckpointPlace checkpoint_place(const Campaign& campaign, StepIndex follower,
+                                           TaskIndex writer) = 0;
+  // Adds the follower's tasks for a checkpoint to the campaign, still without ids and folders, and
+  // says which gates they have joined.
+  virtual std::vector<Membership> grow(Campaign& campaign, CheckpointIndex checkpoint) = 0;
+};
+
 class TaskSource {
  public:
   virtual ~TaskSource() = default;
@@ -53,8 +60,8 @@ class TaskSource {
   virtual const std::string& home() const = 0;  // As in Campaign.
 
   // The tasks, still without ids. The engine names each folder that is left empty.
-  // Mistakes go to `diagnostics`.
-  virtual Campaign expand(Diagnostics& diagnostics) = 0;
+  // `run_dir` may not exist yet. Mistakes go to `diagnostics`.
+  virtual Campaign expand(const std::string& run_dir, Diagnostics& diagnostics) = 0;
 
   // The command as far as it is known before anything has run; the rest stands in `{{ }}`. It is
   // the same in every launch unless the description has changed. After a mistake, which goes to
@@ -72,39 +79,11 @@ class TaskSource {
     return {};
   }
 
-  // The files that describe the campaign, as absolute paths.
-  virtual std::vector<std::string> own_files() const = 0;
+  // Null unless expand() can give steps that follow others.
+  virtual FollowerSource* followers() { return nullptr; }
 
-  // Whether tasks or their fingerprints can change while those files stay as they are.
-  virtual bool depends_on_other_files() const { return true; }
-
-  virtual std::vector<SnapshotRule> snapshot_rules() const { return {}; }  // By step.
-
-  // For steps that follow others. Both throw Error. grow() adds the follower's tasks for a
-  // checkpoint to the campaign, still without ids and folders, and says which gates they have
-  // joined.
-  virtual CheckpointPlace checkpoint_place(const Campaign&, StepIndex /*follower*/,
-                                           TaskIndex /*writer*/) {
-    return {};
-  }
-  virtual std::vector<Membership> grow(Campaign&, CheckpointIndex) { return {}; }
-
-  // For a format with run folders of its own: the one to resume, or a new one. Creates nothing.
-  virtual std::optional<std::string> own_run_folder(bool /*is_new*/) const { return std::nullopt; }
-  // Called before expand(). The folder may not exist yet.
-  virtual void use_run_folder(const std::string& /*path*/) {}
-
-  // The run is locked, its tasks are stored, and none has been started. Not in a dry run.
-  virtual void began(Campaign&) {}
-  // An attempt has ended, or the task was withdrawn. Both may add steps, gates and tasks.
-  virtual void ended(Campaign&, TaskIndex) {}
-
-  // Asked just before a task would start. A reason keeps it pending until released() names it.
-  virtual std::optional<std::string> hold(const Campaign&, TaskIndex) { return std::nullopt; }
-  // Whether it holds every task once one has failed. Then none may be asked about early.
-  virtual bool stops_at_failure() const { return false; }
-  // Asked while tasks are held: after others have ended, and several times a second.
-  virtual std::vector<TaskIndex> released(const Campaign&) { return {}; }
+  // The format's own generator for a launch of `campaign`, if it has one. Not in a dry run.
+  virtual std::unique_ptr<Generator> make_generator(Campaign&) { return nullptr; }
 };
 
 }  // namespace muster

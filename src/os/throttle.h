@@ -15,6 +15,7 @@ class Throttle {
 
   // When the next round is due. The first is due at once. `at_least` lengthens this one pause.
   Instant next(Duration at_least = {}) const { return ended_ + std::max(pause_, at_least); }
+  Duration pause() const { return std::max(pause_, shortest_); }
   bool is_due() const { return now() >= next(); }
 
   // A round has just ended.

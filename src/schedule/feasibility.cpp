@@ -51,13 +51,17 @@ std::optional<Lack> lack_of_cards(const GpuRequest& request, const Capacity& cap
 }  // namespace
 
 std::optional<Lack> lack_for(const Request& request, const Capacity& capacity) {
-  if (capacity.place != Place::kLocal) return std::nullopt;
   if (request.nodes > capacity.nodes) {
     return Lack{
         "nodes",
-        fmt::format("it asks for {} nodes, and the run has {}", request.nodes, capacity.nodes),
-        "run it on a cluster, with --on slurm"};
+        capacity.is_queue()
+            ? fmt::format("a task on {} has {}", capacity.queue,
+                          capacity.nodes == 1 ? "one node" : count_of(capacity.nodes, "node"))
+            : fmt::format("it asks for {} nodes, and the run has {}", request.nodes,
+                          capacity.nodes),
+        capacity.hint_for_more_nodes};
   }
+  if (capacity.is_queue()) return std::nullopt;
   if (capacity.cpus && request.cpus > *capacity.cpus) {
     return Lack{"cpus",
                 fmt::format("it asks for {}, and the run has {}", count_of(request.cpus, "CPU"),

@@ -4,7 +4,7 @@ namespace muster {
 
 Fit Room::fit(const Kind& kind, const CardRoom::Preference& preference) const {
   const auto shortage = shortage_besides_cards(kind);
-  if (capacity_->place != Place::kLocal) return {shortage};
+  if (capacity_->is_queue()) return {shortage};
   if (!kind.request.gpu.is_wanted() || shortage == Shortage::kStepLimit) return {shortage};
   // Cards are named before CPUs, since they are what people wait for.
   auto cards = cards_.choose(kind.request.gpu, preference);

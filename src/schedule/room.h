@@ -49,7 +49,7 @@ class Room {
  private:
   std::optional<Shortage> shortage_besides_cards(const Kind& kind) const;
   bool is_solitary(const Request& request) const {
-    return request.exclusive && capacity_->place == Place::kLocal;
+    return request.exclusive && !capacity_->is_queue();
   }
 
   const Campaign* campaign_;

@@ -59,7 +59,7 @@ void Scheduler::withdraw_if(const std::function<bool(TaskIndex)>& unwanted) {
 }
 
 bool Scheduler::has_queue_for_gpus() const {
-  if (capacity_.place != Place::kLocal) return false;
+  if (capacity_.is_queue()) return false;
   return std::ranges::any_of(
       heads_, [&](const Turn& turn) { return kind_of(turn.task).request.gpu.is_wanted(); });
 }

@@ -31,7 +31,6 @@ struct Wait {
 struct Placement {
   TaskIndex task = 0;
   Allocation allocation;
-  std::string behind;  // The busy supervisor at which it is lined up, if it is.
 };
 
 struct Decisions {

@@ -24,6 +24,15 @@ void offer(Variables& env, const char* name, std::string value) {
     env.emplace_back(name, std::move(value));
 }
 
+void add_sharing_variables(const GpuRequest& gpu, Variables& env) {
+  if (!gpu.is_wanted() || gpu.is_whole()) return;
+
+  // Left to themselves, TensorFlow and JAX take most of a card at their first step.
+  if (!os::variable("TF_FORCE_GPU_ALLOW_GROWTH")) offer(env, "TF_FORCE_GPU_ALLOW_GROWTH", "true");
+  if (!os::variable("XLA_PYTHON_CLIENT_PREALLOCATE"))
+    offer(env, "XLA_PYTHON_CLIENT_PREALLOCATE", "false");
+}
+
 bool may_want_cards(const Campaign& campaign) {
   const auto wants = [](const Kind& kind) { return kind.request.gpu.is_wanted(); };
   const auto may_want = [](const Step& step) {
@@ -39,7 +48,7 @@ bool may_want_cards(const Campaign& campaign) {
 GpuAllocator::GpuAllocator(const Campaign& campaign, const GpuOptions& options,
                            RunObserver& observer)
     : campaign_(campaign), observer_(observer), options_(options) {
-  if (options.is_for_cluster || !may_want_cards(campaign)) return;
+  if (options.leaves_cards_alone || !may_want_cards(campaign)) return;
   monitor_ = std::make_unique<GpuMonitor>(wishes_here(options.devices));
   sample();
 }
@@ -57,6 +66,10 @@ void GpuAllocator::tell_notes() const {
 
 std::optional<os::Fd> GpuAllocator::begin_decision() {
   if (!monitor_) return os::Fd();
+  if (options_.has_cards_to_itself) {
+    sample();
+    return os::Fd();
+  }
   auto lock = monitor_->board().try_lock();
   if (lock) {
     locked_out_since_.reset();
@@ -72,6 +85,10 @@ std::optional<os::Fd> GpuAllocator::begin_decision() {
 }
 
 void GpuAllocator::add_variables(const Allocation& allocation, Variables& env) const {
+  // In a job, each task has all of the cards, under the names that the cluster has given them.
+  if (options_.has_cards_to_itself) return add_sharing_variables(allocation.request.gpu, env);
+  // Inside an allocation, the ranks of an MPI program have the cards of their own nodes.
+  if (allocation.request.nodes > 1) return;
   std::string labels;
   for (const std::string& id : allocation.cards) {
     if (const Card* card = card_called(id)) labels += (labels.empty() ? "" : ",") + card->label;
@@ -82,16 +99,7 @@ void GpuAllocator::add_variables(const Allocation& allocation, Variables& env) c
     std::erase_if(env, [](const auto& variable) { return variable.first == "CUDA_DEVICE_ORDER"; });
     offer(env, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
   }
-  add_sharing_variables(allocation, env);
-}
-
-void GpuAllocator::add_sharing_variables(const Allocation& allocation, Variables& env) {
-  if (allocation.request.gpu.is_whole()) return;
-
-  // Left to themselves, TensorFlow and JAX take most of a card at their first step.
-  if (!os::variable("TF_FORCE_GPU_ALLOW_GROWTH")) offer(env, "TF_FORCE_GPU_ALLOW_GROWTH", "true");
-  if (!os::variable("XLA_PYTHON_CLIENT_PREALLOCATE"))
-    offer(env, "XLA_PYTHON_CLIENT_PREALLOCATE", "false");
+  add_sharing_variables(allocation.request.gpu, env);
 }
 
 void GpuAllocator::claim(TaskIndex task, const AttemptStarted& start, const std::string& journal,

@@ -17,7 +17,7 @@ namespace muster {
 struct GpuOptions {
   std::optional<std::string> devices;
   bool ignores_strangers = false;    // Their memory still counts.
-  bool is_for_cluster = false;       // The cards here are of no concern.
+  bool leaves_cards_alone = false;   // The launch starts no task on this machine.
   bool has_cards_to_itself = false;  // As in a cluster's job.
 };
 
@@ -36,9 +36,6 @@ class GpuAllocator {
 
   // Tells a command which cards it has. A variable that the command sets itself is left alone.
   void add_variables(const Allocation& allocation, Variables& env) const;
-
-  static void add_sharing_variables(const Allocation& allocation,
-                                    Variables& env);  // A part of that.
 
   // Call claim() before the attempt can start, or when it is adopted.
   void claim(TaskIndex task, const AttemptStarted& start, const std::string& journal,

@@ -1,46 +1,62 @@
-// Runs tasks on this machine, under as many supervisors as run at once.
+// Runs attempts on this machine: with its cards and ports, each under a supervisor.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "os/own_program.h"
 #include "worker/executor.h"
+#include "worker/gpu_allocator.h"
 #include "worker/supervisor_link.h"
 
 namespace muster {
 
 class HostExecutor : public Executor {
  public:
-  // `folder` holds the journals.
-  HostExecutor(std::string folder, bool on_network)
-      : folder_(std::move(folder)), on_network_(on_network) {}
+  // `folder` holds the supervisors' journals. The references must outlive this. Throws UsageError.
+  HostExecutor(std::string folder, const Campaign& campaign, const GpuOptions& gpus,
+               RunObserver& observer)
+      : folder_(std::move(folder)), campaign_(campaign), gpus_(campaign, gpus, observer) {}
 
-  // Call first. Gives what has happened beyond `known`, in order. After that, nothing that an
-  // earlier runner ordered can still start.
-  std::vector<Event> recover(const JournalOffsets& known);
-  // How far the events that it has given reach. To be stored together with their effects.
-  JournalOffsets offsets() const;
-
-  // The name of a supervisor that is ready for an order, which is also its tasks' token.
-  std::string free_supervisor();
-  // The number of orders that wait at a busy one, if it takes more. See kLineUpPrefix.
-  std::optional<size_t> lineup_length(const std::string& supervisor) const;
-  void start(const Order& order);  // The order names its supervisor.
-
+  std::optional<Event::What> submit(const Assignment& assignment) override;
   void adopt(const TaskRecord& task) override;
   void stop(TaskId task, Urgency urgency) override;
   void prepare(os::Poller& poller) override;
   std::vector<Event> collect(const os::Poller& poller) override;
 
+  void describe(Capacity& capacity) override { gpus_.describe(capacity); }
+  std::optional<size_t> queue_length(TaskId running) const override;
+  const GpuState& cards() const override { return gpus_.state(); }
+  std::optional<os::Fd> lock_cards() override { return gpus_.begin_decision(); }
+  std::optional<Instant> next_look_at_cards() const override { return gpus_.next_sample(true); }
+
+  std::vector<Event> recover(const JournalOffsets& known) override;
+  void begin() override;
+  JournalOffsets offsets() const override;
   void tidy() override;
 
  private:
+  // An attempt that has cards or ports.
+  struct Holder {
+    std::optional<TaskIndex> index;  // Of an adopted task, known only from begin() on.
+    AttemptStarted start;
+  };
+
+  SupervisorLink& free_supervisor();
+  SupervisorLink* supervisor_of(TaskId running) const;
+  int choose_ports(const Assignment& assignment) const;
+  void hold(TaskId task, std::optional<TaskIndex> index, const AttemptStarted& start);
+
   std::string folder_;
-  bool on_network_;
+  const Campaign& campaign_;
+  GpuAllocator gpus_;
+  bool is_on_network_ = false;
   os::OwnProgram program_;
   std::vector<std::unique_ptr<SupervisorLink>> supervisors_;
+  std::map<TaskId, Holder> holders_;
 
   // For adopted supervisors, to which there is no channel.
   std::optional<os::FolderWatch> watch_;

@@ -25,8 +25,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kSettleLimit = 30s;
-// A lineup must fit in the socket, or a supervisor that hangs would hold up the runner.
-constexpr size_t kLargestLineup = 32'000;
+// A queue must fit in the socket, or a supervisor that hangs would hold up the runner.
+constexpr size_t kLargestQueue = 32'000;
 
 // Above the descriptors that a supervisor is given.
 os::Fd moved_up(const os::Fd& fd) {
@@ -80,12 +80,12 @@ std::optional<TaskId> SupervisorLink::task() const {
   return attempt_ ? std::optional(attempt_->task) : std::nullopt;
 }
 
-std::optional<size_t> SupervisorLink::lineup_length() const {
+std::optional<size_t> SupervisorLink::queue_length() const {
   size_t bytes = 0;
-  for (const Attempt& attempt : lineup_) bytes += attempt.order_bytes;
+  for (const Attempt& attempt : queue_) bytes += attempt.order_bytes;
   const bool takes_more =
-      channel_.is_open() && attempt_ && !is_lineup_closed_ && !stop_ && bytes < kLargestLineup;
-  return takes_more ? std::optional(lineup_.size()) : std::nullopt;
+      channel_.is_open() && attempt_ && !is_queue_closed_ && !stop_ && bytes < kLargestQueue;
+  return takes_more ? std::optional(queue_.size()) : std::nullopt;
 }
 
 void SupervisorLink::recover(const JournalOffsets& known, std::vector<Event>& events) {
@@ -107,14 +107,14 @@ void SupervisorLink::recover(const JournalOffsets& known, std::vector<Event>& ev
 void SupervisorLink::start(const Order& order) {
   const std::string text = encode(order);
   if (attempt_) {
-    channel_.post(std::string(kLineUpPrefix) + text);
-    lineup_.push_back({order.task, order.start.serial, text.size()});
+    channel_.post(std::string(kQueuePrefix) + text);
+    queue_.push_back({order.task, order.start.serial, text.size()});
     return;
   }
   channel_.post(text);
   channel_.flush();
   attempt_ = {order.task, order.start.serial};
-  is_lineup_closed_ = false;
+  is_queue_closed_ = false;
 }
 
 void SupervisorLink::stop(TaskId task, Urgency urgency) {
@@ -122,7 +122,7 @@ void SupervisorLink::stop(TaskId task, Urgency urgency) {
     channel_.post(FieldWriter(word).integer("task", task).line());
     channel_.flush();
   };
-  if (std::ranges::find(lineup_, task, &Attempt::task) != lineup_.end())
+  if (std::ranges::find(queue_, task, &Attempt::task) != queue_.end())
     return tell(urgency == Urgency::kRetract ? kRecallLine : kStopLine);
   if (this->task() != task || urgency == Urgency::kRetract) return;
   if (urgency == Urgency::kSave) return tell(kSaveLine);
@@ -170,34 +170,34 @@ void SupervisorLink::hear_supervisor(std::vector<Event>& events) {
           fmt::format("{}cannot record its start: {}",
                       os::means_no_room(error) ? "the disk is full: " : "", std::strerror(error))));
     } else if (line == kBeganLine) {
-      advance_lineup(events);
+      advance_queue(events);
     } else if (line == kDeclinedLine) {
-      return_lineup(events);
+      return_queue(events);
     } else if (line == kEndedLine) {
       has_ended_ = true;
     }
-    // With a lineup behind it, the attempt's room would be given to another task meanwhile.
-    if (has_ended_ && lineup_.empty()) give(find_end(), events);
+    // With a queue behind it, the attempt's room would be given to another task meanwhile.
+    if (has_ended_ && queue_.empty()) give(find_end(), events);
   }
   if (channel_.is_open()) return;
   reap_child();
-  while (advance_lineup(events)) continue;  // It may have got further than it has said.
-  return_lineup(events);
+  while (advance_queue(events)) continue;  // It may have got further than it has said.
+  return_queue(events);
 }
 
-bool SupervisorLink::advance_lineup(std::vector<Event>& events) {
-  if (lineup_.empty() || !find_record(lineup_.front(), false)) return false;
+bool SupervisorLink::advance_queue(std::vector<Event>& events) {
+  if (queue_.empty() || !find_record(queue_.front(), false)) return false;
   give(find_end(), events);
-  attempt_ = lineup_.front();
-  lineup_.pop_front();
+  attempt_ = queue_.front();
+  queue_.pop_front();
   give(take_record(*attempt_, false), events);
   return true;
 }
 
-void SupervisorLink::return_lineup(std::vector<Event>& events) {
-  for (const Attempt& attempt : lineup_) events.push_back({attempt.task, Returned()});
-  lineup_.clear();
-  is_lineup_closed_ = true;
+void SupervisorLink::return_queue(std::vector<Event>& events) {
+  for (const Attempt& attempt : queue_) events.push_back({attempt.task, Returned()});
+  queue_.clear();
+  is_queue_closed_ = true;
 }
 
 std::optional<ptrdiff_t> SupervisorLink::find_record(const Attempt& attempt, bool is_end) {
@@ -268,7 +268,7 @@ Event SupervisorLink::conclude(Ending ending, std::string reason) {
 }
 
 bool SupervisorLink::retire() {
-  if (attempt_ || !lineup_.empty()) return false;
+  if (attempt_ || !queue_.empty()) return false;
   reap_child();
   // An abandoned supervisor that comes back to life must still find the order to stop.
   if (journal_.liveness(on_network_) == Liveness::kUnknown) return false;

@@ -33,9 +33,9 @@ class SupervisorLink {
 
   const JournalReader& journal() const { return journal_; }
   std::optional<TaskId> task() const;
-  bool takes_orders() const { return channel_.is_open() && !attempt_ && lineup_.empty(); }
-  // Empty if no more can be lined up.
-  std::optional<size_t> lineup_length() const;
+  bool takes_orders() const { return channel_.is_open() && !attempt_ && queue_.empty(); }
+  // Empty if no more can be queued.
+  std::optional<size_t> queue_length() const;
   // Whether only its journal can tell what it is doing.
   bool needs_watching() const { return attempt_ && !channel_.is_open() && !sweep_; }
 
@@ -44,12 +44,12 @@ class SupervisorLink {
   void recover(const JournalOffsets& known, std::vector<Event>& events);
   void adopt(TaskId task, uint32_t serial) { attempt_ = {task, serial}; }
 
-  // Lines the order up if the supervisor is busy. Then an event tells whether it has started or has
+  // Queues the order if the supervisor is busy. Then an event tells whether it has started or has
   // been returned. An attempt's end is held back until that is known of the one behind it.
   void start(const Order& order);
   void stop(TaskId task, Urgency urgency);
 
-  void prepare(os::Poller& poller);  // Also sends what has been lined up.
+  void prepare(os::Poller& poller);  // Also sends what has been queued.
   // `look` asks for a look at the journal, whatever `poller` says.
   void collect(const os::Poller& poller, bool look, std::vector<Event>& events);
   // How far the events that it has given reach.
@@ -70,8 +70,8 @@ class SupervisorLink {
   };
 
   void hear_supervisor(std::vector<Event>& events);
-  bool advance_lineup(std::vector<Event>& events);
-  void return_lineup(std::vector<Event>& events);
+  bool advance_queue(std::vector<Event>& events);
+  void return_queue(std::vector<Event>& events);
   std::optional<ptrdiff_t> find_record(const Attempt& attempt, bool is_end);
   std::optional<Event> take_record(const Attempt& attempt, bool is_end);
   std::optional<Event> find_end();
@@ -89,8 +89,8 @@ class SupervisorLink {
 
   std::optional<Attempt> attempt_;
   bool has_ended_ = false;  // The supervisor has said so of attempt_.
-  std::deque<Attempt> lineup_;
-  bool is_lineup_closed_ = false;
+  std::deque<Attempt> queue_;
+  bool is_queue_closed_ = false;
   std::optional<Urgency> stop_;
   std::optional<OrphanSweep> sweep_;
 };

@@ -20,8 +20,8 @@ if(MUSTER_FUZZ)
     target_compile_options(${module} PRIVATE ${guided})
   endforeach()
   foreach(file worker/supervisor/journal worker/supervisor/event_fields worker/supervisor/order
-               places/cluster/job_journal places/cluster/job_task places/htcondor/event_log
-               places/slurm/states)
+               places/cluster/protocol/job_journal places/cluster/protocol/job_task
+               places/htcondor/event_log places/slurm/states)
     set_source_files_properties(src/${file}.cpp PROPERTIES COMPILE_OPTIONS "${guided}")
   endforeach()
   target_link_options(fuzz_harness PUBLIC -fsanitize=fuzzer)

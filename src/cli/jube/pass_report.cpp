@@ -39,8 +39,7 @@ void PassReport::changed(const TaskChange& change) {
   --counts_[change.before];
   ++counts_[state];
   const std::string line =
-      fmt::format("workpackage {} ({}): {}", source_.workpackage_of(change.task).value_or(0),
-                  campaign_->label_of(task),
+      fmt::format("workpackage {} ({}): {}", jube::workpackage_of(task), campaign_->label_of(task),
                   change.reason.empty() ? std::string(name_of(state)) : printable(change.reason));
   unlogged_ += line + "\n";
   if (state == State::kFailed) {

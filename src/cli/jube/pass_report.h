@@ -3,12 +3,12 @@
 
 #include <string>
 
-#include "formats/jube/run/source.h"
+#include "formats/jube/run/children.h"
 #include "model/run_observer.h"
 
 namespace muster::cli::jube_cli {
 
-class PassReport : public RunObserver {
+class PassReport : public SilentObserver {
  public:
   struct Options {
     std::string command;  // Names the log.
@@ -16,8 +16,8 @@ class PassReport : public RunObserver {
     bool is_verbose = false;
   };
 
-  PassReport(const jube::Source& source, std::string run_dir, Options options)
-      : source_(source), run_dir_(std::move(run_dir)), options_(std::move(options)) {}
+  PassReport(std::string run_dir, Options options)
+      : run_dir_(std::move(run_dir)), options_(std::move(options)) {}
 
   void note(const std::string& message) override;
   // The engine's warnings are about flags that JUBE does not have, and go only to the log.
@@ -26,21 +26,14 @@ class PassReport : public RunObserver {
 
   void began(const Campaign& campaign, const Capacity&,
              const std::map<std::string, Duration>&) override;
-  void adopted(TaskIndex, Timestamp) override {}
-  void handed_over() override {}
   void added(TaskIndex task) override;
-  void removed(TaskIndex) override {}
   void changed(const TaskChange& change) override;
-  bool is_live() const override { return false; }
-  void measured(TaskIndex, const std::vector<MetricValue>&) override {}
-  void sampled(const std::vector<Card>&) override {}
   std::optional<Instant> refresh(Instant now) override;
   void finished() override;
 
  private:
   void say(const std::string& text) const;
 
-  const jube::Source& source_;
   std::string run_dir_;
   Options options_;
   const Campaign* campaign_ = nullptr;

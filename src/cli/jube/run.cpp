@@ -14,6 +14,7 @@
 #include "formats/jube/results/stored_runs.h"
 #include "formats/jube/results/tables.h"
 #include "formats/jube/run/layout.h"
+#include "formats/jube/run/source.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "os/terminal.h"
@@ -75,15 +76,14 @@ int make_pass(std::unique_ptr<Run> started, LaunchOptions options, const std::st
   options.waits_for_held = false;
   const RunFolder folder(started->context().run_dir);
   Source source(std::move(started), {.follows_procs = jobs.empty(),
-                                     .retries_errors = false,
-                                     .stops_at_error = given.has("exit")});
+                                     .errors = {.retries = false, .stops = given.has("exit")}});
   Run& run = source.run();
 
   print(heading_of(run));
   add_to_log(folder.path(), command, heading_of(run));
   std::signal(SIGHUP, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
-  PassReport report(source, folder.path(),
+  PassReport report(folder.path(),
                     {command, !given.has("hide-animation") && os::is_terminal(STDERR_FILENO),
                      given.has("verbose")});
   if (launch(source, folder, std::move(options), {}, report) == RunEnd::kInterrupted)

@@ -10,7 +10,10 @@ namespace muster {
 using Fate = CheckpointRecord::Fate;
 
 FollowedCheckpoints::FollowedCheckpoints(Campaign& campaign, TaskSource& source)
-    : campaign_(campaign), source_(source), followers_(campaign.steps.size()), holder_(campaign) {
+    : campaign_(campaign),
+      source_(source.followers()),
+      followers_(campaign.steps.size()),
+      holder_(campaign) {
   for (StepIndex step = 0; step < campaign.steps.size(); ++step) {
     if (const auto& rule = campaign.steps[step].follows) followers_[rule->step].push_back(step);
   }
@@ -21,7 +24,7 @@ FollowedCheckpoints::Stream& FollowedCheckpoints::stream_of(TaskIndex writer, St
   if (!is_new) return place->second;
   try {
     place->second.watch.emplace(campaign_.dir_of(campaign_.tasks[writer]),
-                                source_.checkpoint_place(campaign_, follower, writer),
+                                source_->checkpoint_place(campaign_, follower, writer),
                                 campaign_.steps[follower].follows.value_or(FollowRule()),
                                 campaign_.held_folder_of(writer, follower) + "/seen");
   } catch (const Error& error) {
@@ -107,7 +110,7 @@ void FollowedCheckpoints::take(const Sighting& sighting, TaskIndex writer, StepI
     }
     record.version = earlier.version + (earlier.fate == Fate::kTorn ? 0 : 1);
     if (sighting.completes) {
-      std::ranges::copy(earlier.judges, std::back_inserter(superseded_));
+      std::ranges::copy(earlier.judges, std::back_inserter(growth_.superseded));
       void_checkpoint(latest->second);
       report(follower, "grown",
              {fmt::format("{} has grown since it was taken, and is evaluated anew",
@@ -136,7 +139,7 @@ void FollowedCheckpoints::add(const CheckpointRecord& record, TaskIndex writer,
   if (record.fate != Fate::kTaken) return;
   stream.checkpoints.push_back(index);
   try {
-    std::ranges::copy(source_.grow(campaign_, index), std::back_inserter(joined_));
+    std::ranges::copy(source_->grow(campaign_, index), std::back_inserter(growth_.joined));
   } catch (const Error& error) {
     report(follower, "tasks",
            {fmt::format("cannot make tasks for {}: {}", record.path, error.what()), error.hint(),
@@ -230,11 +233,10 @@ std::optional<Withdrawn> FollowedCheckpoints::objection(const Task& task) {
   return Withdrawn{state, fmt::format("{} before its turn", kLostCheckpoint)};
 }
 
-std::vector<FollowedFiles> FollowedCheckpoints::followed_files(const Task& writer) {
+std::vector<FollowedFiles> FollowedCheckpoints::followed_files(TaskIndex index) {
+  const Task& writer = campaign_.tasks[index];
   std::vector<FollowedFiles> all;
   if (!is_followed(writer)) return all;
-  const auto index = static_cast<TaskIndex>(
-      std::ranges::find(campaign_.tasks, writer.id, &Task::id) - campaign_.tasks.begin());
   for (const StepIndex follower : followers_[campaign_.kind_of(writer).step]) {
     const FollowRule rule = campaign_.steps[follower].follows.value_or(FollowRule());
     const auto& watch = stream_of(index, follower).watch;
@@ -268,7 +270,7 @@ void FollowedCheckpoints::task_ended(const Task& task) {
   if (!checkpoint.is_held || std::ranges::any_of(checkpoint.judges, is_running)) return;
   holder_.deliver_additions(*task.checkpoint);
   for (const std::string& orphan : holder_.take_orphans()) {
-    problems_.push_back({fmt::format(
+    growth_.problems.push_back({fmt::format(
         "{} could not go beside its checkpoint, since its place there has gone or is taken",
         os::short_path(orphan))});
   }
@@ -283,7 +285,7 @@ void FollowedCheckpoints::task_ended(const Task& task) {
 void FollowedCheckpoints::report(StepIndex follower, std::string_view topic, Problem problem) {
   if (!reported_.emplace(follower, topic).second) return;
   problem.message = fmt::format("step '{}': {}", campaign_.steps[follower].name, problem.message);
-  problems_.push_back(std::move(problem));
+  growth_.problems.push_back(std::move(problem));
 }
 
 }  // namespace muster

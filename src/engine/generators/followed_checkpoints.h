@@ -17,11 +17,7 @@ namespace muster {
 
 class FollowedCheckpoints {
  public:
-  struct Problem {
-    std::string message;
-    std::string hint;
-    bool loses_work = false;  // Some checkpoint will not be evaluated, although it should be.
-  };
+  using Problem = Growth::Problem;
 
   // Both must outlive the checkpoints.
   FollowedCheckpoints(Campaign& campaign, TaskSource& source);
@@ -46,19 +42,14 @@ class FollowedCheckpoints {
   void save(Store& store);
   CheckpointHolder& holder() { return holder_; }
 
-  std::vector<FollowedFiles> followed_files(const Task& writer);
-  bool is_being_copied(const Task& task) const {
-    return task.checkpoint && holder_.is_copying(*task.checkpoint);
-  }
+  std::vector<FollowedFiles> followed_files(TaskIndex writer);
   // For a follower's attempt that has ended: takes back a score that may be of another version.
   void check_reading(const Task& task, Outcome& outcome);
   void task_ended(const Task& task);
 
-  // What has happened since each was last called.
-  std::vector<Membership> take_joined() { return std::exchange(joined_, {}); }
-  // The tasks of checkpoints that have turned out to be only a part of a later one.
-  std::vector<TaskIndex> take_superseded() { return std::exchange(superseded_, {}); }
-  std::vector<Problem> take_problems() { return std::exchange(problems_, {}); }
+  // The superseded tasks are those of checkpoints that were only a part of a later one.
+  Growth take_growth() { return std::exchange(growth_, {}); }
+  void forget_joined() { growth_.joined.clear(); }
 
   // In the order in which they were taken.
   const std::vector<CheckpointIndex>& checkpoints_of(TaskIndex writer, StepIndex follower) const;
@@ -80,16 +71,14 @@ class FollowedCheckpoints {
   void report(StepIndex follower, std::string_view topic, Problem problem);
 
   Campaign& campaign_;
-  TaskSource& source_;
+  FollowerSource* source_;
   std::vector<std::vector<StepIndex>> followers_;  // By step.
   std::map<std::pair<TaskIndex, StepIndex>, Stream> streams_;
   std::set<CheckpointIndex> unsaved_;
   std::map<CheckpointIndex, std::string> unheld_;  // With where each can be read.
   std::set<std::pair<TaskIndex, StepIndex>> looked_at_;
   CheckpointHolder holder_;
-  std::vector<TaskIndex> superseded_;
-  std::vector<Membership> joined_;
-  std::vector<Problem> problems_;
+  Growth growth_;
   std::set<std::pair<StepIndex, std::string_view>> reported_;
 };
 

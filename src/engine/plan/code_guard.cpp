@@ -13,8 +13,8 @@ constexpr size_t kSamplesPerStep = 20;
 
 CodeClues clues_of(const Campaign& campaign, TaskSource& source) {
   CodeClues clues{campaign.home};
-  for (std::string& file : source.own_files()) clues.accounted.insert(std::move(file));
-  const bool runs_own_commands = !source.snapshot_rules().empty();
+  clues.accounted.insert(campaign.own_files.begin(), campaign.own_files.end());
+  const bool runs_own_commands = !campaign.snapshot_rules.empty();
   std::vector<size_t> samples(campaign.steps.size());
   Diagnostics none;  // The plan finds them all.
   for (const Task& task : campaign.tasks) {
@@ -36,7 +36,7 @@ CodeGuard::CodeGuard(const Campaign& campaign, TaskSource& source, const RunReco
     : campaign_(campaign),
       observer_(observer),
       made_(earlier.made),
-      rules_(source.snapshot_rules()),
+      rules_(campaign.snapshot_rules),
       versions_(campaign.run_dir) {
   CodeClues clues = clues_of(campaign, source);
   const Listing known = decode_listing(join(earlier.code, "\n"));

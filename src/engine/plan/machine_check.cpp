@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "engine/plan/tickets.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "os/process.h"
@@ -68,9 +67,6 @@ void MachineCheck::check(const Task& task, const Command& preview, const Fingerp
 
 void MachineCheck::check_request(const Kind& kind) {
   const Step& step = campaign_.steps[kind.step];
-  if (capacity_.place == Place::kHtcondor && kind.request.nodes > 1) {
-    report(step.span_of("nodes"), "a task on HTCondor has one node", "several need --on slurm");
-  }
   if (const auto lack = lack_for(kind.request, capacity_)) {
     report(step.span_of(lack->setting),
            fmt::format("a task of '{}' can never start: {}", step.name, lack->message), lack->hint);
@@ -94,7 +90,7 @@ void MachineCheck::check_request(const Kind& kind) {
 
 // A cluster's nodes may have what this machine lacks, and a needed task may yet build an image.
 void MachineCheck::check_container(const Step& step, Container container, bool is_first) {
-  if (container.image.empty() || capacity_.place != Place::kLocal ||
+  if (container.image.empty() || capacity_.is_queue() ||
       !checked_images_.insert(container.image).second)
     return;
   place_container(campaign_, options_, container);
@@ -123,7 +119,7 @@ void MachineCheck::check_files(const Step& step, const Command& preview) {
   }
   const std::string path = own_path != preview.env.end() ? own_path->second : os::search_path();
   const bool is_found_elsewhere = (options_.uses_containers && !preview.container.image.empty()) ||
-                                  !preview.starter.empty() || capacity_.place != Place::kLocal;
+                                  !preview.starter.empty() || capacity_.is_queue();
   if (program == "bash" || is_unknown_yet(program) || is_found_elsewhere) return;
   const auto found = os::find_program(program, path, preview.cwd);
   if (found && ::access(os::join_path(preview.cwd, *found).c_str(), X_OK) != 0) {

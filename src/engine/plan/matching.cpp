@@ -165,7 +165,7 @@ Matching grow_and_match(Campaign& campaign, FollowedCheckpoints& checkpoints,
       }
     }
     if (next < campaign.tasks.size()) continue;
-    checkpoints.take_joined();  // The gates have them, and nothing has been counted yet.
+    checkpoints.forget_joined();  // The gates have them, and nothing has been counted yet.
     return matching;
   }
 }

@@ -8,34 +8,14 @@
 
 #include "engine/generators/followed_checkpoints.h"
 #include "engine/plan/code_guard.h"
-#include "engine/plan/executors.h"
 #include "engine/plan/fingerprint.h"
+#include "engine/plan/launch_options.h"
 #include "engine/plan/lineage.h"
 #include "engine/plan/matching.h"
-#include "engine/plan/selection.h"
 #include "model/run_observer.h"
 #include "model/task_source.h"
-#include "worker/gpu_allocator.h"
 
 namespace muster {
-
-enum class Redo { kNothing, kChanged, kCode, kAll };
-
-struct LaunchOptions {
-  Capacity capacity;
-  GpuOptions gpus;
-  Duration grace{};
-  Redo redo = Redo::kNothing;
-  Selection selection;
-  std::string campaign_file;  // Absolute. Empty for a one-liner.
-  std::vector<std::string> overrides;
-  std::string format = "native";  // As in RunRecord.
-  std::vector<std::string> format_options;
-  ClusterOptions clusters;
-  bool uses_containers = true;
-  bool runs_failed_again = true;
-  bool waits_for_held = true;  // Otherwise the launch ends when only held tasks are left.
-};
 
 // The run as it is before the launch. The default is that of a new run.
 struct History {

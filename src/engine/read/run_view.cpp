@@ -1,10 +1,10 @@
 #include "engine/read/run_view.h"
 
-#include "engine/plan/executors.h"
 #include "engine/plan/fingerprint.h"
 #include "os/events.h"
 #include "os/filesystem.h"
 #include "os/path.h"
+#include "places/table/executors.h"
 #include "store/run_lock.h"
 
 namespace muster {
@@ -59,36 +59,26 @@ RunView::RunView(const RunFolder& folder)
   journals_.clear();
   sort_by_attempt(events);
   for (Event& event : events) recent_.emplace(event.task, std::move(event));
-  if (!runner_ && os::exists(jobs_folder(folder.path()))) look_at_jobs();
+  if (!runner_) look_at_jobs();
 }
 
 // A runner keeps the store up to date with these.
 void RunView::look_at_jobs() {
-  constexpr Duration kFreshFor = std::chrono::seconds(30);
-  static std::map<std::pair<std::string, Place>, std::pair<Instant, Report>>
-      reports;  // For those who look again and again.
-
-  Executors executors(folder_.path(), folder_.supervisors(), false, {}, nullptr);
+  Executors executors(folder_.path(), folder_.supervisors());
   for (const TaskId id : store_.active_tasks()) {
-    if (const auto task = store_.task(id); task && !task->batch.empty()) executors.adopt(*task);
+    const TaskRecord task = store_.task(id).value_or(TaskRecord());
+    if (Executor& executor = executors.holder_of(task); executor.is_queue()) executor.adopt(task);
   }
-  for (auto& [place, cluster] : executors.clusters()) {
-    auto& cached = reports[{folder_.path(), place}];
-    for (Event& event : cluster.peek([&](const std::function<Report()>& ask) {
-           if (cached.first == Instant() || os::now() > cached.first + kFreshFor)
-             cached = {os::now(), ask()};
-           return cached.second;
-         })) {
-      recent_.emplace(event.task, std::move(event));
-    }
-    for (ClusterNews::Remark& remark : cluster.take_remarks())
-      jobs_[remark.task] = {std::move(remark.job), std::move(remark.words)};
+  for (Executor* executor : executors.all()) {
+    for (Event& event : executor->peek()) recent_.emplace(event.task, std::move(event));
+    for (auto& [task, job, words] : executor->take_news().remarks)
+      jobs_[task] = {std::move(job), std::move(words)};
   }
 }
 
 std::optional<std::string> RunView::campaign_to_reread() const {
-  // Reading the other formats may run commands. Format 1, which has no `home`, guessed goals.
-  if (run_.campaign_file.empty() || run_.format != "native" ||
+  // Format 1, which has no `home`, guessed goals.
+  if (run_.campaign_file.empty() ||
       (!may_have_stale_tasks_ && !run_.home.empty() &&
        run_.own_files_digest == digest_own_files(run_, folder_.path()))) {
     return std::nullopt;
@@ -100,7 +90,7 @@ std::optional<std::string> RunView::campaign_to_reread() const {
 
 void RunView::compare_with(TaskSource& source) {
   Diagnostics diagnostics;
-  Campaign campaign = source.expand(diagnostics);
+  Campaign campaign = source.expand(folder_.path(), diagnostics);
   diagnostics.throw_if_errors();
   campaign.run_dir = folder_.path();
   FollowedCheckpoints followed(campaign, source);

@@ -1,66 +1,62 @@
-// Every change to a task during a launch goes through here, and has its consequences drawn: it is
-// stored and shown, and the tasks that waited for it are queued or skipped.
+// Every change to a task's progress during a launch goes through here, and has its consequences
+// drawn: it is stored and shown, and the tasks that waited for it become ready or are skipped.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "engine/plan/plan.h"
+#include "engine/plan/fingerprint.h"
+#include "engine/run/launched.h"
 #include "engine/run/metric_collector.h"
-#include "schedule/dependencies.h"
-#include "schedule/scheduler.h"
+#include "engine/run/task_table.h"
+#include "worker/worker.h"
 
 namespace muster {
 
-class Ledger {
+class Ledger : private Launched {
  public:
-  using What = decltype(Event::what);
-
   // All arguments must outlive the ledger.
-  Ledger(Campaign& campaign, Dependencies& dependencies, Scheduler& scheduler, Store& store,
-         MetricCollector& metrics, const LaunchOptions& options, RunObserver& observer);
+  Ledger(const Launched& launched, TaskTable& tasks, Worker& worker, MetricCollector& metrics);
 
-  // Queues or skips all that is pending.
-  void open();
-  // From now on nothing is queued or skipped, so that the next launch finds it pending.
+  void open();  // Considers every task.
+  // From now on nothing becomes ready or is skipped.
   void close() { is_closed_ = true; }
   bool is_closed() const { return is_closed_; }
 
-  void record(TaskIndex index, What what, std::optional<Duration> duration = std::nullopt);
+  // Gives false, and changes nothing, if the event does not fit the task's state.
+  bool record(TaskIndex index, Event::What what, std::optional<Duration> duration = std::nullopt);
   void remove(TaskIndex index);
-  void taken_from_queue(TaskIndex index) { is_queued_[index] = false; }
+
+  // Gives an idle, pending task to the worker if it is ready, and skips it if it never will be.
+  void consider(TaskIndex index);
 
   // Gives ids to the tasks that have been added to the campaign, and stores them. They must be
   // committed before any of them starts. Gives whether there were any.
-  bool admit_new_tasks(TaskSource& source, std::vector<Membership> joined);
+  bool admit_new_tasks(std::vector<Membership> joined);
 
-  // Draws the consequences of what has been recorded. Gives the tasks that have left the running
-  // state or been withdrawn since the last call.
+  // Draws the consequences of what has been recorded. Gives the tasks that have stopped being
+  // active or been withdrawn since the last call.
   std::vector<TaskIndex> settle();
-  bool take_news() { return std::exchange(has_queued_more_, false); }
+  bool has_unsettled() const { return !unsettled_.empty(); }
 
   std::optional<TaskIndex> index_of(TaskId id) const;
+  TaskIndex known_index_of(TaskId id) const;  // Throws FatalError.
 
  private:
-  void consider(TaskIndex index);
   void make_room_after_overflow(Task& task);
   void index_tasks();
 
-  Campaign& campaign_;
-  Dependencies& dependencies_;
-  Scheduler& scheduler_;
-  Store& store_;
+  TaskTable& tasks_;
+  Worker& worker_;
   MetricCollector& metrics_;
-  const LaunchOptions& options_;
-  RunObserver& observer_;
-  FileDigests inputs_;
+  Store& store_;
 
+  FileDigests inputs_;
   TaskId last_id_;
+  TaskIndex indexed_ = 0;
   std::vector<TaskIndex> index_by_id_;
-  std::vector<bool> is_queued_;
   std::vector<TaskIndex> unsettled_;
   std::vector<TaskIndex> stopped_running_;
-  bool has_queued_more_ = false;
   bool is_closed_ = false;
 };
 

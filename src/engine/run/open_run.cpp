@@ -6,30 +6,21 @@
 #include "worker/supervisor/workspace.h"
 
 namespace muster {
-namespace {
 
-using namespace std::chrono_literals;
-
-constexpr Duration kShortestCommitInterval = 100ms;
-constexpr Duration kLongestCommitInterval = 1s;
-constexpr Duration kShortestPublishInterval = 1s;
-constexpr int kTimeBetweenCommitsPerCost = 50;  // So that storing takes a fiftieth of the time.
-
-}  // namespace
-
-OpenRun::OpenRun(RunFolder folder, RunLock lock, ClusterOptions clusters)
+OpenRun::OpenRun(RunFolder folder, RunLock lock, Executors& executors)
     : folder_(std::move(folder)),
       lock_(std::move(lock)),
       store_(folder_, lock_),
-      executors_(folder_.path(), folder_.supervisors(), lock_.is_on_network(), std::move(clusters),
-                 [this] { commit(); }),
-      kinds_(store_.kinds()),
-      commit_interval_(kShortestCommitInterval) {
+      executors_(executors),
+      kinds_(store_.kinds()) {
+  executors_.commit_with([this] { commit(); });
   take_requests(folder_);  // These were for an earlier runner. Whoever still waits will ask again.
-  recover(executors_.local().recover(store_.journal_offsets()));
-  for (const TaskId id : store_.active_tasks())
-    executors_.adopt(store_.task(id).value_or(TaskRecord()));
-  for (auto& [place, cluster] : executors_.clusters()) recover(cluster.catch_up());
+  for (Executor* executor : executors_.all()) recover(executor->recover(store_.journal_offsets()));
+  for (const TaskId id : store_.active_tasks()) {
+    const TaskRecord task = store_.task(id).value_or(TaskRecord());
+    executors_.holder_of(task).adopt(task);
+  }
+  for (Executor* executor : executors_.all()) recover(executor->catch_up());
   for (const TaskId id : store_.active_tasks())
     adopted_.push_back(store_.task(id).value_or(TaskRecord()));
 }
@@ -56,46 +47,40 @@ std::optional<TaskRecord> OpenRun::record(const Event& event) {
 }
 
 std::optional<Instant> OpenRun::next_commit() {
-  if (store_.has_changes() && !commit_at_) commit_at_ = os::now() + commit_interval_;
-  if (!commit_at_ && store_.needs_publishing()) return publish_at_;
+  if (store_.has_changes() && !commit_at_) commit_at_ = os::now() + commits_.pause();
+  if (!commit_at_ && store_.needs_publishing()) return publications_.next();
   return commit_at_;
 }
 
 void OpenRun::commit_if_due() {
   const auto due = next_commit();
-  if (!due || os::now() < *due) return;
-  if (os::now() >= publish_at_) {
-    commit();
-  } else {
-    commit_unpublished();
-  }
+  if (due && os::now() >= *due) publications_.is_due() ? commit() : commit_unpublished();
 }
 
 void OpenRun::commit() {
   commit_unpublished();
-  const Instant began = os::now();
-  store_.publish();
-  publish_at_ =
-      began + std::max(kShortestPublishInterval, kTimeBetweenCommitsPerCost * (os::now() - began));
+  publications_.run([&] { store_.publish(); });
 }
 
 void OpenRun::commit_unpublished() {
   commit_at_.reset();
   if (!store_.has_changes()) return;
-  const Instant began = os::now();
-  store_.save_journal_offsets(executors_.local().offsets());
-  store_.commit();
-  commit_interval_ = std::clamp(kTimeBetweenCommitsPerCost * (os::now() - began),
-                                kShortestCommitInterval, kLongestCommitInterval);
+  commits_.run([&] {
+    JournalOffsets offsets;
+    for (const Executor* executor : executors_.all()) offsets.merge(executor->offsets());
+    store_.save_journal_offsets(offsets);
+    store_.commit();
+  });
 }
 
 void OpenRun::settle() {
   commit();
   store_.settle();
-  executors_.tidy();
-  const std::string jobs = jobs_folder(folder_.path());
-  if (!(os::exists(jobs) || os::exists(folder_.copies())) || !store_.active_tasks().empty()) return;
-  clear_away_jobs(jobs);
+  for (Executor* executor : executors_.all()) executor->tidy();
+  if (!store_.active_tasks().empty()) return;
+  for (const Place& place : all_places()) {
+    if (place.clear_away) place.clear_away(folder_.path());
+  }
   clear_away_copies(folder_.copies());
 }
 

@@ -4,7 +4,8 @@
 #include <set>
 #include <vector>
 
-#include "engine/plan/executors.h"
+#include "os/throttle.h"
+#include "places/table/executors.h"
 #include "store/run_lock.h"
 #include "store/store.h"
 
@@ -13,14 +14,15 @@ namespace muster {
 class OpenRun {
  public:
   // Takes in what the journals hold, and adopts what is still running. Commits nothing.
-  OpenRun(RunFolder folder, RunLock lock, ClusterOptions clusters = {});
+  // `executors` must outlive this.
+  OpenRun(RunFolder folder, RunLock lock, Executors& executors);
   OpenRun(const OpenRun&) = delete;
   OpenRun& operator=(const OpenRun&) = delete;
 
   const RunFolder& folder() const { return folder_; }
   const RunLock& lock() const { return lock_; }
   Store& store() { return store_; }
-  Executors& executor() { return executors_; }
+  Executors& executors() { return executors_; }
 
   const std::vector<TaskRecord>& adopted() const { return adopted_; }
   const std::set<TaskId>& unreported_failures() const { return unreported_failures_; }
@@ -43,14 +45,15 @@ class OpenRun {
   RunFolder folder_;
   RunLock lock_;
   Store store_;
-  Executors executors_;
+  Executors& executors_;
   KindRecords kinds_;
   std::vector<TaskRecord> adopted_;
   std::set<TaskId> unreported_failures_;
 
   std::optional<Instant> commit_at_;
-  Duration commit_interval_;
-  Instant publish_at_;
+  // Storing takes about a fiftieth of the time.
+  os::Throttle commits_{50, std::chrono::milliseconds(100), std::chrono::seconds(1)};
+  os::Throttle publications_{50, std::chrono::seconds(1)};
 };
 
 }  // namespace muster

@@ -8,6 +8,7 @@
 #include "os/file.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "places/htcondor/settings.h"
 
 namespace muster::htcondor {
 namespace {
@@ -32,7 +33,7 @@ void add_inherited(const JobOrder& order, Variables& env) {
 }
 
 bool is_remote(const Job& job, const SourceOptions& options) {
-  if (options.place != Place::kHtcondor || !job.may_transfer) return false;
+  if (options.place != Destination::kPool || !job.may_transfer) return false;
   return job.order.transfer.is_wanted || options.pool_shares_no_files ||
          job.find("should_transfer_files") != nullptr ||
          (options.uses_containers && !job.image.empty());
@@ -93,11 +94,11 @@ Command stated_command(const Job& job, const Terms& terms, const SourceOptions& 
                   .cwd = job.order.initial_folder,
                   .inputs = std::move(inputs),
                   .starter = {kStarterCommand},
-                  .slurm = terms.slurm,
-                  .htcondor = terms.htcondor};
+                  .place_settings = terms.place_settings};
   command.argv.insert(command.argv.end(), job.arguments.begin(), job.arguments.end());
   if (!job.image.empty()) command.container = {job.image, options.site.mounts};
-  if (options.place == Place::kHtcondor) fit_htcondor(job, options, command.htcondor);
+  if (options.place == Destination::kPool)
+    fit_htcondor(job, options, command.place_settings[kName]);
   return command;
 }
 
@@ -114,7 +115,7 @@ void prepare_to_start(Command& command, const Job& job, const SourceOptions& opt
   }
   if (is_remote(job, options)) {
     send_away(command, order, scratch);
-  } else if (options.uses_containers && !job.image.empty() && options.place != Place::kHtcondor) {
+  } else if (options.uses_containers && !job.image.empty() && options.place != Destination::kPool) {
     enter_container(command, order, scratch);
   }
   order.program = command.argv.front();

@@ -40,7 +40,7 @@ void FileCheck::check_executable(const Job& job, const Lacks& lacks) {
   const JobOrder& order = job.order;
   const bool is_here =
       order.transfer.takes_executable ||
-      (place_ == Place::kLocal && !(job.is_executable_in_image && uses_containers_));
+      (place_ == Destination::kHere && !(job.is_executable_in_image && uses_containers_));
   // One that stays where it is may be on the PATH, or be among the inputs.
   if (!is_here || (!order.executable.starts_with('/') && order.transfer.is_wanted)) return;
   const std::string path = os::join_path(order.initial_folder, order.executable);
@@ -72,7 +72,7 @@ void FileCheck::check_inputs(const Job& job, const Lacks& lacks) {
     const auto span = [&] {
       return job.span_of("transfer_input_files").narrowed(input, 0, input.size());
     };
-    if (place_ == Place::kHtcondor && is_url(input)) continue;  // The pool fetches it.
+    if (place_ == Destination::kPool && is_url(input)) continue;  // The pool fetches it.
     if (const auto path = local_path(order, input)) {
       if (is_missing(*path)) report(span(), *path);
     } else if (!can_download(input) && seen_.insert(input).second) {

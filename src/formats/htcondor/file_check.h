@@ -4,15 +4,16 @@
 #include <string>
 #include <unordered_set>
 
+#include "formats/htcondor/destination.h"
 #include "formats/htcondor/job.h"
 #include "formats/htcondor/mistake.h"
-#include "model/place.h"
 
 namespace muster::htcondor {
 
 class FileCheck {
  public:
-  FileCheck(Place place, bool uses_containers) : place_(place), uses_containers_(uses_containers) {}
+  FileCheck(Destination place, bool uses_containers)
+      : place_(place), uses_containers_(uses_containers) {}
 
   void check(const Job& job, const Lacks& lacks);
   bool has_reported(const std::string& normal_path) const { return missing_.contains(normal_path); }
@@ -23,7 +24,7 @@ class FileCheck {
   // Each path is looked for once, and one that has $$() cannot be.
   bool is_missing(const std::string& path);
 
-  Place place_;
+  Destination place_;
   bool uses_containers_;
   std::unordered_set<std::string> seen_;
   std::unordered_set<std::string> missing_;

@@ -3,6 +3,8 @@
 #include "formats/htcondor/demand.h"
 #include "formats/htcondor/job_ad.h"
 #include "formats/htcondor/passing_on.h"
+#include "places/htcondor/settings.h"
+#include "places/slurm/settings.h"
 
 namespace muster::htcondor {
 namespace {
@@ -29,7 +31,7 @@ Placer::Placer(const SourceOptions& options, const Submission& submission,
     : options_(options),
       submission_(submission),
       machine_(machine_ad(options.cpus, options.memory, run_dir)) {
-  if (options.place == Place::kLocal) site_attributes_ = options.site.attributes;
+  if (options.place == Destination::kHere) site_attributes_ = options.site.attributes;
   site_attributes_.update(options.site.given);
 }
 
@@ -48,7 +50,7 @@ const Terms& Placer::terms_for(const Job& job, Campaign& campaign, const Lacks& 
   if (at_once > 0 && at_once < kMaxTasks) step.max_parallel = static_cast<int>(*at_once);
 
   // A pool knows best what its own attributes mean.
-  const bool is_for_pool = options_.place == Place::kHtcondor;
+  const bool is_for_pool = options_.place == Destination::kPool;
   Kind kind = kind_of(job, ad, machine_, is_for_pool ? Site() : options_.site, options_.grace);
   kind.metrics = options_.metrics;
   GpuRequest& gpu = kind.request.gpu;
@@ -56,12 +58,12 @@ const Terms& Placer::terms_for(const Job& job, Campaign& campaign, const Lacks& 
   std::erase_if(clauses, [&](const Clause& clause) { return clause.is_waived(options_.waived); });
 
   Terms terms;
-  if (options_.place == Place::kLocal) {
+  if (options_.place == Destination::kHere) {
     match_here(ad, clauses, gpu, lacks);
-  } else if (options_.place == Place::kSlurm) {
-    terms.slurm = slurm_options(ad, clauses, options_.site, lacks);
+  } else if (options_.place == Destination::kSlurm) {
+    terms.place_settings[slurm::kName] = slurm_options(ad, clauses, options_.site, lacks);
   } else {
-    terms.htcondor = htcondor_commands(job, ad, options_.waived);
+    terms.place_settings[kName] = htcondor_commands(job, ad, options_.waived);
   }
   terms.kind = campaign.intern(std::move(kind));
   return terms_[std::move(demands)] = std::move(terms);

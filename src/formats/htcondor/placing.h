@@ -15,8 +15,7 @@ namespace muster::htcondor {
 // What jobs with the same demands have in common.
 struct Terms {
   KindIndex kind = 0;
-  Variables slurm;
-  Variables htcondor;
+  decltype(Command::place_settings) place_settings;
 };
 
 class Placer {

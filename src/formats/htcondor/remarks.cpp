@@ -11,16 +11,17 @@ using Names = std::set<std::string, classad::NameLess>;
 
 constexpr size_t kMostRemarks = 20;
 
-bool has_effect(const Keyword& keyword, Place place) {
-  if (place == Place::kHtcondor) return keyword.reach != Keyword::Reach::kNobody;
+bool has_effect(const Keyword& keyword, Destination place) {
+  if (place == Destination::kPool) return keyword.reach != Keyword::Reach::kNobody;
   if (keyword.reach != Keyword::Reach::kBoth) return keyword.reach == Keyword::Reach::kMuster;
-  return place == Place::kLocal || (keyword.name != "rank" && keyword.name != "request_disk");
+  return place == Destination::kHere || (keyword.name != "rank" && keyword.name != "request_disk");
 }
 
-bool has_effect(std::string_view attribute, Place place, const Site& site, const Names& consulted) {
-  if (place == Place::kHtcondor) return true;
+bool has_effect(std::string_view attribute, Destination place, const Site& site,
+                const Names& consulted) {
+  if (place == Destination::kPool) return true;
   if (const auto meaning = site.meanings.find(attribute); meaning != site.meanings.end()) {
-    return meaning->second.of != Meaning::Of::kSlurmOption || place == Place::kSlurm;
+    return meaning->second.of != Meaning::Of::kSlurmOption || place == Destination::kSlurm;
   }
   const Keyword* keyword = find_keyword(attribute);
   const bool stands_for_command = keyword != nullptr && keyword->form != Keyword::Form::kApart &&
@@ -49,7 +50,7 @@ void remark_on_unused_macros(const SubmitFile& file, Diagnostics& diagnostics) {
   }
 }
 
-void remark_on_idle_settings(const SubmitFile& file, Place place, const Site& site,
+void remark_on_idle_settings(const SubmitFile& file, Destination place, const Site& site,
                              const Names& consulted, Diagnostics& diagnostics) {
   if (file.batches.empty()) return;
   Names seen;

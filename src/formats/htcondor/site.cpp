@@ -4,8 +4,8 @@
 #include "base/units.h"
 #include "formats/htcondor/classad/evaluator.h"
 #include "formats/htcondor/mistake.h"
-#include "model/cluster_keys.h"
 #include "os/path.h"
+#include "places/slurm/settings.h"
 
 namespace muster::htcondor {
 namespace {
@@ -59,7 +59,7 @@ Meaning read_meaning(const yaml::Node& node) {
   };
   try {
     if (key == "slurm")
-      return {.of = Meaning::Of::kSlurmOption, .option = cluster_key(Place::kSlurm, value.text)};
+      return {.of = Meaning::Of::kSlurmOption, .option = slurm::setting_key(value.text)};
     Meaning meaning{.of = key == "time" ? Meaning::Of::kTime : Meaning::Of::kGpuMemory};
     if (!value.is_map()) meaning.unit = amount(value.text);
     for (const yaml::Entry& entry : value.entries)

@@ -1,15 +1,14 @@
 #include "formats/htcondor/source.h"
 
 #include <algorithm>
-#include <ctime>
 #include <map>
 #include <unordered_map>
 
 #include "formats/htcondor/commands.h"
-#include "formats/htcondor/event_log.h"
 #include "formats/htcondor/file_check.h"
 #include "formats/htcondor/job_ad.h"
 #include "formats/htcondor/job_inputs.h"
+#include "formats/htcondor/job_queue.h"
 #include "formats/htcondor/numbering.h"
 #include "formats/htcondor/remarks.h"
 #include "formats/htcondor/roster.h"
@@ -30,21 +29,17 @@ class SubmitSource final : public TaskSource {
 
   const std::string& name() const override { return name_; }
   const std::string& home() const override { return home_; }
-  void use_run_folder(const std::string& path) override { run_dir_ = path; }
 
-  std::vector<std::string> own_files() const override {
-    std::vector<std::string> files = file_ ? file_->included : std::vector<std::string>();
-    files.insert(files.begin(), os::join_path(home_, os::name_of(text_->name)));
-    return files;
-  }
-
-  Campaign expand(Diagnostics& diagnostics) override {
+  Campaign expand(const std::string& run_dir, Diagnostics& diagnostics) override {
     Campaign campaign;
     campaign.name = name_;
     campaign.home = home_;
-    submission_ = submission_for(*text_, home_, run_dir_, options_.is_dry_run);
+    submission_ = submission_for(*text_, home_, run_dir, options_.is_dry_run);
     file_ = read_submit_file(text_, options_.additions, submission_, diagnostics);
     if (diagnostics.has_errors()) return campaign;
+    campaign.own_files = file_->included;
+    campaign.own_files.insert(campaign.own_files.begin(),
+                              os::join_path(home_, os::name_of(text_->name)));
 
     Roster roster = roster_of(*file_);
     numbering_.emplace(submission_, home_, roster);
@@ -54,7 +49,7 @@ class SubmitSource final : public TaskSource {
          .span = file_->batches.empty() ? SourceSpan() : file_->batches.front().span});
     campaign.experiment_params = roster.names;
     check_metrics(roster, diagnostics);
-    placer_.emplace(options_, submission_, run_dir_);
+    placer_.emplace(options_, submission_, run_dir);
     try {
       add_tasks(roster, campaign, diagnostics);
     } catch (const Mistake& mistake) {
@@ -90,48 +85,15 @@ class SubmitSource final : public TaskSource {
     return command;
   }
 
-  void began(Campaign& campaign) override {
-    if (file_->batches.empty()) return;
-    numbering_->record(submission_);
-    for (const Task& task : campaign.tasks) {
-      if (task.part != Part::kRemoved && !is_active(task.progress.state)) deliver(campaign, task);
-      if (!has_logs_ || task.part != Part::kSelected || task.progress.state != State::kPending)
-        continue;
-      const JobOrder order = job_of(member_of(task)).order;
-      if (!logs_.shows_queued(order.log, order.id)) EventLog(order.log, order.id).submitted();
-    }
-  }
-
-  // A job that is cancelled, or never starts, has no starter to take it out of the queue.
-  void ended(Campaign& campaign, TaskIndex index) override {
-    const Task& task = campaign.tasks[index];
-    const State state = task.progress.state;
-    if (task.part == Part::kRemoved) return;
-    deliver(campaign, task);
-    if (!has_ended(state)) return;
-    if (task.progress.attempts > 0) JobHistory::forget(campaign.dir_of(task));
-    if (!has_logs_ || state == State::kDone) return;
-    const JobOrder order = job_of(member_of(task)).order;
-    if (logs_.shows_queued(order.log, order.id))
-      EventLog(order.log, order.id).removed(name_of(state));
-  }
-
-  std::optional<std::string> hold(const Campaign& campaign, TaskIndex index) override {
-    const Task& task = campaign.tasks[index];
-    if (task.progress.attempts == 0) return std::nullopt;
-    const JobHistory history = JobHistory::load(campaign.dir_of(task));
-    const int64_t wait = history.released_at - std::time(nullptr);
-    if (wait <= 0) return std::nullopt;
-    held_.emplace(history.released_at, index);
-    return fmt::format("held for {}, until periodic_release is true: {}",
-                       format_duration(std::chrono::seconds(wait)), history.hold_reason);
-  }
-
-  std::vector<TaskIndex> released(const Campaign&) override {
-    std::vector<TaskIndex> tasks;
-    while (!held_.empty() && held_.begin()->first <= std::time(nullptr))
-      tasks.push_back(held_.extract(held_.begin()).mapped());
-    return tasks;
+  std::unique_ptr<Generator> make_generator(Campaign& campaign) override {
+    if (file_->batches.empty()) return nullptr;
+    return std::make_unique<JobQueue>(
+        campaign,
+        JobQueue::Hooks{
+            .record_numbers = [this] { numbering_->record(submission_); },
+            .order_of = [this](const Task& task) { return job_of(member_of(task)).order; },
+            .deliver = options_.deliver,
+            .has_logs = has_logs_});
   }
 
  private:
@@ -155,12 +117,6 @@ class SubmitSource final : public TaskSource {
   Job job_of(const Member& member) const {
     Diagnostics told;  // By expand().
     return job_at(member.entry, told);
-  }
-
-  void deliver(const Campaign& campaign, const Task& task) {
-    if (task.progress.attempts == 0) return;
-    const std::string folder = campaign.dir_of(task);
-    if (os::exists(remote_events(folder))) options_.deliver(job_of(member_of(task)).order, folder);
   }
 
   void add_tasks(Roster& roster, Campaign& campaign, Diagnostics& diagnostics) {
@@ -194,7 +150,6 @@ class SubmitSource final : public TaskSource {
   SourceOptions options_;
   std::string name_;
   std::string home_;
-  std::string run_dir_;
   FileCheck files_;
 
   Submission submission_;
@@ -205,8 +160,6 @@ class SubmitSource final : public TaskSource {
   std::unordered_map<Key, Member> members_;
   std::vector<Job> first_jobs_;  // Of each cluster.
   bool has_logs_ = false;
-  LogReader logs_;
-  std::multimap<int64_t, TaskIndex> held_;  // By the time of their release.
 };
 
 }  // namespace

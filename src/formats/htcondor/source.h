@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/htcondor/destination.h"
 #include "formats/htcondor/job_order.h"
 #include "formats/htcondor/machine.h"
 #include "formats/htcondor/site.h"
@@ -21,7 +22,7 @@ struct SourceOptions {
   Site site;
   std::vector<std::string> waived;  // As for Clause::is_waived().
   std::vector<MetricSpec> metrics;
-  Place place = Place::kLocal;
+  Destination place = Destination::kHere;
   bool is_dry_run = false;
   bool uses_containers = true;
   bool pool_shares_no_files = false;  // The user's config says so.

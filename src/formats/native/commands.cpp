@@ -53,8 +53,10 @@ class CommandMaker {
         command.container.mounts.push_back(os::join_path(campaign_.home, os::expand_home(mount)));
       }
     }
-    for (const auto& [key, text] : step_.slurm) command.slurm.emplace_back(key, word(text));
-    for (const auto& [key, text] : step_.htcondor) command.htcondor.emplace_back(key, word(text));
+    for (const auto& [place, settings] : step_.place_settings) {
+      for (const auto& [key, text] : settings)
+        command.place_settings[place].emplace_back(key, word(text));
+    }
     if (step_.pick) {
       command.rule =
           step_.pick->find("metric")->source() + " " + step_.pick->find("goal")->source();

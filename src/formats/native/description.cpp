@@ -31,8 +31,9 @@ std::vector<const Text*> StepSpec::command_texts() const {
   for (const auto* texts : {&argv, &setup, &inputs, &mounts}) {
     for (const Text& text : *texts) all.push_back(&text);
   }
-  for (const auto* pairs : {&env, &slurm, &htcondor}) {
-    for (const auto& [key, text] : *pairs) all.push_back(&text);
+  for (const auto& [variable, text] : env) all.push_back(&text);
+  for (const auto& [place, settings] : place_settings) {
+    for (const auto& [key, text] : settings) all.push_back(&text);
   }
   return all;
 }

@@ -106,7 +106,7 @@ struct StepSpec {
   std::vector<Text> inputs;
   std::optional<Text> image;
   std::vector<Text> mounts;
-  std::vector<std::pair<std::string, Text>> slurm, htcondor;
+  std::map<std::string, std::vector<std::pair<std::string, Text>>> place_settings;
   std::optional<std::vector<Text>> snapshot;  // Globs; none for what git tracks.
   CodeUse code_use = CodeUse::kUntilEdited;
 

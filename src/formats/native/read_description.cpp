@@ -12,7 +12,7 @@
 #include "formats/native/read_params.h"
 #include "formats/native/read_results.h"
 #include "formats/native/rules.h"
-#include "model/cluster_keys.h"
+#include "places/table/table.h"
 
 namespace muster::native {
 namespace {
@@ -133,12 +133,12 @@ void read_snapshot(const Setting& setting) {
   }
 }
 
-void read_cluster_settings(const yaml::Node& node, Place place,
-                           std::vector<std::pair<std::string, Text>>& settings) {
-  const char* example = place == Place::kSlurm ? "partition: gpu" : "requirements: HasAvx2";
-  for (const auto& [key, value] : entries_of(node, fmt::format("'{}'", name_of(place)), example)) {
+void read_place_settings(const yaml::Node& node, const Place& place,
+                         std::vector<std::pair<std::string, Text>>& settings) {
+  for (const auto& [key, value] :
+       entries_of(node, fmt::format("'{}'", place.name), place.example_setting.c_str())) {
     try {
-      settings.emplace_back(cluster_key(place, key.text), Text::verbatim("true", key.span));
+      settings.emplace_back(place.setting_key(key.text), Text::verbatim("true", key.span));
     } catch (const Error& error) {
       throw Mistake(key.span, error.what(), error.hint());
     }
@@ -193,15 +193,11 @@ struct StepKey {
   void (*read)(const Setting& setting);
 };
 
-// Besides the settings of kinds, all of which are inherited.
-constexpr std::array<StepKey, 22> kStepKeys = {{
+// Besides the settings of kinds and of places, all of which are inherited.
+constexpr std::array<StepKey, 20> kStepKeys = {{
     {"image", true, [](const Setting& s) { s.step.image = Text::read(s.value, "'image'"); }},
     {"mounts", true,
      [](const Setting& s) { append(s.step.mounts, read_texts(s.value, "'mounts'")); }},
-    {"slurm", true,
-     [](const Setting& s) { read_cluster_settings(s.value, Place::kSlurm, s.step.slurm); }},
-    {"htcondor", true,
-     [](const Setting& s) { read_cluster_settings(s.value, Place::kHtcondor, s.step.htcondor); }},
     {"follow", false, read_followed},
     {"pick", false, [](const Setting& s) { s.step.pick = read_pick(s.value); }},
     {"stop", false, [](const Setting& s) { s.step.stop = read_stop(s.value); }},
@@ -230,6 +226,7 @@ class DescriptionReader {
   DescriptionReader(const std::string& home, Diagnostics& diagnostics)
       : context_{home, diagnostics, description_.tables}, step_keys_(kind_setting_names()) {
     for (const StepKey& key : kStepKeys) step_keys_.emplace_back(key.key);
+    append(step_keys_, names_of_places_with_settings());
     top_keys_ = step_keys_;
     top_keys_.insert(top_keys_.end(), {"name", "steps", "samples", "random_seed", "results"});
   }
@@ -303,6 +300,8 @@ class DescriptionReader {
     const auto* step_key = std::ranges::find(kStepKeys, key, &StepKey::key);
     if (step_key != kStepKeys.end()) {
       step_key->read({entry.value, step, context_});
+    } else if (const Place* place = find_place(key)) {
+      read_place_settings(entry.value, *place, step.place_settings[key]);
     } else {
       step.kind_settings[key] = Text::read(entry.value, fmt::format("'{}'", key));
     }

@@ -22,16 +22,17 @@ namespace {
 constexpr size_t kLargestFile = 16 << 20;
 constexpr size_t kMostNames = 1000;  // Of steps, and of the parameters in one place.
 
-class NativeSource : public TaskSource {
+class NativeSource : public TaskSource, public FollowerSource {
  public:
-  struct Place {
+  struct Location {
     std::string home;
     std::string name;
     std::vector<std::string> files;
   };
 
-  NativeSource(const yaml::Node& root, Place place, Diagnostics& diagnostics)
-      : place_(std::move(place)), description_(read_description(root, place_.home, diagnostics)) {
+  NativeSource(const yaml::Node& root, Location location, Diagnostics& diagnostics)
+      : location_(std::move(location)),
+        description_(read_description(root, location_.home, diagnostics)) {
     refuse_absurd_size(root.span);
     check_names(description_, diagnostics);
     put_in_order(description_, diagnostics);
@@ -43,16 +44,22 @@ class NativeSource : public TaskSource {
     attempt(diagnostics, [&] { choose_name(); });
   }
 
-  const std::string& name() const override { return place_.name; }
-  const std::string& home() const override { return place_.home; }
+  const std::string& name() const override { return location_.name; }
+  const std::string& home() const override { return location_.home; }
 
-  Campaign expand(Diagnostics& diagnostics) override {
+  Campaign expand(const std::string&, Diagnostics& diagnostics) override {
     Campaign campaign;
     campaign.name = name();
     campaign.home = home();
     campaign.results = description_.results;
     expander_ = std::make_unique<Expander>(description_, outline_, home());
     expander_->expand(campaign, diagnostics);
+    campaign.own_files = location_.files;
+    campaign.own_files.insert(campaign.own_files.end(), description_.tables.begin(),
+                              description_.tables.end());
+    campaign.depends_on_other_files = depends_on_other_files();
+    if (!diagnostics.has_errors())
+      attempt(diagnostics, [&] { campaign.snapshot_rules = snapshot_rules(); });
     return campaign;
   }
 
@@ -82,6 +89,8 @@ class NativeSource : public TaskSource {
     return picked;
   }
 
+  FollowerSource* followers() override { return this; }
+
   CheckpointPlace checkpoint_place(const Campaign& campaign, StepIndex follower,
                                    TaskIndex writer) override {
     return make_checkpoint_place(context(campaign), follower, writer);
@@ -91,7 +100,8 @@ class NativeSource : public TaskSource {
     return expander_->grow(campaign, checkpoint);
   }
 
-  std::vector<SnapshotRule> snapshot_rules() const override {
+ private:
+  std::vector<SnapshotRule> snapshot_rules() const {
     std::vector<SnapshotRule> rules;
     for (const StepSpec& step : description_.steps) {
       SnapshotRule& rule = rules.emplace_back(SnapshotRule{step.code_use});
@@ -103,13 +113,7 @@ class NativeSource : public TaskSource {
     return rules;
   }
 
-  std::vector<std::string> own_files() const override {
-    std::vector<std::string> files = place_.files;
-    files.insert(files.end(), description_.tables.begin(), description_.tables.end());
-    return files;
-  }
-
-  bool depends_on_other_files() const override {
+  bool depends_on_other_files() const {
     return std::ranges::any_of(description_.steps,
                                [](const StepSpec& step) { return !step.inputs.empty(); }) ||
            std::ranges::any_of(all_params(), [](const ParamSpec* param) {
@@ -117,7 +121,6 @@ class NativeSource : public TaskSource {
            });
   }
 
- private:
   Context context(const Campaign& campaign) const {
     return {description_, outline_, expander_->expansion(), campaign};
   }
@@ -165,10 +168,10 @@ class NativeSource : public TaskSource {
       throw Mistake(description_.name->span(), "the name is empty",
                     "leave it out to use the file's");
     }
-    place_.name = std::move(name);
+    location_.name = std::move(name);
   }
 
-  Place place_;
+  Location location_;
   Description description_;
   Outline outline_;
   std::unique_ptr<Expander> expander_;
@@ -209,15 +212,15 @@ std::unique_ptr<TaskSource> read_campaign_file(const std::string& path,
   if (!root) throw InputError(diagnostics);
   for (const std::string& assignment : overrides) override_param(*root, assignment, diagnostics);
 
-  NativeSource::Place place{
+  NativeSource::Location location{
       home, std::string(os::stem_of(path)), {os::join_path(home, os::name_of(path))}};
-  return std::make_unique<NativeSource>(*root, std::move(place), diagnostics);
+  return std::make_unique<NativeSource>(*root, std::move(location), diagnostics);
 }
 
 std::unique_ptr<TaskSource> read_one_liner(const OneLiner& line, Diagnostics& diagnostics) {
-  return std::make_unique<NativeSource>(campaign_from(line, diagnostics),
-                                        NativeSource::Place{os::real_path("."), default_name(line)},
-                                        diagnostics);
+  return std::make_unique<NativeSource>(
+      campaign_from(line, diagnostics),
+      NativeSource::Location{os::real_path("."), default_name(line)}, diagnostics);
 }
 
 }  // namespace muster::native

@@ -21,7 +21,7 @@ constexpr int kTasksPerCard = 4;  // Where only the card itself can tell how man
 constexpr int64_t kLargestBundle = 1000;
 
 struct Group {
-  std::vector<JobTask> tickets;
+  std::vector<JobTask> job_tasks;
   Variables settings;
 };
 
@@ -33,38 +33,32 @@ struct Shape {
 
 int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
-const Variables& own_settings(const JobTask& ticket, Place place) {
-  return place == Place::kSlurm ? ticket.order().command.slurm : ticket.order().command.htcondor;
-}
-
 // Tasks with the same key can be in one submission.
-uint64_t key_of(const JobTask& ticket, Place place) {
-  const Order& order = ticket.order();
+uint64_t key_of(const JobTask& job_task, const Cluster& cluster) {
+  const Order& order = job_task.order();
   Digester digester;
-  digester.add(ticket.step).add(ticket.priority).add(ticket.needs.empty() ? 0 : 1);
+  digester.add(job_task.step).add(job_task.priority).add(job_task.needs.empty() ? 0 : 1);
   digester.add(order.time_limit.value_or(Duration()).count()).add(order.command.container.image);
   for_each_number({order.start.allocation.request},
                   [&](std::string_view name, int64_t number) { digester.add(name).add(number); });
-  for (const auto& [key, value] : own_settings(ticket, place)) {
-    // HTCondor can give each job of a cluster its own name and attributes.
-    const bool may_vary = place == Place::kHtcondor && !order.command.starter.empty() &&
-                          (key.starts_with('+') || key == "batch_name");
-    digester.add(key).add(may_vary ? "" : value);
+  for (const auto& [key, value] : job_task.order().command.settings_for(cluster.name())) {
+    digester.add(key).add(cluster.may_vary(order.command, key) ? "" : value);
   }
   return digester.value();
 }
 
-std::vector<Group> groups_of(std::vector<JobTask> tickets, Place place, const SiteSettings& site) {
+std::vector<Group> groups_of(std::vector<JobTask> job_tasks, const Cluster& cluster,
+                             const SiteSettings& site) {
   std::vector<Group> groups;
   std::map<uint64_t, size_t> by_key;
-  for (JobTask& ticket : tickets) {
-    const auto [found, is_new] = by_key.try_emplace(key_of(ticket, place), groups.size());
+  for (JobTask& job_task : job_tasks) {
+    const auto [found, is_new] = by_key.try_emplace(key_of(job_task, cluster), groups.size());
     if (is_new) {
       Group& group = groups.emplace_back(Group{.settings = site.settings});
-      for (const auto& [key, value] : own_settings(ticket, place))
+      for (const auto& [key, value] : job_task.order().command.settings_for(cluster.name()))
         set_setting(group.settings, key, value);
     }
-    groups[found->second].tickets.push_back(std::move(ticket));
+    groups[found->second].job_tasks.push_back(std::move(job_task));
   }
   return groups;
 }
@@ -88,7 +82,7 @@ int lanes_for(const Request& request, const Variables& settings) {
 }
 
 Shape shape_of(const Group& group, const SiteSettings& site, const SiteLimits& limits) {
-  const JobTask& sample = group.tickets.front();
+  const JobTask& sample = group.job_tasks.front();
   const Order& order = sample.order();
   const Request& request = order.start.allocation.request;
   if (request.exclusive || request.nodes > 1 || request.ranks > 1 || request.gpu.takes_all ||
@@ -107,7 +101,7 @@ Shape shape_of(const Group& group, const SiteSettings& site, const SiteLimits& l
   const auto most = limits.most_time.find(setting_in(group.settings, "partition").value_or(""));
   if (most != limits.most_time.end()) room = std::min(room, most->second);
   const int64_t rounds = std::max<int64_t>(room / std::max<Duration>(length, 1s), 1);
-  const int64_t count = std::ssize(group.tickets);
+  const int64_t count = std::ssize(group.job_tasks);
   const int64_t jobs = divide_up(count, std::min(rounds * lanes, kLargestBundle));
   return {divide_up(count, jobs), lanes, length};
 }
@@ -144,13 +138,13 @@ std::string title_for(const Batch& batch, const Submission& submission) {
 PackedBatch Bundler::pack(Batch batch, const Cluster& cluster, const SiteSettings& site,
                           const SiteLimits& limits) {
   PackedBatch packed;
-  for (Group& group : groups_of(std::move(batch.tickets), batch.manifest.place, site)) {
-    const bool travels = cluster.sends_files(group.tickets.front(), group.settings);
+  for (Group& group : groups_of(std::move(batch.job_tasks), cluster, site)) {
+    const bool travels = cluster.sends_files(group.job_tasks.front(), group.settings);
     const Shape shape = travels ? Shape() : shape_of(group, site, limits);
-    for (auto next = group.tickets.begin(); next != group.tickets.end();) {
+    for (auto next = group.job_tasks.begin(); next != group.job_tasks.end();) {
       Submission submission{batch.manifest};
-      while (next != group.tickets.end() && std::ssize(submission.jobs) < limits.most_jobs) {
-        const auto end = next + std::min<int64_t>(shape.size, group.tickets.end() - next);
+      while (next != group.job_tasks.end() && std::ssize(submission.jobs) < limits.most_jobs) {
+        const auto end = next + std::min<int64_t>(shape.size, group.job_tasks.end() - next);
         submission.jobs.emplace_back(std::make_move_iterator(std::exchange(next, end)),
                                      std::make_move_iterator(end));
       }
@@ -169,8 +163,8 @@ PackedBatch Bundler::pack(Batch batch, const Cluster& cluster, const SiteSetting
         packed.submissions.push_back(std::move(submission));
       } catch (const Error& error) {
         for (const auto& job : submission.jobs) {
-          for (const JobTask& ticket : job)
-            packed.refused.emplace_back(ticket.task(), error.what());
+          for (const JobTask& job_task : job)
+            packed.refused.emplace_back(job_task.task(), error.what());
         }
       }
     }
@@ -181,9 +175,9 @@ PackedBatch Bundler::pack(Batch batch, const Cluster& cluster, const SiteSetting
 
 void Bundler::link(Submission& submission) {
   for (int job = 0; job < std::ssize(submission.jobs); ++job) {
-    for (JobTask& ticket : submission.jobs[job]) {
-      places_[ticket.task()] = {submission.name, job};
-      for (NeededTask& need : ticket.needs) {
+    for (JobTask& job_task : submission.jobs[job]) {
+      places_[job_task.task()] = {submission.name, job};
+      for (NeededTask& need : job_task.needs) {
         const JobPlace& place = places_[need.task];
         need.submission = place.submission;
         need.job = place.job;

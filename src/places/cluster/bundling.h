@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "places/cluster/cluster.h"
+#include "places/cluster/protocol/cluster.h"
+#include "places/place.h"
 
 namespace muster {
 
@@ -19,7 +20,7 @@ struct Batch {
   std::string name;
   std::string campaign;
   std::string program;
-  std::vector<JobTask> tickets;  // A task comes after those that it needs.
+  std::vector<JobTask> job_tasks;  // A task comes after those that it needs.
 };
 
 struct PackedBatch {

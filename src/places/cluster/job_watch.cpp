@@ -1,268 +1,322 @@
 #include "places/cluster/job_watch.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "base/strings.h"
-#include "os/filesystem.h"
-#include "os/path.h"
 
 namespace muster {
 namespace {
 
 using namespace std::chrono_literals;
+using namespace job_record;
 using Phase = JobStatus::Phase;
 
 constexpr Duration kStopPatience = 15s;  // For a job to see a request, beyond its tasks' own time.
-
-// "7" of "7_3" and of "7.3".
-std::string id_of_submission(const std::string& job) {
-  return job.substr(0, job.find_first_of("_."));
-}
+constexpr Duration kNetworkLag = 90s;    // NFS clients keep what they know of a file for a minute.
+constexpr Duration kRemovalInterval = 10s;
 
 }  // namespace
 
-JobWatch::JobWatch(SubmissionFolder folder, Manifest manifest, size_t jobs, Cluster& cluster,
-                   ClusterNews& news, bool is_reader)
-    : folder_(std::move(folder)),
-      manifest_(std::move(manifest)),
-      cluster_(cluster),
-      news_(news),
-      is_reader_(is_reader),
-      is_on_network_(os::is_on_network(folder_.path())),
-      jobs_(jobs),
-      sent_(folder_.sent()),
-      first_unsent_(size()) {}
-
-void JobWatch::take(int index, TaskId task, Holding holding) {
-  jobs_[index].tasks[task] = std::move(holding);
-  ++task_count_;
+const Sent* WatchedSubmission::sent_with(int job) const {
+  const auto found = std::ranges::find_if(
+      sent, [&](const Sent& range) { return job >= range.from && job < range.to; });
+  return found == sent.end() ? nullptr : &*found;
 }
 
-void JobWatch::note_sent(const Sent& sent) {
-  folder_.note_sent(sent);
-  sent_.push_back(sent);
-  first_unsent_ = std::max(first_unsent_, sent.to);
-  for (int index = sent.from; index < sent.to; ++index) {
-    if (jobs_[index].is_unwanted && !id_of(index).empty())
-      news_.unwanted_jobs.push_back(id_of(index));
-    remark(index);
-  }
-  if (!has_tasks()) news_.unwanted_jobs.push_back(sent.id);
+void JobWatch::take(TaskId task, WatchedTask watched) {
+  job_.tasks[task] = std::move(watched);
+  ++submission_.task_count;
 }
 
-std::optional<std::string> JobWatch::sign_of(int from, int to) const {
-  for (int index = from; index < to; ++index) {
-    if (const std::string id = id_of(index); !id.empty()) return id_of_submission(id);
-  }
-  return std::nullopt;
+void JobWatch::release(TaskId task, Event::What what) {
+  link_.events.push_back({task, std::move(what)});
+  job_.tasks.erase(task);
+  --submission_.task_count;
+}
+
+void JobWatch::note_sent() {
+  if (job_.is_unwanted && !id().empty()) link_.unwanted_jobs.push_back(id());
+  remark();
 }
 
 void JobWatch::give_back_unsent(const Returned& returned) {
-  for (int index = std::exchange(first_unsent_, size()); index < size(); ++index) {
-    const WatchedJob& job = jobs_[index];
-    if (job.tasks.empty() || !bar(index)) continue;
-    while (!job.tasks.empty()) release(index, job.tasks.begin()->first, returned);
-  }
+  if (!has_tasks() || !bar()) return;
+  while (has_tasks()) release(job_.tasks.begin()->first, returned);
 }
 
 void JobWatch::remark_on_unsent(const std::string& words) {
-  for (int index = first_unsent_; index < size(); ++index) {
-    if (std::exchange(jobs_[index].said, words) == words) continue;
-    for (const auto& [task, holding] : jobs_[index].tasks)
-      news_.remarks.push_back({task, "", words});
-  }
+  if (std::exchange(job_.said, words) == words) return;
+  for (const auto& [task, watched] : job_.tasks) link_.news.remarks.push_back({task, "", words});
 }
 
-void JobWatch::stop(int index, TaskId task, Urgency urgency) {
-  WatchedJob& job = jobs_[index];
-  if (!job.tasks.contains(task)) return;
-  Holding& holding = job.tasks[task];
-  if (urgency == Urgency::kRetract && (holding.is_open || holding.stop)) return;
-  if (!std::exchange(holding.stop, urgency)) ++job.stops;
-  job.is_unwanted = job.has_only_stopped_tasks();
-
-  const bool may_have_left_with_journal = travels() && job.status;
-  if (job.is_unwanted && !may_have_left_with_journal && bar(index)) {
-    job.remove_at = os::now();
-    end_tasks(index, {});
-    return remove_if_due(index);
-  }
-  if (!travels()) {
-    folder_.request_stop(index, {task, urgency});
-    read_records(index);
-    if (!job.tasks.contains(task)) return;
-    // A job reads the requests after it has claimed its tasks, so this one is in time.
-    if (!job.claim && !job.is_unwanted && !os::exists(folder_.journal(index)))
-      return release(index, task, fate_after(urgency));
-  }
-
-  if (job.is_unwanted) {
-    const bool ends_by_itself = !travels() && job.reads_requests() && urgency != Urgency::kAbandon;
-    job.remove_at = os::now() + (ends_by_itself ? holding.time_to_end + kStopPatience : 0s);
-  }
-  if (urgency == Urgency::kAbandon) end_task(index, task, {name_of_job(index)});
-  remove_if_due(index);
-}
-
-void JobWatch::part_with_strays() {
-  const std::string home = os::join_path(jobs_folder(manifest_.run_dir), folder_.name());
-  if (home == folder_.path()) return;
-  const auto there = os::status_of(home);
-  const auto here = os::status_of(folder_.path());
-  if (there && here && there->inode == here->inode) return;  // Another way to the same folder.
-
-  if (there) sent_.clear();
-  for (int index = 0; index < size(); ++index) {
-    std::vector<TaskId> tasks;
-    for (const auto& [task, holding] : jobs_[index].tasks) tasks.push_back(task);
-    for (const TaskId task : tasks) {
-      if (there) {
-        end_task(
-            index, task,
-            {"its job",
-             {.words = "belongs to the run that this one is a copy of", .ending = Ending::kLost}});
-      } else if (!is_reader_) {
-        stop(index, task, Urgency::kRetract);
-      }
+void JobWatch::part_with_tasks(bool belongs_to_original) {
+  const JobEnd end{
+      "its job",
+      {.words = "belongs to the run that this one is a copy of", .ending = Ending::kLost}};
+  for (const auto& [task, watched] : std::map(job_.tasks)) {
+    if (belongs_to_original) {
+      end_task(task, end);
+    } else if (!link_.is_reader()) {
+      stop(task, Urgency::kRetract);
     }
   }
 }
 
-void JobWatch::look() {
-  // One listing is cheaper than asking for the journal of each job that still waits.
-  std::vector<bool> has_journal(jobs_.size());
-  for (const std::string& name : os::list_folder(folder_.path())) {
-    const int64_t index = parse_integer(os::stem_of(name)).value_or(-1);
-    if (index >= 0 && index < size()) has_journal[index] = true;
-  }
-  for (int index = 0; index < size(); ++index) {
-    // Files that travel arrive one by one, and are complete only when the job is over.
-    if (has_journal[index] && !travels() && !jobs_[index].tasks.empty()) read_records(index);
-  }
-  // Read last, so that it is never older than what the journals have just told.
-  for (auto& [index, status] : cluster_.glance(folder_))
-    take_status(index, std::move(status), os::now());
-  for (int index = 0; index < size(); ++index) {
-    if (jobs_[index].tasks.empty()) continue;
-    if (jobs_[index].is_in(Phase::kOver)) conclude(index);
-    remove_if_due(index);
-    remark(index);
-  }
+void JobWatch::note_listing(bool is_missing, int until_gone, Instant asked) {
+  job_.absences = is_missing ? job_.absences + 1 : 0;
+  if (job_.absences >= until_gone) take_status({.phase = Phase::kOver, .id = id()}, asked);
 }
 
-Question JobWatch::question() const {
-  Question question{folder_.name(), sent_};
-  for (int index = 0; index < first_unsent_; ++index) {
-    const WatchedJob& job = jobs_[index];
-    if (!job.tasks.empty()) question.jobs[index] = {job.claimant(), job.offset};
+void JobWatch::advance() {
+  if (!has_tasks()) return;
+  if (job_.is_in(Phase::kOver)) conclude();
+  remove_if_due();
+  remark();
+}
+
+std::string JobWatch::id() const {
+  if (!job_.claimant().empty()) return job_.claimant();
+  if (job_.status && !job_.status->id.empty()) return job_.status->id;
+  const Sent* sent = submission_.sent_with(index_);
+  return sent == nullptr ? "" : link_.cluster->id_of(*sent, index_, submission_.size);
+}
+
+std::string JobWatch::name() const {
+  const std::string job = id();
+  return job.empty() ? fmt::format("its {} job", link_.cluster->title())
+                     : fmt::format("{} job {}", link_.cluster->title(), job);
+}
+
+bool JobWatch::bar() const { return claim_journal(submission_.folder.journal(index_), {}); }
+
+void JobWatch::stop(TaskId task, Urgency urgency) {
+  if (!job_.tasks.contains(task)) return;
+  WatchedTask& watched = job_.tasks[task];
+  if (urgency == Urgency::kRetract && (watched.is_open || watched.stop)) return;
+  if (!std::exchange(watched.stop, urgency)) ++job_.stops;
+  job_.is_unwanted = job_.has_only_stopped_tasks();
+
+  const bool may_have_left_with_journal = submission_.travels() && job_.status;
+  if (job_.is_unwanted && !may_have_left_with_journal && bar()) {
+    job_.remove_at = os::now();
+    end_tasks({});
+    return remove_if_due();
   }
-  return question;
-}
-
-void JobWatch::hear(const Question& question, const Report& report, Instant asked) {
-  look();
-  const auto found = report.statuses.find(question.name);
-  const bool is_mentioned = found != report.statuses.end();
-  const JobStatuses none;
-  const JobStatuses& listed = is_mentioned ? found->second : none;
-  if (!report.is_partial && !is_reader_) recover_ids(listed);
-
-  for (const auto& [index, status] : listed) {
-    const auto then = question.jobs.find(index);
-    const int64_t size_then = then == question.jobs.end() ? 0 : then->second.journal_size;
-    const bool has_written_since = index >= 0 && index < size() && jobs_[index].offset > size_then;
-    if (status.phase == Phase::kOver || !has_written_since) take_status(index, status, asked);
+  if (!submission_.travels()) {
+    submission_.folder.request_stop(index_, {task, urgency});
+    read_records();
+    if (!job_.tasks.contains(task)) return;
+    // A job reads the requests after it has claimed its tasks, so this one is in time.
+    if (!job_.claim && !job_.is_unwanted && !os::exists(submission_.folder.journal(index_)))
+      return release(task, fate_after(urgency));
   }
-  const int absences_until_gone = report.is_partial && !is_reader_ ? 2 : 1;
-  for (const auto& [index, then] : question.jobs) {
-    WatchedJob& job = jobs_[index];
-    const bool is_listed = report.is_partial ? is_mentioned : listed.contains(index);
-    const bool is_new_claimant = job.claimant() != then.claimant;
-    job.absences = is_listed || is_new_claimant ? 0 : job.absences + 1;
-    if (job.absences >= absences_until_gone)
-      take_status(index, {.phase = Phase::kOver, .id = id_of(index)}, asked);
+
+  if (job_.is_unwanted) {
+    const bool ends_by_itself =
+        !submission_.travels() && job_.reads_requests() && urgency != Urgency::kAbandon;
+    job_.remove_at = os::now() + (ends_by_itself ? watched.time_to_end + kStopPatience : 0s);
   }
-  look();
+  if (urgency == Urgency::kAbandon) end_task(task, {name()});
+  remove_if_due();
 }
 
-// A runner that was killed as it submitted has not noted them, and later jobs must wait for them.
-void JobWatch::recover_ids(const JobStatuses& listed) {
-  std::vector<Sent> found;
-  for (const auto& [index, status] : listed) {
-    if (index < 0 || index >= first_unsent_ || sent_with(index) != nullptr) continue;
-    const std::string id = id_of_submission(status.id);
-    if (found.empty() || found.back().id != id) found.push_back({.from = index, .id = id});
-    found.back().to = index + 1;
-  }
-  for (const Sent& sent : found) note_sent(sent);
-}
-
-const Sent* JobWatch::sent_with(int index) const {
-  const auto sent = std::ranges::find_if(
-      sent_, [&](const Sent& range) { return index >= range.from && index < range.to; });
-  return sent == sent_.end() ? nullptr : &*sent;
-}
-
-std::string JobWatch::id_of(int index) const {
-  const WatchedJob& job = jobs_[index];
-  if (!job.claimant().empty()) return job.claimant();
-  if (job.status && !job.status->id.empty()) return job.status->id;
-  const Sent* sent = sent_with(index);
-  return sent == nullptr ? "" : cluster_.id_of(*sent, index, size());
-}
-
-std::string JobWatch::name_of_job(int index) const {
-  const std::string id = id_of(index);
-  return id.empty() ? fmt::format("its {} job", title_of(manifest_.place))
-                    : fmt::format("{} job {}", title_of(manifest_.place), id);
-}
-
-bool JobWatch::bar(int index) const { return claim_journal(folder_.journal(index), {}); }
-
-void JobWatch::remove_if_due(int index) {
-  WatchedJob& job = jobs_[index];
-  if (!job.remove_at || os::now() < *job.remove_at) return;
-  job.remove_at.reset();
+void JobWatch::remove_if_due() {
+  if (!job_.remove_at || os::now() < *job_.remove_at) return;
+  job_.remove_at.reset();
   // A DAG would take the removal of one job for the failure of all.
-  const bool is_in_dag = !sent_.empty() && cluster_.id_of(sent_.front(), index, 1).empty();
-  if (is_in_dag && job.tasks.empty()) return;
-  if (std::string id = id_of(index); !id.empty()) news_.unwanted_jobs.push_back(std::move(id));
+  const bool is_in_dag = !submission_.sent.empty() &&
+                         link_.cluster->id_of(submission_.sent.front(), index_, 1).empty();
+  if (is_in_dag && job_.tasks.empty()) return;
+  if (std::string job = id(); !job.empty()) link_.unwanted_jobs.push_back(std::move(job));
 }
 
-void JobWatch::remark(int index) {
-  WatchedJob& job = jobs_[index];
-  if (index >= first_unsent_ || job.tasks.empty()) return;
-  const std::string id = id_of(index);
-  std::string words = name_of_job(index);
-  if (job.status && !job.status->words.empty()) {
-    words += " " + job.status->words;
-  } else if (!job.host().empty()) {
-    words += " on " + job.host();
+void JobWatch::remark() {
+  if (index_ >= submission_.first_unsent || job_.tasks.empty()) return;
+  const std::string job = id();
+  std::string words = name();
+  if (job_.status && !job_.status->words.empty()) {
+    words += " " + job_.status->words;
+  } else if (!job_.host().empty()) {
+    words += " on " + job_.host();
   } else {
-    words += id.empty() ? " waits for the jobs that it needs" : " is in the queue";
+    words += job.empty() ? " waits for the jobs that it needs" : " is in the queue";
   }
-  const bool is_new = std::exchange(job.said, words) != words;
-  for (auto& [task, holding] : job.tasks) {
-    if (!std::exchange(holding.is_told, true) || is_new) news_.remarks.push_back({task, id, words});
+  const bool is_new = std::exchange(job_.said, words) != words;
+  for (auto& [task, watched] : job_.tasks) {
+    if (!std::exchange(watched.is_told, true) || is_new)
+      link_.news.remarks.push_back({task, job, words});
   }
 }
 
-void JobWatch::release(int index, TaskId task, decltype(Event::what) what) {
-  news_.events.push_back({task, std::move(what)});
-  jobs_[index].tasks.erase(task);
-  if (--task_count_ > 0 || is_reader_) return;
+void JobWatch::read_records() {
+  auto records = read_journal(submission_.folder.journal(index_), job_.offset);
+  if (!records) return;
+  for (JobRecord& record : *records) take_record(std::move(record));
+}
 
-  os::try_open(folder_.file("over"), O_WRONLY | O_CREAT);
-  const auto may_still_wait = [](const WatchedJob& job) {
-    return job.stops > 0 && !job.has_started_tasks;
-  };
-  if (std::ranges::none_of(jobs_, may_still_wait)) return;
-  // Removing them as a whole also reaches jobs that have no id yet.
-  for (const Sent& sent : sent_) news_.unwanted_jobs.push_back(sent.id);
+void JobWatch::take_record(JobRecord record) {
+  if (auto* claim = std::get_if<Claim>(&record.what)) {
+    job_.claim = std::move(*claim);
+    if (job_.is_in(Phase::kWaiting) || job_.is_in(Phase::kHeld)) job_.status.reset();
+    return;
+  }
+  job_.has_started_tasks |= std::holds_alternative<Start>(record.what);
+  submission_.has_started_tasks |= job_.has_started_tasks;
+  const auto found = job_.tasks.find(record.task);
+  if (found == job_.tasks.end()) return;
+  WatchedTask& watched = found->second;
+
+  if (auto* start = std::get_if<Start>(&record.what)) {
+    take_start(record.task, std::move(*start));
+  } else if (auto* returned = std::get_if<Returned>(&record.what)) {
+    release(record.task, watched.stop ? fate_after(*watched.stop) : std::move(*returned));
+  } else if (auto* cut = std::get_if<Cut>(&record.what)) {
+    if (!watched.is_within(cut->attempt.serial)) return;
+    watched.cut = std::move(cut->attempt.outcome);
+    link_.pace.hasten_query();
+  } else if (auto* end = std::get_if<End>(&record.what)) {
+    if (!watched.is_within(end->attempt.serial)) return;
+    if (!end->attempt.stays) return release(record.task, std::move(end->attempt));
+    watched.is_open = false;
+    watched.is_told = false;
+    link_.events.push_back({record.task, std::move(end->attempt)});
+  }
+}
+
+void JobWatch::take_start(TaskId task, Start start) {
+  WatchedTask& watched = job_.tasks[task];
+  const uint32_t serial = start.attempt.serial;
+  if (serial <= watched.serial && !watched.is_within(serial)) return;
+  if (watched.stop == Urgency::kRetract &&
+      !submission_.travels()) {  // It came too late, so the task runs.
+    watched.stop.reset();
+    job_.is_unwanted = false;
+    job_.remove_at.reset();
+  }
+  watched = {.serial = serial,
+             .is_open = true,
+             .has_whole_time = start.has_whole_time,
+             .time_to_end = watched.time_to_end,
+             .stop = watched.stop};
+  start.attempt.job = job_.claimant();
+  start.attempt.host = job_.host();
+  link_.events.push_back({task, std::move(start.attempt)});
+}
+
+void JobWatch::take_status(JobStatus status, Instant asked) {
+  const Phase phase = status.phase;
+  const bool is_outdated = phase != Phase::kOver && asked < job_.status_at;
+  if (job_.is_in(Phase::kOver) || is_outdated) return;
+  if (status.needs_removal && !link_.is_reader()) link_.unwanted_jobs.push_back(status.id);
+  job_.status_at = asked;
+  job_.absences = 0;
+  job_.status = std::move(status);
+  if (job_.tasks.empty() || phase == Phase::kOver) return;
+
+  warn_if_amiss(*job_.status);
+  // Its removal may have fallen into an outage.
+  if (job_.is_unwanted && !job_.remove_at) job_.remove_at = os::now() + kRemovalInterval;
+  if (submission_.travels()) {
+    if (phase == Phase::kRunning) presume_start();
+    return;
+  }
+  if (phase == Phase::kRunning) return;
+  for (auto& [task, watched] : job_.tasks) {
+    if (!watched.is_running()) continue;
+    watched.is_requeued = true;
+    watched.is_told = false;
+    link_.events.push_back({task, Queued{submission_.folder.batch()}});
+  }
+}
+
+void JobWatch::warn_if_amiss(const JobStatus& status) {
+  constexpr size_t kGist = 24;  // Paths and ids come later.
+  if (!status.needs_attention && !status.is_unknown) return;
+  if (!link_.warned_of.insert(status.words.substr(0, kGist)).second) return;
+  link_.news.warnings.push_back(
+      {fmt::format("{} {}", name(), status.words),
+       status.is_unknown ? "it counts as alive while it is in the queue"
+                         : "it waits until that is mended; 'muster cancel' removes it"});
+}
+
+// Its journal will put the details right when that arrives.
+void JobWatch::presume_start() {
+  for (const JobTask& job_task : submission_.folder.job_tasks(index_)) {
+    const auto found = job_.tasks.find(job_task.task());
+    if (found == job_.tasks.end() || found->second.serial > job_task.progress.serial) continue;
+    AttemptStarted start = job_task.order().start;
+    start.at = os::wall_clock();
+    start.job = id();
+    start.host = job_.host();
+    WatchedTask& watched = found->second;
+    watched.serial = start.serial;
+    watched.is_open = true;
+    watched.is_told = false;
+    link_.events.push_back({job_task.task(), std::move(start)});
+  }
+}
+
+void JobWatch::conclude() {
+  read_records();
+  if (job_.tasks.empty()) return;
+  if (!job_.claim && !link_.is_reader() && !bar()) {
+    read_records();
+    if (!job_.claim) return;  // It has a journal, which this host cannot see yet.
+  }
+  if (job_.has_status_of_duplicate()) {
+    job_.status.reset();
+    return;
+  }
+  const bool awaits_network = submission_.is_on_network && !submission_.travels() &&
+                              !link_.is_reader() && !job_.is_unwanted &&
+                              os::now() < job_.status_at + kNetworkLag;
+  if (awaits_network && job_.owes_records()) return;
+
+  JobStatus status = job_.status.value_or(JobStatus());
+  if (job_.claim) {
+    const bool may_hide_cause =
+        status.ending == Ending::kExited || status.ending == Ending::kCancelled;
+    if (may_hide_cause)
+      status = link_.cluster->post_mortem(submission_.folder, job_.claim->alias).value_or(status);
+    // In case the cluster starts it again after all.
+    if (!link_.is_reader())
+      submission_.folder.request_stop(index_, {kEveryTask, Urgency::kRetract});
+  }
+  end_tasks(status);
+}
+
+void JobWatch::end_tasks(const JobStatus& status) {
+  JobEnd end{name(), status, job_.has_started_tasks};
+  if (!job_.has_started_tasks && !job_.is_unwanted) end.last_output = last_output(status);
+  const bool was_submitted = submission_.sent_with(index_) != nullptr || !id().empty();
+  while (!job_.tasks.empty()) {
+    const auto& [task, watched] = *job_.tasks.begin();
+    if (was_submitted || watched.is_open || watched.stop) {
+      end_task(task, end);
+    } else {
+      release(task, Returned());
+    }
+  }
+}
+
+void JobWatch::end_task(TaskId task, const JobEnd& end) {
+  const WatchedTask& watched = job_.tasks[task];
+  if (!watched.is_open) return release(task, fate_of_unstarted_task(watched, end));
+  release(task,
+          AttemptEnded{watched.serial, outcome_of_open_attempt(watched, end, os::wall_clock())});
+}
+
+std::string JobWatch::last_output(const JobStatus& status) const {
+  // The jobs share their output. If others got going, it says nothing of one that has vanished.
+  const bool is_of_others = !submission_.travels() && status.words.empty() && !job_.claim &&
+                            submission_.has_started_tasks;
+  if (is_of_others) return "";
+  const std::string path = submission_.travels() ? submission_.folder.file_of_job(index_, "log")
+                                                 : submission_.folder.output();
+  const std::string text = os::read_file(path, 1 << 20).value_or("");
+  return std::string(trim(split(trim(text), '\n').back()).substr(0, 200));
 }
 
 }  // namespace muster

@@ -7,7 +7,7 @@
 #include <memory>
 #include <optional>
 
-#include "places/cluster/cluster.h"
+#include "places/cluster/protocol/cluster.h"
 
 namespace muster {
 

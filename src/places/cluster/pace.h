@@ -1,4 +1,4 @@
-// When to trouble a cluster, and its file system, next.
+// When to trouble a cluster next.
 #pragma once
 
 #include <algorithm>
@@ -44,24 +44,12 @@ class Pace {
   // A job has left, so there may be room for another.
   void hasten_send() { send_gap_ = std::min(send_gap_, kRefillGap); }
 
-  Instant next_look(bool has_news) const {
-    return looked_ +
-           std::max(has_news ? kShortestLookGap : kLookGap, kTimeBetweenPerCost * look_cost_);
-  }
-  void looked(Instant began, Instant now) {
-    looked_ = now;
-    look_cost_ = now - began;
-  }
-
  private:
   static constexpr Duration kFirstGap = std::chrono::seconds(2);
   static constexpr Duration kUsualGap = std::chrono::seconds(30);
   static constexpr Duration kLongestGap = std::chrono::minutes(2);
   static constexpr Duration kGathering = std::chrono::seconds(1);
   static constexpr Duration kRefillGap = std::chrono::seconds(5);
-  static constexpr Duration kShortestLookGap = std::chrono::milliseconds(20);
-  static constexpr Duration kLookGap = std::chrono::seconds(1);
-  static constexpr int kTimeBetweenPerCost = 20;
 
   std::optional<Duration> poll_;
   Instant asked_;
@@ -69,8 +57,6 @@ class Pace {
   Duration query_gap_{};
   Instant sent_;
   Duration send_gap_{};
-  Instant looked_;
-  Duration look_cost_{};
 };
 
 }  // namespace muster

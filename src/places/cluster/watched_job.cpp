@@ -32,15 +32,9 @@ std::string WatchedJob::host() const {
   return status ? status->host : "";
 }
 
-Returned fate_after(Urgency stop) {
-  if (stop == Urgency::kRetract) return {};
-  if (stop == Urgency::kEarlyStop) return {State::kStopped, "stopped early by its 'stop' rule"};
-  return {State::kCancelled, "cancelled before it started"};
-}
-
-Outcome outcome_of_open_attempt(const Holding& holding, const JobEnd& end, Timestamp now) {
+Outcome outcome_of_open_attempt(const WatchedTask& watched, const JobEnd& end, Timestamp now) {
   const JobStatus& status = end.status;
-  Outcome outcome = holding.cut.value_or(Outcome{.at = now});
+  Outcome outcome = watched.cut.value_or(Outcome{.at = now});
   const bool has_saved = outcome.ending == Ending::kSaved;
   outcome.ending = status.ending == Ending::kExited ? Ending::kLost : status.ending;
   outcome.reason =
@@ -48,14 +42,14 @@ Outcome outcome_of_open_attempt(const Holding& holding, const JobEnd& end, Times
                   status.words.empty() ? "has left the queue without a record of the task's end"
                                        : status.words);
 
-  const bool had_little_time = outcome.ending == Ending::kTimedOut && !holding.has_whole_time;
-  if (holding.stop && holding.stop != Urgency::kRetract) {
+  const bool had_little_time = outcome.ending == Ending::kTimedOut && !watched.has_whole_time;
+  if (watched.stop && watched.stop != Urgency::kRetract) {
     outcome.ending = Ending::kCancelled;
     outcome.reason = "cancelled while it ran";
   } else if (has_saved && outcome.ending != Ending::kCancelled) {
     outcome.ending = Ending::kSaved;
     outcome.reason += ", and it has saved";
-  } else if (holding.stop || had_little_time) {
+  } else if (watched.stop || had_little_time) {
     outcome.ending = Ending::kPreempted;
   } else if (outcome.ending == Ending::kTimedOut) {
     outcome.reason = "timed out: " + outcome.reason;
@@ -65,9 +59,9 @@ Outcome outcome_of_open_attempt(const Holding& holding, const JobEnd& end, Times
   return outcome;
 }
 
-Returned fate_of_unstarted_task(const Holding& holding, const JobEnd& end) {
+Returned fate_of_unstarted_task(const WatchedTask& watched, const JobEnd& end) {
   const JobStatus& status = end.status;
-  if (holding.stop) return fate_after(*holding.stop);
+  if (watched.stop) return fate_after(*watched.stop);
   if (status.ending == Ending::kCancelled)
     return {State::kCancelled, fmt::format("{} {}", end.name, status.words)};
 

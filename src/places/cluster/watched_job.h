@@ -5,13 +5,13 @@
 #include <optional>
 #include <string>
 
-#include "places/cluster/cluster.h"
-#include "places/cluster/job_journal.h"
+#include "places/cluster/protocol/cluster.h"
+#include "places/cluster/protocol/job_journal.h"
 
 namespace muster {
 
 // A task that a job has.
-struct Holding {
+struct WatchedTask {
   uint32_t serial = 0;
   bool is_open = false;  // That attempt has begun and not ended.
   bool has_whole_time = true;
@@ -26,7 +26,7 @@ struct Holding {
 };
 
 struct WatchedJob {
-  std::map<TaskId, Holding> tasks;
+  std::map<TaskId, WatchedTask> tasks;
 
   // From its journal.
   int64_t offset = 0;
@@ -54,9 +54,6 @@ struct WatchedJob {
   std::string host() const;
 };
 
-// What becomes of a task that is stopped before it has started.
-Returned fate_after(Urgency stop);
-
 // A job that is over, and has left tasks behind.
 struct JobEnd {
   std::string name;  // Such as "Slurm job 7".
@@ -65,7 +62,7 @@ struct JobEnd {
   std::string last_output;  // What may tell why it did not get that far.
 };
 
-Outcome outcome_of_open_attempt(const Holding& holding, const JobEnd& end, Timestamp now);
-Returned fate_of_unstarted_task(const Holding& holding, const JobEnd& end);
+Outcome outcome_of_open_attempt(const WatchedTask& watched, const JobEnd& end, Timestamp now);
+Returned fate_of_unstarted_task(const WatchedTask& watched, const JobEnd& end);
 
 }  // namespace muster

@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "os/path.h"
+#include "places/htcondor/settings.h"
 #include "text/shell.h"
 
 namespace muster::htcondor {
@@ -24,11 +25,11 @@ std::string job_file(const Submission& submission, std::string_view job, std::st
 }
 
 // What the task reads, besides its own folder.
-std::vector<std::string> files_to_send(const JobTask& ticket, const Submission& submission) {
-  const Order& order = ticket.order();
+std::vector<std::string> files_to_send(const JobTask& job_task, const Submission& submission) {
+  const Order& order = job_task.order();
   std::vector<std::string> paths = order.command.inputs;
   if (!order.code.copy.empty()) paths.push_back(order.code.copy);
-  for (const NeededTask& need : ticket.needs) {
+  for (const NeededTask& need : job_task.needs) {
     if (!need.submission.empty())
       paths.push_back(fmt::format("{}/{}/{}.journal", jobs_folder(submission.run_dir),
                                   need.submission, need.job));
@@ -119,11 +120,11 @@ void add_users(const Submission& submission, Variables& commands) {
 
 // The keys of the settings that are not the same for all of its tasks.
 std::vector<std::string> varying_keys(const Submission& submission) {
-  const Variables& first = submission.sample().order().command.htcondor;
+  const Variables& first = submission.sample().order().command.settings_for(kName);
   std::vector<std::string> keys;
   for (size_t place = 0; place < first.size(); ++place) {
-    const auto value_of = [&](const JobTask& ticket) {
-      return ticket.order().command.htcondor.at(place).second;
+    const auto value_of = [&](const JobTask& job_task) {
+      return job_task.order().command.settings_for(kName).at(place).second;
     };
     bool varies = false;
     for (const std::vector<JobTask>& job : submission.jobs) {
@@ -153,7 +154,7 @@ std::string queue_statement(const Submission& submission, const std::vector<std:
     for (size_t i = 0; i < varying.size(); ++i) {
       const std::string name = fmt::format("task{}_value{}", order.task, i);
       macros += fmt::format("{} = {}\n", name,
-                            setting_in(order.command.htcondor, varying[i]).value_or(""));
+                            setting_in(order.command.settings_for(kName), varying[i]).value_or(""));
       row.push_back(fmt::format("$({})", name));
     }
     if (submission.travels_from) {

@@ -4,10 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "places/cluster/cluster.h"
+#include "places/cluster/protocol/cluster.h"
 
 namespace muster::htcondor {
 
+inline constexpr int kAgainExitCode = 75;  // By which a job asks to be put back into the queue.
 inline constexpr std::string_view kEventLog = "events.log";
 
 // The folder below which lies all that travels with the jobs. Throws Error for a path that HTCondor

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "places/cluster/cluster.h"
+#include "places/cluster/protocol/cluster.h"
 
 namespace muster::htcondor {
 

@@ -14,8 +14,12 @@
 #include "os/call.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "os/process_table.h"
+#include "places/cluster/cluster_place.h"
 #include "places/htcondor/description.h"
 #include "places/htcondor/event_log.h"
+#include "places/htcondor/needed_folders.h"
+#include "places/htcondor/settings.h"
 #include "text/shell.h"
 
 namespace muster::htcondor {
@@ -45,6 +49,19 @@ void save_environment(const std::string& folder) {
       text.append(entry).push_back('\0');
   }
   write_with_mode(folder + "/environment", text, 0600);
+}
+
+// Gives this process the environment of the shell that submitted it, under what the slot has set.
+void restore_environment(const SubmissionFolder& folder) {
+  const std::string text = os::read_file(folder.file("environment")).value_or("");
+  for (const std::string_view entry : split(text, '\0')) {
+    const size_t equals = entry.find('=');
+    if (equals == std::string_view::npos) continue;
+    const std::string name(entry.substr(0, equals));
+    const bool is_ours = name == "PATH" || name == "HOME";
+    ::setenv(name.c_str(), std::string(entry.substr(equals + 1)).c_str(), is_ours ? 1 : 0);
+  }
+  ::setenv("PATH", "/usr/local/bin:/usr/bin:/bin", 0);
 }
 
 std::vector<std::string> submit_arguments(const Submission& submission, bool waits) {
@@ -114,18 +131,29 @@ void take_row(const std::vector<std::string_view>& fields, Report& report) {
 
 class Htcondor : public Cluster {
  public:
-  std::string submit_command() const override { return "condor_submit"; }
+  std::string name() const override { return kName; }
+  std::string title() const override { return "HTCondor"; }
+  bool spans_nodes() const override { return false; }
+
+  void add_inputs(const Campaign& campaign, const Task& task, Command& command) const override {
+    add_needed_folders(campaign, task, command);
+  }
+
+  // HTCondor can give each job of a cluster its own name and attributes.
+  bool may_vary(const Command& command, const std::string& key) const override {
+    return !command.starter.empty() && (key.starts_with('+') || key == "batch_name");
+  }
 
   std::optional<SiteLimits> limits(const std::stop_token&) const override {
     return SiteLimits{.most_jobs = kMostJobs, .bundles_short_tasks = false};
   }
 
-  bool sends_files(const JobTask& ticket, const Variables& settings) const override {
+  bool sends_files(const JobTask& job_task, const Variables& settings) const override {
     const std::string transfer =
         to_lower(setting_in(settings, "should_transfer_files").value_or(""));
     const std::string universe = to_lower(setting_in(settings, "universe").value_or(""));
     // A container sees only its own folder.
-    const bool is_contained = !ticket.order().command.container.image.empty() ||
+    const bool is_contained = !job_task.order().command.container.image.empty() ||
                               universe == "docker" || universe == "container";
     return transfer == "yes" || transfer == "true" || transfer == "if_needed" ||
            (is_contained && transfer.empty());
@@ -143,8 +171,8 @@ class Htcondor : public Cluster {
                                   is_bare_name ? "docker://" + image : image);
     }
     for (std::vector<JobTask>& job : submission.jobs) {
-      for (JobTask& ticket : job) {
-        for (Order& order : ticket.orders) order.command.container = {};
+      for (JobTask& job_task : job) {
+        for (Order& order : job_task.orders) order.command.container = {};
       }
     }
     submit_file(submission);
@@ -228,6 +256,21 @@ class Htcondor : public Cluster {
     return statuses;
   }
 
+  bool keeps(const SubmissionFolder& folder, const std::string& file) const override {
+    // HTCondor still writes to a DAG's files, or waits for them, as the last jobs leave.
+    if (os::exists(folder.file("job.dag"))) return file != "environment";
+    const std::string text = file == "job.sub" ? os::read_file(folder.file(file)).value_or("") : "";
+    return !text.empty() && mask_secrets(text) == text;
+  }
+
+  job_record::Claim own_job(const std::string& id) const override {
+    return {id, os::Host::here().name, id};
+  }
+  void prepare_environment(const SubmissionFolder& folder) const override {
+    restore_environment(folder);
+  }
+  std::optional<int> requeue(const std::string&) const override { return kAgainExitCode; }
+
  private:
   std::map<std::string, int64_t> offsets_;  // Into the event logs.
 };
@@ -236,16 +279,12 @@ class Htcondor : public Cluster {
 
 std::unique_ptr<Cluster> make_cluster() { return std::make_unique<Htcondor>(); }
 
-void prepare_environment(const SubmissionFolder& folder) {
-  const std::string text = os::read_file(folder.file("environment")).value_or("");
-  for (const std::string_view entry : split(text, '\0')) {
-    const size_t equals = entry.find('=');
-    if (equals == std::string_view::npos) continue;
-    const std::string name(entry.substr(0, equals));
-    const bool is_ours = name == "PATH" || name == "HOME";
-    ::setenv(name.c_str(), std::string(entry.substr(equals + 1)).c_str(), is_ours ? 1 : 0);
-  }
-  ::setenv("PATH", "/usr/local/bin:/usr/bin:/bin", 0);
+Place place() {
+  Place place = cluster_place(make_cluster);
+  place.program = "condor_submit";
+  place.setting_key = setting_key;
+  place.example_setting = "requirements: HasAvx2";
+  return place;
 }
 
 }  // namespace muster::htcondor

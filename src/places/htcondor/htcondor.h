@@ -3,13 +3,13 @@
 
 #include <memory>
 
-#include "places/cluster/cluster.h"
+#include "places/cluster/protocol/cluster.h"
+#include "places/place.h"
 
 namespace muster::htcondor {
 
 std::unique_ptr<Cluster> make_cluster();
 
-// Gives this process the environment of the shell that submitted it, under what the slot has set.
-void prepare_environment(const SubmissionFolder& folder);
+Place place();
 
 }  // namespace muster::htcondor

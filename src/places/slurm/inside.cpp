@@ -1,11 +1,10 @@
-// What Slurm tells a job through its environment.
+#include "places/slurm/inside.h"
 
 #include <cstdlib>
 
 #include "base/strings.h"
 #include "os/process.h"
 #include "os/process_table.h"
-#include "places/slurm/slurm.h"
 
 namespace muster::slurm {
 namespace {
@@ -27,27 +26,28 @@ job_record::Claim own_job() {
           .alias = number};
 }
 
-void prepare_environment() {
+void prepare_for_srun() {
   ::setenv("SLURM_EXPORT_ENV", "ALL", 1);
   // Some releases of srun do not inherit it otherwise.
   if (const auto cpus = os::variable("SLURM_CPUS_PER_TASK"))
     ::setenv("SRUN_CPUS_PER_TASK", cpus->c_str(), 0);
 }
 
-std::optional<Holdings> own_allocation() {
+std::optional<NodeAllocation> own_allocation() {
   if (!os::variable("SLURM_JOB_ID")) return std::nullopt;
-  Holdings holdings{.nodes = static_cast<int>(number_in("SLURM_JOB_NUM_NODES").value_or(1))};
+  NodeAllocation allocation{.nodes =
+                                static_cast<int>(number_in("SLURM_JOB_NUM_NODES").value_or(1))};
   auto cpus = number_in("SLURM_CPUS_ON_NODE");
   if (!cpus) cpus = number_in("SLURM_JOB_CPUS_PER_NODE");
-  if (cpus) holdings.cpus = static_cast<int>(*cpus);
+  if (cpus) allocation.cpus = static_cast<int>(*cpus);
   if (const auto mebibytes = number_in("SLURM_MEM_PER_NODE")) {
-    holdings.memory = Bytes{*mebibytes << 20};
+    allocation.memory = Bytes{*mebibytes << 20};
   } else if (const auto each = number_in("SLURM_MEM_PER_CPU"); each && cpus) {
-    holdings.memory = Bytes{*each * *cpus << 20};
+    allocation.memory = Bytes{*each * *cpus << 20};
   }
-  holdings.has_gpus = os::variable("SLURM_JOB_GPUS") || os::variable("SLURM_STEP_GPUS") ||
-                      os::variable("SLURM_GPUS_ON_NODE");
-  return holdings;
+  allocation.has_gpus = os::variable("SLURM_JOB_GPUS") || os::variable("SLURM_STEP_GPUS") ||
+                        os::variable("SLURM_GPUS_ON_NODE");
+  return allocation;
 }
 
 }  // namespace muster::slurm

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "os/call.h"
-#include "places/cluster/cluster.h"
+#include "places/cluster/protocol/cluster.h"
 
 namespace muster::slurm {
 

@@ -9,8 +9,11 @@
 
 #include "base/strings.h"
 #include "os/file.h"
+#include "places/cluster/cluster_place.h"
 #include "places/slurm/client.h"
+#include "places/slurm/inside.h"
 #include "places/slurm/sbatch.h"
+#include "places/slurm/settings.h"
 #include "places/slurm/states.h"
 #include "text/shell.h"
 
@@ -71,7 +74,9 @@ void ask_accounting(const std::vector<Question>& questions, const std::string& c
 
 class Slurm : public Cluster {
  public:
-  std::string submit_command() const override { return "sbatch"; }
+  std::string name() const override { return kName; }
+  std::string title() const override { return "Slurm"; }
+  bool spans_nodes() const override { return true; }
 
   std::optional<SiteLimits> limits(const std::stop_token& stop) const override {
     SiteLimits limits;
@@ -174,14 +179,27 @@ class Slurm : public Cluster {
                                        const std::string& alias) const override {
     return status_from_output(os::read_file(folder.output(), kLargestOutput).value_or(""), alias);
   }
+
+  job_record::Claim own_job(const std::string&) const override { return slurm::own_job(); }
+  void prepare_environment(const SubmissionFolder&) const override { prepare_for_srun(); }
+
+  std::optional<int> requeue(const std::string& id) const override {
+    const bool has_worked = slurm::call(patiently({"scontrol", "requeue", id}, {})).is_ok();
+    return has_worked ? std::optional(0) : std::nullopt;
+  }
 };
 
 }  // namespace
 
 std::unique_ptr<Cluster> make_cluster() { return std::make_unique<Slurm>(); }
 
-bool requeue(const std::string& id) {
-  return slurm::call(patiently({"scontrol", "requeue", id}, {})).is_ok();
+Place place() {
+  Place place = cluster_place(make_cluster);
+  place.program = "sbatch";
+  place.setting_key = setting_key;
+  place.example_setting = "partition: gpu";
+  place.own_allocation = own_allocation;
+  return place;
 }
 
 }  // namespace muster::slurm

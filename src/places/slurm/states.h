@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "places/cluster/cluster.h"
+#include "places/cluster/protocol/cluster.h"
 
 namespace muster::slurm {
 

@@ -27,7 +27,7 @@ constexpr Duration kFrameInterval = 100ms;
 constexpr Duration kClockInterval = 1s;
 
 std::string describe_room(const Capacity& capacity) {
-  if (capacity.place != Place::kLocal) return fmt::format("on {}", title_of(capacity.place));
+  if (capacity.is_queue()) return "on " + capacity.queue;
   std::vector<std::string> limits;
   if (capacity.tasks) limits.push_back(count_of(*capacity.tasks, "task") + " at once");
   if (capacity.cpus) limits.push_back(count_of(*capacity.cpus, "CPU"));
@@ -68,7 +68,7 @@ void ProgressReport::began(const Campaign& campaign, const Capacity& capacity,
   if (const int64_t active = counts_[State::kRunning] + counts_[State::kQueued]; active > 0) {
     note(fmt::format("adopting {} from an earlier runner", count_of(active, "task")));
   }
-  if (capacity.place == Place::kLocal) handed_over();
+  if (!capacity.is_queue()) handed_over();
   if (!quiet_ && !on_began_ && os::is_terminal(STDERR_FILENO)) live_.emplace(campaign, usual_times);
 }
 

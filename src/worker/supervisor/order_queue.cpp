@@ -16,7 +16,7 @@ void OrderQueue::add(Order order) {
 }
 
 Order OrderQueue::begin_front() {
-  if (unreported_++ == 0) report_at_ = os::now() + kLineUpPatience;
+  if (unreported_++ == 0) report_at_ = os::now() + kQueuePatience;
   channel_.post(kBeganLine);
   Order order = std::move(orders_.front());
   orders_.pop_front();

@@ -1,4 +1,4 @@
-// The orders that are lined up at a supervisor. See kLineUpPrefix.
+// The orders that are queued at a supervisor. See kQueuePrefix.
 #pragma once
 
 #include <deque>

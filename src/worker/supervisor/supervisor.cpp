@@ -76,26 +76,26 @@ class Supervisor {
   std::optional<Order> begin_next() {
     for (;;) {
       // A runner that came before the last end was recorded has not waited for this supervisor, and
-      // may give a lined-up task to another. So the old one must be seen alive after that.
+      // may give a queued task to another. So the old one must be seen alive after that.
       while (channel_.is_open() && channel_.receive()) continue;
       while (const auto line = channel_.take_line()) {
         if (line->starts_with("run ")) return begin(decode_order(FieldReader(*line)));
         hear(*line, nullptr);
       }
       const bool must_leave = is_leaving_ || !channel_.is_open();
-      if (!lineup_.empty() && has_succeeded_ && !must_leave && !room_.is_full(folder_) &&
+      if (!queue_.empty() && has_succeeded_ && !must_leave && !room_.is_full(folder_) &&
           os::exists(journal_path_)) {
-        lineup_.front().start.at = os::wall_clock();
-        if (record_start(lineup_.front())) return lineup_.begin_front();
+        queue_.front().start.at = os::wall_clock();
+        if (record_start(queue_.front())) return queue_.begin_front();
       }
-      lineup_.decline();
+      queue_.decline();
       if (must_leave) return std::nullopt;
       wait(std::nullopt, nullptr);
     }
   }
 
   std::optional<Order> begin(Order order) {
-    lineup_.reopen();
+    queue_.reopen();
     if (record_start(order)) return order;
     const int error = errno;
     channel_.post(FieldWriter(kRefusedLine).integer("errno", error).line());
@@ -107,12 +107,12 @@ class Supervisor {
   }
 
   void hear(std::string_view line, ProcessTree* tree) {
-    if (line.starts_with(kLineUpPrefix)) {
-      return lineup_.add(decode_order(FieldReader(line.substr(kLineUpPrefix.size()))));
+    if (line.starts_with(kQueuePrefix)) {
+      return queue_.add(decode_order(FieldReader(line.substr(kQueuePrefix.size()))));
     }
     const FieldReader fields(line);
     const auto task = fields.get<TaskId>("task");
-    if (lineup_.holds(task)) lineup_.decline();
+    if (queue_.holds(task)) queue_.decline();
     if (fields.kind() == kRecallLine) return;
     if (tree == nullptr || task != running_task_) return;  // It has just ended.
     if (fields.kind() == kSaveLine) return tree->ask_to_save();
@@ -138,7 +138,7 @@ class Supervisor {
 
   Outcome see_to_end(const Order& order, pid_t first, OutputCheck& output) {
     running_task_ = order.task;
-    decline_at_ = os::now() + kLineUpPatience;
+    decline_at_ = os::now() + kQueuePatience;
     ProcessTree tree(order, first);
     AttemptMeter meter(order);
     std::vector<CheckpointLinks> links;
@@ -208,16 +208,16 @@ class Supervisor {
 
   void obey(ProcessTree& tree) {
     while (const auto line = channel_.take_line()) hear(*line, &tree);
-    if (os::now() >= decline_at_) lineup_.decline();
+    if (os::now() >= decline_at_) queue_.decline();
     if (!channel_.is_open() && os::exists(stop_file_)) tree.stop(Ending::kCancelled);
   }
 
   void wait(std::optional<Instant> deadline, ProcessTree* tree) {
-    lineup_.report_if_due();
+    queue_.report_if_due();
     os::Poller poller;
     poller.watch(signals_.fd());
     poller.wake_at(deadline);
-    if (!lineup_.empty() && tree != nullptr) poller.wake_at(decline_at_);
+    if (!queue_.empty() && tree != nullptr) poller.wake_at(decline_at_);
     if (channel_.is_open()) {
       poller.watch(channel_.fd());
     } else {
@@ -254,7 +254,7 @@ class Supervisor {
 
   TaskId running_task_ = 0;
   bool has_succeeded_ = false;  // The latest attempt.
-  OrderQueue lineup_{channel_};
+  OrderQueue queue_{channel_};
   Instant decline_at_;
 };
 

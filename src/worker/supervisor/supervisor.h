@@ -14,10 +14,10 @@ namespace muster {
 
 inline constexpr std::string_view kSupervisorCommand = "supervise";
 
-// Orders may be lined up behind the running attempt, so that no time is lost between very short
+// Orders may be queued behind the running attempt, so that no time is lost between very short
 // tasks. Each is taken only if the attempt before it soon succeeds while the runner lives.
-inline constexpr std::string_view kLineUpPrefix = "then ";
-inline constexpr Duration kLineUpPatience = std::chrono::milliseconds(20);
+inline constexpr std::string_view kQueuePrefix = "then ";
+inline constexpr Duration kQueuePatience = std::chrono::milliseconds(20);
 
 // What a runner sends besides orders, each with a field `task`.
 inline constexpr std::string_view kStopLine = "stop";
@@ -36,8 +36,8 @@ inline constexpr std::string_view kStopFileSuffix = ".stop";
 // What it answers to an order: the attempt's end is in the journal, or not even its start is.
 inline constexpr std::string_view kEndedLine = "ended";
 inline constexpr std::string_view kRefusedLine = "refused";
-// And of the lineup: the start of its first order is in the journal, or none of it will ever start.
-// That includes what is on its way, up to the next order that is not lined up.
+// And of the queue: the start of its first order is in the journal, or none of it will ever start.
+// That includes what is on its way, up to the next order that is not queued.
 inline constexpr std::string_view kBeganLine = "began";
 inline constexpr std::string_view kDeclinedLine = "declined";
 

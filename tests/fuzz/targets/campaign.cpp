@@ -45,7 +45,7 @@ void try_input(std::string_view input) {
   diagnostics.throw_if_errors();
   if (!is_small(input)) return;
 
-  Campaign campaign = source->expand(diagnostics);
+  Campaign campaign = source->expand(scratch() + "/run", diagnostics);
   diagnostics.throw_if_errors();
   campaign.run_dir = scratch() + "/run";
   for (Task& task : campaign.tasks) task.folder = campaign.label_of(task);
@@ -58,9 +58,9 @@ void try_input(std::string_view input) {
     const auto& rule = campaign.steps[step].follows;
     for (TaskIndex writer = 0; rule && writer < campaign.tasks.size(); ++writer) {
       if (campaign.kind_of(campaign.tasks[writer]).step != rule->step) continue;
-      source->checkpoint_place(campaign, step, writer);
+      source->followers()->checkpoint_place(campaign, step, writer);
       campaign.checkpoints.push_back({{.path = "ckpt-1.pt"}, step, writer});
-      source->grow(campaign, campaign.checkpoints.size() - 1);
+      source->followers()->grow(campaign, campaign.checkpoints.size() - 1);
       break;
     }
   }

@@ -4,8 +4,8 @@
 
 #include "base/digest.h"
 #include "fuzz/harness.h"
-#include "places/cluster/job_journal.h"
-#include "places/cluster/job_task.h"
+#include "places/cluster/protocol/job_journal.h"
+#include "places/cluster/protocol/job_task.h"
 #include "places/htcondor/event_log.h"
 #include "places/slurm/states.h"
 

@@ -31,13 +31,14 @@ void try_input(std::string_view input) {
   htcondor::is_submit_file(file->text);
   if (!is_small(file)) return;
 
-  for (const Place place : {Place::kLocal, Place::kSlurm, Place::kHtcondor}) {
+  for (const htcondor::Destination place :
+       {htcondor::Destination::kHere, htcondor::Destination::kSlurm,
+        htcondor::Destination::kPool}) {
     const auto source = htcondor::make_source(
         file,
         {.place = place, .is_dry_run = true, .cpus = 8, .memory = 16_GiB, .find_gpus = one_gpu});
-    source->use_run_folder(scratch() + "/run");
     Diagnostics diagnostics;
-    Campaign campaign = source->expand(diagnostics);
+    Campaign campaign = source->expand(scratch() + "/run", diagnostics);
     diagnostics.throw_if_errors();
     campaign.run_dir = scratch() + "/run";
     for (const Task& task : campaign.tasks) {

@@ -5,17 +5,16 @@
 #include <optional>
 #include <vector>
 
-#include "formats/jube/run/holds.h"
+#include "formats/jube/run/children.h"
 #include "formats/jube/run/run.h"
 #include "model/task_source.h"
 
 namespace muster::jube {
 
 struct SourceOptions {
-  bool is_dry_run = false;      // Then all workpackages are made at once.
-  bool follows_procs = true;    // Only a step's `procs` lets tasks run side by side.
-  bool retries_errors = true;   // It must match LaunchOptions::runs_failed_again.
-  bool stops_at_error = false;  // Nothing starts after one.
+  bool is_dry_run = false;    // Then all workpackages are made at once.
+  bool follows_procs = true;  // Only a step's `procs` lets tasks run side by side.
+  ErrorPolicy errors;
   bool takes_any_tags = false;  // Its own run is the latest, whatever tags that had.
 };
 
@@ -28,47 +27,26 @@ class Source : public TaskSource {
   Run& run() { return *run_; }  // From expand() on.
   // What has gone wrong in making children. Those after an error have not been made.
   Diagnostics take_problems();
-  std::optional<WorkpackageId> workpackage_of(TaskIndex task) const;
+  std::string own_run_folder(bool is_new) const;  // The one to resume, or a new one.
 
   const std::string& name() const override { return name_; }
   const std::string& home() const override { return configuration_.home; }
-  std::vector<std::string> own_files() const override { return configuration_.files; }
-  std::optional<std::string> own_run_folder(bool is_new) const override;
-  void use_run_folder(const std::string& path) override { run_dir_ = path; }
-
-  Campaign expand(Diagnostics& diagnostics) override;
+  Campaign expand(const std::string& run_dir, Diagnostics& diagnostics) override;
   Command preview(const Campaign& campaign, const Task& task, Diagnostics& diagnostics) override;
   Command resolve(const Campaign& campaign, const Task& task, const Launch& launch) override;
 
-  void began(Campaign& campaign) override;
-  void ended(Campaign& campaign, TaskIndex task) override;
-  std::optional<std::string> hold(const Campaign& campaign, TaskIndex task) override;
-  bool stops_at_failure() const override { return options_.stops_at_error; }
-  std::vector<TaskIndex> released(const Campaign& campaign) override;
+  std::unique_ptr<Generator> make_generator(Campaign& campaign) override;
 
  private:
-  void open_run(Diagnostics& diagnostics);
-  void add_task(Campaign& campaign, WorkpackageId id);
-  void catch_up(const Campaign& campaign, const Task& task, WorkpackageId id);
-  void make_children(Campaign& campaign, WorkpackageId parent);
+  void open_run(const std::string& run_dir, Diagnostics& diagnostics);
   Command command_of(const Task& task) const;
 
   Configuration configuration_;
   SourceOptions options_;
   std::string name_;
-  std::string run_dir_;
   std::unique_ptr<Run> run_;
-  std::unique_ptr<Holds> holds_;
-
-  std::vector<KindIndex> kinds_;                            // By step.
-  std::vector<TaskIndex> tasks_;                            // By workpackage.
-  std::vector<std::optional<WorkpackageId>> workpackages_;  // By task.
-  std::map<WorkpackageId, GateIndex> gates_;                // By parent.
+  std::unique_ptr<WorkpackageTasks> tasks_;
   Diagnostics problems_;
-  bool has_met_error_ = false;
 };
-
-// The most tasks that the benchmark runs at once by its own account.
-int most_procs(const Benchmark& benchmark);
 
 }  // namespace muster::jube

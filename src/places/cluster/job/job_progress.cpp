@@ -13,13 +13,6 @@ namespace {
 using namespace std::chrono_literals;
 using namespace job_record;
 
-// As in the runner, which may not be there to end such a loop.
-constexpr int kMostQuickRestarts = 100;
-
-bool is_quick_restart(const JobProgress::Entry& entry, const Outcome& outcome) {
-  return outcome.ending == Ending::kSaved && outcome.at - entry.started_at < 1s;
-}
-
 std::map<TaskId, State> states_in(const std::string& journal) {
   std::map<TaskId, State> states;
   int64_t offset = 0;
@@ -33,12 +26,12 @@ std::map<TaskId, State> states_in(const std::string& journal) {
 
 }  // namespace
 
-JobProgress::JobProgress(std::string journal, std::vector<JobTask> tickets, bool stands_alone,
+JobProgress::JobProgress(std::string journal, std::vector<JobTask> job_tasks, bool stands_alone,
                          bool syncs)
     : journal_(std::move(journal)), stands_alone_(stands_alone), syncs_(syncs) {
-  for (JobTask& ticket : tickets) {
-    indices_[ticket.task()] = entries_.size();
-    entries_.push_back({std::move(ticket)});
+  for (JobTask& job_task : job_tasks) {
+    indices_[job_task.task()] = entries_.size();
+    entries_.push_back({std::move(job_task)});
   }
   int64_t offset = 0;
   for (const JobRecord& record :
@@ -69,23 +62,23 @@ void JobProgress::start(Entry& entry, const AttemptStarted& start, bool has_whol
 }
 
 void JobProgress::end(Entry& entry, Outcome outcome) {
-  const JobTask& ticket = entry.ticket;
+  const JobTask& job_task = entry.job_task;
   const bool is_looping =
-      is_quick_restart(entry, outcome) && entry.quick_restarts >= kMostQuickRestarts;
+      is_quick_restart(entry.started_at, outcome) && entry.quick_restarts >= kMostQuickRestarts;
   const bool needs_runner = is_looping || outcome.ending == Ending::kPaused ||
                             outcome.ending == Ending::kDiskFull ||
                             outcome.ending == Ending::kNotStarted;
-  AttemptEnded ended{ticket.progress.serial, std::move(outcome)};
-  Progress after = ticket.progress;
-  apply(after, {ticket.task(), ended}, ticket.retries);
+  AttemptEnded ended{job_task.progress.serial, std::move(outcome)};
+  Progress after = job_task.progress;
+  apply(after, {job_task.task(), ended}, job_task.retries);
   ended.stays = stands_alone_ && after.state == State::kPending && !needs_runner;
   note(entry, End{std::move(ended), after.state});
 }
 
 void JobProgress::cut(Entry& entry, Outcome outcome) {
-  const auto& saves = entry.ticket.order().saves;
+  const auto& saves = entry.job_task.order().saves;
   outcome.ending = saves && outcome.exit_code == saves->exit_code ? Ending::kSaved : Ending::kLost;
-  note(entry, Cut{{entry.ticket.progress.serial, std::move(outcome)}});
+  note(entry, Cut{{entry.job_task.progress.serial, std::move(outcome)}});
 }
 
 void JobProgress::give_back(Entry& entry, Returned returned) { note(entry, std::move(returned)); }
@@ -102,21 +95,21 @@ void JobProgress::write() {
 }
 
 void JobProgress::note(Entry& entry, decltype(JobRecord::what) what) {
-  take(entry, unwritten_.emplace_back(JobRecord{entry.ticket.task(), std::move(what)}));
+  take(entry, unwritten_.emplace_back(JobRecord{entry.job_task.task(), std::move(what)}));
 }
 
 void JobProgress::take(Entry& entry, const JobRecord& record) {
-  JobTask& ticket = entry.ticket;
+  JobTask& job_task = entry.job_task;
   if (const auto* start = std::get_if<Start>(&record.what)) {
-    entry.is_open |= apply(ticket.progress, {record.task, start->attempt}, ticket.retries);
+    entry.is_open |= apply(job_task.progress, {record.task, start->attempt}, job_task.retries);
     entry.cut.reset();
     entry.started_at = start->attempt.at;
   } else if (const auto* end = std::get_if<End>(&record.what); end != nullptr && entry.is_open) {
-    apply(ticket.progress, {record.task, end->attempt}, ticket.retries);
+    apply(job_task.progress, {record.task, end->attempt}, job_task.retries);
     entry.is_open = false;
     entry.is_given_up = !end->attempt.stays;
     entry.quick_restarts =
-        is_quick_restart(entry, end->attempt.outcome) ? entry.quick_restarts + 1 : 0;
+        is_quick_restart(entry.started_at, end->attempt.outcome) ? entry.quick_restarts + 1 : 0;
   } else if (const auto* cut = std::get_if<Cut>(&record.what)) {
     entry.cut = cut->attempt.outcome;
   } else if (std::holds_alternative<Returned>(record.what)) {
@@ -131,9 +124,9 @@ State NeedsCheck::state_of(const NeededTask& need) {
   return journal->second[need.task];
 }
 
-std::optional<Returned> NeedsCheck::objection_to(const JobTask& ticket) {
+std::optional<Returned> NeedsCheck::objection_to(const JobTask& job_task) {
   std::optional<Returned> objection;
-  for (const NeededTask& need : ticket.needs) {
+  for (const NeededTask& need : job_task.needs) {
     const State state = state_of(need);
     if (!has_ended(state)) {
       objection = Returned{State::kPending, fmt::format("waiting for task {}", need.task)};

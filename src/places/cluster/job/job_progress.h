@@ -6,15 +6,15 @@
 #include <string>
 #include <vector>
 
-#include "places/cluster/job_journal.h"
-#include "places/cluster/submission.h"
+#include "places/cluster/protocol/job_journal.h"
+#include "places/cluster/protocol/submission.h"
 
 namespace muster {
 
 class JobProgress {
  public:
   struct Entry {
-    JobTask ticket;            // Its progress is kept up to date.
+    JobTask job_task;          // Its progress is kept up to date.
     bool is_given_up = false;  // The job has no more to do with it.
     bool is_open = false;
     std::optional<Outcome> cut;
@@ -23,7 +23,7 @@ class JobProgress {
   };
 
   // Replays the journal, and closes the attempts that an earlier start has left open.
-  JobProgress(std::string journal, std::vector<JobTask> tickets, bool stands_alone, bool syncs);
+  JobProgress(std::string journal, std::vector<JobTask> job_tasks, bool stands_alone, bool syncs);
 
   std::vector<Entry>& entries() { return entries_; }
   size_t index_of(TaskId task) const { return indices_.at(task); }
@@ -55,7 +55,7 @@ class NeedsCheck {
  public:
   explicit NeedsCheck(std::string jobs_folder) : jobs_folder_(std::move(jobs_folder)) {}
 
-  std::optional<Returned> objection_to(const JobTask& ticket);
+  std::optional<Returned> objection_to(const JobTask& job_task);
 
  private:
   State state_of(const NeededTask& need);

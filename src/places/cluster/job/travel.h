@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "places/cluster/submission.h"
+#include "places/cluster/protocol/submission.h"
 
 namespace muster {
 

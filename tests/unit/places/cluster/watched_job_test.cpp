@@ -9,8 +9,8 @@ JobEnd ended_by(Ending ending, std::string words = "is over") {
   return {"job 7", {.phase = JobStatus::Phase::kOver, .words = std::move(words), .ending = ending}};
 }
 
-Ending ending_of(const Holding& holding, Ending jobs) {
-  return outcome_of_open_attempt(holding, ended_by(jobs), {}).ending;
+Ending ending_of(const WatchedTask& watched, Ending jobs) {
+  return outcome_of_open_attempt(watched, ended_by(jobs), {}).ending;
 }
 
 TEST(OpenAttempt, EndsAsItsJobDid) {
@@ -28,7 +28,7 @@ TEST(OpenAttempt, HasNotTimedOutIfOthersInItsBundleUsedTheTime) {
 }
 
 TEST(OpenAttempt, GoesOnAfterSavingUnlessItWasCancelled) {
-  const Holding saved{.cut = Outcome{.ending = Ending::kSaved}};
+  const WatchedTask saved{.cut = Outcome{.ending = Ending::kSaved}};
   EXPECT_EQ(ending_of(saved, Ending::kTimedOut), Ending::kSaved);
   EXPECT_EQ(ending_of(saved, Ending::kCancelled), Ending::kCancelled);
 }

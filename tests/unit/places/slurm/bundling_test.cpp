@@ -18,11 +18,11 @@ using testing::StartsWith;
 
 class Bundling : public testing::Test {
  protected:
-  // Adds tasks like `ticket`, whose only order is `order`.
+  // Adds tasks like `job_task`, whose only order is `order`.
   void add(int count) {
-    for (ticket.orders = {order}; count > 0; --count) {
-      ticket.orders.front().task = static_cast<TaskId>(batch_.tickets.size() + 1);
-      batch_.tickets.push_back(ticket);
+    for (job_task.orders = {order}; count > 0; --count) {
+      job_task.orders.front().task = static_cast<TaskId>(batch_.job_tasks.size() + 1);
+      batch_.job_tasks.push_back(job_task);
     }
   }
   std::vector<Submission> pack() const {
@@ -39,7 +39,7 @@ class Bundling : public testing::Test {
     return slurm::sbatch_arguments({pack().at(0), 0, 1});
   }
 
-  JobTask ticket{.step = "train"};
+  JobTask job_task{.step = "train"};
   Order order;
   Request& request = order.start.allocation.request;
   SiteSettings site;
@@ -64,7 +64,7 @@ TEST_F(Bundling, ShortTasksAreSpreadEvenlyOverJobsOfTenMinutes) {
 
 TEST_F(Bundling, AGenerousTimeIsNotMultipliedForTasksThatAreKnownToBeShort) {
   order.time_limit = 24h;
-  ticket.usual_time = 1s;
+  job_task.usual_time = 1s;
   add(1000);
   EXPECT_THAT(job_sizes(), ElementsAre(1000));
   EXPECT_THAT(arguments(), Contains("--time=1-00:00:00"));
@@ -96,9 +96,9 @@ TEST_F(Bundling, ExclusiveAndMultiNodeTasksAreAlwaysAlone) {
 
 TEST_F(Bundling, AThrottledStepSArraysTakeTurnsAndWhatNeedsThemWaits) {
   limits.most_jobs = 2;
-  ticket.at_once = 1;
+  job_task.at_once = 1;
   add(3);
-  ticket = {.needs = {{.task = 3}}, .step = "test"};
+  job_task = {.needs = {{.task = 3}}, .step = "test"};
   add(1);
   const std::vector<Submission> submissions = pack();
   ASSERT_EQ(submissions.size(), 3);

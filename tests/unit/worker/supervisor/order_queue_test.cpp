@@ -19,7 +19,7 @@ class LineupTest : public testing::Test {
   }
 
   std::vector<std::string> heard() {
-    lineup.report_if_due();
+    queue.report_if_due();
     runner.receive();
     std::vector<std::string> lines;
     while (auto next = runner.take_line()) lines.push_back(std::move(*next));
@@ -28,36 +28,36 @@ class LineupTest : public testing::Test {
 
   Channel runner;
   Channel supervisor;
-  OrderQueue lineup{supervisor};
+  OrderQueue queue{supervisor};
 };
 
 TEST_F(LineupTest, RunnerHearsOnceHalfOfTheLineupIsUsed) {
-  for (const TaskId task : {1, 2, 3, 4}) lineup.add({.task = task});
-  EXPECT_EQ(lineup.begin_front().task, 1);
-  EXPECT_EQ(lineup.begin_front().task, 2);
+  for (const TaskId task : {1, 2, 3, 4}) queue.add({.task = task});
+  EXPECT_EQ(queue.begin_front().task, 1);
+  EXPECT_EQ(queue.begin_front().task, 2);
   EXPECT_THAT(heard(), testing::ElementsAre("began", "began"));
-  EXPECT_FALSE(lineup.holds(2));
-  EXPECT_TRUE(lineup.holds(4));
+  EXPECT_FALSE(queue.holds(2));
+  EXPECT_TRUE(queue.holds(4));
 }
 
 TEST_F(LineupTest, OneRefusalAlsoCoversOrdersOnTheirWay) {
-  for (const TaskId task : {1, 2}) lineup.add({.task = task});
-  lineup.decline();
-  lineup.add({.task = 3});
-  EXPECT_TRUE(lineup.empty());
-  lineup.decline();
+  for (const TaskId task : {1, 2}) queue.add({.task = task});
+  queue.decline();
+  queue.add({.task = 3});
+  EXPECT_TRUE(queue.empty());
+  queue.decline();
   EXPECT_THAT(heard(), testing::ElementsAre("declined"));
 
-  lineup.reopen();
-  lineup.add({.task = 3});
-  EXPECT_TRUE(lineup.holds(3));
+  queue.reopen();
+  queue.add({.task = 3});
+  EXPECT_TRUE(queue.holds(3));
 }
 
 TEST_F(LineupTest, NothingIsDeclinedWhileNothingIsLinedUp) {
-  lineup.decline();
+  queue.decline();
   EXPECT_THAT(heard(), testing::IsEmpty());
-  lineup.add({.task = 1});
-  EXPECT_TRUE(lineup.holds(1));
+  queue.add({.task = 1});
+  EXPECT_TRUE(queue.holds(1));
 }
 
 }  // namespace

@@ -1,0 +1,103 @@
+#include "cli/common/defaults.h"
+
+#include "base/errors.h"
+#include "base/strings.h"
+#include "cli/common/arguments.h"
+#include "os/file.h"
+#include "os/path.h"
+#include "os/process.h"
+#include "places/cluster/protocol/cluster.h"
+#include "places/table/table.h"
+#include "text/encoding.h"
+#include "text/yaml.h"
+
+namespace muster::cli {
+namespace {
+
+constexpr size_t kLargestConfig = 1 << 20;
+
+void read_site(const yaml::Node& node, const Place& place, SiteSettings& site,
+               Diagnostics& diagnostics) {
+  if (!node.is_map() && !node.is_blank())
+    throw UsageError("this must be a map of settings", "for example: partition: gpu");
+  for (const auto& [key, value] : node.entries) {
+    try {
+      const std::string name = place.setting_key(key.text);
+      std::string text = value.is_blank() ? "true" : value.text;
+      for (const yaml::Node& line : value.items) text += line.text + "\n";
+      if (value.is_map() || (value.is_list() && name != "setup"))
+        throw Error(fmt::format("'{}' takes one value", name));
+      if (name == "poll") {
+        site.poll = parse_poll(text);
+      } else if (name == "bundle") {
+        site.bundle = parse_count("'bundle'", text, 1);
+      } else {
+        set_setting(site.settings, name, std::move(text));
+      }
+    } catch (const Error& error) {
+      diagnostics.error(key.span, "{}", error.what()).hint(error.hint());
+    }
+  }
+}
+
+void read_setting(const yaml::Entry& entry, const Words& keys_of_formats, Defaults& defaults,
+                  Diagnostics& diagnostics) {
+  const std::string key = to_lower(entry.key.text);
+  const std::string& value = entry.value.text;
+  try {
+    if (key == "jobs") {
+      defaults.jobs = parse_count("'jobs'", value, 1);
+    } else if (key == "cpus") {
+      defaults.cpus = parse_count("'cpus'", value, 1);
+    } else if (key == "memory") {
+      defaults.memory = parse_bytes(value);
+    } else if (key == "grace") {
+      defaults.grace = parse_duration(value);
+    } else if (key == "on") {
+      defaults.place = find_place(parse_choice("'on'", value, place_names()));
+    } else if (const Place* place = find_place(key); place != nullptr && place->setting_key) {
+      read_site(entry.value, *place, defaults.sites[key], diagnostics);
+    } else if (std::ranges::count(keys_of_formats, key) > 0) {
+      defaults.by_format[key] = entry.value;
+    } else {
+      Words known = {"jobs", "cpus", "memory", "grace", "on"};
+      std::ranges::copy(names_of_places_with_settings(), std::back_inserter(known));
+      std::ranges::copy(keys_of_formats, std::back_inserter(known));
+      diagnostics.error(entry.key.span, "unknown setting '{}'", entry.key.text)
+          .hint(suggest(key, known));
+    }
+  } catch (const UsageError& error) {
+    diagnostics.error(entry.value.span, "{}", error.what()).hint(error.hint());
+  }
+}
+
+}  // namespace
+
+Duration parse_poll(std::string_view text) {
+  const Duration interval = parse_duration(text);
+  if (interval < std::chrono::milliseconds(100))
+    throw UsageError("that is too often", "sites ask for 30s or more");
+  return interval;
+}
+
+Defaults read_config_file(const Words& keys_of_formats) {
+  const std::string base = os::variable("XDG_CONFIG_HOME").value_or("");
+  const std::string path =
+      (base.empty() ? os::expand_home("~/.config") : base) + "/muster/config.yaml";
+  auto bytes = os::read_file(path, kLargestConfig);
+  if (!bytes) return {};
+
+  Diagnostics diagnostics;
+  Defaults defaults;
+  if (const auto root = yaml::parse(decode_source(path, *bytes), diagnostics)) {
+    if (!root->is_map() && !root->is_blank()) {
+      diagnostics.error(root->span, "this must be a map of settings").hint("for example: cpus: 8");
+    }
+    for (const yaml::Entry& entry : root->entries)
+      read_setting(entry, keys_of_formats, defaults, diagnostics);
+  }
+  diagnostics.throw_if_errors();
+  return defaults;
+}
+
+}  // namespace muster::cli

@@ -1,0 +1,84 @@
+// A kind of file that `muster run` reads: one entry of the table in cli/formats.cpp.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/common/command.h"
+#include "cli/common/defaults.h"
+#include "engine/plan/launch_options.h"
+#include "engine/read/run_view.h"
+
+namespace muster::cli {
+
+// A flag of `muster run` that means something for one format only. It may be repeated.
+struct FormatFlag {
+  std::string flag;
+  std::string placeholder;
+  std::string help;
+};
+
+struct Reading {
+  std::string file;
+  LaunchOptions launch;  // Has the flags.
+  const Defaults& defaults;
+  bool is_dry_run = false;
+  bool chose_limits = false;    // With -j or --cpus.
+  bool only_finds_run = false;  // For another command than `muster run`.
+
+  // In their order. Words of the form NAME=VALUE come under the flag "--define".
+  std::vector<std::string> values_of(std::string_view flag) const {
+    std::vector<std::string> values;
+    for (const std::string& option : launch.format_options) {
+      const size_t equals = option.find('=');
+      if (option.substr(0, equals) == flag) values.push_back(option.substr(equals + 1));
+    }
+    return values;
+  }
+};
+
+// One run that a file describes.
+struct SourceLaunch {
+  struct Conclusion {
+    std::string output;
+    bool is_incomplete =
+        false;  // A mistake, which has been shown, kept some tasks from being made.
+  };
+
+  std::unique_ptr<TaskSource> source;
+  LaunchOptions options;
+  // For a format with run folders of its own: the one to resume, or a new one. Creates nothing.
+  std::function<std::string(bool is_new)> own_folder;
+  std::function<Conclusion()> conclude;  // After a launch that was not interrupted. May be null.
+};
+
+// What `muster archive` takes from the runs of a format that has folders of its own.
+struct ArchiveRules {
+  std::vector<std::string> run_files;  // Relative to the run.
+  std::vector<std::string> left_out;   // The names of files in a task's folder.
+  bool takes_small_files = false;      // Records have no names to be known by.
+  bool names_run = false;              // The folder's name does not tell the campaign's.
+};
+
+struct Format {
+  std::string name;   // As a run's record has it.
+  std::string title;  // "an HTCondor submit file"
+  // `text` is UTF-8. Null for the format that takes whatever no other recognises.
+  bool (*recognises)(const std::string& path, std::string_view text);
+  // Runs no command of the file's: that is left to TaskSource::expand().
+  std::vector<SourceLaunch> (*read)(const Reading& reading, Diagnostics& diagnostics);
+
+  std::vector<FormatFlag> flags;
+  std::string config_key;  // Of its settings in the user's config file.
+  std::vector<Subcommand> commands;
+
+  // Has a view go by the run's file as that is now. Warns where it cannot, unless `quietly`.
+  void (*refresh)(RunView& view, bool quietly) = nullptr;
+  bool states_goals = false;  // A metric without a goal then has none, whatever its name suggests.
+  ArchiveRules archive;
+};
+
+}  // namespace muster::cli

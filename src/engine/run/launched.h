@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/plan/plan.h"
+#include "engine/run/open_run.h"
+#include "schedule/dependencies.h"
+
+namespace muster {
+
+// A launch that has been planned and stored. All of it outlives the run loop.
+struct Launched {
+  Campaign& campaign;
+  TaskSource& source;
+  Dependencies& dependencies;
+  FollowedCheckpoints& checkpoints;
+  OpenRun& run;
+  CodeGuard& code;
+  const LaunchOptions& options;
+  RunObserver& observer;
+};
+
+}  // namespace muster

@@ -1,0 +1,370 @@
+#include "engine/run/lifecycle.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/generators/follow.h"
+
+namespace muster {
+namespace {
+
+using namespace standing;
+
+constexpr Duration kHeldInterval = std::chrono::milliseconds(250);
+
+Withdrawn cancelled_before_start() { return {State::kCancelled, "cancelled before it started"}; }
+
+}  // namespace
+
+Lifecycle::Lifecycle(const Launched& launched)
+    : Launched(launched),
+      executor_(run.executors().chosen()),
+      worker_(campaign, options.capacity, executor_, *this),
+      metrics_(
+          campaign, run.store(), observer,
+          [this](TaskIndex task, const MetricReader& reader) { stopping_.read(task, reader); }),
+      ledger_(launched, tasks_, worker_, metrics_),
+      dispatcher_(launched, std::bind_front(&MetricCollector::value, &metrics_)),
+      stopping_(campaign, checkpoints, metrics_),
+      overuse_(campaign, observer) {
+  generators_.push_back(std::make_unique<FollowGenerator>(
+      campaign, checkpoints, run.store(), std::bind_front(&MetricCollector::value, &metrics_)));
+  if (auto own = source.make_generator(campaign)) generators_.push_back(std::move(own));
+}
+
+void Lifecycle::begin() {
+  for (const TaskRecord& task : run.adopted()) adopt(task);
+  for (const TaskId id : run.unreported_failures()) {
+    const auto index = ledger_.index_of(id);
+    if (!index || campaign.tasks[*index].progress.state != State::kFailed) continue;
+    const TaskRecord task = run.store().task(id).value_or(TaskRecord());
+    observer.changed({*index, State::kFailed, task.reason, task.duration(os::wall_clock())});
+  }
+  metrics_.catch_up([&](TaskId id) { return ledger_.index_of(id); });
+  stopping_.catch_up();
+  ledger_.open();
+  for (const auto& generator : generators_) generator->begin();
+  settle();
+  retract_doomed();
+}
+
+void Lifecycle::finish() {
+  for (const auto& generator : generators_) generator->finish();
+}
+
+void Lifecycle::adopt(const TaskRecord& task) {
+  const TaskIndex index = ledger_.known_index_of(task.id);
+  Executor& executor = run.executors().holder_of(task);
+  const AttemptStarted start = task.start.value_or(AttemptStarted());
+  // A task in a queue takes none of this machine's room.
+  if (!executor.is_queue() || executor_.is_queue()) worker_.adopt(index, start.allocation);
+  if (task.progress.state == State::kRunning || (task.start && !task.outcome)) {
+    tasks_.set(index, Running{.executor = &executor, .start = start});
+    metrics_.started(index);
+    for (const auto& generator : generators_) generator->started(index);
+    observer.adopted(index, start.at);
+  } else if (campaign.tasks[index].gates.empty()) {
+    tasks_.set(index, Submitted{&executor});
+  } else {
+    tasks_.set(index, Ahead{&executor});
+  }
+}
+
+bool Lifecycle::has_work() const {
+  if (tasks_.has_tasks_at_executors()) return true;
+  return !is_closed() && (worker_.has_ready_tasks() || metrics_.has_backlog() ||
+                          std::ranges::any_of(generators_, &Generator::is_busy) ||
+                          (options.waits_for_held && !tasks_.all<Held>().empty()));
+}
+
+void Lifecycle::close() {
+  ledger_.close();
+  worker_.close();
+}
+
+void Lifecycle::prepare(os::Poller& poller) {
+  worker_.prepare(poller);
+  poller.wake_at(metrics_.next_work());
+  if (!tasks_.all<Held>().empty() && !is_closed()) poller.wake_at(os::now() + kHeldInterval);
+  for (const auto& generator : generators_) generator->prepare(poller);
+}
+
+void Lifecycle::work(const os::Poller& poller) {
+  for (const auto& generator : generators_) generator->work(poller);
+  metrics_.work();
+}
+
+// Starting.
+
+std::optional<std::vector<Wait>> Lifecycle::start_what_fits() {
+  if (!worker_.is_due()) return std::nullopt;
+  // A journal names a task by its id, so that id must be safe in the store first.
+  if (std::exchange(must_commit_, false)) run.commit_unpublished();
+  return worker_.start_what_fits();
+}
+
+void Lifecycle::submit_ahead(TaskIndex index, std::vector<Need> needs) {
+  const Request& request = campaign.kind_of(campaign.tasks[index]).request;
+  if (start({.task = index, .allocation = {request}, .needs = std::move(needs)}))
+    tasks_.set(index, Ahead{&executor_});
+}
+
+bool Lifecycle::start(Assignment assignment) {
+  const TaskIndex index = assignment.task;
+  if (is_held(index)) return false;
+  std::optional<Event::What> what = objection_to(index);
+  if (!what) {
+    std::vector<FollowedFiles> followed;
+    for (const auto& generator : generators_)
+      std::ranges::move(generator->files_to_link(index), std::back_inserter(followed));
+    what = dispatcher_.dispatch(std::move(assignment), followed);
+  }
+  const bool is_withdrawn = what && std::holds_alternative<Withdrawn>(*what);
+  is_withdrawn ? tasks_.set<Idle>(index) : tasks_.set(index, Submitted{&executor_});
+  if (what) take_event(index, *what);
+  return !is_withdrawn;
+}
+
+bool Lifecycle::allows_queue() const {
+  return std::ranges::none_of(generators_, &Generator::holds_all_after_failure);
+}
+
+bool Lifecycle::is_held(TaskIndex index) {
+  for (const auto& generator : generators_) {
+    const auto reason = generator->hold(index);
+    if (!reason) continue;
+    tasks_.set<Held>(index);
+    run.store().save_reason(campaign.tasks[index].id, *reason);
+    return true;
+  }
+  return false;
+}
+
+void Lifecycle::release_held() {
+  if (tasks_.all<Held>().empty() || is_closed()) return;
+  for (const auto& generator : generators_) {
+    for (const TaskIndex index : generator->take_released()) {
+      if (!tasks_.is<Held>(index)) continue;
+      tasks_.set<Idle>(index);
+      ledger_.consider(index);
+    }
+  }
+}
+
+std::optional<Withdrawn> Lifecycle::objection_to(TaskIndex index) {
+  for (const auto& generator : generators_) {
+    if (auto objection = generator->objection(index)) return objection;
+  }
+  const auto verdict = stopping_.verdict(index);
+  if (!verdict) return std::nullopt;
+  return Withdrawn{State::kStopped, "stopped early: " + *verdict};
+}
+
+// Events.
+
+// All events are recorded before anything is committed, since the executors' offsets cover them
+// all.
+void Lifecycle::take_events(std::vector<Event> events) {
+  bool must_commit = false;
+  std::optional<std::string> full_disk;
+  for (Event& event : events) {
+    take_event(ledger_.known_index_of(event.task), event.what);
+    const auto* end = std::get_if<AttemptEnded>(&event.what);
+    const Ending ending = end != nullptr ? end->outcome.ending : Ending::kExited;
+    // A task that brings the machine down must not be retried for ever.
+    must_commit |=
+        ending != Ending::kExited && ending != Ending::kTimedOut && ending != Ending::kPaused;
+    if (ending == Ending::kDiskFull || ending == Ending::kNotStarted)
+      full_disk = fmt::format("task {}: {}", event.task, end->outcome.reason);
+  }
+  if (must_commit) run.commit();
+  if (full_disk) throw DiskFullError(*full_disk);
+}
+
+void Lifecycle::take_event(TaskIndex index, Event::What& what) {
+  worker_.hear(index, what);
+  if (auto* start = std::get_if<AttemptStarted>(&what)) {
+    begin_attempt(index, std::move(*start));
+  } else if (auto* end = std::get_if<AttemptEnded>(&what)) {
+    end_attempt(index, *end);
+  } else if (auto* returned = std::get_if<Returned>(&what)) {
+    take_back(index, std::move(*returned));
+  } else {
+    ledger_.record(index, std::move(what));
+  }
+}
+
+void Lifecycle::begin_attempt(TaskIndex index, AttemptStarted start) {
+  Task& task = campaign.tasks[index];
+  if (start.fingerprint == 0) {  // The task was submitted before its inputs were written.
+    dispatcher_.refresh_fingerprint(task);
+    start.fingerprint = task.fingerprint;
+  }
+  if (auto* presumed = tasks_.find<Running>(index)) {
+    presumed->start = start;
+    return run.store().save_start(task.id, start);
+  }
+  Executor* executor = tasks_.executor_of(index);
+  tasks_.set(index, Running{executor, is_cancelled(index), start});
+  ledger_.record(index, std::move(start));
+  for (const auto& generator : generators_) generator->started(index);
+  if (is_closed() && !executor->is_queue()) stop(index, Urgency::kGentle);
+}
+
+void Lifecycle::end_attempt(TaskIndex index, AttemptEnded& end) {
+  Running* const found = tasks_.find<Running>(index);
+  if (found == nullptr) return;
+  const Running running = std::move(*found);
+  end.stays ? tasks_.set(index, Submitted{running.executor, running.is_cancelled})
+            : tasks_.set<Idle>(index);
+
+  const Task& task = campaign.tasks[index];
+  Outcome& outcome = end.outcome;
+  const Duration duration = outcome.at - running.start.at;
+  if (outcome.exit_code == 0) dispatcher_.note_success(task, duration);
+  correct_ending(index, running, outcome);
+  ledger_.record(index, end, outcome.cpu_time ? std::optional(duration) : std::nullopt);
+  overuse_.check(task, running.start, outcome);
+  // The attempt ended by itself just before the cancellation reached it, and must not be retried.
+  if (running.is_cancelled && !end.stays)
+    ledger_.record(index, Withdrawn{State::kCancelled, "cancelled"});
+
+  // Before anything is settled, so that no task starts without what this attempt has generated.
+  for (const auto& generator : generators_) generator->attempt_ended(index, outcome);
+  admit_growth();
+}
+
+// With what the launch knows and the supervisor does not.
+void Lifecycle::correct_ending(TaskIndex index, const Running& running, Outcome& outcome) {
+  const bool was_ended = outcome.ending == Ending::kStopped || outcome.ending == Ending::kCancelled;
+  if (running.stop_reason && was_ended) {
+    outcome.ending = Ending::kStopped;
+    outcome.reason = "stopped early: " + *running.stop_reason;
+  }
+  uint8_t& restarts = campaign.tasks[index].quick_restarts;
+  restarts = is_quick_restart(running.start.at, outcome)
+                 ? std::min(restarts + 1, kMostQuickRestarts + 1)
+                 : 0;
+  if (restarts > kMostQuickRestarts) {
+    outcome.ending = Ending::kExited;
+    outcome.reason = fmt::format(
+        "it asked to be started again {} times, each within {} (exit code {})", kMostQuickRestarts,
+        format_duration(kQuickRestart), outcome.exit_code.value_or(0));
+  }
+  for (const auto& generator : generators_) generator->review(index, outcome);
+}
+
+void Lifecycle::take_back(TaskIndex index, Returned returned) {
+  const bool was_cancelled = is_cancelled(index);
+  tasks_.set<Idle>(index);
+  // A task that waited behind another has been pending all along.
+  const bool was_pending = !ledger_.record(index, std::move(returned));
+  if (was_cancelled) ledger_.record(index, cancelled_before_start());
+  if (was_pending) ledger_.consider(index);
+}
+
+// Stopping.
+
+void Lifecycle::stop(TaskIndex index, Urgency urgency) {
+  for (const auto& generator : generators_) generator->stopping(index);
+  tasks_.executor_of(index)->stop(campaign.tasks[index].id, urgency);
+}
+
+// Gives false if no executor has the task.
+bool Lifecycle::mark_cancelled(TaskIndex index) {
+  Executor* executor = tasks_.executor_of(index);
+  if (auto* running = tasks_.find<Running>(index)) {
+    running->is_cancelled = true;
+  } else if (executor != nullptr) {
+    tasks_.set(index, Submitted{executor, true});
+  }
+  return executor != nullptr;
+}
+
+bool Lifecycle::is_cancelled(TaskIndex index) {
+  const auto* submitted = tasks_.find<Submitted>(index);
+  const auto* running = tasks_.find<Running>(index);
+  return (submitted != nullptr && submitted->is_cancelled) ||
+         (running != nullptr && running->is_cancelled);
+}
+
+void Lifecycle::cancel(const std::vector<TaskIndex>& indices, Urgency urgency) {
+  for (const TaskIndex index : indices) {
+    if (mark_cancelled(index)) {
+      stop(index, urgency);
+    } else if (campaign.tasks[index].part != Part::kRemoved) {
+      tasks_.set<Idle>(index);
+      ledger_.record(index, cancelled_before_start());
+    }
+  }
+  worker_.withdraw_if([&](TaskIndex index) { return !tasks_.is<Ready>(index); });
+}
+
+// Consequences.
+
+void Lifecycle::settle() {
+  for (bool has_changed = true; has_changed;) {
+    admit_growth();
+    const std::vector<TaskIndex> ended = ledger_.settle();
+    bool has_setback = false;
+    for (const TaskIndex index : ended) {
+      stopping_.changed(index);
+      for (const auto& generator : generators_) generator->settled(index);
+      has_setback |= !has_succeeded(campaign.tasks[index].progress.state);
+    }
+    if (has_setback) retract_doomed();
+    has_changed = !ended.empty();
+    if (!has_changed) release_held();
+    has_changed |= ledger_.has_unsettled();
+  }
+  if (stopping_.take_news() && !is_closed()) apply_stop_rules();
+}
+
+void Lifecycle::admit_growth() {
+  std::vector<Membership> joined;
+  for (const auto& generator : generators_) {
+    const Growth growth = generator->take_growth();
+    joined.insert(joined.end(), growth.joined.begin(), growth.joined.end());
+    for (const TaskIndex index : growth.superseded) discard(index);
+    for (const Growth::Problem& problem : growth.problems) {
+      observer.warn(problem.message, problem.hint);
+      has_lost_work_ |= problem.loses_work;
+    }
+  }
+  must_commit_ |= ledger_.admit_new_tasks(std::move(joined));
+}
+
+void Lifecycle::discard(TaskIndex index) {
+  mark_cancelled(index) ? stop(index, Urgency::kGentle) : tasks_.set<Idle>(index);
+  ledger_.remove(index);
+  worker_.withdraw_if([&](TaskIndex other) { return other == index; });
+  if (const auto checkpoint = campaign.tasks[index].checkpoint)
+    stopping_.read_judges_anew(campaign.checkpoints[*checkpoint].writer);
+}
+
+// A task's job would find out by itself that what it needs has failed, but only after its wait.
+void Lifecycle::retract_doomed() {
+  if (is_closed()) return;
+  std::vector<TaskIndex> doomed;
+  for (const auto& [index, ahead] : tasks_.all<Ahead>()) {
+    if (dependencies.readiness(index).verdict == Readiness::Verdict::kDoomed)
+      doomed.push_back(index);
+  }
+  for (const TaskIndex index : doomed) {
+    tasks_.set(index, Submitted{tasks_.executor_of(index)});
+    stop(index, Urgency::kRetract);
+  }
+}
+
+void Lifecycle::apply_stop_rules() {
+  for (const auto& [index, running] : tasks_.all<Running>()) {
+    if (running.stop_reason || running.is_cancelled) continue;
+    if (auto verdict = stopping_.verdict(index)) {
+      tasks_.find<Running>(index)->stop_reason = std::move(verdict);
+      stop(index, Urgency::kEarlyStop);
+    }
+  }
+}
+
+}  // namespace muster

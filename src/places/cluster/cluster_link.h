@@ -1,0 +1,38 @@
+// What the parts of a ClusterExecutor share.
+#pragma once
+
+#include <memory>
+#include <set>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "places/cluster/pace.h"
+#include "places/cluster/protocol/cluster.h"
+#include "places/place.h"
+
+namespace muster {
+
+struct ClusterLink {
+  std::unique_ptr<Cluster> cluster;
+  const ExecutorContext& context;
+  SiteSettings site = context.site_of(cluster->name());
+  Pace pace{site.poll};
+
+  // What is yet to be told or done.
+  std::vector<Event> events;
+  ExecutorNews news;
+  std::vector<std::string> unwanted_jobs;
+
+  std::set<std::string> warned_of;  // So that a thousand jobs with one fault draw one warning.
+
+  bool is_reader() const { return !context.commit; }  // A reader changes no file.
+};
+
+// A command that submits holds a lock. One that a killed runner has left must end before the
+// absence of its jobs means anything.
+bool is_being_submitted_to(const std::string& run_dir);
+os::Fd await_submitters(const std::string& run_dir,
+                        const std::stop_token& stop);  // Gives the lock.
+
+}  // namespace muster

@@ -1,0 +1,30 @@
+// Makes assignments ready for a cluster's job, in which no command can be worked out any more.
+#pragma once
+
+#include <string>
+
+#include "places/cluster/cluster_link.h"
+
+namespace muster {
+
+class JobTaskMaker {
+ public:
+  explicit JobTaskMaker(const ClusterLink& link);
+
+  void keep_to(const Capacity& capacity) { capacity_ = capacity; }
+
+  JobTask make(const Assignment& assignment);  // Throws Error.
+
+  // Sums up all that the campaign and the site's settings ask of the cluster for the task.
+  std::string terms_for(const Assignment& assignment) const;
+
+ private:
+  void add_orders(const Assignment& assignment, JobTask& job_task);
+  int next_ports(int count);
+
+  const ClusterLink& link_;
+  Capacity capacity_;
+  int next_port_;
+};
+
+}  // namespace muster

@@ -1,0 +1,31 @@
+#include "places/cluster/protocol/cluster.h"
+
+#include "base/strings.h"
+
+namespace muster {
+
+std::string script_head(const Submission& submission) {
+  if (submission.setup.empty()) return "#!/bin/sh\n";
+  // `module` is a function that only a login shell has.
+  return "#!/bin/bash\ntype module &>/dev/null || for f in /etc/profile.d/*mod*.sh; do . \"$f\"; "
+         "done &>/dev/null\nset -e\n" +
+         std::string(trim(submission.setup)) + "\n";
+}
+
+std::optional<std::string> setting_in(const Variables& settings, std::string_view key) {
+  for (const auto& [name, value] : settings) {
+    if (to_lower(name) == to_lower(key)) return value;
+  }
+  return std::nullopt;
+}
+
+void set_setting(Variables& settings, const std::string& key, std::string value) {
+  for (auto& [name, present] : settings) {
+    if (to_lower(name) != to_lower(key)) continue;
+    present = std::move(value);
+    return;
+  }
+  settings.emplace_back(key, std::move(value));
+}
+
+}  // namespace muster

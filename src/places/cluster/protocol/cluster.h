@@ -1,0 +1,141 @@
+// What differs from one batch system to the next.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "model/campaign.h"
+#include "places/cluster/protocol/job_journal.h"
+#include "places/cluster/protocol/submission.h"
+
+namespace muster {
+
+struct SiteLimits {
+  int most_jobs = 1000;                       // In one submission.
+  std::map<std::string, Duration> most_time;  // By partition. "" is the default one.
+  bool bundles_short_tasks = true;
+};
+
+struct JobStatus {
+  enum class Phase { kWaiting, kHeld, kRunning, kOver };
+
+  Phase phase = Phase::kWaiting;
+  std::string id;
+  std::string words;  // Why it waits, is held or is over.
+  std::string host;
+  // Once it is over: what that means for an attempt that was under way. kExited if it says nothing.
+  Ending ending = Ending::kExited;
+  bool needs_attention = false;  // It will wait for ever unless someone acts.
+  bool needs_removal = false;    // It is over, but still in the queue.
+  bool is_unknown = false;       // Its state is that of a newer release.
+};
+
+using JobStatuses = std::map<int, JobStatus>;
+
+struct Question {
+  struct Job {
+    std::string claimant;  // The id in its journal, if it has one. No other job of its name counts.
+    int64_t journal_size = 0;
+  };
+
+  std::string name;  // Of the submission.
+  std::vector<Sent> sent;
+  std::map<int, Job> jobs;  // Those that still have tasks.
+};
+
+struct Report {
+  std::optional<std::string> failure;  // Then it says nothing of any job.
+  std::map<std::string, JobStatuses> statuses;
+  // Jobs may be missing from a list that is only partial. They are gone only if none of their
+  // submission is listed, twice running.
+  bool is_partial = false;
+  std::vector<Question> asked;  // Left to the caller.
+};
+
+struct Receipt {
+  enum class Verdict {
+    kAccepted,
+    kMaybe,    // Look for it before trying again.
+    kUnclear,  // Likewise, but it may be a refusal in a site's own words.
+    kLater,    // The cluster is out of reach, or closed for now.
+    kTooMany,  // Fewer jobs may pass.
+    kRefused,
+  };
+
+  Verdict verdict = Verdict::kMaybe;
+  std::string text;  // The id, or what went wrong.
+};
+
+struct Delivery {
+  const Submission& submission;
+  int from = 0;
+  int to = 0;
+  std::vector<std::string> after;  // Ids.
+  int lock = -1;                   // To be held by the submitting command.
+};
+
+// The calls that take a stop token block, and are made on another thread than the rest.
+class Cluster {
+ public:
+  virtual ~Cluster() = default;
+
+  virtual std::string name() const = 0;  // As in Place.
+  virtual std::string title() const = 0;
+  virtual bool spans_nodes() const = 0;  // Whether one job can have several.
+
+  // The names of the cluster's batches, and so of its submissions, begin with this letter.
+  virtual char batch_mark() const { return name().front(); }
+  bool has_batch(std::string_view batch) const { return batch.starts_with(batch_mark()); }
+
+  // Adds what else must reach the job, where no file system need be shared.
+  virtual void add_inputs(const Campaign&, const Task&, Command&) const {}
+  // Whether the jobs of one submission may differ in this setting.
+  virtual bool may_vary(const Command&, const std::string& /*key*/) const { return false; }
+  // Nothing if the cluster is out of reach.
+  virtual std::optional<SiteLimits> limits(const std::stop_token& stop) const = 0;
+
+  // Whether jobs like this one need their files sent along.
+  virtual bool sends_files(const JobTask&, const Variables& /*settings*/) const { return false; }
+  // Adjusts a planned submission to this cluster. Throws Error if it cannot be expressed.
+  virtual void complete(Submission& submission, const SiteLimits& limits) const = 0;
+  virtual std::string describe(const Submission& submission) const = 0;  // Exactly, for a dry run.
+
+  virtual Receipt submit(const Delivery& delivery, const std::stop_token& stop) const = 0;
+  virtual Report query(const std::vector<Question>& questions,
+                       const std::stop_token& stop) const = 0;
+  virtual bool cancel(const std::vector<std::string>& ids, const std::vector<Sent>& all_sent,
+                      const std::stop_token& stop) const = 0;
+
+  // The id of one job, if that follows from its submission's.
+  virtual std::string id_of(const Sent& sent, int job, int jobs) const = 0;
+  // What the submission's files tell that is new since the last call.
+  virtual JobStatuses glance(const SubmissionFolder&) { return {}; }
+  // What they tell about why a job that called itself `alias` is over.
+  virtual std::optional<JobStatus> post_mortem(const SubmissionFolder&,
+                                               const std::string& /*alias*/) const {
+    return std::nullopt;
+  }
+
+  // Whether a file of a submission is to stay once the run has no active task.
+  virtual bool keeps(const SubmissionFolder&, const std::string& /*file*/) const { return false; }
+
+  // Inside a job. `id` is what the job's script has passed on, if anything.
+  virtual job_record::Claim own_job(const std::string& id) const = 0;
+  virtual void prepare_environment(const SubmissionFolder& folder) const = 0;
+  // Has the job put back into the queue. Gives the code to exit with, or nothing if that cannot be.
+  virtual std::optional<int> requeue(const std::string& id) const = 0;
+};
+
+// The start of a job's script, with the site's set-up lines.
+std::string script_head(const Submission& submission);
+
+// The value of a setting, in any letter case.
+std::optional<std::string> setting_in(const Variables& settings, std::string_view key);
+// Replaces it, or adds it at the end.
+void set_setting(Variables& settings, const std::string& key, std::string value);
+
+}  // namespace muster

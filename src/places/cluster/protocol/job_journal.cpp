@@ -1,0 +1,135 @@
+#include "places/cluster/protocol/job_journal.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "os/file.h"
+#include "os/token.h"
+#include "text/records.h"
+#include "worker/supervisor/event_fields.h"
+
+namespace muster {
+namespace {
+
+using namespace job_record;
+
+struct LineMaker {
+  TaskId task;
+
+  FieldWriter begin(std::string_view kind) const { return FieldWriter(kind).integer("task", task); }
+
+  FieldWriter operator()(const Claim& claim) const {
+    return FieldWriter("claim")
+        .text("job", claim.job)
+        .text("host", claim.host)
+        .text("alias", claim.alias);
+  }
+  FieldWriter operator()(const Start& start) const {
+    FieldWriter fields = begin("start");
+    write_start(fields, start.attempt);
+    return fields.integer("whole_time", start.has_whole_time);
+  }
+  FieldWriter operator()(const End& end) const {
+    FieldWriter fields = begin("end");
+    write_end(fields, end.attempt);
+    return fields.integer("stays", end.attempt.stays).text("state", name_of(end.state));
+  }
+  FieldWriter operator()(const Cut& cut) const {
+    FieldWriter fields = begin("cut");
+    write_end(fields, cut.attempt);
+    return fields;
+  }
+  FieldWriter operator()(const Returned& returned) const {
+    return begin("return").text("state", name_of(returned.state)).text("reason", returned.reason);
+  }
+};
+
+std::string line_of(const JobRecord& record) {
+  return sealed(std::visit(LineMaker{record.task}, record.what));
+}
+
+std::optional<JobRecord> parse(const FieldReader& fields) {
+  const auto task = fields.get<TaskId>("task");
+  const std::string_view kind = fields.kind();
+  const State state = parse_state(fields.text("state")).value_or(State::kPending);
+  if (kind == "claim")
+    return JobRecord{0, Claim{fields.text("job"), fields.text("host"), fields.text("alias")}};
+  if (kind == "start")
+    return JobRecord{task, Start{read_start(fields), fields.get<bool>("whole_time")}};
+  if (kind == "cut") return JobRecord{task, Cut{read_end(fields)}};
+  if (kind == "return") return JobRecord{task, Returned{state, fields.text("reason")}};
+  if (kind != "end") return std::nullopt;
+  End end{read_end(fields), state};
+  end.attempt.stays = fields.get<bool>("stays");
+  return JobRecord{task, std::move(end)};
+}
+
+void append(const std::string& path, std::string_view text, bool syncs) {
+  // Opened each time: closing is what shows a write to other hosts, and to a watch on the folder.
+  const os::Fd file = os::open_file(path, O_WRONLY | O_APPEND);
+  if (!os::write_all(file.get(), text) || (syncs && ::fdatasync(file.get()) != 0))
+    os::throw_errno("write", path);
+}
+
+// A link is atomic even on NFS, and the file is never seen without its first line.
+bool create_with(const std::string& path, const std::string& line) {
+  const std::string draft = path + "." + os::new_token();
+  os::write_file(draft, line);
+  const int error = ::link(draft.c_str(), path.c_str()) == 0 ? 0 : errno;
+  os::remove_file(draft);
+  if (error == 0 || error == EEXIST) return error == 0;
+
+  const os::Fd file = os::try_open(path, O_WRONLY | O_CREAT | O_EXCL);  // There are no links here.
+  if (!file && errno == EEXIST) return false;
+  if (!file || !os::write_all(file.get(), line)) os::throw_errno("create", path);
+  return true;
+}
+
+}  // namespace
+
+bool claim_journal(const std::string& path, const Claim& claim) {
+  const std::string line = line_of({0, claim});
+  if (create_with(path, line)) return true;
+
+  int64_t offset = 0;
+  const auto records = read_journal(path, offset);
+  if (!records) return false;
+  // One that travels with its job is made beforehand, empty.
+  const bool travels = records->empty() && os::exists(path.substr(0, path.rfind('.')) + ".tickets");
+  const auto* first = records->empty() ? nullptr : std::get_if<Claim>(&records->front().what);
+  if (!travels && (first == nullptr || first->job != claim.job)) return false;
+  append(path, "\n" + line, false);  // The last line may be torn.
+  return true;
+}
+
+void append_to_journal(const std::string& path, const std::vector<JobRecord>& records, bool syncs) {
+  std::string text = "\n";
+  for (const JobRecord& record : records) text += line_of(record);
+  append(path, text, syncs);
+}
+
+std::optional<std::vector<JobRecord>> read_journal(const std::string& path, int64_t& offset) {
+  const os::Fd file = os::try_open(path, O_RDONLY);
+  if (!file && errno != ENOENT && errno != ESTALE) os::throw_errno("read", path);
+  if (!file) return std::nullopt;
+  const int64_t size = os::status_of(file.get()).value_or(os::FileStatus()).size;
+  const std::string bytes = size > offset ? os::read_at(file.get(), offset, size - offset) : "";
+
+  std::vector<JobRecord> records;
+  std::string_view text = bytes;
+  for (std::string_view rest = text; const auto whole = take_whole_line(rest); text = rest) {
+    // NFS shows zeros where a write has not arrived yet.
+    if (whole->find('\0') != std::string_view::npos &&
+        text.find("\nclaim ") == std::string_view::npos)
+      break;
+    const auto line = take_sealed_line(text);
+    if (auto record = line ? parse(FieldReader(*line)) : std::nullopt)
+      records.push_back(std::move(*record));
+  }
+  offset += std::ssize(bytes) - std::ssize(text);
+  return records;
+}
+
+}  // namespace muster

@@ -1,0 +1,44 @@
+// What a cluster job is told about one task: enough to see it through with no runner.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "worker/supervisor/order.h"
+
+namespace muster {
+
+// A task that another waits for, and the job that has it.
+struct NeededTask {
+  TaskId task = 0;
+  bool may_fail = false;
+  std::string submission;
+  int job = 0;
+};
+
+struct JobTask {
+  // A job cannot work out a command. So where one depends on the attempt or on the ports, there is
+  // an order for each choice.
+  std::vector<Order> orders;
+  bool varies_by_attempt = false;
+  Progress progress;
+  int retries = 0;
+  std::vector<NeededTask> needs;  // Those that had not ended when it was submitted.
+
+  // A job is not told these.
+  std::string terms;  // Sums up what was asked for, so that a later launch can tell a change.
+  std::string step;
+  int priority = 0;
+  std::optional<Duration> usual_time;
+  std::optional<int> at_once;  // Of its step, if the cluster has to see to that.
+
+  const Order& order() const { return orders.front(); }
+  TaskId task() const { return order().task; }
+};
+
+std::string encode(const JobTask& job_task);
+std::vector<JobTask> decode_job_tasks(std::string_view text);  // Without any that is cut short.
+
+}  // namespace muster

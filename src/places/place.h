@@ -1,0 +1,80 @@
+// A place where tasks can run: one entry of the table in places/table/table.cpp.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "model/run_observer.h"
+#include "worker/executor.h"
+#include "worker/gpu_allocator.h"
+
+namespace muster {
+
+// What the user says about a place, for all tasks.
+struct SiteSettings {
+  Variables settings;            // Passed through, except for `setup`.
+  std::optional<Duration> poll;  // Between queries.
+  std::optional<int> bundle;     // Tasks in a job.
+};
+
+struct Place;
+
+// What the user has chosen about places.
+struct PlaceOptions {
+  const Place* place = nullptr;  // Where the launch starts tasks. Null for this machine.
+  std::map<std::string, SiteSettings> sites;  // By the place's name.
+  GpuOptions gpus;
+  bool submits_ahead = false;  // To a queue, so that the run can finish with no runner.
+};
+
+// All that an executor is made from. It outlives the executor.
+struct ExecutorContext {
+  std::string run_dir;   // The folder may not exist yet.
+  std::string journals;  // The supervisors' folder.
+  // Empty unless the run is being launched. Its tasks have ids from Executor::begin() on.
+  const Campaign& campaign;
+  RunObserver& observer;
+  PlaceOptions options;
+  std::function<void()> commit;  // Makes the store safe. Null for a reader of the run.
+
+  SiteSettings site_of(const std::string& place) const {
+    const auto found = options.sites.find(place);
+    return found != options.sites.end() ? found->second : SiteSettings();
+  }
+};
+
+// What a cluster has given to a shell or a script on this node.
+struct NodeAllocation {
+  std::optional<int> cpus;
+  std::optional<Bytes> memory;
+  int nodes = 1;
+  bool has_gpus = false;
+};
+
+// Only `name`, `open` and `has_task` must be given.
+struct Place {
+  std::string name;  // After --on.
+  std::function<std::unique_ptr<Executor>(const ExecutorContext&)> open;
+  std::function<bool(const TaskRecord&)> has_task;  // Of a task that is active.
+
+  std::string title;      // For people.
+  bool is_queue = false;  // As its executor is.
+  std::string program;    // That must be on the PATH for a launch.
+
+  // For a place that takes settings under its name, in a campaign and in the user's config file.
+  // Gives the key in its usual form. Throws Error for no such key, or for one that Muster sets.
+  std::function<std::string(std::string_view written)> setting_key;
+  std::string example_setting;
+
+  // Removes the place's files from a run in which no task is active.
+  std::function<void(const std::string& run_dir)> clear_away;
+  // What `muster job` does inside one of the place's jobs. Gives the exit code.
+  std::function<int(const std::string& folder, int index, const std::string& id)> run_job;
+  // Nothing unless this process is inside an allocation.
+  std::function<std::optional<NodeAllocation>()> own_allocation;
+};
+
+}  // namespace muster

@@ -1,0 +1,44 @@
+// The executors that a run has in use. A launch starts tasks at one, and adopts tasks at any.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "places/table/table.h"
+
+namespace muster {
+
+class Executors {
+ public:
+  // Opens the chosen place, and this machine, whose journals may hold what the store lacks. The
+  // references must outlive this. Changes no file. Throws UsageError.
+  Executors(std::string run_dir, std::string journals, const Campaign& campaign,
+            RunObserver& observer, PlaceOptions options);
+  // For a run that is not being launched.
+  Executors(std::string run_dir, std::string journals);
+  Executors(const Executors&) = delete;
+  Executors& operator=(const Executors&) = delete;
+
+  // Until this is called, they are a reader's.
+  void commit_with(std::function<void()> commit) { context_.commit = std::move(commit); }
+
+  Executor& chosen() { return open(chosen_place(context_.options)); }
+  // The executor that has an active task. Throws FatalError if no place knows of the task.
+  Executor& holder_of(const TaskRecord& task);
+  const std::vector<Executor*>& all() const { return all_; }
+
+  // As in Executor, for all of them.
+  void prepare(os::Poller& poller);
+  std::vector<Event> collect(const os::Poller& poller);
+  bool is_busy() const;
+
+ private:
+  Executor& open(const Place& place);
+
+  ExecutorContext context_;
+  std::map<const Place*, std::unique_ptr<Executor>> by_place_;
+  std::vector<Executor*> all_;  // In the order in which they were opened.
+};
+
+}  // namespace muster

@@ -1,0 +1,70 @@
+// The loop that turns ready tasks into attempts: in a launch, and inside a cluster's job.
+//
+// A feed says which tasks are ready, and makes their orders. The worker decides which have room.
+//
+// Between two tasks of a millisecond, the way to the worker and back would leave a CPU idle for a
+// good part of the time. So while a kind's tasks are that short, the worker keeps a short queue of
+// them behind each that runs. A task in such a queue stays pending until the executor starts it.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "schedule/scheduler.h"
+#include "worker/executor.h"
+
+namespace muster {
+
+class Worker {
+ public:
+  class Feed {
+   public:
+    virtual ~Feed() = default;
+
+    // Completes the assignment and submits it. Gives false if the task is not to start after all,
+    // and the worker then forgets the task.
+    virtual bool start(Assignment assignment) = 0;
+    // Whether start() may be asked before the tasks in front have ended.
+    virtual bool allows_queue() const { return false; }
+  };
+
+  // All arguments must outlive the worker.
+  Worker(const Campaign& campaign, const Capacity& capacity, Executor& executor, Feed& feed)
+      : campaign_(campaign), executor_(executor), feed_(feed), scheduler_(campaign, capacity) {}
+
+  void enqueue(TaskIndex ready);
+  void withdraw_if(const std::function<bool(TaskIndex)>& unwanted);
+  void adopt(TaskIndex running, const Allocation& held) { scheduler_.adopt(running, held); }
+  void close() { is_closed_ = true; }  // Nothing more starts.
+  bool has_ready_tasks() const { return !is_closed_ && scheduler_.has_queue(); }
+
+  // The feed passes on each event of a task that has been started or adopted.
+  void hear(TaskIndex task, const Event::What& what);
+
+  // Whether anything has changed since the last decision.
+  bool is_due() const { return !is_closed_ && decide_at_ && os::now() >= *decide_at_; }
+  void prepare(os::Poller& poller) const;
+
+  // Gives why the other ready tasks wait, or nothing if the decision has to be tried again.
+  std::optional<std::vector<Wait>> start_what_fits();
+
+ private:
+  void note_pace(TaskIndex task, const Outcome& outcome);
+  void fill_queues();
+  bool queue_behind(TaskIndex running, const AttemptStarted& start);
+
+  const Campaign& campaign_;
+  Executor& executor_;
+  Feed& feed_;
+  Scheduler scheduler_;
+  std::optional<Instant> decide_at_ = Instant();
+  bool is_closed_ = false;
+
+  std::map<TaskIndex, AttemptStarted> leaders_;  // Running tasks that others could wait behind.
+  std::set<TaskIndex> queued_;
+  std::map<KindIndex, size_t> quick_successes_;  // Of late.
+};
+
+}  // namespace muster
