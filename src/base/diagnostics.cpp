@@ -9,7 +9,7 @@ namespace muster {
 namespace {
 
 constexpr size_t kMostDiagnostics = 100;
-constexpr size_t kContextBytes = 100;  // Of a long line, on each side of the caret.
+constexpr size_t kContextBytes = 100;  // Shown of a long line, on each side of the caret.
 
 size_t character_start(std::string_view text, size_t offset) {
   while (offset > 0 && offset < text.size() && is_continuation_byte(text[offset])) --offset;

@@ -17,7 +17,7 @@ struct SourceFile {
   std::string text;  // UTF-8, with lines that end in '\n'.
 };
 
-// A stretch of a file, in bytes. Without a file it stands for "nowhere in particular".
+// A stretch of a file, in bytes. A span without a file points nowhere in particular.
 struct SourceSpan {
   std::shared_ptr<const SourceFile> file;
   size_t offset = 0;
@@ -45,7 +45,7 @@ struct Diagnostic {
 
 class Diagnostics {
  public:
-  // The reference is valid until the next call.
+  // The returned reference is valid until the next error() or warning().
   template <typename... Args>
   Diagnostic& error(const SourceSpan& span, fmt::format_string<Args...> format, Args&&... args) {
     return add(Diagnostic::Severity::kError, span,
@@ -61,7 +61,7 @@ class Diagnostics {
   bool has_errors() const { return has_errors_; }
   const std::vector<Diagnostic>& all() const { return all_; }
 
-  // Everything in file order, each with file, line, column, the source line, a caret and its hint.
+  // All diagnostics in file order, each with its place, the source line, a caret and its hint.
   std::string render(bool colour = false) const;
 
   // Throws InputError if there is any error.

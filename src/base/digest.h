@@ -8,7 +8,7 @@
 
 namespace muster {
 
-// Tells whether something has changed.
+// A 64-bit hash, for telling whether something has changed.
 uint64_t digest(std::string_view bytes, uint64_t seed = 0);
 
 // The digest of a sequence of fields. ("ab", "c") differs from ("a", "bc").
@@ -25,7 +25,7 @@ class Digester {
   uint64_t value_ = 0;
 };
 
-// Stands for the thing itself: wide enough that no two of a run's tasks share one.
+// A 128-bit hash that serves as an identity: no two of a run's tasks share one.
 struct Key {
   uint64_t high = 0;
   uint64_t low = 0;

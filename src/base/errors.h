@@ -39,8 +39,8 @@ class DiskFullError : public FatalError {
   }
 };
 
-// A mistake inside a short text, such as an expression or a pattern. The caller knows where that
-// text came from, and turns this into a diagnostic.
+// A mistake inside a short text, such as an expression or a pattern. The caller knows where the
+// text came from, and turns the error into a diagnostic.
 class TextError : public Error {
  public:
   TextError(const std::string& message, std::string hint, size_t offset, size_t length = 1)

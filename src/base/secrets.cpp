@@ -34,7 +34,7 @@ bool is_secret_word(std::string_view word) {
   return words.contains(word) || ends_like_secret(word);
 }
 
-// Such as "max_token" and "pad_token".
+// Whether a name is about a language model's tokens, as "max_token" and "pad_token" are.
 bool is_about_words(std::string_view words) {
   return std::ranges::any_of(
       std::initializer_list<std::string_view>{"max_", "min_", "n_", "no_", "num_", "use_", "bos_",
@@ -44,7 +44,7 @@ bool is_about_words(std::string_view words) {
 
 std::string quoted_form(const std::string& value) { return replace_all(value, "'", "'\\''"); }
 
-// As in "postgres://me:secret@host".
+// Whether `url` holds a password, as "postgres://me:secret@host" does.
 bool has_password(std::string_view url) {
   const size_t start = url.find("://");
   const size_t end = start == kNowhere ? kNowhere : url.find_first_of("@/ ", start + 3);
@@ -53,7 +53,7 @@ bool has_password(std::string_view url) {
 
 bool is_secret_variable(const std::string& name, const std::string& value) {
   if (value.size() < kShortestSecret || !is_identifier(name)) return false;
-  // A variable such as SSH_AUTH_SOCK only says where one is.
+  // A variable such as SSH_AUTH_SOCK only says where a secret is.
   const bool is_place = value.starts_with('/') && ::access(value.c_str(), F_OK) == 0;
   return has_password(value) ||
          (is_secret_name(name) && !is_about_words(to_lower(name)) && !is_place);

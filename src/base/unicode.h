@@ -14,7 +14,7 @@ constexpr bool is_continuation_byte(char byte) { return (byte & 0xC0) == 0x80; }
 std::optional<char32_t> take_character(std::string_view& text);
 
 void append_utf8(std::string& out, char32_t character);
-// Whether Python would escape it: a control, a blank other than the space, or no character at all.
+// Whether Python would escape `character`: a control, a blank other than the space, or unassigned.
 bool is_invisible(char32_t character);
 
 bool is_valid_utf8(std::string_view text);
@@ -26,7 +26,7 @@ size_t display_width(std::string_view text);
 // Cuts `text` to `width` columns, with "..." at the end if anything was cut.
 std::string ellipsize(std::string_view text, size_t width);
 
-// One line that is safe to send to a terminal: control characters and invalid bytes are escaped.
+// `text` as one line that is safe for a terminal, with controls and invalid bytes escaped.
 std::string printable(std::string_view text);
 
 }  // namespace muster

@@ -12,7 +12,7 @@ namespace muster::os {
 // One piece of work at a time, on a thread of its own.
 class BackgroundCall {
  public:
-  // The work gives what is then to be done on the caller's thread.
+  // A Work returns a Sequel, which finish_if_done() runs on the caller's thread.
   using Sequel = std::function<void()>;
   using Work = std::function<Sequel(const std::stop_token&)>;
 

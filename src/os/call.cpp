@@ -24,7 +24,7 @@ constexpr Duration kLongestNap = std::chrono::milliseconds(20);
 constexpr size_t kLongestComplaint = 1 << 16;
 constexpr int kCannotRun = 127;
 
-// Not a pipe, which a process that is left in the background would hold open.
+// Takes a program's output. A pipe would be held open by any process left in the background.
 Fd file_in_memory() {
   Fd file(::memfd_create("answer", MFD_CLOEXEC));
   if (!file) throw_errno("call a program");

@@ -11,7 +11,7 @@
 
 namespace muster::os {
 
-inline constexpr Duration kHelperLimit = std::chrono::seconds(30);  // For the likes of git.
+inline constexpr Duration kHelperLimit = std::chrono::seconds(30);  // For git and the like.
 inline constexpr Duration kScriptLimit = std::chrono::minutes(10);  // For a user's own command.
 
 // MUSTER_CALL_LIMIT in seconds, or else `usual`.
@@ -22,15 +22,15 @@ struct Call {
   // The program's process group is killed at `limit`, or a little past `most_bytes` of output.
   Duration limit = call_limit(kHelperLimit);
   size_t most_bytes = SIZE_MAX;
-  std::optional<std::vector<std::string>> environment;  // In place of this process's.
+  std::optional<std::vector<std::string>> environment;  // Replaces this process's.
   bool shows_errors = false;  // The program writes to this process's stderr.
   int held = -1;              // A descriptor, and so a lock, that the program keeps while it lives.
   std::stop_token stop;       // Ends the wait, and leaves the program to end by itself.
 };
 
 struct Answer {
-  std::optional<int> exit_code;  // As in a shell, 127 for a program that cannot be run.
-  int signal = 0;                // That ended the program instead.
+  std::optional<int> exit_code;  // 127 if the program cannot be run, as in a shell.
+  int signal = 0;                // The signal that ended the program, if one did.
   bool is_late = false;
   std::string out;
   std::string err;

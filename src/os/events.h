@@ -28,7 +28,7 @@ class Clock {
   virtual void sleep_until(std::optional<Instant> deadline) = 0;
 };
 
-void use_clock(Clock* clock);  // Null for the system's again.
+void use_clock(Clock* clock);  // Null restores the system's clocks.
 
 // One wait: say what would end it, wait, then ask what is ready.
 class Poller {
@@ -42,11 +42,11 @@ class Poller {
   bool is_ready(int fd) const;
 
  private:
-  std::vector<pollfd> watched_;  // After wait(), only those that are ready.
+  std::vector<pollfd> watched_;  // After wait(), only the descriptors that are ready.
   std::optional<Instant> deadline_;
 };
 
-// Turns signals into something to poll for. They stay blocked even after it is destroyed.
+// Turns signals into a descriptor to poll. They stay blocked after this object is destroyed.
 class Signals {
  public:
   Signals(std::initializer_list<int> signals);
@@ -54,7 +54,7 @@ class Signals {
   int fd() const { return fd_.get(); }
   std::vector<int> take();  // Does not wait.
 
-  // Drops those that have come. The next makes the process exit as a shell reports a Ctrl-C.
+  // Drops pending signals. The next one makes the process exit with 130, as after a Ctrl-C.
   void exit_at_next();
 
  private:
@@ -62,7 +62,7 @@ class Signals {
   Fd fd_;
 };
 
-// A thread that takes no signals, so that they all reach the main one.
+// Starts a thread with all signals blocked, so that they reach the main thread.
 std::jthread start_thread(std::function<void(std::stop_token)> work);
 
 // Tells when a file that was written in a folder is closed, or a file is moved into it. Sees
@@ -70,17 +70,17 @@ std::jthread start_thread(std::function<void(std::stop_token)> work);
 class FolderWatch {
  public:
   explicit FolderWatch(const std::string& folder);
-  FolderWatch();  // Of no folder yet.
+  FolderWatch();  // Watches no folder until one is added.
 
-  // These also tell of new files and folders. add() gives a handle for remove(), or -1.
+  // add() also reports new files and folders, and gives a handle for remove(), or -1.
   int add(const std::string& folder);
   void remove(int handle);
-  bool add_for_any_change(const std::string& folder);  // Gives whether it could.
+  bool add_for_any_change(const std::string& folder);  // False if the watch cannot be added.
 
-  // False where the kernel has no watch to spare. The caller must then look for itself.
+  // False where the kernel has no watch to spare. The caller must then poll the folder.
   bool works() const { return static_cast<bool>(fd_); }
   int fd() const { return fd_.get(); }
-  bool drain();  // Gives whether there was anything.
+  bool drain();  // Discards pending events, and gives whether there were any.
 
  private:
   Fd fd_;

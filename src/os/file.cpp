@@ -40,7 +40,7 @@ Listing read_folder(const std::string& path, size_t limit) {
   if (folder == nullptr) return {.error = errno};
   Listing listing;
   while (listing.names.size() < limit) {
-    errno = 0;  // Only this tells a failure from the end.
+    errno = 0;  // Only errno tells a failed readdir() from the end of the folder.
     const dirent* entry = ::readdir(folder);
     if (entry == nullptr) {
       listing.error = errno;
@@ -124,7 +124,7 @@ std::optional<std::string> read_file(const std::string& path, size_t limit) {
 std::optional<std::string> read_unnoticed(const std::string& path) {
   const Fd fd = try_open(path, O_RDONLY | O_NONBLOCK | O_NOATIME);
   const auto status = status_of(fd.get());
-  if (!status) return read_file(path);  // Only the owner may ask for that.
+  if (!status) return read_file(path);  // O_NOATIME is for the file's owner only.
   return read_at(fd.get(), 0, status->size);
 }
 
@@ -133,7 +133,7 @@ bool was_read_since_written(const std::string& path, uint64_t earlier_inode) {
   if (::stat(path.c_str(), &status) != 0) return false;
   const std::pair read(status.st_atim.tv_sec, status.st_atim.tv_nsec);
   const std::pair written(status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
-  // The two are the same in a new file that nobody has read.
+  // The two times are equal in a new file that nobody has read.
   return status.st_ino == earlier_inode ? read >= written : read > written;
 }
 

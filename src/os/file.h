@@ -42,18 +42,18 @@ bool means_no_room(int error);
 Fd try_open(const std::string& path, int flags);
 Fd open_file(const std::string& path, int flags);
 
-// Gives false and leaves errno set.
+// On failure, gives false and leaves errno set.
 bool write_all(int fd, std::string_view bytes);
 
-// Fewer bytes than `limit` only at the end of the file, or where it cannot be read.
+// Gives fewer bytes than `limit` only at the end of the file, or where it cannot be read.
 std::string read_at(int fd, int64_t offset, size_t limit);
 
 // At most `limit` bytes. Gives nothing, and leaves errno set, if the file cannot be read.
 std::optional<std::string> read_file(const std::string& path, size_t limit = SIZE_MAX);
 
-// Leaves the time of last access as it is, where it may.
+// Like read_file(), but keeps the file's access time where permissions allow.
 std::optional<std::string> read_unnoticed(const std::string& path);
-// By the time of last access. `earlier_inode` is the one that `path` had before it was written.
+// Judges by the access time. `earlier_inode` is the inode that `path` had before it was written.
 bool was_read_since_written(const std::string& path, uint64_t earlier_inode);
 
 void write_file(const std::string& path, std::string_view bytes);
@@ -64,13 +64,13 @@ void move_path(const std::string& from, const std::string& to);  // Also between
 // Shares the data where the file system can. Gives false if `from` is gone.
 bool copy_file(const std::string& from, const std::string& to);
 void make_folders(const std::string& path);
-void remove_file(const std::string& path);  // If it can; never throws.
-void remove_tree(const std::string& path);  // Likewise. Removes links, and never follows one.
+void remove_file(const std::string& path);  // Ignores failure.
+void remove_tree(const std::string& path);  // Ignores failure. Never follows a link.
 void set_modified(const std::string& path, int64_t modified_ns);
 
 // At most `limit` of the names in a folder, in no order. None if it cannot be read.
 std::vector<std::string> list_folder(const std::string& path, size_t limit = SIZE_MAX);
-// For where a missing name would do harm: throws unless it gets them all, or there is no folder.
+// Like list_folder(), but throws rather than miss a name. A folder that is absent has no names.
 std::vector<std::string> list_whole_folder(const std::string& path);
 
 struct FileStatus {
@@ -90,6 +90,6 @@ std::optional<FileStatus> status_of(int fd);
 bool exists(const std::string& path);
 bool is_folder(const std::string& path);
 bool is_symlink(const std::string& path);
-std::optional<std::string> link_target(const std::string& path);  // Nothing if it is no link.
+std::optional<std::string> link_target(const std::string& path);  // Nothing if `path` is no link.
 
 }  // namespace muster::os

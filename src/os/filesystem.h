@@ -17,9 +17,9 @@ bool is_on_network(const std::string& path);
 bool is_disk_full(const std::string& path);
 
 bool fills_blocks_in_place(const std::string& path);  // As ext4, XFS and tmpfs do.
-int64_t free_room(const std::string& path);           // In bytes. Huge where that is not known.
+int64_t free_room(const std::string& path);  // In bytes. INT64_MAX where that is not known.
 
-// Asks seldom while there is plenty of room, for a loop that starts thousands of tasks a second.
+// Checks for room on a disk, but seldom while it is ample: thousands of tasks may start a second.
 class RoomGauge {
  public:
   bool is_ample(const std::string& path);

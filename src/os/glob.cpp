@@ -38,7 +38,7 @@ void match(const std::string& base, const std::string& path,
     if (!path.empty() && exists(on_disk)) search.found.push_back(path);
     return;
   }
-  // Of a plain name that exists and leads on, only what lies further in matters.
+  // Where a plain name exists and more parts follow, only changes below that name matter.
   const bool leads_on = parts.size() > 1 && !has_wildcards(parts.front());
   if (search.looked_in != nullptr && !(leads_on && exists(join_path(on_disk, parts.front())))) {
     search.looked_in->push_back(on_disk);
@@ -51,7 +51,7 @@ void match(const std::string& base, const std::string& path,
     match(base, join_path(path, part), rest, search);
   } else if (part == "**") {
     match(base, path, rest, search);
-    if (!rest.empty() && rest.front() == "**") return;  // That one has covered every depth.
+    if (!rest.empty() && rest.front() == "**") return;  // The next "**" covers every depth.
     for (const std::string& name : list_folder(on_disk)) {
       if (name.starts_with('.') || search.avoids(join_path(on_disk, name))) continue;
       // A link to a folder may lead in a circle.

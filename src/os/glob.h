@@ -15,7 +15,7 @@ bool has_wildcards(std::string_view pattern);
 std::vector<std::string> glob(const std::string& base, std::string_view pattern,
                               std::vector<std::string>* looked_in = nullptr);
 
-// The same, but no wildcard matches a run of Muster's, or a folder of nothing but runs.
+// Like glob(), but no wildcard matches a run folder, or a folder of nothing but runs.
 std::vector<std::string> glob_outside_runs(const std::string& base, std::string_view pattern);
 
 // Whether glob() could give `path`.

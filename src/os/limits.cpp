@@ -30,7 +30,7 @@ std::optional<std::string> own_cgroup(const std::string& root, std::string_view 
   return std::nullopt;
 }
 
-// The folders of that cgroup and of its ancestors, as far up as is mounted.
+// The folders of own_cgroup() and of its ancestors, as far up as is mounted.
 std::vector<std::string> cgroup_folders(const std::string& root, std::string_view controller) {
   const auto cgroup = own_cgroup(root, controller);
   if (!cgroup) return {};

@@ -17,7 +17,7 @@ struct Limits {
 // is rounded down, but not to zero. `root` is put before every path that is read.
 Limits cgroup_limits(const std::string& root = "");
 
-// How many processes the kernel has killed in those cgroups for want of memory.
+// How many processes the kernel has killed in this process's cgroup for want of memory.
 int64_t out_of_memory_kills(const std::string& root = "");
 
 // These go by the affinity mask, the machine's memory and the cgroups.

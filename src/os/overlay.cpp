@@ -47,7 +47,7 @@ bool Overlay::enter() const {
                                        write_setting("/proc/self/setgroups", "deny") &&
                                        write_setting("/proc/self/uid_map", user_map_) &&
                                        write_setting("/proc/self/gid_map", group_map_);
-  // Later mounts of the machine's, such as an automounter's, still come in. None goes out.
+  // The machine's later mounts, such as an automounter's, still come in. Ours do not go out.
   return has_namespace && ::mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) == 0 &&
          std::ranges::all_of(files_, [](const auto& file) {
            return ::mount(file.first.c_str(), file.second.c_str(), nullptr, MS_BIND, nullptr) == 0;

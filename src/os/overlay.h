@@ -15,9 +15,9 @@ class Overlay {
 
   void add(std::string content, std::string path);
 
-  // Tries it on a process that does nothing.
+  // Tries the overlay on a process that does nothing.
   bool works() const;
-  // For a child between vfork() and exec: makes nothing but system calls. Leaves errno set.
+  // For a child between vfork() and exec: makes only system calls. Leaves errno set on failure.
   bool enter() const;
 
  private:

@@ -17,7 +17,7 @@ namespace {
 
 constexpr const char* kExecutable = "/proc/self/exe";
 
-// The program asks for a loader, and the kernel has not given it one.
+// Whether the program asks for a loader, and the kernel has not given it one.
 bool runs_under_loader() {
   const auto asks_for_loader = [](dl_phdr_info* program, size_t, void*) {
     const std::span headers(program->dlpi_phdr, program->dlpi_phnum);
@@ -34,7 +34,7 @@ OwnProgram::OwnProgram() {
   const std::vector<std::string_view> words = split(line, '\0');
   loader_.emplace_back(words.at(0));
   size_t at = 1;
-  // Of the options with which it goes on to run a program, all but one take a value.
+  // Of the loader's options that go on to run a program, all but one take a value.
   for (; words.at(at).starts_with("--"); ++at) {
     if (words[at] == "--argv0") {
       ++at;
@@ -52,7 +52,7 @@ std::string OwnProgram::path() const {
 
 Spawn OwnProgram::again(const std::vector<std::string>& arguments) const {
   Spawn what{.program = kExecutable, .argv = loader_};
-  // By its name while it has one, since libraries may be looked for beside it.
+  // Use the program's own path while it has one, since libraries may be looked for beside it.
   const std::string name = file_ ? real_path(path()) : "muster";
   what.argv.push_back(!file_ || exists(name) ? name : path());
   what.argv.insert(what.argv.end(), arguments.begin(), arguments.end());

@@ -1,6 +1,5 @@
 // The program that this process runs, which may have been replaced on disk since it started.
-//
-// That is /proc/self/exe, unless it was started as `ld.so [OPTIONS] PROGRAM`.
+// That is /proc/self/exe, unless the program was started as `ld.so [OPTIONS] PROGRAM`.
 #pragma once
 
 #include <string>
@@ -13,16 +12,16 @@ namespace muster::os {
 
 class OwnProgram {
  public:
-  // Make it early: under a loader, it holds the file that is there now.
+  // Construct early: under a loader, this opens whichever file is at the program's path now.
   OwnProgram();
 
-  // Leads to the program for as long as this lives.
+  // A path that leads to the program for as long as this object lives.
   std::string path() const;
-  // How to start it again, through the same loader if there is one.
+  // How to start the program again, through the same loader if there is one.
   Spawn again(const std::vector<std::string>& arguments) const;
 
  private:
-  std::vector<std::string> loader_;  // With its options.
+  std::vector<std::string> loader_;  // The loader and its options.
   Fd file_;
 };
 

@@ -7,17 +7,17 @@
 
 namespace muster::os {
 
-// `path` itself if it is absolute.
+// Gives `path` itself if it is absolute.
 std::string join_path(std::string_view base, std::string_view path);
 
 std::string parent_of(std::string_view path);  // "." for a bare name.
 std::string_view name_of(std::string_view path);
 std::string_view stem_of(std::string_view path);  // The name without its last extension.
 
-// Without ".", ".." and repeated or trailing slashes. Does not look at the disk.
+// `path` without ".", ".." and repeated or trailing slashes. Does not look at the disk.
 std::string normal_path(std::string_view path);
 
-// Absolute, with the symbolic links resolved in the part of it that exists.
+// `path` made absolute, with the symbolic links resolved in the part of it that exists.
 std::string real_path(std::string_view path);
 
 // "~" and "~/x" from $HOME. Any other path is left as it is.
@@ -29,7 +29,7 @@ std::optional<std::string_view> path_inside(std::string_view path, std::string_v
 // `path` as seen from `folder`, with ".." where needed. Both must be absolute.
 std::string relative_path(std::string_view path, std::string_view folder);
 
-// For messages: relative to the working folder, if it lies inside that.
+// For messages: `path` relative to the working folder, if it lies inside that.
 std::string short_path(const std::string& path);
 
 // Where `name` is found by the rules of execvp(), with relative paths taken from `cwd`.

@@ -52,7 +52,7 @@ bool place_descriptors(const std::vector<int>& descriptors) {
   return true;
 }
 
-// It shares its parent's memory, and so may make nothing but system calls.
+// Runs in the child, which shares its parent's memory and so may make only system calls.
 [[noreturn]] void become(Child& child) {
   const Spawn& what = child.what;
   for (int signal = 1; signal < NSIG; ++signal) {

@@ -26,17 +26,17 @@ class Overlay;
 struct Spawn {
   std::string program;  // A path.
   std::vector<std::string> argv;
-  const char* const* environment = nullptr;  // Null for that of this process.
+  const char* const* environment = nullptr;  // Null for this process's environment.
   // These become the child's descriptors 0, 1, 2 and so on; -1 stands for /dev/null. A descriptor
   // must not be smaller than its place in the list.
   std::vector<int> descriptors;
-  bool own_session = false;  // Otherwise it gets only a process group of its own.
+  bool own_session = false;  // Otherwise the child gets only a process group of its own.
   const Overlay* overlay = nullptr;
 };
 
 // The child starts with every signal unblocked and at its default. Gives -1 and sets errno.
 pid_t spawn(const Spawn& what);
-// While this promise holds, no signal's handler changes, which makes spawn() faster.
+// Promises that no signal's handler changes while `holds`, which makes spawn() faster.
 void promise_fixed_handlers(bool holds);
 
 // Lets this process open as many files as it may. Children of spawn() keep the earlier limit, since

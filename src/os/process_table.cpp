@@ -51,7 +51,7 @@ std::optional<ProcessStat> stat_of(pid_t pid) {
   const size_t name_start = text.find('(') + 1;
   const auto fields = split(std::string_view(text).substr(name_end + 2), ' ');
   if (fields.size() < 22) return std::nullopt;
-  // By their numbers in proc(5), where the name is the second.
+  // Fields go by their numbers in proc(5), where the name is field 2.
   const auto field = [&](size_t number) { return parse_integer(fields[number - 3]).value_or(0); };
   const auto time = [&](size_t number) {
     return Duration(std::chrono::seconds(field(number))) / ticks_per_second;
@@ -110,7 +110,7 @@ void send_signal(const Process& process, int signal) {
   const Fd handle = try_open(fmt::format("/proc/{}", process.pid), O_RDONLY | O_DIRECTORY);
   if (!handle || !is_alive(process)) return;
   if (::syscall(kPidfdSendSignal, handle.get(), signal, nullptr, 0) == 0 || errno == ESRCH) return;
-  ::kill(process.pid, signal);  // Kernels before 5.1, and sandboxes that forbid the call.
+  ::kill(process.pid, signal);  // For kernels before 5.1, and sandboxes that forbid the call.
 }
 
 std::string signal_name(int signal) {

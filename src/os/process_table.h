@@ -13,7 +13,7 @@
 
 namespace muster::os {
 
-// Where a pid has its meaning.
+// A machine, a boot and a pid namespace: the scope within which a pid names one process.
 struct Host {
   std::string name;
   std::string boot;       // Changes at every restart. Containers share it with their host.
@@ -36,11 +36,11 @@ struct ProcessStat {
   Process process;
   std::string name;
   char state = 'R';
-  bool is_fork = false;  // It still runs its parent's program.
+  bool is_fork = false;  // The process still runs its parent's program.
   int64_t threads = 0;
   Duration user{};
   Duration system{};
-  Duration children_user{};  // Of the children that it has waited for.
+  Duration children_user{};  // Of the children that the process has waited for.
   Duration children_system{};
   Bytes resident;
 };
@@ -58,11 +58,11 @@ std::vector<Process> with_descendants(std::span<const Process> all, std::vector<
 // Does nothing if the pid has passed to another process.
 void send_signal(const Process& process, int signal);
 
-// Whether it has a handler for the signal, or has blocked it in order to wait for it.
+// Whether `process` has a handler for `signal`, or has blocked it in order to wait for it.
 bool handles_signal(const Process& process, int signal);
 
-// Whether the handler may be none of the script's making. A shell catches SIGINT while it waits,
-// and every fatal signal once it has an EXIT trap, and passes neither on.
+// Whether `process` is a shell that catches `signal` even without a trap for it. A shell catches
+// SIGINT while it waits, and every fatal signal once it has an EXIT trap, and passes neither on.
 bool is_shell_that_catches_anyway(const Process& process, int signal);
 
 // "ada (python, pid 4711)", as far as that can be told.

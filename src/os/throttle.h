@@ -17,7 +17,7 @@ class Throttle {
   Instant next(Duration at_least = {}) const { return ended_ + std::max(pause_, at_least); }
   bool is_due() const { return now() >= next(); }
 
-  // A round has just ended.
+  // Records that a round which took `cost` has just ended.
   void spent(Duration cost) {
     ended_ = now();
     pause_ = std::clamp(pause_per_cost_ * cost, shortest_, longest_);

@@ -16,7 +16,7 @@ constexpr rlim_t kAttemptBits = 0xFFFFFF;
 
 std::string_view supervisor_in(std::string_view token) { return token.substr(0, token.find('.')); }
 
-// Huge, so that it would limit nothing even if it were enforced.
+// The token as a resource limit: huge, so that it would limit nothing even if enforced.
 rlim_t mark_of(std::string_view token) {
   const rlim_t mark = digest(supervisor_in(token)) >> 3 | rlim_t{1} << 61;
   return token == supervisor_in(token) ? mark : mark ^ ((digest(token) & kAttemptBits) | 1);
@@ -37,7 +37,7 @@ std::string attempt_token(std::string_view supervisor, uint32_t task, uint32_t s
   return fmt::format("{}.{}.{}", supervisor, task, serial);
 }
 
-// The attempts of a run of format 1 carry only their supervisor's.
+// The attempts of a run of format 1 carry only their supervisor's token.
 bool carries_token(pid_t pid, std::string_view token) {
   const std::string_view supervisor = supervisor_in(token);
   const bool is_any_attempt = token == supervisor;

@@ -20,10 +20,10 @@ namespace {
 
 using FileId = std::pair<dev_t, ino_t>;
 
-// The kernel refuses a read lease exactly while someone can write. Ours ends with the descriptor.
+// Whether someone can write to `path`: only then is a read lease refused. Ours ends on return.
 std::optional<bool> ask_for_lease(const std::string& path) {
   const Fd file = try_open(path, O_RDONLY | O_NONBLOCK);
-  // A writer who comes in that moment makes the kernel signal us, so choose a harmless signal.
+  // A writer who opens the file during the lease has us signalled, so choose a harmless signal.
   if (!file || ::fcntl(file.get(), F_SETSIG, SIGURG) != 0) return std::nullopt;
   if (::fcntl(file.get(), F_SETLEASE, F_RDLCK) == 0) return false;
   return errno == EAGAIN ? std::optional(true) : std::nullopt;
