@@ -19,7 +19,7 @@ bool is_number(const Cell& cell) {
 }
 bool is_filled(const Cell& cell) { return !cell.text.empty(); }
 
-// Up to the last cell that has text.
+// The number of cells up to the last that has text.
 size_t used_width(const Row& row) {
   return row.cells.rend() - std::find_if(row.cells.rbegin(), row.cells.rend(), is_filled);
 }
@@ -35,7 +35,7 @@ bool ends_with_sum(std::span<const Row> rows, size_t column, DecimalMark mark) {
   return total && sum != 0 && std::abs(*total - sum) <= 1e-6 * std::abs(sum);
 }
 
-// A row called "Total" in which some cell is the sum of those above it.
+// Whether the last row is called "Total", and has a cell that is the sum of those above it.
 bool ends_with_totals(std::span<const Row> rows, size_t width) {
   const std::string label = rows.size() < 3 ? "" : to_lower(rows.back().cells[0].text);
   if (label != "total" && label != "totals" && label != "sum") return false;
@@ -48,7 +48,7 @@ bool ends_with_totals(std::span<const Row> rows, size_t width) {
   return false;
 }
 
-// A row that has text only above columns of numbers, and no number itself.
+// Whether the first row has text only above columns of numbers, and no number itself.
 bool starts_with_units(std::span<const Row> rows, size_t width) {
   if (rows.size() < 2 || width < 2) return false;
   for (size_t column = 0; column < width; ++column) {

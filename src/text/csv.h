@@ -24,8 +24,8 @@ struct CsvTable {
 
 enum class CsvNumbers {
   kPlain,          // Decimal commas become points, where that is the only reading.
-  kDecimalCommas,  // The user has said so.
-  kDecimalPoints,  // Likewise, so every cell stays as it is.
+  kDecimalCommas,  // The user has said that commas are decimal marks.
+  kDecimalPoints,  // The user has said that points are decimal marks, so no cell changes.
   kAsTyped,  // For a caller that knows which columns hold numbers, and what a row of totals is.
 };
 

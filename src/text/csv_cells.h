@@ -9,7 +9,7 @@ struct RawCell {
   std::string_view written;  // With its quotes, and without the blanks around it.
   bool is_quoted = false;    // False also for a quote that is not closed at the end of the cell.
 
-  // Quotes inside are still doubled.
+  // The cell without its outer quotes. Quotes inside are still doubled.
   std::string_view content() const {
     return is_quoted ? written.substr(1, written.size() - 2) : written;
   }

@@ -1,4 +1,4 @@
-// Tells the numbers among a table's cells from the lists that look like them.
+// How a cell is written, which tells numbers from the lists that look like them.
 #include <algorithm>
 #include <map>
 
@@ -45,7 +45,7 @@ bool quotes_mean_text(std::span<const Row> rows) {
   });
 }
 
-// Nobody writes a list with these separators. Blanks are another matter: 128 256.
+// Nobody separates a list with these characters. Plain blanks could be a list: 128 256.
 void join_spaced_thousands(Cell& cell) {
   static const Regex spaced(
       R"((?ax) ^ [-+]? [1-9]\d{0,2} (?:[\u00A0\u2009\u202F'\u2019]\d{3})+ (?:[.,]\d+)? \Z)");
@@ -66,7 +66,7 @@ class Column {
     }
   }
 
-  // The first cell of the first of these spellings that any has. May be null.
+  // The first cell with the earliest of `spellings` that the column has. May be null.
   const Cell* first(std::initializer_list<Spelling> spellings) const {
     for (const Spelling spelling : spellings) {
       if (cells_.contains(spelling)) return cells_.at(spelling).front();

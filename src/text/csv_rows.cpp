@@ -17,7 +17,7 @@ constexpr size_t kRowsToJudgeBy = 200;
 struct Body {
   std::string_view text;  // From the start of the file, so that offsets hold.
   size_t start = 0;
-  std::optional<char> separator;  // Where the file names it.
+  std::optional<char> separator;  // Set where the file names its separator.
 };
 
 // Passes over comments and Excel's "sep=;" at the top, and a Markdown fence around the table.

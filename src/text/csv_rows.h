@@ -27,7 +27,7 @@ struct Row {
 
 struct Sheet {
   char separator = ',';
-  std::vector<Row> rows;            // From the header on, without the empty ones.
+  std::vector<Row> rows;            // The header and the rows below it, without empty rows.
   std::optional<size_t> bad_quote;  // The first quote that is not closed at the end of its cell.
 };
 

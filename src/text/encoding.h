@@ -1,4 +1,4 @@
-// Files as people save them.
+// Decoding text files, in whichever encoding people save them.
 #pragma once
 
 #include <memory>
@@ -16,9 +16,9 @@ const char* encoding_by_mark(std::string_view bytes);
 class Decoder {
  public:
   explicit Decoder(
-      const char* encoding);  // By iconv's name. Throws FatalError if it has none such.
+      const char* encoding);  // Takes iconv's name. Throws FatalError for an unknown one.
 
-  // Takes from the front of `bytes` all up to the first fault, or to a character that is cut off.
+  // Decodes and removes the front of `bytes`, up to the first invalid or cut-off character.
   std::string take(std::string_view& bytes);
 
  private:
@@ -26,7 +26,7 @@ class Decoder {
 };
 
 // Turns a file's bytes into UTF-8 with '\n' line ends, and drops a byte order mark. Without an
-// `encoding`, it goes by that mark. Throws InputError, with the line, for bytes that do not fit.
+// `encoding`, the mark decides. Throws InputError, with the line, for bytes that do not fit.
 std::shared_ptr<const SourceFile> decode_source(std::string name, std::string_view bytes,
                                                 const char* encoding = nullptr);
 

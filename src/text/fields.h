@@ -22,7 +22,7 @@ class FieldWriter {
   }
 
   FieldWriter& text(std::string_view name, std::string_view value);
-  FieldWriter& integer(std::string_view name, std::optional<int64_t> value);  // None adds nothing.
+  FieldWriter& integer(std::string_view name, std::optional<int64_t> value);  // Omitted if empty.
 
   const std::string& line() const { return line_; }  // Without a line end.
 
@@ -30,13 +30,13 @@ class FieldWriter {
   std::string line_;
 };
 
-// Keeps views into `line`.
+// Reads a line that a FieldWriter wrote. Keeps views into `line`.
 class FieldReader {
  public:
   explicit FieldReader(std::string_view line);
 
   std::string_view kind() const { return kind_; }
-  std::string text(std::string_view name) const;  // Empty if it is absent.
+  std::string text(std::string_view name) const;  // Empty if the field is absent.
   std::vector<std::string> texts(std::string_view name) const;
   std::optional<int64_t> integer(std::string_view name) const;
 

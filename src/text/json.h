@@ -9,7 +9,7 @@
 
 namespace muster {
 
-// With its quotes. Invalid UTF-8 becomes U+FFFD.
+// `text` as a JSON string, with its quotes. Invalid UTF-8 becomes U+FFFD.
 std::string json_string(std::string_view text);
 
 // The shortest text that reads back as `number`; a whole number has no ".0". NaN and the infinities
@@ -48,7 +48,7 @@ struct Json {
   enum class Kind { kNull, kBool, kNumber, kString, kArray, kObject };
 
   Kind kind = Kind::kNull;
-  double number = 0;              // Also of a boolean, as 0 or 1.
+  double number = 0;              // Of a number, or of a boolean as 0 or 1.
   std::string text;               // Of a string.
   std::vector<Json> items;        // An array's items, or an object's values.
   std::vector<std::string> keys;  // An object's keys, in the text's order.

@@ -115,7 +115,7 @@ int64_t Json::integer() const {
 
 std::optional<Json> parse_json(std::string_view text) {
   const auto has = [&](auto piece) { return text.find(piece) != std::string_view::npos; };
-  if (has('\0')) return std::nullopt;  // The library would take it for the end of the text.
+  if (has('\0')) return std::nullopt;  // nlohmann/json would take a NUL for the end of the text.
   StrictJson strict;
   if (has("NaN") || has("Infinity")) {
     strict = make_strict(text);

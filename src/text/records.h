@@ -15,7 +15,7 @@ namespace muster {
 // Takes the first line from `text` if that line is whole, and gives it without its end.
 std::optional<std::string_view> take_whole_line(std::string_view& text);
 
-std::string sealed(const FieldWriter& fields);  // With its line end.
+std::string sealed(const FieldWriter& fields);  // The line, its checksum and a line end.
 
 // As take_whole_line(), but takes nothing unless the checksum fits.
 std::optional<std::string_view> take_sealed_line(std::string_view& text);

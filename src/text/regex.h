@@ -14,7 +14,7 @@ struct RegexFlags {
   // Many lines are searched at once, with the result of searching each alone: \s, [^x] and their
   // like do not match a line end, and every anchor refers to the line.
   bool within_lines = false;
-  bool growing = false;  // search_so_far() will be used, so make it fast.
+  bool growing = false;  // Also compile for search_so_far(), to make that fast.
 };
 
 struct RegexMatch {
@@ -37,8 +37,8 @@ class Regex {
   // where matching takes too much work, since that does not show that there is no match.
   std::optional<RegexMatch> search(std::string_view subject, size_t from = 0) const;
 
-  // The same for a subject that may still grow: gives only a match that more text cannot change.
-  // If there is none, moves `from` to the first place where one may yet start.
+  // Like search(), for a subject that may still grow: gives only a match that more text cannot
+  // change. If there is none, moves `from` to the first place where one may yet start.
   std::optional<RegexMatch> search_so_far(std::string_view subject, size_t& from) const;
 
  private:

@@ -9,7 +9,7 @@
 namespace muster {
 namespace {
 
-// The length of the set, such as "[^]a-z]", at the front of `text`. All of it if never closed.
+// The length of the set, such as "[^]a-z]", at the front of `text`; all of `text` if unclosed.
 size_t length_of_set(std::string_view text) {
   const size_t first = text.starts_with("[^") ? 2 : 1;
   for (size_t i = first; i < text.size(); ++i) {
@@ -76,7 +76,7 @@ class Translator {
     character_escape();
   }
 
-  // Those that mean the same inside a set and outside.
+  // Translates the escapes that mean the same inside a set and outside.
   void character_escape() {
     if (peek(1) == 'v') return replace(2, R"(\x0b)");
     const size_t digits = peek(1) == 'u' ? 4 : peek(1) == 'U' ? 8 : 0;
@@ -92,7 +92,7 @@ class Translator {
     if (guarded) insert(R"((?:(?!\n))");
     copy(negated ? 2 : 1);
     if (within_lines_ && negated) insert(R"(\n)");
-    // These are literal in first place, but PCRE2 gives "[:", "[." and "[=" a meaning.
+    // "]-:.=" are literal in first place, but PCRE2 gives "[:", "[." and "[=" a meaning.
     if (is_one_of(peek(0), "]-:.=")) insert("\\");
     while (at_ < end) peek(0) == '\\' ? character_escape() : copy(1);
     if (guarded) insert(")");
@@ -109,7 +109,7 @@ class Translator {
     }
   }
 
-  // "{,3}" is "{0,3}".
+  // Python's "{,3}" becomes "{0,3}".
   void repeat() {
     copy(1);
     if (peek(0) == ',' && peek(rest().find_first_not_of("0123456789", 1)) == '}') insert("0");

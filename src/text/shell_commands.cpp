@@ -95,7 +95,7 @@ void Composer::commands(bool in_substitution) {
       list.at_command = true;
     }
   }
-  // Versions of bash differ in where they look for its body.
+  // Versions of bash differ in where they look for the body of such a here-document.
   if (!list.documents.empty() && rest().find(kSlot) != std::string_view::npos) {
     refuse(values_.peek(), "this value follows a here-document that is not inside its $( )",
            "put the ')' on a line of its own, after the here-document's delimiter");
@@ -168,7 +168,7 @@ void Composer::word(bool quote_all) {
         if (!(so_far().empty() || is_identifier(so_far())) || !subscript()) copy(1);
         break;
       case '\\':
-        // Before a value it has nothing left to do, since the value is quoted as it needs.
+        // A backslash before a value is dropped, since the value gets the quoting that it needs.
         peek(1) == kSlot ? static_cast<void>(++at_) : copy(2);
         break;
       case kSlot: {

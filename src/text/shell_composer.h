@@ -24,7 +24,7 @@ class Values {
   const ShellPiece& peek();
   const ShellPiece& take();
   size_t taken() const { return taken_; }
-  const ShellPiece& last() const { return *last_; }  // Once any has been taken.
+  const ShellPiece& last() const { return *last_; }  // Requires taken() > 0.
 
  private:
   std::span<const ShellPiece> rest_;
@@ -52,7 +52,7 @@ class Composer {
   };
   struct CommandList;
 
-  // Counts one level for as long as it lives, and throws before the stack could run out.
+  // Counts one level of nesting while it lives, and throws before the stack could run out.
   class Nesting {
    public:
     explicit Nesting(Composer& composer);
@@ -108,7 +108,7 @@ class Composer {
   size_t depth_;
   size_t at_ = 0;
   std::string out_;
-  std::vector<const ShellPiece*> word_values_;  // Of the current word, but not of commands in it.
+  std::vector<const ShellPiece*> word_values_;  // In the current word, outside any command in it.
 };
 
 }  // namespace muster::shell

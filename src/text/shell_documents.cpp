@@ -86,7 +86,7 @@ std::optional<std::string> Composer::take_body(const HereDocument& document) {
     while (document.expands && is_continued(line)) line.replace(line.size() - 1, 1, take_line());
     if (document.strips_tabs) line.erase(0, line.find_first_not_of('\t'));
     if (line == document.delimiter) return body;
-    // Whether this ends the body depends on the version of bash.
+    // Whether such a line ends the body depends on the version of bash.
     if (line.starts_with(document.delimiter + ')')) at_ = script_.size();
     body.append(line) += '\n';
   }
@@ -94,7 +94,7 @@ std::optional<std::string> Composer::take_body(const HereDocument& document) {
 }
 
 void Composer::here_document_bodies(std::vector<HereDocument>& documents) {
-  size_t growth = 0;  // Of the operators that were written anew. It may wrap around.
+  size_t growth = 0;  // How much the rewritten operators have grown. May wrap around.
   for (const HereDocument& document : documents) {
     const size_t start = at_;
     const std::optional<std::string> source = take_body(document);

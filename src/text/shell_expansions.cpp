@@ -152,7 +152,7 @@ void Composer::restricted(char open, char close, WriteValue write_value) {
   const Nesting nesting(*this);
   const size_t taken = values_.taken();
   copy(1);
-  char quote = 0;  // The one that is open, with '$' for $'.
+  char quote = 0;  // The quote that is open, with '$' for $'.
   for (size_t level = 1; !at_end();) {
     const char c = peek();
     const bool is_literal = quote == '\'' || quote == '$';

@@ -12,7 +12,7 @@ namespace muster::shell {
 // Not empty, and made of letters, digits and the characters of `others`.
 bool is_made_of(std::string_view text, std::string_view others);
 
-// Has no character that is special wherever it stands.
+// Whether `text` has no character that is special wherever it stands.
 bool is_plain(std::string_view text);
 bool is_unsigned(std::string_view text);
 bool is_integer(std::string_view text);

@@ -20,7 +20,7 @@ struct Node {
 
   Kind kind = Kind::kScalar;
   std::string text;     // Of a scalar.
-  bool quoted = false;  // In quotes, a block or tagged !!str, and so a string whatever it reads as.
+  bool quoted = false;  // In quotes, a block or tagged !!str: a string, whatever it looks like.
   SourceSpan span;
   std::vector<Node> items;     // Of a list.
   std::vector<Entry> entries;  // Of a map, in the file's order.
@@ -30,7 +30,7 @@ struct Node {
   bool is_scalar() const { return kind == Kind::kScalar; }
   bool is_list() const { return kind == Kind::kList; }
   bool is_map() const { return kind == Kind::kMap; }
-  // Nothing was written, as after the colon of `key:`.
+  // Whether nothing was written, as after the colon of `key:`.
   bool is_blank() const { return is_scalar() && !quoted && text.empty(); }
 
   // Null if this is not a map or has no such key.
@@ -50,10 +50,9 @@ enum class Rules {
 };
 
 // Reads one document, with aliases and merge keys expanded. An empty file gives a blank node.
-//
-// Mistakes go to `diagnostics`. After a repeated key, or a value that needs quotes for its `{{`,
-// there is still a tree, so that the caller can go on to find the file's other mistakes. After any
-// other there is none.
+// Mistakes go to `diagnostics`. A repeated key, or a value that needs quotes for its `{{`, still
+// gives a tree, so that the caller can go on to find the file's other mistakes. Any other mistake
+// gives nothing.
 std::optional<Node> parse(const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics,
                           Rules rules = Rules::kStrict);
 

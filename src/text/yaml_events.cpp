@@ -11,8 +11,7 @@
 namespace muster::yaml {
 namespace {
 
-// Each of these is masked by one of the code points that Unicode sets aside for a program's own
-// use.
+// Each character of kPunctuation is masked by a code point that Unicode keeps for internal use.
 constexpr std::string_view kPunctuation = "{}[],:#?";
 constexpr char32_t kFirstMask = 0xFDD0;
 

@@ -54,9 +54,9 @@ class EventReader {
   SyntaxError syntax_error();
 
   std::string_view text_;
-  std::string masked_;  // Where not empty, libyaml reads this. It has as many characters as text_.
+  std::string masked_;  // What libyaml reads, unless empty. Has as many characters as text_.
   std::unique_ptr<yaml_parser_s> parser_;
-  // libyaml counts characters. This is the last place that was turned into bytes.
+  // libyaml counts characters. The last place that offset_of() converted, in both units.
   size_t character_ = 0;
   size_t offset_ = 0;
 };

@@ -104,7 +104,7 @@ std::optional<Mistake> missing_quotes(const Scene& scene) {
   return std::nullopt;
 }
 
-// These look like a colon and a space, and come from word processors and input methods.
+// Finds look-alikes of the colon and the space, which word processors and input methods produce.
 std::optional<Mistake> look_alike(const Scene& scene) {
   const size_t culprit = scene.says("simple key")       ? scene.error.context_offset
                          : scene.says("mapping values") ? scene.previous.begin

@@ -15,8 +15,8 @@ struct Mistake {
   std::string hint;
 };
 
-// libyaml tells where it could not go on, which is often past the cause. `previous` is the last
-// event that took up any of `text`.
+// Finds the likely cause of `error`, which often lies before the place that libyaml gives.
+// `previous` is the last event that took up any of `text`.
 Mistake explain(const SyntaxError& error, std::string_view text, const Event& previous);
 
 // A hint that shows `value` in quotes.

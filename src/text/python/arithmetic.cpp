@@ -59,7 +59,7 @@ double float_power(double base, double exponent) {
   fail("the result is too large for a float");
 }
 
-// Both come from fmod(), which is exact: floor(1 / 0.1) would be 10, where 1 // 0.1 is 9.
+// `//` and `%` both come from the exact fmod(): floor(1 / 0.1) would be 10, where 1 // 0.1 is 9.
 double divide_floats(Operator op, double a, double b, Budget& budget) {
   check_divisor(b);
   int a_exponent = 0;

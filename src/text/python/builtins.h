@@ -53,7 +53,7 @@ class Builtin {
   std::string_view signature_;
   std::string_view name_;
   std::vector<Parameter> parameters_;  // Without `*values` and `**named`.
-  size_t positional_count_ = 0;        // The others can only be given by name.
+  size_t positional_count_ = 0;        // Later parameters can only be given by name.
   bool any_positional_ = false;
   bool any_keyword_ = false;
   Body body_;
@@ -94,7 +94,7 @@ class Call {
   Budget& budget() const { return budget_; }
   std::string_view name() const { return builtin_.name(); }
 
-  // `wanted` is like a type_name().
+  // `wanted` is worded like a type_name(): "a string".
   [[noreturn]] void fail_type(size_t index, std::string_view wanted) const;
 
  private:
@@ -103,11 +103,11 @@ class Call {
   Budget& budget_;
 };
 
-// These throw Failure, with a suggestion, for an unknown name. A function's may start with "math.".
+// These throw Failure, with a suggestion, for an unknown name. A function may be "math.NAME".
 const Builtin& function_named(std::string_view name);
 const Builtin& method_named(std::string_view name);
 
-// The tables behind those two, each in the source file of its name.
+// The tables of functions and methods, each in the source file of its name.
 std::vector<Builtin> number_builtins();
 std::vector<Builtin> collection_builtins();
 std::vector<Builtin> text_builtins();

@@ -7,7 +7,7 @@
 
 namespace muster::python {
 
-// Throws TextError, at the innermost node that failed. What `scope` throws passes.
+// Throws TextError, at the innermost node that failed. Exceptions from `scope` pass through.
 Value evaluate_syntax(const Syntax& syntax, const Scope& scope, Budget& budget);
 
 }  // namespace muster::python

@@ -16,8 +16,8 @@ class Scope {
  public:
   virtual ~Scope() = default;
 
-  // For `a.b.c` this is asked for "a.b.c", then "a.b", then "a". What is left of the path after the
-  // first answer is read as keys of dicts.
+  // For `a.b.c`, find() is asked for "a.b.c", then "a.b", then "a". What is left of the path after
+  // the first answer is read as keys of dicts.
   virtual std::optional<Value> find(std::string_view name) const = 0;
 };
 
@@ -40,11 +40,11 @@ class Expression {
   // Whether `name` belongs to the language, so that no expression could refer to it.
   static bool is_keyword(std::string_view name);
 
-  // Throws TextError, also where a limit on size or work is reached. What `scope` throws passes.
+  // Throws TextError, also at a limit on size or work. Exceptions from `scope` pass through.
   Value evaluate(const Scope& scope) const;
 
-  // In the order of the text, without the variables of comprehensions and without built-in
-  // functions that are called, or passed to map(), filter() or `key=`.
+  // The names used, in the order of the text. Leaves out the variables of comprehensions, and
+  // built-in functions that are called, or passed to map(), filter() or `key=`.
   const std::vector<Reference>& references() const;
 
  private:

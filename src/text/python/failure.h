@@ -37,7 +37,7 @@ auto blaming(Place place, Action action) {
   }
 }
 
-// For messages: on one line, and cut short if long.
+// A text or a value for a message: on one line, and cut short if long.
 std::string excerpt(std::string_view text);
 std::string excerpt(const Value& value);
 

@@ -9,7 +9,7 @@
 
 namespace muster::python {
 
-// A character that is '\0' was not given.
+// A `char` member that is '\0' was not given.
 struct FormatSpec {
   std::string_view fill;  // One character, or empty for the default.
   char align = '\0';

@@ -27,7 +27,7 @@ bool take(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
-// What follows a '%' and its key.
+// Takes the format that follows a '%' and its key.
 FormatSpec take_percent_spec(std::string_view& text) {
   FormatSpec spec{.align = '>'};
   while (const char flag = take_one_of(text, "-+ #0")) {
@@ -107,7 +107,7 @@ class BraceFiller {
          "fields look like {}, {0} or {name:.3f}; double a brace to get the brace itself");
   }
 
-  // What follows a '{', up to and including its '}'.
+  // Takes and fills the field after a '{', up to and including its '}'.
   std::string take_field(std::string_view& text, bool nested) {
     Value value = take_subject(text);
     budget_.read(value);

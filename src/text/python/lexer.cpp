@@ -20,7 +20,7 @@ constexpr std::string_view kSingleSymbols = "()[]{}+-*/%&|^~<>=,:.";
 constexpr auto kDoubleSymbols =
     std::to_array<std::string_view>({"**", "//", "<<", ">>", "<=", ">=", "==", "!="});
 
-// Habits from other languages.
+// An operator from another language, and what to write instead.
 struct Foreign {
   std::string_view symbol;
   std::string_view hint;

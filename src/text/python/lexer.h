@@ -26,8 +26,8 @@ enum class Context {
   kField,  // In an f-string: '}', '!', ':' or '='.
 };
 
-// The tokens from `offset` on, of which the last is a kEnd. Their brackets are balanced, unless
-// the source ends first.
+// The tokens from `offset` on, of which the last is a kEnd. Their brackets are balanced, unless the
+// source ends first.
 std::vector<Token> tokenize(std::string_view source, size_t offset, Context context);
 
 struct StringLiteral {

@@ -11,7 +11,7 @@ namespace muster::python {
 // 0 the prefix decides, as in a literal. Throws Failure for an integer that is too large.
 std::optional<int64_t> read_integer(std::string_view text, int base);
 
-// Also takes "inf" and "nan".
+// Takes underscores between digits, "inf" and "nan".
 std::optional<double> read_float(std::string_view text);
 
 }  // namespace muster::python

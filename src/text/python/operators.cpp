@@ -20,7 +20,7 @@ std::vector<Value> concatenated(std::vector<Value> first, const std::vector<Valu
 }
 
 Value repeated(const Value& part, int64_t count) {
-  // Clamped to just over the largest limit, so that the products below cannot overflow.
+  // The count is clamped to just over the largest limit, so the products below cannot overflow.
   const auto times = static_cast<size_t>(std::clamp<int64_t>(count, 0, kLongestText + 1));
   if (!part.truthy()) return part;
   if (part.is_string()) {

@@ -16,7 +16,7 @@ namespace {
 
 using Kind = Node::Kind;
 
-// From the loosest binding to the tightest.
+// Precedence, from the loosest binding to the tightest.
 enum class Level {
   kOr,
   kAnd,
@@ -82,7 +82,7 @@ Node name_node(const Token& word) {
   return name;
 }
 
-// Counts one level of the parser's recursion for as long as it lives.
+// Counts one level of the parser's recursion while it lives.
 class Descent {
  public:
   Descent(size_t& depth, Place place) : depth_(depth) {
@@ -412,7 +412,7 @@ class Parser {
     return clause;
   }
 
-  // x, or i, (key, value)
+  // The targets of a `for`: `x`, or `i, (key, value)`.
   Node targets() {
     const size_t begin = here();
     Node first = target();

@@ -86,7 +86,7 @@ class Resolver {
   }
 
   Syntax& syntax_;
-  std::vector<std::string> variables_;  // Those in sight, by slot.
+  std::vector<std::string> variables_;  // The variables in scope, by slot.
 };
 
 }  // namespace

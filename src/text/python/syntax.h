@@ -14,7 +14,7 @@ namespace muster::python {
 class Builtin;
 
 struct Node {
-  // With the children that each kind has. A chain such as `a + b - c` is one node, so that its
+  // Each kind is listed with its children. A chain such as `a + b - c` is one node, so that its
   // length costs no stack.
   enum class Kind {
     kConstant,

@@ -39,7 +39,7 @@ bool unwrap_raw(std::vector<Token>& tokens) {
   if (tokens[0].text != "raw" || tokens[1].text != "(") return false;
   size_t depth = 0;
   bool has_comma = false;
-  bool is_generator = false;  // Whose variables may have commas between them.
+  bool is_generator = false;  // A generator's variables may have commas between them.
   const auto closer = std::find_if(tokens.begin() + 1, tokens.end(), [&](const Token& token) {
     if (token.text == "(" || token.text == "[" || token.text == "{") ++depth;
     if (token.text == ")" || token.text == "]" || token.text == "}") --depth;
@@ -96,7 +96,7 @@ Value Template::evaluate(const Scope& scope) const {
 }
 
 std::string Template::render(const Scope& scope) const {
-  Budget budget;  // One for all holes, so that many of them cannot multiply the limits.
+  Budget budget;  // Shared by all holes, so that many holes cannot multiply the limits.
   std::string out;
   for (const Part& part : parts_) {
     if (!part.expression) {

@@ -28,7 +28,7 @@ class Template {
 
   // No part is empty, and no two literal parts are neighbours.
   const std::vector<Part>& parts() const { return parts_; }
-  bool is_constant() const;  // Has no holes.
+  bool is_constant() const;  // True if there are no holes.
   std::vector<Reference> references() const;
 
   // The value itself if the text is exactly one hole, and otherwise the rendered string.

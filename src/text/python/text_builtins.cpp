@@ -51,7 +51,7 @@ Value joined(const Value& parts, std::string_view separator) {
 }
 
 Value join_function(const Call& call) {
-  // Spelling out a lone path letter by letter is never what was meant.
+  // A string is refused: spelling out a lone path letter by letter is never what was meant.
   if (!call[0].is_sequence() && !call[0].is_dict()) call.fail_type(0, "a list");
   return joined(call[0], call.has(1) ? call.string(1) : std::string_view(" "));
 }
@@ -131,7 +131,7 @@ Value zero_fill(const Call& call) {
 
 // Searching
 
-// A limit on how often something is done, where a negative one is none.
+// The argument at `index` as a limit on repetitions. A negative one means no limit.
 size_t limit_from(const Call& call, size_t index) {
   return call.has(index) && call.integer(index) >= 0 ? call.integer(index) : SIZE_MAX;
 }

@@ -9,7 +9,7 @@
 
 namespace muster::python {
 
-// Words that cannot be names. `lambda` is not among them, since it is a common parameter.
+// Whether `word` cannot be a name. `lambda` can, since it is a common parameter.
 bool is_reserved(std::string_view word);
 
 class TokenReader {
@@ -22,7 +22,7 @@ class TokenReader {
   }
   bool at_end() const { return peek().kind == Token::Kind::kEnd; }
 
-  // Whether that token is the word or the symbol `text`.
+  // Whether the token `ahead` of the next is the word or the symbol `text`.
   bool at(std::string_view text, size_t ahead = 0) const {
     return peek(ahead).text == text && peek(ahead).kind != Token::Kind::kEnd;
   }

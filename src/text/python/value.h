@@ -49,8 +49,8 @@ class Value {
   std::optional<double> number() const;
 
   // Each of these requires the type that it names.
-  int64_t as_integer() const { return integer_; }  // Also of a boolean.
-  double as_float() const;                         // Of any number.
+  int64_t as_integer() const { return integer_; }  // Also takes a boolean.
+  double as_float() const;                         // Takes any number.
   const std::string& as_string() const;
 
   // The items of a list or a tuple, or the keys of a dict. Empty for other types.
