@@ -34,10 +34,10 @@ Findings judge_work(const advice::Usage& usage) {
     if (!has(findings, "memory_growth")) add(findings, memory_imbalance(usage));
     if (!has(findings, "throttled")) add(findings, bottleneck(usage));
   }
-  // The cure for these would put the spare cores to work.
+  // The cure for these findings would put the spare cores to work.
   const bool may_need_cores =
       has(findings, "cpu_bound") || has(findings, "io_bound") || has(findings, "alternating");
-  // What a leak will come to need is not known.
+  // There is no telling how much memory a leak will come to need.
   if (!has(findings, "memory_growth")) add(findings, over_requested(usage, !may_need_cores));
   return findings;
 }
@@ -64,7 +64,7 @@ std::vector<std::string> caveats_of(const Trace& trace, const advice::Usage& usa
 Advice advise(const Trace& trace, const Circumstances& circumstances) {
   const advice::Usage usage = advice::usage_of(trace, circumstances);
   Findings findings = usage.is_too_short ? Findings{} : judge_work(usage);
-  add(findings, slow_start(usage));  // This holds however little work followed.
+  add(findings, slow_start(usage));  // A slow start counts however little work followed.
 
   for (Finding& finding : findings) finding.severity = std::clamp(finding.severity, 0.0, 1.0);
   std::ranges::stable_sort(findings, std::ranges::greater{}, &Finding::severity);

@@ -12,7 +12,7 @@
 namespace muster {
 
 struct Circumstances {
-  std::optional<Request> request;  // What it had reserved, if it was a task.
+  std::optional<Request> request;  // What the program had reserved, if it was a task.
   TraceContext context;
 };
 
@@ -26,7 +26,7 @@ struct Finding {
 };
 
 struct Advice {
-  bool is_too_short = false;      // To judge. Then there are no findings.
+  bool is_too_short = false;      // If the trace is too short to judge, there are no findings.
   std::vector<Finding> findings;  // The gravest first.
   // What could not be judged, and why. Each reads on from a subject, as evidence does.
   std::vector<std::string> caveats;

@@ -15,14 +15,14 @@ constexpr double kSlowStartSeconds = 60;
 constexpr double kSlowStartShare = 0.25;
 constexpr double kVerySlowStartSeconds = 20 * 60;
 constexpr double kVerySlowStartShare = 0.05;
-constexpr double kLongestStartInLog = 6 * 3600;  // Beyond it, the logger began before the job.
+constexpr double kLongestStartInLog = 6 * 3600;  // If longer, the logger began before the job.
 
 constexpr double kBusyUtil = 75;
 constexpr double kFullMemory = 0.8;
-constexpr double kSaturated = 0.9;       // Of the cores that there are.
+constexpr double kSaturated = 0.9;       // Share of the usable cores.
 constexpr double kOneCoreAtMost = 1.15;  // A busy main thread, and the odd helper thread.
-constexpr double kLeastWaiting = 0.4;    // Processes.
-constexpr double kHeavyDiskMib = 50;     // A second.
+constexpr double kLeastWaiting = 0.4;    // Mean number of processes that wait for a disk.
+constexpr double kHeavyDiskMib = 50;     // MiB a second.
 
 // The cards that a program had to itself and left waiting, taken together.
 struct Underuse {
@@ -92,7 +92,7 @@ std::string disk_advice(const HostUsage& host) {
              : "copy the data to a fast local disk, in a few large files";
 }
 
-// For a program with no GPU to go by: it spent about as long waiting as computing.
+// For a program with no GPU to go by: finds that it waited about as long as it computed.
 std::optional<Finding> host_waited_for_disk(const HostUsage& host) {
   const std::optional<double> waiting = host.io_wait.mean();
   const std::optional<double> cpu = host.cpu.mean();
@@ -144,7 +144,7 @@ std::optional<Finding> stuck_on_one_core(const Usage& usage, const Underuse& und
       packing_advice(usage, underuse).value_or("move that process's work into loader workers"));
 }
 
-// No cause shows, so what to try depends on whether the fullest card has memory to spare.
+// For underuse without a visible cause. The advice depends on the fullest card's spare memory.
 std::optional<Finding> gpu_free(const Usage& usage, const Underuse& underuse) {
   const std::map<int, double>& percents = usage.circumstances.context.peak_memory_percent;
   std::string memory;

@@ -77,7 +77,7 @@ std::vector<Finding> stragglers(const Usage& usage) {
   if (working.size() < 2) return {};
   const GpuUsage& busiest =
       **std::ranges::max_element(working, {}, [](const GpuUsage* gpu) { return *gpu->mean_util; });
-  if (is_throttled(busiest)) return {};  // The others are only waiting for it.
+  if (is_throttled(busiest)) return {};  // The other cards are only waiting for it.
 
   std::vector<Finding> findings;
   const double most = *busiest.mean_util;

@@ -11,7 +11,7 @@
 
 namespace muster::advice {
 
-// In seconds; or in samples, for a log without times. All of time unless said otherwise.
+// In seconds; or in samples, for a log without times. By default it covers all of time.
 struct Period {
   double from = -std::numeric_limits<double>::infinity();
   double to = std::numeric_limits<double>::infinity();
@@ -35,7 +35,7 @@ class Curve {
 
   float value(size_t i) const { return values_[first_ + i]; }
   double time(size_t i) const { return time_of(first_ + i); }
-  // How long the sample counts for: zero if it is unknown, and one step if it follows a break.
+  // How long sample `i` counts for: zero if it is unknown, and one step if it follows a break.
   double weight(size_t i) const;
 
   size_t known_count() const;

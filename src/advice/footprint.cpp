@@ -14,7 +14,7 @@ namespace {
 constexpr double kLeastGrowth = 0.05;
 constexpr double kLeastGrowthMib = 64;
 
-constexpr double kMostUsedOfExcess = 0.5;  // Of a request, for it to count as too large.
+constexpr double kMostUsedOfExcess = 0.5;  // The used share of a request that is too large.
 constexpr int kFewestSpareCores = 2;
 constexpr size_t kCpuStretches = 20;
 
@@ -68,7 +68,7 @@ std::optional<Excess> excess_memory(std::optional<double> peak_mib, Bytes reques
                 fmt::format("`{}: {}G`", key, enough), 1 - *peak_mib / asked};
 }
 
-// The most that it held on any card. Empty unless that is known of all of them.
+// The program's peak memory on any card. Empty unless every card's peak is known.
 std::optional<double> gpu_peak_mib(const Usage& usage) {
   std::optional<double> peak;
   for (const GpuUsage& gpu : usage.gpus) {

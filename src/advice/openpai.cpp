@@ -42,7 +42,7 @@ double pairwise_sum(std::span<const double> values) {
   return std::accumulate(rest.begin(), rest.end(), sum);
 }
 
-// Of the values that are known. NaN, which passes no threshold, if there are none.
+// The mean of the known values. NaN, which passes no threshold, if there are none.
 double mean_of(Series values) {
   std::erase_if(values, [](double value) { return std::isnan(value); });
   return pairwise_sum(values) / static_cast<double>(values.size());

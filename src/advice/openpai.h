@@ -19,8 +19,8 @@ using Ballot = std::bitset<kPatterns.size()>;  // One window's votes, in the ord
 
 struct Poll {
   std::vector<Ballot> windows;
-  size_t rows_dropped = 0;  // Those of the unfinished last window.
-  std::string why_no_vote;  // Where the original crashes. Then there are no windows.
+  size_t rows_dropped = 0;  // The rows of the unfinished last window.
+  std::string why_no_vote;  // Set where OpenPAI would crash. Then there are no windows.
 
   size_t votes(size_t pattern) const;
   std::string_view verdict(size_t pattern) const;  // "MOST", "SEVERAL", "A LITTLE" or "NO".

@@ -15,7 +15,7 @@ constexpr double kTeardownLevel = 0.9;  // Of the peak.
 constexpr size_t kLongestTeardownOneIn = 10;
 
 constexpr double kLeastUtilSwing = 8;   // Standard deviation, in percent.
-constexpr double kLeastCpuSwing = 0.1;  // Likewise, in cores.
+constexpr double kLeastCpuSwing = 0.1;  // Standard deviation, in cores.
 constexpr double kWeakestCorrelation = -0.5;
 constexpr int kFewestTurns = 6;
 constexpr double kLeastZScore = 2.5;  // Chance gets this far 0.6% of the time.
@@ -70,7 +70,7 @@ int count_turns(const Samples& values) {
   return turns;
 }
 
-// Without the last few samples, if the program was already giving its memory back in them.
+// The period of `memory` without the last few samples, if the program was freeing memory in them.
 Period before_teardown(const Curve& memory) {
   const double level = kTeardownLevel * memory.peak().value_or(0);
   const size_t most = std::min(memory.size(), memory.size() / kLongestTeardownOneIn + 2);

@@ -7,7 +7,7 @@
 
 namespace muster::advice {
 
-// All of `util` but its warm-up and a short wind-down.
+// The period of `util` without its warm-up and a short wind-down.
 Period working_period(const Curve& util);
 
 struct Rise {

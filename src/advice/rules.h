@@ -21,7 +21,7 @@ std::optional<Finding> bottleneck(const Usage& usage);  // The one cause that ex
 // A caveat, where the GPUs were underused but the log has too little to say why.
 std::optional<std::string> unexplained_underuse(const Usage& usage);
 
-// footprint.cpp: what it held, and what it had asked for.
+// footprint.cpp: what the program held, and what it had asked for.
 std::vector<Finding> memory_growth(const Usage& usage);
 std::optional<Finding> over_requested(const Usage& usage, bool should_judge_cpus);
 

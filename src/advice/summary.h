@@ -14,9 +14,9 @@ class RunAdvice {
  public:
   struct Group {
     std::string step;
-    Finding typical;            // That of median severity.
-    std::vector<TaskId> tasks;  // Which have it.
-    int64_t judged = 0;         // How many of the step's tasks could have.
+    Finding typical;            // The finding of median severity.
+    std::vector<TaskId> tasks;  // The tasks that have the finding.
+    int64_t judged = 0;         // How many of the step's tasks were judged.
   };
   struct GpuMeans {
     int64_t samples = 0;
@@ -25,7 +25,7 @@ class RunAdvice {
 
   void add(const std::string& step, TaskId task, const Trace& trace, const Advice& advice);
   void add_too_short() { ++too_short_; }
-  void note(std::string text);  // Once, however often it is said.
+  void note(std::string text);  // Ignores a repeated note.
 
   std::vector<Group> groups() const;  // By step, and then the most widespread first.
   const std::map<int, GpuMeans>& gpus() const { return gpus_; }

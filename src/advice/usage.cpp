@@ -67,7 +67,7 @@ GpuUsage gpu_usage(const GpuTrace& gpu, Period period, double idle_util) {
     usage.util = {};
     usage.mean_util.reset();
   }
-  if (gpu.includes_others) usage.memory_mib = {};  // Its peak still bounds the program's own.
+  if (gpu.includes_others) usage.memory_mib = {};  // The card's peak still bounds the program's.
   return usage;
 }
 

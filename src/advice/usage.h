@@ -13,14 +13,14 @@ struct GpuUsage {
   int index = 0;
   Curve util, memory_mib, throttled;  // `util` has no samples if it was not the program's own.
   std::optional<double> mean_util;
-  std::optional<double> peak_mib;  // Warm-up included, as it has to fit too.
+  std::optional<double> peak_mib;  // Includes warm-up, which has to fit too.
   std::optional<double> total_mib;
   bool is_idle = false;
 
   bool is_working() const { return mean_util && !is_idle; }
 };
 
-// None of these has samples if the program was only a launcher.
+// No curve has samples if the program was only a launcher.
 struct HostUsage {
   Curve cpu, busiest_process, io_wait, memory_mib, read, written;
 };
@@ -38,9 +38,9 @@ struct Usage {
   HostUsage host;
   HostUsage host_with_warm_up;
   WarmUp warm_up;             // Zero if the log has no times.
-  bool is_too_short = false;  // Once warm-up is set aside.
+  bool is_too_short = false;  // Too little is left once warm-up is set aside.
 
-  // It asked for a part of a card, so the rest is not its to fill.
+  // Whether the program asked for only a part of a card, and so is not expected to fill it.
   bool shares_cards() const;
   std::vector<const GpuUsage*> working_gpus() const;
 };

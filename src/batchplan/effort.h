@@ -13,8 +13,8 @@ class Effort {
   bool is_spent() const { return left_ <= 0; }
   void spend(int64_t steps) { left_ -= steps; }
 
-  // For a large piece of work that can be done without: refuses it if it would take much of what is
-  // left, and otherwise spends it.
+  // For a large, optional piece of work: gives false if `steps` would take much of what is left,
+  // and otherwise spends them.
   bool affords(int64_t steps) {
     if (steps > left_ / 4) return false;
     spend(steps);

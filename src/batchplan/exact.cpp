@@ -20,7 +20,7 @@ Answer plan_exactly(const Request& request, int64_t steps) {
     const int64_t gpus = least_gpus_for(capping.problem_on(last), ceiling->value(), effort);
     first = std::max(first, divide_up(capping.capped_gpus() + gpus, request.gpus_per_node));
   }
-  // Each count in turn, since every GPU must be used and so one more node can make things worse.
+  // Tries each count in turn: every GPU must be used, so one more node can make things worse.
   for (int64_t nodes = first; nodes <= last; ++nodes) {
     const Outcome outcome = find_best_split(capping.problem_on(nodes), ceiling, effort);
     if (outcome.split) {

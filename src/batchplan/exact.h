@@ -11,13 +11,12 @@ namespace muster::batchplan {
 
 struct Answer {
   std::optional<Plan> plan;
-  bool gave_up = false;  // There is no plan here, but one may exist.
+  bool gave_up = false;  // No plan was found, but one may exist.
 };
 
-// On the request's nodes, or else on the fewest that reach its spread. Among equals it gives the
-// smallest batch. After about `steps` of work it makes do with what it has.
-//
-// A dataset can be capped by hand only with `max_gpus`, and not all of them can.
+// Plans on the request's nodes, or else on the fewest that reach its spread. Among equal plans it
+// gives the smallest batch. After about `steps` of work it gives the best so far.
+// A dataset can be capped by hand only with `max_gpus`, and not all datasets can be.
 Answer plan_exactly(const Request& request, int64_t steps = kUsualSteps);
 
 struct Neighbour {
@@ -25,7 +24,7 @@ struct Neighbour {
   Answer answer;
 };
 
-// What the same request gives on up to two nodes fewer and more than `plan`, which is among them.
+// The answers to `request` on the nodes of `plan`, and on up to two nodes fewer and more.
 std::vector<Neighbour> neighbours_of(const Request& request, const Plan& plan);
 
 }  // namespace muster::batchplan

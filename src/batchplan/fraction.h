@@ -8,7 +8,7 @@ namespace muster::batchplan {
 // Holds a batch times a dataset's size.
 __extension__ using Wide = __int128;
 
-// Both parts are positive.
+// The numerator and the denominator are positive.
 struct Fraction {
   Wide numerator = 1;
   Wide denominator = 1;

@@ -17,7 +17,7 @@
 namespace muster::batchplan {
 namespace {
 
-// For each of the questions asked here, and for each of the many that a bisection asks.
+// The steps allowed for each search here, and for each of the many that a bisection makes.
 constexpr int64_t kSteps = kUsualSteps / 8;
 constexpr int64_t kStepsToBisect = kSteps / 8;
 
@@ -64,7 +64,7 @@ class Dial {
     }
   }
 
-  // The nearest value that worked, if any did.
+  // Adds the nearest value that worked, if any did.
   void add_to(std::vector<std::string>& remedies) const {
     if (!remedy_.empty()) remedies.push_back(remedy_);
   }
@@ -113,7 +113,7 @@ std::vector<std::string> single_changes(const Request& request) {
   return remedies;
 }
 
-// Where no one change is enough, the nodes change too. After that, one limit after another goes.
+// Tries single changes, then changes with other nodes too, then drops one limit after another.
 std::vector<std::string> remedies_for(Request request) {
   std::vector<std::string> remedies = single_changes(request);
   if (remedies.empty() && request.nodes) {
@@ -200,7 +200,7 @@ std::optional<Plan> most_even_plan(const Request& request) {
   return best;
 }
 
-// To settle for the most even plan, or for the best on the fewest nodes.
+// Remedies that accept a wider spread: the most even plan, or the best on the fewest nodes.
 std::vector<std::string> looser_spreads(const Request& request, int64_t fewest_nodes) {
   constexpr int64_t kDecimals = 100'000;
   Request smallest = request;
@@ -251,7 +251,7 @@ std::optional<int64_t> lower_cap(Request request, int64_t least) {
   return std::nullopt;
 }
 
-// There are plans, but none is even enough. A limit binds if there is one without it.
+// For a request with plans, but none even enough. A limit binds if such a plan exists without it.
 Obstacle spread_obstacle(const Request& request, int64_t fewest_nodes) {
   std::vector<std::string> limits;
   std::vector<std::string> remedies = looser_spreads(request, fewest_nodes);
@@ -272,7 +272,7 @@ Obstacle spread_obstacle(const Request& request, int64_t fewest_nodes) {
     return std::ranges::max(plan.allotments, {}, &Allotment::gpus).gpus;
   });
   if (request.max_gpus) {
-    // Only if it is no farther. The higher one stays too, since it keeps more in the spread.
+    // Offers a lower cap only if it is no farther. A higher cap stays: it keeps more in the spread.
     if (const auto lower = lower_cap(request, higher ? 2 * *request.max_gpus - *higher : 1))
       remedies.insert(remedies.end() - (higher ? 1 : 0), fmt::format("--max-gpus {}", *lower));
   }

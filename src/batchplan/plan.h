@@ -10,7 +10,7 @@
 
 namespace muster::batchplan {
 
-// Within these, no product overflows and a sum of sizes is exact as a double.
+// Within these limits, no product overflows and a sum of sizes is exact as a double.
 constexpr int64_t kMostDatasets = 1'000;
 constexpr int64_t kMostGpus = 4'096;
 constexpr int64_t kLargestSize = 1'000'000'000'000;
@@ -23,7 +23,7 @@ struct Dataset {
   int64_t size = 1;
   int64_t max_per_gpu = 1;
   double sample_weight = 1;
-  std::optional<bool> capped{};  // Empty leaves it to the planner.
+  std::optional<bool> capped{};  // If empty, the planner decides.
 };
 
 struct Request {

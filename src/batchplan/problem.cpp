@@ -39,7 +39,7 @@ std::vector<bool> find_capped(const Request& request) {
   return capped;
 }
 
-// Each member has one GPU, and the others go to those that fit the most on one.
+// The fewest GPUs that hold `batch`: one for each member, the rest where most fits on one.
 int64_t gpus_to_hold(int64_t batch, std::vector<Member> members, int64_t max_gpus) {
   std::ranges::sort(members, std::greater(), &Member::max_per_gpu);
   auto gpus = static_cast<int64_t>(members.size());

@@ -8,7 +8,7 @@
 
 namespace muster::batchplan {
 
-constexpr int64_t kNoLimit = INT64_MAX / 4;  // Leaves room to add to it.
+constexpr int64_t kNoLimit = INT64_MAX / 4;  // Small enough that adding to it cannot overflow.
 
 constexpr int64_t divide_up(int64_t dividend, int64_t divisor) {
   return (dividend + divisor - 1) / divisor;
@@ -20,7 +20,7 @@ struct Member {
   int64_t max_per_gpu;
 };
 
-// Give the members exactly `gpus` GPUs, and a batch within the two bounds between them.
+// The goal: give the members exactly `gpus` GPUs, and a total batch within the two bounds.
 struct Problem {
   std::vector<Member> members;
   int64_t gpus = 0;
@@ -36,8 +36,8 @@ using Split = std::vector<Allotment>;
 
 int64_t batch_of(const Split& split);
 
-// What each limit says about the number of GPUs in all. Without a largest batch, every number that
-// satisfies the four has a plan.
+// What each limit says about the total number of GPUs. Without a largest batch, every number within
+// all four bounds has a plan.
 struct GpuBounds {
   int64_t least_for_datasets;
   int64_t least_for_batch;  // kNoLimit if the cap keeps the batch out of reach.
@@ -48,12 +48,12 @@ struct GpuBounds {
 // Settles which datasets are capped. That depends on the batch, but not on the number of nodes.
 class Capping {
  public:
-  explicit Capping(const Request& request);  // Which must outlive this.
+  explicit Capping(const Request& request);  // `request` must outlive this object.
 
   int64_t capped_gpus() const { return capped_gpus_; }
   const GpuBounds& bounds() const { return bounds_; }
 
-  // The counts of nodes within the bounds. If there is none, the first is above the second.
+  // The range of node counts within the bounds. If it is empty, the fewest exceed the most.
   int64_t fewest_nodes() const;
   int64_t most_nodes() const;
 

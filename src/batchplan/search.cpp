@@ -30,7 +30,7 @@ struct Side {
 struct Box {
   Side slowest;
   Side fastest;
-  bool is_checked;  // Its widest window has been tried.
+  bool is_checked;  // The box's widest window has been tried.
   double promise = std::max(1.0, fastest.first.value() / slowest.last.value());
 
   Window widest() const { return {slowest.first, fastest.last}; }
@@ -39,7 +39,7 @@ struct Box {
   }
 };
 
-// Among equals the slower goes first, since it has the smaller batch.
+// Among equally promising boxes the slower goes first, since it has the smaller batch.
 struct IsLater {
   bool operator()(const Box& a, const Box& b) const {
     return std::tie(a.promise, a.slowest.first, a.fastest.first) >
@@ -102,8 +102,8 @@ class Search {
     }
   }
 
-  // A window that is much wider than the ceiling is slow to look through and seldom empty, so that
-  // is left to its parts.
+  // A window that is much wider than the ceiling is slow to search and seldom empty, so it gets
+  // only the quick test until it has been halved.
   bool is_empty(const Window& window) {
     if (ceiling_ && window.spread().value() > ceiling_->value() * ceiling_->value()) {
       return !may_hold_split(problem_, window);
@@ -150,7 +150,7 @@ class Search {
   Effort& effort_;
   std::priority_queue<Box, std::vector<Box>, IsLater> boxes_;
   std::optional<Split> best_;
-  std::optional<Fraction> ceiling_;  // The spread of the best, once there is one.
+  std::optional<Fraction> ceiling_;  // The spread of best_, once there is one.
   std::optional<double> bound_;      // The best promise among the boxes that were left open.
 };
 

@@ -13,7 +13,7 @@ void add_shifted(const uint64_t* from, uint64_t* to, size_t words, int64_t shift
   uint64_t carry = 0;
   for (size_t word = shift / kWordBits; word < words; ++word, ++from) {
     to[word] |= *from << bits | carry;
-    carry = *from >> 1 >> (kWordBits - 1 - bits);  // In two, since a shift by 64 is undefined.
+    carry = *from >> 1 >> (kWordBits - 1 - bits);  // Two shifts, since one by 64 is undefined.
   }
 }
 

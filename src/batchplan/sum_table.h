@@ -21,7 +21,7 @@ class SumTable {
   // The steps that making the table takes. Nothing if it would take too much memory.
   static std::optional<int64_t> cost(const Groups& groups, Move corner);
 
-  // `corner` is the bottom right cell. `groups` must outlive this.
+  // `corner` is the bottom right cell. `groups` must outlive the table.
   SumTable(const Groups& groups, Move corner);
 
   bool reaches(Move cell) const { return has(groups_.size(), cell); }

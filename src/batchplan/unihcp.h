@@ -10,12 +10,12 @@ namespace muster::batchplan {
 
 constexpr double kUsualUpThreshold = 0.5;
 
-// Where the original gives no plan.
+// Why UniHCP's planner gives no plan.
 struct Breakdown {
   enum class Kind {
-    kNeverEnds,      // Every dataset is capped, and the result does not pass its test.
-    kDividesByZero,  // It takes the mean epochs of the uncapped datasets, and there are none.
-    kOutOfRange,     // It goes past the most GPUs that a plan may have, or past 2^53 trials.
+    kNeverEnds,      // Every dataset is capped, and the result fails the planner's test.
+    kDividesByZero,  // There is no uncapped dataset to take the mean epochs of.
+    kOutOfRange,     // The search goes past kMostGpus, or past 2^53 trials.
   };
 
   Kind kind;

@@ -34,7 +34,7 @@ BatchRange batches_in(const Window& window, const Member& member, const Problem&
           std::min(window.fastest.batch_within(member.size), problem.most_batch_of(member))};
 }
 
-// By rising number of GPUs, up to `spare` more than the member's memory needs.
+// A member's offers by rising number of GPUs, up to `spare` more than its memory needs.
 Offers offers_of(const Member& member, BatchRange batches, int64_t max_gpus, int64_t spare,
                  Effort& effort) {
   Offers offers;
@@ -120,7 +120,7 @@ class Knapsack {
     return true;
   }
 
-  // Keeps the best split so far, and tells whether it will do.
+  // Keeps the best split so far, and tells whether that is small enough.
   bool consider(std::optional<Split> split) {
     if (!split || batch_of(*split) > problem_.most_batch) return false;
     if (!best_ || batch_of(*split) < batch_of(*best_)) best_ = std::move(split);
@@ -210,7 +210,7 @@ class Knapsack {
     return true;
   }
 
-  // Nothing if there are too many.
+  // Gives nothing if there are too many moves.
   std::optional<SumTable::Groups> all_moves(Move corner) const {
     constexpr int64_t kMostMoves = 1 << 20;
     SumTable::Groups moves(offers_.size());
@@ -233,9 +233,9 @@ class Knapsack {
   const int64_t small_enough_;
   Effort& effort_;
 
-  std::vector<BatchRange> batches_;  // Of each member, as are the offers.
+  std::vector<BatchRange> batches_;  // By member, as is offers_.
   std::vector<Offers> offers_;
-  int64_t base_batch_ = 0;  // The sums of the members' least and most.
+  int64_t base_batch_ = 0;  // With top_batch_, the sums of the members' least and most batch.
   int64_t top_batch_ = 0;
   int64_t spare_gpus_ = 0;  // What is left when each member takes its first offer.
   std::optional<Split> best_;

@@ -17,7 +17,7 @@ struct Pace {
 
   double value() const { return static_cast<double>(batch) / static_cast<double>(size); }
 
-  // The batches with which a dataset is just not faster than this, and just not slower.
+  // For a dataset of `other_size`: the largest batch not faster, and the smallest not slower.
   int64_t batch_within(int64_t other_size) const {
     return clamped(Wide{batch} * other_size / size);
   }
@@ -36,7 +36,7 @@ struct Pace {
   }
 };
 
-// Both ends belong to it.
+// A range of paces, including both ends.
 struct Window {
   Pace slowest;
   Pace fastest;
@@ -46,13 +46,13 @@ struct Window {
   }
 };
 
-// A window that holds every split, and the narrowest that holds this one.
+// A window that holds every split, and the narrowest that holds `split`.
 Window widest_window(const Problem& problem);
 Window window_of(const Problem& problem, const Split& split);
 
 struct Finding {
   std::optional<Split> split;
-  bool is_certain = true;  // If not, there may be a split after all, or a smaller one.
+  bool is_certain = true;  // If false, the search may have missed a split, or a smaller one.
 };
 
 // A quick test, which passes some windows that have no split.

@@ -57,7 +57,7 @@ void add_values(const Json& json, Series& series) {
   }
 }
 
-// Goes on in `child`, which the part of `path` before `dot` has named.
+// Continues collect() in `child`, which the part of `path` before `dot` has named.
 bool descend(const Json& child, std::string_view path, size_t dot, Series& series) {
   if (dot != kNowhere) return collect(child, path.substr(dot + 1), series);
   add_values(child, series);
@@ -148,13 +148,13 @@ void DocumentFinder::abandon(const Receiver& receive) {
 
 bool may_have_path(std::string_view document, std::string_view path) {
   const std::string_view first = path.substr(0, path.find('.'));
-  // Anything else may be an index, or be written with escapes.
+  // A key that is no identifier may be an index, or be written with escapes.
   return !is_identifier(first) || document.find(first) != kNowhere;
 }
 
 bool collect(const Json& json, std::string_view path, Series& series) {
   if (json.kind == Json::Kind::kArray) return collect_in_array(json, path, series);
-  // A key may itself have dots. The longest that leads anywhere counts.
+  // A key may itself have dots. The longest key that leads anywhere counts.
   for (size_t dot = kNowhere;;) {
     const std::string_view key = path.substr(0, dot);
     const Json* child = json.find(key);

@@ -17,7 +17,7 @@ class BracketTracker {
  public:
   enum class State { kOpen, kClosed, kNotJson };
 
-  // The first line starts with a bracket. kClosed means that only spaces follow its partner.
+  // The first line must start with a bracket. kClosed: only spaces follow the matching bracket.
   State feed(std::string_view line);
 
  private:

@@ -12,7 +12,7 @@ constexpr char kEscape = '\x1b';
 
 constexpr bool ends_line(char c) { return c == '\n' || c == '\r' || c == '\b'; }
 
-// The length of the terminal code that `text` starts with. It never takes in a line end.
+// The length of the terminal code that `text` starts with. A code never includes a line end.
 size_t length_of_code(std::string_view text) {
   size_t length = 1;
   const auto skip = [&](char low, char high) {

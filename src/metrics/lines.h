@@ -29,7 +29,7 @@ class LineAssembler {
   size_t longest_line_;
   std::string unfinished_;
   std::string lines_;
-  char previous_ = 0;  // The last byte of the lines before.
+  char previous_ = 0;  // The last byte of the previous lines.
   bool broke_line_ = false;
 };
 

@@ -11,7 +11,7 @@ namespace muster::metrics {
 namespace {
 
 constexpr size_t kPageBytes = 64 << 10;
-constexpr int kMostFailures = 10;  // Each can take a tenth of a second.
+constexpr int kMostFailures = 10;  // Each failure can take a tenth of a second.
 
 bool names_line_end(std::string_view pattern) {
   // Escapes and negated sets are matched too, so that "\\n" and "[^\n]" do not count.
@@ -34,7 +34,7 @@ size_t record(const RegexMatch& match, Series& series) {
   return match.end + (is_empty ? 1 : 0);
 }
 
-// Moves `from` along, so that it tells how far the search got if that throws.
+// Records every match. Moves `from` along, so that it shows how far a search got that throws.
 void record_all(const Regex& regex, std::string_view text, size_t& from, Series& series) {
   while (const std::optional<RegexMatch> match = regex.search(text, from)) {
     from = record(*match, series);

@@ -14,7 +14,7 @@ struct Pattern {
   // Throws TextError.
   explicit Pattern(std::string_view text);
 
-  bool spans_lines;  // It names a line end, or lets '.' match one.
+  bool spans_lines;  // The pattern names a line end, or lets '.' match one.
   Regex regex;
 };
 

@@ -18,7 +18,7 @@ namespace {
 // Where JSON is looked for, a line may be as long as a document.
 constexpr size_t kLongestLine = 1 << 20;
 
-// By tqdm's "[00:12<00:03, 8.2it/s". Some terminals and loggers give each frame a line of its own.
+// Looks for tqdm's "[00:12<00:03, 8.2it/s". Some terminals and loggers give each frame a line.
 bool looks_like_a_bar(std::string_view text) {
   static const Regex times(R"(\d<[\d:?]+, +[\d.?]+(?:\w+/s|s/\w+))");
   return text.find('<') != kNowhere && times.search(text);

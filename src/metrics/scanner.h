@@ -14,8 +14,8 @@ namespace muster {
 // The compiled form of some metrics. Immutable and cheap to copy, so that many scanners share it.
 class MetricPatterns {
  public:
-  // Throws TextError for a bad pattern. Opening `file` and reducing are the caller's affair.
-  // The series of a metric that is only counted has a NaN for each find that is not a number.
+  // Throws TextError for a bad pattern. The caller opens each spec's `file` and reduces the series.
+  // The series of a metric that is only counted has a NaN for each match that is not a number.
   explicit MetricPatterns(std::span<const MetricSpec> specs);
 
  private:
@@ -34,14 +34,14 @@ class MetricScanner {
   MetricScanner& operator=(MetricScanner&&) noexcept;
   ~MetricScanner();
 
-  // Values show in series() once their line is complete. One that a progress bar only draws again
+  // Values show in series() once their line is complete. A value that a progress bar only redraws
   // is left out.
   void feed(std::string_view bytes);
-  // The stream has ended, perhaps in the middle of a line.
+  // Call when the stream has ended, even in the middle of a line.
   void finish();
 
   const std::vector<double>& series(size_t metric) const;
-  std::vector<double> take_series(size_t metric);  // Leaves it empty.
+  std::vector<double> take_series(size_t metric);  // Leaves series(metric) empty.
 
   // Why a value is missing from the series, such as "matched 'n/a', which is not a number". Empty
   // if none is. The latest such reason is kept.

@@ -14,7 +14,7 @@ using Position = std::optional<std::array<double, 2>>;
 
 class PositionTracker {
  public:
-  // That of the line itself, or else that of the last heading such as "Epoch 3/10".
+  // The position on `line`, or else that of the last heading such as "Epoch 3/10".
   Position read(std::string_view line);
 
  private:
@@ -23,11 +23,11 @@ class PositionTracker {
 
 class Splice {
  public:
-  // The values that follow are those of an attempt that may have gone on from the ones before.
+  // Starts the values of another attempt, which may have resumed from the ones before.
   void begin_attempt() { is_at_seam_ = true; }
   bool is_at_seam() const { return is_at_seam_; }
 
-  // Drops the values that an attempt which begins with this one goes over again.
+  // An attempt's first value drops the earlier values that the attempt is going to repeat.
   void add(double value, Position position);
   const std::vector<double>& values() const { return values_; }
 

@@ -35,8 +35,8 @@ class Tally {
   double min_ = NAN;
   double max_ = NAN;
   double sum_ = 0;
-  double mean_ = 0;     // Welford's, with the next.
-  double squares_ = 0;  // Of the distances from the mean.
+  double mean_ = 0;     // Updated by Welford's method, as is squares_.
+  double squares_ = 0;  // The sum of the squared distances from the mean.
 };
 
 }  // namespace muster

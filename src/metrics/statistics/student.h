@@ -6,7 +6,7 @@ namespace muster {
 // The chance of a value at least as far from zero as `t`.
 double two_sided_p(double t, double freedom);
 
-// The `t` for which that chance is 5%.
+// The `t` for which two_sided_p() is 5%.
 double critical_t(double freedom);
 
 }  // namespace muster

@@ -11,8 +11,8 @@ namespace muster {
 struct Summary {
   size_t n = 0;
   double mean = NAN;
-  double deviation = NAN;  // The sample's. This and the margin take two values.
-  double margin = NAN;     // The 95% interval of the mean reaches so far to either side.
+  double deviation = NAN;  // Of the sample. Needs two values, as does the margin.
+  double margin = NAN;     // Half the width of the mean's 95% confidence interval.
 };
 
 Summary summarise(std::span<const double> values);
@@ -24,11 +24,11 @@ struct Difference {
   double p = NAN;  // Two-sided.
 };
 
-// By Welch's test. Where one side is a single value, it is taken to spread as the other does.
+// Uses Welch's test. A side with a single value is taken to have the other side's spread.
 Difference difference_between(const Summary& before, const Summary& after);
 Difference difference_from_zero(const Summary& sample);
 
-// Holm's correction for making many tests at once. A NaN is no test, and stays.
+// Holm's correction for making many tests at once. A NaN is not counted as a test, and stays NaN.
 std::vector<double> correct_for_many(std::span<const double> p_values);
 
 }  // namespace muster
