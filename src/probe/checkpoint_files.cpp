@@ -35,7 +35,7 @@ std::optional<CheckpointFiles> CheckpointFiles::at(const std::string& path) {
 
 bool is_intact(const std::string& path, const FileStamp& stamp) {
   const auto found = CheckpointFiles::at(path);
-  // A follower may be writing its results into a folder, so only the file that counts is asked.
+  // A follower may be writing its results into the folder, so only the largest file is checked.
   return found && found->stamp == stamp && !os::is_being_written({&found->largest, 1});
 }
 
@@ -70,7 +70,7 @@ void keep_checkpoint(const std::string& from, const FileStamp& stamp, const std:
     is_whole = is_whole && status && os::copy_file(file, copy);
     if (is_whole) os::set_modified(copy, status->modified_ns);
   }
-  // One that was deleted meanwhile has still been read to its end.
+  // A checkpoint that was deleted meanwhile has still been read to its end.
   const auto after = CheckpointFiles::at(from);
   if (is_whole && (!after || (after->parts == found->parts && is_intact(from, stamp)))) {
     os::remove_tree(to);

@@ -16,7 +16,7 @@
 namespace muster {
 namespace {
 
-// What will be renamed into place, unless the pattern asks for just that.
+// Whether `path` is a temporary file that will be renamed, and is not what the pattern asks for.
 bool is_draft(std::string_view path, std::string_view pattern) {
   return std::ranges::any_of(
       std::initializer_list<std::string_view>{".tmp", ".temp", ".part", ".partial", ".incomplete"},
@@ -73,7 +73,7 @@ void CheckpointLinks::link_new() {
   if (has_news) rescued(present);
 }
 
-// One that has only been renamed is no other checkpoint, and its link is dropped.
+// A checkpoint that has only been renamed is not rescued, and its link is dropped.
 std::vector<std::string> CheckpointLinks::rescued(const std::vector<std::string>& present) const {
   const bool is_absolute = files_.pattern.starts_with('/');
   std::vector<std::string> paths =

@@ -24,9 +24,9 @@ class CheckpointLinks {
   CheckpointLinks(std::string dir, FollowedFiles files)
       : dir_(std::move(dir)), files_(std::move(files)) {}
 
-  void link_new();  // For the writer's supervisor.
+  void link_new();  // Called by the writer's supervisor.
 
-  // The checkpoints that are now only here, given those that are `present`.
+  // The checkpoints that survive only as links, given those that are `present`.
   std::vector<std::string> rescued(const std::vector<std::string>& present) const;
   std::string link_of(const std::string& path) const { return files_.links + "/" + path; }
   void remove(const std::string& path) const;

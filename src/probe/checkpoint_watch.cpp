@@ -16,7 +16,7 @@ using Fate = CheckpointRecord::Fate;
 constexpr Duration kFileSettling = 50ms;
 constexpr Duration kClosedSettling = 400ms;  // Long enough to learn whether its writer has died.
 constexpr Duration kEmptySettling = 1s;
-constexpr Duration kFolderSettling = 10s;     // Without a sign that it is complete.
+constexpr Duration kFolderSettling = 10s;     // For a folder with no sign of being complete.
 constexpr Duration kUnnumberedSettling = 1s;  // Such a folder is likely to be written over soon.
 constexpr Duration kOpenInterval = 100ms;
 constexpr Duration kMarkerInterval = 250ms;
@@ -65,7 +65,7 @@ std::vector<Sighting> CheckpointWatch::look(WriterState writer) {
   const bool is_running = writer == WriterState::kRunning || writer == WriterState::kBeingEnded;
   const Instant now = os::now();
   std::vector<Sighting> sightings;
-  bool holds_back = false;  // An earlier one is about to be taken, and must keep its place.
+  bool holds_back = false;  // An earlier checkpoint is about to be taken, and must come first.
   for (const Found& found : all) {
     const CheckpointFiles& shape = found.shape;
     if (shape.is_folder && (is_new(found) || shape.parts == model_))
@@ -108,7 +108,7 @@ Sighting CheckpointWatch::take(const Found& found, const Candidate& candidate, W
   const bool is_gone = writer == WriterState::kKilled || writer == WriterState::kAtRest;
   const bool has_died = writer == WriterState::kKilled || writer == WriterState::kFailed;
   const bool lacks_parts = !is_complete && !model_.empty() && !has_grown(found);
-  // Of a first folder, nothing tells whether more was to come.
+  // With no earlier folder to compare with, nothing tells whether more was to come.
   const bool is_unsettled = !is_complete && model_.empty() &&
                             age_of(found.shape) < settling_time(found, candidate, is_complete);
   const bool was_cut_short = (is_gone && candidate.was_open) || (has_died && lacks_parts) ||
@@ -123,7 +123,7 @@ Sighting CheckpointWatch::take(const Found& found, const Candidate& candidate, W
   const Parts before = sighting.completes ? Parts() : taken_[found.path].all;
   taken_.erase(found.path);
   if (found.shape.is_folder && !is_torn) {
-    // A follower that works in the original could not be told from the writer.
+    // Only where followers get a copy: a follower's writes to the original look like the writer's.
     if ((rule_.holds || rule_.keeps) && !is_vouched_for(found)) {
       TakenFolder& taken = taken_[found.path] = {found.shape.parts, found.shape.parts};
       std::erase_if(taken.fresh, [&](const auto& part) { return has_part(before, part); });
@@ -167,7 +167,7 @@ void CheckpointWatch::overlook_additions(const std::string& path) {
     taken->second.all = shape->parts;
 }
 
-// It has been removed, a later one has been begun, or it has all files of the last one anew.
+// A folder is complete once removed, once a later one is begun, or with all of model_'s files anew.
 bool CheckpointWatch::is_surely_complete(const Found& found, const std::vector<Found>& all) const {
   const CheckpointFiles& shape = found.shape;
   if (!shape.is_folder || found.is_rescued || is_vouched_for(found)) return true;
@@ -213,7 +213,7 @@ std::optional<int64_t> CheckpointWatch::marked_ns(const Found& found) const {
   return std::nullopt;
 }
 
-// By the user's own rule. A marker that is left from an earlier version says nothing of this one.
+// Whether the user's own rule says that `found` is whole. An earlier version's marker does not.
 bool CheckpointWatch::is_vouched_for(const Found& found) const {
   if (rule_.settle) return true;
   const auto is_older = [&, marked = marked_ns(found)](const auto& part) {

@@ -19,19 +19,19 @@ namespace muster {
 
 enum class WriterState {
   kRunning,
-  kBeingEnded,  // It has been told to end, which may cut a write short.
-  kAtRest,      // It has not run since this launch began.
-  kFinished,    // It has just ended, as it meant to.
+  kBeingEnded,  // The writer has been told to end, which may cut a write short.
+  kAtRest,      // The writer has not run since this launch began.
+  kFinished,    // The writer has just ended, as it meant to.
   kFailed,
   kKilled,
 };
 
 struct Sighting {
   std::string path;
-  std::string source;  // Where it can be read: there, or in the links once it has been removed.
+  std::string source;  // Where to read the checkpoint: at `path`, or its link once it is removed.
   FileStamp stamp;
   CheckpointRecord::Fate fate = CheckpointRecord::Fate::kTaken;
-  bool completes = false;  // The version that was last taken at this path was only a part of it.
+  bool completes = false;  // The version last taken at this path was only a part of this one.
 };
 
 class CheckpointWatch {
@@ -46,18 +46,18 @@ class CheckpointWatch {
 
   const std::string& pattern() const { return place_.pattern; }
 
-  // This version has been dealt with.
+  // Marks this version of the checkpoint at `path` as dealt with.
   void know(const std::string& path, const FileStamp& stamp) {
     known_[path] = stamp;
     left_open_.erase(path);
   }
-  // An earlier launch last saw it being written, and its writer has not succeeded since.
+  // Notes that an earlier launch last saw `path` being written, and no writer has succeeded since.
   void suspect(const std::string& path) { left_open_.insert(path); }
-  // What has just come into this folder is a follower's, and no part of the checkpoint.
+  // Treats what has just come into the folder `path` as a follower's, not the checkpoint's.
   void overlook_additions(const std::string& path);
 
-  // The versions that are new, in natural order. Each is given once, and once before that
-  // if it is seen being written. Their sources stay until the next look, or drop_links().
+  // The new versions of checkpoints, in natural order. Each is given once, and once before that if
+  // it is seen being written. Their sources stay until the next look(), or drop_links().
   std::vector<Sighting> look(WriterState writer);
   void drop_links();
 
@@ -75,13 +75,13 @@ class CheckpointWatch {
   struct Candidate {
     FileStamp whole;
     Instant unchanged_since;
-    int open_looks = 0;  // Since it last changed.
+    int open_looks = 0;  // Looks that found it open since it last changed.
     bool was_open = false;
   };
   using Parts = std::map<std::string, FileStamp>;
   struct TakenFolder {
     Parts all;
-    Parts fresh;  // Those that the version before it did not have.
+    Parts fresh;  // The parts that the previous version did not have.
   };
 
   std::vector<Found> find();
@@ -89,7 +89,7 @@ class CheckpointWatch {
   bool has_grown(const Found& found) const;
   bool is_surely_complete(const Found& found, const std::vector<Found>& all) const;
   void weigh_suspects(const std::vector<Found>& all);
-  std::optional<int64_t> marked_ns(const Found& found) const;  // Nothing while it lacks its marker.
+  std::optional<int64_t> marked_ns(const Found& found) const;  // Nothing if the marker is missing.
   bool is_vouched_for(const Found& found) const;
   Duration settling_time(const Found& found, const Candidate& candidate, bool is_complete) const;
   Sighting take(const Found& found, const Candidate& candidate, WriterState writer,
@@ -103,8 +103,8 @@ class CheckpointWatch {
   std::map<std::string, FileStamp> known_;
   std::set<std::string> left_open_;
   std::map<std::string, Candidate> candidates_;
-  Parts model_;                               // Of the last folder that was taken.
-  std::map<std::string, TakenFolder> taken_;  // Those that may yet turn out to grow.
+  Parts model_;                               // The parts of the last folder that was taken.
+  std::map<std::string, TakenFolder> taken_;  // The folders that may yet turn out to grow.
   std::vector<std::string> spent_links_;
   std::vector<std::string> folders_;
   std::optional<Instant> next_look_;

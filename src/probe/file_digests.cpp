@@ -12,7 +12,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t kMostFilesRead = 1000;  // Of one folder.
+constexpr size_t kMostFilesRead = 1000;  // The most whose content is read in one folder.
 
 uint64_t digest_file(const std::string& path, const os::FileStatus& status, bool may_read) {
   if (!status.is_regular) return 0;

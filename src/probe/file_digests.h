@@ -16,18 +16,18 @@ inline constexpr int64_t kLargestFileRead = 16 << 20;
 
 class FileDigests {
  public:
-  // Of a file, or of all that is in a folder. Nothing if there is no such thing. The first answer
-  // for a path is remembered.
+  // The digest of a file, or of all that is in a folder. Nothing if `path` does not exist. The
+  // first answer for a path is remembered.
   std::optional<uint64_t> remembered(const std::string& path);
 
-  // Looks again, though at a large folder only now and then.
+  // The digest of `path` as it is now. A large folder is read again only now and then.
   std::optional<uint64_t> current(const std::string& path);
 
-  // Spares the reading of a file while it has this status.
+  // Supplies a file's digest, so that the file is not read while it has this status.
   void know(const std::string& path, const os::FileStatus& status, uint64_t digest) {
     entries_[path] = {status, digest};
   }
-  // This is the file's digest from now on, also as part of a folder, whatever becomes of it.
+  // Fixes a file's digest from now on, also as part of a folder, whatever becomes of the file.
   void pin(const std::string& path, uint64_t digest) { pinned_[path] = digest; }
 
  private:

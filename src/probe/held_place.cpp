@@ -18,7 +18,7 @@ bool are_one_file(const std::string& a, const std::string& b) {
   return status && status == os::status_of(b);
 }
 
-// A second link to a companion, which tells it from a file that a task has written.
+// The path of a second link to a companion file, which tells it from one that a task has written.
 std::string receipt_in(const std::string& folder, std::string_view name) {
   return folder + "/companion-" + std::string(name);
 }
@@ -42,7 +42,7 @@ void HeldPlace::exchange_news() const {
         std::ignore = ::symlink(from.c_str(), link.c_str());
       }
     }
-    // So that tasks which add to one file share it. A draft must leave nothing behind.
+    // Links new files back, so that tasks which add to one file share it. Drafts are left out.
     for (const std::string& name : os::list_folder(own)) {
       const std::string file = os::join_path(own, name);
       if (file.starts_with(copy) || name.starts_with(stem) || name.find("tmp") != kNowhere ||

@@ -11,15 +11,15 @@ struct HeldPlace {
   std::string copy;
   std::string origin;
 
-  // Has the names of the copy's own files, once that is complete.
+  // The path of a file that lists the copy's own files, once the copy is complete.
   std::string contents() const { return folder + "/contents"; }
 
   // Links what is new beside the original to the copy's side, and the other way round. Files of the
   // checkpoint's own stem, such as "ck-1.data" beside "ck-1.index", then outlive their removal too.
   void exchange_news() const;
 
-  // Moves what tasks have written to the original's side, or into `orphanage` if its place there
-  // has gone or has been taken. Gives where the latter now lie.
+  // Moves what tasks have written to the original's side, or into `orphanage` where a file's place
+  // has gone or has been taken. Gives the paths of the files in `orphanage`.
   std::vector<std::string> deliver(const std::string& orphanage) const;
 };
 

@@ -41,7 +41,7 @@ std::string SeriesReader::earlier_log(int number) const {
   return fmt::format("{}.{}.log", path_.substr(0, path_.rfind('.')), number);
 }
 
-// Starts over if there is a new one.
+// Starts the reading over if another earlier log has appeared.
 void SeriesReader::find_earlier_logs() {
   const int known = earlier_logs_;
   while (os::exists(earlier_log(earlier_logs_ + 1))) ++earlier_logs_;
@@ -60,7 +60,7 @@ bool SeriesReader::advance(size_t& budget) {
   if (origin_ != Origin::kFile) find_earlier_logs();
   for (; next_log_ <= earlier_logs_; ++next_log_) {
     if (!read(earlier_log(next_log_), budget)) return false;
-    if (line_.empty()) finish();  // Otherwise its last value may have lost some digits.
+    if (line_.empty()) finish();  // A cut-off last line may have lost some digits.
     scanner_.reset();
     problems_.assign(problems_.size(), "");
   }

@@ -16,17 +16,17 @@ class SeriesReader {
  public:
   enum class Origin {
     kFile,      // The task may write it anew at any time.
-    kLog,       // "stdout.log", after the "stdout.1.log" and so on of the attempts it went on from.
-    kEveryLog,  // Likewise, where each attempt goes on from the last.
+    kLog,       // "stdout.log", after the "stdout.1.log" and so on of the attempts it resumed.
+    kEveryLog,  // Like kLog, where every attempt counts as resuming the last.
   };
 
-  // `tallies` has an empty one for each metric.
+  // `tallies` has an empty Tally for each metric.
   SeriesReader(MetricPatterns patterns, std::vector<Tally> tallies, std::string path,
                Origin origin);
 
-  // Reads what is new, and takes that from `budget`. Gives whether it has reached the present end.
+  // Reads what is new, and takes its size from `budget`. Gives whether the present end is reached.
   bool advance(size_t& budget);
-  // Nothing more will be written to the present file.
+  // Call once nothing more will be written to the present file.
   void finish();
 
   bool has_earlier_logs() const { return earlier_logs_ > 0; }
@@ -52,13 +52,13 @@ class SeriesReader {
   std::vector<Tally> empty_tallies_;
 
   int earlier_logs_ = 0;
-  int next_log_ = 1;             // Of those, to be read.
+  int next_log_ = 1;             // The number of the next earlier log to read.
   std::vector<Splice> splices_;  // By metric. None unless an earlier log counts.
 
-  // Of the file that is being read.
+  // The state of the file that is being read.
   std::optional<MetricScanner> scanner_;
   PositionTracker tracker_;
-  std::string line_;  // Its start.
+  std::string line_;  // The start of the unfinished line.
   Position position_;
   os::FileStatus status_;
   int64_t offset_ = 0;

@@ -12,7 +12,7 @@
 namespace muster {
 namespace {
 
-// No program goes on from these.
+// Whether `name` is a log, a plot or a configuration: nothing that a program resumes from.
 bool only_describes_a_run(const std::string& name) {
   static const Regex names(
       R"((?i)\.(?:log|out|err|png|pdf|svg)$|^events\.out\.tfevents|^(?:config|args|h?params|log)\.(?:json|ya?ml|txt)$)");

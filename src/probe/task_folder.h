@@ -11,7 +11,7 @@ bool is_own_log(std::string_view name);  // "stdout.log", "stderr.2.log"
 // Whether earlier attempts have left anything in `dir` that another could go on from.
 bool has_left_files(const std::string& dir);
 
-// An empty file that says so of the attempt after this one, for whoever reads the logs.
+// The path of an empty file that marks the attempt after `attempt` as resumed, for log readers.
 std::string resume_mark(const std::string& dir, uint32_t attempt);
 
 }  // namespace muster

@@ -76,7 +76,7 @@ MetricValues MetricReader::finish() {
   return values();
 }
 
-// The source before stderr is stdout, with the same metrics.
+// stderr is needed only for metrics not found in stdout, which is the source before it.
 bool MetricReader::is_needed(size_t source) const {
   const std::vector<size_t>& metrics = plan_->sources[source].metrics;
   if (source == 0 || plan_->sources[source - 1].metrics != metrics) return true;
@@ -121,7 +121,7 @@ const std::vector<double>& MetricReader::series(size_t metric) const {
       std::ranges::any_of(readers_, &SeriesReader::has_earlier_logs))
     derived.clear();
 
-  std::vector<std::pair<const std::vector<double>*, size_t>> inputs;  // Each with its step.
+  std::vector<std::pair<const std::vector<double>*, size_t>> inputs;  // Each input with its step.
   size_t length = formula.inputs().empty() ? 0 : SIZE_MAX;
   for (const size_t input : formula.inputs()) {
     const auto& [values, step] =

@@ -28,7 +28,7 @@ struct MetricPlan {
 
   std::vector<MetricSpec> specs;
   uint64_t digest;
-  bool is_judged;  // Some rule goes by one of the series, so none is thinned.
+  bool is_judged;  // Some rule goes by one of the series, so no series is thinned.
   std::vector<Source> sources;
   std::map<size_t, Formula> formulas;  // By the place in `specs`.
 };
@@ -42,22 +42,22 @@ class MetricPlans {
   std::map<uint64_t, std::shared_ptr<const MetricPlan>> plans_;
 };
 
-// Works in pieces and while the task runs, and reads nothing twice. A metric of the task's output
-// is taken from stdout.log, or from stderr.log if it does not appear there.
+// Reads one attempt's metrics piece by piece while it runs, and reads nothing twice. A metric of
+// the task's output is taken from stdout.log, or from stderr.log if it does not appear there.
 class MetricReader {
  public:
   MetricReader(std::shared_ptr<const MetricPlan> plan, const std::string& dir);
 
-  // Reads about `bytes` more. Gives whether it has reached the present end.
+  // Reads about `bytes` more. Gives whether the present end is reached.
   bool advance(size_t bytes);
 
-  // So far. A line counts once it is complete. A series has every stride()-th value; that of a
-  // formula pairs the values of its inputs by their order.
+  // The values so far, from complete lines. A series has every stride()-th value; that of a formula
+  // pairs the values of its inputs by their order.
   const std::vector<double>& series(std::string_view name) const { return series(place_of(name)); }
   size_t stride(std::string_view name) const { return stride(place_of(name)); }
   MetricValues values() const;
 
-  // The attempt has ended: reads all that is left.
+  // Reads all that is left. Call once the attempt has ended.
   MetricValues finish();
 
   uint64_t digest() const { return plan_->digest; }

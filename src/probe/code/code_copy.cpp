@@ -14,7 +14,7 @@
 namespace muster {
 namespace {
 
-// The file has the size of its index in this many digits, then the files' content, and then the
+// A saved copy has the size of its index in this many digits, then the files' content, and then the
 // index.
 constexpr int64_t kDigits = 16;
 

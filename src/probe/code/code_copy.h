@@ -14,15 +14,15 @@ namespace muster {
 struct CodeFile {
   enum class Hold {
     kCopied,
-    kMaybeMade,  // A task may make it for those that need it. These get the file as it is.
-    kLive,       // Tasks reach it by a way that a copy cannot stand in, such as "pip install -e".
+    kMaybeMade,  // A task may make the file. Tasks with needs get it as it is now.
+    kLive,       // Tasks reach the file in a way that bypasses a copy, such as "pip install -e".
   };
 
   Hold hold = Hold::kCopied;
-  bool is_code = true;  // Otherwise it is only copied, and makes no other version of the code.
+  bool is_code = true;  // If false, the file is copied, but an edit makes no new version.
   uint64_t digest = 0;
   os::FileStatus status;
-  int64_t offset = 0;  // Of its content, among that of all files.
+  int64_t offset = 0;  // Where the file's content starts, among that of all files.
 
   // Whether a task that runs with `order` gets this file as it was at launch.
   bool is_held_for(const CodeOrder& order) const {
@@ -34,11 +34,11 @@ struct CodeFile {
 struct CodeCopy {
   std::string home;                       // The campaign's folder.
   std::map<std::string, CodeFile> files;  // By their absolute paths.
-  std::vector<std::string> roots;         // The folders that they were found in.
+  std::vector<std::string> roots;         // The folders that the files were found in.
 
   Listing listing() const;
 
-  // Writes the file into `folder`, with `contents` of all files, and gives its path.
+  // Writes the copy into `folder`, with the `contents` of all files, and gives its path.
   std::string save(const std::string& folder, std::string_view contents) const;
   // Paths are stored as seen from `home`, which may have moved. Throws FatalError.
   static CodeCopy load(const std::string& path, const std::string& home);

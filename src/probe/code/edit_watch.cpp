@@ -28,7 +28,7 @@ const Edits& EditWatch::edits() {
     if (!file.is_code) continue;
     const auto digest = digests_.current(path);
     if (digest != file.digest) edits_[path] = digest;
-    if (!digest) folders_.reset();  // Its folder may come back as another.
+    if (!digest) folders_.reset();  // The file's folder may be made anew, and so go unwatched.
   }
   return edits_;
 }

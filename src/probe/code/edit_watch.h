@@ -9,7 +9,7 @@
 
 namespace muster {
 
-// The digests that edited files have now, by their absolute paths. Nothing for one that is gone.
+// The present digests of edited files, by absolute path. Nothing for a file that is gone.
 using Edits = std::map<std::string, std::optional<uint64_t>>;
 
 class EditWatch {
@@ -19,7 +19,7 @@ class EditWatch {
   const CodeCopy& copy() const { return copy_; }
   const Edits& edits();
 
-  // The code as it is with `edits`.
+  // The listing of the code as it is with `edits`.
   Listing listing_with(const Edits& edits) const;
 
  private:

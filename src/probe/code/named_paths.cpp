@@ -18,7 +18,7 @@ constexpr int kDeepestShell = 3;
 constexpr size_t kMostFolders = 16;
 constexpr size_t kLongestExpansion = 1 << 18;
 
-// Without quotes and comments. Each character of an operator is a word of its own.
+// The words of `script`, without quotes and comments. Each character of an operator is a word.
 std::vector<std::string> shell_words(std::string_view script) {
   std::vector<std::string> words = {""};
   const auto end_word = [&] {

@@ -8,11 +8,11 @@
 
 namespace muster {
 
-// All are absolute. Any word counts, also after "NAME=" or "python -m", so most do not exist.
+// All paths are absolute. Any word counts, also after "NAME=" or "python -m", so most do not exist.
 struct NamedPaths {
   std::set<std::string> all;
   std::set<std::string> redirected;      // Written by the shell, as after ">" or "tee".
-  std::set<std::string> likely_outputs;  // Those, and what follows an option such as "--out".
+  std::set<std::string> likely_outputs;  // Also what follows an option such as "--out".
   std::set<std::string> in_home;         // Written with "~" or "$HOME".
 };
 

@@ -17,7 +17,7 @@ std::vector<std::string> scan_for_code(const std::string& folder);
 // Whether a folder between `root` and `path` is a run.
 bool lies_in_a_run(const std::string& path, const std::string& root);
 
-// Whether it belongs to the operating system, and so to no experiment.
+// Whether `path` belongs to the operating system, and so to no experiment.
 bool is_system_path(const std::string& path);
 
 }  // namespace muster

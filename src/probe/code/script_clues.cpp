@@ -19,7 +19,7 @@ std::vector<std::string> finds_of(const Regex& regex, std::string_view text) {
   return finds;
 }
 
-// Only a path that is spelled in full, since "$OUT/config.yaml" is not the project's "config.yaml".
+// Matches only paths spelled in full: "$OUT/config.yaml" is not the project's "config.yaml".
 const std::string kRelativePath = R"((?:\./)?((?:[\w-][\w.-]*/)*+[\w-][\w.-]*\.\w+))";
 const std::string kLastWord = R"(['"]?+)" + kRelativePath + R"(['"]?(?= *(?:$|[;&|)<#])))";
 
@@ -38,7 +38,7 @@ const Regex& replaced_paths() {
 }
 
 void add_paths(const Regex& regex, std::string_view script, ScriptClues::Names& paths) {
-  // From there on, relative paths are likely to be those of a task's own folder.
+  // After a change of folder, relative paths are likely to be in a task's own folder.
   static const Regex leaves(R"((?<![\w.-])(?:cd|pushd) +['"]?[/$~]|\bchdir\()");
   if (!regex.search(script)) return;
   if (const auto match = leaves.search(script)) script = script.substr(0, match->begin);

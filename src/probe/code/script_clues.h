@@ -16,10 +16,10 @@ class ScriptClues {
   // For a task's command and the scripts that it names. Any other script may never be run.
   void read_command(std::string_view script);
 
-  // Whether a line of theirs writes to a relative path that `path` ends with.
+  // Whether a text given to read_command() writes to a relative path that `path` ends with.
   bool commands_write(const std::string& path) const;
   bool writes(const std::string& path) const;
-  // Likewise, or the file's name stands anywhere in a script that writes text.
+  // Whether writes() holds, or the file's name stands anywhere in a script that writes text.
   bool may_write(const std::string& path) const;
 
  private:
@@ -28,16 +28,16 @@ class ScriptClues {
   Names near_writing_;
 };
 
-// The paths under `root` that it spells from "/", "~" or "$HOME".
+// The paths under `root` that `script` spells from "/", "~" or "$HOME".
 std::vector<std::string> absolute_paths_in(std::string_view script, const std::string& root);
 
-// The relative folders that it adds to Python's import path.
+// The relative folders that `script` adds to Python's import path.
 std::vector<std::string> import_folders_in(std::string_view script);
 
-// Whether it copies, removes or searches whole folders, and would take a link for one.
+// Whether `script` copies, removes or searches whole folders, and would take a link for a folder.
 bool handles_whole_folders(std::string_view script);
 
-// Whether it starts processes that no mount namespace of its own would reach, or needs setuid.
+// Whether `script` starts processes outside its own mount namespace, or needs setuid.
 bool leaves_its_namespace(std::string_view script);
 
 }  // namespace muster

@@ -26,7 +26,7 @@ using Paths = std::set<std::string>;
 using Hold = CodeFile::Hold;
 
 constexpr int64_t kLargestCodeFile = 1 << 20;
-constexpr size_t kMostBytesHeld = 256 << 20;  // Unless a snapshot asks for them.
+constexpr size_t kMostBytesHeld = 256 << 20;  // A snapshot's files are held beyond this.
 constexpr size_t kPathsPerCall = 1000;
 
 // Whether `path`, or a folder above it, is among `paths`.
@@ -63,7 +63,7 @@ bool is_another_campaign(const std::string& path, std::string_view text) {
          own_key.search(text);
 }
 
-// It counts only where git tracks it or a command names it, since tasks write such files too.
+// Such a file is code only where git tracks it or a command names it, since tasks write them too.
 bool is_json_of_settings(const std::string& path) {
   static const Regex name(R"((?i)(?:conf|param|setting|option)[^/]*\.json$)");
   return name.search(path).has_value();
@@ -175,7 +175,7 @@ class Surveyor {
       if (!os::is_folder(folder) || is_system_path(folder) || folder.ends_with("-packages"))
         continue;
       roots_.insert(folder);
-      if (folder != given) live_.insert(folder);  // It is reached through a link.
+      if (folder != given) live_.insert(folder);  // The folder is reached through a link.
     }
   }
 
@@ -223,7 +223,7 @@ class Surveyor {
 
   void read_script(std::string_view script) {
     scripts_.read(script);
-    // Such a path reaches the original from a workspace.
+    // An absolute path reaches the original even from a workspace.
     for (const std::string& root : roots_) {
       for (std::string& path : absolute_paths_in(script, root)) live_.insert(std::move(path));
     }
@@ -269,7 +269,7 @@ class Surveyor {
   Paths ignored_;
   Paths live_;  // Files, and folders with all that is in them.
   Paths code_;
-  Paths wished_;  // By a snapshot.
+  Paths wished_;  // The files that a snapshot asks for.
 };
 
 }  // namespace

@@ -13,9 +13,9 @@ namespace muster {
 
 struct CodeClues {
   std::string home;
-  std::vector<Command> commands;    // One of each step.
+  std::vector<Command> commands;    // One command of each step.
   std::set<std::string> accounted;  // Files that have their own way of making tasks stale.
-  std::function<bool(const std::string& path)> was_made;  // Whether it appeared while tasks ran.
+  std::function<bool(const std::string& path)> was_made;  // Whether `path` appeared during a run.
 };
 
 struct SurveyedCode {
@@ -23,9 +23,9 @@ struct SurveyedCode {
   std::string contents;  // Of the files that may be held.
 };
 
-// Code is what looks like it in the campaign's folder and repository, beside the scripts that the
-// commands name, on PYTHONPATH, and in editable installs. `snapshot` adds what its globs match, or
-// without any what git tracks. Throws UsageError if that is nothing.
+// Finds the files that look like code in the campaign's folder and repository, beside the scripts
+// that the commands name, on PYTHONPATH, and in editable installs. `snapshot` adds what its globs
+// match, or without globs what git tracks. Throws UsageError if `snapshot` adds nothing.
 SurveyedCode survey_code(const CodeClues& clues,
                          const std::optional<std::vector<std::string>>& snapshot);
 

@@ -15,13 +15,13 @@ class CodeVersions {
  public:
   explicit CodeVersions(std::string run_dir) : run_dir_(std::move(run_dir)) {}
 
-  static uint64_t id_of(const Listing& listing);  // Zero for an empty one.
-  uint64_t save(const Listing& listing);          // Gives its id. Throws FatalError.
+  static uint64_t id_of(const Listing& listing);  // Zero for an empty listing.
+  uint64_t save(const Listing& listing);          // Gives the listing's id. Throws FatalError.
 
-  const Listing& listing(uint64_t id);  // Empty if the run does not have it.
+  const Listing& listing(uint64_t id);  // Empty if the run has no such version.
 
   // Eight digits for people, shared by versions that differ in no common file. Empty for zero.
-  // Which of such versions gives them depends on the order of the calls.
+  // Which of those versions the digits come from depends on the order of the calls.
   std::string label(uint64_t id);
 
  private:
@@ -31,7 +31,7 @@ class CodeVersions {
   std::map<uint64_t, Listing> listings_;
   std::map<uint64_t, std::string> labels_;
   std::vector<std::pair<std::string, Listing>>
-      labelled_;  // Each with the files of all its versions.
+      labelled_;  // Each label, with all its versions' files.
 };
 
 }  // namespace muster

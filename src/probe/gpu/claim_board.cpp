@@ -21,7 +21,7 @@ namespace muster {
 namespace {
 
 // The runtime folder that systemd makes will not do: it is unset under cron, and is removed at
-// logout, while runs go on. One that the user has chosen is respected.
+// logout, while runs go on. An XDG_RUNTIME_DIR that the user has chosen is respected.
 std::string board_folder() {
   const std::string chosen = os::variable("XDG_RUNTIME_DIR").value_or("");
   const bool is_usable =
@@ -39,7 +39,7 @@ std::string problem_with(const std::string& folder) {
   return is_ours ? "" : fmt::format("{} is not a private folder of yours", folder);
 }
 
-// Before each use, since old files in /tmp are cleared away even under a long run.
+// Call before each use, since old files in /tmp are cleared away even during a long run.
 void make_private(const std::string& folder) {
   if (::mkdir(folder.c_str(), 0700) != 0 && errno == ENOENT) {
     os::make_folders(os::parent_of(folder));

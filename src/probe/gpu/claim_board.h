@@ -16,8 +16,8 @@ namespace muster {
 
 struct PostedClaim {
   std::string token;
-  std::string journal;                                  // Its supervisor keeps this file locked.
-  std::string task;                                     // "task 3 of /data/runs/cifar"
+  std::string journal;  // The claim's supervisor keeps this file locked.
+  std::string task;     // "task 3 of /data/runs/cifar"
   std::vector<std::pair<std::string, GpuClaim>> cards;  // By id.
 
   bool operator==(const PostedClaim&) const = default;
@@ -30,11 +30,11 @@ class ClaimBoard {
   // Why runs cannot see each other's claims here. Empty if they can.
   const std::string& problem() const { return problem_; }
 
-  // To be held from reading the claims until new ones are posted. Nothing while another run has it.
+  // Hold this lock from reading the claims to posting new ones. Nothing while another run has it.
   std::optional<os::Fd> try_lock();
 
-  // The live claims whose tokens are not in `own`, sorted by task. Removes dead ones, unless this
-  // process only looks on and has never asked for the lock.
+  // The live claims whose tokens are not in `own`, sorted by task. Removes dead claims, unless this
+  // process has never called try_lock().
   std::vector<PostedClaim> read(const std::set<std::string>& own) const;
 
   std::optional<PostedClaim> find(const std::string& token) const;  // Live or not.

@@ -27,7 +27,7 @@ std::string file_of(void* library) {
   return ::dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? os::real_path(map->l_name) : "";
 }
 
-// The toolkit has a stand-in to link against. Starting it prints a banner among our own output.
+// The CUDA toolkit has a stub to link against. Starting that prints a banner amid our output.
 bool is_stub(const std::string& file) { return os::name_of(os::parent_of(file)) == "stubs"; }
 
 const char* list_function(Client client) {
@@ -227,7 +227,7 @@ Answer<std::vector<ProcessSample>> Driver::process_samples(Handle device, uint64
     samples.status =
         call({"nvmlDeviceGetProcessUtilization"}, device, samples.value.data(), &count, time);
   }
-  if (samples.status == Status::kNotFound) return {Status::kSuccess};  // Nothing is that new.
+  if (samples.status == Status::kNotFound) return {Status::kSuccess};  // No sample is that new.
   samples.value.resize(samples ? std::min<size_t>(count, samples.value.size()) : 0);
   return samples;
 }

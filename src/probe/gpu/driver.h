@@ -24,7 +24,7 @@ struct Answer {
 };
 
 struct Capacity {
-  Bytes total;  // Without the driver's reserve, if it tells that apart.
+  Bytes total;  // Without the driver's reserve, where that is reported.
   Bytes free;
 };
 
@@ -45,10 +45,10 @@ class Driver {
   Answer<PciAddress> address(Handle card) const;
   bool is_in_mig_mode(Handle card) const;
   std::vector<Handle> slices(Handle card) const;
-  Answer<double> capability(Handle card) const;  // Such as 8.6.
+  Answer<double> capability(Handle card) const;  // Compute capability, such as 8.6.
 
-  std::string version() const;       // Such as "550.54.14". Empty if it does not tell.
-  Answer<int> cuda_version() const;  // The newest that it can run: 12040 for 12.4.
+  std::string version() const;       // Such as "550.54.14". Empty if unknown.
+  Answer<int> cuda_version() const;  // The newest CUDA supported: 12040 for 12.4.
 
   // These take a card or a slice. A text that the driver does not tell is empty.
   std::string uuid(Handle device) const;
@@ -58,7 +58,7 @@ class Driver {
   Answer<std::vector<Process>> processes(Handle device, Client client) const;
   Answer<unsigned> milliwatts(Handle device) const;
   Answer<uint64_t> clock_reasons(Handle device) const;
-  // Those after `time`. Idle processes have none.
+  // The samples taken after `time`. Idle processes have none.
   Answer<std::vector<ProcessSample>> process_samples(Handle device, uint64_t time) const;
 
  private:

@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Desktop programs use CUDA too. One that draws counts as computing only above this size.
+// Desktop programs use CUDA too. A process that draws counts as computing only above this size.
 constexpr Bytes kLargestDesktopProgram = 1_GiB;
 constexpr Bytes kLeastMystery = 2_GiB;
 constexpr Bytes kSmallestContext = 64_MiB;
@@ -44,7 +44,7 @@ struct GpuUsers::Tally {
   std::map<pid_t, std::string> owners;
   Bytes traced_total;
   Bytes display;
-  Bytes strangers;  // Of those that are surely not users.
+  Bytes strangers;  // The memory of processes that are surely not users.
   Bytes listed;
   std::set<pid_t> untraced_pids;
   std::vector<std::string> holders;
@@ -127,7 +127,7 @@ std::map<std::string, Bytes> GpuUsers::take(const GpuReading& reading,
   }
   card.has_strangers = !card.holders.empty();
   const bool is_quiet = users.empty() && !card.has_strangers && !reading.shares_main_memory;
-  // No task waits for this to come free, so little of what is nameless may be counted in.
+  // No task waits for display memory to come free, so little unexplained memory may count as that.
   card.display_memory =
       is_quiet ? std::min(card.outside_memory, found.display + kLeastMystery) : found.display;
   weigh_load(users, card);
@@ -136,7 +136,7 @@ std::map<std::string, Bytes> GpuUsers::take(const GpuReading& reading,
 
 bool GpuUsers::has_lost_track() const { return untraceable_readings_ == kReadingsToLoseTrack; }
 
-// The load that the users' claims do not account for.
+// Works out the load that the users' claims do not account for.
 void GpuUsers::weigh_load(std::span<const GpuUser> users, Card& card) {
   std::set<std::string> tokens;
   int claimed = 0;

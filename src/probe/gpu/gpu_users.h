@@ -19,12 +19,12 @@ struct GpuUser {
   GpuClaim claim;
 };
 
-// In a container the driver's pids may be the host's, or missing. Then what has been allocated
-// since the card last had no user is put down to the users, and all else to others.
+// In a container the driver's pids may be the host's, or missing. Then memory allocated since the
+// card last had no GpuUser is put down to the users, and all else to others.
 class GpuUsers {
  public:
-  // Fills in the card's readings and what is outside. Gives the memory of each user for which
-  // that can be told. `trusts_pids` is set once any pid has been traced to a user.
+  // Fills in the card's readings and what outsiders use. Gives each user's memory, where that can
+  // be told. `trusts_pids` is set once any pid has been traced to a user.
   std::map<std::string, Bytes> take(const GpuReading& reading, std::span<const GpuUser> users,
                                     bool& trusts_pids, Card& card);
 
@@ -37,14 +37,14 @@ class GpuUsers {
   Tally tally(const GpuReading& reading, std::span<const GpuUser> users, bool trusts_pids) const;
   void weigh_load(std::span<const GpuUser> users, Card& card);
 
-  // From when the card last had no user.
+  // What was on the card when it last had no user.
   Bytes untraced_before_;
   std::set<pid_t> untraced_pids_before_;
   bool was_mysterious_ = false;
 
-  // From the last reading. A process that is ending stays listed after its token has gone.
+  // Tokens by pid, from the last reading: an ending process stays listed after its token has gone.
   std::map<pid_t, std::string> owners_;
-  int untraceable_readings_ = 0;  // In a row.
+  int untraceable_readings_ = 0;  // Counts consecutive readings.
 
   std::set<std::string> tokens_;
   Instant load_is_stale_until_;

@@ -72,7 +72,7 @@ GpuSample GpuMonitor::sample(const std::vector<PostedClaim>& own) {
         ++card.tasks;
         continue;
       }
-      // Its own runner may be gone, and then nobody raises its claim.
+      // The claim's own runner may be gone, and then nobody raises the claim to what is held.
       card.other_runs.push_back(claim);
       card.other_runs.back().memory = std::max(claim.memory, held);
       card.holders.push_back(held > Bytes{}

@@ -30,7 +30,7 @@ class GpuMonitor {
   const GpuPool& pool() const { return pool_; }
   ClaimBoard& board() { return board_; }
   bool has_readings() const;
-  std::vector<std::string> notes() const;  // On what cannot be seen here.
+  std::vector<std::string> notes() const;  // Sentences on what cannot be seen here.
 
   GpuSample sample(const std::vector<PostedClaim>& own);
 

@@ -45,7 +45,7 @@ std::vector<Handle> usable_cards(const Driver& driver, std::vector<std::string>&
   return cards;
 }
 
-// From a line such as "MemTotal:  16384 kB".
+// The size in a line of /proc/meminfo, such as "MemTotal:  16384 kB".
 std::optional<Bytes> meminfo_entry(std::string_view meminfo, std::string_view label) {
   for (std::string_view line : split(meminfo, '\n')) {
     if (!line.starts_with(label)) continue;
@@ -67,7 +67,7 @@ void merge(std::vector<GpuProcess>& processes, const nvml::Process& entry, Clien
   }
 }
 
-// Without the list of those that compute, the other lists would make a busy card look idle.
+// Fails without the list of computing processes: the other lists would make a busy card look idle.
 nvml::Answer<std::vector<GpuProcess>> processes_on(const Driver& driver, Handle device) {
   std::vector<GpuProcess> processes;
   for (const Client client : {Client::kCompute, Client::kMps, Client::kGraphics}) {
@@ -117,7 +117,7 @@ void Nvml::Library::find_devices(std::vector<GpuDevice>& devices, std::vector<st
     const size_t count_before = devices.size();
     for (const Handle handle : is_sliced ? driver.slices(card) : std::vector{card}) {
       GpuDevice device{driver.uuid(handle), driver.name(handle), index, is_sliced};
-      if (is_sliced && !device.uuid.starts_with("MIG-")) continue;  // A task could not name it.
+      if (is_sliced && !device.uuid.starts_with("MIG-")) continue;  // No task could name it.
       if (is_sliced && device.name.empty()) device.name = driver.name(card);
       if (const auto capability = driver.capability(card)) device.capability = capability.value;
       devices.push_back(std::move(device));

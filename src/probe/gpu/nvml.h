@@ -13,7 +13,7 @@
 
 namespace muster {
 
-// A whole card, or one slice of a card in MIG mode. Such a card is not listed itself.
+// A whole card, or one slice of a card in MIG mode. A sliced card is not listed itself.
 struct GpuDevice {
   std::string uuid;  // "GPU-..." or "MIG-...". Empty if the driver does not tell.
   std::string name;
@@ -25,17 +25,17 @@ struct GpuDevice {
 
 struct GpuDriverVersion {
   std::string name;         // Such as "550.54.14". Empty if the driver does not tell.
-  std::optional<int> cuda;  // The newest that it can run: 12040 for 12.4.
+  std::optional<int> cuda;  // The newest CUDA that the driver supports: 12040 for 12.4.
 };
 
 struct GpuProcess {
-  pid_t pid = 0;  // In a container it may be the host's, and mean nothing here. Never signal it.
+  pid_t pid = 0;  // In a container this may be the host's pid. Never signal it.
   std::optional<Bytes> memory;
   bool computes = false;  // Directly, or as a client of MPS.
   bool draws = false;
 };
 
-// Whatever is empty is unknown, which is not zero.
+// An empty member is unknown, which is not the same as zero.
 struct GpuReading {
   bool is_lost = false;        // The card has stopped answering.
   std::optional<Bytes> total;  // What programs can have: without the driver's reserve, if known.
@@ -43,13 +43,13 @@ struct GpuReading {
 
   std::optional<int> utilisation;                    // Percent of the time.
   std::optional<std::vector<GpuProcess>> processes;  // Each pid once.
-  bool shares_main_memory = false;                   // Then `total` and `free` are the machine's.
+  bool shares_main_memory = false;  // If set, `total` and `free` are the machine's.
 };
 
 struct GpuActivity {
   std::optional<double> watts;
   std::optional<bool> is_throttled;                      // By heat or by the hardware.
-  std::optional<std::map<pid_t, double>> process_loads;  // Percent. Idle ones are left out.
+  std::optional<std::map<pid_t, double>> process_loads;  // Percent, without idle processes.
 };
 
 class Nvml {
@@ -64,7 +64,7 @@ class Nvml {
   const std::vector<GpuDevice>& devices() const { return devices_; }
   GpuDriverVersion version() const;
   GpuReading read(size_t device) const;
-  // The processes' loads are those after `latest_sample`, which starts at zero and is moved on.
+  // The process loads cover the time after `latest_sample`, which starts at zero and is advanced.
   GpuActivity activity(size_t device, uint64_t& latest_sample) const;
 
   // Sentences on what cannot be used or read here, and why.

@@ -16,7 +16,7 @@ std::optional<int64_t> as_index(std::string_view entry) {
   return std::ranges::all_of(entry, is_digit) ? parse_integer(entry) : std::nullopt;
 }
 
-// Or the start of one.
+// Whether `entry` is a UUID, or the start of one.
 bool is_uuid(std::string_view entry) {
   const auto is_allowed = [](char c) { return is_word_character(c) || c == '-' || c == '/'; };
   return (entry.starts_with("GPU-") || entry.starts_with("MIG-")) && entry.size() > 4 &&

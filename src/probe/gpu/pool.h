@@ -10,16 +10,16 @@
 namespace muster {
 
 struct PoolCard {
-  std::string id;     // The same in every run on this machine: its UUID, or else "index:N".
-  std::string label;  // Its entry in a task's CUDA_VISIBLE_DEVICES.
-  std::optional<size_t> device;  // Its place in Nvml::devices(), if it can be read.
+  std::string id;     // The same in every run on this machine: the UUID, or else "index:N".
+  std::string label;  // The card's entry in a task's CUDA_VISIBLE_DEVICES.
+  std::optional<size_t> device;  // The card's place in Nvml::devices(), if it can be read.
   bool is_slice = false;
 };
 
 struct GpuPool {
   std::vector<PoolCard> cards;
   bool needs_pci_order = false;  // The labels hold only under CUDA_DEVICE_ORDER=PCI_BUS_ID.
-  std::string why_empty;         // If there are no cards.
+  std::string why_empty;         // Set if there are no cards.
   std::vector<std::string> notes;
 };
 

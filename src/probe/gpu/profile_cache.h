@@ -8,7 +8,7 @@
 
 namespace muster {
 
-// Neither throws: without the cache a run merely learns again.
+// Neither function throws: without the cache a run merely learns again.
 std::optional<GpuProfile> recall_profile(uint64_t number);
 void remember_profile(uint64_t number, const GpuProfile& profile);
 

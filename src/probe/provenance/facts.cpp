@@ -28,7 +28,7 @@ std::string launches_file(const std::string& run_dir) {
   return provenance_folder(run_dir) + "/launches.jsonl";
 }
 
-// One for each host, since appending from several is not safe on NFS.
+// Each host has its own file, since appending from several is not safe on NFS.
 std::string machine_file(const std::string& run_dir, const std::string& host) {
   return provenance_folder(run_dir) + "/host-" + replace_all(host, "/", "_") + ".jsonl";
 }

@@ -1,4 +1,4 @@
-// What was true of a launch or a machine at some time. A file holds one JSON line for each.
+// What was true of a launch or a machine at some time. Stored as one JSON line in a file.
 #pragma once
 
 #include <string>
@@ -14,15 +14,15 @@ struct Facts {
   Timestamp at;
   Variables values;  // A variable is called "env.PATH", and a card "gpu.UUID".
 
-  void add(std::string name, std::string_view value);  // Unless it is blank.
-  std::string find(std::string_view name) const;       // Empty if it is not known.
+  void add(std::string name, std::string_view value);  // Ignores a blank value.
+  std::string find(std::string_view name) const;       // Empty if the fact is not known.
 };
 
 std::string provenance_folder(const std::string& run_dir);
 std::string launches_file(const std::string& run_dir);
 std::string machine_file(const std::string& run_dir, const std::string& host);
 
-// Oldest first, and without lines that are torn.
+// The facts in a file, oldest first. Skips torn lines.
 std::vector<Facts> read_facts(const std::string& path);
 void append_facts(const std::string& path, const Facts& facts);  // Throws FatalError.
 

@@ -13,14 +13,14 @@
 namespace muster {
 namespace {
 
-// The last from before `time`, or else the first, since the clocks of hosts may differ.
+// The place of the last Facts before `time`, or else of the first, since hosts' clocks may differ.
 size_t place_at(const std::vector<Facts>& all, Timestamp time) {
   size_t place = all.size() - 1;
   while (place > 0 && all[place].at > time) --place;
   return place;
 }
 
-// A line of this file is an attempt's number and its $LOADEDMODULES.
+// Each line of kModulesFile is an attempt's number and its $LOADEDMODULES.
 std::optional<std::string> own_modules(const Attempt& attempt) {
   const std::string lines = os::read_file(os::join_path(attempt.dir, kModulesFile)).value_or("");
   const std::string start = fmt::format("{} ", attempt.number);

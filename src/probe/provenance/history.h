@@ -18,13 +18,13 @@ struct Attempt {
   std::string dir;
   AttemptStarted start;
   std::optional<Outcome> outcome;
-  int number = 0;          // In the task's present folder, from 1. Zero for one before a redo.
-  bool is_latest = false;  // The one that the task's results are of.
+  int number = 0;  // From 1 in the task's present folder. Zero for an attempt before a redo.
+  bool is_latest = false;  // The task's results come from this attempt.
 
-  std::string code;  // The label of the code that it ran. Empty if that is not known.
+  std::string code;  // The label of the code that the attempt ran. Empty if unknown.
   std::vector<Acceptance> acceptances;
 
-  // Without secrets. Empty where the run no longer has them.
+  // The command, without secrets. These are empty where the run no longer has it.
   std::string command;
   std::string cwd;
   Variables env;
@@ -43,13 +43,13 @@ class RunHistory {
   const std::vector<Facts>& launches() const { return launches_; }
   const std::map<std::string, std::vector<Facts>>& machines() const { return machines_; }
 
-  // Its place in launches(), if there are any.
+  // The place of the attempt's launch in launches(). Nothing if none is recorded.
   std::optional<size_t> launch_of(const Attempt& attempt) const;
-  // All that is known of its launch and its machine. "gpu" names the models that it was given.
+  // All that is known of the attempt's launch and machine. "gpu" names the models of its cards.
   Facts facts_of(const Attempt& attempt) const;
   std::string models_of(const Attempt& attempt) const;
 
-  // Of a file that a fact names.
+  // The content of a file that a fact names.
   std::string content_of(const std::string& file, size_t limit) const;
 
  private:
@@ -59,7 +59,7 @@ class RunHistory {
   std::map<std::string, std::vector<Facts>> machines_;  // By host.
 };
 
-// "2 × A100, T4"
+// The names with their counts: "2 × A100, T4".
 std::string counted(const std::vector<std::string>& names);
 std::vector<std::string> cards_in(const Facts& machine);
 

@@ -6,12 +6,12 @@
 
 namespace muster {
 
-// At each launch, before anything starts. `home` is the campaign's folder. The files of its
+// Call at each launch, before anything starts. `home` is the campaign's folder. The files of its
 // `definition` are copied, since they may be edited afterwards.
 void record_launch(const std::string& run_dir, const std::string& home,
                    const std::vector<std::string>& definition = {});
 
-// On each host that runs tasks, before it does. Many processes may call it at once.
+// Call on each host before it runs tasks. Many processes may call it at once.
 void record_machine(const std::string& run_dir);
 
 }  // namespace muster

@@ -21,7 +21,7 @@ namespace {
 constexpr size_t kLargestCopy = 8 << 20;
 constexpr size_t kMostUntracked = 30;
 
-// Only these are recorded, since no rule can tell every secret by its name.
+// Only these variables are recorded, since no rule can tell every secret by its name.
 constexpr std::array<std::string_view, 8> kVariables = {
     "PATH",        "LD_LIBRARY_PATH", "LD_PRELOAD",   "PYTHONPATH",
     "VIRTUAL_ENV", "PYTHONHASHSEED",  "CONDA_PREFIX", "NVIDIA_TF32_OVERRIDE"};
@@ -57,7 +57,7 @@ std::string own_command_line() {
   return command_without_secrets(join(words, " "));
 }
 
-// Launches with the same content share one file. Gives its name.
+// Stores `content`, and gives the file's name. Launches with the same content share one file.
 std::string keep(const std::string& run_dir, std::string_view name, const std::string& content) {
   std::string file = fmt::format("{:08x}-{}", digest(content) >> 32, name);
   const std::string path = os::join_path(provenance_folder(run_dir), file);
@@ -87,7 +87,7 @@ void add_repository(Facts& facts, const std::string& run_dir, const std::string&
   if (root.empty()) return;
   const std::string commit = git_output(root, {"rev-parse", "--verify", "--quiet", "HEAD"});
   const std::string patch = uncommitted_patch(root, kLargestCopy);
-  if (has_git_hung()) return;  // The commit alone would pass for a clean one.
+  if (has_git_hung()) return;  // A commit without its patch would pass for a clean checkout.
   facts.add("git_commit", commit);
   facts.add("git_branch", git_output(root, {"symbolic-ref", "--short", "--quiet", "HEAD"}));
   facts.add("git_remote", without_secrets(git_output(root, {"config", "remote.origin.url"})));

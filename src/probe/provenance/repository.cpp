@@ -49,7 +49,7 @@ std::string_view line_after(std::string_view patch, std::string_view start) {
   return patch.substr(0, patch.find('\n'));
 }
 
-// By its name, which ends `heading`. Any line of such a file may be a key.
+// Judges by the file's name, which ends `heading`. Any line of such a file may be a key.
 bool holds_credentials(std::string_view heading) {
   static const Regex names(
       R"((?i)/(?:\.env(?:\.[^/]*)?|[^/]*\.(?:env|pem|key|p12|pfx)|\.envrc|\.netrc|\.pgpass|\.pypirc|\.npmrc|id_(?:rsa|ecdsa|ed25519))"

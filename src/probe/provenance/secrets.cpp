@@ -42,7 +42,7 @@ bool is_key_in_text(std::string_view setting, std::string_view value) {
   return value.size() >= kShortestKey && is_literal && !is_path(value);
 }
 
-// The second group of each match is hidden, if `is_secret` says so of the first and of it.
+// Hides the second group of each match, if `is_secret` holds for the first and second groups.
 std::string hide(std::string_view text, const Regex& regex,
                  bool (*is_secret)(std::string_view, std::string_view)) {
   std::string out;
@@ -71,7 +71,7 @@ std::string without_secrets(std::string text) {
 
 std::string text_without_keys(std::string text) {
   if (text.size() < 2 * kShortestKey) return mask_secrets(std::move(text));
-  // As their makers' own scanners know them.
+  // The forms of keys, as their issuers' own scanners know them.
   static const Regex well_known(
       R"((?<![\w-])()((?:sk-|hf_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|wandb_v1_)(?=[\w-]*[\dA-Z])[\w-]{16,}+)"
       R"(|(?<=hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]++)"

@@ -64,7 +64,7 @@ UsageRow::GpuValues GpuMeter::read(Watched& card, const TreeReading& tree) const
   if (card.is_traced && reading.processes && reading.processes->empty()) is_blind = false;
   const bool is_empty = reading.processes && reading.processes->empty() &&
                         reading.utilisation == 0 && used < kLargestReserve;
-  is_blind |= tree.has_launcher && has_others;  // Any of them may be working for the launcher.
+  is_blind |= tree.has_launcher && has_others;  // Any other process may be the launcher's.
   card.has_grown_unseen |= is_blind && card.first_free && reading.free &&
                            *card.first_free - *reading.free > kSmallestContext;
 
@@ -81,7 +81,7 @@ UsageRow::GpuValues GpuMeter::read(Watched& card, const TreeReading& tree) const
         card.own_load += pids.contains(pid) ? load : 0;
     }
     const double own = std::min(card.own_load, 100.0);
-    power *= util > 0 ? std::min(own / util, 1.0) : 0;  // The card's power goes by its time.
+    power *= util > 0 ? std::min(own / util, 1.0) : 0;  // Power is shared out by load.
     util = own;
     is_shared = false;
   }

@@ -13,14 +13,14 @@ namespace muster {
 
 class GpuMeter {
  public:
-  // `ids` are those of a pool. On cards that the tree `owns`, what cannot be traced to
-  // others is put down to it.
+  // `ids` are those of a pool's cards. If the tree `owns` them, any use that cannot be traced to
+  // others is put down to the tree.
   GpuMeter(const std::vector<std::string>& ids, bool owns);
 
   std::vector<int> indices() const;  // One for each card that can be read.
   std::vector<UsageRow::GpuValues> read(const TreeReading& tree);
 
-  // Whether any of the tree's processes has been seen on it, or could not have been.
+  // Whether a process of the tree has been seen on `card`, or may have used it unseen.
   bool may_be_used(size_t card) const {
     return cards_[card].is_traced || cards_[card].has_grown_unseen;
   }

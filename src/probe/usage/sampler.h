@@ -16,7 +16,7 @@ class Sampler {
  public:
   struct Options {
     pid_t root = 0;  // As for TreeMeter.
-    Instant began;   // When the command did. Samples cover the time from now on.
+    Instant began;   // When the command began. Samples cover the time from now on.
     std::vector<std::string> cards;
     bool owns_cards = false;
     size_t most_rows = 0;
@@ -25,7 +25,7 @@ class Sampler {
   explicit Sampler(const Options& options);
 
   void sample();
-  // For a command that was free to use any card: forgets those that it left alone, and counts them.
+  // For a command that was free to use any card: drops the cards it left alone, and counts them.
   int drop_unused_cards();
 
   UsageLog& log() { return log_; }

@@ -7,7 +7,7 @@
 
 namespace muster {
 
-// What measuring costs is told by this, since a busy machine does not stretch it.
+// This process's CPU time. Unlike the clock, it does not grow with the machine's load.
 inline Duration own_cpu_time() { return Duration(std::clock() * (1'000'000 / CLOCKS_PER_SEC)); }
 
 // The figures that are exact however short a command was.

@@ -48,7 +48,7 @@ std::pair<Bytes, Bytes> sizes_of(pid_t pid) {
   return {size(1), size(2)};
 }
 
-// A script goes by its interpreter's name if that was found through `env`.
+// Also checks the first argument, since a script run through `env` has its interpreter's name.
 bool is_launcher(pid_t pid, std::string_view name) {
   const std::string line = proc_file(pid, "cmdline");
   const std::vector<std::string_view> words = split(line, '\0');

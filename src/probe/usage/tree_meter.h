@@ -26,8 +26,8 @@ struct TreeReading {
   TreeCounters counters;
   double busiest_seconds = 0;  // The most CPU time that one process took since the last reading.
   int waiting_for_disk = 0;
-  Bytes memory;               // Pages that its processes share count once.
-  bool has_launcher = false;  // Such as srun or docker, whose work runs outside the tree.
+  Bytes memory;               // Pages that the tree's processes share count once.
+  bool has_launcher = false;  // A process such as srun or docker works outside the tree.
   std::set<pid_t> pids;
 };
 
@@ -46,8 +46,8 @@ class TreeMeter {
     bool is_launcher = false;
     double own_seconds = 0;
     Bytes resident;
-    std::optional<Bytes> shared;  // The part of that which is put down to others.
-    Bytes mapped;                 // The part that is files or shared memory.
+    std::optional<Bytes> shared;  // The part of `resident` that is put down to others.
+    Bytes mapped;                 // The part of `resident` that is files or shared memory.
     Bytes mapped_when_weighed;
   };
 

@@ -72,7 +72,7 @@ void UsageLog::write(bool is_new_row) {
   const int64_t size = last_row_offset_ + std::ssize(line);
   if (::pwrite(file_.get(), line.data(), line.size(), last_row_offset_) != std::ssize(line) ||
       (size < file_size_ && ::ftruncate(file_.get(), size) != 0)) {
-    file_ = os::Fd();  // The next sample writes all of it anew.
+    file_ = os::Fd();  // The next sample writes the whole file anew.
   }
   file_size_ = size;
 }

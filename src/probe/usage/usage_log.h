@@ -16,8 +16,8 @@ class UsageLog {
   UsageLog(std::vector<int> gpu_indices, size_t most_rows)
       : gpu_indices_(std::move(gpu_indices)), most_rows_(most_rows) {}
 
-  // From now on this file holds every sample as soon as it is added. If it cannot be written, the
-  // task goes on without.
+  // From now on the file at `path` holds every sample as soon as it is added. A failure to write it
+  // is ignored.
   void mirror_to(std::string path) { path_ = std::move(path); }
 
   void add(const UsageRow& sample);

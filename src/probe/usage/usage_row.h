@@ -39,7 +39,7 @@ struct UsageRow {
   HostValues host{};  // NaN is unknown.
   std::vector<GpuValues> gpus;
 
-  // Takes in the row that follows it.
+  // Merges the following row into this one.
   void merge(const UsageRow& next);
 };
 
