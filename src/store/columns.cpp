@@ -194,7 +194,7 @@ std::string encode(const Usage& usage) {
   return out;
 }
 
-// Every task has one, and it holds only names and numbers, so it is not worth a tree.
+// Parsed by hand: every task has a usage, and it holds only names and numbers.
 Usage decode_usage(std::string_view json) {
   Usage usage;
   if (json.size() < 2) return usage;

@@ -26,7 +26,7 @@ std::vector<std::string> decode_texts(std::string_view json);
 Variables decode_variables(std::string_view json);
 Allocation decode_allocation(std::string_view json);
 std::vector<MetricSpec> decode_metric_specs(std::string_view json);
-// The digest that format 1 has stored with the values that these specs read, and today's.
+// The digest of these specs as format 1 stored it with the metrics' values, and as it is today.
 std::pair<uint64_t, uint64_t> digests_of_metric_specs(std::string_view json);
 std::vector<MetricValue> decode_metric_values(std::string_view json);
 

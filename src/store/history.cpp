@@ -35,7 +35,7 @@ void for_each_line(int fd, int64_t offset, const Visit& visit) {
 struct Survey {
   HistoryExtent whole;
   int64_t end_of_held = 0;  // Where the transactions that the database lacks begin.
-  int64_t last_commit = 0;  // Also beyond damage.
+  int64_t last_commit = 0;  // Even if it lies beyond damage.
 };
 
 Survey survey(int fd, int64_t held) {
@@ -154,7 +154,7 @@ int64_t HistoryWriter::end_transaction() {
 
 void HistoryWriter::settle() {
   if (::fdatasync(file_.get()) != 0) os::throw_errno("write", path_);
-  // In place, which takes no room: the number only grows, and an earlier one does no harm.
+  // Written in place, which takes no room: the number only grows, and an old one does no harm.
   const os::Fd file = os::open_file(settled_path_, O_WRONLY | O_CREAT);
   if (!os::write_all(file.get(), fmt::format("{}\n", commits_)))
     os::throw_errno("write", settled_path_);

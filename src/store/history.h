@@ -1,5 +1,4 @@
-// The runner's own journal: every change to the database, as text, from which that can be rebuilt.
-//
+// The runner's own journal: every change to the database, as text from which it can be rebuilt.
 // Transactions are numbered. Each is written here before the database commits it, and the database
 // notes the last that it holds. So a database that is behind, or empty, is brought up to date in
 // the same way.
@@ -26,11 +25,11 @@ inline uint64_t extend_checksum(uint64_t checksum, std::string_view line) {
 // The start of a history, as far as it is whole.
 struct HistoryExtent {
   int64_t size = 0;
-  int64_t commits = 0;  // The number of its last transaction.
+  int64_t commits = 0;  // The number of the last whole transaction.
 };
 
-// Applies the transactions after number `held`. Throws FatalError if the run is known to have had
-// one that neither the database nor the history can give, or if one does more than change rows.
+// Applies the transactions after number `held`. Throws FatalError if a known transaction is in
+// neither the database nor the history, or if a statement does more than change rows.
 HistoryExtent replay_history(const RunFolder& folder, int64_t held, sqlite::Database& database);
 
 // The last transaction whose loss would lose work, since the supervisors' journals are gone.
@@ -41,11 +40,11 @@ class HistoryWriter {
   // Whatever the file holds beyond `kept` is dropped.
   HistoryWriter(const RunFolder& folder, HistoryExtent kept);
 
-  // `sql` is known again by its address.
+  // A repeated statement is recognised by the address of `sql`.
   void add(const char* sql, const std::vector<sqlite::Tagged>& values);
   void add_all_of(sqlite::Database& database);
 
-  int64_t end_transaction();  // Gives its number.
+  int64_t end_transaction();  // Gives the transaction's number.
   // Syncs, and raises settled_commits(). The database must have committed.
   void settle();
 
@@ -58,7 +57,7 @@ class HistoryWriter {
   os::Fd file_;
   int64_t commits_;
   std::string unwritten_;
-  std::vector<const char*> statements_;  // Of this transaction.
+  std::vector<const char*> statements_;  // The present transaction's statements.
   uint64_t checksum_ = 0;
 };
 

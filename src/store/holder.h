@@ -1,4 +1,4 @@
-// Who runs a run.
+// The process that holds a run's lock.
 #pragma once
 
 #include <optional>

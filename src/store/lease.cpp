@@ -94,7 +94,7 @@ Lease::Lease(std::string folder, int64_t number)
 }
 
 Lease::~Lease() {
-  // Emptied and not removed, so that its number is never used again.
+  // The file is emptied, not removed, so that its number is never used again.
   os::try_open(path_of(folder_, number_), O_WRONLY | O_TRUNC);
 }
 

@@ -1,8 +1,7 @@
 // A lock for file systems that several hosts share, whose own locks cannot be relied on.
-//
 // A lease is a numbered file that names its holder, who touches it every few seconds. The highest
-// number counts. Whoever finds that one released or expired takes the next number with link(),
-// which only one can do.
+// number counts. Whoever finds that lease released or expired takes the next number with link(),
+// which only one process can do.
 #pragma once
 
 #include <atomic>
@@ -19,7 +18,7 @@ namespace muster {
 
 class Lease {
  public:
-  // Null while someone else has it.
+  // Null while another process holds the lease.
   static std::unique_ptr<Lease> take(const std::string& folder);
   static std::optional<Holder> holder(const std::string& folder);
 

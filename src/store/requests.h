@@ -15,8 +15,8 @@ struct CancelRequest {
   bool abandon = false;                      // Do not wait to hear from other hosts.
 };
 
-// Gives the file's path, which exists until a runner has taken the request. One for the whole run
-// is an empty file, so that a full disk still has room for it.
+// Gives the path of the request's file, which exists until a runner has taken it. A request for the
+// whole run is an empty file, so that a full disk still has room for it.
 std::string post_request(const RunFolder& folder, const CancelRequest& request);
 
 std::vector<CancelRequest> take_requests(const RunFolder& folder);

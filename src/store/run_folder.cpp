@@ -18,7 +18,7 @@ namespace {
 
 constexpr size_t kLongestFolderName = 120;
 
-// Never holds '@', which sets the numbers of further runs apart from any campaign's name.
+// The result never holds '@', which sets a further run's number apart from any campaign's name.
 std::string folder_name(std::string_view name) {
   std::string folder;
   for (const char c : name) {

@@ -18,15 +18,15 @@ class RunFolder {
 
   bool exists() const;
 
-  // Makes what is missing. Throws FatalError, also for a run that a later release wrote.
+  // Creates any missing parts. Throws FatalError, also for a run that a later release wrote.
   void create() const;
-  int check_format() const;  // Gives it. Each earlier one can be read as it is.
-  void upgrade() const;      // For the holder of the lock, before it writes anything.
+  int check_format() const;  // Gives the run's format. Earlier formats can be read as they are.
+  void upgrade() const;      // The holder of the lock calls this before it writes anything.
 
   // Throws FatalError if a folder whose content Muster deletes is a link.
   void refuse_links() const;
 
-  // For finding the latest of several runs.
+  // Record and give the time of the last launch, for finding the latest of several runs.
   void note_launch() const;
   std::optional<int64_t> launched_ns() const;
 
@@ -53,7 +53,7 @@ class RunFolder {
 
 // The run that a campaign of this name has in `home`/runs: the newest, if `--new` made several.
 RunFolder current_run(const std::string& home, std::string_view name);
-// A folder beside those that is not in use yet.
+// An unused folder beside `run`, as "NAME@2", or `run` itself if that does not exist yet.
 RunFolder fresh_run_beside(const RunFolder& run);
 // The run in `folder` that was launched last.
 std::optional<RunFolder> latest_run_in(const std::string& folder);

@@ -39,7 +39,7 @@ std::optional<RunLock> RunLock::try_take(const RunFolder& folder) {
     const auto locked = os::try_lock(lock.file_.get());
     if (locked == false) return std::nullopt;
     if (locked == true) {
-      os::write_all(lock.file_.get(), Holder::this_process().encode());  // Only a courtesy.
+      os::write_all(lock.file_.get(), Holder::this_process().encode());  // Only for messages.
       return lock;
     }
   }

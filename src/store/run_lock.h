@@ -13,9 +13,9 @@ namespace muster {
 
 class RunLock {
  public:
-  // Nothing while another process has it.
+  // Nothing while another process holds the lock.
   static std::optional<RunLock> try_take(const RunFolder& folder);
-  // Throws FatalError, which says who has it.
+  // Throws FatalError, which names the holder, if the lock is not free soon.
   static RunLock take(const RunFolder& folder);
 
   static std::optional<Holder> holder(const RunFolder& folder);
@@ -25,11 +25,11 @@ class RunLock {
   // Throws FatalError if the run has been moved or replaced, or a runner on another host has taken
   // over.
   void confirm() const;
-  void confirm_lease() const;  // Only the last of those, which is cheap.
+  void confirm_lease() const;  // Checks only for a takeover, which is cheap.
 
  private:
   std::string folder_;  // The run's ".muster".
-  os::Fd pin_;          // Keeps its inode from passing to another.
+  os::Fd pin_;          // Keeps the inode of folder_ from being reused.
   uint64_t inode_ = 0;
   os::Fd file_;
   std::unique_ptr<Lease> lease_;

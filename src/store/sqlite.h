@@ -54,7 +54,7 @@ class Query {
   std::string text();
   int64_t integer();
   std::optional<int64_t> optional_integer();
-  std::string_view view();  // Until the next row.
+  std::string_view view();  // Valid until the next row.
 
   std::vector<Tagged> whole_row();
 
@@ -94,8 +94,7 @@ class Database {
   // A read-only copy in memory of the file's bytes.
   static Database from_bytes(const std::string& path, std::string_view bytes);
 
-  // `sql` must be a literal or come from keep(): it is compiled once, and known again by its
-  // address.
+  // `sql` must be a literal or come from keep(): it is compiled once, and then found by address.
   template <typename... Values>
   Query query(const char* sql, const Values&... values) {
     return Query(*this, compiled(sql), values...);

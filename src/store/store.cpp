@@ -90,7 +90,7 @@ HistoryWriter Store::catch_up() {
   was_rebuilt_ = held == 0 && whole.commits > 0;
   if (whole.commits >= held) return {folder_, whole};
 
-  // It is the history that is damaged or lost, as it may be in a power cut.
+  // The database is ahead, so the history was damaged or lost, as it may be in a power cut.
   HistoryWriter history(folder_, {.size = 0, .commits = held});
   history.add_all_of(database());
   return history;

@@ -1,5 +1,4 @@
-// Writes a run's database. Only the holder of the run's lock may have one.
-//
+// Writes a run's database. Only the holder of the run's lock may have a Store.
 // Changes gather in one transaction until commit(), which stores all of them or none. After any
 // exception the store must not be used again: the journals hold what it has lost.
 #pragma once
@@ -17,7 +16,7 @@ namespace muster {
 
 class Store : public StoreReader {
  public:
-  // Both must outlive the store. A database that is damaged or missing is rebuilt.
+  // `folder` and `lock` must outlive the store. A database that is damaged or missing is rebuilt.
   Store(const RunFolder& folder, const RunLock& lock);
 
   bool was_rebuilt() const { return was_rebuilt_; }
@@ -27,8 +26,8 @@ class Store : public StoreReader {
   void save_waits(const std::map<uint64_t, std::string>& reasons_by_kind);
   void save_journal_offsets(const JournalOffsets& offsets);
 
-  // Adds the task, or brings it up to date. It keeps its first key, and unless it is pending
-  // its reason.
+  // Adds the task, or updates it. A stored task keeps its first key, and its reason unless it is
+  // pending.
   void save_task(const Campaign& campaign, const Task& task, const std::string& reason);
   void save_checkpoint(const Campaign& campaign, const Checkpoint& checkpoint);
   void save_command(TaskId task, const Command& command);
@@ -39,10 +38,11 @@ class Store : public StoreReader {
   // `event` has brought its task to `progress`.
   void save_event(const Event& event, const Progress& progress, const std::string& reason,
                   std::optional<Duration> duration);
-  void save_start(TaskId task, const AttemptStarted& start);  // Also corrects one.
+  void save_start(TaskId task, const AttemptStarted& start);  // Replaces any stored start.
   void save_origin(TaskId task, uint32_t serial, const Origin& origin);
-  void save_staleness(TaskId task, uint32_t serial, const Staleness& staleness);  // Or its absence.
-  // Makes `fingerprint` the one that the task has run, and would run.
+  // An empty `staleness` clears the stored one.
+  void save_staleness(TaskId task, uint32_t serial, const Staleness& staleness);
+  // Records `acceptance`, and makes `fingerprint` the one that the task has run, and would run.
   void save_acceptance(const Acceptance& acceptance, uint64_t fingerprint);
   void save_job(TaskId task, const std::string& job, const std::string& reason);
   void save_metrics(TaskId task, uint32_t serial, const MetricValues& metrics);
@@ -55,13 +55,13 @@ class Store : public StoreReader {
   // Call after commit(), and before the supervisors' journals are removed.
   void settle() { history_.settle(); }
 
-  // On a network file system readers see a copy, which this renews with what has been committed.
+  // On a network file system readers see a copy of the database. Commits, and renews that copy.
   void publish();
   bool needs_publishing() const { return is_unpublished_; }
 
  private:
   HistoryWriter catch_up();
-  // For what a rebuilt database can do without.
+  // Opens a transaction. Changes made directly on the result are not in the history.
   sqlite::Database& changing();
 
   template <typename... Values>

@@ -60,7 +60,7 @@ TaskRecord read_task(sqlite::Query& row) {
   "serial, supervisor, host, job, allocation, started, ended, ending, exit_code, signal, " \
   "cpu_time, peak_memory, usage, reason"
 
-// Leaves the row behind the last of those columns only if the attempt has ended.
+// Reads all of MUSTER_ATTEMPT_COLUMNS only if the attempt has ended.
 StoreReader::StoredAttempt read_attempt(sqlite::Query& row) {
   AttemptStarted start;
   start.serial = static_cast<uint32_t>(row.integer());
@@ -90,7 +90,7 @@ std::optional<Command> read_command(sqlite::Query& row) {
                  .cwd = row.text()};
 }
 
-// In memory. It is empty for a run that is still being created.
+// Replays the history into a database in memory. Empty for a run that is still being created.
 Database rebuilt_database(const RunFolder& folder) {
   Database database(":memory:", Database::Access::kWrite);
   database.run_script(kSchema);
@@ -318,7 +318,7 @@ bool StoreReader::may_have_stale_tasks(const std::function<bool(const Origin&)>&
     }
     return false;
   };
-  // The first takes in attempts that have been replaced, but is much quicker.
+  // The first query includes attempts that have been replaced, but is much quicker.
   return finds_one(
              "SELECT DISTINCT 0, 0, 0, 0, files, written, mixed FROM origins "
              "WHERE files != '' OR mixed") &&
@@ -408,7 +408,7 @@ void StoreReader::add_attempt(TaskRecord& task) {
   }
 }
 
-// A file that the step's other tasks leave alone has been edited while this one ran.
+// A file that the step's other tasks leave alone is no output: it was edited while `task` ran.
 void StoreReader::keep_only_true_outputs(TaskRecord& task) {
   if (task.origin.written == 0) return;
   const auto [unwritten, is_new] = unwritten_.try_emplace(task.step);

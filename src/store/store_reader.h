@@ -12,8 +12,8 @@ namespace muster {
 
 class StoreReader {
  public:
-  // Sees the run as it is at this moment, for as long as it lives, and changes no file. Works on a
-  // full disk and in a read-only folder. A run that is still being created reads as empty.
+  // The reader sees the run as it is at this moment, and changes no file. Works on a full disk and
+  // in a read-only folder. A run that is still being created reads as empty.
   static StoreReader open(const RunFolder& folder);
 
   RunRecord run();
@@ -28,7 +28,7 @@ class StoreReader {
     kCommand,
   };
 
-  // In the order of their ids.
+  // Visits the tasks in the order of their ids.
   void for_each_task(Detail detail, const std::function<void(TaskRecord&)>& visit);
   std::optional<TaskRecord> task(TaskId id);  // With its latest attempt.
   std::vector<TaskId> active_tasks();
@@ -43,16 +43,16 @@ class StoreReader {
     std::optional<Outcome> outcome;
   };
   std::vector<StoredAttempt> attempts_up_to(TaskId id, uint32_t last_serial);  // In order.
-  // That of the attempt, if a later one has taken its place as the task's command.
+  // The command of attempt `serial`, if a later command has since replaced it as the task's.
   std::optional<Command> earlier_command(TaskId id, uint32_t serial);
 
   // Whether a task was found stale, or has an origin for which `is_stale` holds.
   bool may_have_stale_tasks(const std::function<bool(const Origin&)>& is_stale);
-  std::vector<uint64_t> code_versions();  // That any attempt has run.
+  std::vector<uint64_t> code_versions();  // Every version that an attempt has run.
   std::vector<Acceptance> acceptances();  // Oldest first.
-  Timestamp last_end();                   // Of any attempt.
+  Timestamp last_end();                   // When the last attempt ended.
 
-  // For each task whose latest attempt has ended: by which specs its metrics were read, if at all.
+  // Visits each task whose latest attempt has ended, with its metric specs' digest, if any.
   void for_each_metrics_digest(const std::function<void(TaskId, std::optional<uint64_t>)>& visit);
   std::map<std::string, Duration> mean_success_times();  // By step.
 
@@ -73,7 +73,7 @@ class StoreReader {
 
   sqlite::Database database_;
   std::map<std::string, Listing> unwritten_;  // By step: named files that some success left alone.
-  std::optional<std::map<uint64_t, uint64_t>> metrics_digests_;  // Today's, by those of format 1.
+  std::optional<std::map<uint64_t, uint64_t>> metrics_digests_;  // Format 1's, mapped to today's.
 };
 
 }  // namespace muster
