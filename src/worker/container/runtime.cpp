@@ -40,8 +40,7 @@ bool docker_has_engine() {
 
 std::string name_for(const std::string& dir) { return fmt::format("muster-{:016x}", digest(dir)); }
 
-// Each as HOST:INSIDE[:ro]. The whole run is there, since a task reads the folders of those it
-// needs.
+// Mounts as HOST:INSIDE[:ro]. They cover the whole run, since a task reads its needs' folders.
 std::vector<std::string> mounts_of(const ContainerWishes& wishes) {
   std::vector<std::string> mounts;
   const auto add = [&](const std::string& host, std::string_view rest) {
@@ -69,7 +68,8 @@ std::vector<std::string> mounts_of(const ContainerWishes& wishes) {
 ContainerCall apptainer_call(const ContainerRuntime& runtime, const ContainerWishes& wishes) {
   const bool is_old = runtime.kind == Kind::kSingularity;
   ContainerCall call{{runtime.program, "exec", "--pwd", wishes.cwd}};
-  if (!is_old) call.prefix.emplace_back("--no-eval");  // Values would be read as shell text.
+  // Without --no-eval, values would be read as shell text.
+  if (!is_old) call.prefix.emplace_back("--no-eval");
   if (wishes.uses_gpus) call.prefix.emplace_back("--nv");
   for (const std::string& mount : mounts_of(wishes))
     call.prefix.insert(call.prefix.end(), {"--bind", mount});
@@ -77,7 +77,7 @@ ContainerCall apptainer_call(const ContainerRuntime& runtime, const ContainerWis
   const bool is_bare_name = !is_for_apptainer_only(image) && !image.starts_with(kDockerScheme);
   call.prefix.push_back(is_bare_name ? std::string(kDockerScheme) + image : image);
 
-  // Only these win over what the image sets.
+  // Only variables with this prefix win over what the image sets.
   for (const auto& [name, value] : wishes.env) {
     call.env.emplace_back((is_old ? "SINGULARITYENV_" : "APPTAINERENV_") + name, value);
   }
@@ -106,7 +106,7 @@ ContainerCall engine_call(const ContainerRuntime& runtime, const ContainerWishes
   }
   for (const std::string& mount : mounts_of(wishes)) words.push_back("--volume=" + mount);
   words.emplace_back("--env=PYTHONUNBUFFERED");
-  // By name, so that no value shows in `ps`. Inside, the cards are numbered anew.
+  // Variables go by name, so that no value shows in `ps`. Inside, the cards are numbered anew.
   for (const auto& [name, value] : wishes.env) {
     if (name != "CUDA_VISIBLE_DEVICES") words.push_back("--env=" + name);
   }

@@ -15,8 +15,8 @@ struct ContainerRuntime {
   std::string program;
 };
 
-// The first on the PATH that can run `image`, or the one that MUSTER_CONTAINER_RUNTIME names.
-// Throws Error if there is none.
+// The first runtime on the PATH that can run `image`, or the one that MUSTER_CONTAINER_RUNTIME
+// names. Throws Error if there is none.
 ContainerRuntime find_runtime(const std::string& image);
 
 // What one attempt wants of its container.
@@ -30,15 +30,14 @@ struct ContainerWishes {
 };
 
 struct ContainerCall {
-  std::vector<std::string> prefix;  // The task's arguments follow it.
+  std::vector<std::string> prefix;  // The task's arguments follow these words.
   Variables env;                    // For the runtime, on top of the task's.
 };
 
 // Throws Error for a mount that is missing or cannot be written in the runtime's syntax.
 ContainerCall container_call(const ContainerRuntime& runtime, const ContainerWishes& wishes);
 
-// A daemon's container outlives its client. This ends the one of the task in `dir`, if there is
-// one.
+// Ends the container of the task in `dir`, if any. A daemon's container outlives its client.
 void remove_container(const ContainerRuntime& runtime, const std::string& dir);
 
 }  // namespace muster

@@ -37,7 +37,8 @@ const os::Overlay* AttemptCode::begin(Order& order) {
   if (std::exchange(copy_path_, order.code.copy) != order.code.copy) watch_.reset();
   if (copy_path_.empty()) return nullptr;
   if (!watch_) watch_.emplace(CodeCopy::load(copy_path_, order.code.home));
-  if (order.start.serial > 1) deliver_workspace(Workspace::folder_for(order));  // A lost attempt's.
+  // A lost attempt may have left its workspace.
+  if (order.start.serial > 1) deliver_workspace(Workspace::folder_for(order));
 
   edits_at_start_ = watch_->edits();
   const CodeCopy& copy = watch_->copy();
@@ -48,7 +49,7 @@ const os::Overlay* AttemptCode::begin(Order& order) {
     if (std::ranges::none_of(edits_at_start_, is_held)) return nullptr;
     const std::string scripts = scripts_of(order);
     if (try_overlay(order, scripts)) return &*overlay_;
-    // It is better to run the edit, and say so, than to have it copy or empty a folder's link.
+    // Better to run the edited code, and say so, than let a script copy or empty a folder's link.
     if (handles_whole_folders(scripts)) return nullptr;
   }
   workspace_.emplace(copy, order).redirect(order.command);
@@ -138,7 +139,7 @@ Edits AttemptCode::edits_that_reached(const Order& order) {
   return reached;
 }
 
-// Code that changes during an attempt has been edited. Any other file is taken for its output.
+// Bits for the named files that the attempt wrote. Code that changed was edited, not written.
 uint64_t AttemptCode::written_files() const {
   uint64_t bits = 0;
   for (size_t i = 0; i < named_files_.size(); ++i) {

@@ -37,7 +37,7 @@ class AttemptCode {
   std::string copy_path_;
   std::optional<EditWatch> watch_;
 
-  // Of the running attempt.
+  // The state of the running attempt.
   Edits edits_at_start_;
   std::vector<NamedFile> named_files_;
   std::optional<os::Overlay> overlay_;

@@ -1,4 +1,4 @@
-// Measures a supervisor's running attempt. A short one costs nothing, and gets totals only.
+// Measures a supervisor's running attempt. A short attempt costs nothing, and gets totals only.
 #pragma once
 
 #include <optional>
@@ -11,12 +11,12 @@ namespace muster {
 
 class AttemptMeter {
  public:
-  explicit AttemptMeter(const Order& order);  // `order` must outlive this.
+  explicit AttemptMeter(const Order& order);  // `order` must outlive the meter.
 
   Instant next_sample() const { return next_sample_; }
   void sample_if_due();
 
-  // Completes the usage, which has the kernel's totals already.
+  // Completes `outcome.usage`, which has the kernel's totals already.
   void finish(Outcome& outcome) const;
 
  private:

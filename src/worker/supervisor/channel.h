@@ -18,8 +18,8 @@ class Channel {
   bool is_open() const { return static_cast<bool>(socket_); }
   int fd() const { return socket_.get(); }
 
-  // Lines are posted and then flushed, so that the other side is woken once for all of them. If it
-  // is gone, receive() will tell.
+  // Lines are posted and then flushed, so that the other side is woken once for all of them. If
+  // that side is gone, receive() closes the channel.
   void post(std::string_view line) { unsent_.append(line) += '\n'; }
   void flush();
 

@@ -23,7 +23,7 @@ namespace {
 constexpr std::array kLogs = {"/stdout.log", "/stderr.log"};
 constexpr Duration kMoment = std::chrono::seconds(1);
 constexpr int64_t kSmallestBlock = 1024;
-constexpr size_t kMostFilesSynced = 500;  // For more, the whole file system is quicker.
+constexpr size_t kMostFilesSynced = 500;  // For more files, syncfs() is quicker.
 
 uint64_t inode_above(const std::string& dir) {
   return os::status_of(os::parent_of(dir)).value_or(os::FileStatus()).inode;
@@ -50,7 +50,7 @@ int sync_folder(const std::string& dir) {
   return 0;
 }
 
-// A quota does not show in the free room.
+// Gives an errno value if a test write finds no room. A quota does not show in the free room.
 int try_to_write(const std::string& dir) {
   const std::string path = dir + "/.room";
   const os::Fd file = os::try_open(path, O_WRONLY | O_CREAT | O_EXCL);
@@ -81,7 +81,7 @@ OutputCheck::~OutputCheck() {
   }
 }
 
-// So that an empty log means that nothing was written.
+// With room reserved, an empty log means that nothing was written.
 void OutputCheck::reserve_room_in_logs() {
   for (const char* name : kLogs) {
     const os::Fd log = os::try_open(order_.dir + name, O_WRONLY | O_NONBLOCK);
@@ -95,7 +95,7 @@ void OutputCheck::look() {
   is_cut_off_ = is_cut_off_ || (os::is_disk_full(order_.dir) && may_be_cut_off());
 }
 
-// Where blocks are filled in place, a write that finds no room leaves its file at the end of one.
+// Where blocks are filled in place, a write that finds no room leaves its file at a block's end.
 bool OutputCheck::may_be_cut_off() const {
   if (!have_logs_room_ || !os::fills_blocks_in_place(order_.dir)) return true;
   return std::ranges::any_of(os::files_under(order_.dir), [&](const std::string& name) {
@@ -111,7 +111,7 @@ void OutputCheck::finish(Outcome& outcome) {
                                                             : outcome.ending == Ending::kStopped ||
                                                                   outcome.ending == Ending::kSaved;
   if (inode_above(order_.dir) != place_) {
-    // Then it has written nothing to the old place.
+    // If the old path has not reappeared, the task has written nothing there.
     if (has_result && !os::exists(order_.dir) && ::syncfs(folder_.get()) == 0) return;
     outcome.ending = Ending::kLost;
     outcome.reason = "lost: the run's folder was moved or replaced while it ran";

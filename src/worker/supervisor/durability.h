@@ -1,4 +1,4 @@
-// Whether what an attempt has written is really there, before its success is recorded.
+// Checks that what an attempt has written is really there, before its success is recorded.
 #pragma once
 
 #include <cstdint>
@@ -11,13 +11,13 @@ namespace muster {
 
 class OutputCheck {
  public:
-  // `order` must outlive this, and its task's folder must be there.
+  // `order` must outlive this object, and its task's folder must exist.
   OutputCheck(const Order& order, os::RoomGauge& room);
   OutputCheck(const OutputCheck&) = delete;
   OutputCheck& operator=(const OutputCheck&) = delete;
   ~OutputCheck();
 
-  void look();  // Now and then, while the attempt runs.
+  void look();  // Call now and then while the attempt runs.
 
   // Syncs the folder of an attempt that took more than a moment. Takes back a success whose output
   // may be cut off, or lies in no run.

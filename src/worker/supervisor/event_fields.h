@@ -6,7 +6,7 @@
 
 namespace muster {
 
-void write_start(FieldWriter& fields, const AttemptStarted& start);  // Without its supervisor.
+void write_start(FieldWriter& fields, const AttemptStarted& start);  // Omits the supervisor.
 AttemptStarted read_start(const FieldReader& fields);
 
 void write_end(FieldWriter& fields, const AttemptEnded& end);

@@ -14,7 +14,7 @@ namespace {
 
 struct Sign {
   std::string_view text;
-  int64_t reach;  // How far from the log's end it still counts.
+  int64_t reach;  // How far from the log's end the text still counts.
 };
 
 // Launchers such as torchrun print a great deal after the error itself. The last sign also appears

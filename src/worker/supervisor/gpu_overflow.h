@@ -8,8 +8,8 @@ namespace muster {
 // after a failure: tasks that carry on print some of them too.
 bool ran_out_of_gpu_memory(const std::string& dir);
 
-// The reasons to give for such an end.
+// The reasons to give when a task has run out of GPU memory.
 std::string overflow_reason(bool was_alone, int exit_code);
-std::string small_card_reason(int exit_code);  // It was alone, but there is a larger card.
+std::string small_card_reason(int exit_code);  // The task was alone, but there is a larger card.
 
 }  // namespace muster

@@ -14,7 +14,7 @@
 namespace muster {
 namespace {
 
-constexpr size_t kLongestReason = 400;  // Escaped, it may be three times as long.
+constexpr size_t kLongestReason = 400;  // Escaping may make a reason three times as long.
 constexpr int64_t kRoomForEnd = 2048;
 constexpr int64_t kBlock = 4096;
 
@@ -84,7 +84,7 @@ JournalReader::JournalReader(const std::string& folder, std::string name)
   if (file_) header_ = parse_header(read_block(0));
 }
 
-// Taking a journal that cannot be read for a short one would run its task twice.
+// Throws, since taking an unreadable journal for a short one would run its task twice.
 std::string JournalReader::read_block(int64_t offset) const {
   std::string bytes(kBlock, '\0');
   const ssize_t count = ::pread(file_.get(), bytes.data(), bytes.size(), offset);
@@ -95,7 +95,7 @@ std::string JournalReader::read_block(int64_t offset) const {
 }
 
 Liveness JournalReader::liveness(bool on_network) const {
-  if (!header_) return Liveness::kDead;  // It has had no order, and its runner can give it none.
+  if (!header_) return Liveness::kDead;  // The supervisor has had no order, and can get none.
   const auto verdict = [](bool alive) { return alive ? Liveness::kAlive : Liveness::kDead; };
   const os::Host& here = os::Host::here();
   const bool shares_pids = header_->host.shares_pids_with(here);

@@ -1,8 +1,7 @@
 // A supervisor's record of the attempts that it starts and of how they end.
-//
-// It is a file of lines, each with a checksum, so a torn line is never believed. Zeros follow the
-// last line: they hold the room for an attempt's end from before it starts, so a full disk cannot
-// lose a result. The supervisor keeps the file locked, which shows that it lives.
+// A journal is a file of lines, each with a checksum, so a torn line is never believed. Zeros
+// follow the last line: they reserve the room for an attempt's end before it starts, so a full disk
+// cannot lose a result. The supervisor keeps the file locked, which shows that it lives.
 #pragma once
 
 #include <functional>
@@ -17,21 +16,21 @@
 
 namespace muster {
 
-// The first line. It is there before the supervisor gets its first order.
+// A journal's first line, written before the supervisor gets its first order.
 struct JournalHeader {
   os::Host host;
   os::Process supervisor;
-  uint64_t inode = 0;  // Differs in a copy of the run.
+  uint64_t inode = 0;  // The journal's own inode, which differs in a copy of the run.
 };
 
-// Gives false, and leaves errno set.
+// On failure, gives false and leaves errno set.
 bool write_journal_header(int fd, const os::Process& supervisor);
 
 class JournalWriter {
  public:
   explicit JournalWriter(os::Fd file) : file_(std::move(file)) {}
 
-  // Both give false, and leave errno set.
+  // On failure, both give false and leave errno set.
   bool record_start(TaskId task, const AttemptStarted& start);
   bool record_end(TaskId task, AttemptEnded end);
 
@@ -49,23 +48,23 @@ class JournalWriter {
 enum class Liveness {
   kAlive,
   kDead,
-  kUnknown,  // It is on another host, whose silence proves nothing.
+  kUnknown,  // The supervisor is on another host, whose silence proves nothing.
 };
 
 class JournalReader {
  public:
-  // A missing journal reads as the empty one of a dead supervisor. Throws FatalError, also later,
-  // if it cannot be read.
+  // A missing journal reads as the empty one of a dead supervisor. This and later reads throw
+  // FatalError if the journal cannot be read.
   JournalReader(const std::string& folder, std::string name);
 
   const std::string& name() const { return name_; }
   const std::string& path() const { return path_; }
   const std::optional<JournalHeader>& header() const { return header_; }
 
-  // Ask this before reading: only then is a dead supervisor's last word sure to be read.
+  // Ask this before reading: only then is a dead supervisor's last line sure to be read.
   Liveness liveness(bool on_network) const;
 
-  // Whether it was copied from a run in which its supervisor is still at work.
+  // Whether this journal was copied from a run in which its supervisor is still at work.
   bool is_copy_of_live_one() const;
 
   int64_t offset() const { return offset_; }
@@ -88,7 +87,7 @@ class JournalReader {
 
 std::vector<JournalReader> open_journals(const std::string& folder);
 
-// One task's attempts may have had different supervisors. This restores their order.
+// Puts `events` in the order of their attempts, which may have had different supervisors.
 void sort_by_attempt(std::vector<Event>& events);
 
 }  // namespace muster

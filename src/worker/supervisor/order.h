@@ -13,14 +13,14 @@ namespace muster {
 // All that a supervisor needs to know to run one attempt.
 struct Order {
   TaskId task = 0;
-  AttemptStarted start;  // As it is to be recorded.
-  uint32_t attempt = 1;  // As the task counts them.
+  AttemptStarted start;  // What to record in the journal.
+  uint32_t attempt = 1;  // Counts within the task's present folder.
   Command command;
   std::string dir;
   std::optional<Duration> time_limit;
   Duration grace{};  // Between TERM and KILL.
   std::optional<SaveProtocol> saves;
-  bool is_in_job = false;  // A cluster may signal all of its processes at any time.
+  bool is_in_job = false;  // A cluster may signal all of the job's processes at any time.
   CodeOrder code;
   std::vector<FollowedFiles> followed;
 };

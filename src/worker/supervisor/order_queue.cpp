@@ -30,7 +30,7 @@ void OrderQueue::decline() {
   channel_.post(kDeclinedLine);
 }
 
-// Once half of it is used, the other half lasts while the runner sends more.
+// Reports once half of the queue is used, so the other half lasts while the runner sends more.
 void OrderQueue::report_if_due() {
   if (unreported_ < orders_.size() && os::now() < report_at_) return;
   unreported_ = 0;

@@ -11,23 +11,23 @@ namespace muster {
 
 class OrderQueue {
  public:
-  // Answers are posted to `channel`, which must outlive this.
+  // Answers are posted to `channel`, which must outlive the queue.
   explicit OrderQueue(Channel& channel) : channel_(channel) {}
 
   bool empty() const { return orders_.empty(); }
   bool holds(TaskId task) const;
   Order& front() { return orders_.front(); }
 
-  // Does nothing from decline() until reopen(): the runner takes such an order for declined too.
+  // Ignores orders from decline() until reopen(): the runner takes those for declined too.
   void add(Order order);
   void reopen() { is_closed_ = false; }
 
-  // Its start is in the journal.
+  // Removes the first order, and tells the runner. Call once its start is in the journal.
   Order begin_front();
   void decline();
 
   // Sends what has been posted, unless more orders are left than have begun since the last report,
-  // and that was not long ago. Call it before each wait, which decline() then limits.
+  // and that was not long ago. Call before each wait, which lasts at most until decline().
   void report_if_due();
 
  private:

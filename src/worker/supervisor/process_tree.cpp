@@ -35,8 +35,8 @@ void signal_descendants(std::initializer_list<int> signals) {
   }
 }
 
-// Only these get the signal to save. It would kill the shell around them, and their workers, which
-// inherit the handler, must not all start saving. In `tree`, parents come before their children.
+// The processes that get the signal to save. It would kill the shell around them, and their
+// workers, which inherit the handler, must not all save. `tree` has parents before their children.
 std::vector<os::Process> topmost_handlers(const std::vector<os::Process>& tree, int signal,
                                           bool trusts_shells) {
   std::vector<os::Process> handlers;
@@ -114,7 +114,7 @@ bool ProcessTree::advance() {
   if (status_) {
     ask_at_.reset();
     const bool awaits_save = has_lost_its_shell() && saved_by_ && term_at_;
-    // What it has left, such as the compressor behind `> >(gzip > out)`, may finish.
+    // Leftover processes, such as the compressor behind `> >(gzip > out)`, get time to finish.
     if (!kill_at_ && !awaits_save)
       term_at_ =
           std::min(term_at_.value_or(Instant::max()), now + (stopped_for_ ? Duration() : grace_));
@@ -122,7 +122,8 @@ bool ProcessTree::advance() {
   if (ask_at_ && now >= *ask_at_) {
     ask_to_save();
     ask_at_ =
-        saved_by_ ? std::nullopt : std::optional(now + kAskInterval);  // It may be starting up.
+        // A task that is starting up has no handler yet, so it is asked again.
+        saved_by_ ? std::nullopt : std::optional(now + kAskInterval);
   }
   if (term_at_ && now >= *term_at_) {
     if (status_ && !stopped_for_) note_leftovers();
@@ -131,7 +132,7 @@ bool ProcessTree::advance() {
     kill_at_ = now + grace_;
   }
   if (kill_at_ && now >= *kill_at_) {
-    // Again and again, since a process may fork between being seen and being killed.
+    // KILL is repeated, since a process may fork between being seen and being killed.
     signal_descendants({SIGKILL});
     first_kill_ = first_kill_.value_or(now);
     kill_at_ = now + std::max(kKillInterval, (now - *first_kill_) / 10);

@@ -17,18 +17,18 @@ class ProcessTree {
  public:
   ProcessTree(const Order& order, pid_t first);
 
-  // TERM now, and KILL after the grace period, or at once in a hurry. Before a cancellation or a
-  // loss, a task that knows how is given time to save. `why` becomes the attempt's ending, unless
-  // it has one already.
+  // Sends TERM now and KILL after the grace period, or KILL at once with `hurry`. Before a
+  // cancellation or a loss, a task that can save is given time to. `why` becomes the attempt's
+  // ending, unless it has one already.
   void stop(Ending why, bool hurry = false);
 
-  void ask_to_save();  // Does nothing for a task that does not know how.
+  void ask_to_save();  // Does nothing for a task that cannot save.
 
   // Reaps, and sends the signals that are due. Gives whether the attempt is over.
   bool advance();
   std::optional<Instant> next_deadline() const;
 
-  // Whether it was given up with processes left that not even KILL could end.
+  // Whether the attempt ended with processes left: spared ones, or ones that KILL could not end.
   bool has_survivors() const { return has_survivors_; }
 
   Outcome outcome() const;
@@ -39,13 +39,13 @@ class ProcessTree {
   void note_leftovers();
 
   pid_t first_;
-  std::string starter_dir_;  // Empty unless that is a starter.
+  std::string starter_dir_;  // Empty unless the first process is a starter.
   std::optional<Duration> time_limit_;
   Duration grace_;
   std::optional<SaveProtocol> saves_;
 
   std::optional<Instant> ask_at_;
-  std::optional<Instant> saved_by_;  // Set once it has been asked.
+  std::optional<Instant> saved_by_;  // The deadline, once the task has been asked to save.
   std::optional<Instant> time_up_at_;
   std::optional<Instant> term_at_;
   std::optional<Instant> kill_at_;
@@ -53,9 +53,9 @@ class ProcessTree {
   bool has_survivors_ = false;
 
   std::optional<Ending> stopped_for_;
-  std::optional<int> status_;  // Of the first process.
+  std::optional<int> status_;  // The wait status of the first process.
   Timestamp ended_at_;
-  std::string leftovers_;  // The names of those that outlived it, and were ended.
+  std::string leftovers_;  // The names of the processes that outlived the first, and were ended.
   os::Accounts accounts_;
 };
 

@@ -24,7 +24,7 @@ pid_t fork_starter(const os::Spawn& what) {
   ::prctl(PR_SET_NAME, "muster");
   const int count = static_cast<int>(what.descriptors.size());
   for (int place = 0; place < count; ++place) ::dup2(what.descriptors[place], place);
-  // Above all the journal, whose lock says that the parent lives.
+  // Above all, close the journal, whose lock says that the supervisor lives.
   os::close_descriptors_from(count);
   environ = const_cast<char**>(what.environment);
   for (const int signal : {SIGHUP, SIGPIPE, SIGTERM}) std::signal(signal, SIG_DFL);

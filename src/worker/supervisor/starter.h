@@ -9,9 +9,9 @@
 
 namespace muster {
 
-// How Muster's commands are reached from here.
+// How a supervisor calls Muster's commands, which lie in a higher layer.
 struct StarterHooks {
-  // Called before each fork, so that what all starters need is loaded once. It must not throw.
+  // Called before each fork, so that what all starters need is loaded once. Must not throw.
   void (*prepare)(const std::vector<std::string>& words) = nullptr;
   int (*run)(const std::vector<std::string>& words) = nullptr;  // Gives the exit status.
 };

@@ -34,7 +34,7 @@ constexpr int kChannelFd = 3;
 constexpr int kJournalFd = 4;
 constexpr Duration kStopFileInterval = 1s;
 constexpr Duration kLookInterval = 50ms;
-constexpr Duration kIdleLookInterval = 1s;  // Where nothing follows the task.
+constexpr Duration kIdleLookInterval = 1s;  // For a task without followers.
 constexpr Duration kShutdownWindow = 100ms;
 
 std::vector<std::string> task_environment() {
@@ -76,7 +76,7 @@ class Supervisor {
   std::optional<Order> begin_next() {
     for (;;) {
       // A runner that came before the last end was recorded has not waited for this supervisor, and
-      // may give a lined-up task to another. So the old one must be seen alive after that.
+      // may give a lined-up task to another. So our own runner must be seen alive after that end.
       while (channel_.is_open() && channel_.receive()) continue;
       while (const auto line = channel_.take_line()) {
         if (line->starts_with("run ")) return begin(decode_order(FieldReader(*line)));
@@ -114,7 +114,7 @@ class Supervisor {
     const auto task = fields.get<TaskId>("task");
     if (lineup_.holds(task)) lineup_.decline();
     if (fields.kind() == kRecallLine) return;
-    if (tree == nullptr || task != running_task_) return;  // It has just ended.
+    if (tree == nullptr || task != running_task_) return;  // The task has just ended.
     if (fields.kind() == kSaveLine) return tree->ask_to_save();
     tree->stop(fields.kind() == kEarlyStopLine ? Ending::kStopped : Ending::kCancelled,
                fields.kind() == kKillLine);
@@ -166,7 +166,7 @@ class Supervisor {
     starter_.clean_up(order);
     if (!order.command.starter.empty()) take_verdict(order.dir, outcome);
     outcome = judge(std::move(outcome), order);
-    is_leaving_ |= tree.has_survivors();  // They would pass for the next task's.
+    is_leaving_ |= tree.has_survivors();  // Survivors would pass for the next task's.
     return outcome;
   }
 
@@ -243,7 +243,7 @@ class Supervisor {
   Channel channel_{os::Fd(kChannelFd)};
   JournalWriter journal_{os::Fd(kJournalFd)};
   std::string folder_;
-  std::string journal_path_;  // It is gone once the run has been moved.
+  std::string journal_path_;  // This path is gone once the run has been moved.
   std::string stop_file_;
   bool on_network_;
   std::string name_;
@@ -253,7 +253,7 @@ class Supervisor {
   bool is_leaving_ = false;
 
   TaskId running_task_ = 0;
-  bool has_succeeded_ = false;  // The latest attempt.
+  bool has_succeeded_ = false;  // Whether the latest attempt succeeded.
   OrderQueue lineup_{channel_};
   Instant decline_at_;
 };

@@ -24,20 +24,20 @@ inline constexpr std::string_view kStopLine = "stop";
 inline constexpr std::string_view kKillLine = "kill";
 inline constexpr std::string_view kEarlyStopLine = "enough";
 inline constexpr std::string_view kSaveLine = "save";
-inline constexpr std::string_view kRecallLine = "recall";  // Only if it has not started.
+inline constexpr std::string_view kRecallLine = "recall";  // Takes back a lined-up order.
 
-// A later runner has no channel to it, and says the same with these, or from another host by
-// creating the file JOURNAL.stop.
+// A later runner has no channel to the supervisor. It sends these signals instead, or from another
+// host creates the file JOURNAL.stop.
 inline constexpr int kStopSignal = SIGUSR1;
 inline constexpr int kKillSignal = SIGUSR2;
 inline constexpr int kEarlyStopSignal = SIGALRM;
 inline constexpr std::string_view kStopFileSuffix = ".stop";
 
-// What it answers to an order: the attempt's end is in the journal, or not even its start is.
+// A supervisor's answers to an order: the attempt's end is in the journal, or not even its start.
 inline constexpr std::string_view kEndedLine = "ended";
 inline constexpr std::string_view kRefusedLine = "refused";
-// And of the lineup: the start of its first order is in the journal, or none of it will ever start.
-// That includes what is on its way, up to the next order that is not lined up.
+// The answers on lined-up orders: the first one's start is in the journal, or none will ever start.
+// Declining covers orders still on their way, up to the next one that is not lined up.
 inline constexpr std::string_view kBeganLine = "began";
 inline constexpr std::string_view kDeclinedLine = "declined";
 

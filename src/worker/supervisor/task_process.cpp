@@ -68,7 +68,7 @@ std::string find_program(const Order& order) {
   const std::string& name = command.argv.front();
   const auto own_path = std::ranges::find(command.env, "PATH", &Variables::value_type::first);
   std::string path = own_path != command.env.end() ? own_path->second : os::search_path();
-  if (name == "bash") path += ":/usr/bin:/bin";  // Muster chose it, whatever the task's PATH is.
+  if (name == "bash") path += ":/usr/bin:/bin";  // Muster chose bash, whatever the PATH.
   auto program = os::find_program(name, path, command.cwd);
   if (!program) throw StartError(fmt::format("cannot run '{}': not found", name), kNotFound);
   return std::move(*program);
@@ -91,7 +91,7 @@ ContainerCall container_for(const Order& order, const Variables& env) {
   const Command& command = order.command;
   if (command.container.image.empty()) return {};
   const ContainerRuntime runtime = find_runtime(command.container.image);
-  if (order.start.serial > 1) remove_container(runtime, order.dir);  // That of a lost attempt.
+  if (order.start.serial > 1) remove_container(runtime, order.dir);  // Left by a lost attempt.
   constexpr const char* kDevices = "CUDA_VISIBLE_DEVICES";
   const auto own = std::ranges::find(env, kDevices, &Variables::value_type::first);
   return container_call(

@@ -19,11 +19,11 @@ class TaskStarter {
   explicit TaskStarter(std::vector<std::string> environment)
       : environment_(std::move(environment)) {}
 
-  // The process, or how the attempt has ended without one. Changes this process's working folder.
-  // `prepare` is called once the logs are there, and may throw Error. It may give null.
+  // Gives the pid, or the outcome of an attempt that could not start. Changes this process's
+  // working folder. `prepare` is called once the logs exist, and may throw Error or give null.
   std::variant<pid_t, Outcome> start(const Order& order, const std::string& token,
                                      const std::function<const os::Overlay*()>& prepare) const;
-  // Ends what an attempt has left outside its processes.
+  // Removes what an attempt has left besides processes: its container, and a script with secrets.
   void clean_up(const Order& order) const;
 
  private:

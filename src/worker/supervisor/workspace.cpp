@@ -19,17 +19,17 @@ namespace muster {
 namespace {
 
 constexpr std::string_view kWorkspacePrefix = "task-";
-// It would hold the compiled form of the edited code.
+// This folder is not linked, since it would hold the compiled form of the edited code.
 constexpr std::string_view kCompiledCode = "__pycache__";
 
-// The digests of the copied files, by their absolute paths. Its time is that of the workspace.
+// The file that lists the copies' digests, by absolute path. Its time is that of the workspace.
 std::string listing_in(const std::string& folder) { return folder + "/copied"; }
 std::string top_in(const std::string& folder) { return folder + "/top"; }
 
 void place_copy(const std::string& path, const CodeFile& file, const std::string& content) {
   os::write_file(path, content);
   ::chmod(path.c_str(), file.status.is_executable ? 0755 : 0644);
-  os::set_modified(path, file.status.modified_ns);  // For the likes of make.
+  os::set_modified(path, file.status.modified_ns);  // For make and the like.
 }
 
 class Delivery {
@@ -155,7 +155,7 @@ void Workspace::exchange_news() {
 
 void Workspace::redirect(Command& command) const {
   if (!command.container.image.empty() && folders_.contains(command.cwd))
-    command.container.mounts.push_back(command.cwd);  // The links lead there.
+    command.container.mounts.push_back(command.cwd);  // The workspace's links lead there.
   if (folders_.contains(command.cwd)) command.cwd = os::normal_path(top_ + command.cwd);
   for (std::string& argument : command.argv) argument = redirected(argument);
   for (const char* name : {"PYTHONPATH", "PATH"}) {
@@ -206,7 +206,7 @@ os::Overlay lay_out_overlay(const CodeCopy& copy, const Order& order,
 
 std::vector<std::string> deliver_workspace(const std::string& folder) {
   std::vector<std::string> notes;
-  // Without its listing it was never run in.
+  // A workspace without its listing was never run in.
   if (const auto listing = os::read_file(listing_in(folder))) {
     Delivery delivery(folder, *listing);
     delivery.deliver_content("/");

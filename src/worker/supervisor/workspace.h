@@ -18,22 +18,22 @@ namespace muster {
 
 class Workspace {
  public:
-  // Lays it out for `order`. Throws FatalError.
+  // Lays out the workspace for `order`. Throws FatalError.
   Workspace(const CodeCopy& copy, const Order& order);
 
   // Leads the command's working folder, and the paths in it that name code, into the workspace.
   void redirect(Command& command) const;
 
-  // Shows what is new in the real folders to the task, and what the task has created in those.
+  // Links what is new in the real folders into the workspace, and the task's new files back.
   void exchange_news();
 
-  // The folder that a task's workspace has.
+  // The folder of the workspace for `order`.
   static std::string folder_for(const Order& order);
 
  private:
   struct Folder {
     std::set<std::string> known;    // The names that have been dealt with.
-    std::set<std::string> offered;  // Of those, the task's own, to which the real folder has links.
+    std::set<std::string> offered;  // The task's own files, to which the real folder has links.
   };
 
   void mirror(std::string folder);
@@ -51,8 +51,8 @@ os::Overlay lay_out_overlay(const CodeCopy& copy, const Order& order,
                             const std::vector<std::string>& paths);
 
 // Moves what a task has created in the workspace at `folder` to the real folders, and removes the
-// rest. Nothing that has been changed there meanwhile is overwritten: the task's file then gets
-// another name. Gives words on each such case. Throws FatalError, and can be called again.
+// rest. A real file that has changed meanwhile is not overwritten: the task's file gets another
+// name. Gives a note on each such case. Throws FatalError, and can be called again.
 std::vector<std::string> deliver_workspace(const std::string& folder);
 
 // Delivers the workspaces of attempts that were lost, and removes the copies of the code. No task
