@@ -19,7 +19,7 @@ namespace muster {
 // The evidence after its subject, and the advice below it, as whole lines.
 std::string finding_lines(std::string_view subject, const Finding& finding, const Style& style);
 
-// The keys id, gpu, evidence and advice, into an object that is open.
+// Writes the keys id, gpu, evidence and advice into an open object.
 void write_finding_fields(JsonWriter& json, const Finding& finding);
 
 struct LogAdvice {
@@ -27,7 +27,7 @@ struct LogAdvice {
   std::vector<std::string> notes;
   std::map<int, std::map<std::string, double>> other_means;  // By GPU index and JSON key.
   Advice advice;
-  std::optional<openpai::Poll> poll;  // Under OpenPAI's rules.
+  std::optional<openpai::Poll> poll;  // Set under OpenPAI's rules.
 };
 
 // The text leaves the notes to the caller, since they belong on stderr.

@@ -9,7 +9,7 @@
 namespace muster::charts {
 namespace {
 
-constexpr double kGroupGap = 0.5;  // In the room of one bar, as is the next.
+constexpr double kGroupGap = 0.5;  // In units of one bar's room, as is kHalfBar.
 constexpr double kHalfBar = 0.36;
 constexpr double kWidestHalfBar = 28;
 

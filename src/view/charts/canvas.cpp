@@ -11,7 +11,7 @@
 namespace muster::charts {
 namespace {
 
-// Okabe and Ito's, with a grey that shows on dark pages too in place of their black.
+// Okabe and Ito's palette, with a grey that shows on dark pages too in place of their black.
 constexpr std::array<std::string_view, kColours> kPalette = {
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#777777", "#f0e442"};
 

@@ -17,9 +17,9 @@ inline constexpr std::string_view kGrey = "#8a8f98";
 
 std::string_view colour(size_t index);
 
-// On the wide side, since the reader's font is not known.
+// An estimate on the wide side, since the reader's font is not known.
 double text_width(std::string_view text);
-// On one line. What does not fit is cut from the middle, since labels tend to differ at their ends.
+// `text` on one line, cut in the middle to fit `width`, since labels tend to differ at their ends.
 std::string fitted(std::string_view text, double width);
 
 struct LegendEntry {
@@ -27,7 +27,7 @@ struct LegendEntry {
 
   std::string name;
   Symbol symbol = Symbol::kBox;
-  size_t index = 0;  // Of its colour and its marker.
+  size_t index = 0;  // Chooses the colour and the marker.
 };
 
 class Canvas {
@@ -42,13 +42,13 @@ class Canvas {
   void add(fmt::format_string<Args...> format, Args&&... args) {
     fmt::format_to(std::back_inserter(body_), format, std::forward<Args>(args)...);
   }
-  // `y` is the middle of the line, and `degrees` turn it anticlockwise.
+  // `y` is the middle of the line, and `degrees` turn the text anticlockwise.
   void text(double x, double y, std::string_view content, Anchor anchor, int degrees = 0);
   void rule(double x1, double y1, double x2, double y2);
   void grid_line(double x1, double y1, double x2, double y2);
   void marker(double x, double y, size_t index, std::string_view tip = {});
 
-  // At the top, in as many lines as it takes. Gives where it ends.
+  // Draws the legend at the top, in as many lines as it takes. Gives the y at which it ends.
   double legend(std::string_view title, const std::vector<LegendEntry>& entries, double left);
 
   std::string finish(double height, std::string_view title) const;

@@ -21,13 +21,13 @@ struct Tick {
 struct Axis {
   std::string title;
   bool is_log = false;
-  bool is_categorical = false;  // Then the ticks are at 0, 1, 2 and so on.
+  bool is_categorical = false;  // If set, the ticks are at 0, 1, 2 and so on.
   bool has_zero = false;
-  std::optional<double> reaches;  // At least so high.
+  std::optional<double> reaches;  // The axis reaches at least this high.
   std::vector<Tick> ticks;        // In rising order. Round numbers are chosen if there are none.
 };
 
-// Whether positive values spread over so many factors, and so evenly, that they call for it.
+// Whether positive values spread so widely, and so evenly by factors, that a log axis suits them.
 bool suits_log_axis(std::vector<double> values, double least_ratio);
 
 struct Point {
@@ -39,13 +39,13 @@ struct Point {
 struct Series {
   enum class Look {
     kLine,       // Markers with error bars, joined.
-    kMarkers,    // The same, not joined.
+    kMarkers,    // Markers with error bars, not joined.
     kCurve,      // A line in a band.
     kDots,       // For thousands of points.
     kReference,  // A grey dashed line.
   };
 
-  std::string name;  // Without one it is not in the legend.
+  std::string name;  // A series without a name is not in the legend.
   Look look = Look::kLine;
   std::vector<Point> points;
 };
@@ -59,7 +59,7 @@ struct LineChart {
 struct BarChart {
   struct Bar {
     std::string label;
-    std::string group;           // Neighbours with the same one stand together.
+    std::string group;           // Neighbouring bars of one group stand together.
     std::vector<double> values;  // For each part, from the bottom up.
     std::vector<double> errors;  // Drawn at the top of each part. May be none.
   };
@@ -79,7 +79,7 @@ struct Timeline {
   };
   struct Lane {
     std::string name;
-    std::vector<Span> spans;  // They may overlap.
+    std::vector<Span> spans;  // Spans may overlap.
   };
 
   std::vector<std::string> kinds;

@@ -40,7 +40,7 @@ class Painter {
   }
   double x(const Point& point) const { return frame_.x(point.x + shift_); }
 
-  // It breaks where a value is missing.
+  // The line breaks where a value is missing.
   void line(const Series& series, size_t index) {
     std::string path;
     bool is_down = false;
@@ -83,7 +83,7 @@ class Painter {
     }
   }
 
-  // One for each pixel at most, which bounds the size of the file.
+  // Draws at most one dot for each pixel, which bounds the size of the file.
   void dots(const Series& series, size_t index) {
     std::set<std::pair<long, long>> pixels;
     for (const Point& point : series.points) {

@@ -6,8 +6,8 @@
 
 namespace muster {
 
-// Safe between tags and in a quoted attribute. Line ends stay; other control characters and bytes
-// that are not UTF-8 are spelled out.
+// `text` made safe between tags and in a quoted attribute. Line ends stay; other control characters
+// and bytes that are not UTF-8 are spelled out.
 std::string escaped(std::string_view text);
 
 }  // namespace muster

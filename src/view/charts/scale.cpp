@@ -22,7 +22,7 @@ double round_step(double span) {
 
 int exponent_of(double value) { return static_cast<int>(std::floor(std::log10(value) + kSlack)); }
 
-// With as many digits as `step` needs, and in the notation that suits `largest`.
+// `value` with as many digits as `step` needs, and in the notation that suits `largest`.
 std::string tick_label(double value, double step, double largest) {
   if (value == 0) return "0";
   const std::string sign = value < 0 ? "−" : "";

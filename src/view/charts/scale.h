@@ -16,7 +16,7 @@ class Scale {
   // Covers those of `values` that the axis can show.
   Scale(const Axis& axis, const std::vector<double>& values, Ends ends);
 
-  // From 0 at the low end to 1 at the high end, and never outside.
+  // Where `value` lies: from 0 at the low end to 1 at the high end, and never outside.
   double share(double value) const;
   const std::vector<Tick>& ticks() const { return ticks_; }
 
@@ -26,7 +26,7 @@ class Scale {
   void tick_by_factors();
 
   bool is_log_;
-  double low_ = 0;  // Both stretched.
+  double low_ = 0;  // As stretched() gives it, as is high_.
   double high_ = 1;
   std::vector<Tick> ticks_;
 };

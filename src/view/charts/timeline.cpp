@@ -20,7 +20,7 @@ constexpr double kLongestName = 200;
 constexpr double kWantedHeight = 420;
 constexpr double kThickestTrack = 20;
 constexpr double kLaneGap = 8;
-constexpr size_t kMostSingleSpans = 1500;  // Beyond that, those that touch are drawn as one.
+constexpr size_t kMostSingleSpans = 1500;  // Beyond this, spans that touch are drawn as one.
 constexpr size_t kFailureColour = 5;
 
 size_t colour_of_kind(size_t kind) {

@@ -18,8 +18,8 @@ constexpr double kCurveLogRatio = 20;
 
 using Curves = std::map<std::string, Curve>;
 
-// The tasks of one setting whose curves count. Stale, pruned and failed ones do only where there
-// are no others.
+// The tasks of one setting whose curves count. Stale, pruned and failed tasks count only where
+// there are no others.
 Rows tasks_to_show(const Rows& setting) {
   Rows rows = setting;
   std::erase_if(rows, [](const ResultRow* row) {
@@ -105,7 +105,7 @@ class CurvePlotter {
     return place->second[metric];
   }
 
-  // A metric such as "epoch" that rises, and was printed as often as `metric`.
+  // Finds a metric such as "epoch" that rises, and was printed as often as `metric`.
   std::optional<size_t> counter_for(const std::string& metric, const std::vector<Rows>& lines) {
     for (size_t place = 0; place < results_.columns.size(); ++place) {
       const ResultColumn& column = results_.columns[place];
@@ -126,7 +126,7 @@ class CurvePlotter {
     return std::nullopt;
   }
 
-  // At each place, over the tasks that came so far.
+  // Each point is the mean over the tasks whose curves reach that far.
   std::vector<charts::Point> mean_curve(const Rows& rows, const std::string& metric,
                                         std::optional<size_t> x) {
     std::vector<std::pair<const Curve*, const Curve*>> curves;

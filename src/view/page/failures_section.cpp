@@ -19,7 +19,7 @@ constexpr size_t kWidestHeading = 140;
 struct Cause {
   std::string last_words;
   std::vector<const Trouble*> tasks;
-  std::vector<std::string> logs;  // Of the first few.
+  std::vector<std::string> logs;  // The logs of the first few tasks.
 };
 
 // The line of a log's end that most likely says what went wrong.
@@ -36,7 +36,7 @@ std::string last_words_in(std::string_view details) {
   return std::string(last_error.empty() ? last : last_error);
 }
 
-// Sizes, addresses and paths differ between tasks that have the same fault.
+// `words` without sizes, addresses and paths, which differ between tasks with the same fault.
 std::string gist_of(std::string_view words) {
   std::string gist;
   for (const std::string_view word : split(words, ' ')) {

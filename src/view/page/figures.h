@@ -1,5 +1,5 @@
-// The figures of a run. Each kind chooses for itself what is worth drawing, unless options say.
-// A mistaken option throws UsageError.
+// The figures of a run. Each function chooses what is worth drawing, unless the options say. A
+// mistaken option throws UsageError.
 #pragma once
 
 #include <functional>
@@ -21,19 +21,19 @@ struct Curve {
   size_t stride = 1;
 };
 
-// With a greater stride if need be, so that many can be held at once.
+// A Curve of `values`, with a greater stride if need be, so that many can be held at once.
 Curve bounded_curve(std::span<const double> values, size_t stride);
 
-// Reads a task's logs. It is called for some dozens of tasks at most.
+// Reads a task's curves from its logs. Called for some dozens of tasks at most.
 using CurveReader = std::function<std::map<std::string, Curve>(const ResultRow& task)>;
 
-// What a scaling study is plotted from. All are columns.
+// The columns that a scaling study is plotted from.
 struct Scaling {
-  Places over;  // None if it is no such study.
+  Places over;  // Empty if the run is no scaling study.
   size_t time = Results::kSeconds;
   Places stack, phases;
   std::optional<size_t> model_time;
-  std::optional<bool> is_weak;  // In the first of `over`. If it is not said, parameters may tell.
+  std::optional<bool> is_weak;  // Weak in the first of `over`. If empty, parameters may tell.
 };
 
 // Adds hidden columns for formulas.

@@ -1,5 +1,4 @@
-// One HTML file that needs nothing else. Whatever is not called `html` here is text, and is
-// escaped.
+// One HTML file that needs nothing else. Any string not called `html` is text, and is escaped.
 #pragma once
 
 #include <map>
@@ -53,17 +52,17 @@ std::string paragraph(std::string_view text, std::string_view css_class = "");
 std::string preformatted(std::string_view text);
 std::string card(std::string_view heading, std::string_view html, std::string_view css_class = "");
 std::string folded(std::string_view summary, std::string_view html);
-std::string side_by_side(std::string_view html);  // Cards, as far as they fit.
+std::string side_by_side(std::string_view html);  // Lays cards out in rows, as far as they fit.
 std::string tiles(const std::vector<Tile>& all);
 std::string definitions(const Variables& entries);
 
 struct TableLimits {
   size_t bytes = 1 << 20;               // Rows beyond so much HTML are left out, and counted.
-  std::string_view command;             // Which has them all.
+  std::string_view command;             // The command that shows every row.
   size_t first_html_column = SIZE_MAX;  // From here on cells are HTML.
 };
 
-// In a card under its title. It can be sorted and filtered.
+// A table that can be sorted and filtered, in a card under the sheet's title.
 std::string table(const Sheet& sheet, const TableLimits& limits = {});
 
 }  // namespace muster::page

@@ -42,7 +42,7 @@ struct ComparisonContent {
   const ResultOptions& options;
   Scaling scaling;
   Sheet differences;
-  std::vector<std::string> objections;  // Of --fail-if-worse.
+  std::vector<std::string> objections;  // Why --fail-if-worse fails.
   CurveReader read_curves;
 };
 

@@ -219,7 +219,7 @@ std::vector<Rows> best_groups(std::vector<Rows> groups, size_t column, std::opti
                               size_t most) {
   if (!goal) groups.resize(std::min(groups.size(), most));
   if (groups.size() <= most) return groups;
-  std::vector<std::pair<std::pair<bool, double>, size_t>> ranked;  // Current ones come first.
+  std::vector<std::pair<std::pair<bool, double>, size_t>> ranked;  // Current groups come first.
   ranked.reserve(groups.size());
   for (size_t i = 0; i < groups.size(); ++i) {
     const double mean = summarise(groups[i], column).mean;

@@ -36,7 +36,7 @@ std::string group_tables(const RunContent& run, std::span<const Sweep> sweeps) {
     if (run.options.list("group-by").empty()) return "";
     return tables_of(view, "Groups", kGroupTableBytes, view.results.rows.size());
   }
-  view_of(run.results, run.options);  // Only to find mistakes.
+  view_of(run.results, run.options);  // Called only to find mistakes.
   std::string html;
   for (const Sweep& sweep : sweeps) {
     if (sweep.seeds.empty()) continue;

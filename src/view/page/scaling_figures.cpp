@@ -81,7 +81,7 @@ class ScalingPlotter {
  private:
   std::string time_title() const {
     const std::string unit = results_.columns[scaling_.time].unit_in(sweep_.step);
-    // Model time is given in the unit of the times, and they are in seconds unless they say.
+    // Model time is given in the unit of the times, which is seconds unless they have another.
     const bool is_in_seconds = scaling_.time == Results::kSeconds || scaling_.model_time;
     return unit.empty() && !is_in_seconds ? "time"
                                           : fmt::format("time [{}]", unit.empty() ? "s" : unit);
@@ -108,8 +108,8 @@ class ScalingPlotter {
     return all;
   }
 
-  // The error of a part is that of the stack up to its top. Of many parts only the last has one,
-  // since thin ones would vanish under theirs.
+  // The error of a part is that of the stack up to its top. Of many parts only the last has an
+  // error bar, since thin parts would vanish under theirs.
   charts::BarChart::Bar bar_of(const Rows& rows, const Places& parts, Measure measure) const {
     charts::BarChart::Bar bar{.label = text_in((*rows.front())[x_])};
     std::vector<double> tops;

@@ -83,7 +83,7 @@ bool is_time(const ResultColumn& column) {
          has_word(column, {"duration", "elapsed", "runtime", "time", "wall", "walltime"});
 }
 
-// Of several, the whole is the one that takes longest.
+// Of several time metrics, the one that takes longest is taken for the total.
 std::optional<size_t> longest_time(const Results& results, std::span<const Sweep> sweeps) {
   std::optional<size_t> longest;
   double record = 0;

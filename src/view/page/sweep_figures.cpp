@@ -122,7 +122,7 @@ class SweepPlot {
 
 Places usual_axes(const Results& results, const Sweep& sweep) {
   for (const size_t axis : sweep.axes) {
-    if (results.columns[axis].name == "file") return {axis};  // A follower's story is its progress.
+    if (results.columns[axis].name == "file") return {axis};  // Followers go by checkpoint.
   }
   if (!sweep.axes.empty()) return sweep.axes;
   return sweep.side ? Places{*sweep.side} : sweep.seeds;

@@ -31,7 +31,7 @@ std::string spark_of(const Samples& samples, double top) {
   return charts::sparkline(charts::thinned(points, kSparkPoints), top);
 }
 
-// Gives the place of the first that it adds.
+// Adds columns of sparklines, and gives the place of the first.
 size_t add_sparks(Sheet& sheet, const std::vector<const Attempt*>& attempts,
                   const TraceReader& read) {
   std::vector<std::string> cpu(attempts.size());

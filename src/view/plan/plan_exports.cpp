@@ -44,7 +44,7 @@ std::string yaml_number(double number) {
   return text.find('.') == std::string::npos ? replace_all(text, "e", ".0e") : text;
 }
 
-// Always in quotes, since a dataset may be called `no` or `300`.
+// Always quotes the text, since a dataset may be called `no` or `300`.
 std::string yaml_string(std::string_view text) {
   std::string quoted = "\"";
   while (!text.empty()) {

@@ -9,7 +9,7 @@ namespace muster {
 
 std::string plan_as_json(const PlanView& view);
 
-// A row for each dataset. It can be read again as a table of datasets.
+// CSV with a row for each dataset, which can be read again as a table of datasets.
 std::string plan_as_csv(const PlanView& view);
 
 // The `tasks:` of a UniHCP configuration, with only the keys that the plan decides.

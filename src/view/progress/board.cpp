@@ -12,7 +12,7 @@
 namespace muster {
 namespace {
 
-// How much a cell says. The most that fits is chosen.
+// How much a cell says. The most detail that fits is chosen.
 constexpr int kStateOnly = 0;
 constexpr int kWithMetric = 1;
 constexpr int kWithTime = 2;
@@ -216,7 +216,7 @@ std::optional<Board::Layout> Board::choose_layout(const std::vector<uint32_t>& r
       return std::nullopt;
     }
   }
-  layout.label_width = SIZE_MAX;  // The table cuts them no more than it must.
+  layout.label_width = SIZE_MAX;  // The table cuts labels no more than it must.
   layout.names_params = true;
   layout.names_params = fits(layout);
   return layout;

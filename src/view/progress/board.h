@@ -52,7 +52,7 @@ class Board {
   struct Column {
     std::string step;
     std::string metric;
-    std::optional<Goal> goal;    // Without one, no best is shown.
+    std::optional<Goal> goal;    // Without a goal, no best is shown.
     std::vector<Tally> tallies;  // By row.
   };
 

@@ -15,7 +15,7 @@ struct Dashboard {
   std::optional<Duration> elapsed;
   std::optional<Duration> left;
   std::vector<Card> cards;
-  std::string footnote;  // Such as why tasks wait. May be empty.
+  std::string footnote;  // A remark, such as why tasks wait. May be empty.
 
   // Whole lines: at most `height` of them, and none wider than the style allows.
   std::string render(const Board& board, size_t height, const Style& style) const;

@@ -21,7 +21,7 @@ std::optional<Duration> time_left(std::span<const StepWork> steps, double parall
     work += mean * static_cast<double>(step.pending);
     if (step.pending > 0) longest = std::max(longest, mean);
     for (const Duration elapsed : step.running) {
-      // One that is overdue is not about to end.
+      // A task that is overdue is not about to end.
       const double left = std::max(mean - to_seconds(elapsed), to_seconds(elapsed) / 10);
       work += left;
       longest = std::max(longest, left);

@@ -11,10 +11,10 @@ namespace muster {
 
 struct StepWork {
   int64_t pending = 0;
-  std::vector<Duration> running;  // For how long each has run.
+  std::vector<Duration> running;  // How long each running task has run.
 
-  int64_t samples = 0;  // Tasks that have succeeded,
-  Duration sampled{};   // and the time that they took together.
+  int64_t samples = 0;  // The number of tasks that have succeeded.
+  Duration sampled{};   // The time that those tasks took together.
 };
 
 // Each step's tasks are expected to take that step's mean, or the mean of all while none of its own

@@ -36,7 +36,7 @@ std::string users(const Card& card) {
   return parts.empty() ? "idle" : printable(join(parts, ", "));
 }
 
-// Exactly `width` columns, unless it is the last of its line.
+// One card's bar: exactly `width` columns, unless it is the last of its line.
 std::string cell(const Card& card, size_t label_width, size_t width, bool is_last,
                  const Style& style) {
   std::string label = ellipsize(printable(card.label), kLongestLabel);

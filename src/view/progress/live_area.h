@@ -13,10 +13,10 @@ namespace muster {
 
 class LiveArea {
  public:
-  // `campaign` must outlive this.
+  // `campaign` must outlive this object.
   LiveArea(const Campaign& campaign, const std::map<std::string, Duration>& usual_times);
 
-  void add(TaskIndex task);  // In order. The campaign's first tasks are there already.
+  void add(TaskIndex task);  // Call in order, for tasks added since construction.
   void set_running(TaskIndex task, Timestamp since);
   void change(const TaskChange& change);
   void measure(TaskIndex task, const std::vector<MetricValue>& metrics);

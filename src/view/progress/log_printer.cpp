@@ -27,7 +27,7 @@ int64_t start_of_last_lines(int fd, int64_t size, int64_t lines) {
 }  // namespace
 
 bool LogPrinter::print(const TaskView& task) {
-  // Until it starts, a task that is to be redone has only the logs of its earlier life.
+  // A task that is to be redone has only the logs from before, until it starts.
   if (task.record.progress.attempts == 0) return false;
   bool has_any = false;
   for (const std::string& stream : options_.streams) has_any |= print(task, stream);
@@ -48,7 +48,7 @@ bool LogPrinter::print(const TaskView& task, const std::string& stream) {
 
   Log& log = logs_[{record.id, stream}];
   if (status->inode != log.inode || status->size < log.offset) {
-    if (log.file) copy(log, title);  // The rest of the attempt before.
+    if (log.file) copy(log, title);  // Finishes the previous attempt's log.
     log.inode = status->inode;
     log.offset = options_.last_lines
                      ? start_of_last_lines(file.get(), status->size, *options_.last_lines)
@@ -61,7 +61,7 @@ bool LogPrinter::print(const TaskView& task, const std::string& stream) {
 }
 
 void LogPrinter::copy(Log& log, const std::string& title) {
-  // No further than its present end, or a task that writes fast would hide the others.
+  // Stops at the log's present end, or a task that writes fast would hide the others.
   const int64_t size = os::status_of(log.file.get()).value_or(os::FileStatus()).size;
   while (log.offset < size) {
     const std::string chunk =

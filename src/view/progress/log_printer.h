@@ -25,7 +25,7 @@ class LogPrinter {
   LogPrinter(Options options, const Style& style, Output& output)
       : options_(std::move(options)), style_(style), output_(output) {}
 
-  // Prints what it has not printed yet of the task's logs. Gives whether the task has any.
+  // Prints the part of the task's logs not yet printed. Gives whether the task has any log.
   bool print(const TaskView& task);
 
   // From now on a log that is new is printed from its start.

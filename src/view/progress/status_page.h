@@ -1,4 +1,4 @@
-// What `muster status` prints. Its size does not grow with the run, unless every task is asked for.
+// What `muster status` prints. The page does not grow with the run, unless every task is asked for.
 #pragma once
 
 #include <map>
@@ -18,7 +18,7 @@ class StatusPage {
   struct Heading {
     std::string name;
     std::string folder;
-    std::optional<std::string> runner;  // Who it is.
+    std::optional<std::string> runner;  // Describes the runner, if there is one.
     std::vector<std::string> steps;
     std::vector<Card> cards;
   };

@@ -13,7 +13,7 @@
 namespace muster {
 namespace {
 
-// A task that goes by memory alone has a card, if only to share.
+// A task that asks only for GPU memory counts as having a card, although it shares it.
 double gpus_of(const TaskView& task) {
   const GpuRequest& request = task.kind.request.gpu;
   if (request.takes_all && task.record.start)

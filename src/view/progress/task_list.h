@@ -10,7 +10,7 @@
 
 namespace muster {
 
-// Writes as it goes, so "counts" comes after "tasks".
+// Writes each task as it is added, so "counts" comes after "tasks".
 class JsonTaskList {
  public:
   JsonTaskList(const std::string& name, const std::string& run_dir, Output& output);

@@ -20,7 +20,7 @@ class Caveats {
  private:
   struct Tasks {
     int64_t count = 0;
-    std::string first;  // Words on the first of them.
+    std::string first;  // A remark on the first of these tasks.
 
     void add(TaskId id, const std::string& words);
   };
@@ -32,7 +32,7 @@ class Caveats {
 
   Tasks stale_;
   Tasks lost_checkpoints_;
-  Tasks remarks_;  // Done, and with a reason all the same.
+  Tasks remarks_;  // Tasks that are done, and have a reason all the same.
   std::map<std::string, std::map<std::string, int64_t>> codes_;  // Counts, by step and label.
   std::map<std::pair<std::string, std::string>, Gap> gaps_;      // By step and metric.
 };

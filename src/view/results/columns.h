@@ -1,4 +1,4 @@
-// Columns as options name and define them. What the user gave and is mistaken throws UsageError.
+// Columns as options name and define them. A mistake in the user's own option throws UsageError.
 #pragma once
 
 #include <optional>

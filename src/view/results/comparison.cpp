@@ -15,7 +15,7 @@ namespace {
 using Verdict = Change::Verdict;
 
 constexpr double kSignificance = 0.05;
-constexpr size_t kLeastSettings = 3;  // For a change over all of them.
+constexpr size_t kLeastSettings = 3;  // For a change over all settings.
 
 void set_direction(Change& change, std::optional<Goal> goal) {
   change.goal = goal;
@@ -39,10 +39,10 @@ Change change_between(const Summary& a, const Summary& b, std::optional<Goal> go
   return change;
 }
 
-// The geometric mean of the ratios. The settings stand in for repeats, so it needs none.
+// The geometric mean of the ratios. The settings stand in for repeats, so none are needed.
 std::optional<Change> change_over_all(std::span<const Change> changes, std::optional<Goal> goal) {
   std::vector<double> logs;
-  double noise = 0;  // The sum of their variances, as far as repeats tell.
+  double noise = 0;  // The sum of the logs' variances, as far as repeats tell.
   for (const Change& change : changes) {
     if (!std::isfinite(change.a.mean) || !std::isfinite(change.b.mean)) continue;
     if (change.a.mean <= 0 || change.b.mean <= 0) return std::nullopt;
@@ -115,7 +115,7 @@ Comparison::Comparison(const Results& results, const ResultOptions& options)
 }
 
 void Comparison::note_uncompared(const Places& chosen, bool has_metrics) {
-  // What only B lacks is compared, and found broken.
+  // A metric that only B lacks is compared, and found broken.
   const auto is_compared = [](const Change& change) {
     return change.a.n > 0 && std::isfinite(change.a.mean);
   };
@@ -161,7 +161,7 @@ std::string Comparison::name_of(const Change& change) const {
                          : results_.steps[change.step] + " over all settings");
 }
 
-// Such a parameter, a version for example, is what is being compared.
+// A parameter with one value in A and another in B, such as a version, is what is being compared.
 void Comparison::set_constants_aside(Sweep& sweep) {
   const auto [a, b] = split(sweep.rows);
   if (a.empty() || b.empty()) return;
@@ -207,7 +207,7 @@ size_t Comparison::compare(const Sweep& sweep) {
       change.is_stale = has_only_stale(a) || has_only_stale(b);
       if (change.a.n + change.b.n > 0) changes.push_back(change);
     }
-    // Neither does the mean over the settings mix stale ones with current ones.
+    // Like any mean, the one over the settings does not mix stale tasks with current ones.
     const auto is_stale = [](const Change& change) { return change.is_stale; };
     std::vector<Change> alike = changes;
     if (!std::ranges::all_of(alike, is_stale)) std::erase_if(alike, is_stale);

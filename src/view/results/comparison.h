@@ -13,12 +13,12 @@ namespace muster {
 
 struct Change {
   enum class Verdict {
-    kSame,    // Or within the noise.
-    kBetter,  // Beyond the noise, as is the next, though many changes are looked at.
+    kSame,    // Equal, or within the noise.
+    kBetter,  // Like kWorse: beyond the noise, even corrected for the number of changes.
     kWorse,
     kUnknown,  // There are no repeats to tell by.
     kBroken,   // B has lost a value that A had.
-    kHigher,   // Beyond the noise, as is the next, for a metric whose goal is not known.
+    kHigher,   // Like kLower: beyond the noise, for a metric whose goal is not known.
     kLower,
   };
 
@@ -26,7 +26,7 @@ struct Change {
   size_t metric = 0;
   const ResultRow* setting = nullptr;  // Null for all the settings of a step together.
   Summary a, b;
-  // As shares of A's mean, and infinite if that is zero. The interval is NaN without repeats.
+  // Shares of A's mean, and infinite if that is zero. `low` and `high` are NaN without repeats.
   double share = NAN, low = NAN, high = NAN;
   double p = NAN;  // Corrected for the number of changes.
   std::optional<Goal> goal;
@@ -43,20 +43,20 @@ struct Change {
 
 class Comparison {
  public:
-  // `results` has the rows of both runs, told apart by kSideColumn, and must outlive this.
+  // `results` has the rows of both runs, told apart by kSideColumn, and must outlive this object.
   // Throws UsageError, also if the runs have no setting in common.
   Comparison(const Results& results, const ResultOptions& options);
 
   const Results& results() const { return results_; }
 
-  // Their axes are what tasks are matched by, and their metrics what is compared.
+  // Tasks are matched by these sweeps' axes, and compared by their metrics.
   const std::vector<Sweep>& sweeps() const { return sweeps_; }
   const std::vector<Change>& changes() const { return changes_; }
 
   // Settings in which a greater share of the tasks did not succeed in B, as sentences.
   const std::vector<std::string>& new_failures() const { return new_failures_; }
   const std::vector<std::string>& unmatched() const { return unmatched_; }
-  // As sentences: chosen metrics that could not be compared, or else that none could.
+  // Sentences on the chosen metrics that could not be compared, or on none being comparable.
   const std::vector<std::string>& uncompared() const { return uncompared_; }
   // Rows for provenance_differences(): parameters that have one value in A and another in B.
   const std::vector<std::vector<Cell>>& constants() const { return constants_; }

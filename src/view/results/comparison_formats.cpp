@@ -13,7 +13,7 @@ namespace {
 
 using Verdict = Change::Verdict;
 
-// In the order of the enumeration.
+// In the order of Change::Verdict.
 constexpr std::array<std::string_view, 7> kVerdicts = {"same",   "better", "worse", "unknown",
                                                        "broken", "higher", "lower"};
 

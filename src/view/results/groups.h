@@ -13,31 +13,31 @@ using Rows = std::vector<const ResultRow*>;
 
 Rows rows_of(const Results& results, size_t step);
 
-// Those that agree on `columns`, in the order in which each group first appears.
+// Groups the rows that agree on `columns`, in the order in which each group first appears.
 std::vector<Rows> group_rows(const Rows& rows, const Places& columns);
-// Likewise, but in the order of those columns' values.
+// Like group_rows(), but in the order of those columns' values.
 std::vector<Rows> sorted_groups(const Rows& rows, const Places& columns);
 
-// Those that go into a mean or a ranking: the finished ones, and of those the stale ones only if
+// The rows that go into a mean or a ranking: the finished ones, and of those the stale ones only if
 // there are no others.
 Rows counted(Rows rows);
 
-// The different labels in Results::code.
+// The distinct labels that `rows` have in the column Results::code.
 std::vector<std::string> codes_of(const Results& results, const Rows& rows);
 
-// Of the counted tasks that have a value.
+// Summarises `column` over the counted() rows that have a value.
 Summary summarise(const Rows& rows, size_t column);
 
 // "lr=0.1 model=vit"
 std::string label_of(const Results& results, const ResultRow& row, const Places& columns);
 
 // A row for each group of each step: its `keys`, how many of its tasks are counted ("n"), "failed",
-// "missing", "stale" or "pruned", and the statistics of whatever was measured. It is done if any
-// task is counted.
+// "missing", "stale" or "pruned", and the statistics of whatever was measured. A group's state is
+// done if any of its tasks is counted.
 Results grouped(const Results& results, const Places& keys);
 
-// Keeps, of the rows of each step that agree on `per`, the one that is best in `column`.
-// Throws UsageError if its goal is not known.
+// Keeps, of the rows of each step that agree on `per`, the one that is best in `column`. Throws
+// UsageError if the column's goal is not known.
 void keep_best(Results& results, size_t column, const Places& per);
 
 }  // namespace muster

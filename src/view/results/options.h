@@ -15,19 +15,19 @@ class ResultOptions {
  public:
   using Values = std::vector<std::string>;
 
-  // Each is "KEY=VALUE". A key that has values already keeps them.
+  // Each default is "KEY=VALUE". A key that has values already keeps them.
   void add_defaults(const Values& defaults);
-  // Values that name what they are for, as in "speed=n/seconds", add to the defaults. Others take
-  // their place.
+  // Values that name what they are for, as in "speed=n/seconds", add to the defaults. Other values
+  // replace the defaults.
   void give(const std::string& key, const Values& values);
 
   bool has(std::string_view key) const { return values_.contains(key); }
-  // A default may name what the selected tasks do not have, and is then passed over.
+  // Whether the user gave `value`. A default that names what no task has is merely passed over.
   bool is_given(std::string_view key, std::string_view value) const;
   ResultOptions as_defaults() const;
 
-  Values all(std::string_view key) const;   // Without those that are empty.
-  Values list(std::string_view key) const;  // Also split at commas outside brackets.
+  Values all(std::string_view key) const;   // The key's values that are not empty.
+  Values list(std::string_view key) const;  // Like all(), split at commas outside brackets.
   std::optional<std::string> last(std::string_view key) const;
 
  private:

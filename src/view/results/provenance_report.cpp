@@ -75,7 +75,7 @@ FactValues facts_behind(const RunHistory& history) {
     if (!attempt.is_latest) continue;
     if (!attempt.code.empty()) all["code"].insert(attempt.code);
     for (const auto& [name, value] : history.facts_of(attempt).values) {
-      // These say which card or port a task happened to get, or name the run.
+      // These facts name the run, or say which card a task happened to get.
       if (name == "launch" || name == "env.CUDA_VISIBLE_DEVICES") continue;
       all[name].insert(without_own_paths(value, history, attempt));
     }
@@ -92,7 +92,7 @@ std::string listed(const std::set<std::string>& values) {
   return shown.empty() ? "-" : join(shown, ", ");
 }
 
-// By label, which the iterations of a JUBE step share.
+// The commands by task label, which the iterations of a JUBE step share.
 std::map<std::string_view, std::set<std::string>> commands_behind(const RunHistory& history) {
   std::map<std::string_view, std::set<std::string>> all;
   for (const Attempt& attempt : history.attempts()) {

@@ -1,4 +1,4 @@
-// Provenance, for programs and in sum.
+// Provenance as JSON, and as the differences between two runs.
 #pragma once
 
 #include <string>

@@ -11,22 +11,22 @@
 
 namespace muster {
 
-using Places = std::vector<size_t>;  // Of columns.
+using Places = std::vector<size_t>;  // Indices of columns.
 
 struct ResultColumn {
   enum class Source { kMuster, kParam, kMetric, kUsage };
-  // What it says of a group of tasks. The last four stand side by side, in this order.
+  // What a column says of a group of tasks. The last four stand side by side, in this order.
   enum class Statistic { kNone, kCount, kMean, kDeviation, kMargin, kValues };
 
   std::string name;
   Source source = Source::kMuster;
-  // By step: two may measure one name differently.
+  // By step, since two steps may measure one name differently.
   std::map<size_t, std::string> units;
   std::map<size_t, std::optional<Goal>> goals;  // Without an entry, the name and the unit decide.
 
-  Param::Role role = Param::Role::kDerived;  // Of a parameter: the greatest that it has anywhere.
-  Places inputs;                             // Of a formula.
-  bool is_hidden = false;                    // It is only there to be plotted.
+  Param::Role role = Param::Role::kDerived;  // A parameter's greatest role in any task.
+  Places inputs;                             // The columns that a formula reads.
+  bool is_hidden = false;                    // The column is only there to be plotted.
   Statistic statistic = Statistic::kNone;
   std::string subject;  // Of a statistic: "loss" for "loss_mean".
 
@@ -41,7 +41,7 @@ struct ResultColumn {
 struct Missing {};
 using ResultValue = std::variant<std::monostate, Missing, std::string, double, bool>;
 
-std::optional<double> number_in(const ResultValue& value);  // Also in text.
+std::optional<double> number_in(const ResultValue& value);  // Also parses text.
 std::string text_in(const ResultValue& value);
 
 // Numbers come before text, and no value last, in either direction.
@@ -50,9 +50,9 @@ bool comes_before(const ResultValue& a, const ResultValue& b, bool descending = 
 struct ResultRow {
   size_t step = 0;  // A place in Results::steps.
   State state = State::kPending;
-  std::vector<ResultValue> values;  // By column. It may be shorter than the list of columns.
+  std::vector<ResultValue> values;  // By column. May be shorter than the list of columns.
   bool is_pruned = false;           // As in Progress.
-  bool is_stale = false;            // A group is if its means are those of stale tasks.
+  bool is_stale = false;            // A group is stale if its means are those of stale tasks.
 
   bool has_finished() const { return has_succeeded(state) && !is_pruned; }
 
@@ -69,7 +69,7 @@ struct Results {
   std::vector<ResultColumn> columns = {{"id"},    {"step"},    {"state"},
                                        {"stale"}, {"seconds"}, {"dir"}};
   std::vector<ResultRow> rows;
-  std::optional<size_t> code;  // The column, where the tasks of a step have run different code.
+  std::optional<size_t> code;  // The column of code labels, if a step's tasks ran different code.
 
   ResultRow& add(const TaskView& task);
 
@@ -79,13 +79,13 @@ struct Results {
 
   // What a user means by `name`: that column, the fields of a map, or the statistics of a metric.
   Places find(std::string_view name) const;
-  // The same, but throws UsageError if there is none, unless there are no rows either.
+  // Like find(), but throws UsageError if there is no such column, unless there are no rows.
   Places require(std::string_view name, std::string_view option) const;
 
   // The columns that some row has, in the order in which they are shown.
   Places column_order() const;
 
-  // By step, unless `keys` say otherwise. A key is a column, and whether it descends.
+  // Sorts the rows by `keys`, then by step. A key is a column, and whether it descends.
   void sort(const std::vector<std::pair<size_t, bool>>& keys);
 };
 

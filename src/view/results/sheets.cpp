@@ -60,7 +60,7 @@ class SheetMaker {
     return number != nullptr ? *number : NAN;
   }
 
-  // NaN unless some row is worse.
+  // The best value in a column. NaN unless some row is worse.
   double best_of(size_t place) const {
     const ResultColumn& column = results_.columns[place];
     const auto goal = column.goal_in(step_);
@@ -106,7 +106,7 @@ class SheetMaker {
     });
   }
 
-  // Those of tasks that are not as they should be show only where there are any.
+  // Counts of failed, missing, stale and pruned tasks are shown only where there are any.
   void add_count(size_t place) {
     const std::string& name = results_.columns[place].name;
     const bool is_n = name == "n" || name == "muster.n";

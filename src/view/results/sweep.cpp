@@ -13,8 +13,7 @@ namespace {
 
 using Source = ResultColumn::Source;
 
-// A name such as "run" or "fold" may as well be that of a setting. Then its values do not just
-// count.
+// A name such as "run" or "fold" is a seed only if its values count up from 0 or 1.
 bool is_seed(const Results& results, const Rows& rows, size_t place) {
   using Names = std::set<std::string_view>;
   static const Names certain = {"jube_wp_iteration", "muster_copy", "muster_iteration", "repeat",
@@ -46,7 +45,7 @@ bool is_swept(const Rows& rows, size_t column) {
 
 Sweep sweep_of(const Results& results, Rows rows, const std::optional<Places>& seeds) {
   Sweep sweep{rows.front()->step, std::move(rows)};
-  Places quiet;  // Such as the other fields of a map that has a name.
+  Places quiet;  // Parameters outside the label, such as a named map's other fields.
   for (size_t place = 0; place < results.columns.size(); ++place) {
     const ResultColumn& column = results.columns[place];
     const auto has_value = [&](const ResultRow* row) {

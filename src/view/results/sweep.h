@@ -17,20 +17,20 @@ struct Sweep {
   Rows rows;
   Places axes;
   Places seeds;
-  Places metrics;  // Those that some task has a value of.
+  Places metrics;  // The metrics that some task has a value of.
   std::optional<size_t> side;
 };
 
-// For the steps that have rows. They point into `results`. Throws UsageError for a bad --seeds.
+// A Sweep for each step with rows, pointing into `results`. Throws UsageError for a bad --seeds.
 std::vector<Sweep> sweeps_of(const Results& results, const ResultOptions& options);
 
 // Whether rows that agree on `columns` always agree on `other`.
 bool determine(const Rows& rows, Places columns, size_t other);
 
-// Those of `columns` that tell rows apart which agree on `fixed`, and on the ones before them.
+// Those of `columns` that tell apart rows which agree on `fixed` and on the earlier `columns`.
 Places telling_apart(const Rows& rows, Places fixed, const Places& columns);
 
-// Such as "epoch": it says how far a task came, not how well it did.
+// Whether `column`, like "epoch", says how far a task came and not how well it did.
 bool counts_progress(const ResultColumn& column);
 
 }  // namespace muster

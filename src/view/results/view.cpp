@@ -65,7 +65,7 @@ ResultView view_of(Results results, const ResultOptions& options) {
   sort(results, options);
   narrow_to_best(results, options);
   if (is_grouped(results) && !chosen.empty()) {
-    // A mean must not be shown without what it is the mean of.
+    // A mean must not be shown without the counts of its tasks.
     Places counts;
     for (const size_t place : results.column_order()) {
       if (results.columns[place].statistic == Statistic::kCount &&
@@ -83,7 +83,7 @@ Places ResultView::columns_for_programs() const {
   return chosen.empty() ? results.column_order() : chosen;
 }
 
-// With few rows, as after a selection, even what they share tells which they are.
+// With few parameters or one row, even the constant ones help to tell which tasks these are.
 Places ResultView::columns_for_people(bool with_usage) const {
   Places order = columns_for_programs();
   if (!chosen.empty()) {

@@ -11,10 +11,10 @@ namespace muster {
 
 struct ResultView {
   Results results;
-  Places chosen;  // By --columns. Empty for the usual ones.
+  Places chosen;  // The --columns. Empty for the usual columns.
 
   Places columns_for_programs() const;
-  // Without what never varies, where there is much of it.
+  // Leaves out the parameters that never vary, where there are many.
   Places columns_for_people(bool with_usage) const;
 };
 

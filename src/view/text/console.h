@@ -18,7 +18,7 @@ class Console {
 
   void print(std::string_view lines);
 
-  // Whole lines, which must fit the terminal. They replace the earlier ones.
+  // Replaces the live area by `lines`, which must be whole and fit the terminal.
   void show_live(std::string lines);
 
   // Waits until all has been written.

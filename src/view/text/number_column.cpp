@@ -12,7 +12,7 @@ namespace {
 constexpr int kMostDecimals = 8;
 constexpr double kLargestInFull = 1e15;
 
-// One more than kMostDecimals if those are not enough.
+// The decimals that show `number` exactly, or one more than kMostDecimals if it needs more.
 int exact_decimals_of(double number) {
   int decimals = 0;
   for (double scale = 1; decimals <= kMostDecimals; scale *= 10, ++decimals) {

@@ -15,18 +15,18 @@ class NumberColumn {
   explicit NumberColumn(int digits = 6) : digits_(digits) {}
 
   void add(double number);
-  // A standard deviation or the like. The largest is shown with at least two digits.
+  // Adds a standard deviation or the like. The largest is shown with at least two digits.
   void add_spread(double spread);
 
-  // Of a number that was added.
+  // `number` must be one that was added.
   std::string format(double number) const;
 
  private:
   int digits_;
-  double smallest_ = INFINITY;  // Magnitudes, zero aside.
+  double smallest_ = INFINITY;  // Like largest_, a magnitude other than zero.
   double largest_ = 0;
   double largest_spread_ = 0;
-  int exact_decimals_ = 0;  // With so many, nothing is rounded.
+  int exact_decimals_ = 0;  // With this many decimals, nothing is rounded.
 };
 
 }  // namespace muster

@@ -8,7 +8,7 @@
 namespace muster {
 namespace {
 
-// An underscore inside a word means nothing, and is common in names.
+// An underscore inside a word means nothing to Markdown, and is common in names, so it stays.
 std::string markdown_escaped(std::string_view text) {
   constexpr std::string_view kSpecial = "\\`*[]<>|~$&#";
   std::string out;

@@ -9,7 +9,7 @@
 namespace muster {
 namespace {
 
-// \section is defined by a document's class, so without it this file is all there is.
+// \section is defined by a document's class, so without it the file is being compiled alone.
 constexpr std::string_view kOpening =
     "% Needs \\usepackage{booktabs}. The next line and the last act only if this is compiled "
     "alone.\n"
@@ -18,7 +18,7 @@ constexpr std::string_view kOpening =
     "\n";
 constexpr std::string_view kClosing = "\\csname musterend\\endcsname\n";
 
-// In forms that need no package and no other font encoding.
+// LaTeX for special characters, in forms that need no package and no other font encoding.
 const std::map<char32_t, std::string_view>& spellings() {
   static const std::map<char32_t, std::string_view> all = {
       {'#', "\\#"},        {'$', "\\$"},         {'%', "\\%"},          {'&', "\\&"},

@@ -20,7 +20,7 @@ struct Cell {
 
 class Table {
  public:
-  enum class Align { kLeft, kRight, kWhole };  // The last is to the left, and never cut.
+  enum class Align { kLeft, kRight, kWhole };  // kWhole is left-aligned, and never cut.
 
   // If no column has a heading there is no row of headings. A column without any cell is left out.
   void add_column(std::string_view heading, Align align = Align::kLeft);
