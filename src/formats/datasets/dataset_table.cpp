@@ -157,7 +157,7 @@ int64_t line_of(const SourceSpan& span) {
   return 1 + std::ranges::count(std::string_view(span.file->text).substr(0, span.offset), '\n');
 }
 
-// It takes both the name and the sum to drop a row. Either alone gets a warning.
+// The last row is dropped if both its name and its size say "total". Either alone gets a warning.
 void drop_totals(std::vector<Row>& rows, const Marks& marks, Diagnostics& diagnostics) {
   if (rows.size() < 2) return;
   Diagnostics later;  // Mistakes are reported when the rows that stay are read.

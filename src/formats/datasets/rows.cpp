@@ -28,7 +28,7 @@ std::string bare(std::string_view heading) {
 }
 
 std::optional<Column> column_called(std::string_view heading) {
-  // With the names that UniHCP's planner has for two of them.
+  // Includes the names that UniHCP's planner has for two of the columns.
   static const std::map<std::string, Column> columns{{"dataset", Column::kDataset},
                                                      {"size", Column::kSize},
                                                      {"datasetsize", Column::kSize},
@@ -40,14 +40,14 @@ std::optional<Column> column_called(std::string_view heading) {
   return found == columns.end() ? std::nullopt : std::optional(found->second);
 }
 
-// So that a plan which was exported as CSV can be planned again.
+// Such columns are ignored, so that a plan which was exported as CSV can be planned again.
 bool is_output_column(std::string_view heading) {
   static const std::set<std::string> names{"gpus",       "pergpu", "batch",
                                            "lossweight", "epochs", "firstrank"};
   return names.contains(bare(heading));
 }
 
-// The column of each heading, where it has one. Nothing if one is lacking or there twice.
+// The column of each heading, where it has one. Nothing if a column is missing or given twice.
 std::optional<std::vector<std::optional<Column>>> match_headings(
     const std::vector<CsvCell>& headings, const SourceSpan& place, Diagnostics& diagnostics) {
   const bool has_dataset = std::ranges::any_of(

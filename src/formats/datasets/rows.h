@@ -17,7 +17,7 @@ enum class Column { kDataset, kSize, kMaxPerGpu, kSampleWeight, kCapped };
 
 const std::string& name_of(Column column);
 
-// Has at least the name, the size and the most for a GPU.
+// A row has at least kDataset, kSize and kMaxPerGpu.
 using Row = std::map<Column, CsvCell>;
 
 struct Rows {

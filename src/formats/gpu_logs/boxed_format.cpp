@@ -37,7 +37,7 @@ class BoxedFormat : public Format {
     if (!line.starts_with('|')) return line.starts_with('+');
     const std::optional<int> index = std::exchange(index_, std::nullopt);
     const std::vector<std::string_view> boxes = split(line, '|');
-    if (boxes.size() != 5) return true;  // The lists of processes and of MIG devices differ.
+    if (boxes.size() != 5) return true;  // Skips the lists of processes and MIG devices.
     if (index) {
       recorder.add_gpu(*index, date_, reading_of(boxes));
     } else if (boxes[2].find(':') != std::string_view::npos) {

@@ -13,12 +13,12 @@ constexpr double kDay = 24 * 3600;
 // ISO 8601, "20241123 12:23:29", "12:23:29" and what `date` prints. The zone is passed over.
 std::optional<double> parse_clock(std::string_view text);
 
-// The same, but only for a line that holds a whole date and no table cells.
+// Like parse_clock(), but only for a line that holds a whole date and no table cells.
 std::optional<double> parse_date_line(std::string_view line);
 
-// Times that start as spreadsheets write dates: "3/14/2025 10:00", "03-04-25 10:00". Only the time
-// between rows matters, so the order of day, month and year need not be known: from each row to the
-// next, it takes the shortest step that any order allows.
+// Reads times that start as spreadsheets write dates: "3/14/2025 10:00", "03-04-25 10:00". Only the
+// time between rows matters, so the order of day, month and year need not be known: from each row
+// to the next, the reader takes the shortest step that any order allows.
 class ShortDates {
  public:
   std::optional<double> read(std::string_view text);  // Nothing for another form.

@@ -16,8 +16,8 @@ class Format {
 
   virtual std::string name() const = 0;
 
-  // `line` is trimmed and not empty. Gives false if it is foreign to the format, such as a title.
-  // Throws Error for a damaged row, and then records none of it.
+  // `line` is trimmed and not empty. Gives false for a line that is foreign to the format, such as
+  // a title. Throws Error for a damaged row, and then records none of it.
   virtual bool read(std::string_view line, Recorder& recorder) = 0;
 
   // A line that is only a date gives the time of the rows below it.

@@ -31,7 +31,7 @@ std::vector<Column> parse_columns_flag(std::string_view text, Recorder& recorder
   return columns;
 }
 
-// Without a line end, "25" may be what is left of "25073". A unit or a bracket shows it is whole.
+// Without a line end, "25" may be what is left of "25073", unless a unit or a bracket follows.
 bool may_be_cut(std::string_view line) {
   return !is_letter(line.back()) && std::string_view("%]}|+\"").find(line.back()) == line.npos;
 }
@@ -73,7 +73,7 @@ class LogParser {
   }
 
   bool read(std::string_view line) {
-    if (is_date_line(line) || (!format_ && line == "[")) return true;  // The latter opens JSON.
+    if (is_date_line(line) || (!format_ && line == "[")) return true;  // "[" opens a JSON list.
     if (!format_) {
       format_ = recognise(line);
       if (!format_) return line.starts_with("+--") || (!columns_.empty() && recognise_header(line));

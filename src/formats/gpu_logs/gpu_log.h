@@ -13,7 +13,7 @@ namespace muster {
 
 struct GpuLog {
   std::string format;              // "nvidia-smi dmon"
-  Trace trace;                     // Its GPUs are in the order of their indices.
+  Trace trace;                     // The GPUs are in the order of their indices.
   std::vector<std::string> notes;  // What was left out, and what had to be inferred.
   // Figures that no rule uses, such as "mean_memory_busy", by GPU index and name.
   std::map<int, std::map<std::string, double>> other_means;

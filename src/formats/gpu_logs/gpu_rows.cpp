@@ -24,7 +24,7 @@ void GpuRows::add(Row row, Recorder& recorder) {
 
 void GpuRows::finish(Recorder& recorder) {
   if (!rising_.empty()) {
-    // Or the log is a single look at each GPU.
+    // An index that only rose counts rows, unless the log is a single look at each GPU.
     const double span = rising_.back().time - rising_.front().time;
     const size_t steps = rising_.size() - 1;
     decide(steps >= kUsualGpusOfHost

@@ -13,14 +13,14 @@ namespace muster::gpu_logs {
 class GpuRows {
  public:
   struct Row {
-    // Of a first column called "index": nvidia-smi's for the GPU, but pandas' for the row.
+    // From a first column called "index": nvidia-smi's counts GPUs, but pandas' counts rows.
     std::optional<int64_t> first_index;
     std::string label;  // Any other index, or a UUID or its like.
     double time = kUnknown;
     Reading reading;
   };
 
-  void start_block() { unnumbered_.start_block(); }  // At a header or a date.
+  void start_block() { unnumbered_.start_block(); }  // Call at a header or a date.
   void add(Row row, Recorder& recorder);             // Throws Error for too many GPUs.
   void finish(Recorder& recorder);
 
@@ -29,8 +29,8 @@ class GpuRows {
   void record(const Row& row, Recorder& recorder);
   int index_of(std::string_view label, Recorder& recorder);
 
-  std::optional<bool> counts_rows_;  // What `first_index` does, once that is known.
-  std::vector<Row> rising_;          // Until then.
+  std::optional<bool> counts_rows_;  // Whether `first_index` counts rows, once that is known.
+  std::vector<Row> rising_;          // The rows held back until counts_rows_ is known.
   std::map<std::string, int, std::less<>> identities_;
   UnnumberedRows unnumbered_;
 };

@@ -23,7 +23,7 @@ constexpr size_t kLongestCharacter = 4;
   throw UsageError(fmt::format("cannot read '{}': {}", path, std::strerror(errno)));
 }
 
-// What a log picks up on its way through a terminal, a web page or a spreadsheet.
+// Removes the colour codes and unusual spaces of terminals, web pages and spreadsheets.
 std::string without_dressing(std::string_view line) {
   std::string plain;
   for (size_t code = 0; (code = line.find("\x1b[")) != std::string_view::npos;) {
@@ -62,7 +62,7 @@ std::optional<std::string_view> LineReader::next() {
   std::string_view line(text_.data() + at_, end - at_);
   at_ = end + 1;
   ++number_;
-  // On any line, since logs are often several files joined.
+  // The mark may start any line, since logs are often several files joined.
   if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
   if (is_plain_) return line;
   line_ = without_dressing(line);
@@ -91,7 +91,7 @@ bool LineReader::read_more() {
 void LineReader::take_text(std::string_view text) {
   for (const char c : text) {
     if (static_cast<signed char>(c) < 0 || c == '\x1b') is_plain_ = false;
-    if (c == '\0') continue;  // A crash leaves these where a write was lost.
+    if (c == '\0') continue;  // A crash leaves NULs where a write was lost.
     const bool ends_crlf = c == '\n' && after_return_;
     after_return_ = c == '\r';
     if (!ends_crlf) text_ += after_return_ ? '\n' : c;

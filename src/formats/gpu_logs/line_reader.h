@@ -15,8 +15,7 @@ class LineReader {
  public:
   explicit LineReader(std::string path);
 
-  // Without its line end and colour codes, with only ordinary spaces, and valid until the next
-  // call.
+  // The next line, without its end, colour codes and unusual spaces. Valid until the next call.
   std::optional<std::string_view> next();
 
   size_t number() const { return number_; }  // Of the line just given, from 1.

@@ -18,7 +18,7 @@ std::string_view number_in(std::string_view cell) {
   return trim(cell.substr(0, cell.find_first_not_of("0123456789-.,' ")));
 }
 
-// Memory in MiB, and traffic in bytes.
+// Whether the column holds memory in MiB or traffic in bytes, which are usually whole numbers.
 bool is_usually_whole(const Column& column, std::string_view unit) {
   const bool is_size = column.quantity == kMemoryUsed || column.quantity == kMemoryFree ||
                        column.quantity == kMemoryTotal || column.quantity >= kHostMemory;
@@ -27,7 +27,7 @@ bool is_usually_whole(const Column& column, std::string_view unit) {
 
 }  // namespace
 
-// With the separators that loggers use, a point is a decimal point, and most cells have no more.
+// Whether `cell` can be parsed as it is: with a logger's separators, a point is a decimal point.
 bool NumberStyle::is_as_logged(std::string_view cell) const {
   if (separator_ != ',' && separator_ != ' ') return false;
   const auto end = std::ranges::find_if(cell, [](char c) { return !is_digit(c) && c != '.'; });

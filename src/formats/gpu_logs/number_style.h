@@ -16,11 +16,11 @@ class NumberStyle {
  public:
   explicit NumberStyle(char separator) : separator_(separator) {}
 
-  // For all of a row's cells, before any of them is read.
+  // Call for all of a row's cells, before any of them is read.
   void observe(const Column& column, std::string_view cell);
   double read(const Column& column, std::string_view cell);
 
-  // For a note, if nothing in the log has confirmed a guess.
+  // A note on the decimal mark that was guessed, if nothing in the log has confirmed it.
   std::optional<std::string> doubt() const { return shown_ ? std::nullopt : guess_; }
 
  private:
@@ -30,7 +30,7 @@ class NumberStyle {
   char separator_;
   std::optional<DecimalMark> shown_;
   std::optional<DecimalMark> guessed_;
-  std::optional<std::string> guess_;  // In words.
+  std::optional<std::string> guess_;  // The guess in words.
 };
 
 }  // namespace muster::gpu_logs

@@ -86,7 +86,7 @@ void Recorder::note(std::string text) {
 }
 
 // A spreadsheet may save its own form of a date: the days since 1900. A clock in seconds could be
-// at such a number too, but would not creep so.
+// at such a number too, but would not advance so slowly.
 void Recorder::turn_days_into_seconds() {
   constexpr double kYear2000 = 36'526;
   constexpr double kYear2100 = 73'051;

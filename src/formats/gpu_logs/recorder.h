@@ -14,7 +14,7 @@ class Recorder {
  public:
   void add_gpu(int index, double time, const Reading& reading);
   void add_host(double time, const Reading& reading);
-  void note(std::string text);  // Once, however often it is said.
+  void note(std::string text);  // Ignores a repeated note.
 
   bool is_empty() const { return cards_.empty() && log_.trace.host.time.empty(); }
   GpuLog finish(std::string format) &&;

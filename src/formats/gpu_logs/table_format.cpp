@@ -20,7 +20,7 @@ namespace {
 using enum Quantity;
 using Cells = std::vector<std::string_view>;
 
-constexpr char kBlanks = ' ';  // As a separator, any run of them.
+constexpr char kBlanks = ' ';  // As a separator, stands for any run of blanks.
 
 // A spreadsheet that expects semicolons takes a line with commas for one cell. It may save that in
 // quotes, and with empty cells after it. Other lines stay as they are.
@@ -44,7 +44,7 @@ char separator_of(std::string_view line) {
 void split_cells(std::string_view line, char separator, Cells& cells) {
   cells.clear();
   if (line.starts_with('#')) line.remove_prefix(1);
-  if (separator == kBlanks && line.starts_with("GPU ")) line.remove_prefix(4);  // As dcgmi has it.
+  if (separator == kBlanks && line.starts_with("GPU ")) line.remove_prefix(4);  // dcgmi's prefix.
   while (true) {
     while (line.starts_with(' ')) line.remove_prefix(1);
     cells.push_back(trim(csv::take_cell(line, separator).content()));
@@ -173,7 +173,7 @@ class TableFormat : public Format {
     return true;
   }
 
-  // Only in a log whose other rows all say when or what they are about.
+  // Whether the row names no time and no GPU, in a log whose other rows all do.
   bool is_summary() {
     for (size_t i = 0; i < columns_.size(); ++i) {
       if (!names_row(columns_[i].quantity) || is_blank_or_statistic(cells_[i])) continue;
@@ -241,7 +241,7 @@ class TableFormat : public Format {
   std::vector<Column> columns_;
   bool has_host_ = false;
   bool has_gpu_ = false;             // Each row is about one GPU.
-  std::map<int, Reading> numbered_;  // Or about all of these.
+  std::map<int, Reading> numbered_;  // By GPU, where each row is about several.
   bool starts_with_index_ = false;
   GpuRows gpu_rows_;
   size_t named_rows_ = 0;

@@ -14,10 +14,10 @@ namespace muster::gpu_logs {
 
 class UnnumberedRows {
  public:
-  void start_block() { starts_block_ = true; }  // At a header or a date.
+  void start_block() { starts_block_ = true; }  // Call at a header or a date.
   void add(double time, const Reading& reading);
 
-  // Notes how the GPUs were told apart.
+  // Passes the rows to `recorder`, with a note on how the GPUs were told apart.
   void record(Recorder& recorder);
 
  private:

@@ -98,14 +98,14 @@ class WandbFormat : public Format {
     for (size_t i = 0; i < event.keys.size(); ++i) {
       const std::string_view metric = metric_of(event.keys[i]);
       const double value = number_of(&event.items[i]);
-      // Its "cpu" is a share of all cores, whose number the log does not give.
+      // W&B's "cpu" is not read: it is a share of all cores, whose number the log does not give.
       if (metric == "proc.memory.rssMB") host[kHostMemory] = value;
       read_gpu_metric(metric, value, cards);
     }
 
     if (!std::isnan(host[kHostMemory])) recorder.add_host(time, host);
     for (auto& [index, card] : cards) {
-      // Below this the percentage is too coarse to give the total.
+      // Below 1% the percentage is too coarse to give the total.
       if (card[kMemoryPercent] >= 1)
         card[kMemoryTotal] = card[kMemoryUsed] * 100 / card[kMemoryPercent];
       recorder.add_gpu(index, time, card);
