@@ -20,8 +20,8 @@ using Composites = std::map<std::string, python::Value, std::less<>>;
 // What a parameter's value is stored as. A list's items keep their spelling.
 std::string text_of(const python::Value& value);
 
-// A stack. A map is bound field by field, as "model.name" and "model.batch"; `model` alone then
-// means its field `name`, or the whole map if it has none.
+// A stack of parameters. A map is bound field by field, as "model.name" and "model.batch"; `model`
+// alone then means its field `name`, or the whole map if it has none.
 class Bindings : public python::Scope {
  public:
   Bindings() = default;

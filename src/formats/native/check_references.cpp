@@ -19,7 +19,7 @@ enum class Moment {
   kPerPoint,  // While tasks are made: parameters.
   kPerKind,   // A metric's file: parameters and `dir`.
   kFollow,    // A follower's `files`: what the followed task has before it runs.
-  kMarker,    // Its `ready`: that, and `file`.
+  kMarker,    // A follower's `ready`: as kFollow, and `file`.
   kCommand,   // Everything.
 };
 
@@ -271,7 +271,7 @@ std::optional<SourceSpan> find_look_alike(const Text& text, const std::string& n
   return std::nullopt;
 }
 
-// Such a sweep would run to its end, with one and the same command for every value.
+// With a look-alike, a sweep would run to its end with the same command for every value.
 NameSet warn_of_look_alikes(const Description& description, const NameSet& used,
                             Diagnostics& diagnostics) {
   NameSet named;
@@ -292,7 +292,7 @@ NameSet warn_of_look_alikes(const Description& description, const NameSet& used,
   return named;
 }
 
-// `used` has what the steps use. Its tasks would be the same, and seem to show that it has no
+// `used` has what the steps use. An unused parameter's identical tasks would seem to show no
 // effect.
 void warn_of_unused(const Description& description, NameSet used, Diagnostics& diagnostics) {
   std::vector<const ParamSpec*> params;

@@ -32,7 +32,7 @@ CheckpointPlace make_checkpoint_place(const Context& context, StepIndex follower
   std::string pattern =
       os::expand_home(block.find("files")->render(WriterScope(context, task, "")));
 
-  // So that a checkpoint keeps its identity when the run is moved.
+  // The pattern is made relative, so that a checkpoint keeps its identity when the run is moved.
   const std::string dir = context.campaign.dir_of(task) + "/";
   if (pattern.starts_with(dir)) pattern.erase(0, dir.size());
   while (pattern.starts_with("./")) pattern.erase(0, 2);

@@ -26,7 +26,7 @@ Value range_number(const Literal& literal, const python::Scope& scope) {
   return value;
 }
 
-// The power of ten that makes whole numbers of all of them.
+// The least power of ten that makes whole numbers of all `numbers`.
 int64_t common_scale(const std::vector<Value>& numbers, const SourceSpan& span) {
   for (int64_t scale = 1; scale <= kFinestScale; scale *= 10) {
     const auto factor = static_cast<double>(scale);

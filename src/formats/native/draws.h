@@ -9,9 +9,9 @@
 
 namespace muster::native {
 
-// The values of a random parameter. Each follows from the seed, the parameter's name and those
-// before it, so more samples leave the earlier ones as they are. They have six digits, so that they
-// can be read and typed, and no two are the same.
+// The values of a random parameter. Each follows from the seed, the parameter's name and the
+// earlier values, so more samples leave the earlier ones as they are. The values have six digits,
+// so that they can be read and typed, and no two are the same.
 class Draws {
  public:
   explicit Draws(const ParamSpec& param) : param_(param) {}

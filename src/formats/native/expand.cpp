@@ -108,7 +108,7 @@ void Expander::check_size() {
   for (StepIndex step = 0; step < description_.steps.size(); ++step) {
     ParamList params = closure_of(outline_.steps[step].visible, description_.params);
     std::ranges::copy(own_params(step), std::back_inserter(params));
-    // What depends on a checkpoint cannot be counted yet.
+    // Parameters that depend on a checkpoint cannot be counted yet.
     if (spec(step).follow)
       std::erase_if(params, [](const ParamSpec* param) { return !param->uses.empty(); });
     Bindings bindings;

@@ -21,13 +21,13 @@ struct Expansion {
 
 class Expander {
  public:
-  // The description and its outline must outlive this.
+  // The description and its outline must outlive the expander.
   Expander(const Description& description, const Outline& outline, const std::string& home);
 
   // Call once. `campaign` is incomplete if errors are reported.
   void expand(Campaign& campaign, Diagnostics& diagnostics);
 
-  // Throws Mistake, and has then added nothing.
+  // Adds a checkpoint's tasks. Throws Mistake, and has then added nothing.
   std::vector<Membership> grow(Campaign& campaign, CheckpointIndex index);
 
   const Expansion& expansion() const { return expansion_; }
@@ -52,7 +52,7 @@ class Expander {
 
   const Description& description_;
   const Outline& outline_;
-  Diagnostics warnings_;  // Of the space.
+  Diagnostics warnings_;  // The warnings of space_.
   Space space_;
   Linker linker_;
   std::vector<KindMaker> kinds_;

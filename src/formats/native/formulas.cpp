@@ -7,7 +7,7 @@
 namespace muster::native {
 namespace {
 
-// A formula may use those below it only if they are read from the output, which rules out circles.
+// A formula may use metrics below it only if they are read from the output, which rules out cycles.
 bool is_metric(const python::Reference& reference, const MetricTexts& user, const StepSpec& step,
                const SourceSpan& span) {
   const auto used = std::ranges::find(step.metrics, reference.name,

@@ -37,7 +37,7 @@ bool bears_on_memory(std::string_view name) {
 void set_gpu_memory(GpuRequest& request, std::string_view value) {
   request.count = 1;
   if (to_lower(trim(value)) == "auto") {
-    request.profile = 1;  // Until the task's parameters are known.
+    request.profile = 1;  // A placeholder until the task's parameters are known.
     return;
   }
   request.memory = parse_bytes(value);

@@ -11,7 +11,7 @@
 
 namespace muster::native {
 
-// `value` is what `text` came to. Throws Mistake.
+// Parses `value`, the rendered `text`, as a whole number. Throws Mistake.
 int64_t read_count(const Text& text, std::string_view value, std::string_view key, int64_t least,
                    int64_t most);
 
@@ -40,7 +40,7 @@ class KindMaker {
   std::map<std::string, Goal> goals_;
   std::optional<SaveProtocol> saves_;
   std::vector<const Text*> varying_;
-  std::map<std::vector<std::string>, KindIndex> known_;  // By what `varying_` came to.
+  std::map<std::vector<std::string>, KindIndex> known_;  // By the rendered values of `varying_`.
 };
 
 }  // namespace muster::native

@@ -14,7 +14,7 @@ class Linker {
  public:
   explicit Linker(const Outline& outline);
 
-  // For a task that has just been added. Gives the gates that it has joined.
+  // Call for a task that has just been added. Gives the gates that the task has joined.
   std::vector<Membership> link(Campaign& campaign, TaskIndex task);
 
   // Frees what only the tasks of steps without `follow` would need.
@@ -35,7 +35,7 @@ class Linker {
   std::vector<std::vector<size_t>> serves_;  // By step: the tables of the links to it.
 };
 
-// Stands for the values that a task has of the parameters in `names`.
+// A key for the values that `params` has of the parameters in `names`.
 Key projection(const Params& params, const NameSet& names);
 
 }  // namespace muster::native

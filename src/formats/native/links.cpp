@@ -27,8 +27,8 @@ Link link_to(StepIndex needed, Until until, const Outline& outline) {
   return link;
 }
 
-// A follower has all of its tasks only once those that it follows have ended. Those for one
-// checkpoint come together, though, so whoever needs no others can start while training goes on.
+// A follower has all of its tasks only once its writers have ended. One checkpoint's tasks come
+// together, though, so a task that needs only those can start while training goes on.
 void wait_for_writers(Outline& outline) {
   std::vector<Link>& links = outline.steps.back().links;
   for (uint32_t place = 0, given = links.size(); place < given; ++place) {
@@ -47,7 +47,7 @@ MetricChoice find_metric(const Block& block, const Description& description,
                          std::string_view whose) {
   const Text& text = *block.find("metric");
   std::vector<MetricChoice> found;
-  std::vector<std::string> known;  // Written as `text` is, so that a slip can be told.
+  std::vector<std::string> known;  // Spelled as `text` is, so that a typo can be matched.
   const bool is_qualified = text.source().find('.') != std::string::npos;
   for (const StepIndex step : steps) {
     for (const MetricTexts& metric : description.steps[step].metrics) {
@@ -68,10 +68,10 @@ MetricChoice find_metric(const Block& block, const Description& description,
                             text.source()));
 }
 
-// A pick waits for all to end, since one failure must not keep it from the best of the rest.
+// A pick waits for all candidates to end, so one failure does not hide the best of the rest.
 void narrow_links(const MetricChoice& pick, Outline& outline) {
   StepOutline winner = outline.steps[pick.step];
-  if (winner.followed) {  // A checkpoint wins, and so only what all of its judges have counts.
+  if (winner.followed) {  // A checkpoint wins, so only its writer's parameters count.
     winner.params = outline.steps[*winner.followed].params;
     winner.params.insert("file");
   }
@@ -96,7 +96,8 @@ void link_last_step(const Description& description, Outline& outline, Diagnostic
   std::vector<StepIndex> needed;
   for (const Need& need : step.needs) {
     const StepIndex other = description.find_step(need.step.text).value_or(0);
-    if (need.until == Until::kStarted && other == ours.followed) continue;  // Its files show that.
+    // A checkpoint shows that its writer has started.
+    if (need.until == Until::kStarted && other == ours.followed) continue;
     ours.links.push_back(link_to(other, need.until, outline));
     if (need.until != Until::kNothing) needed.push_back(other);
   }

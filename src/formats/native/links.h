@@ -5,10 +5,10 @@
 
 namespace muster::native {
 
-// The last step of `outline` is the one to link. The earlier ones are complete.
+// Links the last step of `outline`. The earlier steps must be complete.
 void link_last_step(const Description& description, Outline& outline, Diagnostics& diagnostics);
 
-// For when all steps are there, since a rule names a step that comes later.
+// Call once all steps are outlined, since a stop rule may name a later step.
 void link_stop_rules(const Description& description, Outline& outline, Diagnostics& diagnostics);
 
 }  // namespace muster::native

@@ -8,7 +8,7 @@
 namespace muster::native {
 namespace {
 
-// What other tools call the same thing.
+// Other tools' keys, and the keys that mean the same here.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 16> kSynonyms = {{
     {"parameters", "params"},
     {"matrix", "params"},

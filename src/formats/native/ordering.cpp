@@ -8,8 +8,8 @@
 namespace muster::native {
 namespace {
 
-// A depth-first walk. It keeps its own stack, since a chain may be as long as the file.
-// `on_cycle` gets the members of a cycle, and the last of them must then be cut loose.
+// Sorts by a depth-first walk, with its own stack since a chain may be as long as the file.
+// `on_cycle` gets the members of a cycle, and must cut the last of them loose.
 std::vector<size_t> sorted(const std::vector<std::vector<size_t>>& edges,
                            const std::function<void(std::vector<size_t>)>& on_cycle) {
   enum class Mark { kNew, kOnPath, kPlaced };

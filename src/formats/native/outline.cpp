@@ -129,8 +129,8 @@ void check_gpu_memory_by(const StepSpec& step, const StepOutline& outline,
   }
 }
 
-// What the campaign varies, and what the steps that are followed do. Failing those, what the first
-// step does that varies anything.
+// The parameters that the campaign and the followed steps vary. Failing those, the parameters of
+// the first step that varies any.
 NameSet experiment_params_of(const Outline& outline) {
   NameSet names;
   for (const StepOutline& step : outline.steps) {

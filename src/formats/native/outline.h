@@ -10,10 +10,10 @@ namespace muster::native {
 struct Link {
   StepIndex step = 0;
   Until until = Until::kDone;
-  NameSet shared;        // Tasks that agree on these belong together.
-  bool fans_in = false;  // The needed step varies over more than these.
+  NameSet shared;        // Tasks that agree on these parameters belong together.
+  bool fans_in = false;  // The needed step varies over more than `shared`.
 
-  // After a `pick`: only those count that agree with the winner on these.
+  // After a `pick`: only the tasks that agree with the winner on these parameters count.
   std::optional<NameSet> narrowed;
   bool must_succeed = false;
 
@@ -27,19 +27,19 @@ struct MetricChoice {
 };
 
 struct StepOutline {
-  NameSet carried;    // The campaign's parameters that its tasks have.
-  NameSet visible;    // Those, and the campaign's constants.
-  NameSet promoted;   // Derived ones that tell its tasks apart, since it lacks their sources.
-  NameSet params;     // All that its tasks have: the carried ones and its own.
-  NameSet identity;   // Those of them that make a task's identity.
-  NameSet varied;     // Those of them that may differ between tasks.
+  NameSet carried;    // The campaign's parameters that the step's tasks have.
+  NameSet visible;    // `carried`, and the campaign's constants.
+  NameSet promoted;   // Derived parameters that tell tasks apart, as the step lacks their sources.
+  NameSet params;     // All of a task's parameters: `carried`, and the step's own.
+  NameSet identity;   // The `params` that make a task's identity.
+  NameSet varied;     // The `params` that may differ between tasks.
   NameSet inherited;  // What a follower has from the step that it follows, and `file`.
 
-  std::vector<Link> links;  // Its tasks have a gate for each.
+  std::vector<Link> links;  // Each of the step's tasks has a gate for each link.
   std::optional<StepIndex> followed;
   std::optional<MetricChoice> pick;
   std::optional<MetricChoice> stop;
-  std::map<std::string, Goal> goals;  // Of its metrics that some rule names.
+  std::map<std::string, Goal> goals;  // For the step's metrics that some rule names.
 };
 
 struct Outline {
@@ -48,7 +48,7 @@ struct Outline {
   std::vector<StepOutline> steps;
 };
 
-// `description` must be in order. Marks the derived parameters that are late.
+// `description` must have been through put_in_order(). Marks the derived parameters that are late.
 Outline make_outline(Description& description, Diagnostics& diagnostics);
 
 }  // namespace muster::native

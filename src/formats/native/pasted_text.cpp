@@ -66,7 +66,7 @@ bool is_suspect(Suspect where, std::string_view before, std::string_view after) 
   return false;
 }
 
-// Only of the first in `text`, which is the node's own or as long as that.
+// Warns of the first look-alike in `text`, which is the node's own text or as long as that.
 void warn_of_look_alike(const yaml::Node& node, std::string_view text, Diagnostics& diagnostics) {
   for (size_t at = 0; at < text.size(); ++at) {
     if ((text[at] & 0x80) == 0) continue;
@@ -142,7 +142,7 @@ void check_separators(const yaml::Node& node, Diagnostics& diagnostics) {
 
 // Commands
 
-// With blanks in place of what the shell takes as mere text: quotes, comments and here-documents.
+// `text` with blanks in place of its quotes, comments and here-documents.
 std::string bare_shell_text(std::string text) {
   for (size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];

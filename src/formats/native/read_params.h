@@ -14,7 +14,7 @@ struct ParamContext {
   std::vector<std::string>& tables;  // Gets the path of each CSV file that is read.
 };
 
-// Reads the map under `params`. Throws Mistake if it is none, and reports all else.
+// Reads the map under `params`. Throws Mistake if `node` is no map, and reports other mistakes.
 std::vector<ParamSpec> read_params(const yaml::Node& node, const ParamContext& context);
 
 // `repeats: N` as the parameter `repeat`. Throws Mistake.

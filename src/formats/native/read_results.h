@@ -8,7 +8,7 @@
 
 namespace muster::native {
 
-// Gives "OPTION=VALUE" for the options of `muster results` and `muster report` that say the same.
+// Gives the settings as "OPTION=VALUE", for the options of `muster results` and `muster report`.
 // `description` must have its parameters and steps, against which names are checked.
 std::vector<std::string> read_results(const yaml::Node& node, const Description& description,
                                       Diagnostics& diagnostics);

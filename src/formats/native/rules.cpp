@@ -109,7 +109,7 @@ class Fields {
   const python::Scope& scope_;
 };
 
-// So that a mistake is reported along with the file's others, where no value has to be worked out.
+// Checks a block without holes at once, so that its mistakes are reported with the file's others.
 template <typename Make>
 Block checked(Block block, const Make& make) {
   const auto has_holes = [](const auto& field) {

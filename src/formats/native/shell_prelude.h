@@ -7,10 +7,10 @@
 namespace muster::native {
 
 // Shell lines that make `conda activate`, `mamba activate` and `module load` work, as far as the
-// step uses them. These are functions that only an interactive or a login shell defines.
+// step uses them. Those commands are functions that only an interactive or a login shell defines.
 std::string shell_prelude(const StepSpec& step);
 
-// A line for after `setup` that notes the loaded modules, if it loads any.
+// A line to run after `setup` that notes the loaded modules. Empty if `setup` loads none.
 std::string module_note(const StepSpec& step);
 
 }  // namespace muster::native

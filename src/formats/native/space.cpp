@@ -12,7 +12,7 @@ Param::Role role_of(const ParamSpec& param, const NameSet& promoted) {
                                                           : Param::Role::kDerived;
 }
 
-// Whether the number of values of a later parameter may depend on this one.
+// Whether the number of values of a later parameter may depend on `param`.
 bool shapes_later(const ParamSpec& param, std::span<const ParamSpec* const> later) {
   NameSet tainted;
   for (const ParamSpec* other : later) {

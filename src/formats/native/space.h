@@ -18,22 +18,22 @@ using ParamList = std::vector<const ParamSpec*>;
 // The parameters among `params` that are in `names` or that those use, in their order.
 ParamList closure_of(NameSet names, const std::vector<ParamSpec>& params);
 
-// Both walks take parameters in order of use, leave `bindings` as they found them, and throw
-// Mistake.
+// for_each() and count() take parameters in order of use, leave `bindings` as they found them, and
+// throw Mistake.
 class Space {
  public:
   Space(std::string home, Diagnostics& diagnostics)
       : home_(std::move(home)), diagnostics_(diagnostics) {}
 
   // Calls `visit` with each combination added to `bindings`, the last parameter varying fastest,
-  // until it gives false. A derived parameter in `promoted` is bound as an identifying one.
+  // until `visit` gives false. A derived parameter in `promoted` is bound as an identifying one.
   bool for_each(std::span<const ParamSpec* const> params, const NameSet& promoted,
                 Bindings& bindings, const std::function<bool()>& visit);
 
   // Stops counting soon after `limit`, and does not walk what it can multiply.
   int64_t count(std::span<const ParamSpec* const> params, Bindings& bindings, int64_t limit);
 
-  // For a parameter that uses no other. They are worked out once.
+  // The choices of a parameter that uses no other, which are worked out once.
   const Choices& constant_choices(const ParamSpec& param);
 
  private:

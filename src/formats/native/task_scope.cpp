@@ -137,7 +137,7 @@ Value TaskScope::attribute_through(size_t link_index, std::string_view attribute
   if (attribute == "file" && link.narrowed && launch_ != nullptr) {
     check_picked_file(campaign, campaign.tasks[members.front()], *launch_);
   }
-  // The judges of a picked checkpoint.
+  // Several members are the judges of one picked checkpoint, and their mean counts.
   if (members.size() > 1 && launch_ != nullptr) {
     const auto metric_of = [&](TaskIndex member) { return launch_->metric(member, attribute); };
     if (const auto mean = mean_metric(campaign, members, metric_of)) return metric_value(*mean);
@@ -167,7 +167,7 @@ Value TaskScope::attribute_of(TaskIndex index, std::string_view attribute, bool 
     return Value::integer(1);
   }
   if (const auto number = launch_->metric(index, attribute)) return metric_value(*number);
-  // Whoever waits for failures as well expects gaps.
+  // A step that also waits for failed tasks expects gaps.
   if (in_list && !has_succeeded(task.progress.state)) return Value::real(std::nan(""));
   throw Error(fmt::format("task {} ({}) did not report the metric '{}'", task.id,
                           campaign.label_of(task), attribute));

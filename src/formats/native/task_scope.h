@@ -26,7 +26,7 @@ struct Context {
 
 class TaskScope : public python::Scope {
  public:
-  // Without a launch, what is not known yet gets a stand-in value. With one, throws NothingToDo.
+  // Without a launch, what is not known yet gets a stand-in value. With one, may throw NothingToDo.
   TaskScope(const Context& context, const Task& task, const Launch* launch);
 
   // Throws Error for what a needed task did not provide.

@@ -27,7 +27,7 @@ class Mistake : public Error {
   SourceSpan span_;
 };
 
-// A scalar. Whatever evaluates it throws Mistake.
+// A scalar of a campaign file. The methods that evaluate it throw Mistake.
 class Text {
  public:
   Text() = default;
@@ -36,7 +36,7 @@ class Text {
   static Text read(const yaml::Node& node, std::string_view what);
   // An expression that needs no braces, as after `where`.
   static Text read_condition(const yaml::Node& node);
-  // Braces in `text` mean nothing.
+  // A text whose braces mean nothing.
   static Text verbatim(std::string text, SourceSpan span);
 
   python::Value evaluate(const python::Scope& scope) const;
@@ -64,7 +64,7 @@ struct Literal {
   yaml::Node::Kind kind = yaml::Node::Kind::kScalar;
   Text text;                      // Of a scalar.
   std::vector<Literal> items;     // A list's items, or a map's values.
-  std::vector<std::string> keys;  // A map's.
+  std::vector<std::string> keys;  // A map's keys.
   SourceSpan span;
 
   static Literal read(const yaml::Node& node);  // Throws Mistake.
