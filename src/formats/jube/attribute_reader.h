@@ -13,15 +13,15 @@ class AttributeReader {
   AttributeReader(const Element& element, Diagnostics& diagnostics)
       : element_(element), diagnostics_(diagnostics) {}
 
-  std::string text() const;  // The element's own, without blanks around it.
+  std::string text() const;  // The element's own text, trimmed.
   std::string required(std::string_view name) const;
-  std::string identifier() const;  // Its name, which `$` must be able to refer to.
+  std::string identifier() const;  // The `name`, which `$` must be able to refer to.
   std::string separator() const;
   Type type() const;
   bool flag(std::string_view name, bool otherwise = false) const;
   int count(std::string_view name, int least, int otherwise) const;
 
-  // The value's place among `choices`. The first is the default.
+  // The value's place among `choices`. The first choice is the default.
   size_t choice(std::string_view name, const std::vector<std::string>& choices) const;
 
  private:

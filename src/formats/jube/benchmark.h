@@ -17,7 +17,7 @@ enum class Mode { kText, kPattern, kPython, kShell, kPerl, kEnv, kTag };
 enum class UpdateMode { kNever, kUse, kStep, kCycle, kAlways };
 
 std::string_view name_of(Type type);
-Type parse_type(std::string_view name);  // An unknown one is a string.
+Type parse_type(std::string_view name);  // An unknown name means kString.
 
 struct Parameter {
   std::string name;
@@ -63,8 +63,8 @@ struct FileEntry {
   std::string name;
   std::string source_dir;
   std::string target_dir;
-  std::string base;          // The folder of the file that defines it, from the benchmark's home.
-  bool is_internal = false;  // Its path starts from the work folder instead.
+  std::string base;          // The folder of the defining file, from the benchmark's home.
+  bool is_internal = false;  // `path` starts from the work folder, not from `base`.
   Operation operation;       // Of a copy or a link, only `active` and `span`.
 };
 
@@ -118,7 +118,7 @@ struct Pattern {
   std::string name;
   std::string text;
   std::string unit;
-  std::optional<std::string> fallback;  // Its `default`.
+  std::optional<std::string> fallback;  // The attribute `default`.
   Type type = Type::kString;
   Mode mode = Mode::kPattern;
   bool dot_all = false;
@@ -187,7 +187,7 @@ struct Benchmark {
 
   // The steps that `step` depends on, directly or not.
   std::vector<size_t> ancestors_of(size_t step) const;
-  std::vector<std::string> usable_sets() const;  // By steps.
+  std::vector<std::string> usable_sets() const;  // The names of the sets that steps can use.
 };
 
 // Null if none of `items` has that name.

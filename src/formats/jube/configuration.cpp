@@ -52,7 +52,7 @@ class Assembler {
   }
 
  private:
-  // The set with what it starts from in front of its own entries.
+  // `set` with the entries of its `init_with` set in front of its own.
   Element complete(Element set, const Element& file, int depth) {
     const std::string folder = os::relative_path(library_.folder_of(file), library_.home());
     for (Element& entry : set.children) {

@@ -1,5 +1,5 @@
 // From a file to configurations: one benchmark each, with all that it takes from elsewhere put in.
-// That is what a run folder keeps as configuration.xml, in the form that JUBE gives it.
+// A run folder keeps its configuration as configuration.xml, in the form that JUBE gives it.
 #pragma once
 
 #include <string>
@@ -13,10 +13,10 @@ struct Configuration {
   Element benchmark;
   Tags tags;
   std::string home;                // The definition's folder. Absolute.
-  std::vector<std::string> files;  // That it was made from.
+  std::vector<std::string> files;  // The files that the configuration was made from.
 };
 
-// Those of the selected benchmarks. Warnings go to `diagnostics`. Throws InputError or UsageError.
+// One for each selected benchmark. Warnings go to `diagnostics`. Throws InputError or UsageError.
 std::vector<Configuration> configure(const std::string& file, const Choices& choices,
                                      Diagnostics& diagnostics);
 
@@ -28,7 +28,7 @@ std::string configuration_path(const std::string& run_dir);
 // Replaces the patterns, analysers and results of `configuration` by those of `newer`.
 void take_analysis(Configuration& configuration, const Configuration& newer);
 
-// Whether the two would run the same, whatever they make of the output.
+// Whether `a` and `b` would run the same commands, however they analyse the output.
 bool runs_alike(const Configuration& a, const Configuration& b);
 
 }  // namespace muster::jube

@@ -25,9 +25,9 @@ struct Element {
   SourceSpan span;
 
   const Attribute* find(std::string_view attribute) const;
-  // Without blanks around it.
+  // The attribute's value, trimmed.
   std::string get(std::string_view attribute, std::string_view otherwise = {}) const;
-  const SourceSpan& span_of(std::string_view attribute) const;  // The element's, if it is absent.
+  const SourceSpan& span_of(std::string_view attribute) const;  // The element's span if absent.
   Element& set(std::string_view attribute, std::string value);
   void erase(std::string_view attribute);
 

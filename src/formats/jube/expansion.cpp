@@ -73,7 +73,7 @@ class Expander {
       const size_t had = draft.uses.size();
       if (!use_sets(draft, surroundings, unresolved)) return;
       if (had != draft.uses.size()) reopen(draft.bindings);
-      if (split_lists(draft)) return;  // Those that were written as lists vary slowest.
+      if (split_lists(draft)) return;  // Values written as lists vary slowest.
       advance(draft.bindings, surroundings);
     } while (unresolved != nullptr && set_name(*unresolved, draft, surroundings));
     if (split_lists(draft)) return;
@@ -148,7 +148,7 @@ class Expander {
     return true;
   }
 
-  // Gives false if there are none. The last varies fastest.
+  // Expands each combination of the lists, the last varying fastest. False if there are no lists.
   bool split_lists(Workpackage& draft) {
     struct List {
       Binding* binding;

@@ -9,15 +9,15 @@ namespace muster::jube {
 
 struct Offspring {
   std::vector<Workpackage> workpackages;
-  // If there are none since the step's sets disagree with the parents: about which parameter.
+  // The parameter on which the step's sets disagree with the parents, if that leaves none.
   const Parameter* disputed = nullptr;
 };
 
-// Whether the two can be parents of one workpackage.
+// Whether `a` and `b` can be parents of one workpackage.
 bool agree(const Workpackage& a, const Workpackage& b);
 
-// Those that descend from `parents`, which has one for each step that `step` depends on. Their ids
-// start at `first_id`. Warnings go to `diagnostics`. Throws InputError.
+// The workpackages of `step` that descend from `parents`, one from each step that it depends on.
+// Their ids start at `first_id`. Warnings go to `diagnostics`. Throws InputError.
 Offspring expand_step(const Context& context, size_t step,
                       const std::vector<const Workpackage*>& parents, WorkpackageId first_id,
                       Diagnostics& diagnostics);

@@ -161,7 +161,7 @@ void Library::read_preamble(const std::string& path) {
     try {
       splice_includes(brought);
     } catch (const InputError&) {
-      being_read_.clear();  // A later folder may have it. If not, the full reading says so.
+      being_read_.clear();  // A later folder may have the file. If not, root_at() reports it.
       continue;
     }
     add_lists_of(brought);
@@ -209,7 +209,7 @@ void Library::splice_includes(Element& element) {
 
 bool is_definition(const std::string& path, std::string_view text) {
   if (looks_like_xml(text)) return true;
-  // This spares a campaign a second parse, and settles the matter for YAML with a mistake in it.
+  // Looking for keys spares a campaign a second parse, and decides for YAML that does not parse.
   static const Regex own_key(
       R"(^(?:[- ]*["']?outpath|["']?(?:benchmark|jube|parameterset|include-path|step))["']?\s*:|\A\s*\{)",
       {.multiline = true});

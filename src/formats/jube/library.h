@@ -25,14 +25,14 @@ class Library {
   // Throws UsageError if there is no such file.
   Library(const std::string& main_file, const Choices& choices);
 
-  // In both, what the tags rule out is gone, and what is included has been put in.
+  // In both trees, what the tags rule out is gone, and what is included has been put in.
   const Element& main() const { return *main_; }
   const Element& load(const std::string& file, const SourceSpan& named_at);
 
   const std::string& home() const { return home_; }  // The main file's folder. Absolute.
-  std::string folder_of(const Element& root) const;  // Likewise, for what load() gave.
-  std::vector<std::string> files() const;            // All that were read. Absolute.
-  const Tags& tags() const { return tags_; }         // With those that the file selects.
+  std::string folder_of(const Element& root) const;  // The absolute folder of a file from load().
+  std::vector<std::string> files() const;            // All files that were read. Absolute.
+  const Tags& tags() const { return tags_; }         // Includes the tags that the file selects.
   bool holds(std::string_view condition, const SourceSpan& span);
 
  private:
@@ -48,7 +48,7 @@ class Library {
   std::string home_;
   Tags tags_;
   std::vector<std::string> search_path_;
-  size_t own_paths_end_ = 0;  // Where the file's own entries go in that.
+  size_t own_paths_end_ = 0;  // Where the file's own entries go in search_path_.
   size_t included_elements_ = 0;
   std::map<std::string, std::shared_ptr<const SourceFile>> sources_;
   std::map<std::string, yaml::Node> documents_;

@@ -31,8 +31,8 @@ std::string run_script(const Parameter& parameter, const std::string& script, co
   }
 }
 
-// Gives the binding that it waits for, if that is why it has not moved on. With `breaks_circle` it
-// waits for none.
+// Gives the binding that `binding` waits for, if that is why it has not moved on. With
+// `breaks_circle` it waits for none.
 const Binding* advance_one(Binding& binding, const Bindings& all, const Surroundings& surroundings,
                            bool breaks_circle) {
   const Binding* awaited = nullptr;
@@ -67,7 +67,7 @@ bool is_open(const Binding& binding) {
   return binding.stage == Stage::kScript || binding.stage == Stage::kText;
 }
 
-// Text that is left to the shell, and none at all, may stand for a number.
+// Empty text, and text that is left to the shell, may stand for a number.
 void check_type(const Binding& binding) {
   const Parameter& parameter = *binding.parameter;
   if (parameter.type == Type::kString) return;
@@ -126,7 +126,7 @@ void finish(Bindings& bindings, const Surroundings& surroundings, Diagnostics& d
     advance(bindings, surroundings);
     const auto open = std::ranges::find_if(bindings, is_open);
     if (open == bindings.end()) break;
-    // It may only wait for a circle, without being on it.
+    // The open binding may only wait for a circle, without being on it.
     Binding* member = &*open;
     for (std::set<const Binding*> seen; seen.insert(member).second;) {
       member = find_binding(bindings, advance_one(*member, bindings, surroundings, false)->name());

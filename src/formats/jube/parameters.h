@@ -20,9 +20,9 @@ struct Binding {
   };
 
   const Parameter* parameter = nullptr;
-  std::string text;  // Escaped.
+  std::string text;  // Escaped as in substitution.h.
   Stage stage = Stage::kValue;
-  bool is_swept = false;  // It was a list.
+  bool is_swept = false;  // The value came from a list.
 
   static Binding of(const Parameter& parameter);
   const std::string& name() const { return parameter->name; }
@@ -34,23 +34,22 @@ using Bindings = std::vector<Binding>;
 const Binding* find_binding(const Bindings& bindings, std::string_view name);
 Binding* find_binding(Bindings& bindings, std::string_view name);
 
-// The parts without blanks around them. Without a separator in it, `text` stays as it is.
+// The parts of `text`, trimmed. Without a separator in it, `text` stays as it is.
 std::vector<std::string> split_values(std::string_view text, std::string_view separator);
 
 struct Surroundings {
-  Lookup variables;  // The `jube_` ones that are known so far.
+  Lookup variables;  // The `jube_` variables that are known so far.
   // Whether an unknown name may yet get a value, so that a script has to wait for it.
   std::function<bool(std::string_view name)> may_come;
   const Tags& tags;
   bool makes_lists = true;
 };
 
-// Fills in and evaluates all that waits for no list and no name that may come. Throws InputError.
+// Fills in and evaluates the bindings that wait for no list or coming name. Throws InputError.
 void advance(Bindings& bindings, const Surroundings& surroundings);
 
-// Brings all to their values once nothing more may come. Those that refer to each other in a circle
-// keep those references as text, with a warning. Throws InputError, also for a value of the wrong
-// type.
+// Gives every binding its value, once no more names may come. References that form a circle stay as
+// text, with a warning. Throws InputError, also for a value of the wrong type.
 void finish(Bindings& bindings, const Surroundings& surroundings, Diagnostics& diagnostics);
 
 // Lets values be filled in further, now that more names are known.

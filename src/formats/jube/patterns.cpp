@@ -43,7 +43,7 @@ std::string regex_text(const Pattern& pattern, const std::vector<const Pattern*>
   });
 }
 
-// With the line ends that Python gives a text file. Empty if it is missing.
+// A file's text, with the line ends that Python would give. Empty if the file is missing.
 std::string read_text(const std::string& path) {
   if (!os::status_of(path).value_or(os::FileStatus()).is_regular) return "";
   std::string text = os::read_file(path).value_or("");
@@ -100,7 +100,7 @@ class Scanner {
     if (paths.empty()) paths.push_back(name);
 
     for (const std::string& path : paths) {
-      if (!os::exists(os::join_path(dir, path))) continue;  // Then not even a default applies.
+      if (!os::exists(os::join_path(dir, path))) continue;  // Not even a default applies.
       const std::string text = read_text(os::join_path(dir, path));
       for (const Pattern* pattern : patterns) {
         if (pattern->mode != Mode::kPattern) continue;

@@ -14,10 +14,10 @@ namespace muster::jube {
 struct Cell {
   std::string text;
   Type type = Type::kString;
-  // Of a derived pattern. Unless it is kFound, the text only stands in for a value.
+  // How a derived pattern fared. Unless kFound, the text only stands in for a value.
   enum class Outcome : uint8_t { kFound, kFailed, kNeedsProgram } outcome = Outcome::kFound;
 
-  // "1." as a float is "1.0", and "1.5" as an int is "1". Nothing if it is no number but should be.
+  // "1." as a float is "1.0", and "1.5" as an int is "1". Nothing if `text` is not of `type`.
   static std::optional<Cell> of(std::string_view text, Type type);
 };
 
@@ -27,8 +27,8 @@ using Cells = std::map<std::string, Cell, std::less<>>;
 using Pool = std::vector<const Workpackage*>;
 
 struct PoolValues {
-  Cells cells;  // Of the patterns, with their statistics, and of those derived.
-  Pool barren;  // Those in whose files there were patterns to look for, and none matched.
+  Cells cells;  // The patterns' values and statistics, and the derived patterns.
+  Pool barren;  // The workpackages whose files were searched, and matched no pattern.
 };
 
 // Whether derived patterns may start a shell, Perl or Python.
@@ -43,7 +43,7 @@ std::vector<PoolValues> apply_patterns(const Context& context, const Analyser& a
 // A parameter as patterns and tables see it: without the blanks and line ends around it. Escaped.
 std::optional<std::string> analysed_value(const Scope& scope, std::string_view name);
 
-// The analyser's, and those of single files.
+// The patterns that `analyser` uses, and those that the target's files use.
 std::vector<const Pattern*> patterns_of(const Benchmark& benchmark, const Analyser& analyser,
                                         const Analyser::Target& target);
 

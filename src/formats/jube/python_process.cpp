@@ -64,7 +64,7 @@ class PythonProcess {
     ::waitpid(pid_, nullptr, 0);
   }
 
-  // Nothing if it has died, or takes too long.
+  // Nothing if python3 has died, or takes too long.
   std::optional<std::string> ask(const std::string& question) const {
     for (std::string_view rest(question.c_str(), question.size() + 1); !rest.empty();) {
       const ssize_t sent = ::send(channel_.get(), rest.data(), rest.size(), MSG_NOSIGNAL);

@@ -34,7 +34,7 @@ class Reader {
   }
 
  private:
-  // Gives its place among `known`.
+  // Gives the place of `name` among `known`, or reports that it is missing.
   std::optional<size_t> look_up(const std::string& name, const std::vector<std::string>& known,
                                 std::string_view what, const SourceSpan& span) {
     const size_t place = std::ranges::find(known, name) - known.begin();

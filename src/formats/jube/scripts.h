@@ -14,10 +14,10 @@ namespace muster::jube {
 // that fails. Throws Error, with the reason.
 std::string evaluate(Mode mode, const std::string& script, const Tags& tags = {});
 
-// The same for text, and for Python that can be evaluated natively. Nothing for any other script.
+// Like evaluate() for text, and for Python that can be evaluated natively. Otherwise nothing.
 std::optional<std::string> evaluate_without_programs(Mode mode, const std::string& script);
 
-// For `active` and `filter`: "true", "false" or Python. Nothing at all is true. Throws Error.
+// For `active` and `filter`: "true", "false" or Python. An empty condition is true. Throws Error.
 bool is_true(std::string_view condition);
 
 // The path of the shell that runs commands: JUBE_EXEC_SHELL, or /bin/sh. Throws Error.

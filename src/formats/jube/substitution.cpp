@@ -14,7 +14,7 @@ constexpr int kMostPasses = 8;
 constexpr size_t kLongestText = 10'000'000;
 
 struct Reference {
-  std::string_view name;  // Empty if the dollar sign starts none.
+  std::string_view name;  // Empty if the dollar sign starts no reference.
   size_t length = 1;
 };
 

@@ -1,7 +1,6 @@
 // `$name` and `${name}`.
-//
-// Parameters keep their values "escaped", with `$$` for a dollar sign that is only text. That is
-// what lets one pass through any number of other parameters, while an unknown `$name` can still be
+// Parameters keep their values "escaped", with `$$` for a dollar sign that is only text. So such a
+// sign can pass through any number of other parameters, while an unknown `$name` can still be
 // filled in by a later step.
 #pragma once
 
@@ -16,7 +15,7 @@ namespace muster::jube {
 // Gives the escaped value of a name, or nothing to leave the reference as it is.
 using Lookup = std::function<std::optional<std::string>(std::string_view name)>;
 
-// Escaped text to escaped text. Passes repeat, so `${n$i}` works.
+// Fills names into escaped text, and gives escaped text. Passes repeat, so `${n$i}` works.
 std::string substitute(std::string_view text, const Lookup& lookup);
 
 // The text as a command gets it.
@@ -26,7 +25,7 @@ std::vector<std::string> names_in(std::string_view text);
 std::string escape(std::string_view text);
 std::string unescape(std::string_view text);
 
-// With environment variables and a leading `~` filled in.
+// `path` with environment variables and a leading `~` filled in.
 std::string expand_path(std::string_view path);
 
 }  // namespace muster::jube

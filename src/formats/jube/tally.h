@@ -31,7 +31,7 @@ class Tally {
   int64_t count_ = 0;
   std::string first_, last_, least_, greatest_, misfit_;
   double min_ = 0, max_ = 0, sum_ = 0, squares_ = 0;
-  // Whole numbers are summed exactly, as far as this reaches.
+  // Whole numbers are summed exactly, as far as a long double reaches.
   long double whole_sum_ = 0, whole_squares_ = 0;
 };
 

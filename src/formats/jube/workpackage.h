@@ -16,8 +16,8 @@ using WorkpackageId = uint32_t;  // From 0, across all steps.
 struct Context {
   Benchmark benchmark;
   Tags tags;
-  std::string home;     // Absolute, as is the next.
-  std::string run_dir;  // Its name is the run's id.
+  std::string home;     // Absolute.
+  std::string run_dir;  // Absolute. The folder's name is the run's id.
   std::string start;    // In ISO form and local time.
 
   int64_t id() const;
@@ -27,9 +27,9 @@ struct Workpackage {
   WorkpackageId id = 0;
   size_t step = 0;
   int64_t iteration = 0;
-  WorkpackageId first_sibling = 0;     // Iterations that were made together have the same.
-  std::vector<WorkpackageId> parents;  // One for each step that its own depends on, in that order.
-  Bindings bindings;                   // Its own and the inherited.
+  WorkpackageId first_sibling = 0;     // Shared by iterations that were made together.
+  std::vector<WorkpackageId> parents;  // One for each step in `depends`, in that order.
+  Bindings bindings;                   // Its own parameters, and those inherited.
   std::vector<std::string> uses;       // The names of its sets.
   std::string folder;                  // "000003_step", in the run's folder.
   std::string other_work_dir;          // The step's `work_dir`: absolute, or from the home.
@@ -42,13 +42,13 @@ std::string work_dir_of(const Context& context, const Workpackage& workpackage);
 // Works out `folder` and `other_work_dir`.
 void place(const Context& context, Workpackage& workpackage);
 
-// What `$name` means in one workpackage. The arguments must outlive it.
+// What `$name` means in one workpackage. The constructor's arguments must outlive the scope.
 class Scope {
  public:
   Scope(const Context& context, const Workpackage& workpackage, int cycle = 0)
       : context_(context), workpackage_(workpackage), cycle_(cycle) {}
 
-  // As for a Lookup.
+  // The escaped value of `name`, so that a Scope serves as a Lookup.
   std::optional<std::string> operator()(std::string_view name) const;
   std::optional<std::string> variable(std::string_view name) const;
 

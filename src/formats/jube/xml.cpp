@@ -97,7 +97,7 @@ class XmlTreeReader {
       take_plain(plain);
       if (!entity) return;
       if (nesting_ == 0) {
-        // Line ends that were shortened have moved it forward in the buffer.
+        // Shortening line ends has moved the reference forward in the buffer.
         const std::string_view written = text.substr(entity->begin, entity->end - entity->begin);
         const auto least = static_cast<size_t>(written.data() - buffer_);
         reference_ = {file_, file_->text.find(written, std::max(least, reference_.offset)),
@@ -112,8 +112,8 @@ class XmlTreeReader {
   std::shared_ptr<const SourceFile> file_;
   const char* buffer_;
   Entities entities_;
-  SourceSpan reference_;  // The last in the file itself.
-  size_t nesting_ = 0;    // Of entities.
+  SourceSpan reference_;  // The last entity reference in the file itself.
+  size_t nesting_ = 0;    // How many entities are being expanded.
 };
 
 void append_escaped(std::string& out, std::string_view text, bool is_attribute) {
@@ -155,7 +155,7 @@ void keep_matching(std::vector<const Element*>& elements, std::string_view condi
   });
 }
 
-// Each workpackage reads its definition, so this is not worth compiling a pattern for.
+// Each workpackage reads its definition anew, so compiling a pattern here would cost too much.
 bool declares_latin1(std::string_view bytes) {
   const std::string declaration = to_lower(bytes.substr(0, bytes.find('>')));
   return declaration.starts_with("<?xml") &&

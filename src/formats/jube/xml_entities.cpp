@@ -31,7 +31,7 @@ std::optional<EntityReference> find_reference(std::string_view text) {
   return std::nullopt;
 }
 
-// `name` is "#10" or "#xA". One that is no character stays as it was written.
+// `name` is "#10" or "#xA". A number that is no character stays as it was written.
 void append_numbered(std::string& out, std::string_view name) {
   const bool is_hex = name.starts_with("#x");
   const std::string_view digits = name.substr(is_hex ? 2 : 1);

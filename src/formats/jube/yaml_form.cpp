@@ -18,7 +18,7 @@ std::string text_of(const yaml::Node& scalar) {
   return scalar.quoted ? scalar.text : as_python_prints(scalar.text);
 }
 
-// A list or a map where text belongs.
+// Python's repr() of a list or a map that stands where text belongs.
 std::string repr_of(const yaml::Node& node) {
   std::vector<std::string> parts;
   for (const yaml::Node& item : node.items) parts.push_back(repr_of(item));

@@ -10,7 +10,7 @@
 
 namespace muster::jube {
 
-// Gives the document in a file that `!include` names at `span`, which must outlive the conversion.
+// Gives the document that `!include` names at `span`. The document must outlive the conversion.
 using YamlLoader =
     std::function<const yaml::Node&(const std::string& file, const SourceSpan& span)>;
 

@@ -11,7 +11,7 @@
 namespace muster::jube {
 namespace {
 
-// In lower case, in upper case, or with a capital.
+// Whether `text` is one of `words`: in lower case, in upper case, or with a capital.
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
   const std::string lower = to_lower(text);
   if (std::ranges::count(words, lower) == 0) return false;
@@ -28,7 +28,7 @@ double sexagesimal(std::string_view digits) {
   return value;
 }
 
-// Nothing if it is too large.
+// Nothing if the number is too large.
 std::optional<int64_t> integer_of(std::string_view digits) {
   if (digits.find(':') != std::string_view::npos) return static_cast<int64_t>(sexagesimal(digits));
   int base = digits.starts_with('0') ? 8 : 10;

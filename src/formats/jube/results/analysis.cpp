@@ -69,7 +69,7 @@ void save_analysis(const Run& run, const Analysis& analysis) {
   for (const auto& [name, found] : analysis) {
     Element analyser{.name = "analyser"};
     analyser.set("name", name);
-    std::map<size_t, size_t> places;  // Of the steps among its children.
+    std::map<size_t, size_t> places;  // Of the steps among the analyser's children.
     for (const auto& [id, cells] : found) {
       const size_t step = run.graph()[id].step;
       const auto [place, is_new] = places.try_emplace(step, analyser.children.size());

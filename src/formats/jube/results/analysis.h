@@ -13,7 +13,7 @@ namespace muster::jube {
 // By analyser. Where iterations are pooled, one of them stands for all.
 using Analysis = std::map<std::string, std::map<WorkpackageId, Cells>>;
 
-// Of the workpackages that have begun. Warnings go to `diagnostics`.
+// Analyses the workpackages that have begun. Warnings go to `diagnostics`.
 Analysis analyse(const Run& run, Diagnostics& diagnostics);
 
 std::string analysis_path(const std::string& run_dir);

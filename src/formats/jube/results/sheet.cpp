@@ -29,7 +29,7 @@ class Findings {
     for (const auto& [id, cells] : found) pooled_[key_of(id)] = &cells;
   }
 
-  // Each with its ancestors after it, the nearest first.
+  // Each line is a workpackage with its ancestors after it, the nearest first.
   std::vector<Ids> lines() const {
     std::vector<Ids> lines;
     std::set<WorkpackageId> ancestors;

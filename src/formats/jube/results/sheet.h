@@ -22,7 +22,7 @@ struct Sheet {
   std::vector<Row> rows;
 };
 
-// Filtered and sorted. Warnings go to `diagnostics`.
+// The rows of `result`, filtered and sorted. Warnings go to `diagnostics`.
 Sheet make_sheet(const Run& run, const Analysis& analysis, const Result& result,
                  Diagnostics& diagnostics);
 

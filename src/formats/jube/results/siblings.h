@@ -12,7 +12,7 @@ class Siblings {
  public:
   explicit Siblings(const Graph& graph);
 
-  // Itself among them, in the order of their iterations.
+  // The siblings of `id`, including itself, in the order of their iterations.
   const Ids& of(WorkpackageId id) const { return groups_[group_of_[id]]; }
 
  private:

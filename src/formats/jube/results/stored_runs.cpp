@@ -113,7 +113,7 @@ Element element_of(const Run& run, const Workpackage& workpackage, const Ids& si
   return element;
 }
 
-// Beyond this many, each names only the first and itself.
+// Beyond this many siblings, each workpackage lists only the first and itself.
 constexpr size_t kMostSiblingsListed = 100;
 
 Ids listed_siblings(const Siblings& siblings, WorkpackageId id) {

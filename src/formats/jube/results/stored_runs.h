@@ -8,7 +8,7 @@
 
 namespace muster::jube {
 
-// Whether Muster or JUBE wrote it. Changes nothing. Throws FatalError or InputError.
+// Opens a run that Muster or JUBE wrote. Changes nothing. Throws FatalError or InputError.
 std::unique_ptr<Run> open_any_run(const std::string& run_dir);
 
 // Brings workpackages.xml and the timestamps up to date.

@@ -64,7 +64,7 @@ std::string lay_out(const TextRows& rows, const TableLayout& layout) {
   for (std::vector<std::string>& row : cells) {
     widths.resize(row.size());
     for (size_t i = 0; i < row.size(); ++i) {
-      if (row[i].ends_with('\n')) row[i].pop_back();  // As a script's output does.
+      if (row[i].ends_with('\n')) row[i].pop_back();  // A script's output ends so.
       if (!is_pretty) row[i] = separated_field(row[i], layout.separator);
       if (layout.style == TableStyle::kCsv) continue;
       for (const std::string_view line : split(row[i], '\n'))

@@ -22,7 +22,7 @@ std::string lay_out(const TextRows& rows, const TableLayout& layout);
 
 std::string table_text(const Sheet& sheet, const Result& result);
 
-// With a column's `format`, such as ".2f". A value that it does not suit stays as it is.
+// `cell` in a column's `format`, such as ".2f". A value that the format does not suit is unchanged.
 std::string formatted(const Cell& cell, const std::string& format);
 
 }  // namespace muster::jube

@@ -90,11 +90,11 @@ void FileWaits::take_answer(Ids& ready) {
     const auto wait = waits_.find(question->ids[i]);
     if (!report || wait == waits_.end()) continue;
     auto& [id, position] = *wait;
-    if (position.submission != question->submissions[i]) continue;  // It has moved on meanwhile.
+    if (position.submission != question->submissions[i]) continue;  // The answer is out of date.
     if (position.submission.jobs.empty()) position.submission.jobs = report->jobs;
     if (!report->ending || is_over(position)) continue;
 
-    // The queue keeps a job for minutes after its end, so one that it has forgotten is long over.
+    // The queue keeps a job for minutes after its end, so a job it has forgotten is long over.
     const Timestamp ended(std::chrono::seconds(report->ended_at));
     const Duration delay = is_on_network_          ? kNetworkDelay
                            : report->has_completed ? kLocalDelay

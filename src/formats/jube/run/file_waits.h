@@ -1,5 +1,5 @@
-// Workpackages that wait for a done_file. If a Slurm job was to make it, and has ended without, the
-// workpackage is marked as an error.
+// Workpackages that wait for a done_file. If a Slurm job was to make the file, and has ended
+// without doing so, the workpackage is marked as an error.
 #pragma once
 
 #include <map>
@@ -19,11 +19,11 @@ class FileWaits {
 
   static bool is_over(const Position& position);
 
-  // `is_old` if an earlier launch submitted its job. The next look then waits for Slurm's answer.
+  // `is_old` if an earlier launch submitted the job. take_ready() then waits for Slurm's answer.
   void add(WorkpackageId id, Position position, bool is_old);
   void remove(WorkpackageId id) { waits_.erase(id); }
 
-  // Removes and gives those that can go on. May be called often: it looks only now and then.
+  // Removes and gives the workpackages that can go on. Cheap: it looks only now and then.
   Ids take_ready();
 
  private:

@@ -1,5 +1,5 @@
-// The workpackages of a run. A step's are made when their parents are done, since their parameters
-// may depend on what those have left.
+// The workpackages of a run. A step's workpackages are made when their parents are done, since
+// their parameters may depend on what the parents have left.
 #pragma once
 
 #include <deque>
@@ -24,13 +24,13 @@ class Graph {
   Ids descendants_of(WorkpackageId id) const;
   int restarts_of(WorkpackageId id) const { return nodes_[id].restarts; }
 
-  // Whether a step depends on it, and make_children() has yet to be called.
+  // Whether a step depends on the workpackage, and make_children() has yet to be called for it.
   bool owes_children(WorkpackageId id) const;
 
-  // These give what they have added. If they throw InputError, they have changed nothing.
+  // Both give the workpackages that they add. If they throw InputError, they have changed nothing.
   Ids make_roots(Diagnostics& diagnostics);
   Ids make_children(WorkpackageId parent, Diagnostics& diagnostics);
-  // As if every workpackage succeeded, in the order of their ids.
+  // Makes children as if every workpackage succeeded, in the order of their ids.
   void make_all_children(Diagnostics& diagnostics);
 
   // Warns of steps that have no workpackage although their parents are done.
@@ -39,7 +39,7 @@ class Graph {
   // For replaying what has been made.
   void add(Workpackage workpackage);
   void note_children_made(WorkpackageId parent);
-  // It will run again, and has no descendants until it has.
+  // Marks the workpackage to run again. It has no descendants until it has done so.
   void restart(WorkpackageId id);
 
  private:
@@ -50,7 +50,7 @@ class Graph {
   };
   struct StepFacts {
     bool has_dependants = false;
-    Ids parents;  // Its workpackages that have made their children.
+    Ids parents;  // The step's workpackages that have made their children.
     const Parameter* disputed = nullptr;
   };
 

@@ -84,7 +84,7 @@ size_t Holds::max_async_of(WorkpackageId id) const {
   return most > 0 ? static_cast<size_t>(most) : SIZE_MAX;
 }
 
-// While a parent is unfinished, more may come.
+// While an ancestor step is unfinished, more workpackages may come.
 bool Holds::is_barrier_full(size_t step) const {
   const StepState& state = steps_[step];
   return !state.at_barrier.empty() && state.at_barrier.size() == state.unfinished.size() &&
@@ -92,7 +92,7 @@ bool Holds::is_barrier_full(size_t step) const {
                              [&](size_t ancestor) { return steps_[ancestor].unfinished.empty(); });
 }
 
-// First the last to have come is let through, to run the command. It comes back, and all go on.
+// First one workpackage is let through, to run the shared command. Once it is back, all go on.
 void Holds::open_barrier(size_t step) {
   std::map<WorkpackageId, Position>& waiting = steps_[step].at_barrier;
   const Position first = std::ranges::min_element(waiting, {}, [](const auto& entry) {
@@ -102,7 +102,7 @@ void Holds::open_barrier(size_t step) {
   for (const auto& [id, position] : waiting) {
     if (place_of(position) == place_of(first)) here.push_back(id);
   }
-  // The one that has led goes last, so that a crash in between does not hide that it has.
+  // The leader is released last, so that a crash in between does not hide that the command has run.
   std::ranges::stable_sort(here, {}, [&](WorkpackageId id) { return waiting[id].phase; });
   const bool has_run = waiting[here.back()].phase == Phase::kHasLed;
   const auto culprit = has_run ? std::nullopt : failed_leader(step, first);

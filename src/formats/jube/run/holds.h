@@ -15,16 +15,16 @@ namespace muster::jube {
 
 class Holds {
  public:
-  // `run` must outlive this.
+  // `run` must outlive this object.
   explicit Holds(const Run& run);
 
-  // Each workpackage that this launch may run is added, and removed once it has ended for good.
+  // Add each workpackage that this launch may run, and remove it once it has ended for good.
   void add(WorkpackageId id, bool has_begun);
   void remove(WorkpackageId id);
-  // It has begun, and is not running. `is_old` if it stopped in an earlier launch.
+  // Notes a workpackage that has begun and is not running. `is_old` if since an earlier launch.
   void paused(WorkpackageId id, bool is_old);
 
-  // Lets go of those that have no more reason to wait.
+  // Releases the workpackages that have no more reason to wait.
   void review();
 
   // As in TaskSource.
@@ -34,8 +34,8 @@ class Holds {
  private:
   struct StepState {
     std::set<WorkpackageId> unfinished;
-    std::set<WorkpackageId> under_way;  // These count for max_async.
-    std::set<WorkpackageId> in_line;    // For a place among those.
+    std::set<WorkpackageId> under_way;  // The workpackages that count for max_async.
+    std::set<WorkpackageId> in_line;    // These wait for a place in `under_way`.
     std::map<WorkpackageId, Position> at_barrier;
   };
 
@@ -48,7 +48,7 @@ class Holds {
   const Run& run_;
   std::vector<StepState> steps_;
   FileWaits files_;
-  std::map<WorkpackageId, std::string> reasons_;  // Of those that have paused, and must wait.
+  std::map<WorkpackageId, std::string> reasons_;  // Why each paused workpackage must wait.
   Ids released_;
 };
 

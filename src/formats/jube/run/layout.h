@@ -11,7 +11,7 @@
 
 namespace muster::jube {
 
-// Absolute. JUBE_BENCHMARK_OUTPATH overrides the definition's. Throws InputError if there is none.
+// The absolute folder for runs: JUBE_BENCHMARK_OUTPATH, or else `outpath`. Throws InputError.
 std::string outpath_of(const Configuration& configuration);
 
 std::vector<int64_t> run_ids_in(const std::string& outpath);  // Ascending.

@@ -60,7 +60,7 @@ void Run::take_analysis(const Configuration& newer) {
   const std::string before = configuration_text(configuration_, context_.run_dir);
   jube::take_analysis(configuration_, newer);
   has_new_configuration_ |= before != configuration_text(configuration_, context_.run_dir);
-  // Workpackages point into the rest of the benchmark.
+  // Only the analysis is replaced, since workpackages point into the rest of the benchmark.
   Benchmark benchmark = benchmark_of(configuration_);
   context_.benchmark.pattern_sets = std::move(benchmark.pattern_sets);
   context_.benchmark.analysers = std::move(benchmark.analysers);

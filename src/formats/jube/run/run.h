@@ -15,10 +15,10 @@ class Run {
   // A new run with the workpackages that have no parents. Writes nothing. Throws InputError.
   static std::unique_ptr<Run> begin(Configuration configuration, const std::string& run_dir,
                                     Diagnostics& diagnostics);
-  // One that Muster has written. Throws FatalError.
+  // Opens a run that Muster has written. Throws FatalError.
   static std::unique_ptr<Run> open(const std::string& run_dir);
 
-  // As yet without workpackages. `run_dir` is absolute. Throws InputError.
+  // A run without workpackages as yet. `run_dir` is absolute. Throws InputError.
   Run(Configuration configuration, const std::string& run_dir);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
@@ -30,10 +30,10 @@ class Run {
   const WorkpackageLog& log() const { return log_; }
   std::string dir_of(WorkpackageId id) const { return jube::dir_of(context_, graph_[id]); }
 
-  // Changes to this are not saved.
+  // Changes made through this reference are not saved.
   Graph& scratch_graph() { return graph_; }
 
-  // These change only the memory.
+  // These change the run only in memory, until save().
   Ids make_children(WorkpackageId parent, Diagnostics& diagnostics);
   void restart(WorkpackageId id);
   void take_analysis(const Configuration& newer);
@@ -41,7 +41,7 @@ class Run {
 
   // The run must be locked, unless only its configuration has changed.
   void save();
-  // Saves a new run, whose folder appears whole or not at all. Gives false if that is taken.
+  // Saves a new run, whose folder appears whole or not at all. Gives false if the folder is taken.
   bool claim_folder();
 
  private:

@@ -8,8 +8,8 @@
 
 namespace muster::jube {
 
-// It goes by the parameters alone, and not by this process's environment, so that every launch
-// gives a task the same parameters and command.
+// Finds secrets by the parameters alone, and not by this process's environment, so that every
+// launch gives a task the same parameters and command.
 class SecretValues {
  public:
   explicit SecretValues(const Bindings& bindings);

@@ -93,7 +93,7 @@ void Shell::run(const ShellCommand& command, bool keeps_exports) {
 
   os::remove_file(exports_file);
   const int code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-  // A cancellation signals every process, and may have reached the command first. It is no failure.
+  // A cancellation may have reached the command first. That is no failure, so wait for our signal.
   if (code == 128 + SIGTERM || code == 128 + SIGKILL) std::this_thread::sleep_for(kShutdownWindow);
   throw CommandFailed(
       fmt::format("exit code {} from '{}'", code,

@@ -17,7 +17,7 @@ struct ShellCommand {
   std::string stdout_file;
   std::string stderr_file;
 
-  // `work_dir` is where its output goes, and where its own `work_dir` starts from.
+  // The command's output goes to `work_dir`, and the operation's own `work_dir` starts there.
   static ShellCommand of(const Operation& operation, const Scope& scope,
                          const std::string& work_dir);
 };
@@ -42,7 +42,7 @@ class Shell {
         log_file_(std::move(log_file)),
         secrets_(std::move(secrets)) {}
 
-  // With `keeps_exports` it adds to the changes. Throws CommandFailed or Error.
+  // With `keeps_exports`, adds the command's exports to `changes`. Throws CommandFailed or Error.
   void run(const ShellCommand& command, bool keeps_exports);
 
  private:

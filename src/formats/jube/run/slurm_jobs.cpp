@@ -123,7 +123,7 @@ JobReport report_on(const Submission& submission, const std::vector<const Job*>&
   return report;
 }
 
-// For those that the queue has forgotten. Accounting may be off, so it need not answer.
+// Asks sacct about jobs that the queue has forgotten. Accounting may be off, and give no answer.
 void ask_accounting(Jobs& jobs, const std::vector<const Submission*>& missing,
                     const std::string& cluster) {
   std::vector<std::string> ids;

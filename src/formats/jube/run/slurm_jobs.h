@@ -17,15 +17,15 @@ bool calls_sbatch(std::string_view command);
 std::vector<std::string> jobs_announced(std::string_view command, std::string_view output);
 
 struct JobReport {
-  std::vector<std::string> jobs;  // Those that were found.
-  // Set once none of them, and no other job in their folder, can still do anything.
+  std::vector<std::string> jobs;  // The jobs that were found.
+  // Set once none of the jobs, and no other job in their folder, can still do anything.
   std::optional<std::string> ending;  // "Slurm job 12 was cancelled"
-  bool has_completed = false;         // They all ended well.
+  bool has_completed = false;         // All of the jobs ended well.
   int64_t ended_at = 0;               // In seconds since 1970. Zero if it is not known.
 };
 
-// One report for each, from one squeue and at most one sacct for each cluster. Nothing where Slurm
-// does not answer.
+// A report for each submission, from one squeue and at most one sacct for each cluster. Nothing
+// where Slurm does not answer.
 std::vector<std::optional<JobReport>> ask_slurm(const std::vector<Submission>& submissions);
 
 }  // namespace muster::jube

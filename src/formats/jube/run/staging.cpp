@@ -57,7 +57,7 @@ class Stager {
         scope_(context, workpackage),
         work_dir_(work_dir_of(context, workpackage)) {}
 
-  // A folder of the user's own gets no links.
+  // A `work_dir` that the user has chosen gets no links.
   void make_work_dir(const std::vector<Workpackage>& parents) const {
     const StepDefinition& step = context_.benchmark.steps[workpackage_.step];
     const std::string shared = step.shared.empty() ? "" : shared_dir_of(context_, workpackage_);

@@ -10,8 +10,8 @@
 
 namespace muster::jube {
 
-// Always the same list. An action that was cut short, or whose end was not recorded, can be done
-// again. The arguments must outlive the actions, which throw Error.
+// The list is the same at every call. An action that was cut short, or whose end was not recorded,
+// can be done again. The arguments must outlive the actions, which throw Error.
 std::vector<std::function<void()>> staging_actions(const Context& context,
                                                    const Workpackage& workpackage,
                                                    const std::vector<Workpackage>& parents,

@@ -1,5 +1,5 @@
-// A workpackage's analysed numbers, as the metrics of its task. They are worked out when it is
-// done, and left in a file in its folder.
+// A workpackage's analysed numbers, as the metrics of its task. They are worked out when the
+// workpackage is done, and left in a file in its folder.
 #pragma once
 
 #include <string>
@@ -16,11 +16,11 @@ namespace muster::jube {
 std::vector<MetricSpec> metrics_of(const Benchmark& benchmark, size_t step);
 
 void write_task_values(const Context& context, const Workpackage& workpackage);
-// After the patterns have changed: for the workpackages that are done.
+// Call after the patterns have changed. Writes the file for each done workpackage that lacks it.
 void write_missing_task_values(const Run& run);
 
-// What the file would hold. Writes nothing and starts no program, so a derived pattern that needs
-// one has a problem instead of a value.
+// What write_task_values() would write. Writes nothing and starts no program, so a derived pattern
+// that needs one has a problem instead of a value.
 MetricValues peek_at_task_values(const Context& context, const Workpackage& workpackage);
 
 }  // namespace muster::jube

@@ -33,7 +33,7 @@ struct Prepared {
 };
 Prepared prepared;
 
-// Throws if it cannot be read.
+// Throws if the run cannot be read.
 const Run& prepared_run(const std::string& run_dir) {
   const auto file = os::status_of(configuration_path(run_dir));
   if (!prepared.run || prepared.run_dir != run_dir || prepared.file != file)
@@ -94,7 +94,7 @@ class Worker {
     return os::join_path(context_.home, name.ends_with('/') ? name + "do_log" : name);
   }
 
-  // The task's logs lead to those that JUBE's users know.
+  // Links the task's logs to the files that JUBE's users know.
   void link_logs() const {
     for (const std::string_view stream : {"stdout", "stderr"}) {
       const std::string log = fmt::format("{}/{}.log", dir_, stream);
@@ -130,7 +130,7 @@ class Worker {
     }
   }
 
-  // Gives false if it has to wait.
+  // Gives false if the workpackage has to wait.
   bool run_cycles() {
     for (; position_.cycle < step_.cycles; ++position_.cycle, position_.operation = 0) {
       if (position_.operation < step_.operations.size()) begin_cycle();
@@ -204,7 +204,7 @@ class Worker {
         position_.operation + 1 == step_.operations.size() && position_.cycle + 1 == step_.cycles;
     shell_.run(command, step_.exports || !is_last);
 
-    // A job counts for a later done_file only if that has no command of its own.
+    // A job counts for a later done_file only if that file's `do` has no command of its own.
     Submission submission = submission_of(command);
     if (submission.is_made || (!position_.done_file.empty() && !command.text.empty())) {
       position_.submission = std::move(submission);
@@ -215,7 +215,7 @@ class Worker {
     std::string output;
     const int64_t size = size_of(command.stdout_file);
     if (const os::Fd file = size > 0 ? os::try_open(command.stdout_file, 0) : os::Fd()) {
-      // The job may already have begun that file anew.
+      // The job may already have begun the output file anew.
       const int64_t from = std::max(size < position_.output_offset ? 0 : position_.output_offset,
                                     size - kOutputSearched);
       output = os::read_at(file.get(), from, size - from);
@@ -226,7 +226,7 @@ class Worker {
             position_.operation};
   }
 
-  // For a command that a crash has cut short: it must not submit a second job.
+  // Whether a command that a crash has cut short had submitted its job. It must not submit another.
   bool had_submitted(const ShellCommand& command) {
     if (os::exists(position_.done_file)) return true;
     Submission submission = submission_of(command);
@@ -263,7 +263,7 @@ class Worker {
     return {WorkEnd::Kind::kWaiting, reason_to_wait(position_)};
   }
 
-  // With a full disk the engine stops, and this goes on once there is room.
+  // On a full disk no error is marked: the engine stops, and the work goes on once there is room.
   WorkEnd fail(const std::string& cause, int exit_code) const {
     const std::string reason = SecretValues(workpackage_.bindings).hide_in(cause);
     if (!os::is_disk_full(dir_)) {

@@ -12,7 +12,7 @@ namespace muster::jube {
 
 inline constexpr std::string_view kWorkerCommand = "jube-workpackage";
 
-// What work() needs to know.
+// The arguments for work().
 std::vector<std::string> words_for_worker(const Run& run, WorkpackageId id);
 
 struct WorkEnd {
@@ -23,14 +23,14 @@ struct WorkEnd {
   int exit_code = 0;
 };
 
-// Reads the run's definition, unless it is as it was, for the processes that this one forks to
-// work(). A mistake is left for them to find.
+// Loads the run's definition, unless it is unchanged, for the processes that this one forks to
+// work(). A mistake is left for work() to find.
 void prepare_to_work(const std::string& run_dir);
 
 // Throws only if the workpackage cannot be read, or the disk is full.
 WorkEnd work(const std::vector<std::string>& words);
 
-// After work(): whether its commands have left any. One may be what is to make a done_file.
+// After work(): whether its commands have left processes. One of them may yet make a done_file.
 bool has_background_processes();
 
 // Why a workpackage at `position` cannot go on. Empty if it can.

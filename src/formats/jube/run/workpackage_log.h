@@ -43,8 +43,8 @@ class WorkpackageLog {
 
   const Context& context_;
   std::vector<int64_t> offsets_;
-  int64_t size_ = 0;       // Of what counts.
-  int64_t seen_size_ = 0;  // With what a crash has left after that.
+  int64_t size_ = 0;       // The bytes of the file that count.
+  int64_t seen_size_ = 0;  // size_, and whatever a crash has left after it.
   std::string unsaved_;
 };
 
