@@ -12,12 +12,12 @@ namespace {
 using Kind = Node::Kind;
 
 constexpr int kDeepest = 1200;
-// Attributes that each name the next one twice would otherwise take for ever, or all memory.
+// Without this limit, attributes that each name the next one twice would take for ever.
 constexpr int64_t kMostWork = 1'000'000;
 
 struct Found {
   Expression expression;
-  Context context;  // As seen from the ad that has it.
+  Context context;  // As seen from the ad that has the attribute.
 };
 
 Found look_up(std::string_view name, Node::Scope scope, const Context& context) {
@@ -53,7 +53,7 @@ class Evaluator {
     if (!found.expression) {
       return is_same_name(name, "CurrentTime") ? Value::integer(context.now) : Value();
     }
-    if (std::ranges::count(open_, found.expression.get()) > 0) return {};  // It needs itself.
+    if (std::ranges::count(open_, found.expression.get()) > 0) return {};  // A circular reference.
     open_.push_back(found.expression.get());
     Value value = evaluate(*found.expression, found.context);
     open_.pop_back();

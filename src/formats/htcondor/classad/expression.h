@@ -50,9 +50,9 @@ enum class Escapes { kOnlyQuotes, kAll };
 Expression parse(std::string_view text, Escapes escapes = Escapes::kOnlyQuotes);
 Expression constant(Value value);
 
-// The operands of its outermost `&&`s, without their parentheses.
+// The operands of the outermost `&&`s of `expression`, without their parentheses.
 std::vector<Expression> clauses_of(const Expression& expression);
-// The attributes that it names itself, in order, with repeats.
+// The attributes that `expression` names directly, in order, with repeats.
 std::vector<Expression> references_in(const Expression& expression);
 bool mentions(const Expression& expression, std::string_view attribute);
 
@@ -64,10 +64,10 @@ class Ad {
   void set(std::string_view name, Value value) { set(name, constant(std::move(value))); }
   void update(const Ad& other);
 
-  Expression find(std::string_view name) const;  // Null if it has none.
+  Expression find(std::string_view name) const;  // Null if the ad has no such attribute.
   const Attributes& attributes() const { return attributes_; }
 
-  // One "Name = expression" to a line, as HTCondor prints ads. Passes over any other line.
+  // Reads one "Name = expression" to a line, as HTCondor prints ads. Passes over any other line.
   static Ad from_lines(std::string_view text);
 
  private:

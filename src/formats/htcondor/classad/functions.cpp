@@ -74,7 +74,7 @@ Value random_below(Arguments args) {
   return !args.empty() && args[0].as_integer() != nullptr ? rounded({drawn}, std::floor) : drawn;
 }
 
-// Passes over what is undefined. `op` is "+", or the comparison that the best item wins.
+// Skips undefined items. `op` is "+", or the comparison that the best item wins.
 Value fold(Arguments args, std::string_view op) {
   if (args[0].as_list() == nullptr) return Value::error();
   Value result;

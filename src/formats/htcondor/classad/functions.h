@@ -15,7 +15,7 @@ Value call_function(std::string_view name, const Value::List& arguments);
 using Arguments = const Value::List&;
 
 struct Function {
-  // What the caller sees to. Unless the function takes anything, an argument that is
+  // What call_function() checks first. Unless the function takes anything, an argument that is
   // `undefined` or `error` is the result.
   enum class Takes { kAnything, kValues, kStrings };
 

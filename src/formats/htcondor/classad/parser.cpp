@@ -21,7 +21,7 @@ struct Operator {
   std::string_view meaning = written;
 };
 
-// One that starts like another comes before it.
+// An operator comes before any other that is a prefix of it.
 constexpr std::array<Operator, 23> kOperators = {{
     {"||", 1},          {"&&", 2},        {"|", 3},  {"^", 4},   {"&", 5},  {"=?=", 6},
     {"=!=", 6},         {"==", 6},        {"!=", 6}, {">>>", 8}, {">>", 8}, {"<<", 8},
@@ -271,7 +271,7 @@ class Parser {
     std::string characters;
     for (++at_; at_ < text_.size() && text_[at_] != quote; ++at_) {
       const std::string_view rest = text_.substr(at_ + 1);
-      // So "C:\dir\" is a whole string, if nothing follows it.
+      // A backslash before the last quote escapes nothing, so "C:\dir\" is a whole string.
       const bool escapes = escapes_ == Escapes::kAll
                                ? !rest.empty()
                                : rest.starts_with(quote) && trim(rest).size() > 1;

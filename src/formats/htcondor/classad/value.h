@@ -45,7 +45,7 @@ class Value {
   bool is_true() const { return truth() == true; }
 
   std::string literal() const;  // As it would be written, with a real in its shortest form.
-  std::string text() const;     // As string() converts it.
+  std::string text() const;     // As the ClassAd function string() converts it.
 
  private:
   struct Failure {};

@@ -23,7 +23,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kInterval = 250ms;
-constexpr Duration kLeftoverDelay = 100ms;  // For the likes of `> >(tee log)`.
+constexpr Duration kLeftoverDelay = 100ms;  // For `> >(tee log)` and the like.
 constexpr int64_t kDefaultVacateSeconds = 10;
 
 pid_t start(const Program& program, Streams& streams) {
@@ -85,7 +85,7 @@ int kill_signal_of(const Policy& policy) {
 
 Execution execute(const Program& program, Streams& streams, Policy& policy, os::Signals& signals) {
   for (const int signal : signals.take()) {
-    if (signal != SIGCHLD) return {.evicted_by = signal};  // It came while files were copied.
+    if (signal != SIGCHLD) return {.evicted_by = signal};  // Sent while files were copied.
   }
   const pid_t pid = start(program, streams);
   const bool is_periodic = policy.is_periodic();
@@ -102,7 +102,7 @@ Execution execute(const Program& program, Streams& streams, Policy& policy, os::
     for (const int signal : signals.take()) {
       if (signal == SIGCHLD || execution.evicted_by != 0) continue;
       execution.evicted_by = signal;
-      // A supervisor sends SIGTERM to every process, and twice may be once too often.
+      // A supervisor sends SIGTERM to every process, and the job must not get it a second time.
       const bool has_had_it = signal == SIGTERM && kill_signal_of(policy) == SIGTERM &&
                               !policy.integer("JobMaxVacateTime");
       if (!has_had_it) ::kill(pid, kill_signal_of(policy));

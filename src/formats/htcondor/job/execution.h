@@ -20,13 +20,13 @@ struct Program {
 struct Execution {
   Termination termination;
   int evicted_by = 0;                    // The signal by which this process was told to end.
-  std::optional<Policy::Action> action;  // For which the policy ended it.
+  std::optional<Policy::Action> action;  // Set if the policy ended the program.
 };
 
 int kill_signal_of(const Policy& policy);
 
-// `signals` must have SIGCHLD. Any other that comes is passed on as the job's `kill_sig`. Throws
-// Hold if the program cannot be started.
+// `signals` must have SIGCHLD. Any other signal is passed on as the job's `kill_sig`. Throws Hold
+// if the program cannot be started.
 Execution execute(const Program& program, Streams& streams, Policy& policy, os::Signals& signals);
 
 }  // namespace muster::htcondor

@@ -12,13 +12,13 @@ namespace muster::htcondor {
 
 class LateMacros {
  public:
-  // `job` must outlive this. `describe_machine` is called only if some text needs it.
+  // `job` must outlive this object. `describe_machine` is called only if some text needs it.
   LateMacros(const classad::Ad& job, std::function<classad::Ad()> describe_machine)
       : job_(job), describe_machine_(std::move(describe_machine)) {}
 
   // Both throw Hold.
   void expand(std::string& text);
-  void expand(std::vector<std::string>& words);  // An expression may span several.
+  void expand(std::vector<std::string>& words);  // An expression may span several words.
 
  private:
   std::string value_of(std::string_view body);

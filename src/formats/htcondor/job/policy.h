@@ -33,7 +33,7 @@ class Policy {
   std::optional<int64_t> integer(std::string_view attribute) const;
   std::string text(std::string_view attribute) const;
   bool is_periodic() const;
-  bool asks_for_usage() const;  // Of memory or CPU time.
+  bool asks_for_usage() const;  // Whether the ad refers to memory or CPU time.
 
   // For a job that is idle or running.
   std::optional<Action> periodic_action(int64_t now) const;
@@ -42,7 +42,7 @@ class Policy {
   std::optional<Hold> hold_on_exit(int64_t now) const;
   bool leaves_on_exit(int64_t now) const;
 
-  // When periodic_release will free it. Nothing if periodic_remove comes first, or a week passes.
+  // When periodic_release frees the job. Nothing if periodic_remove comes first, or a week passes.
   std::optional<int64_t> release_after(const Hold& hold, const JobHistory& history, int64_t now);
 
  private:

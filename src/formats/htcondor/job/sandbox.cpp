@@ -41,7 +41,7 @@ void remove_empty_folders(const std::string& path) {
 
 enum class Carry { kCopy, kMove };
 
-// Merges folders. Inside one it leaves out links to folders, and runs, which may hold `to` itself.
+// Copies or moves `from`, merging folders. Skips links to folders, and runs, which may hold `to`.
 void carry(const std::string& from, const std::string& to, Carry how) {
   if (!os::is_folder(from)) {
     os::make_folders(os::parent_of(to));
@@ -164,7 +164,7 @@ bool Sandbox::is_as_it_came(const std::string& path) const {
   return found != brought_.end() && os::status_of(os::join_path(scratch_, path)) == found->second;
 }
 
-// Folders are not among them.
+// The regular files at the top of the scratch folder that the job has made or changed.
 std::vector<std::string> Sandbox::new_files() const {
   std::vector<std::string> names = os::list_whole_folder(scratch_);
   std::erase_if(names, [&](const std::string& name) {
@@ -219,8 +219,8 @@ void Sandbox::send_outputs() const {
         outputs.begin(), outputs.end(),
         [&](const std::string& output) { return os::exists(os::join_path(scratch_, output)); });
     for (auto output = outputs.begin(); output != absent && !order_.is_remote; ++output) {
-      if (os::exists(os::join_path(scratch_, *output)))
-        send(*output);  // Its folder may have gone ahead.
+      // An output may have been moved already, with its folder.
+      if (os::exists(os::join_path(scratch_, *output))) send(*output);
     }
     if (absent == outputs.end()) return;
     throw Hold(Code::kOutputTransfer,

@@ -10,10 +10,10 @@
 
 namespace muster::htcondor {
 
-// What fails here throws Hold.
+// The methods throw Hold on failure.
 class Sandbox {
  public:
-  Sandbox(const JobOrder& order, std::string task_folder);  // `order` must outlive this.
+  Sandbox(const JobOrder& order, std::string task_folder);  // `order` must outlive the sandbox.
   Sandbox(const Sandbox&) = delete;
   Sandbox& operator=(const Sandbox&) = delete;
   // Removes the copies of inputs. What the job made and did not send back is kept.
@@ -24,9 +24,9 @@ class Sandbox {
   std::string program_path() const;
 
   void save_checkpoint() const;
-  // A remote job's stay where they are, once they have been seen to be there.
+  // A remote job's outputs are only checked, and stay where they are.
   void send_outputs() const;
-  // At home, for what a remote job has left.
+  // On the submitting machine: sends the outputs that a remote job has left.
   void send_what_is_there() const;
 
  private:
@@ -39,7 +39,7 @@ class Sandbox {
   const JobOrder& order_;
   std::string task_folder_;
   std::string scratch_;
-  std::map<std::string, os::FileStatus> brought_;  // By their paths in the scratch folder.
+  std::map<std::string, os::FileStatus> brought_;  // The inputs, by their paths in scratch_.
 };
 
 // For a job that has left the queue.

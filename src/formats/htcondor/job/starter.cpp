@@ -115,7 +115,7 @@ class Starter {
     if (transfer.outputs) late_.expand(*transfer.outputs);
   }
 
-  // A container's runtime needs all of it, and passes on only the job's own.
+  // A container's runtime gets the whole environment, and passes on only the job's own variables.
   std::vector<std::string> environment(bool is_in_container) {
     std::vector<std::string> entries;
     for (std::string& entry : os::environment()) {

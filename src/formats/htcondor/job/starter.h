@@ -10,7 +10,7 @@
 
 namespace muster::htcondor {
 
-// As for leave_verdict(). An exit code of zero means success, whatever the job's own was.
+// What to give to leave_verdict(). An exit code of zero means success, whatever the job's own was.
 struct JobEnd {
   int exit_code = 0;
   Ending ending = Ending::kExited;

@@ -45,7 +45,7 @@ void Streams::add_copy(const std::string& log, const std::string& path) {
     os::make_folders(os::parent_of(path));
     Copy copy{path, os::open_file(log, O_RDONLY),
               os::open_file(path, O_WRONLY | O_CREAT | O_APPEND)};
-    // As after `output = /dev/stdout`.
+    // Copying a log onto itself, as `output = /dev/stdout` would, is skipped.
     if (is_same_file(copy.to.get(), STDOUT_FILENO) || is_same_file(copy.to.get(), STDERR_FILENO))
       return;
     if (::ftruncate(copy.to.get(), 0) != 0 && errno != EINVAL) os::throw_errno("empty", path);

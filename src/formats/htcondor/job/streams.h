@@ -1,5 +1,5 @@
-// A job's standard streams. It writes to the task's logs, and what arrives there is copied to its
-// `output` and `error`. So it never waits for the starter, and loses nothing if that dies.
+// A job's standard streams. The job writes to the task's logs, which are copied to its `output` and
+// `error`. So the job never waits for the starter, and loses nothing if the starter dies.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ class Streams {
  public:
   Streams(const JobOrder& order, const std::string& task_folder);  // Throws Hold.
 
-  std::vector<int> descriptors();  // For os::Spawn. The input starts from its beginning.
+  std::vector<int> descriptors();  // For os::Spawn. Rewinds the input.
   bool has_copies() const { return !copies_.empty(); }
 
   void catch_up();
@@ -34,7 +34,7 @@ class Streams {
 
   os::Fd input_;
   bool are_merged_;
-  os::Fd merged_;  // The output, under a number that can stand for the errors too.
+  os::Fd merged_;  // A duplicate of stdout, to serve as the job's stderr.
   std::vector<Copy> copies_;
 };
 
