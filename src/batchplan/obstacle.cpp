@@ -37,11 +37,11 @@ std::optional<int64_t> workable_nodes(const Request& request, Effort& effort) {
 }
 
 // One option of a request, to be varied while the others stay.
-class Dial {
+class OptionSearch {
  public:
   using Setter = void (*)(Request&, int64_t);
 
-  Dial(Request request, const char* flag, Setter set)
+  OptionSearch(Request request, const char* flag, Setter set)
       : request_(std::move(request)), flag_(flag), set_(set) {}
 
   // Tries every value, by its distance from `start`.
@@ -93,23 +93,25 @@ class Dial {
 std::vector<std::string> single_changes(const Request& request) {
   std::vector<std::string> remedies;
   if (request.nodes) {
-    Dial dial(request, "--nodes", [](Request& r, int64_t value) { r.nodes = value; });
-    dial.scan_from(*request.nodes, kMostGpus / request.gpus_per_node);
-    dial.add_to(remedies);
+    OptionSearch search(request, "--nodes", [](Request& r, int64_t value) { r.nodes = value; });
+    search.scan_from(*request.nodes, kMostGpus / request.gpus_per_node);
+    search.add_to(remedies);
   }
   if (request.max_gpus) {
-    Dial dial(request, "--max-gpus", [](Request& r, int64_t value) { r.max_gpus = value; });
-    dial.scan_from(*request.max_gpus, kMostGpus);
-    dial.add_to(remedies);
+    OptionSearch search(request, "--max-gpus",
+                        [](Request& r, int64_t value) { r.max_gpus = value; });
+    search.scan_from(*request.max_gpus, kMostGpus);
+    search.add_to(remedies);
   }
   if (request.max_batch) {
-    Dial dial(request, "--max-batch", [](Request& r, int64_t value) { r.max_batch = value; });
-    dial.bisect(*request.max_batch, INT32_MAX);
-    dial.add_to(remedies);
+    OptionSearch search(request, "--max-batch",
+                        [](Request& r, int64_t value) { r.max_batch = value; });
+    search.bisect(*request.max_batch, INT32_MAX);
+    search.add_to(remedies);
   }
-  Dial dial(request, "--batch", [](Request& r, int64_t value) { r.batch = value; });
-  dial.bisect(request.batch, 1);
-  dial.add_to(remedies);
+  OptionSearch search(request, "--batch", [](Request& r, int64_t value) { r.batch = value; });
+  search.bisect(request.batch, 1);
+  search.add_to(remedies);
   return remedies;
 }
 

@@ -31,7 +31,7 @@ struct Box {
   Side slowest;
   Side fastest;
   bool is_checked;  // The box's widest window has been tried.
-  double promise = std::max(1.0, fastest.first.value() / slowest.last.value());
+  double spread_bound = std::max(1.0, fastest.first.value() / slowest.last.value());
 
   Window widest() const { return {slowest.first, fastest.last}; }
   Fraction least_spread() const {
@@ -42,8 +42,8 @@ struct Box {
 // Among equally promising boxes the slower goes first, since it has the smaller batch.
 struct IsLater {
   bool operator()(const Box& a, const Box& b) const {
-    return std::tie(a.promise, a.slowest.first, a.fastest.first) >
-           std::tie(b.promise, b.slowest.first, b.fastest.first);
+    return std::tie(a.spread_bound, a.slowest.first, a.fastest.first) >
+           std::tie(b.spread_bound, b.slowest.first, b.fastest.first);
   }
 };
 
@@ -144,14 +144,16 @@ class Search {
     best_ = std::move(split);
   }
 
-  void leave_open(const Box& box) { bound_ = std::min(box.promise, bound_.value_or(INFINITY)); }
+  void leave_open(const Box& box) {
+    bound_ = std::min(box.spread_bound, bound_.value_or(INFINITY));
+  }
 
   const Problem& problem_;
   Effort& effort_;
   std::priority_queue<Box, std::vector<Box>, IsLater> boxes_;
   std::optional<Split> best_;
   std::optional<Fraction> ceiling_;  // The spread of best_, once there is one.
-  std::optional<double> bound_;      // The best promise among the boxes that were left open.
+  std::optional<double> bound_;      // The least spread_bound of the boxes left open.
 };
 
 }  // namespace

@@ -53,7 +53,7 @@ bool place_descriptors(const std::vector<int>& descriptors) {
 }
 
 // Runs in the child, which shares its parent's memory and so may make only system calls.
-[[noreturn]] void become(Child& child) {
+[[noreturn]] void exec_in_child(Child& child) {
   const Spawn& what = child.what;
   for (int signal = 1; signal < NSIG; ++signal) {
     if (child.signals[signal]) ::signal(signal, SIG_DFL);
@@ -73,7 +73,7 @@ bool place_descriptors(const std::vector<int>& descriptors) {
 
 [[gnu::noinline]] pid_t start_child(Child& child) {
   const pid_t pid = ::vfork();
-  if (pid == 0) become(child);
+  if (pid == 0) exec_in_child(child);
   return pid;
 }
 

@@ -60,7 +60,7 @@ std::vector<Sighting> CheckpointWatch::look(WriterState writer) {
   folders_.clear();
   next_look_.reset();
   const std::vector<Found> all = find();
-  if (!left_open_.empty()) weigh_suspects(all);
+  if (!left_open_.empty()) recheck_left_open(all);
 
   const bool is_running = writer == WriterState::kRunning || writer == WriterState::kBeingEnded;
   const Instant now = os::now();
@@ -68,7 +68,7 @@ std::vector<Sighting> CheckpointWatch::look(WriterState writer) {
   bool holds_back = false;  // An earlier checkpoint is about to be taken, and must come first.
   for (const Found& found : all) {
     const CheckpointFiles& shape = found.shape;
-    if (shape.is_folder && (is_new(found) || shape.parts == model_))
+    if (shape.is_folder && (is_new(found) || shape.parts == last_folder_))
       folders_.push_back(found.source);
     if (!is_new(found) || (found.is_rescued && !marked_ns(found))) {
       spent_links_.push_back(found.path);
@@ -107,9 +107,9 @@ Sighting CheckpointWatch::take(const Found& found, const Candidate& candidate, W
                                bool is_complete) {
   const bool is_gone = writer == WriterState::kKilled || writer == WriterState::kAtRest;
   const bool has_died = writer == WriterState::kKilled || writer == WriterState::kFailed;
-  const bool lacks_parts = !is_complete && !model_.empty() && !has_grown(found);
+  const bool lacks_parts = !is_complete && !last_folder_.empty() && !has_grown(found);
   // With no earlier folder to compare with, nothing tells whether more was to come.
-  const bool is_unsettled = !is_complete && model_.empty() &&
+  const bool is_unsettled = !is_complete && last_folder_.empty() &&
                             age_of(found.shape) < settling_time(found, candidate, is_complete);
   const bool was_cut_short = (is_gone && candidate.was_open) || (has_died && lacks_parts) ||
                              (writer == WriterState::kKilled && is_unsettled) ||
@@ -124,11 +124,11 @@ Sighting CheckpointWatch::take(const Found& found, const Candidate& candidate, W
   taken_.erase(found.path);
   if (found.shape.is_folder && !is_torn) {
     // Only where followers get a copy: a follower's writes to the original look like the writer's.
-    if ((rule_.holds || rule_.keeps) && !is_vouched_for(found)) {
+    if ((rule_.holds || rule_.keeps) && !is_whole_by_rule(found)) {
       TakenFolder& taken = taken_[found.path] = {found.shape.parts, found.shape.parts};
       std::erase_if(taken.fresh, [&](const auto& part) { return has_part(before, part); });
     }
-    model_ = found.shape.parts;
+    last_folder_ = found.shape.parts;
   }
   known_[found.path] = found.shape.stamp;
   return sighting;
@@ -167,10 +167,11 @@ void CheckpointWatch::overlook_additions(const std::string& path) {
     taken->second.all = shape->parts;
 }
 
-// A folder is complete once removed, once a later one is begun, or with all of model_'s files anew.
+// A folder is complete once removed, once a later one is begun, or with all of last_folder_'s files
+// anew.
 bool CheckpointWatch::is_surely_complete(const Found& found, const std::vector<Found>& all) const {
   const CheckpointFiles& shape = found.shape;
-  if (!shape.is_folder || found.is_rescued || is_vouched_for(found)) return true;
+  if (!shape.is_folder || found.is_rescued || is_whole_by_rule(found)) return true;
   if (shape.parts.empty()) return false;
   const auto is_later = [&](const Found& other) {
     return &other != &found && !other.is_rescued && !known_.contains(other.path) &&
@@ -181,12 +182,12 @@ bool CheckpointWatch::is_surely_complete(const Found& found, const std::vector<F
     const auto own = shape.parts.find(part.first);
     return own != shape.parts.end() && own->second != part.second;
   };
-  return std::ranges::any_of(all, is_later) ||
-         (!model_.empty() && !has_grown(found) && std::ranges::all_of(model_, is_there_anew));
+  return std::ranges::any_of(all, is_later) || (!last_folder_.empty() && !has_grown(found) &&
+                                                std::ranges::all_of(last_folder_, is_there_anew));
 }
 
 // A writer that went on to another checkpoint, unseen, had finished the one before.
-void CheckpointWatch::weigh_suspects(const std::vector<Found>& all) {
+void CheckpointWatch::recheck_left_open(const std::vector<Found>& all) {
   int64_t newest_ns = 0;
   for (const Found& found : all) {
     if (is_new(found)) newest_ns = std::max(newest_ns, found.shape.stamp.modified_ns);
@@ -214,7 +215,7 @@ std::optional<int64_t> CheckpointWatch::marked_ns(const Found& found) const {
 }
 
 // Whether the user's own rule says that `found` is whole. An earlier version's marker does not.
-bool CheckpointWatch::is_vouched_for(const Found& found) const {
+bool CheckpointWatch::is_whole_by_rule(const Found& found) const {
   if (rule_.settle) return true;
   const auto is_older = [&, marked = marked_ns(found)](const auto& part) {
     return part.second.modified_ns <= marked;
@@ -227,12 +228,12 @@ Duration CheckpointWatch::settling_time(const Found& found, const Candidate& can
                                         bool is_complete) const {
   if (found.is_rescued) return {};
   if (rule_.settle) return *rule_.settle;
-  if (is_vouched_for(found) || (place_.marker_of && !found.shape.is_folder)) return kFileSettling;
+  if (is_whole_by_rule(found) || (place_.marker_of && !found.shape.is_folder)) return kFileSettling;
   if (found.shape.is_folder && is_complete) return kClosedSettling;
   if (found.shape.is_folder) {
     const bool is_unnumbered = std::ranges::none_of(os::name_of(found.path), is_digit);
-    return is_unnumbered && model_.empty() && !found.shape.parts.empty() ? kUnnumberedSettling
-                                                                         : kFolderSettling;
+    return is_unnumbered && last_folder_.empty() && !found.shape.parts.empty() ? kUnnumberedSettling
+                                                                               : kFolderSettling;
   }
   if (found.shape.stamp.size == 0) return kEmptySettling;
   return candidate.was_open ? kClosedSettling : kFileSettling;

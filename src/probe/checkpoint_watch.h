@@ -88,9 +88,9 @@ class CheckpointWatch {
   bool is_new(const Found& found) const;
   bool has_grown(const Found& found) const;
   bool is_surely_complete(const Found& found, const std::vector<Found>& all) const;
-  void weigh_suspects(const std::vector<Found>& all);
+  void recheck_left_open(const std::vector<Found>& all);
   std::optional<int64_t> marked_ns(const Found& found) const;  // Nothing if the marker is missing.
-  bool is_vouched_for(const Found& found) const;
+  bool is_whole_by_rule(const Found& found) const;
   Duration settling_time(const Found& found, const Candidate& candidate, bool is_complete) const;
   Sighting take(const Found& found, const Candidate& candidate, WriterState writer,
                 bool is_complete);
@@ -103,7 +103,7 @@ class CheckpointWatch {
   std::map<std::string, FileStamp> known_;
   std::set<std::string> left_open_;
   std::map<std::string, Candidate> candidates_;
-  Parts model_;                               // The parts of the last folder that was taken.
+  Parts last_folder_;                         // The parts of the last folder that was taken.
   std::map<std::string, TakenFolder> taken_;  // The folders that may yet turn out to grow.
   std::vector<std::string> spent_links_;
   std::vector<std::string> folders_;

@@ -19,7 +19,7 @@ bool are_one_file(const std::string& a, const std::string& b) {
 }
 
 // The path of a second link to a companion file, which tells it from one that a task has written.
-std::string receipt_in(const std::string& folder, std::string_view name) {
+std::string companion_mark_in(const std::string& folder, std::string_view name) {
   return folder + "/companion-" + std::string(name);
 }
 
@@ -37,7 +37,7 @@ void HeldPlace::exchange_news() const {
       if (link == copy || link == copy + ".tmp") continue;
       const bool is_companion = own == os::parent_of(copy) && name.starts_with(stem);
       if (is_companion && ::link(from.c_str(), link.c_str()) == 0) {
-        std::ignore = ::link(link.c_str(), receipt_in(folder, name).c_str());
+        std::ignore = ::link(link.c_str(), companion_mark_in(folder, name).c_str());
       } else {
         std::ignore = ::symlink(from.c_str(), link.c_str());
       }
@@ -69,7 +69,7 @@ std::vector<std::string> HeldPlace::deliver(const std::string& orphanage) const 
     const std::string path = os::join_path(own_top, name);
     const std::string real = os::join_path(real_top, name);
     if (path == copy || os::link_target(path) == real || are_one_file(path, real) ||
-        are_one_file(path, receipt_in(folder, os::name_of(path)))) {
+        are_one_file(path, companion_mark_in(folder, os::name_of(path)))) {
       continue;
     }
     const auto inside = os::path_inside(path, copy);

@@ -32,14 +32,14 @@ void for_each_line(int fd, int64_t offset, const Visit& visit) {
   }
 }
 
-struct Survey {
+struct HistoryScan {
   HistoryExtent whole;
   int64_t end_of_held = 0;  // Where the transactions that the database lacks begin.
   int64_t last_commit = 0;  // Even if it lies beyond damage.
 };
 
-Survey survey(int fd, int64_t held) {
-  Survey found;
+HistoryScan scan_history(int fd, int64_t held) {
+  HistoryScan found;
   uint64_t checksum = 0;
   bool is_torn = false;
   for_each_line(fd, 0, [&](std::string_view line, int64_t end) {
@@ -81,7 +81,7 @@ int64_t settled_commits(const RunFolder& folder) {
 HistoryExtent replay_history(const RunFolder& folder, int64_t held, sqlite::Database& database) {
   const int64_t settled = settled_commits(folder);
   const os::Fd file = os::try_open(folder.history(), O_RDONLY);
-  const Survey found = file ? survey(file.get(), held) : Survey();
+  const HistoryScan found = file ? scan_history(file.get(), held) : HistoryScan();
   if (std::max(held, found.whole.commits) < std::max(settled, found.last_commit))
     refuse_history(folder);
   if (found.whole.commits <= held) return found.whole;

@@ -80,11 +80,11 @@ Owned<pcre2_code> compile(std::string_view source, RegexFlags flags) {
 }
 
 // What a search writes to. There is one for each thread, which lets threads share a Regex.
-class Workspace {
+class MatchState {
  public:
-  static Workspace& of_this_thread() {
-    thread_local Workspace workspace;
-    return workspace;
+  static MatchState& of_this_thread() {
+    thread_local MatchState state;
+    return state;
   }
 
   // Gives PCRE2's status, which is a match, a partial match or none.
@@ -115,7 +115,7 @@ class Workspace {
   }
 
  private:
-  Workspace() {
+  MatchState() {
     pcre2_jit_stack_assign(context_.get(), nullptr, stack_.get());
     pcre2_set_match_limit(context_.get(), kMostSteps);
     pcre2_set_heap_limit(context_.get(), kMostStackBytes >> 10);
@@ -155,18 +155,18 @@ std::optional<size_t> Regex::group_named(std::string_view name) const {
 }
 
 std::optional<RegexMatch> Regex::search(std::string_view subject, size_t from) const {
-  Workspace& workspace = Workspace::of_this_thread();
+  MatchState& state = MatchState::of_this_thread();
   const auto& [code, groups] = *compiled_;
-  if (workspace.search(*code, groups, subject, from, 0) < 0) return std::nullopt;
-  return workspace.match(groups, subject);
+  if (state.search(*code, groups, subject, from, 0) < 0) return std::nullopt;
+  return state.match(groups, subject);
 }
 
 std::optional<RegexMatch> Regex::search_so_far(std::string_view subject, size_t& from) const {
-  Workspace& workspace = Workspace::of_this_thread();
+  MatchState& state = MatchState::of_this_thread();
   const auto& [code, groups] = *compiled_;
-  const int status = workspace.search(*code, groups, subject, from, PCRE2_PARTIAL_HARD);
-  if (status >= 0) return workspace.match(groups, subject);
-  from = std::max(from, status == PCRE2_ERROR_PARTIAL ? workspace.match_begin() : subject.size());
+  const int status = state.search(*code, groups, subject, from, PCRE2_PARTIAL_HARD);
+  if (status >= 0) return state.match(groups, subject);
+  from = std::max(from, status == PCRE2_ERROR_PARTIAL ? state.match_begin() : subject.size());
   return std::nullopt;
 }
 

@@ -183,7 +183,7 @@ void Composer::word(bool quote_all) {
       default: copy(1);
     }
   }
-  if (!word_values_.empty()) disarm_word(start);
+  if (!word_values_.empty()) quote_if_syntax(start);
 }
 
 void Composer::bare_list() {
@@ -195,13 +195,13 @@ void Composer::bare_list() {
     if (&item != items.data()) out_ += ' ';
     const size_t start = out_.size();
     out_ += shell_quote(item);
-    if (&item == &items.back()) disarm_word(start);
+    if (&item == &items.back()) quote_if_syntax(start);
   }
 }
 
 // Quotes the word that was just written if, harmless as its parts are, it would be syntax: a
 // reserved word, or the number of the descriptor to redirect.
-void Composer::disarm_word(size_t start) {
+void Composer::quote_if_syntax(size_t start) {
   const std::string_view text = std::string_view(out_).substr(start);
   if (is_reserved_word(text) || ((peek() == '<' || peek() == '>') && is_unsigned(text))) {
     out_.insert(start, 1, '\'') += '\'';

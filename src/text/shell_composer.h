@@ -71,7 +71,7 @@ class Composer {
   void comment();
   void word(bool quote_all);
   void bare_list();
-  void disarm_word(size_t start);
+  void quote_if_syntax(size_t start);
 
   // shell_expansions.cpp
   void single_quotes();

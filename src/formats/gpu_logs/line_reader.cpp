@@ -24,7 +24,7 @@ constexpr size_t kLongestCharacter = 4;
 }
 
 // Removes the colour codes and unusual spaces of terminals, web pages and spreadsheets.
-std::string without_dressing(std::string_view line) {
+std::string plain_text_of(std::string_view line) {
   std::string plain;
   for (size_t code = 0; (code = line.find("\x1b[")) != std::string_view::npos;) {
     plain += line.substr(0, code);
@@ -65,7 +65,7 @@ std::optional<std::string_view> LineReader::next() {
   // The mark may start any line, since logs are often several files joined.
   if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
   if (is_plain_) return line;
-  line_ = without_dressing(line);
+  line_ = plain_text_of(line);
   return line_;
 }
 

@@ -19,7 +19,7 @@ bool is_known(std::string_view name, Known known) {
   return known >= Known::kIds;
 }
 
-Surroundings surroundings_of(const Context& context, const Scope& scope, Known known) {
+EvaluationContext evaluation_context(const Context& context, const Scope& scope, Known known) {
   return {.variables =
               [&scope, known](std::string_view name) {
                 return is_known(name, known) ? scope.variable(name) : std::nullopt;
@@ -46,7 +46,7 @@ class Expander {
     expand(std::move(draft));
   }
 
-  Offspring take() && { return std::move(offspring_); }
+  StepExpansion take() && { return std::move(expansion_); }
 
  private:
   void inherit(Workpackage& draft, const Workpackage& parent) const {
@@ -63,19 +63,19 @@ class Expander {
   // Lists are split a round at a time, and the name of a set may depend on a value from any round.
   void expand(Workpackage draft) {
     const Scope scope(context_, draft);
-    Surroundings surroundings = surroundings_of(context_, scope, Known::kNothing);
+    EvaluationContext evaluation = evaluation_context(context_, scope, Known::kNothing);
     const Use* unresolved = nullptr;
-    surroundings.may_come = [&](std::string_view name) {
+    evaluation.may_come = [&](std::string_view name) {
       return !is_known(name, Known::kNothing) ||
              (unresolved != nullptr && is_defined_somewhere(name));
     };
     do {
       const size_t had = draft.uses.size();
-      if (!use_sets(draft, surroundings, unresolved)) return;
+      if (!use_sets(draft, evaluation, unresolved)) return;
       if (had != draft.uses.size()) reopen(draft.bindings);
       if (split_lists(draft)) return;  // Values written as lists vary slowest.
-      advance(draft.bindings, surroundings);
-    } while (unresolved != nullptr && set_name(*unresolved, draft, surroundings));
+      advance(draft.bindings, evaluation);
+    } while (unresolved != nullptr && set_name(*unresolved, draft, evaluation));
     if (split_lists(draft)) return;
     if (unresolved != nullptr) {
       refuse(unresolved->span, fmt::format("the name '{}' cannot be worked out", unresolved->name),
@@ -91,19 +91,19 @@ class Expander {
   }
 
   std::optional<std::string> set_name(const Use& use, const Workpackage& draft,
-                                      const Surroundings& surroundings) const {
+                                      const EvaluationContext& evaluation) const {
     const std::string name = substitute(use.name, [&](std::string_view reference) {
       return find_binding(draft.bindings, reference) != nullptr ? Scope(context_, draft)(reference)
-                                                                : surroundings.variables(reference);
+                                                                : evaluation.variables(reference);
     });
     return names_in(name).empty() ? std::optional(std::string(trim(name))) : std::nullopt;
   }
 
   // Takes in the sets whose names are known by now. Gives false if one disagrees with the parents.
-  bool use_sets(Workpackage& draft, const Surroundings& surroundings, const Use*& unresolved) {
+  bool use_sets(Workpackage& draft, const EvaluationContext& evaluation, const Use*& unresolved) {
     unresolved = nullptr;
     for (const Use& use : step_.uses) {
-      const auto name = set_name(use, draft, surroundings);
+      const auto name = set_name(use, draft, evaluation);
       if (!name && unresolved == nullptr) unresolved = &use;
       if (!name || name->empty() || std::ranges::count(draft.uses, *name) > 0) continue;
       if (const ParameterSet* set = find_named(benchmark_.parameter_sets, *name)) {
@@ -142,7 +142,7 @@ class Expander {
     if (is_renewed(*earlier->parameter) || is_renewed(parameter)) {
       *earlier = Binding::of(parameter);
     } else if (!are_alike(*earlier->parameter, parameter)) {
-      offspring_.disputed = &parameter;
+      expansion_.disputed = &parameter;
       return false;
     }
     return true;
@@ -187,7 +187,7 @@ class Expander {
   }
 
   void add(Workpackage workpackage, int iteration) {
-    workpackage.id = first_id_ + offspring_.workpackages.size();
+    workpackage.id = first_id_ + expansion_.workpackages.size();
     check_count(workpackage.id);
     if (iteration == 0) first_sibling_ = workpackage.id;
     workpackage.first_sibling = first_sibling_;
@@ -196,13 +196,13 @@ class Expander {
     const Scope scope(context_, workpackage);
     for (const Known known : {Known::kIds, Known::kPaths, Known::kAll}) {
       if (known == Known::kPaths) place(context_, workpackage);
-      const Surroundings surroundings = surroundings_of(context_, scope, known);
+      const EvaluationContext evaluation = evaluation_context(context_, scope, known);
       reopen(workpackage.bindings);
-      advance(workpackage.bindings, surroundings);
-      if (known == Known::kAll) finish(workpackage.bindings, surroundings, diagnostics_);
+      advance(workpackage.bindings, evaluation);
+      if (known == Known::kAll) finish(workpackage.bindings, evaluation, diagnostics_);
     }
     try {
-      if (scope.is_active(step_.active)) offspring_.workpackages.push_back(std::move(workpackage));
+      if (scope.is_active(step_.active)) expansion_.workpackages.push_back(std::move(workpackage));
     } catch (const Error& error) {
       refuse(step_.span, error.what(), "text needs quotes in Python: '$name' == 'x'");
     }
@@ -213,7 +213,7 @@ class Expander {
   const StepDefinition& step_;
   WorkpackageId first_id_;
   Diagnostics& diagnostics_;
-  Offspring offspring_;
+  StepExpansion expansion_;
   WorkpackageId first_sibling_ = 0;
   int64_t rounds_ = 1;  // The product of the lists that are being split.
 };
@@ -228,9 +228,9 @@ bool agree(const Workpackage& a, const Workpackage& b) {
   });
 }
 
-Offspring expand_step(const Context& context, size_t step,
-                      const std::vector<const Workpackage*>& parents, WorkpackageId first_id,
-                      Diagnostics& diagnostics) {
+StepExpansion expand_step(const Context& context, size_t step,
+                          const std::vector<const Workpackage*>& parents, WorkpackageId first_id,
+                          Diagnostics& diagnostics) {
   return Expander(context, step, parents, first_id, diagnostics).take();
 }
 
@@ -241,7 +241,7 @@ void update_for_cycle(const Context& context, Workpackage& workpackage, int cycl
   }
   const Scope scope(context, workpackage, cycle);
   Diagnostics told_before;
-  finish(workpackage.bindings, surroundings_of(context, scope, Known::kAll), told_before);
+  finish(workpackage.bindings, evaluation_context(context, scope, Known::kAll), told_before);
 }
 
 }  // namespace muster::jube

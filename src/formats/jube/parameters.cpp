@@ -33,12 +33,12 @@ std::string run_script(const Parameter& parameter, const std::string& script, co
 
 // Gives the binding that `binding` waits for, if that is why it has not moved on. With
 // `breaks_circle` it waits for none.
-const Binding* advance_one(Binding& binding, const Bindings& all, const Surroundings& surroundings,
-                           bool breaks_circle) {
+const Binding* advance_one(Binding& binding, const Bindings& all,
+                           const EvaluationContext& evaluation, bool breaks_circle) {
   const Binding* awaited = nullptr;
   const Lookup lookup = [&](std::string_view name) -> std::optional<std::string> {
     const Binding* other = find_binding(all, name);
-    if (other == nullptr) return surroundings.variables(name);
+    if (other == nullptr) return evaluation.variables(name);
     if (other->stage == Stage::kValue) return other->text;
     if (breaks_circle) return fmt::format("$${}", name);
     awaited = other;
@@ -53,13 +53,13 @@ const Binding* advance_one(Binding& binding, const Bindings& all, const Surround
   if (awaited != nullptr) return awaited;
 
   if (binding.stage == Stage::kScript) {
-    if (std::ranges::any_of(names_in(text), surroundings.may_come)) return nullptr;
-    text = escape(run_script(*binding.parameter, unescape(text), surroundings.tags));
+    if (std::ranges::any_of(names_in(text), evaluation.may_come)) return nullptr;
+    text = escape(run_script(*binding.parameter, unescape(text), evaluation.tags));
   }
   const bool has_changed = binding.stage == Stage::kScript || text != binding.text;
   binding.text = std::move(text);
   binding.stage =
-      surroundings.makes_lists && has_changed && is_list(binding) ? Stage::kList : Stage::kValue;
+      evaluation.makes_lists && has_changed && is_list(binding) ? Stage::kList : Stage::kValue;
   return nullptr;
 }
 
@@ -110,32 +110,32 @@ std::vector<std::string> split_values(std::string_view text, std::string_view se
   return values;
 }
 
-void advance(Bindings& bindings, const Surroundings& surroundings) {
+void advance(Bindings& bindings, const EvaluationContext& evaluation) {
   for (bool has_moved = true; has_moved;) {
     has_moved = false;
     for (Binding& binding : bindings) {
       if (!is_open(binding)) continue;
-      advance_one(binding, bindings, surroundings, false);
+      advance_one(binding, bindings, evaluation, false);
       has_moved |= binding.stage == Stage::kValue;
     }
   }
 }
 
-void finish(Bindings& bindings, const Surroundings& surroundings, Diagnostics& diagnostics) {
+void finish(Bindings& bindings, const EvaluationContext& evaluation, Diagnostics& diagnostics) {
   for (;;) {
-    advance(bindings, surroundings);
+    advance(bindings, evaluation);
     const auto open = std::ranges::find_if(bindings, is_open);
     if (open == bindings.end()) break;
     // The open binding may only wait for a circle, without being on it.
     Binding* member = &*open;
     for (std::set<const Binding*> seen; seen.insert(member).second;) {
-      member = find_binding(bindings, advance_one(*member, bindings, surroundings, false)->name());
+      member = find_binding(bindings, advance_one(*member, bindings, evaluation, false)->name());
     }
     diagnostics
         .warning(member->parameter->span, "'{}' refers to itself, so that reference stays as it is",
                  member->name())
         .hint(fmt::format("write $${} for the shell's variable", member->name()));
-    advance_one(*member, bindings, surroundings, true);
+    advance_one(*member, bindings, evaluation, true);
   }
   std::ranges::for_each(bindings, check_type);
 }

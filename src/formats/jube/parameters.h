@@ -37,7 +37,7 @@ Binding* find_binding(Bindings& bindings, std::string_view name);
 // The parts of `text`, trimmed. Without a separator in it, `text` stays as it is.
 std::vector<std::string> split_values(std::string_view text, std::string_view separator);
 
-struct Surroundings {
+struct EvaluationContext {
   Lookup variables;  // The `jube_` variables that are known so far.
   // Whether an unknown name may yet get a value, so that a script has to wait for it.
   std::function<bool(std::string_view name)> may_come;
@@ -46,11 +46,11 @@ struct Surroundings {
 };
 
 // Fills in and evaluates the bindings that wait for no list or coming name. Throws InputError.
-void advance(Bindings& bindings, const Surroundings& surroundings);
+void advance(Bindings& bindings, const EvaluationContext& evaluation);
 
 // Gives every binding its value, once no more names may come. References that form a circle stay as
 // text, with a warning. Throws InputError, also for a value of the wrong type.
-void finish(Bindings& bindings, const Surroundings& surroundings, Diagnostics& diagnostics);
+void finish(Bindings& bindings, const EvaluationContext& evaluation, Diagnostics& diagnostics);
 
 // Lets values be filled in further, now that more names are known.
 void reopen(Bindings& bindings);

@@ -79,7 +79,7 @@ class Scanner {
       for (const Analyser::File& file : target_.files) scan_file(*workpackage, file, tallies);
       const int64_t before = std::exchange(matches, 0);
       for (const auto& [name, tally] : tallies) matches += tally.count();
-      if (!tallies.empty() && matches == before) values.barren.push_back(workpackage);
+      if (!tallies.empty() && matches == before) values.unmatched.push_back(workpackage);
     }
     for (const auto& [name, tally] : tallies) tally.write(values.cells);
     return values;
@@ -113,10 +113,10 @@ class Scanner {
                fmt::format("in {}: {}", os::short_path(os::join_path(dir, path)), error.what()),
                error.hint());
         }
-        if (tally.misfit().empty()) continue;
+        if (tally.first_mistyped().empty()) continue;
         warn(*pattern,
              fmt::format("'{}' is passed over, since it is not of type {}",
-                         ellipsize(printable(tally.misfit()), 60), name_of(pattern->type)),
+                         ellipsize(printable(tally.first_mistyped()), 60), name_of(pattern->type)),
              "make the pattern stricter, or its type 'string'");
       }
     }

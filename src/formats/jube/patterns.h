@@ -27,8 +27,8 @@ using Cells = std::map<std::string, Cell, std::less<>>;
 using Pool = std::vector<const Workpackage*>;
 
 struct PoolValues {
-  Cells cells;  // The patterns' values and statistics, and the derived patterns.
-  Pool barren;  // The workpackages whose files were searched, and matched no pattern.
+  Cells cells;     // The patterns' values and statistics, and the derived patterns.
+  Pool unmatched;  // The workpackages whose files were searched, and matched no pattern.
 };
 
 // Whether derived patterns may start a shell, Perl or Python.

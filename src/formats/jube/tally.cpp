@@ -27,7 +27,7 @@ void Tally::add(std::string_view text) {
   if (pattern_->type != Type::kString) {
     const auto number = parse_number(trim(text));
     if (!number) {
-      if (misfit_.empty()) misfit_ = text;
+      if (first_mistyped_.empty()) first_mistyped_ = text;
       return;
     }
     const double value = pattern_->type == Type::kInt ? std::trunc(*number) : *number;

@@ -19,7 +19,9 @@ class Tally {
   void add(std::string_view text);
 
   int64_t count() const { return count_; }
-  const std::string& misfit() const { return misfit_; }  // The first text that was passed over.
+  const std::string& first_mistyped() const {
+    return first_mistyped_;
+  }  // The first text that was passed over.
 
   // Adds the bare name, which is the first value, and each statistic.
   void write(Cells& cells) const;
@@ -29,7 +31,7 @@ class Tally {
 
   const Pattern* pattern_;
   int64_t count_ = 0;
-  std::string first_, last_, least_, greatest_, misfit_;
+  std::string first_, last_, least_, greatest_, first_mistyped_;
   double min_ = 0, max_ = 0, sum_ = 0, squares_ = 0;
   // Whole numbers are summed exactly, as far as a long double reaches.
   long double whole_sum_ = 0, whole_squares_ = 0;

@@ -14,7 +14,7 @@ using Form = ParamSpec::Form;
 using python::Reference;
 
 // When a value is worked out, which decides what it can see.
-enum class Moment {
+enum class Phase {
   kOnce,      // For a whole step or campaign: constants only.
   kPerPoint,  // While tasks are made: parameters.
   kPerKind,   // A metric's file: parameters and `dir`.
@@ -23,53 +23,53 @@ enum class Moment {
   kCommand,   // Everything.
 };
 
-using Visit = std::function<void(const Text& text, std::optional<StepIndex> step, Moment moment)>;
+using Visit = std::function<void(const Text& text, std::optional<StepIndex> step, Phase phase)>;
 
 void visit_params(const std::vector<ParamSpec>& params, std::optional<StepIndex> step,
                   const Visit& visit) {
   for (const ParamSpec& param : params) {
-    const Moment moment = param.form == Form::kLate ? Moment::kCommand : Moment::kPerPoint;
-    for (const Text* text : param.texts()) visit(*text, step, moment);
+    const Phase phase = param.form == Form::kLate ? Phase::kCommand : Phase::kPerPoint;
+    for (const Text* text : param.texts()) visit(*text, step, phase);
     std::vector<const Text*> was;
     if (param.was) param.was->collect_texts(was);
-    for (const Text* text : was) visit(*text, std::nullopt, Moment::kOnce);
+    for (const Text* text : was) visit(*text, std::nullopt, Phase::kOnce);
   }
 }
 
 void visit_block(const Block& block, const Description& description, const Visit& visit) {
   for (const auto& [key, text] : block.fields) {
     if (key != "files" && key != "ready") {
-      visit(text, std::nullopt, Moment::kOnce);
+      visit(text, std::nullopt, Phase::kOnce);
     } else if (const auto writer = description.find_step(block.find("step")->source())) {
-      visit(text, writer, key == "files" ? Moment::kFollow : Moment::kMarker);
+      visit(text, writer, key == "files" ? Phase::kFollow : Phase::kMarker);
     }
   }
 }
 
 void visit_texts(const Description& description, const Visit& visit) {
-  if (description.name) visit(*description.name, std::nullopt, Moment::kOnce);
+  if (description.name) visit(*description.name, std::nullopt, Phase::kOnce);
   visit_params(description.params, std::nullopt, visit);
-  for (const Text& text : description.where) visit(text, std::nullopt, Moment::kPerPoint);
+  for (const Text& text : description.where) visit(text, std::nullopt, Phase::kPerPoint);
 
   for (StepIndex index = 0; index < description.steps.size(); ++index) {
     const StepSpec& step = description.steps[index];
     visit_params(step.params, index, visit);
-    if (step.max_parallel) visit(*step.max_parallel, std::nullopt, Moment::kOnce);
+    if (step.max_parallel) visit(*step.max_parallel, std::nullopt, Phase::kOnce);
     for (const auto* block : {&step.follow, &step.stop, &step.checkpoint}) {
       if (*block) visit_block(**block, description, visit);
     }
     if (step.snapshot) {
-      for (const Text& text : *step.snapshot) visit(text, std::nullopt, Moment::kOnce);
+      for (const Text& text : *step.snapshot) visit(text, std::nullopt, Phase::kOnce);
     }
-    for (const Text& text : step.where) visit(text, index, Moment::kPerPoint);
-    for (const auto& [key, text] : step.kind_settings) visit(text, index, Moment::kPerPoint);
+    for (const Text& text : step.where) visit(text, index, Phase::kPerPoint);
+    for (const auto& [key, text] : step.kind_settings) visit(text, index, Phase::kPerPoint);
     for (const MetricTexts& metric : step.metrics) {
       for (const Text* text : metric.texts()) {
         const bool is_file = metric.file && text == &*metric.file;
-        visit(*text, index, is_file ? Moment::kPerKind : Moment::kPerPoint);
+        visit(*text, index, is_file ? Phase::kPerKind : Phase::kPerPoint);
       }
     }
-    for (const Text* text : step.command_texts()) visit(*text, index, Moment::kCommand);
+    for (const Text* text : step.command_texts()) visit(*text, index, Phase::kCommand);
   }
 }
 
@@ -95,12 +95,12 @@ bool has_value(const std::vector<ParamSpec>& params, std::string_view text) {
 class Checker {
  public:
   Checker(const Description& description, const Outline& outline, std::optional<StepIndex> step,
-          Moment moment, Diagnostics& diagnostics)
+          Phase phase, Diagnostics& diagnostics)
       : description_(description),
         outline_(outline),
         step_(step ? &description.steps[*step] : nullptr),
         step_outline_(step ? &outline.steps[*step] : nullptr),
-        moment_(moment),
+        phase_(phase),
         diagnostics_(diagnostics) {}
 
   void check(const Text& text) {
@@ -114,7 +114,7 @@ class Checker {
   void check(const Reference& reference, const SourceSpan& span) {
     const std::string& name = reference.name;
     const ParamSpec* own = step_ != nullptr ? find_param(step_->params, name) : nullptr;
-    const bool is_writers = moment_ == Moment::kFollow || moment_ == Moment::kMarker;
+    const bool is_writers = phase_ == Phase::kFollow || phase_ == Phase::kMarker;
     if (step_ != nullptr && step_outline_->inherited.contains(name)) return;
     if (name == "file") {
       check_file(span);
@@ -127,7 +127,7 @@ class Checker {
                    own != nullptr ? own : find_param(description_.params, name)) {
       check_param(*param, own != nullptr, reference, span);
     } else if (is_task_name(name)) {
-      if (name != "dir" || moment_ != Moment::kPerKind) require_command(name, span);
+      if (name != "dir" || phase_ != Phase::kPerKind) require_command(name, span);
       check_built_in(reference, span);
     } else if (const auto other = description_.find_step(name)) {
       require_command(name, span);
@@ -142,7 +142,7 @@ class Checker {
     if (param.form == Form::kLate) {
       require_command(param.name, span);
       if (!is_own && expanded_.insert(param.name).second) check(param.values.front().text);
-    } else if (moment_ == Moment::kOnce && !outline_.constants.contains(param.name)) {
+    } else if (phase_ == Phase::kOnce && !outline_.constants.contains(param.name)) {
       throw Mistake(span, fmt::format("'{}' varies, but this has one value for all", param.name),
                     "only parameters with a single value can be used here");
     } else if (step_ != nullptr && !is_own && !step_outline_->visible.contains(param.name) &&
@@ -158,8 +158,8 @@ class Checker {
 
   void check_file(const SourceSpan& span) const {
     const bool may_follow =
-        step_ != nullptr ? step_->setting_spans.contains("follow") : moment_ == Moment::kCommand;
-    if (moment_ == Moment::kMarker || (may_follow && moment_ != Moment::kFollow)) return;
+        step_ != nullptr ? step_->setting_spans.contains("follow") : phase_ == Phase::kCommand;
+    if (phase_ == Phase::kMarker || (may_follow && phase_ != Phase::kFollow)) return;
     throw Mistake(
         span, "there is no 'file' here",
         "only a step with 'follow' has one; a step that needs that one can use STEP.file");
@@ -190,8 +190,8 @@ class Checker {
   }
 
   void require_command(const std::string& name, const SourceSpan& span) const {
-    const bool is_writers = moment_ == Moment::kFollow || moment_ == Moment::kMarker;
-    if (moment_ == Moment::kCommand || (is_writers && name != "port" && name != "attempt")) return;
+    const bool is_writers = phase_ == Phase::kFollow || phase_ == Phase::kMarker;
+    if (phase_ == Phase::kCommand || (is_writers && name != "port" && name != "attempt")) return;
     throw Mistake(span, fmt::format("'{}' is not known yet when this is worked out", name),
                   "it can be used in 'run', 'setup', 'env', 'cwd' and 'inputs'");
   }
@@ -230,9 +230,9 @@ class Checker {
       for (const ParamSpec& param : step_->params) known.push_back(param.name);
       for (const Need& need : step_->needs) known.push_back(need.step.text);
     }
-    if (step_outline_ != nullptr && step_outline_->followed && moment_ != Moment::kFollow)
+    if (step_outline_ != nullptr && step_outline_->followed && phase_ != Phase::kFollow)
       known.emplace_back("file");
-    if (moment_ == Moment::kCommand) known.insert(known.end(), {"dir", "port", "attempt"});
+    if (phase_ == Phase::kCommand) known.insert(known.end(), {"dir", "port", "attempt"});
     return known.empty() ? "text needs quotes, as in 'abc'" : suggest(name, known);
   }
 
@@ -240,7 +240,7 @@ class Checker {
   const Outline& outline_;
   const StepSpec* step_;
   const StepOutline* step_outline_;
-  Moment moment_;
+  Phase phase_;
   Diagnostics& diagnostics_;
   NameSet expanded_;
 };
@@ -322,7 +322,7 @@ void warn_of_unused(const Description& description, NameSet used, Diagnostics& d
 
 void match_column_case(Description& description) {
   std::vector<Reference> references;
-  visit_texts(description, [&](const Text& text, std::optional<StepIndex>, Moment) {
+  visit_texts(description, [&](const Text& text, std::optional<StepIndex>, Phase) {
     std::ranges::move(text.references(), std::back_inserter(references));
   });
   for (const Reference& reference : references) {
@@ -334,10 +334,10 @@ void match_column_case(Description& description) {
 void check_references(const Description& description, const Outline& outline,
                       Diagnostics& diagnostics) {
   NameSet used;
-  visit_texts(description, [&](const Text& text, std::optional<StepIndex> step, Moment moment) {
+  visit_texts(description, [&](const Text& text, std::optional<StepIndex> step, Phase phase) {
     if (text.is_constant()) return;
-    Checker(description, outline, step, moment, diagnostics).check(text);
-    if (moment != Moment::kCommand) return;
+    Checker(description, outline, step, phase, diagnostics).check(text);
+    if (phase != Phase::kCommand) return;
     for (const Reference& reference : text.references()) used.insert(reference.name);
   });
   NameSet by_steps = warn_of_look_alikes(description, used, diagnostics);

@@ -96,32 +96,32 @@ class Surveyor {
           fmt::format("'snapshot: true' copies what git tracks, and in {} that is nothing", home_),
           "add the code to a git repository, or list it, as in: snapshot: ['**/*.py']");
     }
-    if (globs.empty()) wished_ = tracked_;
-    for (const std::string& pattern : globs) wished_.merge(matched_files(home_, pattern));
-    std::erase_if(wished_, [&](const std::string& path) {
+    if (globs.empty()) snapshot_ = tracked_;
+    for (const std::string& pattern : globs) snapshot_.merge(matched_files(home_, pattern));
+    std::erase_if(snapshot_, [&](const std::string& path) {
       return path.find("/__pycache__/") != kNowhere || lies_in_a_run(path, home_);
     });
-    if (!globs.empty()) code_.insert(wished_.begin(), wished_.end());
+    if (!globs.empty()) code_.insert(snapshot_.begin(), snapshot_.end());
   }
 
   SurveyedCode read_files() {
     SurveyedCode result{{.home = home_, .roots = {roots_.begin(), roots_.end()}}};
-    Paths all = wished_;
+    Paths all = snapshot_;
     all.insert(code_.begin(), code_.end());
     for (const std::string& path : all) {
-      const bool is_wished = wished_.contains(path);
+      const bool is_in_snapshot = snapshot_.contains(path);
       const auto status = os::status_of(path);
       const bool fits = status && status->is_regular && path.find('\n') == kNowhere &&
-                        status->size <= (is_wished ? kLargestFileRead : kLargestCodeFile);
+                        status->size <= (is_in_snapshot ? kLargestFileRead : kLargestCodeFile);
       const auto content = fits ? os::read_unnoticed(path) : std::nullopt;
-      if (!content || (!is_wished && is_another_campaign(path, *content))) continue;
+      if (!content || (!is_in_snapshot && is_another_campaign(path, *content))) continue;
       CodeFile& file = result.copy.files[path];
       file = {.is_code = code_.contains(path) && !clues_.accounted.contains(path),
               .digest = digest(*content),
               .status = *status,
               .offset = std::ssize(result.contents)};
       file.status.size = std::ssize(*content);
-      if (!is_wished && result.contents.size() > kMostBytesHeld) {
+      if (!is_in_snapshot && result.contents.size() > kMostBytesHeld) {
         live_.insert(path);
         continue;
       }
@@ -131,7 +131,7 @@ class Surveyor {
     std::erase_if(result.copy.files, [&](const auto& file) {
       const std::string& path = file.first;
       const bool is_tracked_source = sort_of(path) == FileSort::kSource && tracked_.contains(path);
-      return !wished_.contains(path) &&
+      return !snapshot_.contains(path) &&
              (scripts_.commands_write(path) || (scripts_.writes(path) && !is_tracked_source));
     });
     for (auto& [path, file] : result.copy.files) file.hold = hold_of(path);
@@ -244,13 +244,13 @@ class Surveyor {
           folder == home_ ? os::join_path(home_, split(*inside, '/').front()) : folder;
       const bool is_beside =
           os::parent_of(package) == home_ && os::exists(package + "/__init__.py");
-      return is_beside ? !wished_.contains(path) : folder != home_;
+      return is_beside ? !snapshot_.contains(path) : folder != home_;
     });
   }
 
   Hold hold_of(const std::string& path) const {
     if (is_installed(path)) return Hold::kLive;
-    if (wished_.contains(path)) return Hold::kCopied;
+    if (snapshot_.contains(path)) return Hold::kCopied;
     if (is_covered(path, live_)) return Hold::kLive;
     const bool is_loose = sort_of(path) != FileSort::kSource &&
                           (!tracked_.contains(path) || scripts_.may_write(path));
@@ -269,7 +269,7 @@ class Surveyor {
   Paths ignored_;
   Paths live_;  // Files, and folders with all that is in them.
   Paths code_;
-  Paths wished_;  // The files that a snapshot asks for.
+  Paths snapshot_;  // The files that a snapshot asks for.
 };
 
 }  // namespace

@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 
 // Desktop programs use CUDA too. A process that draws counts as computing only above this size.
 constexpr Bytes kLargestDesktopProgram = 1_GiB;
-constexpr Bytes kLeastMystery = 2_GiB;
+constexpr Bytes kLeastUnexplained = 2_GiB;
 constexpr Bytes kSmallestContext = 64_MiB;
 // One reading proves nothing, since a process may end between the driver's answers.
 constexpr int kReadingsToLoseTrack = 2;
@@ -29,12 +29,12 @@ bool is_display(const GpuProcess& process, const std::string& name) {
 }
 
 // Whether so much is in use that somebody must be computing, although the driver names nobody.
-bool is_mysterious(const GpuReading& reading, Bytes unlisted) {
+bool has_unexplained_use(const GpuReading& reading, Bytes unlisted) {
   if (!reading.total || reading.shares_main_memory) return false;
   if (!reading.processes) return unlisted.count > reading.total->count / 2;
   const bool has_all_sizes = std::ranges::all_of(
       *reading.processes, [](const GpuProcess& process) { return process.memory.has_value(); });
-  return has_all_sizes && unlisted > std::max(kLeastMystery, Bytes{reading.total->count / 7});
+  return has_all_sizes && unlisted > std::max(kLeastUnexplained, Bytes{reading.total->count / 7});
 }
 
 }  // namespace
@@ -102,10 +102,10 @@ std::map<std::string, Bytes> GpuUsers::take(const GpuReading& reading,
   if (users.empty()) {
     untraced_before_ = untraced;
     untraced_pids_before_ = found.untraced_pids;
-    was_mysterious_ = is_mysterious(reading, used - found.listed);
+    had_unexplained_use_ = has_unexplained_use(reading, used - found.listed);
   }
   untraced_before_ = std::min(untraced_before_, untraced);
-  was_mysterious_ = was_mysterious_ && is_mysterious(reading, untraced_before_);
+  had_unexplained_use_ = had_unexplained_use_ && has_unexplained_use(reading, untraced_before_);
 
   const Bytes growth = trusts_pids ? Bytes{} : untraced - untraced_before_;
   const bool is_untraceable = reading.processes && owners_.empty() && !reading.shares_main_memory &&
@@ -122,14 +122,14 @@ std::map<std::string, Bytes> GpuUsers::take(const GpuReading& reading,
   }
   card.outside_memory = std::max(used - found.traced_total - of_users, Bytes{});
   card.holders = std::move(found.holders);
-  if (was_mysterious_ && card.holders.empty()) {
+  if (had_unexplained_use_ && card.holders.empty()) {
     card.holders.push_back(fmt::format("unseen processes with {}", format_bytes(untraced_before_)));
   }
   card.has_strangers = !card.holders.empty();
   const bool is_quiet = users.empty() && !card.has_strangers && !reading.shares_main_memory;
   // No task waits for display memory to come free, so little unexplained memory may count as that.
   card.display_memory =
-      is_quiet ? std::min(card.outside_memory, found.display + kLeastMystery) : found.display;
+      is_quiet ? std::min(card.outside_memory, found.display + kLeastUnexplained) : found.display;
   weigh_load(users, card);
   return std::move(found.traced);
 }

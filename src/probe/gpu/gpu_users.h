@@ -40,7 +40,7 @@ class GpuUsers {
   // What was on the card when it last had no user.
   Bytes untraced_before_;
   std::set<pid_t> untraced_pids_before_;
-  bool was_mysterious_ = false;
+  bool had_unexplained_use_ = false;
 
   // Tokens by pid, from the last reading: an ending process stays listed after its token has gone.
   std::map<pid_t, std::string> owners_;

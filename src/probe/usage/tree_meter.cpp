@@ -74,7 +74,7 @@ TreeReading TreeMeter::read() {
     if (read_member(member, reading)) living.push_back(member);
   }
   members_ = std::move(living);
-  weigh_sharing();
+  measure_sharing();
   reading.memory = memory();
 
   for (const auto counter : {&TreeCounters::user_seconds, &TreeCounters::system_seconds,
@@ -143,16 +143,16 @@ bool TreeMeter::read_member(Member& member, TreeReading& reading) {
 
   if (stat->resident != member.resident)
     std::tie(member.resident, member.mapped) = sizes_of(member.pid);
-  // Until it has been weighed, a fork is taken to share all that it was born with.
+  // Until its sharing is measured, a fork is taken to share all that it was born with.
   const bool is_fork = stat->is_fork && member.pid != root_;
   if (!member.shared && is_fork) {
     member.shared = member.resident;
-    member.mapped_when_weighed = member.mapped;
+    member.mapped_when_measured = member.mapped;
   }
   return true;
 }
 
-// Workers map the same libraries and data, so of what has been mapped since the last weighing only
+// Workers map the same libraries and data, so of what has been mapped since measure_sharing() only
 // the growth of the largest mapping counts.
 Bytes TreeMeter::memory() const {
   Bytes sum;
@@ -160,18 +160,18 @@ Bytes TreeMeter::memory() const {
   Bytes most_mapped;
   Bytes most_mapped_before;
   for (const Member& member : members_) {
-    const Bytes newly_mapped = std::max(member.mapped - member.mapped_when_weighed, Bytes{});
+    const Bytes newly_mapped = std::max(member.mapped - member.mapped_when_measured, Bytes{});
     sum += std::max(member.resident - member.shared.value_or(Bytes{}) - newly_mapped, Bytes{});
     largest = std::max(largest, member.resident);
     most_mapped = std::max(most_mapped, member.mapped);
-    most_mapped_before = std::max(most_mapped_before, member.mapped_when_weighed);
+    most_mapped_before = std::max(most_mapped_before, member.mapped_when_measured);
   }
   return std::max(sum + std::max(most_mapped - most_mapped_before, Bytes{}), largest);
 }
 
-void TreeMeter::weigh_sharing() {
+void TreeMeter::measure_sharing() {
   const auto holds_memory = [](const Member& member) { return member.resident > Bytes{}; };
-  if (std::ranges::count_if(members_, holds_memory) < 2 || !weighing_.is_due()) return;
+  if (std::ranges::count_if(members_, holds_memory) < 2 || !sharing_throttle_.is_due()) return;
   const Duration before = own_cpu_time();
   for (Member& member : members_) {
     const std::string text = holds_memory(member) ? proc_file(member.pid, "smaps_rollup") : "";
@@ -179,9 +179,9 @@ void TreeMeter::weigh_sharing() {
     const auto own_part = entry_in(text, "\nPss:");
     if (!resident || !own_part) continue;
     member.shared = Bytes{(*resident - *own_part) * 1024};
-    member.mapped_when_weighed = member.mapped;
+    member.mapped_when_measured = member.mapped;
   }
-  weighing_.spent(own_cpu_time() - before);
+  sharing_throttle_.spent(own_cpu_time() - before);
 }
 
 }  // namespace muster

@@ -48,12 +48,12 @@ class TreeMeter {
     Bytes resident;
     std::optional<Bytes> shared;  // The part of `resident` that is put down to others.
     Bytes mapped;                 // The part of `resident` that is files or shared memory.
-    Bytes mapped_when_weighed;
+    Bytes mapped_when_measured;
   };
 
   void find_new_members();
   bool read_member(Member& member, TreeReading& reading);
-  void weigh_sharing();
+  void measure_sharing();
   Bytes memory() const;
 
   pid_t root_;
@@ -62,7 +62,7 @@ class TreeMeter {
   std::string last_pid_;
   int quiet_readings_ = 0;
   // Finding out which pages are shared walks the page tables, which can take a tenth of a second.
-  os::Throttle weighing_{1000, std::chrono::seconds(2)};
+  os::Throttle sharing_throttle_{1000, std::chrono::seconds(2)};
   TreeCounters start_;
   TreeCounters latest_;
 };

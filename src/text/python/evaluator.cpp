@@ -18,7 +18,7 @@ class Evaluator {
       : scope_(scope), budget_(budget), variables_(syntax.slot_count) {}
 
   Value evaluate(const Node& node) {
-    return blaming(node.place, [&] {
+    return with_error_place(node.place, [&] {
       budget_.spend(1);
       return dispatch(node);
     });
@@ -75,7 +75,7 @@ class Evaluator {
   Value follow_keys(Value value, const Node& node, size_t first) {
     for (const Node& key : std::span(node.children).subspan(first)) {
       budget_.read(key.constant);
-      value = blaming(key.place, [&] { return attribute(value, key.constant); });
+      value = with_error_place(key.place, [&] { return attribute(value, key.constant); });
     }
     return value;
   }
@@ -85,7 +85,7 @@ class Evaluator {
       variables_[target.slot] = value;
       return;
     }
-    const Value parts = blaming(target.place, [&] { return iterable(value, budget_); });
+    const Value parts = with_error_place(target.place, [&] { return iterable(value, budget_); });
     if (parts.items().size() != target.children.size()) {
       fail_at(target.place,
               fmt::format("cannot unpack {} into {}", excerpt(value),
@@ -102,8 +102,8 @@ class Evaluator {
     for (size_t i = 0; i < chain.operations.size(); ++i) {
       const Node::Operation& operation = chain.operations[i];
       const Value right = evaluate(chain.children[i + 1]);
-      result =
-          blaming(operation.place, [&] { return calculate(operation.op, result, right, budget_); });
+      result = with_error_place(operation.place,
+                                [&] { return calculate(operation.op, result, right, budget_); });
     }
     return result;
   }
@@ -113,7 +113,8 @@ class Evaluator {
     for (size_t i = 0; i < chain.operations.size(); ++i) {
       const Node::Operation& operation = chain.operations[i];
       Value right = evaluate(chain.children[i + 1]);
-      if (!blaming(operation.place, [&] { return compare(operation.op, left, right, budget_); })) {
+      if (!with_error_place(operation.place,
+                            [&] { return compare(operation.op, left, right, budget_); })) {
         return false;
       }
       left = std::move(right);
@@ -164,7 +165,7 @@ class Evaluator {
       if (evaluate(parts[0]).truthy()) run_clause(parts[1], yielded);
     } else {
       const Value source =
-          blaming(parts[1].place, [&] { return iterable(evaluate(parts[1]), budget_); });
+          with_error_place(parts[1].place, [&] { return iterable(evaluate(parts[1]), budget_); });
       for (const Value& item : source.items()) {
         bind(parts[0], item);
         run_clause(parts[2], yielded);
@@ -174,7 +175,7 @@ class Evaluator {
 
   // The text of a kFString, a kField or a string constant.
   std::string text_of(const Node& node) {
-    if (node.kind == Kind::kField) return blaming(node.place, [&] { return field(node); });
+    if (node.kind == Kind::kField) return with_error_place(node.place, [&] { return field(node); });
     if (node.kind == Kind::kConstant) return node.constant.as_string();
     std::string text;
     for (const Node& piece : node.children) {
@@ -202,7 +203,7 @@ class Evaluator {
       Value value;
       if (source.kind == Kind::kFunction || source.kind == Kind::kLambda) {
         arguments.function = [this, &source](std::vector<Value> values) {
-          return blaming(source.place, [&] { return apply(source, std::move(values)); });
+          return with_error_place(source.place, [&] { return apply(source, std::move(values)); });
         };
       } else {
         value = evaluate(source);

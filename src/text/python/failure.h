@@ -29,7 +29,7 @@ class Failure : public Error {
 
 // Runs `action`, and turns a Failure into a TextError at `place`.
 template <typename Action>
-auto blaming(Place place, Action action) {
+auto with_error_place(Place place, Action action) {
   try {
     return action();
   } catch (const Failure& failure) {

@@ -137,7 +137,7 @@ class StringReader {
 
 Node parse_number_literal(const Token& token) {
   const Place place = token.place();
-  if (const auto whole = blaming(place, [&] { return read_integer(token.text, 0); })) {
+  if (const auto whole = with_error_place(place, [&] { return read_integer(token.text, 0); })) {
     return Node::literal(Value::integer(*whole), place);
   }
   const bool is_float = token.text.find_first_of(".eE") != std::string_view::npos;

@@ -83,14 +83,14 @@ Node name_node(const Token& word) {
 }
 
 // Counts one level of the parser's recursion while it lives.
-class Descent {
+class DepthGuard {
  public:
-  Descent(size_t& depth, Place place) : depth_(depth) {
+  DepthGuard(size_t& depth, Place place) : depth_(depth) {
     if (++depth_ > kDeepestNesting) fail_too_deep(place);
   }
-  Descent(const Descent&) = delete;
-  Descent& operator=(const Descent&) = delete;
-  ~Descent() { --depth_; }
+  DepthGuard(const DepthGuard&) = delete;
+  DepthGuard& operator=(const DepthGuard&) = delete;
+  ~DepthGuard() { --depth_; }
 
  private:
   size_t& depth_;
@@ -111,7 +111,7 @@ class Parser {
 
  private:
   size_t here() const { return tokens_.peek().offset; }
-  Descent descend() { return {depth_, tokens_.peek().place()}; }
+  DepthGuard enter_level() { return {depth_, tokens_.peek().place()}; }
   bool at_closer() const {
     return tokens_.at_end() || tokens_.at(")") || tokens_.at("]") || tokens_.at("}");
   }
@@ -145,7 +145,7 @@ class Parser {
   }
 
   Node expression() {
-    const Descent descent = descend();
+    const DepthGuard guard = enter_level();
     const size_t begin = here();
     Node value = operation(Level::kOr);
     if (!tokens_.accept("if")) return value;
@@ -184,7 +184,7 @@ class Parser {
                                                       : Kind::kArithmetic;
       Node chain = make(kind, begin, std::move(left));
       for (; infix && infix->level == level; infix = next_infix()) {
-        const Descent descent = descend();
+        const DepthGuard guard = enter_level();
         chain.operations.push_back(take_operator(infix->op));
         chain.adopt(operation(tighter_than(level)));
       }
@@ -199,7 +199,7 @@ class Parser {
          {Operator::kNot, Operator::kSubtract, Operator::kAdd, Operator::kInvert}) {
       const Level level = op == Operator::kNot ? Level::kNot : Level::kSign;
       if (level < loosest || !tokens_.at(symbol_of(op))) continue;
-      const Descent descent = descend();
+      const DepthGuard guard = enter_level();
       const Node::Operation prefix = take_operator(op);
       Node node = make(Kind::kPrefix, prefix.place.offset, operation(level));
       node.operations.push_back(prefix);
@@ -215,7 +215,7 @@ class Parser {
       base = tokens_.at(".") ? member(std::move(base), begin) : subscript(std::move(base), begin);
     }
     if (!tokens_.at("**")) return base;
-    const Descent descent = descend();
+    const DepthGuard guard = enter_level();
     const Node::Operation stars = take_operator(Operator::kPower);
     Node node = make(Kind::kArithmetic, begin, std::move(base), prefixed(Level::kSign));
     node.operations.push_back(stars);
@@ -229,7 +229,7 @@ class Parser {
     const Token& word = tokens_.expect_word();
     if (!tokens_.at("(")) return make(Kind::kAttribute, begin, std::move(owner), word_node(word));
     Node call = make(Kind::kCall, word.offset, std::move(owner));
-    call.builtin = blaming(word.place(), [&] { return &method_named(word.text); });
+    call.builtin = with_error_place(word.place(), [&] { return &method_named(word.text); });
     return with_arguments(std::move(call));
   }
 
@@ -273,7 +273,7 @@ class Parser {
       call.adopt(std::move(named));
     }
     Node closed = close(std::move(call), ")");
-    blaming(closed.place, [&] {
+    with_error_place(closed.place, [&] {
       closed.builtin->check_arguments(closed.children.size() - keywords.size(), keywords);
     });
     return closed;
@@ -301,8 +301,8 @@ class Parser {
       name = (is_method ? "" : "math.") + std::string(tokens_.expect_word().text);
     }
     Node node = make(Kind::kFunction, begin);
-    node.builtin = blaming(node.place,
-                           [&] { return is_method ? &method_named(name) : &function_named(name); });
+    node.builtin = with_error_place(
+        node.place, [&] { return is_method ? &method_named(name) : &function_named(name); });
     return node;
   }
 
@@ -347,7 +347,7 @@ class Parser {
     if (auto constant = constant_named(name.name)) return Node::literal(*constant, name.place);
     if (!tokens_.at("(")) return name;
     Node call = make(Kind::kCall, begin);
-    call.builtin = blaming(name.place, [&] { return &function_named(name.name); });
+    call.builtin = with_error_place(name.place, [&] { return &function_named(name.name); });
     return with_arguments(std::move(call));
   }
 
@@ -395,7 +395,7 @@ class Parser {
 
   // Nests each `for` and `if` in the one before it, with `yield` innermost.
   Node clauses(Node yield) {
-    const Descent descent = descend();
+    const DepthGuard guard = enter_level();
     const size_t begin = here();
     Node clause;
     if (tokens_.accept("for")) {
@@ -425,7 +425,7 @@ class Parser {
 
   Node target() {
     if (!tokens_.accept("(")) return name_node(tokens_.expect_name());
-    const Descent descent = descend();
+    const DepthGuard guard = enter_level();
     Node inner = targets();
     tokens_.expect(")");
     return inner;

@@ -109,7 +109,7 @@ std::string Template::render(const Scope& scope) const {
       fail_at(place, fmt::format("{} cannot be part of a text", value.type_name()),
               "join its items, as in {{ join(values, ',') }}");
     }
-    blaming(place, [&] {
+    with_error_place(place, [&] {
       budget.read(value);
       out += value.text();
       check_text_length(out.size());

@@ -41,22 +41,22 @@ class CurvePlotter {
   CurvePlotter(const Results& results, const Sweep& sweep, const CurveReader& read)
       : results_(results), sweep_(sweep), read_(read) {}
 
-  std::optional<Figure> plot(const PlotWish& wish) {
-    const ResultColumn& metric = results_.columns[wish.y];
-    Places columns = wish.by ? Places{*wish.by} : Places();
+  std::optional<Figure> plot(const PlotSpec& spec) {
+    const ResultColumn& metric = results_.columns[spec.y];
+    Places columns = spec.by ? Places{*spec.by} : Places();
     for (const size_t axis : telling_apart(sweep_.rows, columns, sweep_.axes))
       columns.push_back(axis);
     std::vector<Rows> settings = sorted_groups(sweep_.rows, columns);
     const size_t most = charts::kColours / (sweep_.side ? 2 : 1);
     std::string caption = choice_note(metric.goal_in(sweep_.step), most, settings.size());
-    settings = best_groups(std::move(settings), wish.y, metric.goal_in(sweep_.step), most);
+    settings = best_groups(std::move(settings), spec.y, metric.goal_in(sweep_.step), most);
     if (sweep_.side) columns.push_back(*sweep_.side);
 
     std::vector<Rows> lines;
     for (const Rows& setting : settings) {
       for (const Rows& rows : sorted_groups(setting, columns)) lines.push_back(tasks_to_show(rows));
     }
-    const std::optional<size_t> x = wish.x ? wish.x : counter_for(metric.name, lines);
+    const std::optional<size_t> x = spec.x ? spec.x : counter_for(metric.name, lines);
     charts::LineChart chart{
         .x = {.title = x ? results_.columns[*x].heading_in(sweep_.step) : "values printed"},
         .y = {.title = metric.heading_in(sweep_.step)},
@@ -64,7 +64,7 @@ class CurvePlotter {
     std::vector<double> ys;
     for (const Rows& rows : lines) {
       const std::vector<charts::Point> points = mean_curve(rows, metric.name, x);
-      if (points.size() < (wish.is_curve ? 2 : kShortestCurve)) continue;
+      if (points.size() < (spec.is_curve ? 2 : kShortestCurve)) continue;
       if (points.size() > kMostPoints && !caption.ends_with("averaged. "))
         caption += "Neighbouring values are averaged. ";
       const std::string mark = rows.front()->state == State::kFailed ? " (failed)"
@@ -77,7 +77,7 @@ class CurvePlotter {
     }
     if (chart.series.empty()) return std::nullopt;
     chart.y.is_log = charts::suits_log_axis(ys, kCurveLogRatio);
-    wish.apply_log(chart);
+    spec.apply_log(chart);
     const std::string title = title_in(results_, sweep_.step, "curves of " + metric.name);
     return Figure{title,
                   caption + spread_note(results_, sweep_, "bands") +
@@ -178,20 +178,20 @@ Curve bounded_curve(std::span<const double> values, size_t stride) {
 
 Figures curve_figures(const Results& results, std::span<const Sweep> sweeps,
                       const ResultOptions& options, const CurveReader& read) {
-  std::vector<PlotWish> given = plot_wishes(results, options);
-  std::erase_if(given, [](const PlotWish& wish) { return !wish.is_curve; });
+  std::vector<PlotSpec> given = plot_specs(results, options);
+  std::erase_if(given, [](const PlotSpec& spec) { return !spec.is_curve; });
   Figures figures;
   for (const Sweep& sweep : sweeps) {
-    std::vector<PlotWish> wishes = given;
+    std::vector<PlotSpec> specs = given;
     for (const size_t metric : options.has("plot") ? Places() : sweep.metrics) {
-      if (!counts_progress(results.columns[metric])) wishes.push_back({metric});
+      if (!counts_progress(results.columns[metric])) specs.push_back({metric});
     }
     CurvePlotter plotter(results, sweep, read);
-    for (const PlotWish& wish : wishes) {
-      if (!sweep.rows.front()->has(wish.y) ||
-          (!wish.is_curve && figures.size() >= kMostCurveFigures))
+    for (const PlotSpec& spec : specs) {
+      if (!sweep.rows.front()->has(spec.y) ||
+          (!spec.is_curve && figures.size() >= kMostCurveFigures))
         continue;
-      if (auto figure = plotter.plot(wish)) figures.push_back(std::move(*figure));
+      if (auto figure = plotter.plot(spec)) figures.push_back(std::move(*figure));
     }
   }
   return figures;

@@ -17,13 +17,13 @@ constexpr size_t kMostNamed = 50;
 constexpr size_t kWidestHeading = 140;
 
 struct Cause {
-  std::string last_words;
+  std::string error_line;
   std::vector<const Trouble*> tasks;
   std::vector<std::string> logs;  // The logs of the first few tasks.
 };
 
 // The line of a log's end that most likely says what went wrong.
-std::string last_words_in(std::string_view details) {
+std::string error_line_in(std::string_view details) {
   std::string_view last;
   std::string_view last_error;
   for (const std::string_view line : split(details, '\n')) {
@@ -51,7 +51,7 @@ std::vector<Cause> causes_of(std::span<const Trouble> troubles) {
   for (const Trouble& trouble : troubles) {
     const bool has_failed = trouble.state == State::kFailed;
     const std::string log = has_failed ? without_secrets(failure_details(trouble.dir, {})) : "";
-    const std::string words = last_words_in(log);
+    const std::string words = error_line_in(log);
     const std::string reason =
         trouble.reason.starts_with("exit") ? trouble.reason : gist_of(trouble.reason);
     const std::string key = fmt::format("{}\n{}\n{}", trouble.step, name_of(trouble.state),
@@ -84,7 +84,7 @@ std::string cause_card(const Cause& cause) {
       fmt::format(
           "{} of {} {}{}", count_of(std::ssize(cause.tasks), "task"), first.step,
           name_of(first.state),
-          cause.last_words.empty() ? "" : ": " + ellipsize(cause.last_words, kWidestHeading)),
+          cause.error_line.empty() ? "" : ": " + ellipsize(cause.error_line, kWidestHeading)),
       paragraph(line_of(first), "dim") +
           (cause.logs.empty() ? "" : preformatted(cause.logs.front())) +
           folded(fmt::format("{} like it", count_of(std::ssize(cause.tasks) - 1, "other")), rest),

@@ -17,35 +17,36 @@ constexpr size_t kLongestNumber = 8;
 constexpr size_t kLongestLabel = 14;
 constexpr double kLogRatio = 7.9;  // 1, 2, 4, 8 is enough.
 
-std::optional<PlotWish> parse_wish(const Results& results, const std::string& text, bool is_given) {
+std::optional<PlotSpec> parse_plot_spec(const Results& results, const std::string& text,
+                                        bool is_given) {
   const auto refuse = [&] {
     return UsageError(fmt::format("--plot cannot be '{}'", text),
                       "write a metric, or y=loss,x=lr,by=model,log=x, or curve=loss,x=epoch; "
                       "log is x, y, xy or none");
   };
-  PlotWish wish;
+  PlotSpec spec;
   int subjects = 0;
   for (const std::string_view field : split(text, ',')) {
     const auto [key, value] =
         split_assignment(field).value_or(std::pair(std::string("y"), std::string(trim(field))));
     if (key == "log") {
       if (value != "x" && value != "y" && value != "xy" && value != "none") throw refuse();
-      wish.log = value;
+      spec.log = value;
       continue;
     }
     if (key != "y" && key != "curve" && key != "x" && key != "by") throw refuse();
     const Places places = is_given ? results.require(value, "plot") : results.find(value);
     if (places.empty()) return std::nullopt;
     if (key == "x" || key == "by") {
-      (key == "x" ? wish.x : wish.by) = places.front();
+      (key == "x" ? spec.x : spec.by) = places.front();
     } else {
-      wish.y = places.front();
-      wish.is_curve = key == "curve";
+      spec.y = places.front();
+      spec.is_curve = key == "curve";
       ++subjects;
     }
   }
   if (subjects != 1) throw refuse();
-  return wish;
+  return spec;
 }
 
 // 12 for "ckpt-12.pt".
@@ -93,19 +94,19 @@ std::string key_of(const ResultValue& value) {
 
 }  // namespace
 
-void PlotWish::apply_log(charts::LineChart& chart) const {
+void PlotSpec::apply_log(charts::LineChart& chart) const {
   if (!log) return;
   chart.x.is_log = log->starts_with('x') && !chart.x.is_categorical;
   chart.y.is_log = log->ends_with('y');
 }
 
-std::vector<PlotWish> plot_wishes(const Results& results, const ResultOptions& options) {
-  std::vector<PlotWish> wishes;
+std::vector<PlotSpec> plot_specs(const Results& results, const ResultOptions& options) {
+  std::vector<PlotSpec> specs;
   for (const std::string& text : options.all("plot")) {
-    if (auto wish = parse_wish(results, text, options.is_given("plot", text)))
-      wishes.push_back(std::move(*wish));
+    if (auto spec = parse_plot_spec(results, text, options.is_given("plot", text)))
+      specs.push_back(std::move(*spec));
   }
-  return wishes;
+  return specs;
 }
 
 ColumnAxis::ColumnAxis(const Results& results, const Rows& rows, size_t column)

@@ -11,7 +11,7 @@
 namespace muster::page {
 
 // A value of --plot: "loss", "y=loss,x=lr,by=model,log=x" or "curve=loss,x=epoch".
-struct PlotWish {
+struct PlotSpec {
   size_t y = 0;
   bool is_curve = false;
   std::optional<size_t> x, by;
@@ -20,7 +20,7 @@ struct PlotWish {
   void apply_log(charts::LineChart& chart) const;
 };
 
-std::vector<PlotWish> plot_wishes(const Results& results, const ResultOptions& options);
+std::vector<PlotSpec> plot_specs(const Results& results, const ResultOptions& options);
 
 // Lays the values of a column along an axis: as numbers if they all are, and else in their order.
 class ColumnAxis {

@@ -20,14 +20,14 @@ constexpr double kSweepLogRatio = 30;
 // A metric against one parameter. Different settings are never averaged.
 class SweepPlot {
  public:
-  SweepPlot(const Results& results, const Sweep& sweep, const PlotWish& wish, size_t x)
+  SweepPlot(const Results& results, const Sweep& sweep, const PlotSpec& spec, size_t x)
       : results_(results),
         sweep_(sweep),
-        wish_(wish),
+        spec_(spec),
         x_(x),
         axis_(results, sweep.rows, x),
         others_(series_columns(sweep, sweep.rows, x)) {
-    if (wish.by && std::ranges::count(others_, *wish.by) == 0) others_.push_back(*wish.by);
+    if (spec.by && std::ranges::count(others_, *spec.by) == 0) others_.push_back(*spec.by);
   }
 
   bool is_legible() const {
@@ -35,16 +35,16 @@ class SweepPlot {
   }
 
   std::optional<Figure> make() {
-    const ResultColumn& metric = results_.columns[wish_.y];
+    const ResultColumn& metric = results_.columns[spec_.y];
     chart_ = {.x = axis_.axis(), .y = {.title = metric.heading_in(sweep_.step)}};
     if (x_ == sweep_.side) chart_.x.title = "run";
     std::vector<Rows> groups = sorted_groups(sweep_.rows, others_);
     if (results_.columns[x_].name == "file" && groups.size() > charts::kColours) {
       caption_ = choice_note(metric.goal_in(sweep_.step), charts::kColours, groups.size());
       groups =
-          best_groups(std::move(groups), wish_.y, metric.goal_in(sweep_.step), charts::kColours);
+          best_groups(std::move(groups), spec_.y, metric.goal_in(sweep_.step), charts::kColours);
     }
-    const bool is_simple = !wish_.by || others_.size() == 1;
+    const bool is_simple = !spec_.by || others_.size() == 1;
     groups.size() <= charts::kColours&& is_simple ? add_lines(groups) : add_cloud();
 
     std::vector<double> ys;
@@ -53,16 +53,16 @@ class SweepPlot {
     }
     if (std::ranges::none_of(ys, [](double y) { return std::isfinite(y); })) return std::nullopt;
     chart_.y.is_log = charts::suits_log_axis(ys, kSweepLogRatio);
-    wish_.apply_log(chart_);
+    spec_.apply_log(chart_);
     const std::string title =
         title_in(results_, sweep_.step, metric.name + " against " + names_of(results_, {x_}));
-    return Figure{title, caption_ + absence_note(results_, sweep_.rows, wish_.y),
+    return Figure{title, caption_ + absence_note(results_, sweep_.rows, spec_.y),
                   charts::draw(chart_, title)};
   }
 
  private:
   charts::Point point_of(const Rows& setting) const {
-    const Summary summary = summarise(setting, wish_.y);
+    const Summary summary = summarise(setting, spec_.y);
     return {axis_.place_of(*setting.front()), summary.mean, summary.deviation};
   }
 
@@ -91,7 +91,7 @@ class SweepPlot {
 
   void add_cloud() {
     Places colour_by;
-    const std::optional<size_t> wanted = wish_.by ? wish_.by : sweep_.side;
+    const std::optional<size_t> wanted = spec_.by ? spec_.by : sweep_.side;
     for (const size_t column : wanted ? Places{*wanted} : others_) {
       if (colour_by.empty() && group_rows(sweep_.rows, {column}).size() <= charts::kColours)
         colour_by.assign(1, column);
@@ -112,7 +112,7 @@ class SweepPlot {
 
   const Results& results_;
   const Sweep& sweep_;
-  const PlotWish& wish_;
+  const PlotSpec& spec_;
   size_t x_;
   ColumnAxis axis_;
   Places others_;
@@ -128,29 +128,30 @@ Places usual_axes(const Results& results, const Sweep& sweep) {
   return sweep.side ? Places{*sweep.side} : sweep.seeds;
 }
 
-std::vector<PlotWish> usual_wishes(const Results& results, const Sweep& sweep,
-                                   bool run_has_metrics) {
-  std::vector<PlotWish> wishes;
+std::vector<PlotSpec> default_plot_specs(const Results& results, const Sweep& sweep,
+                                         bool run_has_metrics) {
+  std::vector<PlotSpec> specs;
   for (const size_t metric : run_has_metrics ? sweep.metrics : Places{Results::kSeconds}) {
-    if (!counts_progress(results.columns[metric])) wishes.push_back({metric});
+    if (!counts_progress(results.columns[metric])) specs.push_back({metric});
   }
-  return wishes;
+  return specs;
 }
 
 }  // namespace
 
 Figures sweep_figures(const Results& results, std::span<const Sweep> sweeps,
                       const ResultOptions& options) {
-  const std::vector<PlotWish> given = plot_wishes(results, options);
+  const std::vector<PlotSpec> given = plot_specs(results, options);
   const bool is_chosen = options.has("plot");
   const bool has_metrics =
       std::ranges::any_of(sweeps, [](const Sweep& sweep) { return !sweep.metrics.empty(); });
   Figures figures;
   size_t bytes = 0;
   for (const Sweep& sweep : sweeps) {
-    for (const PlotWish& wish : is_chosen ? given : usual_wishes(results, sweep, has_metrics)) {
-      if (wish.is_curve) continue;
-      for (const size_t x : wish.x ? Places{*wish.x} : usual_axes(results, sweep)) {
+    for (const PlotSpec& spec :
+         is_chosen ? given : default_plot_specs(results, sweep, has_metrics)) {
+      if (spec.is_curve) continue;
+      for (const size_t x : spec.x ? Places{*spec.x} : usual_axes(results, sweep)) {
         if (!is_chosen && (figures.size() == kMostFigures || bytes > kMostBytes)) {
           figures.back().caption +=
               "There is no room for the other charts; --plot chooses any of them.";
@@ -158,8 +159,8 @@ Figures sweep_figures(const Results& results, std::span<const Sweep> sweeps,
         }
         if (std::ranges::none_of(sweep.rows, [&](const ResultRow* row) { return row->has(x); }))
           continue;
-        SweepPlot plot(results, sweep, wish, x);
-        if (auto figure = wish.x || plot.is_legible() ? plot.make() : std::nullopt) {
+        SweepPlot plot(results, sweep, spec, x);
+        if (auto figure = spec.x || plot.is_legible() ? plot.make() : std::nullopt) {
           bytes += figure->svg.size();
           figures.push_back(std::move(*figure));
         }

@@ -41,7 +41,7 @@ bool docker_has_engine() {
 std::string name_for(const std::string& dir) { return fmt::format("muster-{:016x}", digest(dir)); }
 
 // Mounts as HOST:INSIDE[:ro]. They cover the whole run, since a task reads its needs' folders.
-std::vector<std::string> mounts_of(const ContainerWishes& wishes) {
+std::vector<std::string> mounts_of(const ContainerRequest& request) {
   std::vector<std::string> mounts;
   const auto add = [&](const std::string& host, std::string_view rest) {
     if (host.find_first_of(",:") != std::string::npos) {
@@ -53,64 +53,64 @@ std::vector<std::string> mounts_of(const ContainerWishes& wishes) {
         rest.starts_with(":/") ? host + std::string(rest) : fmt::format("{0}:{0}{1}", host, rest);
     if (std::ranges::count(mounts, mount) == 0) mounts.push_back(mount);
   };
-  std::string run = wishes.dir;
+  std::string run = request.dir;
   while (run != "/" && !os::exists(run + "/.muster")) run = os::parent_of(run);
-  if (run == "/") run = wishes.dir;
-  if (!os::path_inside(wishes.cwd, run)) add(wishes.cwd, "");
-  if (!os::path_inside(run, wishes.cwd) || run == wishes.cwd) add(run, "");
-  for (const std::string& mount : wishes.container.mounts) {
+  if (run == "/") run = request.dir;
+  if (!os::path_inside(request.cwd, run)) add(request.cwd, "");
+  if (!os::path_inside(run, request.cwd) || run == request.cwd) add(run, "");
+  for (const std::string& mount : request.container.mounts) {
     const size_t colon = std::min(mount.find(':'), mount.size());
     add(os::normal_path(mount.substr(0, colon)), std::string_view(mount).substr(colon));
   }
   return mounts;
 }
 
-ContainerCall apptainer_call(const ContainerRuntime& runtime, const ContainerWishes& wishes) {
+ContainerCall apptainer_call(const ContainerRuntime& runtime, const ContainerRequest& request) {
   const bool is_old = runtime.kind == Kind::kSingularity;
-  ContainerCall call{{runtime.program, "exec", "--pwd", wishes.cwd}};
+  ContainerCall call{{runtime.program, "exec", "--pwd", request.cwd}};
   // Without --no-eval, values would be read as shell text.
   if (!is_old) call.prefix.emplace_back("--no-eval");
-  if (wishes.uses_gpus) call.prefix.emplace_back("--nv");
-  for (const std::string& mount : mounts_of(wishes))
+  if (request.uses_gpus) call.prefix.emplace_back("--nv");
+  for (const std::string& mount : mounts_of(request))
     call.prefix.insert(call.prefix.end(), {"--bind", mount});
-  const std::string& image = wishes.container.image;
+  const std::string& image = request.container.image;
   const bool is_bare_name = !is_for_apptainer_only(image) && !image.starts_with(kDockerScheme);
   call.prefix.push_back(is_bare_name ? std::string(kDockerScheme) + image : image);
 
   // Only variables with this prefix win over what the image sets.
-  for (const auto& [name, value] : wishes.env) {
+  for (const auto& [name, value] : request.env) {
     call.env.emplace_back((is_old ? "SINGULARITYENV_" : "APPTAINERENV_") + name, value);
   }
   return call;
 }
 
-ContainerCall engine_call(const ContainerRuntime& runtime, const ContainerWishes& wishes) {
+ContainerCall engine_call(const ContainerRuntime& runtime, const ContainerRequest& request) {
   std::vector<std::string> words = {runtime.program,
                                     "run",
                                     "--rm",
                                     "--init",
-                                    "--name=" + name_for(wishes.dir),
+                                    "--name=" + name_for(request.dir),
                                     "--network=host",
                                     "--ipc=host",
                                     "--entrypoint=",
-                                    "--workdir=" + wishes.cwd};
+                                    "--workdir=" + request.cwd};
   if (runtime.kind == Kind::kDocker)
     words.push_back(fmt::format("--user={}:{}", ::getuid(), ::getgid()));
-  if (wishes.uses_gpus && runtime.kind == Kind::kDocker) {
-    words.push_back(wishes.devices.empty() ? "--gpus=all"
-                                           : fmt::format("--gpus=\"device={}\"", wishes.devices));
-  } else if (wishes.uses_gpus) {
-    for (const std::string_view device : split(wishes.devices, ',')) {
+  if (request.uses_gpus && runtime.kind == Kind::kDocker) {
+    words.push_back(request.devices.empty() ? "--gpus=all"
+                                            : fmt::format("--gpus=\"device={}\"", request.devices));
+  } else if (request.uses_gpus) {
+    for (const std::string_view device : split(request.devices, ',')) {
       words.push_back(fmt::format("--device=nvidia.com/gpu={}", device.empty() ? "all" : device));
     }
   }
-  for (const std::string& mount : mounts_of(wishes)) words.push_back("--volume=" + mount);
+  for (const std::string& mount : mounts_of(request)) words.push_back("--volume=" + mount);
   words.emplace_back("--env=PYTHONUNBUFFERED");
   // Variables go by name, so that no value shows in `ps`. Inside, the cards are numbered anew.
-  for (const auto& [name, value] : wishes.env) {
+  for (const auto& [name, value] : request.env) {
     if (name != "CUDA_VISIBLE_DEVICES") words.push_back("--env=" + name);
   }
-  const std::string& image = wishes.container.image;
+  const std::string& image = request.container.image;
   words.emplace_back("--");
   words.push_back(image.starts_with(kDockerScheme) ? image.substr(kDockerScheme.size()) : image);
   return {std::move(words)};
@@ -145,8 +145,9 @@ ContainerRuntime find_runtime(const std::string& image) {
               kHint);
 }
 
-ContainerCall container_call(const ContainerRuntime& runtime, const ContainerWishes& wishes) {
-  return has_engine(runtime.kind) ? engine_call(runtime, wishes) : apptainer_call(runtime, wishes);
+ContainerCall container_call(const ContainerRuntime& runtime, const ContainerRequest& request) {
+  return has_engine(runtime.kind) ? engine_call(runtime, request)
+                                  : apptainer_call(runtime, request);
 }
 
 void remove_container(const ContainerRuntime& runtime, const std::string& dir) {

@@ -20,7 +20,7 @@ struct ContainerRuntime {
 ContainerRuntime find_runtime(const std::string& image);
 
 // What one attempt wants of its container.
-struct ContainerWishes {
+struct ContainerRequest {
   Container container;
   std::string cwd;
   std::string dir;
@@ -35,7 +35,7 @@ struct ContainerCall {
 };
 
 // Throws Error for a mount that is missing or cannot be written in the runtime's syntax.
-ContainerCall container_call(const ContainerRuntime& runtime, const ContainerWishes& wishes);
+ContainerCall container_call(const ContainerRuntime& runtime, const ContainerRequest& request);
 
 // Ends the container of the task in `dir`, if any. A daemon's container outlives its client.
 void remove_container(const ContainerRuntime& runtime, const std::string& dir);

@@ -37,7 +37,7 @@ void AttemptMeter::sample_if_due() {
   }
   const Duration before = own_cpu_time();
   sampler_->sample();
-  // One costly sample is ignored: it weighed shared pages, which has a budget of its own.
+  // One costly sample is ignored: it measured shared pages, which has a budget of its own.
   const Duration cost = own_cpu_time() - before;
   samples_.spent(std::min(cost, std::exchange(last_cost_, cost)));
   next_sample_ = samples_.next();

@@ -104,7 +104,7 @@ void ProcessTree::ask_to_save() {
 bool ProcessTree::advance() {
   if (!reap()) return true;
   if (status_ && !stopped_for_ && !starter_dir_.empty() &&
-      take_wish_to_spare_leftovers(starter_dir_)) {
+      take_request_to_spare_leftovers(starter_dir_)) {
     has_survivors_ = true;
     return true;
   }

@@ -27,10 +27,10 @@ void take_verdict(const std::string& dir, Outcome& outcome) {
 
 void ask_to_spare_leftovers(const std::string& dir) { os::write_file(dir + "/.spare", ""); }
 
-bool take_wish_to_spare_leftovers(const std::string& dir) {
-  const bool is_wished = os::exists(dir + "/.spare");
+bool take_request_to_spare_leftovers(const std::string& dir) {
+  const bool is_requested = os::exists(dir + "/.spare");
   os::remove_file(dir + "/.spare");
-  return is_wished;
+  return is_requested;
 }
 
 }  // namespace muster

@@ -16,6 +16,6 @@ void take_verdict(const std::string& dir, Outcome& outcome);
 
 // Lets the processes that the starter leaves behind live on, if the starter ends by itself.
 void ask_to_spare_leftovers(const std::string& dir);
-bool take_wish_to_spare_leftovers(const std::string& dir);
+bool take_request_to_spare_leftovers(const std::string& dir);
 
 }  // namespace muster

@@ -24,17 +24,19 @@ std::vector<Pool> pools_of(const Run& run, const Siblings& siblings, size_t step
   return pools;
 }
 
-void warn_of_barren(const Run& run, const Analyser& analyser, const Ids& barren,
-                    Diagnostics& diagnostics) {
-  if (barren.empty()) return;
+void warn_of_unmatched(const Run& run, const Analyser& analyser, const Ids& unmatched,
+                       Diagnostics& diagnostics) {
+  if (unmatched.empty()) return;
   const std::string others =
-      barren.size() > 1 ? fmt::format(", nor in {}", count_of(std::ssize(barren) - 1, "other"))
-                        : "";
+      unmatched.size() > 1
+          ? fmt::format(", nor in {}", count_of(std::ssize(unmatched) - 1, "other"))
+          : "";
   diagnostics
       .warning(analyser.span, "no pattern of '{}' matched in the finished workpackage {}{}",
-               analyser.name, barren.front(), others)
-      .hint(fmt::format("its program may have crashed; see {}",
-                        os::short_path(work_dir_of(run.context(), run.graph()[barren.front()]))));
+               analyser.name, unmatched.front(), others)
+      .hint(
+          fmt::format("its program may have crashed; see {}",
+                      os::short_path(work_dir_of(run.context(), run.graph()[unmatched.front()]))));
 }
 
 }  // namespace
@@ -44,20 +46,20 @@ Analysis analyse(const Run& run, Diagnostics& diagnostics) {
   Analysis analysis;
   for (const Analyser& analyser : run.benchmark().analysers) {
     std::map<WorkpackageId, Cells>& found = analysis[analyser.name];
-    Ids barren;
+    Ids unmatched;
     for (const Analyser::Target& target : analyser.targets) {
       const std::vector<Pool> pools = pools_of(run, siblings, target.step, analyser.reduces);
       std::vector<PoolValues> values =
           apply_patterns(run.context(), analyser, target, pools, diagnostics);
       for (size_t i = 0; i < pools.size(); ++i) {
         found[pools[i].front()->id] = std::move(values[i].cells);
-        for (const Workpackage* workpackage : values[i].barren) {
+        for (const Workpackage* workpackage : values[i].unmatched) {
           if (standing_of(run.dir_of(workpackage->id)) == Standing::kDone)
-            barren.push_back(workpackage->id);
+            unmatched.push_back(workpackage->id);
         }
       }
     }
-    warn_of_barren(run, analyser, barren, diagnostics);
+    warn_of_unmatched(run, analyser, unmatched, diagnostics);
   }
   return analysis;
 }

@@ -14,7 +14,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Questions to Slurm grow rarer as the wait grows longer.
+// Queries to Slurm grow rarer as the wait grows longer.
 constexpr Duration kShortestInterval = 2s;
 constexpr Duration kLongestInterval = 60s;
 // A file may show later than the end of the job that made it.
@@ -23,7 +23,7 @@ constexpr Duration kLocalDelay = 10s;
 
 }  // namespace
 
-struct FileWaits::Question {
+struct FileWaits::SlurmQuery {
   Ids ids;
   std::vector<Submission> submissions;
   Instant asked_at = os::now();
@@ -42,7 +42,7 @@ bool FileWaits::is_over(const Position& position) {
 void FileWaits::add(WorkpackageId id, Position position, bool is_old) {
   if (position.submission.is_made) {
     must_know_now_ |= is_old;
-    if (!next_question_) next_question_ = os::now() + kShortestInterval;
+    if (!next_query_) next_query_ = os::now() + kShortestInterval;
   }
   position.environment.clear();
   waits_[id] = std::move(position);
@@ -50,9 +50,8 @@ void FileWaits::add(WorkpackageId id, Position position, bool is_old) {
 
 Ids FileWaits::take_ready() {
   Ids ready;
-  if (!question_ && next_question_ && (must_know_now_ || os::now() >= *next_question_))
-    ask_about_jobs();
-  if (question_ && question_->is_answered) take_answer(ready);
+  if (!query_ && next_query_ && (must_know_now_ || os::now() >= *next_query_)) ask_about_jobs();
+  if (query_ && query_->is_answered) take_answer(ready);
   looks_.run_if_due([&] {
     for (const auto& [id, position] : waits_) {
       if (is_over(position)) ready.push_back(id);
@@ -63,34 +62,34 @@ Ids FileWaits::take_ready() {
 }
 
 void FileWaits::ask_about_jobs() {
-  const auto question = std::make_shared<Question>();
+  const auto query = std::make_shared<SlurmQuery>();
   for (const auto& [id, position] : waits_) {
     if (!position.submission.is_made) continue;
-    question->ids.push_back(id);
-    question->submissions.push_back(position.submission);
+    query->ids.push_back(id);
+    query->submissions.push_back(position.submission);
   }
-  next_question_.reset();
-  if (question->ids.empty()) return;
-  question_ = question;
-  std::jthread thread = os::start_thread([question](const std::stop_token&) {
-    question->reports = ask_slurm(question->submissions);
-    question->is_answered = true;
+  next_query_.reset();
+  if (query->ids.empty()) return;
+  query_ = query;
+  std::jthread thread = os::start_thread([query](const std::stop_token&) {
+    query->reports = ask_slurm(query->submissions);
+    query->is_answered = true;
   });
   if (!std::exchange(must_know_now_, false)) thread.detach();
 }
 
 void FileWaits::take_answer(Ids& ready) {
-  const auto question = std::exchange(question_, nullptr);
-  first_question_ = first_question_.value_or(question->asked_at);
-  next_question_ = os::now() + std::clamp((os::now() - *first_question_) / 4, kShortestInterval,
-                                          kLongestInterval);
+  const auto query = std::exchange(query_, nullptr);
+  first_query_ = first_query_.value_or(query->asked_at);
+  next_query_ =
+      os::now() + std::clamp((os::now() - *first_query_) / 4, kShortestInterval, kLongestInterval);
 
-  for (size_t i = 0; i < question->ids.size(); ++i) {
-    const std::optional<JobReport>& report = question->reports[i];
-    const auto wait = waits_.find(question->ids[i]);
+  for (size_t i = 0; i < query->ids.size(); ++i) {
+    const std::optional<JobReport>& report = query->reports[i];
+    const auto wait = waits_.find(query->ids[i]);
     if (!report || wait == waits_.end()) continue;
     auto& [id, position] = *wait;
-    if (position.submission != question->submissions[i]) continue;  // The answer is out of date.
+    if (position.submission != query->submissions[i]) continue;  // The answer is out of date.
     if (position.submission.jobs.empty()) position.submission.jobs = report->jobs;
     if (!report->ending || is_over(position)) continue;
 

@@ -28,7 +28,7 @@ class FileWaits {
 
  private:
   // Slurm can take minutes to answer, so it is asked beside the run loop.
-  struct Question;
+  struct SlurmQuery;
 
   void ask_about_jobs();
   void take_answer(Ids& ready);
@@ -37,9 +37,9 @@ class FileWaits {
   bool is_on_network_;
   std::map<WorkpackageId, Position> waits_;
   os::Throttle looks_{20};
-  std::optional<Instant> next_question_;
-  std::optional<Instant> first_question_;
-  std::shared_ptr<Question> question_;
+  std::optional<Instant> next_query_;
+  std::optional<Instant> first_query_;
+  std::shared_ptr<SlurmQuery> query_;
   bool must_know_now_ = false;
 };
 

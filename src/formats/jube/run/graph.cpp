@@ -34,11 +34,12 @@ Ids Graph::of_step(size_t step) const {
 
 Ids Graph::descendants_of(WorkpackageId id) const {
   Ids found;
-  const auto is_kin = [&](WorkpackageId parent) {
+  const auto is_in_subtree = [&](WorkpackageId parent) {
     return parent == id || std::ranges::binary_search(found, parent);
   };
   for (WorkpackageId later = id + 1; later < nodes_.size(); ++later) {
-    if (has(later) && std::ranges::any_of((*this)[later].parents, is_kin)) found.push_back(later);
+    if (has(later) && std::ranges::any_of((*this)[later].parents, is_in_subtree))
+      found.push_back(later);
   }
   return found;
 }
@@ -74,25 +75,25 @@ void Graph::make_all_children(Diagnostics& diagnostics) {
   }
 }
 
-// Each combination of parents is made once: when the last of them, the newcomer, is done.
-void Graph::combine(size_t step, WorkpackageId newcomer, std::vector<const Workpackage*>& parents,
+// Each combination of parents is made once: when the last of them, `last_done`, is done.
+void Graph::combine(size_t step, WorkpackageId last_done, std::vector<const Workpackage*>& parents,
                     std::vector<Workpackage>& made, Diagnostics& diagnostics) {
   const std::vector<size_t>& depends = context_.benchmark.steps[step].depends;
   if (parents.size() == depends.size()) {
-    Offspring offspring =
+    StepExpansion expansion =
         expand_step(context_, step, parents, nodes_.size() + made.size(), diagnostics);
-    if (offspring.disputed != nullptr) steps_[step].disputed = offspring.disputed;
-    std::ranges::move(offspring.workpackages, std::back_inserter(made));
+    if (expansion.disputed != nullptr) steps_[step].disputed = expansion.disputed;
+    std::ranges::move(expansion.workpackages, std::back_inserter(made));
     return;
   }
   const size_t next = depends[parents.size()];
-  const Ids alone = {newcomer};
-  for (const WorkpackageId id : next == (*this)[newcomer].step ? alone : steps_[next].parents) {
+  const Ids alone = {last_done};
+  for (const WorkpackageId id : next == (*this)[last_done].step ? alone : steps_[next].parents) {
     const Workpackage& candidate = (*this)[id];
     const auto agrees = [&](const Workpackage* other) { return agree(*other, candidate); };
     if (!std::ranges::all_of(parents, agrees)) continue;
     parents.push_back(&candidate);
-    combine(step, newcomer, parents, made, diagnostics);
+    combine(step, last_done, parents, made, diagnostics);
     parents.pop_back();
   }
 }

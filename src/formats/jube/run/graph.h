@@ -54,7 +54,7 @@ class Graph {
     const Parameter* disputed = nullptr;
   };
 
-  void combine(size_t step, WorkpackageId newcomer, std::vector<const Workpackage*>& parents,
+  void combine(size_t step, WorkpackageId last_done, std::vector<const Workpackage*>& parents,
                std::vector<Workpackage>& made, Diagnostics& diagnostics);
   Ids add_all(std::vector<Workpackage> made);
 
