@@ -8,8 +8,6 @@
 namespace muster {
 namespace {
 
-constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
-
 void unify_line_ends(std::string& text) {
   if (text.find('\r') == std::string::npos) return;
   size_t kept = 0;

@@ -9,6 +9,8 @@
 
 namespace muster {
 
+inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+
 // "UTF-16" for bytes that start with its mark, and otherwise "UTF-8".
 const char* encoding_by_mark(std::string_view bytes);
 

@@ -16,7 +16,6 @@ namespace muster::gpu_logs {
 namespace {
 
 constexpr size_t kLongestLine = 1 << 20;
-constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 constexpr size_t kLongestCharacter = 4;
 
 [[noreturn]] void cannot_read(const std::string& path) {

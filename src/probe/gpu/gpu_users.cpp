@@ -16,7 +16,6 @@ using namespace std::chrono_literals;
 // Desktop programs use CUDA too. A process that draws counts as computing only above this size.
 constexpr Bytes kLargestDesktopProgram = 1_GiB;
 constexpr Bytes kLeastUnexplained = 2_GiB;
-constexpr Bytes kSmallestContext = 64_MiB;
 // One reading proves nothing, since a process may end between the driver's answers.
 constexpr int kReadingsToLoseTrack = 2;
 constexpr Duration kLoadLag = 2s;  // The driver's figure covers up to the last second.

@@ -13,6 +13,9 @@
 
 namespace muster {
 
+// No process that computes on a card holds less of its memory.
+inline constexpr Bytes kSmallestContext = 64_MiB;
+
 // A whole card, or one slice of a card in MIG mode. A sliced card is not listed itself.
 struct GpuDevice {
   std::string uuid;  // "GPU-..." or "MIG-...". Empty if the driver does not tell.
@@ -21,6 +24,9 @@ struct GpuDevice {
   int index = 0;
   bool is_slice = false;
   std::optional<double> capability;  // CUDA's compute capability.
+
+  // The same in every run on this machine: the UUID, or else "index:N".
+  std::string id() const { return uuid.empty() ? "index:" + std::to_string(index) : uuid; }
 };
 
 struct GpuDriverVersion {

@@ -75,7 +75,7 @@ class Chooser {
 
   PoolCard card_of(size_t place) const {
     const GpuDevice& device = devices_[place];
-    return {.id = device.uuid.empty() ? index_id(device.index) : device.uuid,
+    return {.id = device.id(),
             .label = device.is_slice ? device.uuid : std::to_string(device.index),
             .device = place,
             .is_slice = device.is_slice};

@@ -10,8 +10,8 @@
 namespace muster {
 
 struct PoolCard {
-  std::string id;     // The same in every run on this machine: the UUID, or else "index:N".
-  std::string label;  // The card's entry in a task's CUDA_VISIBLE_DEVICES.
+  std::string id;                // As GpuDevice::id() gives it.
+  std::string label;             // The card's entry in a task's CUDA_VISIBLE_DEVICES.
   std::optional<size_t> device;  // The card's place in Nvml::devices(), if it can be read.
   bool is_slice = false;
 };

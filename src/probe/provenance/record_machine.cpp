@@ -40,11 +40,7 @@ void add_cards(Facts& facts) {
   if (facts.values.size() == before || driver.empty()) {
     facts.values.resize(before);
     const Nvml nvml;
-    for (const GpuDevice& device : nvml.devices()) {
-      const std::string id =
-          device.uuid.empty() ? fmt::format("index:{}", device.index) : device.uuid;
-      facts.add("gpu." + id, device.name);
-    }
+    for (const GpuDevice& device : nvml.devices()) facts.add("gpu." + device.id(), device.name);
     if (nvml.works()) driver = nvml.version().name;
   }
   facts.add("driver", driver);

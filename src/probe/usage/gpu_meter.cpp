@@ -7,7 +7,6 @@
 namespace muster {
 namespace {
 
-constexpr Bytes kSmallestContext = 64_MiB;
 constexpr Bytes kLargestReserve = 1_GiB;  // Old drivers count their own memory as used.
 
 double mebibytes(std::optional<Bytes> bytes) {
@@ -18,9 +17,7 @@ double mebibytes(std::optional<Bytes> bytes) {
 
 GpuMeter::GpuMeter(const std::vector<std::string>& ids, bool owns) : owns_(owns) {
   for (size_t device = 0; device < nvml_.devices().size(); ++device) {
-    const GpuDevice& facts = nvml_.devices()[device];
-    const std::string id = facts.uuid.empty() ? "index:" + std::to_string(facts.index) : facts.uuid;
-    if (std::ranges::count(ids, id) > 0)
+    if (std::ranges::count(ids, nvml_.devices()[device].id()) > 0)
       cards_.push_back({.device = device, .first_free = nvml_.read(device).free});
   }
 }

@@ -19,10 +19,6 @@ namespace {
 constexpr std::string_view kAlignments = "<>^=";
 constexpr size_t kMostDecimals = 400;
 
-bool is_one_of(char c, std::string_view choices) {
-  return choices.find(c) != std::string_view::npos;
-}
-
 FormatSpec parse_spec(std::string_view text) {
   FormatSpec spec;
   std::string_view rest = text;

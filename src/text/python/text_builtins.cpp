@@ -15,8 +15,6 @@
 namespace muster::python {
 namespace {
 
-constexpr size_t kNowhere = std::string_view::npos;
-
 enum class Side { kLeft, kRight, kBoth };
 
 Value string_of(std::string_view text) { return Value::string(std::string(text)); }

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "advice/mean_and_peak.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "base/units.h"
@@ -14,18 +15,6 @@ namespace muster {
 namespace {
 
 using openpai::kPatterns;
-
-// NaN if no sample is known.
-double mean_of_known(const Samples& samples) {
-  double sum = 0;
-  double count = 0;
-  for (const float value : samples) {
-    if (std::isnan(value)) continue;
-    sum += value;
-    count += 1;
-  }
-  return count > 0 ? sum / count : NAN;
-}
 
 std::string size_text(double mebibytes) {
   constexpr double kLargest = 1e12;  // Keeps a nonsensical figure within the range of Bytes.
@@ -55,9 +44,10 @@ std::string gpu_table(const Trace& trace, const Style& style) {
     table.add_column(heading, Table::Align::kRight);
   for (const GpuTrace& gpu : trace.gpus) {
     table.add_row({std::to_string(gpu.index), with_commas(static_cast<int64_t>(gpu.sample_count)),
-                   amount_text(mean_of_known(gpu.util), "%"),
-                   size_text(mean_of_known(gpu.memory_mib)), size_text(gpu.total_mib.value_or(NAN)),
-                   amount_text(mean_of_known(gpu.power_watts), " W")});
+                   amount_text(mean_and_peak(gpu.util).mean, "%"),
+                   size_text(mean_and_peak(gpu.memory_mib).mean),
+                   size_text(gpu.total_mib.value_or(NAN)),
+                   amount_text(mean_and_peak(gpu.power_watts).mean, " W")});
   }
   return table.render(style);
 }
@@ -78,10 +68,10 @@ std::string poll_table(const openpai::Poll& poll, const Style& style) {
 void write_gpu(JsonWriter& json, const GpuTrace& gpu, const LogAdvice& log) {
   json.begin_object().key("index").integer(gpu.index);
   json.key("samples").integer(static_cast<int64_t>(gpu.sample_count));
-  json.key("mean_util").number(mean_of_known(gpu.util));
-  json.key("mean_memory_mib").number(mean_of_known(gpu.memory_mib));
+  json.key("mean_util").number(mean_and_peak(gpu.util).mean);
+  json.key("mean_memory_mib").number(mean_and_peak(gpu.memory_mib).mean);
   json.key("memory_total_mib").number(gpu.total_mib.value_or(NAN));
-  json.key("mean_power_w").number(mean_of_known(gpu.power_watts));
+  json.key("mean_power_w").number(mean_and_peak(gpu.power_watts).mean);
   if (const auto others = log.other_means.find(gpu.index); others != log.other_means.end()) {
     for (const auto& [name, mean] : others->second) json.key(name).number(mean);
   }

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "advice/mean_and_peak.h"
 #include "base/strings.h"
 #include "view/advice/advice_report.h"
 #include "view/text/table.h"
@@ -50,23 +51,9 @@ Samples sum_of(Samples a, const Samples& b) {
   return a;
 }
 
-// The mean and the peak.
-std::pair<double, double> describe(const Samples& samples) {
-  double sum = 0;
-  double count = 0;
-  double peak = NAN;
-  for (const float value : samples) {
-    if (std::isnan(value)) continue;
-    sum += value;
-    ++count;
-    peak = std::fmax(peak, value);
-  }
-  return {count > 0 ? sum / count : NAN, peak};
-}
-
 void add_gpu(Table& table, const GpuTrace& gpu) {
-  const double util = describe(gpu.util).first;
-  const double watts = describe(gpu.power_watts).first;
+  const double util = mean_and_peak(gpu.util).mean;
+  const double watts = mean_and_peak(gpu.power_watts).mean;
   table.add_row({fmt::format("GPU {}", gpu.index),
                  {chart(gpu.util, 100), Ink::kCyan},
                  (std::isnan(util) ? "load unknown" : fmt::format("{:.0f}% busy", util)) +
@@ -75,7 +62,7 @@ void add_gpu(Table& table, const GpuTrace& gpu) {
   table.add_row(
       {"  memory",
        {chart(gpu.memory_mib, static_cast<float>(gpu.total_mib.value_or(1)), true), Ink::kCyan},
-       fmt::format("{} of {} at the peak", size_or_mark(describe(gpu.memory_mib).second),
+       fmt::format("{} of {} at the peak", size_or_mark(mean_and_peak(gpu.memory_mib).peak),
                    size_or_mark(total))});
 }
 

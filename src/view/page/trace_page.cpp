@@ -3,28 +3,11 @@
 
 #include <fmt/core.h>
 
+#include "advice/mean_and_peak.h"
 #include "view/page/sections.h"
 
 namespace muster::page {
 namespace {
-
-// Both are NaN if no sample is known.
-struct Level {
-  double mean = NAN;
-  double peak = NAN;
-};
-
-Level level_of(const Samples& samples) {
-  Level level;
-  double sum = 0;
-  double count = 0;
-  for (const float value : samples) {
-    if (std::isnan(value)) continue;
-    sum += value;
-    level = {sum / ++count, std::fmax(level.peak, value)};
-  }
-  return level;
-}
 
 std::string size_text(double mebibytes) {
   return mebibytes >= 1024 ? fmt::format("{:.1f} GiB", mebibytes / 1024)
@@ -38,16 +21,16 @@ std::vector<Tile> tiles_of(const Trace& trace) {
     seconds = std::max(seconds, gpu.time.empty() ? 0 : gpu.time.back());
   if (seconds > 0 && seconds < 1e11)
     all.push_back({"Time", format_duration(Duration(std::llround(seconds * 1e6)))});
-  if (const Level cpu = level_of(trace.host.cpu); !std::isnan(cpu.mean)) {
+  if (const MeanAndPeak cpu = mean_and_peak(trace.host.cpu); !std::isnan(cpu.mean)) {
     all.push_back({"CPU", fmt::format("{:.2f} cores", cpu.mean),
                    fmt::format("{:.2f} at the peak", cpu.peak)});
   }
-  if (const Level memory = level_of(trace.host.memory_mib); !std::isnan(memory.peak)) {
+  if (const MeanAndPeak memory = mean_and_peak(trace.host.memory_mib); !std::isnan(memory.peak)) {
     all.push_back({"Memory", size_text(memory.peak), "at the peak"});
   }
   for (const GpuTrace& gpu : trace.gpus) {
-    const double load = level_of(gpu.util).mean;
-    const double memory = level_of(gpu.memory_mib).peak;
+    const double load = mean_and_peak(gpu.util).mean;
+    const double memory = mean_and_peak(gpu.memory_mib).peak;
     all.push_back({fmt::format("GPU {}", gpu.index),
                    std::isnan(load) ? "load unknown" : fmt::format("{:.0f}% busy", load),
                    std::isnan(memory) ? "" : size_text(memory) + " at the peak"});

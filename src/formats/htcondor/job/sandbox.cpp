@@ -7,7 +7,6 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
-#include <filesystem>
 
 #include <fmt/core.h>
 
@@ -26,11 +25,6 @@ constexpr Duration kLongestDownload = std::chrono::hours(24);
 using Code = Hold::Code;
 
 std::string checkpoint_in(const std::string& task_folder) { return task_folder + "/checkpoint"; }
-
-void remove_tree(const std::string& path) {
-  std::error_code ignored;
-  std::filesystem::remove_all(path, ignored);
-}
 
 void remove_empty_folders(const std::string& path) {
   if (os::is_symlink(path)) return;
@@ -180,7 +174,7 @@ void Sandbox::save_checkpoint() const {
   holding_on_failure(Code::kCheckpoint, "its checkpoint cannot be saved", [&] {
     const std::string saved = checkpoint_in(task_folder_);
     const std::string draft = saved + ".new";
-    remove_tree(draft);
+    os::remove_tree(draft);
     os::make_folders(draft);
     const bool is_listed = !transfer.checkpoints.empty();
     for (const std::string& path :
@@ -190,7 +184,7 @@ void Sandbox::save_checkpoint() const {
       if (inside && (is_listed || os::exists(from)))
         carry(from, os::join_path(draft, *inside), Carry::kCopy);
     }
-    remove_tree(saved);
+    os::remove_tree(saved);
     os::rename_path(draft, saved);
   });
 }
@@ -236,6 +230,8 @@ void Sandbox::send_what_is_there() const {
   }
 }
 
-void drop_checkpoint(const std::string& task_folder) { remove_tree(checkpoint_in(task_folder)); }
+void drop_checkpoint(const std::string& task_folder) {
+  os::remove_tree(checkpoint_in(task_folder));
+}
 
 }  // namespace muster::htcondor

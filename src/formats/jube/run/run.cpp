@@ -2,7 +2,6 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <filesystem>
 
 #include "base/strings.h"
 #include "formats/jube/run/layout.h"
@@ -84,8 +83,7 @@ bool Run::claim_folder() {
   save_in(draft);
   if (std::rename(draft.c_str(), context_.run_dir.c_str()) == 0) return true;
   const int error = errno;
-  std::error_code ignored;
-  std::filesystem::remove_all(draft, ignored);
+  os::remove_tree(draft);
   errno = error;
   if (error != ENOTEMPTY && error != EEXIST) os::throw_errno("create", context_.run_dir);
   return false;
