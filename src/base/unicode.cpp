@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
 #include <fmt/core.h>
 
@@ -36,13 +35,6 @@ void append_utf8(std::string& out, char32_t character) {
 bool is_invisible(char32_t character) {
   const char group = *::utf8proc_category_string(static_cast<utf8proc_int32_t>(character));
   return character != ' ' && (group == 'C' || group == 'Z');
-}
-
-bool is_valid_utf8(std::string_view text) {
-  while (!text.empty()) {
-    if (!take_character(text)) return false;
-  }
-  return true;
 }
 
 size_t count_characters(std::string_view text) {

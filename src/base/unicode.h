@@ -17,7 +17,6 @@ void append_utf8(std::string& out, char32_t character);
 // Whether Python would escape `character`: a control, a blank other than the space, or unassigned.
 bool is_invisible(char32_t character);
 
-bool is_valid_utf8(std::string_view text);
 size_t count_characters(std::string_view text);
 
 // The terminal columns that `text` takes: two for East Asian characters, none for combining marks.

@@ -6,19 +6,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <bitset>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <random>
 
-#include "base/errors.h"
 #include "base/strings.h"
 #include "os/file.h"
 #include "os/overlay.h"
-#include "os/path.h"
 
 namespace muster::os {
 namespace {

@@ -9,8 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "base/units.h"
-
 namespace muster::os {
 
 std::optional<std::string> variable(const char* name);

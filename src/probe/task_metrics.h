@@ -3,14 +3,12 @@
 
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "metrics/formula.h"
 #include "metrics/scanner.h"
 #include "model/task_record.h"
-#include "os/file.h"
 #include "probe/series_reader.h"
 
 namespace muster {

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "base/strings.h"
 #include "base/unicode.h"
 #include "os/events.h"
 #include "os/process.h"

@@ -1,7 +1,6 @@
 // The process that holds a run's lock.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <map>
 
-#include "base/strings.h"
 #include "text/csv_rows.h"
 #include "text/numeral.h"
 #include "text/regex.h"

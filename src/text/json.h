@@ -9,9 +9,6 @@
 
 namespace muster {
 
-// `text` as a JSON string, with its quotes. Invalid UTF-8 becomes U+FFFD.
-std::string json_string(std::string_view text);
-
 // The shortest text that reads back as `number`; a whole number has no ".0". NaN and the infinities
 // become null.
 std::string json_number(double number);
@@ -28,7 +25,7 @@ class JsonWriter {
   JsonWriter& end_array();
   JsonWriter& key(std::string_view name);
 
-  JsonWriter& string(std::string_view text);
+  JsonWriter& string(std::string_view text);  // Invalid UTF-8 becomes U+FFFD.
   JsonWriter& number(double value);
   JsonWriter& integer(int64_t value);
   JsonWriter& boolean(bool value);

@@ -31,12 +31,6 @@ void append_string(std::string& out, std::string_view text) {
 
 }  // namespace
 
-std::string json_string(std::string_view text) {
-  std::string out;
-  append_string(out, text);
-  return out;
-}
-
 std::string json_number(double number) {
   return std::isfinite(number) ? fmt::format("{}", number) : "null";
 }

@@ -1,7 +1,5 @@
 #include "text/regex_dialect.h"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "base/strings.h"

@@ -1,6 +1,5 @@
 #include "text/yaml_events.h"
 
-#include <algorithm>
 #include <new>
 
 #include <yaml.h>

@@ -1,6 +1,5 @@
 #include "text/yaml_hints.h"
 
-#include <algorithm>
 #include <optional>
 
 #include <fmt/core.h>

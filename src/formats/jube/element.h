@@ -1,8 +1,6 @@
 // A JUBE file as a tree. Its XML and YAML forms both become this.
 #pragma once
 
-#include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>

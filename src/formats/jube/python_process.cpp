@@ -8,8 +8,6 @@
 #include <csignal>
 #include <optional>
 
-#include <fmt/core.h>
-
 #include "base/errors.h"
 #include "base/strings.h"
 #include "os/call.h"

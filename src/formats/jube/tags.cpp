@@ -1,7 +1,5 @@
 #include "formats/jube/tags.h"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "base/errors.h"

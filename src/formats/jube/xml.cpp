@@ -7,7 +7,6 @@
 
 #include "base/errors.h"
 #include "base/strings.h"
-#include "base/unicode.h"
 #include "formats/jube/xml_entities.h"
 #include "os/file.h"
 #include "os/path.h"

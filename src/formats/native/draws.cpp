@@ -1,6 +1,5 @@
 #include "formats/native/draws.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "base/strings.h"

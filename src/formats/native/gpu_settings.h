@@ -1,8 +1,6 @@
 // `gpus` and `gpu_memory`.
 #pragma once
 
-#include <string>
-
 #include "formats/native/description.h"
 
 namespace muster::native {

@@ -1,7 +1,6 @@
 // Puts tasks into the gates that others wait at, and gives them their own gates.
 #pragma once
 
-#include <map>
 #include <unordered_map>
 #include <vector>
 

@@ -1,7 +1,5 @@
 #include "probe/code/python_paths.h"
 
-#include <algorithm>
-
 #include "base/strings.h"
 #include "os/file.h"
 #include "os/glob.h"

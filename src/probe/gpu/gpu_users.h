@@ -2,11 +2,9 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <set>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "model/gpu.h"
 #include "probe/gpu/nvml.h"

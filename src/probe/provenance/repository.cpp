@@ -6,7 +6,6 @@
 #include "os/call.h"
 #include "os/file.h"
 #include "os/path.h"
-#include "os/process.h"
 #include "probe/provenance/secrets.h"
 #include "text/regex.h"
 

@@ -9,7 +9,6 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
-#include "os/events.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "os/process_table.h"

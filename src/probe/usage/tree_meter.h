@@ -3,7 +3,6 @@
 
 #include <sys/types.h>
 
-#include <map>
 #include <optional>
 #include <set>
 #include <string>

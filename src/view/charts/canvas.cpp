@@ -1,6 +1,5 @@
 #include "view/charts/canvas.h"
 
-#include <algorithm>
 #include <array>
 #include <utility>
 

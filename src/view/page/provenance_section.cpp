@@ -3,7 +3,6 @@
 
 #include <fmt/core.h>
 
-#include "base/strings.h"
 #include "base/unicode.h"
 #include "view/page/sections.h"
 #include "view/results/provenance_report.h"

@@ -4,7 +4,6 @@
 
 #include "base/strings.h"
 #include "os/events.h"
-#include "view/page/plotting.h"
 #include "view/page/sections.h"
 #include "view/results/provenance_report.h"
 #include "view/results/sheets.h"

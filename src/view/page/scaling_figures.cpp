@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "base/strings.h"
 #include "view/page/figures.h"
 #include "view/page/plotting.h"
 

@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "base/errors.h"
-#include "base/strings.h"
 #include "text/json.h"
 #include "text/python/expression.h"
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "probe/provenance/history.h"
 #include "view/text/sheet.h"

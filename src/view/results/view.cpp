@@ -2,10 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
 #include "base/errors.h"
-#include "base/strings.h"
 #include "view/results/columns.h"
 #include "view/results/groups.h"
 

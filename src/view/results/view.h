@@ -1,9 +1,6 @@
 // The rows and columns that `muster results` shows, and the table of `muster report`.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "view/results/options.h"
 #include "view/results/results.h"
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <deque>
-#include <optional>
 
 #include "worker/supervisor/channel.h"
 #include "worker/supervisor/order.h"

@@ -1,6 +1,5 @@
 #include "worker/supervisor/orphans.h"
 
-#include <algorithm>
 #include <csignal>
 
 #include "os/events.h"

@@ -9,7 +9,6 @@
 #include <fmt/core.h>
 
 #include "base/digest.h"
-#include "base/errors.h"
 #include "base/strings.h"
 #include "os/path.h"
 #include "os/process.h"

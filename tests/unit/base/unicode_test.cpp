@@ -18,7 +18,6 @@ TEST(Unicode, CharactersOfEveryLengthReadBack) {
 TEST(Unicode, EachInvalidByteCountsAsOneCharacter) {
   for (const std::string_view text :
        {"\x80", "\xC0\x80", "\xE0\x80\x80", "\xED\xA0\x80", "\xE4\xB8", "\xF4\x90\x80\x80"}) {
-    EXPECT_FALSE(is_valid_utf8(text));
     EXPECT_EQ(count_characters(text), text.size());
   }
 }

@@ -20,7 +20,9 @@ TEST(JsonWriter, PutsInCommasEvenAfterTheOutputWasEmptied) {
 }
 
 TEST(JsonWriter, WritesValidJsonForAnyTextAndNumber) {
-  EXPECT_EQ(json_string("\"\\\n\x01中\xFF"), "\"\\\"\\\\\\n\\u0001中\uFFFD\"");
+  std::string out;
+  JsonWriter(out).string("\"\\\n\x01中\xFF");
+  EXPECT_EQ(out, "\"\\\"\\\\\\n\\u0001中\uFFFD\"");
   EXPECT_EQ(json_number(3), "3");
   EXPECT_EQ(json_number(0.1), "0.1");
   EXPECT_EQ(json_number(NAN), "null");

@@ -11,7 +11,6 @@
 
 #include <fmt/core.h>
 
-#include "base/strings.h"
 #include "os/accounts.h"
 #include "os/path.h"
 #include "os/process.h"

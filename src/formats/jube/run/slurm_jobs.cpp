@@ -4,10 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "base/strings.h"
-#include "formats/jube/element.h"
 #include "formats/jube/run/layout.h"
 #include "places/slurm/client.h"
 #include "text/regex.h"

@@ -1,7 +1,6 @@
 // What Slurm says about the jobs that workpackages have submitted by themselves.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>

@@ -2,7 +2,6 @@
 // workpackage is done, and left in a file in its folder.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "formats/jube/run/run.h"
