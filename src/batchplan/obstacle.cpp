@@ -17,7 +17,7 @@
 namespace muster::batchplan {
 namespace {
 
-// For each of the questions asked here, and for each of the many that a bisection asks.
+// The steps allowed for each search here, and for each of the many that a bisection makes.
 constexpr int64_t kSteps = kUsualSteps / 8;
 constexpr int64_t kStepsToBisect = kSteps / 8;
 
@@ -37,11 +37,11 @@ std::optional<int64_t> workable_nodes(const Request& request, Effort& effort) {
 }
 
 // One option of a request, to be varied while the others stay.
-class Dial {
+class OptionSearch {
  public:
   using Setter = void (*)(Request&, int64_t);
 
-  Dial(Request request, const char* flag, Setter set)
+  OptionSearch(Request request, const char* flag, Setter set)
       : request_(std::move(request)), flag_(flag), set_(set) {}
 
   // Tries every value, by its distance from `start`.
@@ -64,7 +64,7 @@ class Dial {
     }
   }
 
-  // The nearest value that worked, if any did.
+  // Adds the nearest value that worked, if any did.
   void add_to(std::vector<std::string>& remedies) const {
     if (!remedy_.empty()) remedies.push_back(remedy_);
   }
@@ -93,27 +93,29 @@ class Dial {
 std::vector<std::string> single_changes(const Request& request) {
   std::vector<std::string> remedies;
   if (request.nodes) {
-    Dial dial(request, "--nodes", [](Request& r, int64_t value) { r.nodes = value; });
-    dial.scan_from(*request.nodes, kMostGpus / request.gpus_per_node);
-    dial.add_to(remedies);
+    OptionSearch search(request, "--nodes", [](Request& r, int64_t value) { r.nodes = value; });
+    search.scan_from(*request.nodes, kMostGpus / request.gpus_per_node);
+    search.add_to(remedies);
   }
   if (request.max_gpus) {
-    Dial dial(request, "--max-gpus", [](Request& r, int64_t value) { r.max_gpus = value; });
-    dial.scan_from(*request.max_gpus, kMostGpus);
-    dial.add_to(remedies);
+    OptionSearch search(request, "--max-gpus",
+                        [](Request& r, int64_t value) { r.max_gpus = value; });
+    search.scan_from(*request.max_gpus, kMostGpus);
+    search.add_to(remedies);
   }
   if (request.max_batch) {
-    Dial dial(request, "--max-batch", [](Request& r, int64_t value) { r.max_batch = value; });
-    dial.bisect(*request.max_batch, INT32_MAX);
-    dial.add_to(remedies);
+    OptionSearch search(request, "--max-batch",
+                        [](Request& r, int64_t value) { r.max_batch = value; });
+    search.bisect(*request.max_batch, INT32_MAX);
+    search.add_to(remedies);
   }
-  Dial dial(request, "--batch", [](Request& r, int64_t value) { r.batch = value; });
-  dial.bisect(request.batch, 1);
-  dial.add_to(remedies);
+  OptionSearch search(request, "--batch", [](Request& r, int64_t value) { r.batch = value; });
+  search.bisect(request.batch, 1);
+  search.add_to(remedies);
   return remedies;
 }
 
-// Where no one change is enough, the nodes change too. After that, one limit after another goes.
+// Tries single changes, then changes with other nodes too, then drops one limit after another.
 std::vector<std::string> remedies_for(Request request) {
   std::vector<std::string> remedies = single_changes(request);
   if (remedies.empty() && request.nodes) {
@@ -200,7 +202,7 @@ std::optional<Plan> most_even_plan(const Request& request) {
   return best;
 }
 
-// To settle for the most even plan, or for the best on the fewest nodes.
+// Remedies that accept a wider spread: the most even plan, or the best on the fewest nodes.
 std::vector<std::string> looser_spreads(const Request& request, int64_t fewest_nodes) {
   constexpr int64_t kDecimals = 100'000;
   Request smallest = request;
@@ -251,7 +253,7 @@ std::optional<int64_t> lower_cap(Request request, int64_t least) {
   return std::nullopt;
 }
 
-// There are plans, but none is even enough. A limit binds if there is one without it.
+// For a request with plans, but none even enough. A limit binds if such a plan exists without it.
 Obstacle spread_obstacle(const Request& request, int64_t fewest_nodes) {
   std::vector<std::string> limits;
   std::vector<std::string> remedies = looser_spreads(request, fewest_nodes);
@@ -272,7 +274,7 @@ Obstacle spread_obstacle(const Request& request, int64_t fewest_nodes) {
     return std::ranges::max(plan.allotments, {}, &Allotment::gpus).gpus;
   });
   if (request.max_gpus) {
-    // Only if it is no farther. The higher one stays too, since it keeps more in the spread.
+    // Offers a lower cap only if it is no farther. A higher cap stays: it keeps more in the spread.
     if (const auto lower = lower_cap(request, higher ? 2 * *request.max_gpus - *higher : 1))
       remedies.insert(remedies.end() - (higher ? 1 : 0), fmt::format("--max-gpus {}", *lower));
   }

@@ -30,8 +30,8 @@ struct Side {
 struct Box {
   Side slowest;
   Side fastest;
-  bool is_checked;  // Its widest window has been tried.
-  double promise = std::max(1.0, fastest.first.value() / slowest.last.value());
+  bool is_checked;  // The box's widest window has been tried.
+  double spread_bound = std::max(1.0, fastest.first.value() / slowest.last.value());
 
   Window widest() const { return {slowest.first, fastest.last}; }
   Fraction least_spread() const {
@@ -39,11 +39,11 @@ struct Box {
   }
 };
 
-// Among equals the slower goes first, since it has the smaller batch.
+// Among equally promising boxes the slower goes first, since it has the smaller batch.
 struct IsLater {
   bool operator()(const Box& a, const Box& b) const {
-    return std::tie(a.promise, a.slowest.first, a.fastest.first) >
-           std::tie(b.promise, b.slowest.first, b.fastest.first);
+    return std::tie(a.spread_bound, a.slowest.first, a.fastest.first) >
+           std::tie(b.spread_bound, b.slowest.first, b.fastest.first);
   }
 };
 
@@ -102,8 +102,8 @@ class Search {
     }
   }
 
-  // A window that is much wider than the ceiling is slow to look through and seldom empty, so that
-  // is left to its parts.
+  // A window that is much wider than the ceiling is slow to search and seldom empty, so it gets
+  // only the quick test until it has been halved.
   bool is_empty(const Window& window) {
     if (ceiling_ && window.spread().value() > ceiling_->value() * ceiling_->value()) {
       return !may_hold_split(problem_, window);
@@ -144,14 +144,16 @@ class Search {
     best_ = std::move(split);
   }
 
-  void leave_open(const Box& box) { bound_ = std::min(box.promise, bound_.value_or(INFINITY)); }
+  void leave_open(const Box& box) {
+    bound_ = std::min(box.spread_bound, bound_.value_or(INFINITY));
+  }
 
   const Problem& problem_;
   Effort& effort_;
   std::priority_queue<Box, std::vector<Box>, IsLater> boxes_;
   std::optional<Split> best_;
-  std::optional<Fraction> ceiling_;  // The spread of the best, once there is one.
-  std::optional<double> bound_;      // The best promise among the boxes that were left open.
+  std::optional<Fraction> ceiling_;  // The spread of best_, once there is one.
+  std::optional<double> bound_;      // The least spread_bound of the boxes left open.
 };
 
 }  // namespace

@@ -6,19 +6,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <bitset>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <random>
 
-#include "base/errors.h"
 #include "base/strings.h"
 #include "os/file.h"
 #include "os/overlay.h"
-#include "os/path.h"
 
 namespace muster::os {
 namespace {
@@ -52,8 +48,8 @@ bool place_descriptors(const std::vector<int>& descriptors) {
   return true;
 }
 
-// It shares its parent's memory, and so may make nothing but system calls.
-[[noreturn]] void become(Child& child) {
+// Runs in the child, which shares its parent's memory and so may make only system calls.
+[[noreturn]] void exec_in_child(Child& child) {
   const Spawn& what = child.what;
   for (int signal = 1; signal < NSIG; ++signal) {
     if (child.signals[signal]) ::signal(signal, SIG_DFL);
@@ -73,7 +69,7 @@ bool place_descriptors(const std::vector<int>& descriptors) {
 
 [[gnu::noinline]] pid_t start_child(Child& child) {
   const pid_t pid = ::vfork();
-  if (pid == 0) become(child);
+  if (pid == 0) exec_in_child(child);
   return pid;
 }
 

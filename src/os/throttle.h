@@ -18,7 +18,7 @@ class Throttle {
   Duration pause() const { return std::max(pause_, shortest_); }
   bool is_due() const { return now() >= next(); }
 
-  // A round has just ended.
+  // Records that a round which took `cost` has just ended.
   void spent(Duration cost) {
     ended_ = now();
     pause_ = std::clamp(pause_per_cost_ * cost, shortest_, longest_);

@@ -18,8 +18,8 @@ bool are_one_file(const std::string& a, const std::string& b) {
   return status && status == os::status_of(b);
 }
 
-// A second link to a companion, which tells it from a file that a task has written.
-std::string receipt_in(const std::string& folder, std::string_view name) {
+// The path of a second link to a companion file, which tells it from one that a task has written.
+std::string companion_mark_in(const std::string& folder, std::string_view name) {
   return folder + "/companion-" + std::string(name);
 }
 
@@ -37,12 +37,12 @@ void HeldPlace::exchange_news() const {
       if (link == copy || link == copy + ".tmp") continue;
       const bool is_companion = own == os::parent_of(copy) && name.starts_with(stem);
       if (is_companion && ::link(from.c_str(), link.c_str()) == 0) {
-        std::ignore = ::link(link.c_str(), receipt_in(folder, name).c_str());
+        std::ignore = ::link(link.c_str(), companion_mark_in(folder, name).c_str());
       } else {
         std::ignore = ::symlink(from.c_str(), link.c_str());
       }
     }
-    // So that tasks which add to one file share it. A draft must leave nothing behind.
+    // Links new files back, so that tasks which add to one file share it. Drafts are left out.
     for (const std::string& name : os::list_folder(own)) {
       const std::string file = os::join_path(own, name);
       if (file.starts_with(copy) || name.starts_with(stem) || name.find("tmp") != kNowhere ||
@@ -69,7 +69,7 @@ std::vector<std::string> HeldPlace::deliver(const std::string& orphanage) const 
     const std::string path = os::join_path(own_top, name);
     const std::string real = os::join_path(real_top, name);
     if (path == copy || os::link_target(path) == real || are_one_file(path, real) ||
-        are_one_file(path, receipt_in(folder, os::name_of(path)))) {
+        are_one_file(path, companion_mark_in(folder, os::name_of(path)))) {
       continue;
     }
     const auto inside = os::path_inside(path, copy);

@@ -1,7 +1,6 @@
-// Who runs a run.
+// The process that holds a run's lock.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 

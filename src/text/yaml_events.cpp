@@ -1,6 +1,5 @@
 #include "text/yaml_events.h"
 
-#include <algorithm>
 #include <new>
 
 #include <yaml.h>
@@ -11,8 +10,7 @@
 namespace muster::yaml {
 namespace {
 
-// Each of these is masked by one of the code points that Unicode sets aside for a program's own
-// use.
+// Each character of kPunctuation is masked by a code point that Unicode keeps for internal use.
 constexpr std::string_view kPunctuation = "{}[],:#?";
 constexpr char32_t kFirstMask = 0xFDD0;
 

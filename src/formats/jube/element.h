@@ -1,8 +1,6 @@
 // A JUBE file as a tree. Its XML and YAML forms both become this.
 #pragma once
 
-#include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,9 +23,9 @@ struct Element {
   SourceSpan span;
 
   const Attribute* find(std::string_view attribute) const;
-  // Without blanks around it.
+  // The attribute's value, trimmed.
   std::string get(std::string_view attribute, std::string_view otherwise = {}) const;
-  const SourceSpan& span_of(std::string_view attribute) const;  // The element's, if it is absent.
+  const SourceSpan& span_of(std::string_view attribute) const;  // The element's span if absent.
   Element& set(std::string_view attribute, std::string value);
   void erase(std::string_view attribute);
 

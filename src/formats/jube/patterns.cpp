@@ -43,7 +43,7 @@ std::string regex_text(const Pattern& pattern, const std::vector<const Pattern*>
   });
 }
 
-// With the line ends that Python gives a text file. Empty if it is missing.
+// A file's text, with the line ends that Python would give. Empty if the file is missing.
 std::string read_text(const std::string& path) {
   if (!os::status_of(path).value_or(os::FileStatus()).is_regular) return "";
   std::string text = os::read_file(path).value_or("");
@@ -79,7 +79,7 @@ class Scanner {
       for (const Analyser::File& file : target_.files) scan_file(*workpackage, file, tallies);
       const int64_t before = std::exchange(matches, 0);
       for (const auto& [name, tally] : tallies) matches += tally.count();
-      if (!tallies.empty() && matches == before) values.barren.push_back(workpackage);
+      if (!tallies.empty() && matches == before) values.unmatched.push_back(workpackage);
     }
     for (const auto& [name, tally] : tallies) tally.write(values.cells);
     return values;
@@ -100,7 +100,7 @@ class Scanner {
     if (paths.empty()) paths.push_back(name);
 
     for (const std::string& path : paths) {
-      if (!os::exists(os::join_path(dir, path))) continue;  // Then not even a default applies.
+      if (!os::exists(os::join_path(dir, path))) continue;  // Not even a default applies.
       const std::string text = read_text(os::join_path(dir, path));
       for (const Pattern* pattern : patterns) {
         if (pattern->mode != Mode::kPattern) continue;
@@ -113,10 +113,10 @@ class Scanner {
                fmt::format("in {}: {}", os::short_path(os::join_path(dir, path)), error.what()),
                error.hint());
         }
-        if (tally.misfit().empty()) continue;
+        if (tally.first_mistyped().empty()) continue;
         warn(*pattern,
              fmt::format("'{}' is passed over, since it is not of type {}",
-                         ellipsize(printable(tally.misfit()), 60), name_of(pattern->type)),
+                         ellipsize(printable(tally.first_mistyped()), 60), name_of(pattern->type)),
              "make the pattern stricter, or its type 'string'");
       }
     }

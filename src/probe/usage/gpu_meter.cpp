@@ -7,7 +7,6 @@
 namespace muster {
 namespace {
 
-constexpr Bytes kSmallestContext = 64_MiB;
 constexpr Bytes kLargestReserve = 1_GiB;  // Old drivers count their own memory as used.
 
 double mebibytes(std::optional<Bytes> bytes) {
@@ -18,9 +17,7 @@ double mebibytes(std::optional<Bytes> bytes) {
 
 GpuMeter::GpuMeter(const std::vector<std::string>& ids, bool owns) : owns_(owns) {
   for (size_t device = 0; device < nvml_.devices().size(); ++device) {
-    const GpuDevice& facts = nvml_.devices()[device];
-    const std::string id = facts.uuid.empty() ? "index:" + std::to_string(facts.index) : facts.uuid;
-    if (std::ranges::count(ids, id) > 0)
+    if (std::ranges::count(ids, nvml_.devices()[device].id()) > 0)
       cards_.push_back({.device = device, .first_free = nvml_.read(device).free});
   }
 }
@@ -64,7 +61,7 @@ UsageRow::GpuValues GpuMeter::read(Watched& card, const TreeReading& tree) const
   if (card.is_traced && reading.processes && reading.processes->empty()) is_blind = false;
   const bool is_empty = reading.processes && reading.processes->empty() &&
                         reading.utilisation == 0 && used < kLargestReserve;
-  is_blind |= tree.has_launcher && has_others;  // Any of them may be working for the launcher.
+  is_blind |= tree.has_launcher && has_others;  // Any other process may be the launcher's.
   card.has_grown_unseen |= is_blind && card.first_free && reading.free &&
                            *card.first_free - *reading.free > kSmallestContext;
 
@@ -81,7 +78,7 @@ UsageRow::GpuValues GpuMeter::read(Watched& card, const TreeReading& tree) const
         card.own_load += pids.contains(pid) ? load : 0;
     }
     const double own = std::min(card.own_load, 100.0);
-    power *= util > 0 ? std::min(own / util, 1.0) : 0;  // The card's power goes by its time.
+    power *= util > 0 ? std::min(own / util, 1.0) : 0;  // Power is shared out by load.
     util = own;
     is_shared = false;
   }

@@ -3,7 +3,6 @@
 
 #include <sys/types.h>
 
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -26,8 +25,8 @@ struct TreeReading {
   TreeCounters counters;
   double busiest_seconds = 0;  // The most CPU time that one process took since the last reading.
   int waiting_for_disk = 0;
-  Bytes memory;               // Pages that its processes share count once.
-  bool has_launcher = false;  // Such as srun or docker, whose work runs outside the tree.
+  Bytes memory;               // Pages that the tree's processes share count once.
+  bool has_launcher = false;  // A process such as srun or docker works outside the tree.
   std::set<pid_t> pids;
 };
 
@@ -46,14 +45,14 @@ class TreeMeter {
     bool is_launcher = false;
     double own_seconds = 0;
     Bytes resident;
-    std::optional<Bytes> shared;  // The part of that which is put down to others.
-    Bytes mapped;                 // The part that is files or shared memory.
-    Bytes mapped_when_weighed;
+    std::optional<Bytes> shared;  // The part of `resident` that is put down to others.
+    Bytes mapped;                 // The part of `resident` that is files or shared memory.
+    Bytes mapped_when_measured;
   };
 
   void find_new_members();
   bool read_member(Member& member, TreeReading& reading);
-  void weigh_sharing();
+  void measure_sharing();
   Bytes memory() const;
 
   pid_t root_;
@@ -62,7 +61,7 @@ class TreeMeter {
   std::string last_pid_;
   int quiet_readings_ = 0;
   // Finding out which pages are shared walks the page tables, which can take a tenth of a second.
-  os::Throttle weighing_{1000, std::chrono::seconds(2)};
+  os::Throttle sharing_throttle_{1000, std::chrono::seconds(2)};
   TreeCounters start_;
   TreeCounters latest_;
 };

@@ -29,7 +29,7 @@ class Failure : public Error {
 
 // Runs `action`, and turns a Failure into a TextError at `place`.
 template <typename Action>
-auto blaming(Place place, Action action) {
+auto with_error_place(Place place, Action action) {
   try {
     return action();
   } catch (const Failure& failure) {
@@ -37,7 +37,7 @@ auto blaming(Place place, Action action) {
   }
 }
 
-// For messages: on one line, and cut short if long.
+// A text or a value for a message: on one line, and cut short if long.
 std::string excerpt(std::string_view text);
 std::string excerpt(const Value& value);
 

@@ -4,7 +4,6 @@
 
 #include "base/strings.h"
 #include "os/events.h"
-#include "view/page/plotting.h"
 #include "view/page/sections.h"
 #include "view/results/provenance_report.h"
 #include "view/results/sheets.h"
@@ -36,7 +35,7 @@ std::string group_tables(const RunContent& run, std::span<const Sweep> sweeps) {
     if (run.options.list("group-by").empty()) return "";
     return tables_of(view, "Groups", kGroupTableBytes, view.results.rows.size());
   }
-  view_of(run.results, run.options);  // Only to find mistakes.
+  view_of(run.results, run.options);  // Called only to find mistakes.
   std::string html;
   for (const Sweep& sweep : sweeps) {
     if (sweep.seeds.empty()) continue;

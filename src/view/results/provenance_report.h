@@ -1,8 +1,7 @@
-// Provenance, for programs and in sum.
+// Provenance as JSON, and as the differences between two runs.
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "probe/provenance/history.h"
 #include "view/text/sheet.h"

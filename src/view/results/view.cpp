@@ -2,10 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
 #include "base/errors.h"
-#include "base/strings.h"
 #include "view/results/columns.h"
 #include "view/results/groups.h"
 
@@ -65,7 +62,7 @@ ResultView view_of(Results results, const ResultOptions& options) {
   sort(results, options);
   narrow_to_best(results, options);
   if (is_grouped(results) && !chosen.empty()) {
-    // A mean must not be shown without what it is the mean of.
+    // A mean must not be shown without the counts of its tasks.
     Places counts;
     for (const size_t place : results.column_order()) {
       if (results.columns[place].statistic == Statistic::kCount &&
@@ -83,7 +80,7 @@ Places ResultView::columns_for_programs() const {
   return chosen.empty() ? results.column_order() : chosen;
 }
 
-// With few rows, as after a selection, even what they share tells which they are.
+// With few parameters or one row, even the constant ones help to tell which tasks these are.
 Places ResultView::columns_for_people(bool with_usage) const {
   Places order = columns_for_programs();
   if (!chosen.empty()) {

@@ -7,7 +7,6 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
-#include <filesystem>
 
 #include <fmt/core.h>
 
@@ -27,11 +26,6 @@ using Code = Hold::Code;
 
 std::string checkpoint_in(const std::string& task_folder) { return task_folder + "/checkpoint"; }
 
-void remove_tree(const std::string& path) {
-  std::error_code ignored;
-  std::filesystem::remove_all(path, ignored);
-}
-
 void remove_empty_folders(const std::string& path) {
   if (os::is_symlink(path)) return;
   for (const std::string& name : os::list_folder(path))
@@ -41,7 +35,7 @@ void remove_empty_folders(const std::string& path) {
 
 enum class Carry { kCopy, kMove };
 
-// Merges folders. Inside one it leaves out links to folders, and runs, which may hold `to` itself.
+// Copies or moves `from`, merging folders. Skips links to folders, and runs, which may hold `to`.
 void carry(const std::string& from, const std::string& to, Carry how) {
   if (!os::is_folder(from)) {
     os::make_folders(os::parent_of(to));
@@ -164,7 +158,7 @@ bool Sandbox::is_as_it_came(const std::string& path) const {
   return found != brought_.end() && os::status_of(os::join_path(scratch_, path)) == found->second;
 }
 
-// Folders are not among them.
+// The regular files at the top of the scratch folder that the job has made or changed.
 std::vector<std::string> Sandbox::new_files() const {
   std::vector<std::string> names = os::list_whole_folder(scratch_);
   std::erase_if(names, [&](const std::string& name) {
@@ -180,7 +174,7 @@ void Sandbox::save_checkpoint() const {
   holding_on_failure(Code::kCheckpoint, "its checkpoint cannot be saved", [&] {
     const std::string saved = checkpoint_in(task_folder_);
     const std::string draft = saved + ".new";
-    remove_tree(draft);
+    os::remove_tree(draft);
     os::make_folders(draft);
     const bool is_listed = !transfer.checkpoints.empty();
     for (const std::string& path :
@@ -190,7 +184,7 @@ void Sandbox::save_checkpoint() const {
       if (inside && (is_listed || os::exists(from)))
         carry(from, os::join_path(draft, *inside), Carry::kCopy);
     }
-    remove_tree(saved);
+    os::remove_tree(saved);
     os::rename_path(draft, saved);
   });
 }
@@ -219,8 +213,8 @@ void Sandbox::send_outputs() const {
         outputs.begin(), outputs.end(),
         [&](const std::string& output) { return os::exists(os::join_path(scratch_, output)); });
     for (auto output = outputs.begin(); output != absent && !order_.is_remote; ++output) {
-      if (os::exists(os::join_path(scratch_, *output)))
-        send(*output);  // Its folder may have gone ahead.
+      // An output may have been moved already, with its folder.
+      if (os::exists(os::join_path(scratch_, *output))) send(*output);
     }
     if (absent == outputs.end()) return;
     throw Hold(Code::kOutputTransfer,
@@ -236,6 +230,8 @@ void Sandbox::send_what_is_there() const {
   }
 }
 
-void drop_checkpoint(const std::string& task_folder) { remove_tree(checkpoint_in(task_folder)); }
+void drop_checkpoint(const std::string& task_folder) {
+  os::remove_tree(checkpoint_in(task_folder));
+}
 
 }  // namespace muster::htcondor

@@ -1,5 +1,5 @@
-// Workpackages that wait for a done_file. If a Slurm job was to make it, and has ended without, the
-// workpackage is marked as an error.
+// Workpackages that wait for a done_file. If a Slurm job was to make the file, and has ended
+// without doing so, the workpackage is marked as an error.
 #pragma once
 
 #include <map>
@@ -19,16 +19,16 @@ class FileWaits {
 
   static bool is_over(const Position& position);
 
-  // `is_old` if an earlier launch submitted its job. The next look then waits for Slurm's answer.
+  // `is_old` if an earlier launch submitted the job. take_ready() then waits for Slurm's answer.
   void add(WorkpackageId id, Position position, bool is_old);
   void remove(WorkpackageId id) { waits_.erase(id); }
 
-  // Removes and gives those that can go on. May be called often: it looks only now and then.
+  // Removes and gives the workpackages that can go on. Cheap: it looks only now and then.
   Ids take_ready();
 
  private:
   // Slurm can take minutes to answer, so it is asked beside the run loop.
-  struct Question;
+  struct SlurmQuery;
 
   void ask_about_jobs();
   void take_answer(Ids& ready);
@@ -37,9 +37,9 @@ class FileWaits {
   bool is_on_network_;
   std::map<WorkpackageId, Position> waits_;
   os::Throttle looks_{20};
-  std::optional<Instant> next_question_;
-  std::optional<Instant> first_question_;
-  std::shared_ptr<Question> question_;
+  std::optional<Instant> next_query_;
+  std::optional<Instant> first_query_;
+  std::shared_ptr<SlurmQuery> query_;
   bool must_know_now_ = false;
 };
 

@@ -2,7 +2,6 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <filesystem>
 
 #include "base/strings.h"
 #include "formats/jube/run/layout.h"
@@ -60,7 +59,7 @@ void Run::take_analysis(const Configuration& newer) {
   const std::string before = configuration_text(configuration_, context_.run_dir);
   jube::take_analysis(configuration_, newer);
   has_new_configuration_ |= before != configuration_text(configuration_, context_.run_dir);
-  // Workpackages point into the rest of the benchmark.
+  // Only the analysis is replaced, since workpackages point into the rest of the benchmark.
   Benchmark benchmark = benchmark_of(configuration_);
   context_.benchmark.pattern_sets = std::move(benchmark.pattern_sets);
   context_.benchmark.analysers = std::move(benchmark.analysers);
@@ -84,8 +83,7 @@ bool Run::claim_folder() {
   save_in(draft);
   if (std::rename(draft.c_str(), context_.run_dir.c_str()) == 0) return true;
   const int error = errno;
-  std::error_code ignored;
-  std::filesystem::remove_all(draft, ignored);
+  os::remove_tree(draft);
   errno = error;
   if (error != ENOTEMPTY && error != EEXIST) os::throw_errno("create", context_.run_dir);
   return false;
