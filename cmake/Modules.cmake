@@ -1,6 +1,6 @@
 # muster_module(FOLDER USES ...) makes a library of src/FOLDER/*.cpp, and a test program of
 # tests/unit/FOLDER/*.cpp. Targets are named after the folder: text/python gives text_python and
-# text_python_test.
+# text_python_test. TESTS_USE names what only the tests take besides.
 
 if(MUSTER_TESTS)
   enable_testing()
@@ -16,7 +16,7 @@ option(CMAKE_UNITY_BUILD "Compile each module's files in batches" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
 function(muster_module folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" USES)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;TESTS_USE")
   string(REPLACE "/" "_" name ${folder})
 
   file(GLOB sources CONFIGURE_DEPENDS src/${folder}/*.cpp)
@@ -38,7 +38,7 @@ function(muster_module folder)
     add_executable(${name}_test ${tests})
     target_include_directories(${name}_test PRIVATE tests/unit)
     target_compile_options(${name}_test PRIVATE -O0)  # Halves the time that tests take to compile.
-    target_link_libraries(${name}_test PRIVATE ${name} skips_in_ci GTest::gmock_main)
+    target_link_libraries(${name}_test PRIVATE ${name} ${arg_TESTS_USE} skips_in_ci GTest::gmock_main)
     gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
   endif()
 endfunction()

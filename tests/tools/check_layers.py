@@ -9,7 +9,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-DECLARATION = re.compile(r"^# Layer \d+|^muster_module\((\S+)\s+USES\s([^)]*)\)", re.MULTILINE)
+DECLARATION = re.compile(r"^# Layer \d+|^muster_module\((\S+)\s[^)]*?USES\s([^)]*)\)", re.MULTILINE)
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 

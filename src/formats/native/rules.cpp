@@ -65,10 +65,10 @@ class Fields {
   template <typename Parse>
   auto get(std::string_view key, const Parse& parse) const {
     const Text* text = block_.find(key);
-    using Value = std::optional<decltype(parse(*text, std::string()))>;
-    if (text == nullptr) return Value();
+    using Parsed = std::optional<decltype(parse(*text, std::string()))>;
+    if (text == nullptr) return Parsed();
     try {
-      return Value(parse(*text, text->render(scope_)));
+      return Parsed(parse(*text, text->render(scope_)));
     } catch (const UsageError& error) {
       throw Mistake(text->span(), error.what(), error.hint());
     }

@@ -46,7 +46,7 @@ inline std::vector<Record> simulate(Scene& scene, const std::vector<Job>& jobs) 
       is_end ? scene.scheduler().release(task) : scene.scheduler().enqueue(task);
       (is_end ? records[task].end : records[task].ready) = now;
     }
-    for (const auto& [task, allocation, behind] : scene.scheduler().decide(scene.gpus).start) {
+    for (const auto& [task, allocation] : scene.scheduler().decide(scene.gpus).start) {
       records[task].start = now;
       records[task].cards = allocation.cards;
       future.emplace(now + jobs[task].duration, Happening{task, true});
