@@ -3,7 +3,7 @@
 import csv
 import json
 
-from test_examples import copy_examples
+from example_files import copy_examples
 
 
 def test_each_rank_knows_its_dataset_and_batch(on_slurm):

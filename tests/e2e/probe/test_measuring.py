@@ -4,15 +4,14 @@ import csv
 import json
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
 from fake_gpus import Card
 from gpu_scene import ONE_CARD, Scene
-from harness import hold, wait_until
+from harness import REPOSITORY, hold, wait_until
 from mishaps import crash, cut_power, exit_of
 
-WORKLOADS = Path(__file__).with_name("workloads.py")
+WORKLOADS = REPOSITORY / "tests/e2e/support/workloads.py"
 TRACE = "runs/c/main/1/.usage.csv"
 
 

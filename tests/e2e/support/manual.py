@@ -13,14 +13,15 @@ FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```\n", re.MULTILINE | re.DOTALL)
 
 # Commands that build or install, by how they start, and what runs them: a line of CI, or a test.
 PACKAGE_TESTS = "tests/packages/test_packages.py"
+MANUAL_TESTS = "tests/e2e/repository/test_manual.py"
 ELSEWHERE = {
     "./dev demo": "./dev demo",
     "./dev test": "./dev test",
     "./dev build": "./dev demo",  # Its first step.
     "tar xf muster-": f"{PACKAGE_TESTS}::test_the_tarball_runs_the_demo_on_the_old_glibc",
     "sudo apt install": f"{PACKAGE_TESTS}::test_the_deb_runs_the_demo",
-    "cmake ": "tests/e2e/test_manual.py::test_the_builds_from_source_work",
-    "micromamba ": "tests/e2e/test_manual.py::test_the_builds_from_source_work",
+    "cmake ": f"{MANUAL_TESTS}::test_the_builds_from_source_work",
+    "micromamba ": f"{MANUAL_TESTS}::test_the_builds_from_source_work",
 }
 
 

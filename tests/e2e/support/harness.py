@@ -9,7 +9,7 @@ import textwrap
 import time
 from pathlib import Path
 
-REPOSITORY = Path(__file__).resolve().parents[2]
+REPOSITORY = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("MUSTER_BUILD", REPOSITORY / "build")).resolve()
 MUSTER = str(BUILD / "muster")
 

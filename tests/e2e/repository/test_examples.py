@@ -1,13 +1,6 @@
 """The campaigns in examples/ really run."""
 
-import shutil
-
-from harness import REPOSITORY
-
-
-def copy_examples(project):
-    ignored = shutil.ignore_patterns("runs", "__pycache__")
-    shutil.copytree(REPOSITORY / "examples", project.path, dirs_exist_ok=True, ignore=ignored)
+from example_files import copy_examples
 
 
 def test_the_sweep_learns_the_spirals(project):

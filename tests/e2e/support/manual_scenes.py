@@ -2,10 +2,10 @@
 
 import shutil
 
+from example_files import TRAINER
 from harness import REPOSITORY
 from installing import need
 from manual import blocks_of
-from test_plan_examples import TRAINER
 
 TRAIN = """
     import sys

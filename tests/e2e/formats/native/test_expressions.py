@@ -1,16 +1,14 @@
 """Muster's evaluator gives what Python gives, on seeded random expressions."""
 
 import math
-import os
 import random
 import re
 import subprocess
 import warnings
-from pathlib import Path
 
 import pytest
+from harness import BUILD
 
-BUILD = Path(os.environ.get("MUSTER_BUILD", Path(__file__).resolve().parents[2] / "build"))
 CASES_PER_KIND = 2500
 
 # Each kind of expression is a list of forms. In a form, <kind> stands for a random expression of

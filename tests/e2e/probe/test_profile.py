@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 from gpu_scene import TWO_CARDS, Scene
-from harness import wait_until
+from harness import REPOSITORY, wait_until
 from mishaps import exit_of, output_of
 
-WORKLOADS = Path(__file__).with_name("workloads.py")
+WORKLOADS = REPOSITORY / "tests/e2e/support/workloads.py"
 
 
 def test_input_output_and_the_exit_code_pass_through(project):

@@ -4,17 +4,10 @@ import json
 import re
 import shlex
 
+from example_files import TRAINER, copy_examples
 from fake_gpus import Card
 from gpu_scene import Scene
 from harness import REPOSITORY
-from test_examples import copy_examples
-
-# A gigabyte for the model, and a megabyte for each pixel of an image's side.
-TRAINER = """
-    import os, sys
-    pixels, batch = int(sys.argv[2]), int(sys.argv[4])
-    os.execvp("gpu_task", ["gpu_task", "alloc", f"{1024 + pixels * batch}M"])
-"""
 
 
 def test_the_probes_find_the_largest_batches_and_those_make_a_plan(project):

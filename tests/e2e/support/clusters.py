@@ -11,7 +11,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-SCRIPTS = Path(__file__).resolve().parents[1] / "clusters"
+SCRIPTS = Path(__file__).resolve().parents[2] / "clusters"
 
 
 class Cluster:
