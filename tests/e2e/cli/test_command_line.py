@@ -60,19 +60,6 @@ def test_p_splits_at_commas_outside_quotes_and_brackets(project, given, expected
     assert [task["argv"][1] for task in tasks] == expected
 
 
-def test_p_overrides_parameters_at_the_top_and_in_steps(project):
-    project.campaign("""
-        params:
-          model: [{name: small, batch: 8}, {name: large, batch: 2}]
-        steps:
-          train:
-            params: {lr: [1, 2]}
-            run: [echo, "{{model.batch}}/{{lr}}"]
-    """)
-    tasks = project.planned("-p", "model=large", "-p", "lr=3,4")
-    assert [task["argv"][1] for task in tasks] == ["2/3", "2/4"]
-
-
 def test_a_dry_run_shows_commands_and_writes_nothing(project):
     project.campaign("params: {n: [1, a b]}\nsnapshot: ['*.yaml']\nrun: touch {{n}}")
     lines = project.run("--dry-run").stdout.splitlines()

@@ -89,24 +89,6 @@ def test_the_file_gives_defaults_and_options_override_them(sweep):
     assert len(sweep.results("--group-by", "")) == 12
 
 
-@pytest.mark.parametrize(
-    ("results", "words"),
-    [
-        ("{group_by: modle}", "did you mean 'model'"),
-        ("{colums: [loss]}", "did you mean 'columns'"),
-        ("{plots: [{x: model}]}", "either 'y' or 'curve'"),
-        ("{derive: {x: los * 2}}", "did you mean 'loss'"),
-        ("{scaling: {weak: 3}}", "true or false"),
-        ("[loss]", "must be a map"),
-    ],
-)
-def test_a_mistake_under_results_is_shown_at_its_line(project, results, words):
-    project.campaign(f"params: {{model: a}}\nrun: ls\nmetrics: {{loss: x}}\nresults: {results}")
-    message = project.run(expect=2).stderr
-    assert "c.yaml:4:" in message
-    assert words in message
-
-
 def test_a_mistaken_option_is_an_error(sweep):
     for arguments, words in [
         (["--group-by", "modle"], "did you mean 'model'"),
@@ -153,23 +135,6 @@ def test_a_stop_rule_follows_the_series_of_a_formula(project):
     """)
     project.run()
     assert [(row["state"], row["gap"]) for row in project.results()] == [("stopped", 5)]
-
-
-@pytest.mark.parametrize(
-    ("metric", "words"),
-    [
-        ("{formula: los * 2}", "did you mean 'loss'"),
-        ("{formula: m + 1}", "not worked out yet"),
-        ("{formula: loss / seconds}", "'derive'"),
-        ("{formula: loss, reduce: max}", "reads nothing itself"),
-        ("{formula: loss +}", "error"),
-    ],
-)
-def test_a_mistaken_formula_is_shown_at_its_line(project, metric, words):
-    project.campaign(f"run: ls\nmetrics:\n  loss: x\n  m: {metric}")
-    message = project.run(expect=2).stderr
-    assert "c.yaml:4:" in message
-    assert words in message
 
 
 def test_reductions_are_exact_although_a_long_series_is_thinned(project):

@@ -287,3 +287,46 @@ def test_a_checkpoint_that_someone_else_puts_there_is_taken_too(project):
     project.write("a b", "1\n").rename(folder_of(project, "train") / "ckpt-it's $1")
     assert exit_of(runner) == 0
     assert project.lines("seen") == ["ckpt-it's $1=1"]
+
+
+def test_a_whole_pipeline_passes_a_dry_run_that_writes_nothing(project):
+    project.campaign(
+        r"""
+        name: cifar
+        params:
+          model: [resnet18, vit_small]
+          lr: [1e-1, 1e-2]
+          seed: {range: [0, 3]}
+          batch: "{{ 256 if model == 'resnet18' else 64 }}"
+        where: not (model == 'vit_small' and lr > 0.05)
+
+        steps:
+          prepare:
+            over: []
+            run: python download.py {{dir}}
+          train:
+            needs: prepare
+            run: python train.py --data {{prepare.dir}} --model {{model}} --lr {{lr}}
+              --seed {{seed}} --out {{dir}}
+            gpus: 1/2
+            cpus: 4
+            time: 2h
+            retries: 1
+            metrics: {loss: 'loss=(\S+)'}
+            stop: {metric: validate.error, goal: min, patience: 3}
+          validate:
+            follow: {step: train, files: "ckpt-*.pt"}
+            params: {split: [town1, town2]}
+            run: python eval.py {{file}} --split {{split}}
+            gpu_memory: 4G
+            metrics: {error: 'error: (\S+)'}
+          drive:
+            needs: validate
+            pick: {metric: error, goal: min}
+            run: python drive.py {{validate.file}}
+            gpus: 1
+        """
+    )
+    steps = [task["step"] for task in project.planned()]
+    assert steps == ["prepare", *["train"] * 9, *["drive"] * 9]
+    assert not (project.path / "runs").exists()

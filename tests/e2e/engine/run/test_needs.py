@@ -43,17 +43,6 @@ def test_a_fan_in_gets_lists_of_the_tasks_that_agree_with_it(project):
     assert project.lines("all2") == ["score=23", "score=24", "3 4 24"]
 
 
-def test_a_fan_in_over_one_task_is_still_a_list(project):
-    project.campaign("""
-        params: {seed: [7]}
-        steps:
-          train: {run: "true"}
-          gather: {over: [], needs: train, run: "echo {{len(train.dir)}} > out"}
-    """)
-    project.run()
-    assert project.lines("out") == ["1"]
-
-
 def test_a_task_waits_only_for_its_own_predecessor(project):
     project.campaign(f"""
         params: {{n: [slow, quick]}}

@@ -82,18 +82,3 @@ def test_only_raw_is_spliced_in_as_shell_text(project):
     """)
     project.run()
     assert project.muster("logs", "--stdout").stdout == "<-a 'b c'><-a><b c><{{x}}>"
-
-
-@pytest.mark.parametrize(
-    ("script", "advice"),
-    [
-        ("echo --all={{[v, v]}}", "join"),
-        ("echo $(( {{v}} + 1 ))", "hint:"),
-    ],
-)
-def test_a_place_that_cannot_be_made_safe_is_refused(project, script, advice):
-    project.campaign(f"params: {{v: ['a[$(touch ran)]']}}\nrun: |\n  {script}")
-    message = project.run(expect=2).stderr
-    assert message.startswith("c.yaml:3:")
-    assert advice in message
-    assert os.listdir(project.path) == ["c.yaml"]

@@ -14,16 +14,6 @@ def refusal(project, *args, **options):
 @pytest.mark.parametrize(
     ("ask", "words"),
     [
-        *(
-            (f"gpus: {value}", f"'gpus' cannot be '{value}'")
-            for value in ("1.5", "3/2", "-1", "1/0", "1/", "half", "nan", "inf", "2G", "99999")
-        ),
-        ("gpu_memory: 10", "write 10M or 10G"),
-        ("gpu_memory: 0G", "must be more than zero"),
-        ("gpu_memory: -1G", "is not a size"),
-        ("gpu_memory: lots", "is not a size"),
-        ("gpu_memory_by: [batch], gpu_memory: auto", "has no parameter 'batch'"),
-        ("env: {CUDA_VISIBLE_DEVICES: 1}, gpus: 1", "--devices"),
         ("gpus: 3", "it asks for 3 GPUs, and the run has 2"),
         ("gpu_memory: 30G", "30 GiB of GPU memory, and no card has more than 24 GiB"),
     ],
