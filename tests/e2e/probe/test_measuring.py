@@ -100,6 +100,7 @@ def test_a_launcher_is_said_to_be_one(project):
     assert "not measured" in project.muster("advise").stdout
 
 
+@pytest.mark.early
 def test_a_launchers_idleness_is_never_advised_on(project):
     """Both steps idle alike. The launcher is a script, judged as it runs and by its log."""
     scene = Scene(project, [Card()] * 2)
@@ -184,6 +185,7 @@ def test_figures_of_a_whole_shared_card_are_said_to_be_so(project):
     assert "whole shared card" in project.muster("advise").stdout
 
 
+@pytest.mark.early
 def test_like_findings_of_a_sweep_are_one_and_the_run_ends_with_them(project):
     scene = Scene(project, [Card()] * 4)
     project.campaign("""

@@ -57,7 +57,7 @@ def test_under_ci_only_a_skip_that_it_cannot_help_passes(project, text, passes_i
     project.write("test_other.py", "def test(): pass")
 
     def passes(ci):
-        env = {**os.environ, "CI": ci}
+        env = {**os.environ, "CI": ci, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
         return call(sys.executable, "-m", "pytest", cwd=project.path, env=env).returncode == 0
 
     assert passes("")

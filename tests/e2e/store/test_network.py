@@ -84,6 +84,7 @@ def test_run_can_move_between_a_local_disk_and_the_network(project):
         assert len(project.lines("starts")) == tasks + 1
 
 
+@pytest.mark.early
 def test_runner_keeps_its_lease_fresh(project):
     held_campaign(project)
     start_run(project, 1)

@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import textwrap
 import time
 from pathlib import Path
@@ -18,11 +19,15 @@ PATIENCE = float(os.environ.get("TEST_PATIENCE", 120))
 
 
 def wait_until(condition, what="the condition"):
-    """Gives the first true value of `condition()`."""
-    limit = time.monotonic() + PATIENCE
+    """Gives the first true value of `condition()`.
+
+    Many conditions start a process, so a wait looks less often the longer it has lasted.
+    """
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < limit, f"gave up waiting for {what}"
-        time.sleep(0.005)
+        waited = time.monotonic() - began
+        assert waited < PATIENCE, f"gave up waiting for {what}"
+        time.sleep(min(0.005 + waited / 5, 0.1))
     return value
 
 
@@ -36,7 +41,7 @@ def is_alive(pid):
 
 def hold(name):
     """Shell text that waits until the test calls `release(name)`."""
-    return f"until [ -e {name}.go ]; do sleep 0.02; done"
+    return f"until [ -e {name}.go ]; do sleep 0.05; done"
 
 
 class Project:
@@ -47,6 +52,8 @@ class Project:
         self._mark = f"TEST_PROJECT={path}"
         self.env = {
             **{name: value for name, value in os.environ.items() if not name.startswith("CUDA_")},
+            # Tasks get the tests' own python3. A pyenv shim takes eight times as long to start.
+            "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
             "TEST_PROJECT": str(path),
             "XDG_CONFIG_HOME": str(path / ".config"),
             "XDG_CACHE_HOME": str(path / ".cache"),
@@ -127,11 +134,11 @@ class Project:
 
     def processes(self):
         """The pids of what was started here and still lives, by the mark in its environment."""
-        pids = []
-        for entry in Path("/proc").glob("[0-9]*"):
-            with contextlib.suppress(OSError):
-                if self._mark.encode() in (entry / "environ").read_bytes().split(b"\0"):
-                    pids.append(int(entry.name))
+        mark, pids = self._mark.encode(), []
+        for name in filter(str.isdigit, os.listdir("/proc")):
+            with contextlib.suppress(OSError), open(f"/proc/{name}/environ", "rb", 0) as file:
+                if mark in file.read().split(b"\0"):
+                    pids.append(int(name))
         return pids
 
     def close(self):

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,10 @@ from harness import PATIENCE, REPOSITORY
 CORPUS = REPOSITORY.parent / "shared" / "corpus"
 JUBE = shutil.which("jube", path="/usr/bin")
 EXAMPLES = Path("/usr/share/doc/jube/examples")
+
+# JUBE imports distutils, and spends half of a short run on loading the copy in setuptools.
+HAS_DISTUTILS = Path(sysconfig.get_path("stdlib"), "distutils/version.py").exists()
+QUICK_START = {"SETUPTOOLS_USE_DISTUTILS": "stdlib"} if HAS_DISTUTILS else {}
 
 needs_jube = pytest.mark.skipif(not JUBE, reason="Debian's package 'jube' is not installed")
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="../shared/corpus is absent")
@@ -20,7 +25,7 @@ def real_jube(project, *args, cwd=None):
     result = subprocess.run(
         [JUBE, *map(str, args)],
         cwd=cwd or project.path,
-        env=project.env,
+        env={**project.env, **QUICK_START},
         capture_output=True,
         text=True,
         timeout=PATIENCE,

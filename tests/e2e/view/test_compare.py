@@ -87,11 +87,12 @@ def test_the_gate_does_not_fire_on_the_noise_of_many_settings(project):
     chance = random.Random(0)
     rounds = int(os.environ.get("NOISE_ROUNDS", 1))
     fired = 0
-    for _ in range(rounds):
+    for number in range(rounds):
         for name in "ab":
             table = {size: [chance.gauss(100, 15) for _ in range(3)] for size in range(40)}
             measured(project, name, table)
-            project.muster("run", f"{name}.yaml", "--redo", "all")
+            if number > 0:
+                project.muster("run", f"{name}.yaml", "--redo", "all")
         assert sum(change["change"] > 0.05 for change in compare(project)["changes"]) >= 3
         fired += gate(project).returncode
     assert fired <= rounds / 10

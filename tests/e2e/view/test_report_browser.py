@@ -10,6 +10,8 @@ from browser import Browser
 from harness import wait_until
 from studies import SCALING, SWEEP
 
+pytestmark = pytest.mark.early
+
 TASKS = 'table[aria-label="Tasks"]'
 FILTER = 'input[aria-label="Filter Tasks"]'
 

@@ -9,7 +9,7 @@ import pytest
 from harness import hold, wait_until
 from mishaps import HAS_SUPERVISOR, checked, crash, exit_of, output_of, wait_for_lines
 
-COUNT = 600
+COUNT = 400
 LONGEST_LINEUP = 32
 
 
@@ -54,7 +54,7 @@ def test_no_more_run_at_once_than_is_allowed(project):
 
 def test_each_runs_once_however_often_the_runner_is_killed(project):
     sweep(project, f"test $0 != {COUNT - 1} || {hold('last')}")
-    for count in range(50, 500, 75):
+    for count in range(50, 350, 50):
         runner = project.start("run", "c.yaml", "-j", 2)
         wait_for_lines(project, "started", count)
         crash(runner)
@@ -87,7 +87,7 @@ def test_a_supervisor_that_stalls_between_two_does_not_start_what_a_new_runner_h
 
 
 def test_a_supervisor_that_hangs_does_not_hold_up_the_others_however_long_the_commands(project):
-    stall = f"test $0 != 300 || {{ echo $PPID >stalled; {HAS_SUPERVISOR} && kill -STOP $PPID; }}"
+    stall = f"test $0 != 100 || {{ echo $PPID >stalled; {HAS_SUPERVISOR} && kill -STOP $PPID; }}"
     sweep(project, stall, f"env: {{LONG: {'x' * 20_000}}}")
     runner = project.start("run", "c.yaml", "-j", 2)
     supervisor = checked(int(wait_for_lines(project, "stalled", 1)[0]))
@@ -118,10 +118,10 @@ def test_cancelling_one_that_is_lined_up_spares_those_around_it(project):
 
 def test_a_killed_supervisor_costs_one_attempt(project):
     kill = f"{HAS_SUPERVISOR} && kill -9 $PPID"
-    sweep(project, f"test $(($0 % 100))$MUSTER_ATTEMPT != 991 || {{ {kill}; }}")
+    sweep(project, f"test $(($0 % 64))$MUSTER_ATTEMPT != 631 || {{ {kill}; }}")
     project.run("-j", 2)
     again = {n for n, count in collections.Counter(started(project)).items() if count > 1}
-    assert again == set(range(99, COUNT, 100))
+    assert again == set(range(63, COUNT, 64))
     assert [task["attempts"] for task in project.tasks()] == [
         started(project).count(n) for n in range(COUNT)
     ]

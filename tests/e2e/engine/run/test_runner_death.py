@@ -39,6 +39,7 @@ TRUE_ENDINGS = [("done", 0, 1), ("failed", 7, 1), ("failed", 42, 1)]
     ("filesystem", "tasks", "kills"),
     [pytest.param("local", 1000, 200, marks=pytest.mark.long), ("network", 200, 40)],
 )
+@pytest.mark.early
 def test_every_task_starts_exactly_once_despite_random_kills(project, filesystem, tasks, kills):
     # The task "last" keeps each runner alive until it is killed. The others may not get ahead of
     # the kills, so that there is work left for every one of those to disturb.

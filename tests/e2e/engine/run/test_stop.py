@@ -142,6 +142,8 @@ def test_halving_on_a_followers_metric_compares_trainings_at_each_rung(project):
     judged(project, "halving: {first: 2, factor: 2}", ["1 5", "9 2"], then=hold("end"))
     project.start("run", "c.yaml", "-j", 3)
     wait_for_stops(project, 1)
+    # The supervisor's journal shows the stop a moment before the runner adds the rule's reason.
+    wait_until(lambda: "stopped early: " in tasks_of(project, "train")[0]["reason"], "the reason")
     behind, ahead = tasks_of(project, "train")
     assert "after 2 reports, its error of 5 was not among the best 1 of 2" in behind["reason"]
     assert ahead["state"] == "running"

@@ -53,6 +53,7 @@ def state_and_attempts(project):
     return task["state"], task["attempts"]
 
 
+@pytest.mark.early
 def test_a_task_saves_before_its_time_limit_and_goes_on_from_there(project):
     saving(project, "python3 -S train.py USR1", more="time: 8s")
     project.run()

@@ -177,6 +177,7 @@ def test_recycled_pid_is_never_signalled(project, bystander, command, has_restar
 
 
 @pytest.mark.parametrize("filesystem", ["local", "network"])
+@pytest.mark.early
 def test_no_task_overlaps_itself_whichever_processes_are_killed(project, filesystem):
     project.env["MUSTER_FILESYSTEM"] = filesystem
     project.campaign(
