@@ -77,8 +77,8 @@ constexpr const char* kOrdinaryTexts[] = {
     "run: \"echo \\\n  --lr 1\"",
     "run: |\n  echo '\u2013a' \"\u201cb\u201d\" # \u2013c\n  cat <<E\n  \u00a0\n  E",
     "params: {a: ['0.1 0.01'], b: '1, 2', c: ['\u201ca\u00a0'], run: a \\ b}\nrun: echo",
-    "params:\n  devices: 0,1\n  layers: [64 64, 128 128]\n  flags: [--lr 1]\nenv: {L: "
-    "'{{layers}}'}",
+    ("params:\n  devices: 0,1\n  layers: [64 64, 128 128]\n  flags: [--lr 1]\n"
+     "env: {L: '{{layers}}'}"),
     "params:\n  a: it\u2019s 1990\u20132000 \u2013 or so\n  b: \u4f60\u597d\uff0c\u4e16\u754c",
 };
 
