@@ -5,6 +5,9 @@
 namespace muster {
 
 bool TaskRecord::take(const Event& event, int retries) {
+  // A task that is queued for a retry still has the serial of the attempt whose end is replayed.
+  const bool has_open_attempt = progress.state == State::kRunning || (start && !outcome);
+  if (std::holds_alternative<AttemptEnded>(event.what) && !has_open_attempt) return false;
   if (!apply(progress, event, retries)) return false;
   reason = reason_after(progress, event);
   if (const auto* started = std::get_if<AttemptStarted>(&event.what)) {

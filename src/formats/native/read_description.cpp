@@ -225,8 +225,8 @@ class DescriptionReader {
  public:
   DescriptionReader(const std::string& home, Diagnostics& diagnostics)
       : context_{home, diagnostics, description_.tables}, step_keys_(kind_setting_names()) {
-    for (const StepKey& key : kStepKeys) step_keys_.emplace_back(key.key);
     append(step_keys_, names_of_places_with_settings());
+    for (const StepKey& key : kStepKeys) step_keys_.emplace_back(key.key);
     top_keys_ = step_keys_;
     top_keys_.insert(top_keys_.end(), {"name", "steps", "samples", "random_seed", "results"});
   }

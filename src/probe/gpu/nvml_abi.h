@@ -1,5 +1,5 @@
 // The part of NVML's binary interface that Muster uses, so that it builds without NVIDIA's toolkit.
-// tests/e2e/test_nvml_layouts.py compares it with nvml.h.
+// tests/e2e/probe/test_nvml_layouts.py compares it with nvml.h.
 #pragma once
 
 #include <cstddef>

@@ -1,5 +1,6 @@
 // Compiles only if Muster's declarations and the fake driver's both agree with NVIDIA's header.
-// tests/e2e/test_nvml_layouts.py compiles it. Without the header, as for a linter, it is empty.
+// tests/e2e/probe/test_nvml_layouts.py compiles it. Without the header, as for a linter, it is
+// empty.
 #if defined(REQUIRE_NVML_H) || __has_include(<nvml.h>)
 
 #include <nvml.h>

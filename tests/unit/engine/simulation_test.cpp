@@ -19,8 +19,8 @@ std::ostream& operator<<(std::ostream& out, Setting setting) {
 
 class Simulation {
  public:
-  Simulation(unsigned seed, Setting setting)
-      : random_(seed), setting_(setting), scene_(make_campaign()) {
+  Simulation(unsigned seed, Setting setting, const std::string& campaign = "")
+      : random_(seed), setting_(setting), scene_(campaign.empty() ? make_campaign() : campaign) {
     scene_.site.is_queue = setting != Setting::kHere;
     scene_.site.wait_in_queue = fake::seconds(2);
     scene_.site.gpus.cards = {{.id = "GPU-0", .total = 16_GiB}, {.id = "GPU-1", .total = 16_GiB}};
@@ -36,12 +36,11 @@ class Simulation {
 
   double some_time() { return draw(0, 120) * unit_ / 10; }
 
-  // Cancelled tasks run again, and so do those that were skipped for their sake.
   void finish() {
-    for (int launch = 0; launch < 2; ++launch) scene_.launch();
+    scene_.launch();
     EXPECT_TRUE(scene_.site.running.empty() && scene_.site.waiting.empty());
     const std::vector<TaskRecord> tasks = scene_.tasks();
-    EXPECT_EQ(std::ssize(tasks), task_count_);
+    EXPECT_EQ(std::ssize(tasks), task_count_.value_or(std::ssize(tasks)));
     for (const TaskRecord& task : tasks) {
       const auto attempts = std::ranges::count(
           scene_.site.attempts, task.id, [](const auto& attempt) { return attempt.order.task; });
@@ -124,8 +123,8 @@ class Simulation {
 
   std::mt19937 random_;
   Setting setting_;
-  int64_t task_count_ = 0;
-  double unit_ = 1;  // In seconds: about how long a task takes.
+  std::optional<int64_t> task_count_;  // Of a random campaign.
+  double unit_ = 1;                    // In seconds: about how long a task takes.
   Scene scene_;
 };
 
@@ -146,21 +145,29 @@ TEST_P(Simulated, RandomMishapsLoseAndRepeatNothing) {
       scene.crash_at_write(simulation.draw(1, 150));
       scene.site.pass(fake::seconds(simulation.some_time()));
     }
+    scene.launch();  // The last cancel may still be under way, and its tasks must then run again.
     simulation.finish();
   }
 }
 
 TEST_P(Simulated, ACrashAtAnyWriteChangesNoResult) {
-  constexpr unsigned kSeed = 1;
+  const std::string campaign = R"(
+params: {n: [0, 1]}
+cpus: 2
+retries: 1
+steps:
+  a: {run: "work step=a name=a{{n}} most=2 s={{n + 1}} fails={{n + 1}}", gpu_memory: 7G}
+  b: {run: "work step=b name=b{{n}} most=2 s=1 loses=1 after=a{{n}}", needs: a})";
   const std::string expected = [&] {
-    Simulation simulation(kSeed, GetParam());
+    Simulation simulation(0, GetParam(), campaign);
     simulation.finish();
     return simulation.result();
   }();
+  ASSERT_EQ(expected, "done:2 failed:2 done:2 skipped:0 ");
   int write = 1;
   for (; !HasFailure(); ++write) {
     SCOPED_TRACE(testing::Message() << "write " << write);
-    Simulation simulation(kSeed, GetParam());
+    Simulation simulation(0, GetParam(), campaign);
     if (!simulation.scene().crash_at_write(write)) break;
     simulation.scene().site.pass(fake::seconds(write % 3));
     simulation.finish();
@@ -169,7 +176,9 @@ TEST_P(Simulated, ACrashAtAnyWriteChangesNoResult) {
   EXPECT_GT(write, 50);
 }
 
-INSTANTIATE_TEST_SUITE_P(, Simulated, testing::Values(Setting::kHere, Setting::kQueue, Setting::kQueueAhead), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, Simulated,
+                         testing::Values(Setting::kHere, Setting::kQueue, Setting::kQueueAhead),
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace muster

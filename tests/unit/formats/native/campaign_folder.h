@@ -67,7 +67,7 @@ class Reading {
     try {
       source_ = read_campaign_file(folder + "/c.yaml", overrides, diagnostics);
       diagnostics.throw_if_errors();
-      campaign_ = source_->expand(diagnostics);
+      campaign_ = source_->expand("run", diagnostics);
       diagnostics.throw_if_errors();
       name_tasks();
       for (const Task& task : campaign_.tasks) {

@@ -1,5 +1,5 @@
-// tests/e2e/test_expressions.py checks agreement with Python in bulk. These tests cover the scope,
-// and what differs from Python on purpose.
+// tests/e2e/formats/native/test_expressions.py checks agreement with Python in bulk. These tests
+// cover the scope, and what differs from Python on purpose.
 #include <gmock/gmock.h>
 
 #include "text/python/fixtures.h"
