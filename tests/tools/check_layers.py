@@ -1,7 +1,8 @@
 """Checks that the includes under src/ follow the modules and layers of CMakeLists.txt.
 
 A file may include its own module, and those that it reaches through USES. A module may use those of
-lower layers, and others under its own top folder. Usage: check_layers.py [CHECKOUT]
+lower layers, and others under its own top folder. The core names no cluster and no format.
+Usage: check_layers.py [CHECKOUT]
 """
 
 import re
@@ -11,6 +12,8 @@ from pathlib import Path
 
 DECLARATION = re.compile(r"^# Layer \d+|^muster_module\((\S+)\s[^)]*?USES\s([^)]*)\)", re.MULTILINE)
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
+NEUTRAL = ("model", "schedule", "worker", "engine")
+PLUG = re.compile(r"slurm|sbatch|condor|jube|\bnative", re.IGNORECASE)
 
 
 @dataclass
@@ -78,9 +81,18 @@ def wrong_includes(sources, modules):
                 yield f"{name}:{number}: {folder} may not include {match[1]}"
 
 
+def wrong_names(sources):
+    for path in sorted(path for folder in NEUTRAL for path in (sources / folder).rglob("*.*")):
+        for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
+            if match := PLUG.search(line):
+                name = path.relative_to(sources.parent)
+                yield f"{name}:{number}: only a table's entry may know of {match[0]}"
+
+
 def main(checkout):
     modules = read_modules((checkout / "CMakeLists.txt").read_text(encoding="utf-8"))
-    problems = [*wrong_uses(modules), *wrong_includes(checkout / "src", modules)]
+    sources = checkout / "src"
+    problems = [*wrong_uses(modules), *wrong_includes(sources, modules), *wrong_names(sources)]
     for problem in problems:
         print(problem, file=sys.stderr)
     return 1 if problems else 0

@@ -40,6 +40,7 @@ def test_a_module_may_include_all_that_it_reaches(project):
         ("src/base/b.cpp", "# include <model/a.h>", "base may not include model/a.h"),
         ("src/base/b.cpp", '#include "../model/a.h"', "base may not include ../model/a.h"),
         ("src/store/b.cpp", '#include "os/a.h"', "store may not include os/a.h"),
+        ("src/model/b.h", "bool is_slurm;", "src/model/b.h:1: only a table's entry may know of"),
         ("src/new/a.h", "", "new has no muster_module line"),
         (
             "CMakeLists.txt",

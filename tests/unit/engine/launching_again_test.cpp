@@ -36,11 +36,53 @@ TEST(LaunchingAgain, AFinishedRunStartsNothing) {
   EXPECT_THAT(launch_again(scene), IsEmpty());
 }
 
-TEST(LaunchingAgain, OnlyTheTasksOfANewValueRunAndTheOthersKeepTheirIds) {
-  Scene scene(pipeline("1, 2"));
+TEST(LaunchingAgain, ANewValueRunsItsTasksAndTheFanInAndNoMore) {
+  const std::string gather = "\n  gather: {run: work, over: [], needs: test}";
+  Scene scene(pipeline("1, 2") + gather);
   scene.launch();
-  scene.write(pipeline("0, 2, 1"));
-  EXPECT_THAT(launch_again(scene), ElementsAre(5, 6));
+  scene.write(pipeline("0, 1, 2") + gather);
+  EXPECT_THAT(launch_again(scene), ElementsAre(6, 7, 5));
+  EXPECT_THAT(launch_again(scene), IsEmpty());
+}
+
+// Gives each task's parameters, with a '+' for those that the second campaign starts.
+std::string after_edit(const std::string& before, const std::string& after) {
+  Scene scene(before + "\nrun: work");
+  scene.launch();
+  const std::vector<TaskRecord> earlier = scene.tasks();
+  scene.write(after + "\nrun: work");
+  const std::vector<TaskId> started = launch_again(scene);
+  std::vector<std::string> words;
+  for (const TaskRecord& task : scene.tasks()) {
+    EXPECT_TRUE(task.id > earlier.size() || task.folder == earlier[task.id - 1].folder);
+    std::string& word = words.emplace_back(std::ranges::count(started, task.id) > 0 ? "+" : "");
+    for (const std::string_view name : {"n", "m", "wd", "repeat"}) {
+      if (const auto param = task.params.find(name)) word += fmt::format("{}{}", name, param->text);
+    }
+  }
+  return join(words, " ");
+}
+
+TEST(LaunchingAgain, ATaskIsKnownAgainByTheTextOfItsVariedParameters) {
+  EXPECT_EQ(after_edit("params: {n: [1, 2], m: [a, b], d: '{{n * 2}}'}",
+                       "params: {e: '{{m}}', m: [b, a], n: [2, 1], d: '{{n * 3}}'}"),
+            "n1ma n1mb n2ma n2mb");
+  EXPECT_EQ(after_edit("params: {n: [0.1]}", "params: {n: ['0.1', 1e-1]}"), "n0.1 +n1e-1");
+  EXPECT_EQ(after_edit("params: {n: 1}", "params: {n: [1, 2]}"), "n1 +n2");
+}
+
+TEST(LaunchingAgain, ANewParameterKeepsTheTasksThatHadOneOfItsValues) {
+  EXPECT_EQ(
+      after_edit("params: {n: [1, 2]}", "params: {n: [1, 2], wd: {values: [0, 0.1], was: 0}}"),
+      "n1wd0 n2wd0 +n1wd0.1 +n2wd0.1");
+  EXPECT_EQ(after_edit("params: {n: [1]}", "params: {n: [1]}\nrepeats: 3"),
+            "n1repeat0 +n1repeat1 +n1repeat2");
+}
+
+TEST(LaunchingAgain, AFailedTaskGetsItsRetriesAnew) {
+  Scene scene("retries: 1\nrun: work fails=9");
+  EXPECT_THAT(launch_again(scene), ElementsAre(1, 1));
+  EXPECT_THAT(launch_again(scene), ElementsAre(1, 1));
 }
 
 TEST(LaunchingAgain, AValueThatIsTakenOutAndPutBackIsNotRunTwice) {

@@ -26,14 +26,45 @@ steps:
   EXPECT_EQ(scene.starts(), "1@0 3@0 4@0 2@2");
 }
 
-TEST(Running, AnExclusiveTaskRunsAlone) {
+TEST(Running, HigherPriorityStartsFirst) {
+  Scene scene(R"(
+cpus: 4
+steps:
+  low: {priority: -1, run: work s=1}
+  plain: {repeats: 2, run: work s=1}
+  high: {priority: 5, run: work s=1})");
+  scene.launch();
+  EXPECT_EQ(scene.starts(), "4@0 2@1 3@2 1@3");
+}
+
+TEST(Running, NothingRunsBesideAnExclusiveTask) {
   Scene scene(R"(
 steps:
-  a: {run: work s=2}
-  b: {run: work s=2, exclusive: true}
-  c: {run: work s=2})");
+  before: {run: work s=10}
+  timed: {run: work s=10, exclusive: true}
+  after: {run: work s=10, needs: before})");
+  std::array<std::string, 3> reasons;
+  scene.note_reason_after(5, 2, reasons[0]);
+  scene.note_reason_after(5, 3, reasons[1]);
+  scene.note_reason_after(15, 3, reasons[2]);
   scene.launch();
-  EXPECT_THAT(scene.starts(), testing::AnyOf("1@0 3@0 2@2", "1@0 2@2 3@4"));
+  EXPECT_EQ(scene.starts(), "1@0 2@10 3@20");
+  EXPECT_THAT(reasons, testing::ElementsAre(HasSubstr("it is exclusive"),
+                                            HasSubstr("waiting for step 'before'"),
+                                            HasSubstr("an exclusive task")));
+}
+
+TEST(Running, SmallTasksPassALargeOneButDoNotStarveIt) {
+  Scene scene(R"(
+steps:
+  long: {cpus: 2, run: work s=10}
+  large: {cpus: 4, run: work s=1}
+  small: {cpus: 2, repeats: 3, run: work s=8})");
+  std::string reason;
+  scene.note_reason_after(14, 5, reason);
+  scene.launch();
+  EXPECT_EQ(scene.starts(), "1@0 3@0 4@8 2@16 5@17");
+  EXPECT_THAT(reason, HasSubstr("room is being kept"));
 }
 
 TEST(Running, TasksShareACardByTheirMemory) {
@@ -56,15 +87,54 @@ steps:
   EXPECT_EQ(scene.starts(), "1@0 2@0 3@2 4@7 5@8");
 }
 
-TEST(Running, AFailureSkipsAllThatNeedsItAndNothingElse) {
+TEST(Running, AListOfNeedsWaitsForAllOfThem) {
   Scene scene(R"(
-params: {fails: [0, 9]}
+steps:
+  a: {run: work s=2}
+  b: {run: work s=5}
+  last: {needs: [a, b], priority: 9, run: work})");
+  scene.launch();
+  EXPECT_EQ(scene.starts(), "1@0 2@0 3@5");
+}
+
+TEST(Running, StartedLetsAClientRunBesideItsServer) {
+  Scene scene(R"(
+steps:
+  server: {run: work s=9}
+  client: {needs: {server: started}, run: work s=1})");
+  scene.launch();
+  EXPECT_EQ(scene.starts(), "1@0 2@0");
+}
+
+TEST(Running, AFailureSkipsWhatNeedsItButNotWhatWaitsForItsEnd) {
+  Scene scene(R"(
+params: {fails: [0, 1]}
 steps:
   a: {run: "work s=1 fails={{fails}}"}
   b: {run: work s=1, needs: a}
-  c: {run: work s=1, needs: b})");
+  c: {run: work s=1, needs: b}
+  tidy: {run: "work saw={{ '+'.join(a.state) }}", over: [], needs: {a: ended}})");
+  const auto seen_by_tidy = [&] {
+    const auto& attempts = scene.site.attempts;
+    const auto is_tidy = [](const auto& attempt) { return attempt.order.task == 7; };
+    return fake::word_in(std::find_if(attempts.rbegin(), attempts.rend(), is_tidy)->order, "saw");
+  };
   EXPECT_EQ(scene.launch(), RunEnd::kIncomplete);
-  EXPECT_EQ(scene.states(), "done failed done skipped done skipped");
+  ASSERT_EQ(scene.states(), "done failed done skipped done skipped done");
+  EXPECT_THAT(scene.tasks()[3].reason, HasSubstr("failed"));
+  EXPECT_EQ(seen_by_tidy(), "done+failed");
+
+  EXPECT_EQ(scene.launch(), RunEnd::kSucceeded);
+  EXPECT_EQ(seen_by_tidy(), "done+done");
+}
+
+TEST(Running, TasksThatNeedARetriedOneWaitForItsSuccess) {
+  Scene scene(R"(
+steps:
+  shaky: {run: work s=1 fails=1, retries: 1}
+  after: {run: work s=1, needs: shaky})");
+  scene.launch();
+  EXPECT_EQ(scene.starts(), "1@0 1@1 2@2");
 }
 
 TEST(Running, AFailedTaskIsRetriedAsOftenAsItMayBe) {

@@ -101,6 +101,15 @@ class Scene : private SilentObserver {
     return join(words, " ");
   }
 
+  // Fills `reason` with why the task waits at that moment, as the store has it.
+  void note_reason_after(double seconds, TaskId task, std::string& reason) {
+    site.after(fake::seconds(seconds), [this, task, &reason] {
+      StoreReader store = StoreReader::open(folder_);
+      const TaskRecord record = store.task(task).value_or(TaskRecord());
+      reason = record.reason.empty() ? store.kinds()[record.kind].waits_for : record.reason;
+    });
+  }
+
  private:
   static int& writes_until_crash() {
     static int count = 0;

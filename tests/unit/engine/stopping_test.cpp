@@ -33,6 +33,13 @@ TEST(Cancelling, ATaskThatFailsJustBeforeTheCancelReachesItIsNotRetried) {
   EXPECT_EQ(scene.starts(), "1@0");
 }
 
+TEST(Cancelling, TasksThatNeedACancelledOneAreSkipped) {
+  Scene scene("steps: {train: {run: work s=10}, test: {run: work, needs: train}}");
+  scene.cancel_after(3, {{1}});
+  EXPECT_EQ(scene.launch(), RunEnd::kIncomplete);
+  EXPECT_EQ(scene.states(), "cancelled skipped");
+}
+
 TEST(Cancelling, TheWholeRunEndsAndTheNextLaunchRunsItAgain) {
   Scene scene(kThreeOfTwo);
   scene.cancel_after(3);

@@ -33,52 +33,6 @@ PIPELINE = """
 """
 
 
-def test_what_is_done_stays_done_and_what_failed_runs_again(project):
-    project.campaign("params: {n: [1, 2]}\nrun: echo {{n}} >> ran; test {{n}} = 1")
-    assert launch(project, expect=1) == ["1", "2"]
-    assert launch(project, expect=1) == ["2"]
-
-
-def test_a_new_seed_runs_its_tasks_and_the_fan_in_and_no_more(project):
-    project.campaign(PIPELINE)
-    project.run()
-    edit(project, "[1, 2]", "[0, 1, 2]")
-    assert launch(project) == ["gather", "test0", "train0"]
-    assert launch(project) == []
-
-
-def test_order_and_derived_parameters_are_no_part_of_identity(project):
-    sweep(project, "n: [1, 2], m: [a, b], d: '{{n * 2}}'")
-    project.run()
-    before = {task["id"]: task["dir"] for task in project.tasks()}
-    sweep(project, "e: '{{m}}', m: [b, a], n: [2, 1], d: '{{n * 3}}'")
-    assert launch(project) == []
-    assert {task["id"]: task["dir"] for task in project.tasks()} == before
-
-
-def test_identity_is_the_text_of_a_value_and_not_its_worth(project):
-    sweep(project, "n: [0.1]")
-    project.run()
-    sweep(project, "n: ['0.1', 1e-1]")
-    assert launch(project) == ["1e-1"]
-
-
-def test_a_single_value_may_grow_into_a_list(project):
-    sweep(project, "n: 1")
-    project.run()
-    sweep(project, "n: [1, 2]")
-    assert launch(project) == ["2"]
-
-
-def test_was_tells_what_the_old_tasks_had(project):
-    sweep(project, "n: [1, 2]")
-    project.run()
-    sweep(project, "n: [1, 2], wd: {values: [0, 0.1], was: 0}")
-    assert launch(project) == ["1", "2"]
-    wd = {task["id"]: task["params"]["wd"] for task in project.tasks("--all")}
-    assert wd == {1: "0", 2: "0", 3: "0.1", 4: "0.1"}
-
-
 def test_a_new_parameter_without_was_brings_the_hint(project):
     sweep(project, "n: [1, 2]")
     project.run()
@@ -86,13 +40,6 @@ def test_a_new_parameter_without_was_brings_the_hint(project):
     message = project.run("--dry-run").stderr
     assert "2 tasks of this run are no longer in the campaign" in message
     assert "wd: {values: [...], was: VALUE}" in message
-
-
-def test_adding_repeats_keeps_the_first(project):
-    sweep(project, "n: [1]")
-    project.run()
-    sweep(project, "n: [1]", "repeats: 3")
-    assert launch(project) == ["1", "1"]
 
 
 def test_removed_tasks_are_counted_first_kept_on_disk_and_can_come_back(project):
@@ -215,6 +162,16 @@ def test_a_run_folder_resumes_with_the_overrides_of_its_last_launch(project):
     project.muster("run", "elsewhere")
     assert project.lines("ran") == ["5"]
     assert not (project.path / "runs").exists()
+
+
+def test_a_run_folder_resumes_here_although_the_config_names_a_cluster(project):
+    project.write("config/muster/config.yaml", "on: slurm")
+    config = {"XDG_CONFIG_HOME": str(project.path / "config")}
+    project.campaign("run: test -e mended")
+    project.run("--on", "local", env=config, expect=1)
+    project.write("mended", "")
+    project.muster("run", "runs/c", env=config)
+    assert project.counts() == {"done": 1}
 
 
 def test_tasks_get_the_resuming_shells_environment_with_a_warning_about_python(project):

@@ -1,9 +1,8 @@
 """`muster cancel`, through a runner and without one."""
 
 import pytest
-from harness import hold, is_alive, wait_until
+from harness import is_alive, wait_until
 from mishaps import (
-    NOTE_START,
     crash,
     exit_of,
     held_campaign,
@@ -54,20 +53,6 @@ def test_cancelling_some_tasks_without_a_runner_starts_and_harms_no_other(projec
     assert states(project) == ["cancelled", "running", "cancelled", "pending"]
     project.release("all")
     project.wait_for_counts(cancelled=2, done=1, pending=1)
-
-
-def test_tasks_that_need_a_cancelled_one_are_skipped(project):
-    project.campaign(
-        f"""
-        steps:
-          train: {{run: '{NOTE_START}; {hold("never")}'}}
-          test: {{needs: train, run: '{NOTE_START}'}}
-        """
-    )
-    runner = start_run(project, 1)
-    project.muster("cancel", "--steps", "train")
-    assert exit_of(runner) == 1
-    assert states(project) == ["cancelled", "skipped"]
 
 
 @pytest.mark.parametrize("selection", [[], ["--where", "n == 0"]], ids=["all", "one"])

@@ -85,63 +85,6 @@ def test_task_that_can_never_fit_is_refused_before_anything_starts(project, sett
     assert not (project.path / "runs").exists()
 
 
-def test_higher_priority_starts_first(project):
-    project.campaign(
-        """
-        steps:
-          low: {priority: -1, run: echo low >> order}
-          plain: {repeats: 2, run: echo plain >> order}
-          high: {priority: 5, run: echo high >> order}
-        """
-    )
-    project.run("-j", 1)
-    assert project.lines("order") == ["high", "plain", "plain", "low"]
-
-
-def test_nothing_runs_beside_an_exclusive_task(project):
-    project.campaign(
-        f"""
-        steps:
-          before: {{run: {noted("before")}}}
-          timed: {{exclusive: true, run: {noted("timed")}}}
-          after: {{needs: before, run: {noted("after")}}}
-        """
-    )
-    project.release("after")
-    runner = project.start("run", "c.yaml", "--cpus", 8)
-    wait_for_lines(project, "events", 1)
-    wait_for_reason(project, "timed", "it is exclusive")
-    wait_for_reason(project, "after", "waiting for step 'before'")
-    project.release("before")
-    wait_for_reason(project, "after", "an exclusive task")
-    project.release("timed")
-    assert exit_of(runner) == 0
-    assert project.lines("events") == ["+before", "-before", "+timed", "-timed", "+after", "-after"]
-
-
-def test_small_tasks_pass_a_large_one_but_do_not_starve_it(project):
-    project.campaign(
-        f"""
-        steps:
-          long: {{run: {noted("long")}}}
-          large: {{cpus: 2, run: {noted("large")}}}
-          small: {{params: {{n: [1, 2, 3, 4]}}, run: {noted("small{{n}}")}}}
-        """
-    )
-    for name in ("large", "small1", "small3", "small4"):
-        project.release(name)
-    runner = project.start("run", "c.yaml", "--cpus", 2)
-    wait_until(lambda: "+small2" in project.lines("events"), "small tasks to pass")
-
-    project.release("long")
-    wait_for_reason(project, "small", "room is being kept")
-    project.release("small2")
-    assert exit_of(runner) == 0
-    events = project.lines("events")
-    assert events[events.index("-small2") :][:3] == ["-small2", "+large", "-large"]
-    assert "+small3" in events[events.index("-large") :]
-
-
 def test_tasks_that_run_together_get_ports_of_their_own(project):
     project.write(
         "bind.py",

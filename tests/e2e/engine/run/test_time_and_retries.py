@@ -62,14 +62,6 @@ def test_retry_keeps_the_folder_and_the_earlier_logs(project):
     assert logs == {"stdout.1.log": "1 1\n", "stdout.2.log": "2 2\n", "stdout.log": "3 3\n"}
 
 
-def test_each_launch_allows_a_failed_task_its_retries_anew(project):
-    project.campaign(f"retries: 1\nrun: {NOTE_START}; exit 9")
-    project.run(expect=1)
-    assert len(project.lines("starts")) == 2
-    project.run(expect=1)
-    assert len(project.lines("starts")) == 4
-
-
 def test_failure_without_a_runner_is_retried_by_the_next(project):
     project.campaign(f"retries: 1\nrun: {NOTE_START}; {hold('all')}; [ $MUSTER_ATTEMPT = 2 ]")
     crash(start_run(project, 1))
@@ -78,17 +70,3 @@ def test_failure_without_a_runner_is_retried_by_the_next(project):
     assert "exit code 1" in project.tasks()[0]["reason"]
     project.run()
     assert len(project.lines("starts")) == 2
-
-
-def test_tasks_that_need_a_retried_one_wait_for_its_success(project):
-    project.campaign(
-        """
-        steps:
-          shaky:
-            retries: 1
-            run: echo shaky >> order; [ $MUSTER_ATTEMPT = 2 ]
-          after: {needs: shaky, run: echo after >> order}
-        """
-    )
-    project.run("-j", 2)
-    assert project.lines("order") == ["shaky", "shaky", "after"]
