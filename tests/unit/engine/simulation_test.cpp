@@ -34,7 +34,8 @@ class Simulation {
   Scene& scene() { return scene_; }
   int draw(int least, int most) { return least + static_cast<int>(random_() % (most - least + 1)); }
 
-  double some_time() { return draw(0, 120) * unit_ / 10; }
+  double longest_time() const { return 12 * unit_; }
+  double some_time() { return longest_time() * draw(0, 120) / 120; }
 
   void finish() {
     scene_.launch();
@@ -145,7 +146,7 @@ TEST_P(Simulated, RandomMishapsLoseAndRepeatNothing) {
       scene.crash_at_write(simulation.draw(1, 150));
       scene.site.pass(fake::seconds(simulation.some_time()));
     }
-    scene.launch();  // The last cancel may still be under way, and its tasks must then run again.
+    scene.site.pass(fake::seconds(simulation.longest_time() + 1));  // Past the last mishap.
     simulation.finish();
   }
 }
