@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "base/mistake.h"
 #include "base/strings.h"
 #include "formats/htcondor/classad/operators.h"
-#include "formats/htcondor/mistake.h"
 #include "formats/htcondor/quoting.h"
 
 namespace muster::htcondor {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <csignal>
 
+#include "base/mistake.h"
 #include "base/strings.h"
 #include "formats/htcondor/classad/evaluator.h"
 #include "formats/htcondor/job_ad.h"
-#include "formats/htcondor/mistake.h"
 #include "os/process_table.h"
 
 namespace muster::htcondor {

@@ -4,10 +4,10 @@
 #include <ctime>
 
 #include "base/digest.h"
+#include "base/mistake.h"
 #include "base/strings.h"
 #include "formats/htcondor/machine.h"
 #include "formats/htcondor/macro_functions.h"
-#include "formats/htcondor/mistake.h"
 
 namespace muster::htcondor {
 namespace {

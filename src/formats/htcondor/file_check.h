@@ -6,7 +6,7 @@
 
 #include "formats/htcondor/destination.h"
 #include "formats/htcondor/job.h"
-#include "formats/htcondor/mistake.h"
+#include "formats/htcondor/lacks.h"
 
 namespace muster::htcondor {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/mistake.h"
 #include "base/strings.h"
 #include "formats/htcondor/classad/evaluator.h"
-#include "formats/htcondor/mistake.h"
 #include "formats/htcondor/quoting.h"
 #include "os/path.h"
 

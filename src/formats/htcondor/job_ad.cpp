@@ -5,9 +5,9 @@
 #include <cmath>
 #include <csignal>
 
+#include "base/mistake.h"
 #include "base/strings.h"
 #include "formats/htcondor/classad/evaluator.h"
-#include "formats/htcondor/mistake.h"
 #include "formats/htcondor/quoting.h"
 #include "os/process.h"
 #include "os/process_table.h"

@@ -6,8 +6,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/mistake.h"
 #include "base/strings.h"
-#include "formats/htcondor/mistake.h"
 #include "formats/htcondor/quoting.h"
 #include "os/call.h"
 #include "os/file.h"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "formats/htcondor/clauses.h"
-#include "formats/htcondor/mistake.h"
+#include "formats/htcondor/lacks.h"
 #include "formats/htcondor/site.h"
 
 namespace muster::htcondor {

@@ -4,10 +4,10 @@
 #include <array>
 #include <set>
 
+#include "base/mistake.h"
 #include "base/strings.h"
 #include "formats/htcondor/classad/evaluator.h"
 #include "formats/htcondor/macros.h"
-#include "formats/htcondor/mistake.h"
 #include "formats/htcondor/outside_text.h"
 #include "formats/htcondor/quoting.h"
 #include "formats/htcondor/run_filter.h"

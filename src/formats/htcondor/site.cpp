@@ -1,9 +1,9 @@
 #include "formats/htcondor/site.h"
 
+#include "base/mistake.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "formats/htcondor/classad/evaluator.h"
-#include "formats/htcondor/mistake.h"
 #include "os/path.h"
 #include "places/slurm/settings.h"
 
@@ -107,12 +107,10 @@ Site read_site(const yaml::Node& config, const std::vector<std::string>& assignm
                Diagnostics& diagnostics) {
   Site site;
   site.meanings["GPUMem"] = {.of = Meaning::Of::kGpuMemory, .unit = (1_MiB).count};
-  try {
+  attempt(diagnostics, [&] {
     for (const yaml::Entry& section : entries_of(config, "attributes: {HasWeka: true}"))
       read_section(section, site);
-  } catch (const Mistake& mistake) {
-    mistake.report(diagnostics);
-  }
+  });
   for (const std::string& assignment : assignments) {
     const size_t equals = assignment.find('=');
     const std::string_view name = trim(std::string_view(assignment).substr(0, equals));

@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "base/mistake.h"
 #include "formats/htcondor/commands.h"
 #include "formats/htcondor/file_check.h"
 #include "formats/htcondor/job_ad.h"
@@ -50,11 +51,7 @@ class SubmitSource final : public TaskSource {
     campaign.experiment_params = roster.names;
     check_metrics(roster, diagnostics);
     placer_.emplace(options_, submission_, run_dir);
-    try {
-      add_tasks(roster, campaign, diagnostics);
-    } catch (const Mistake& mistake) {
-      mistake.report(diagnostics);
-    }
+    attempt(diagnostics, [&] { add_tasks(roster, campaign, diagnostics); });
     remark_on_unused_macros(*file_, diagnostics);
     if (diagnostics.has_errors()) return campaign;
     remark_on_idle_settings(*file_, options_.place, options_.site, placer_->consulted(),

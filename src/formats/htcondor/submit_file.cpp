@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/mistake.h"
 #include "base/strings.h"
 #include "formats/htcondor/conditions.h"
-#include "formats/htcondor/mistake.h"
 #include "formats/htcondor/outside_text.h"
 #include "formats/htcondor/quoting.h"
 #include "model/campaign.h"

@@ -5,27 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "base/diagnostics.h"
-#include "base/errors.h"
+#include "base/mistake.h"
 #include "text/python/template.h"
 #include "text/yaml.h"
 
 namespace muster::native {
-
-// Something wrong in the file that shows only when a value is worked out.
-class Mistake : public Error {
- public:
-  Mistake(SourceSpan span, const std::string& message, std::string hint = {})
-      : Error(message, std::move(hint)), span_(std::move(span)) {}
-
-  // `task` is the label of the task for which the value was worked out, if that tells anything.
-  void report(Diagnostics& diagnostics, std::string_view task = {}) const {
-    diagnostics.error(span_, "{}{}{}", what(), task.empty() ? "" : ", for ", task).hint(hint());
-  }
-
- private:
-  SourceSpan span_;
-};
 
 // A scalar of a campaign file. The methods that evaluate it throw Mistake.
 class Text {
@@ -73,17 +57,5 @@ struct Literal {
   python::Value evaluate(const python::Scope& scope) const;
   void collect_texts(std::vector<const Text*>& texts) const;
 };
-
-// Runs `action`, and reports the Mistake that it may throw. Gives whether there was none.
-template <typename Action>
-bool attempt(Diagnostics& diagnostics, const Action& action) {
-  try {
-    action();
-    return true;
-  } catch (const Mistake& mistake) {
-    mistake.report(diagnostics);
-    return false;
-  }
-}
 
 }  // namespace muster::native

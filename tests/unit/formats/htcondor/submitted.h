@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "base/mistake.h"
 #include "base/strings.h"
 #include "formats/htcondor/job_ad.h"
-#include "formats/htcondor/mistake.h"
 #include "formats/htcondor/roster.h"
 #include "text/encoding.h"
 
