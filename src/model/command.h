@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -12,6 +13,12 @@
 namespace muster {
 
 using Variables = std::vector<std::pair<std::string, std::string>>;
+
+// Adds a variable, unless `env` has one of that name.
+inline void offer(Variables& env, std::string_view name, std::string value) {
+  if (std::ranges::count(env, name, &Variables::value_type::first) == 0)
+    env.emplace_back(name, std::move(value));
+}
 
 struct Container {
   std::string image;                // Empty for none.

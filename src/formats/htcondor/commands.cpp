@@ -18,11 +18,6 @@ constexpr auto kThreadCounts = std::to_array<const char*>(
      "OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "PYTHON_CPU_COUNT",
      "ROOT_MAX_THREADS", "TF_NUM_THREADS"});
 
-void offer(Variables& env, const std::string& name, const std::string& value) {
-  if (std::ranges::count(env, name, &Variables::value_type::first) == 0)
-    env.emplace_back(name, value);
-}
-
 // For a job that will not be started in this process's environment.
 void add_inherited(const JobOrder& order, Variables& env) {
   for (const std::string& entry : os::environment()) {
