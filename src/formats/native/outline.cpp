@@ -125,7 +125,9 @@ void check_gpu_memory_by(const StepSpec& step, const StepOutline& outline,
     if (outline.params.contains(name.text) || find_param(description.params, name.text) != nullptr)
       continue;
     diagnostics.error(name.span, "step '{}' has no parameter '{}'", step.name.text, name.text)
-        .hint(suggest(name.text, {outline.params.begin(), outline.params.end()}));
+        .hint(outline.params.empty()
+                  ? "add it under 'params', or leave 'gpu_memory_by' out"
+                  : suggest(name.text, {outline.params.begin(), outline.params.end()}));
   }
 }
 

@@ -76,6 +76,8 @@ TEST_F(BadInput, ARequestForGpusThatMakesNoSenseIsRefused) {
 TEST_F(BadInput, GpuMemoryByMustNameAParameter) {
   expect_refusal("params: {n: [1]}\nrun: touch ran\ngpu_memory: auto\n",
                  {"gpu_memory_by: [batch]", "batch", "has no parameter 'batch'"});
+  expect_refusal("run: touch ran\ngpu_memory: auto\n",
+                 {"gpu_memory_by: [batch]", "batch", "add it under 'params'"});
 }
 
 TEST_F(BadInput, ATaskWithAGpuCannotChooseItsDevices) {
