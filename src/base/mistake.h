@@ -24,6 +24,18 @@ class Mistake : public Error {
   SourceSpan span_;
 };
 
+// Runs `action`, and turns an Error that has no place yet into a Mistake at `span`.
+template <typename Action>
+auto located_at(const SourceSpan& span, const Action& action) {
+  try {
+    return action();
+  } catch (const Mistake&) {
+    throw;
+  } catch (const Error& error) {
+    throw Mistake(span, error.what(), error.hint());
+  }
+}
+
 // Runs `action`, and reports the Mistake that it may throw. Gives whether there was none.
 template <typename Action>
 bool attempt(Diagnostics& diagnostics, const Action& action) {

@@ -160,7 +160,7 @@ void read_header(std::vector<Line>& rows, const SourceSpan& span, Queue& queue,
   if (rows.empty()) return;
   const Line& header = rows.front();
   std::vector<std::string> names;
-  try {
+  located_at(header.span, [&] {
     for (const std::string_view name : split(header.text, ',')) {
       if (!is_macro_name(trim(name)) || parse_number(trim(name))) {
         throw UsageError("the first row of a table must name its columns",
@@ -169,9 +169,7 @@ void read_header(std::vector<Line>& rows, const SourceSpan& span, Queue& queue,
       check_new_variable(trim(name), names);
       names.emplace_back(trim(name));
     }
-  } catch (const UsageError& error) {
-    throw Mistake(header.span, error.what(), error.hint());
-  }
+  });
   if (!queue.variables.empty() &&
       !std::ranges::equal(queue.variables, names, classad::is_same_name)) {
     diagnostics

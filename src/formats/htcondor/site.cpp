@@ -57,7 +57,7 @@ Meaning read_meaning(const yaml::Node& node) {
   const auto amount = [&](const std::string& text) {
     return key == "time" ? parse_duration(text).count() : parse_bytes(text).count;
   };
-  try {
+  return located_at(value.span, [&]() -> Meaning {
     if (key == "slurm")
       return {.of = Meaning::Of::kSlurmOption, .option = slurm::setting_key(value.text)};
     Meaning meaning{.of = key == "time" ? Meaning::Of::kTime : Meaning::Of::kGpuMemory};
@@ -65,9 +65,7 @@ Meaning read_meaning(const yaml::Node& node) {
     for (const yaml::Entry& entry : value.entries)
       meaning.by_word[entry.key.text] = amount(entry.value.text);
     return meaning;
-  } catch (const Error& error) {
-    throw Mistake(value.span, error.what(), error.hint());
-  }
+  });
 }
 
 void read_mounts(const yaml::Node& node, Site& site) {

@@ -12,14 +12,6 @@ namespace {
 using Part = python::Template::Part;
 using python::Value;
 
-std::string compose(const Text& text, const std::vector<ShellPiece>& pieces) {
-  try {
-    return compose_shell(pieces);
-  } catch (const TextError& error) {
-    throw text.mistake(error);
-  }
-}
-
 std::vector<std::string> in_bash(std::string script) {
   return {"bash", "-e", "-o", "pipefail", "-c", std::move(script)};
 }
@@ -155,7 +147,7 @@ class CommandMaker {
       }
       pieces.push_back(std::move(piece));
     }
-    return compose(text, pieces);
+    return text.located([&] { return compose_shell(pieces); });
   }
 
   std::string word(const Text& text) const {
@@ -200,7 +192,7 @@ void check_script(const Text& text) {
                       .offset = part.offset,
                       .length = part.text.size()});
   }
-  compose(text, pieces);
+  text.located([&] { return compose_shell(pieces); });
 }
 
 }  // namespace

@@ -41,11 +41,7 @@ Text read_formula(const yaml::Node& node) {
     source = trim(source.substr(2, source.size() - 4));
   }
   Text text = Text::verbatim(std::string(source), node.span);
-  try {
-    python::Expression::parse(source);
-  } catch (const TextError& error) {
-    throw text.mistake(error);
-  }
+  text.located([&] { python::Expression::parse(source); });
   return text;
 }
 
@@ -60,12 +56,7 @@ std::string bind_formula(const MetricTexts& metric, const StepSpec& step,
     if (is_metric(reference, metric, step, span)) continue;
     const std::string name =
         reference.name + (reference.attribute.empty() ? "" : "." + reference.attribute);
-    std::optional<python::Value> value;
-    try {
-      value = params.find(name);
-    } catch (const Error& error) {
-      throw Mistake(span, error.what(), error.hint());
-    }
+    const auto value = located_at(span, [&] { return params.find(name); });
     if (!value) throw unknown_name(name, step, span);
     bound += fmt::format("{}({})", text.source().substr(copied, reference.offset - copied),
                          value->repr());

@@ -67,11 +67,8 @@ constexpr std::array<KindSetting, 11> kKindSettings = {{
 
 void apply_setting(Kind& kind, std::string_view key, const Text& text, const python::Scope& scope) {
   const SettingValue given{text, key, text.render(scope)};
-  try {
-    std::ranges::find(kKindSettings, key, &KindSetting::key)->set(kind, given);
-  } catch (const Error& error) {
-    throw Mistake(text.span(), error.what(), error.hint());
-  }
+  const KindSetting& setting = *std::ranges::find(kKindSettings, key, &KindSetting::key);
+  located_at(text.span(), [&] { setting.set(kind, given); });
 }
 
 std::string checked_pattern(const Text& text, const python::Scope& scope) {

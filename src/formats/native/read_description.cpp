@@ -135,15 +135,13 @@ void read_snapshot(const Setting& setting) {
 
 void read_place_settings(const yaml::Node& node, const Place& place,
                          std::vector<std::pair<std::string, Text>>& settings) {
-  for (const auto& [key, value] :
+  for (const yaml::Entry& entry :
        entries_of(node, fmt::format("'{}'", place.name), place.example_setting.c_str())) {
-    try {
-      settings.emplace_back(place.setting_key(key.text), Text::verbatim("true", key.span));
-    } catch (const Error& error) {
-      throw Mistake(key.span, error.what(), error.hint());
-    }
-    if (!value.is_blank())
-      settings.back().second = Text::read(value, fmt::format("'{}'", key.text));
+    const yaml::Node& key = entry.key;
+    settings.emplace_back(located_at(key.span, [&] { return place.setting_key(key.text); }),
+                          Text::verbatim("true", key.span));
+    if (!entry.value.is_blank())
+      settings.back().second = Text::read(entry.value, fmt::format("'{}'", key.text));
   }
 }
 

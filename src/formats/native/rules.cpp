@@ -67,11 +67,7 @@ class Fields {
     const Text* text = block_.find(key);
     using Parsed = std::optional<decltype(parse(*text, std::string()))>;
     if (text == nullptr) return Parsed();
-    try {
-      return Parsed(parse(*text, text->render(scope_)));
-    } catch (const UsageError& error) {
-      throw Mistake(text->span(), error.what(), error.hint());
-    }
+    return Parsed(located_at(text->span(), [&] { return parse(*text, text->render(scope_)); }));
   }
 
   std::optional<int> count(std::string_view key, int least, int most) const {

@@ -5,20 +5,6 @@
 namespace muster::native {
 namespace {
 
-// Gives the errors of `action` their place in the file.
-template <typename Action>
-auto located(const Text& text, const Action& action) {
-  try {
-    return action();
-  } catch (const Mistake&) {
-    throw;
-  } catch (const TextError& error) {
-    throw text.mistake(error);
-  } catch (const Error& error) {
-    throw Mistake(text.span(), error.what(), error.hint());
-  }
-}
-
 void require_scalar(const yaml::Node& node, std::string_view what) {
   if (node.is_blank()) {
     throw Mistake(node.span, fmt::format("{} has no value", what), "write \"\" for empty text");
@@ -42,7 +28,7 @@ Text Text::read(const yaml::Node& node, std::string_view what) {
   Text text;
   text.source_ = node.text;
   text.span_ = node.span;
-  text.template_ = located(text, [&] { return python::Template::parse(node.text); });
+  text.template_ = text.located([&] { return python::Template::parse(node.text); });
   if (text.template_.is_constant()) {
     text.constant_ =
         node.quoted ? python::Value::string(node.text) : python::Value::from_plain(node.text);
@@ -56,11 +42,11 @@ Text Text::read_condition(const yaml::Node& node) {
   text.source_ = node.text;
   text.span_ = node.span;
   if (!trim(node.text).starts_with("{{")) {
-    text.condition_ = located(text, [&] { return python::Expression::parse(node.text); });
+    text.condition_ = text.located([&] { return python::Expression::parse(node.text); });
     return text;
   }
   text.source_ = trim(node.text);
-  text.template_ = located(text, [&] { return python::Template::parse(text.source_); });
+  text.template_ = text.located([&] { return python::Template::parse(text.source_); });
   if (text.parts().size() > 1) {
     throw Mistake(node.span, "'where' must be one expression",
                   "leave the braces out, as in: lr > 0.1 and seed == 0");
@@ -79,12 +65,12 @@ Text Text::verbatim(std::string text, SourceSpan span) {
 python::Value Text::evaluate(const python::Scope& scope) const {
   if (constant_) return *constant_;
   return located(
-      *this, [&] { return condition_ ? condition_->evaluate(scope) : template_.evaluate(scope); });
+      [&] { return condition_ ? condition_->evaluate(scope) : template_.evaluate(scope); });
 }
 
 std::string Text::render(const python::Scope& scope) const {
   if (constant_) return source_;
-  std::string text = located(*this, [&] { return template_.render(scope); });
+  std::string text = located([&] { return template_.render(scope); });
   if (text.find('\0') != std::string::npos) throw Mistake(span_, "this value holds a NUL byte");
   return text;
 }

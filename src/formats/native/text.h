@@ -35,6 +35,18 @@ class Text {
   SourceSpan span_of(size_t offset, size_t length) const;
   Mistake mistake(const TextError& error) const;
 
+  // Gives the errors of `action` their place in this text.
+  template <typename Action>
+  auto located(const Action& action) const {
+    return located_at(span_, [&] {
+      try {
+        return action();
+      } catch (const TextError& error) {
+        throw mistake(error);
+      }
+    });
+  }
+
  private:
   std::string source_;
   SourceSpan span_;
