@@ -295,11 +295,7 @@ NameSet warn_of_look_alikes(const Description& description, const NameSet& used,
 // `used` has what the steps use. An unused parameter's identical tasks would seem to show no
 // effect.
 void warn_of_unused(const Description& description, NameSet used, Diagnostics& diagnostics) {
-  std::vector<const ParamSpec*> params;
-  for (const ParamSpec& param : description.params) params.push_back(&param);
-  for (const StepSpec& step : description.steps) {
-    for (const ParamSpec& param : step.params) params.push_back(&param);
-  }
+  const ParamList params = description.all_params();
   for (size_t before = 0; std::exchange(before, used.size()) != used.size();) {
     for (const ParamSpec* param : params) {
       if (used.contains(param->name)) used.insert(param->uses.begin(), param->uses.end());
@@ -343,9 +339,7 @@ void check_references(const Description& description, const Outline& outline,
   NameSet by_steps = warn_of_look_alikes(description, used, diagnostics);
   for (const StepSpec& step : description.steps) {
     std::vector<const Text*> texts = step.command_texts();
-    for (const auto& [key, text] : step.kind_settings) texts.push_back(&text);
-    for (const MetricTexts& metric : step.metrics)
-      std::ranges::copy(metric.texts(), std::back_inserter(texts));
+    std::ranges::copy(step.kind_texts(), std::back_inserter(texts));
     for (const Text* text : texts) {
       for (const Reference& reference : text->references())
         by_steps.insert({reference.name, reference.attribute});

@@ -1,6 +1,7 @@
 #include "formats/native/description.h"
 
 #include <algorithm>
+#include <iterator>
 
 namespace muster::native {
 
@@ -38,9 +39,26 @@ std::vector<const Text*> StepSpec::command_texts() const {
   return all;
 }
 
+std::vector<const Text*> StepSpec::kind_texts() const {
+  std::vector<const Text*> all;
+  for (const auto& [key, text] : kind_settings) all.push_back(&text);
+  for (const MetricTexts& metric : metrics)
+    std::ranges::copy(metric.texts(), std::back_inserter(all));
+  return all;
+}
+
 bool StepSpec::has_metric(std::string_view metric) const {
   return std::ranges::any_of(metrics,
                              [&](const MetricTexts& texts) { return texts.name.text == metric; });
+}
+
+ParamList Description::all_params() const {
+  ParamList all;
+  for (const ParamSpec& param : params) all.push_back(&param);
+  for (const StepSpec& step : steps) {
+    for (const ParamSpec& param : step.params) all.push_back(&param);
+  }
+  return all;
 }
 
 std::optional<StepIndex> Description::find_step(std::string_view step) const {

@@ -58,6 +58,8 @@ struct ParamSpec {
   std::vector<const Text*> texts() const;
 };
 
+using ParamList = std::vector<const ParamSpec*>;
+
 const ParamSpec* find_param(const std::vector<ParamSpec>& params, std::string_view name);
 
 struct Need {
@@ -119,6 +121,7 @@ struct StepSpec {
   std::vector<MetricTexts> metrics;
 
   std::vector<const Text*> command_texts() const;
+  std::vector<const Text*> kind_texts() const;  // Of `kind_settings` and `metrics`.
   bool has_metric(std::string_view metric) const;
 };
 
@@ -130,6 +133,7 @@ struct Description {
   std::vector<std::string> tables;   // The CSV files that were read.
   std::vector<std::string> results;  // As in Campaign.
 
+  ParamList all_params() const;  // The campaign's, and then each step's.
   std::optional<StepIndex> find_step(std::string_view step) const;
 };
 

@@ -33,12 +33,9 @@ Params inherited_params(const Campaign& campaign, const Checkpoint& checkpoint) 
 }
 
 bool depends_on_file(const StepSpec& step) {
-  std::vector<const Text*> texts;
+  std::vector<const Text*> texts = step.kind_texts();
   for (const ParamSpec& param : step.params)
     std::ranges::copy(param.texts(), std::back_inserter(texts));
-  for (const auto& [key, text] : step.kind_settings) texts.push_back(&text);
-  for (const MetricTexts& metric : step.metrics)
-    std::ranges::copy(metric.texts(), std::back_inserter(texts));
   return std::ranges::any_of(texts, [](const Text* text) {
     return std::ranges::count(text->references(), "file", &python::Reference::name) > 0;
   });

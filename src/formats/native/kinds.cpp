@@ -186,15 +186,8 @@ void check_constant_settings(const StepSpec& step, Diagnostics& diagnostics) {
 }
 
 KindMaker::KindMaker(const StepSpec& spec, StepIndex step, std::map<std::string, Goal> goals)
-    : spec_(spec), step_(step), goals_(std::move(goals)) {
-  for (const auto& [key, text] : spec.kind_settings) {
-    if (!text.is_constant()) varying_.push_back(&text);
-  }
-  for (const MetricTexts& metric : spec.metrics) {
-    for (const Text* text : metric.texts()) {
-      if (!text->is_constant()) varying_.push_back(text);
-    }
-  }
+    : spec_(spec), step_(step), goals_(std::move(goals)), varying_(spec.kind_texts()) {
+  std::erase_if(varying_, [](const Text* text) { return text->is_constant(); });
 }
 
 KindIndex KindMaker::kind_for(Campaign& campaign, const python::Scope& bindings,

@@ -116,22 +116,13 @@ class NativeSource : public TaskSource, public FollowerSource {
   bool depends_on_other_files() const {
     return std::ranges::any_of(description_.steps,
                                [](const StepSpec& step) { return !step.inputs.empty(); }) ||
-           std::ranges::any_of(all_params(), [](const ParamSpec* param) {
+           std::ranges::any_of(description_.all_params(), [](const ParamSpec* param) {
              return param->form == ParamSpec::Form::kGlob;
            });
   }
 
   Context context(const Campaign& campaign) const {
     return {description_, outline_, expander_->expansion(), campaign};
-  }
-
-  ParamList all_params() const {
-    ParamList all;
-    for (const ParamSpec& param : description_.params) all.push_back(&param);
-    for (const StepSpec& step : description_.steps) {
-      for (const ParamSpec& param : step.params) all.push_back(&param);
-    }
-    return all;
   }
 
   // The checks take quadratic time in these numbers, and the expansion recurses over parameters.
@@ -150,7 +141,7 @@ class NativeSource : public TaskSource, public FollowerSource {
   // So that a glob without matches is reported along with the file's other mistakes.
   void check_constant_params(Diagnostics& diagnostics) const {
     Space space(home(), diagnostics);
-    for (const ParamSpec* param : all_params()) {
+    for (const ParamSpec* param : description_.all_params()) {
       if (!param->uses.empty() || param->form == ParamSpec::Form::kBroken) continue;
       attempt(diagnostics, [&] { space.constant_choices(*param); });
     }

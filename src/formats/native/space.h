@@ -13,8 +13,6 @@
 
 namespace muster::native {
 
-using ParamList = std::vector<const ParamSpec*>;
-
 // The parameters among `params` that are in `names` or that those use, in their order.
 ParamList closure_of(NameSet names, const std::vector<ParamSpec>& params);
 
