@@ -95,10 +95,7 @@ bool mentions_variable(std::string_view text) {
 
 void read_variable(const yaml::Entry& entry, const Setting& setting) {
   const std::string& name = entry.key.text;
-  if (!is_identifier(name)) {
-    throw Mistake(entry.key.span, fmt::format("'{}' cannot be the name of a variable", name),
-                  "use letters, digits and '_', and do not start with a digit");
-  }
+  require_identifier(name, entry.key.span, "a variable");
   if (name.starts_with("MUSTER_")) {
     throw Mistake(entry.key.span, fmt::format("'{}' cannot be set", name),
                   "names that start with MUSTER_ are Muster's own");

@@ -86,10 +86,7 @@ class ResultsReader {
                           : key == "units" ? "t: s"
                                            : "t: min";
     for (const auto& [name, value] : entries_of(node, fmt::format("'{}'", key), example)) {
-      if (key == "derive" && !is_identifier(name.text)) {
-        throw Mistake(name.span, fmt::format("'{}' cannot be the name of a column", name.text),
-                      "use letters, digits and '_', and do not start with a digit");
-      }
+      if (key == "derive") require_identifier(name.text, name.span, "a column");
       const std::string start = column(name) + "=";
       if (key == "derive") add("derive", start + formula(value));
       if (key == "units") add("unit", start + read_name(value, "a unit").text);

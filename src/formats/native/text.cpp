@@ -89,15 +89,18 @@ Mistake Text::mistake(const TextError& error) const {
           error.hint().empty() ? kGeneralHint : error.hint()};
 }
 
+void require_identifier(std::string_view name, const SourceSpan& span, std::string_view what) {
+  if (is_identifier(name)) return;
+  throw Mistake(span, fmt::format("'{}' cannot be the name of {}", name, what),
+                "use letters, digits and '_', and do not start with a digit");
+}
+
 Literal Literal::read(const yaml::Node& node) {
   if (node.is_scalar()) return of(Text::read(node, "this parameter"));
   Literal literal{.kind = node.kind, .span = node.span};
   for (const yaml::Node& item : node.items) literal.items.push_back(read(item));
   for (const auto& [key, value] : node.entries) {
-    if (!is_identifier(key.text)) {
-      throw Mistake(key.span, fmt::format("'{}' cannot be the name of a field", key.text),
-                    "use letters, digits and '_', and do not start with a digit");
-    }
+    require_identifier(key.text, key.span, "a field");
     literal.keys.push_back(key.text);
     literal.items.push_back(read(value));
   }

@@ -55,6 +55,9 @@ class Text {
   std::optional<python::Value> constant_;
 };
 
+// Throws Mistake unless `name` is an identifier. `what` is what it names, such as "a field".
+void require_identifier(std::string_view name, const SourceSpan& span, std::string_view what);
+
 // A scalar, or a list or a map of further literals.
 struct Literal {
   yaml::Node::Kind kind = yaml::Node::Kind::kScalar;
