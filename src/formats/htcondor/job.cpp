@@ -35,11 +35,7 @@ auto read_setting(const Job& job, std::string_view command, const Read& read) {
 std::optional<bool> flag_of(const Job& job, std::string_view command) {
   return read_setting(job, command, [](const std::string& text) {
     std::optional<bool> truth = parse_boolean(text);
-    try {
-      if (!truth) truth = classad::evaluate(classad::parse(text)).truth();
-    } catch (const TextError&) {
-      truth.reset();
-    }
+    if (!truth) truth = classad::evaluate_text(text).truth();
     if (!truth) throw UsageError(fmt::format("'{}' is neither true nor false", text));
     return truth;
   });

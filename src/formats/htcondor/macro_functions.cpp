@@ -32,11 +32,7 @@ std::string text_of(const MacroCall& call, std::string_view argument) {
 
 Value value_of(const MacroCall& call, std::string_view text) {
   if (const auto whole = parse_integer(text)) return Value::integer(*whole);
-  try {
-    return classad::evaluate(classad::parse(text), {.now = call.expander.submission().time});
-  } catch (const TextError&) {
-    return Value::error();
-  }
+  return classad::evaluate_text(text, {.now = call.expander.submission().time});
 }
 
 Value number_of(const MacroCall& call, std::string_view argument) {

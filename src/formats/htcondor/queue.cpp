@@ -87,12 +87,7 @@ Options take_options(std::string_view& text, std::string_view keyword) {
 
 int64_t count_in(std::string_view text) {
   if (text.empty()) return 1;
-  std::optional<int64_t> count;
-  try {
-    count = classad::evaluate(classad::parse(text)).whole_number();
-  } catch (const TextError&) {
-    count.reset();
-  }
+  const auto count = classad::evaluate_text(text).whole_number();
   if (!count || *count < 0) {
     throw UsageError(
         fmt::format("'{}' is not a number of jobs", text),

@@ -60,6 +60,14 @@ class Evaluator {
     return value;
   }
 
+  Value parse_and_evaluate(std::string_view text, const Context& context) {
+    try {
+      return evaluate(*parse(text), context);
+    } catch (const TextError&) {
+      return Value::error();
+    }
+  }
+
  private:
   Value compute(const Node& node, const Context& context) {
     const auto operand = [&](size_t place) { return evaluate(*node.operands[place], context); };
@@ -126,7 +134,11 @@ class Evaluator {
     const auto is = [&](std::string_view name) { return is_same_name(node.name, name); };
     if (is("ifThenElse")) return choice(node, context);
     if (is("time")) return node.operands.empty() ? Value::integer(context.now) : Value::error();
-    if (is("eval")) return eval(all_operands(node, context), context);
+    if (is("eval")) {
+      const Value::List arguments = all_operands(node, context);
+      return arguments.size() == 1 ? parse_and_evaluate(arguments[0].text(), context)
+                                   : Value::error();
+    }
     if (is("evalInEachContext")) return in_each(node, context);
     if (!is("countMatches")) return call_function(node.name, all_operands(node, context));
 
@@ -134,15 +146,6 @@ class Evaluator {
     if (verdicts.is_error()) return Value::error();
     return Value::integer(
         verdicts.is_undefined() ? 0 : std::ranges::count_if(*verdicts.as_list(), &Value::is_true));
-  }
-
-  Value eval(const Value::List& arguments, const Context& context) {
-    if (arguments.size() != 1) return Value::error();
-    try {
-      return evaluate(*parse(arguments.front().text()), context);
-    } catch (const TextError&) {
-      return Value::error();
-    }
   }
 
   // An attribute as the first argument stands for its expression, and not for its value.
@@ -177,6 +180,10 @@ Value evaluate(const Expression& expression, const Context& context) {
 
 Value evaluate_attribute(std::string_view name, const Context& context) {
   return Evaluator().attribute(name, Node::Scope::kAny, context);
+}
+
+Value evaluate_text(std::string_view text, const Context& context) {
+  return Evaluator().parse_and_evaluate(text, context);
 }
 
 }  // namespace muster::classad

@@ -20,4 +20,7 @@ struct Context {
 Value evaluate(const Expression& expression, const Context& context = {});
 Value evaluate_attribute(std::string_view name, const Context& context);
 
+// Gives `error` for a text that is no expression.
+Value evaluate_text(std::string_view text, const Context& context = {});
+
 }  // namespace muster::classad
