@@ -15,8 +15,7 @@ using Scope = classad::Node::Scope;
 
 // Gives whether it is new.
 bool add_name(std::vector<std::string>& names, const std::string& name) {
-  if (std::ranges::any_of(names, [&](const auto& other) { return is_same_name(name, other); }))
-    return false;
+  if (classad::has_name(names, name)) return false;
   names.push_back(name);
   return true;
 }
@@ -47,8 +46,7 @@ bool Clause::holds(const Ad& job, const Slot& slot) const {
 
 bool Clause::is_waived(const std::vector<std::string>& waived) const {
   return std::ranges::any_of(waived, [&](const std::string& name) {
-    return name == "all" ||
-           std::ranges::any_of(asks, [&](const auto& asked) { return is_same_name(asked, name); });
+    return name == "all" || classad::has_name(asks, name);
   });
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 #include <unordered_map>
 
@@ -28,7 +27,7 @@ class Placer {
 
   const classad::Ad& site_attributes() const { return site_attributes_; }
   // Those that some expression of a job has named.
-  const std::set<std::string, classad::NameLess>& consulted() const { return consulted_; }
+  const classad::NameSet& consulted() const { return consulted_; }
 
  private:
   void match_here(const classad::Ad& ad, const std::vector<Clause>& clauses, GpuRequest& request,
@@ -40,7 +39,7 @@ class Placer {
   classad::Ad site_attributes_;
   std::optional<Matcher> matcher_;
   std::unordered_map<std::string, Terms> terms_;
-  std::set<std::string, classad::NameLess> consulted_;
+  classad::NameSet consulted_;
 };
 
 }  // namespace muster::htcondor

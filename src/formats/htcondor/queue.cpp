@@ -97,8 +97,7 @@ int64_t count_in(std::string_view text) {
 }
 
 void check_new_variable(std::string_view name, const std::vector<std::string>& others) {
-  if (std::ranges::any_of(others,
-                          [&](const auto& other) { return classad::is_same_name(name, other); }))
+  if (classad::has_name(others, name))
     throw UsageError(fmt::format("the variable '{}' is named twice", name), "names ignore case");
   if (std::ssize(others) == kMostVariables)
     throw UsageError(fmt::format("there are over {} variables", with_commas(kMostVariables)),

@@ -7,7 +7,7 @@
 namespace muster::htcondor {
 namespace {
 
-using Names = std::set<std::string, classad::NameLess>;
+using classad::NameSet;
 
 constexpr size_t kMostRemarks = 20;
 
@@ -18,7 +18,7 @@ bool has_effect(const Keyword& keyword, Destination place) {
 }
 
 bool has_effect(std::string_view attribute, Destination place, const Site& site,
-                const Names& consulted) {
+                const NameSet& consulted) {
   if (place == Destination::kPool) return true;
   if (const auto meaning = site.meanings.find(attribute); meaning != site.meanings.end()) {
     return meaning->second.of != Meaning::Of::kSlurmOption || place == Destination::kSlurm;
@@ -35,7 +35,7 @@ bool has_effect(std::string_view attribute, Destination place, const Site& site,
 
 void remark_on_unused_macros(const SubmitFile& file, Diagnostics& diagnostics) {
   if (file.batches.empty()) return;
-  Names seen;
+  NameSet seen;
   for (const Macro& macro : file.macros.definitions()) {
     if (macro.is_setting() || macro.is_withdrawn || macro.column || file.macros.is_used(macro.name))
       continue;
@@ -51,9 +51,9 @@ void remark_on_unused_macros(const SubmitFile& file, Diagnostics& diagnostics) {
 }
 
 void remark_on_idle_settings(const SubmitFile& file, Destination place, const Site& site,
-                             const Names& consulted, Diagnostics& diagnostics) {
+                             const NameSet& consulted, Diagnostics& diagnostics) {
   if (file.batches.empty()) return;
-  Names seen;
+  NameSet seen;
   std::vector<std::string> idle;
 
   bool has_attribute = false;

@@ -1,9 +1,6 @@
 // What a submit file says in vain.
 #pragma once
 
-#include <set>
-#include <string>
-
 #include "formats/htcondor/destination.h"
 #include "formats/htcondor/site.h"
 #include "formats/htcondor/submit_file.h"
@@ -18,7 +15,6 @@ void remark_on_unused_macros(const SubmitFile& file, Diagnostics& diagnostics);
 // Names, in one warning, the settings that do nothing at `place`. `consulted` has the attributes
 // that some expression of a job names.
 void remark_on_idle_settings(const SubmitFile& file, Destination place, const Site& site,
-                             const std::set<std::string, classad::NameLess>& consulted,
-                             Diagnostics& diagnostics);
+                             const classad::NameSet& consulted, Diagnostics& diagnostics);
 
 }  // namespace muster::htcondor

@@ -10,7 +10,7 @@
 namespace muster::htcondor {
 namespace {
 
-using Names = std::set<std::string, classad::NameLess>;
+using classad::NameSet;
 
 constexpr size_t kMostVaryingMacros = 16;
 
@@ -34,8 +34,8 @@ std::string_view text_in(const SubmitFile& file, const Batch& batch, std::string
 }
 
 struct Macros {
-  Names given;
-  Names varying;
+  NameSet given;
+  NameSet varying;
 };
 
 Macros telling_macros(const SubmitFile& file) {

@@ -41,9 +41,7 @@ Value list_of(const Texts& texts) {
 }
 
 bool has_item(const Texts& items, const std::string& wanted, bool ignores_case) {
-  return std::ranges::any_of(items, [&](const std::string& item) {
-    return ignores_case ? is_same_name(item, wanted) : item == wanted;
-  });
+  return ignores_case ? has_name(items, wanted) : std::ranges::find(items, wanted) != items.end();
 }
 
 template <bool kIgnoresCase>

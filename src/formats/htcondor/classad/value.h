@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -70,11 +71,15 @@ inline bool is_same_name(std::string_view a, std::string_view b) {
   return a.size() == b.size() && compare_ignoring_case(a, b) == 0;
 }
 
+bool has_name(const std::vector<std::string>& names, std::string_view name);
+
 struct NameLess {
   using is_transparent = void;
   bool operator()(std::string_view a, std::string_view b) const {
     return compare_ignoring_case(a, b) < 0;
   }
 };
+
+using NameSet = std::set<std::string, NameLess>;
 
 }  // namespace muster::classad
