@@ -47,8 +47,7 @@ class Siblings {
 
 }  // namespace
 
-Numbering::Numbering(const Submission& submission, std::string home, const Roster& roster)
-    : home_(std::move(home)) {
+Numbering::Numbering(const Submission& submission, const Roster& roster) {
   read(submission);
   if (numbers_.empty()) {  // A new run, or one that has kept no numbers.
     numbers_.reserve(roster.entries.size());
@@ -57,7 +56,7 @@ Numbering::Numbering(const Submission& submission, std::string home, const Roste
     has_changed_ = true;
   } else {
     first_new_cluster_ =
-        std::max(first_new_cluster_, next_cluster(submission, home_) - submission.cluster);
+        std::max(first_new_cluster_, next_cluster(submission) - submission.cluster);
     follow_added_macros(roster);
     number_new_jobs(roster);
   }
@@ -130,11 +129,11 @@ void Numbering::number_new_jobs(const Roster& roster) {
 void Numbering::record(Submission& submission) {
   if (!has_changed_) return;
   if (!submission.is_recorded) {
-    submission.cluster = take_clusters(submission, home_, 1, new_clusters_);
-    store(submission, home_);
+    submission.cluster = take_clusters(submission, 1, new_clusters_);
+    store(submission);
   } else if (first_new_cluster_ > 0 && new_clusters_ > 0) {
     const int64_t planned = submission.cluster + first_new_cluster_;
-    const int64_t shift = take_clusters(submission, home_, planned, new_clusters_) - planned;
+    const int64_t shift = take_clusters(submission, planned, new_clusters_) - planned;
     for (auto& [identity, number] : numbers_) {
       if (number.cluster >= first_new_cluster_) number.cluster += shift;
     }

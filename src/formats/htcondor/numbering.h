@@ -17,7 +17,7 @@ namespace muster::htcondor {
 class Numbering {
  public:
   // Reads what earlier launches have recorded, and numbers the jobs that are new.
-  Numbering(const Submission& submission, std::string home, const Roster& roster);
+  Numbering(const Submission& submission, const Roster& roster);
 
   // Takes the new clusters, and stores the submission and the numbers in the run. If another run
   // has taken those clusters meanwhile, these jobs move on to later ones.
@@ -30,7 +30,6 @@ class Numbering {
   void follow_added_macros(const Roster& roster);
   void number_new_jobs(const Roster& roster);
 
-  std::string home_;
   std::unordered_map<uint64_t, JobId> numbers_;  // By identity, of all jobs that the run has had.
   std::vector<std::string> names_;               // Of the parameters in the last launch.
   int64_t first_new_cluster_ = 0;

@@ -26,11 +26,10 @@ void note_spans(const Job& job, const Site& site, Step& step) {
 
 }  // namespace
 
-Placer::Placer(const SourceOptions& options, const Submission& submission,
-               const std::string& run_dir)
+Placer::Placer(const SourceOptions& options, const Submission& submission)
     : options_(options),
       submission_(submission),
-      machine_(machine_ad(options.cpus, options.memory, run_dir)) {
+      machine_(machine_ad(options.cpus, options.memory, submission.run_dir)) {
   if (options.place == Destination::kHere) site_attributes_ = options.site.attributes;
   site_attributes_.update(options.site.given);
 }

@@ -20,7 +20,7 @@ struct Terms {
 class Placer {
  public:
   // Both must outlive this.
-  Placer(const SourceOptions& options, const Submission& submission, const std::string& run_dir);
+  Placer(const SourceOptions& options, const Submission& submission);
 
   // The reference lasts as long as this does. Throws Mistake.
   const Terms& terms_for(const Job& job, Campaign& campaign, const Lacks& lacks);

@@ -43,14 +43,14 @@ class SubmitSource final : public TaskSource {
                               os::join_path(home_, os::name_of(text_->name)));
 
     Roster roster = roster_of(*file_);
-    numbering_.emplace(submission_, home_, roster);
+    numbering_.emplace(submission_, roster);
     campaign.steps.push_back(
         {.name = "main",
          .assumed = roster.assumed,
          .span = file_->batches.empty() ? SourceSpan() : file_->batches.front().span});
     campaign.experiment_params = roster.names;
     check_metrics(roster, diagnostics);
-    placer_.emplace(options_, submission_, run_dir);
+    placer_.emplace(options_, submission_);
     attempt(diagnostics, [&] { add_tasks(roster, campaign, diagnostics); });
     remark_on_unused_macros(*file_, diagnostics);
     if (diagnostics.has_errors()) return campaign;

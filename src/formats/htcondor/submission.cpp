@@ -23,8 +23,9 @@ constexpr size_t kMostPathsTried = 200;
 std::string record_in(const std::string& run_dir) { return run_dir + "/.muster/submission"; }
 
 // It lies with the files that are named after clusters, and so outlasts the runs.
-std::string counter_for(const std::string& home, const std::string& run_dir) {
-  return (::access(home.c_str(), W_OK) == 0 ? home : os::parent_of(run_dir)) + "/.muster-cluster";
+std::string counter_for(const Submission& submission) {
+  const bool is_writable = ::access(submission.home.c_str(), W_OK) == 0;
+  return (is_writable ? submission.home : os::parent_of(submission.run_dir)) + "/.muster-cluster";
 }
 
 int64_t last_cluster(const std::string& counter_text) {
@@ -69,6 +70,7 @@ std::string folder_of_submission(const SourceFile& file, const std::string& home
 Submission submission_for(const SourceFile& file, const std::string& home,
                           const std::string& run_dir, bool is_dry_run) {
   Submission submission{.file = std::string(os::name_of(file.name)),
+                        .home = home,
                         .run_dir = run_dir,
                         .launch_time = std::time(nullptr)};
   if (const auto line = os::read_file(record_in(run_dir))) {
@@ -83,17 +85,16 @@ Submission submission_for(const SourceFile& file, const std::string& home,
   submission.folder = folder_of_submission(file, home);
   submission.time = submission.launch_time;
   submission.seed = os::random_number() >> 1;
-  if (!is_dry_run) submission.cluster = next_cluster(submission, home);
+  if (!is_dry_run) submission.cluster = next_cluster(submission);
   return submission;
 }
 
-int64_t next_cluster(const Submission& submission, const std::string& home) {
-  return last_cluster(os::read_file(counter_for(home, submission.run_dir), 32).value_or("")) + 1;
+int64_t next_cluster(const Submission& submission) {
+  return last_cluster(os::read_file(counter_for(submission), 32).value_or("")) + 1;
 }
 
-int64_t take_clusters(const Submission& submission, const std::string& home, int64_t least,
-                      int64_t count) {
-  const std::string path = counter_for(home, submission.run_dir);
+int64_t take_clusters(const Submission& submission, int64_t least, int64_t count) {
+  const std::string path = counter_for(submission);
   const os::Fd counter = os::open_file(path, O_RDWR | O_CREAT);
   ::flock(counter.get(), LOCK_EX);
   const int64_t first = std::max(least, last_cluster(os::read_at(counter.get(), 0, 32)) + 1);
@@ -102,11 +103,11 @@ int64_t take_clusters(const Submission& submission, const std::string& home, int
   return first;
 }
 
-void store(Submission& submission, const std::string& home) {
+void store(Submission& submission) {
   FieldWriter fields("submission");
   fields.integer("cluster", submission.cluster).integer("time", submission.time);
   fields.integer("seed", static_cast<int64_t>(submission.seed));
-  fields.text("folder", os::relative_path(submission.folder, home));
+  fields.text("folder", os::relative_path(submission.folder, submission.home));
   os::replace_file(record_in(submission.run_dir), fields.line() + "\n");
   submission.is_recorded = true;
 }

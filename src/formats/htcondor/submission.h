@@ -11,6 +11,7 @@ namespace muster::htcondor {
 
 struct Submission {
   std::string file;    // Its name, without folders.
+  std::string home;    // The folder of the file.
   std::string folder;  // Where relative paths start. Absolute.
   std::string run_dir;
   int64_t cluster = 1;      // Its first.
@@ -24,14 +25,13 @@ struct Submission {
 Submission submission_for(const SourceFile& file, const std::string& home,
                           const std::string& run_dir, bool is_dry_run);
 
-// The first cluster that no run from `home` has had.
-int64_t next_cluster(const Submission& submission, const std::string& home);
+// The first cluster that no run from the same home has had.
+int64_t next_cluster(const Submission& submission);
 
 // Takes `count` such clusters in a row, none of them below `least`, and gives the first.
-int64_t take_clusters(const Submission& submission, const std::string& home, int64_t least,
-                      int64_t count);
+int64_t take_clusters(const Submission& submission, int64_t least, int64_t count);
 
 // Writes it to its run.
-void store(Submission& submission, const std::string& home);
+void store(Submission& submission);
 
 }  // namespace muster::htcondor
