@@ -21,9 +21,8 @@ constexpr int kDeepest = 200;
 
 // HTCondor takes `$(name:default)` for a macro only if the default has nothing else.
 bool can_be_default(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) {
-    return is_word_character(c) || std::string_view("./\\:,$() ").find(c) != std::string_view::npos;
-  });
+  return std::ranges::all_of(
+      text, [](char c) { return is_word_character(c) || is_one_of(c, "./\\:,$() "); });
 }
 
 std::string date_part(int64_t time, const char* format) {

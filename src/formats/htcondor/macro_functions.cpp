@@ -9,6 +9,7 @@
 #include "base/strings.h"
 #include "formats/htcondor/classad/evaluator.h"
 #include "formats/htcondor/classad/functions.h"
+#include "formats/htcondor/quoting.h"
 #include "os/path.h"
 #include "os/process.h"
 #include "text/regex.h"
@@ -157,7 +158,7 @@ std::string_view last_folders(std::string_view folders, int64_t count) {
 }
 
 std::string parts_of_path(std::string_view path, std::string_view letters) {
-  const auto has = [&](char letter) { return letters.find(letter) != std::string_view::npos; };
+  const auto has = [&](char letter) { return is_one_of(letter, letters); };
   if (letters.find_first_of("pdnx") == std::string_view::npos) return std::string(path);
   const std::string_view name = path.substr(path.rfind('/') + 1);
   const size_t dot = name.rfind('.') == 0 ? name.size() : std::min(name.rfind('.'), name.size());
@@ -174,10 +175,8 @@ std::string parts_of_path(std::string_view path, std::string_view letters) {
 }
 
 std::string file_parts(const MacroCall& call, std::string_view macro, std::string_view letters) {
-  const auto has = [&](char letter) { return letters.find(letter) != std::string_view::npos; };
-  std::string path = call.expander.value_of(trim(macro)).value_or("");
-  if (path.size() > 1 && path.front() == '"' && path.back() == '"')
-    path = path.substr(1, path.size() - 2);
+  const auto has = [&](char letter) { return is_one_of(letter, letters); };
+  std::string path(without_quotes(call.expander.value_of(trim(macro)).value_or("")));
   if (has('f') && !path.empty()) path = os::join_path(call.expander.submission().folder, path);
   if (has('u')) std::ranges::replace(path, '\\', '/');
   path = parts_of_path(path, letters);

@@ -103,9 +103,7 @@ std::vector<std::string> split_at_any(std::string_view text, std::string_view se
 
 std::string_view take_word(std::string_view& text, std::string_view ends) {
   size_t size = 0;
-  while (size < text.size() && !is_space(text[size]) &&
-         ends.find(text[size]) == std::string_view::npos)
-    ++size;
+  while (size < text.size() && !is_space(text[size]) && !is_one_of(text[size], ends)) ++size;
   const std::string_view word = text.substr(0, size);
   text = trim(text.substr(size));
   return word;

@@ -24,8 +24,7 @@ bool shapes_the_work(const Macro& macro) {
   constexpr auto kWork = std::to_array<std::string_view>(
       {"executable", "arguments", "environment", "initialdir", "input"});
   if (macro.keyword != nullptr) return std::ranges::count(kWork, macro.keyword->name) > 0;
-  return macro.resource.empty() && attribute_in(macro.name).empty() && !macro.column &&
-         !macro.is_withdrawn;
+  return !macro.is_setting() && !macro.column && !macro.is_withdrawn;
 }
 
 std::string_view text_in(const SubmitFile& file, const Batch& batch, std::string_view name) {

@@ -26,8 +26,7 @@ class CommandMaker {
         scope_(context, task, launch) {}
 
   Command make() const {
-    Command command{.argv = argv(),
-                    .cwd = step_.cwd ? path(*step_.cwd, campaign_.home) : campaign_.home};
+    Command command{.argv = argv(), .cwd = step_.cwd ? path(*step_.cwd) : campaign_.home};
     for (const auto& [name, text] : step_.env) command.env.emplace_back(name, word(text));
     for (const Text& text : step_.inputs) {
       for (const std::string& input : words(text)) {
@@ -172,8 +171,8 @@ class CommandMaker {
     return {scalar_text(text, hole, value)};
   }
 
-  std::string path(const Text& text, const std::string& base) const {
-    return os::normal_path(os::join_path(base, os::expand_home(word(text))));
+  std::string path(const Text& text) const {
+    return os::normal_path(os::join_path(campaign_.home, os::expand_home(word(text))));
   }
 
   const Campaign& campaign_;

@@ -69,9 +69,7 @@ void Expander::expand(Campaign& campaign, Diagnostics& diagnostics) {
     });
   }
   linker_.forget_settled_links();
-  for (const Diagnostic& warning : warnings_.all()) {
-    diagnostics.warning(warning.span, "{}", warning.message).hint(warning.advice);
-  }
+  diagnostics.add_all(warnings_);
   if (!diagnostics.has_errors()) warn_of_gaps(campaign, diagnostics);
 }
 

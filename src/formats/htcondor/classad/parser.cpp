@@ -245,7 +245,7 @@ class Parser {
       return std::min(text_.find_first_not_of("0123456789", from), text_.size());
     };
     const auto has = [&](size_t place, std::string_view any_of) {
-      return place < text_.size() && any_of.find(text_[place]) != std::string_view::npos;
+      return place < text_.size() && is_one_of(text_[place], any_of);
     };
     const size_t whole_end = digits_from(at_);
     size_t end = has(whole_end, ".") ? digits_from(whole_end + 1) : whole_end;
