@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "cli/htcondor/gpus.h"
 #include "cli/htcondor/job.h"
 #include "formats/htcondor/job/delivery.h"

@@ -5,7 +5,6 @@
 #include <iterator>
 
 #include "base/strings.h"
-#include "os/file.h"
 #include "os/path.h"
 #include "os/process.h"
 #include "places/htcondor/settings.h"

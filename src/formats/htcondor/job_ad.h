@@ -1,7 +1,7 @@
 // A job's ad: what its requirements and its policy can see of it.
 #pragma once
 
-#include <optional>
+#include <string>
 #include <string_view>
 
 #include "formats/htcondor/classad/expression.h"

@@ -4,7 +4,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "base/units.h"
 #include "formats/htcondor/classad/expression.h"

@@ -1,13 +1,9 @@
 #include "formats/htcondor/outside_text.h"
 
-#include <sys/wait.h>
-
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 
 #include "base/mistake.h"
-#include "base/strings.h"
 #include "formats/htcondor/quoting.h"
 #include "os/call.h"
 #include "os/file.h"

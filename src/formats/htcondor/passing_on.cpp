@@ -1,7 +1,6 @@
 #include "formats/htcondor/passing_on.h"
 
 #include <algorithm>
-#include <iterator>
 #include <map>
 #include <set>
 

@@ -1,7 +1,5 @@
 #include "formats/htcondor/remarks.h"
 
-#include <algorithm>
-
 #include "base/strings.h"
 
 namespace muster::htcondor {

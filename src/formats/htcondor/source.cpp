@@ -1,7 +1,6 @@
 #include "formats/htcondor/source.h"
 
 #include <algorithm>
-#include <map>
 #include <unordered_map>
 
 #include "base/mistake.h"
@@ -13,7 +12,6 @@
 #include "formats/htcondor/numbering.h"
 #include "formats/htcondor/remarks.h"
 #include "formats/htcondor/roster.h"
-#include "os/file.h"
 #include "os/path.h"
 
 namespace muster::htcondor {

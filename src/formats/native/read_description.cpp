@@ -4,7 +4,6 @@
 #include <array>
 
 #include "base/strings.h"
-#include "base/unicode.h"
 #include "formats/native/formulas.h"
 #include "formats/native/kinds.h"
 #include "formats/native/nodes.h"
