@@ -5,7 +5,6 @@
 #include <iterator>
 
 #include "base/strings.h"
-#include "os/file.h"
 #include "os/path.h"
 #include "os/process.h"
 #include "places/htcondor/settings.h"
@@ -17,11 +16,6 @@ constexpr auto kThreadCounts = std::to_array<const char*>(
     {"CUBACORES", "GOMAXPROCS", "JULIA_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS",
      "OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "PYTHON_CPU_COUNT",
      "ROOT_MAX_THREADS", "TF_NUM_THREADS"});
-
-void offer(Variables& env, const std::string& name, const std::string& value) {
-  if (std::ranges::count(env, name, &Variables::value_type::first) == 0)
-    env.emplace_back(name, value);
-}
 
 // For a job that will not be started in this process's environment.
 void add_inherited(const JobOrder& order, Variables& env) {

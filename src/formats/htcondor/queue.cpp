@@ -4,10 +4,10 @@
 #include <array>
 #include <set>
 
+#include "base/mistake.h"
 #include "base/strings.h"
 #include "formats/htcondor/classad/evaluator.h"
 #include "formats/htcondor/macros.h"
-#include "formats/htcondor/mistake.h"
 #include "formats/htcondor/outside_text.h"
 #include "formats/htcondor/quoting.h"
 #include "formats/htcondor/run_filter.h"
@@ -87,12 +87,7 @@ Options take_options(std::string_view& text, std::string_view keyword) {
 
 int64_t count_in(std::string_view text) {
   if (text.empty()) return 1;
-  std::optional<int64_t> count;
-  try {
-    count = classad::evaluate(classad::parse(text)).whole_number();
-  } catch (const TextError&) {
-    count.reset();
-  }
+  const auto count = classad::evaluate_text(text).whole_number();
   if (!count || *count < 0) {
     throw UsageError(
         fmt::format("'{}' is not a number of jobs", text),
@@ -102,8 +97,7 @@ int64_t count_in(std::string_view text) {
 }
 
 void check_new_variable(std::string_view name, const std::vector<std::string>& others) {
-  if (std::ranges::any_of(others,
-                          [&](const auto& other) { return classad::is_same_name(name, other); }))
+  if (classad::has_name(others, name))
     throw UsageError(fmt::format("the variable '{}' is named twice", name), "names ignore case");
   if (std::ssize(others) == kMostVariables)
     throw UsageError(fmt::format("there are over {} variables", with_commas(kMostVariables)),
@@ -160,7 +154,7 @@ void read_header(std::vector<Line>& rows, const SourceSpan& span, Queue& queue,
   if (rows.empty()) return;
   const Line& header = rows.front();
   std::vector<std::string> names;
-  try {
+  located_at(header.span, [&] {
     for (const std::string_view name : split(header.text, ',')) {
       if (!is_macro_name(trim(name)) || parse_number(trim(name))) {
         throw UsageError("the first row of a table must name its columns",
@@ -169,9 +163,7 @@ void read_header(std::vector<Line>& rows, const SourceSpan& span, Queue& queue,
       check_new_variable(trim(name), names);
       names.emplace_back(trim(name));
     }
-  } catch (const UsageError& error) {
-    throw Mistake(header.span, error.what(), error.hint());
-  }
+  });
   if (!queue.variables.empty() &&
       !std::ranges::equal(queue.variables, names, classad::is_same_name)) {
     diagnostics

@@ -1,9 +1,9 @@
 #include "formats/htcondor/site.h"
 
+#include "base/mistake.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "formats/htcondor/classad/evaluator.h"
-#include "formats/htcondor/mistake.h"
 #include "os/path.h"
 #include "places/slurm/settings.h"
 
@@ -57,7 +57,7 @@ Meaning read_meaning(const yaml::Node& node) {
   const auto amount = [&](const std::string& text) {
     return key == "time" ? parse_duration(text).count() : parse_bytes(text).count;
   };
-  try {
+  return located_at(value.span, [&]() -> Meaning {
     if (key == "slurm")
       return {.of = Meaning::Of::kSlurmOption, .option = slurm::setting_key(value.text)};
     Meaning meaning{.of = key == "time" ? Meaning::Of::kTime : Meaning::Of::kGpuMemory};
@@ -65,9 +65,7 @@ Meaning read_meaning(const yaml::Node& node) {
     for (const yaml::Entry& entry : value.entries)
       meaning.by_word[entry.key.text] = amount(entry.value.text);
     return meaning;
-  } catch (const Error& error) {
-    throw Mistake(value.span, error.what(), error.hint());
-  }
+  });
 }
 
 void read_mounts(const yaml::Node& node, Site& site) {
@@ -107,12 +105,10 @@ Site read_site(const yaml::Node& config, const std::vector<std::string>& assignm
                Diagnostics& diagnostics) {
   Site site;
   site.meanings["GPUMem"] = {.of = Meaning::Of::kGpuMemory, .unit = (1_MiB).count};
-  try {
+  attempt(diagnostics, [&] {
     for (const yaml::Entry& section : entries_of(config, "attributes: {HasWeka: true}"))
       read_section(section, site);
-  } catch (const Mistake& mistake) {
-    mistake.report(diagnostics);
-  }
+  });
   for (const std::string& assignment : assignments) {
     const size_t equals = assignment.find('=');
     const std::string_view name = trim(std::string_view(assignment).substr(0, equals));

@@ -1,9 +1,9 @@
 #include "formats/htcondor/source.h"
 
 #include <algorithm>
-#include <map>
 #include <unordered_map>
 
+#include "base/mistake.h"
 #include "formats/htcondor/commands.h"
 #include "formats/htcondor/file_check.h"
 #include "formats/htcondor/job_ad.h"
@@ -12,7 +12,6 @@
 #include "formats/htcondor/numbering.h"
 #include "formats/htcondor/remarks.h"
 #include "formats/htcondor/roster.h"
-#include "os/file.h"
 #include "os/path.h"
 
 namespace muster::htcondor {
@@ -42,19 +41,15 @@ class SubmitSource final : public TaskSource {
                               os::join_path(home_, os::name_of(text_->name)));
 
     Roster roster = roster_of(*file_);
-    numbering_.emplace(submission_, home_, roster);
+    numbering_.emplace(submission_, roster);
     campaign.steps.push_back(
         {.name = "main",
          .assumed = roster.assumed,
          .span = file_->batches.empty() ? SourceSpan() : file_->batches.front().span});
     campaign.experiment_params = roster.names;
     check_metrics(roster, diagnostics);
-    placer_.emplace(options_, submission_, run_dir);
-    try {
-      add_tasks(roster, campaign, diagnostics);
-    } catch (const Mistake& mistake) {
-      mistake.report(diagnostics);
-    }
+    placer_.emplace(options_, submission_);
+    attempt(diagnostics, [&] { add_tasks(roster, campaign, diagnostics); });
     remark_on_unused_macros(*file_, diagnostics);
     if (diagnostics.has_errors()) return campaign;
     remark_on_idle_settings(*file_, options_.place, options_.site, placer_->consulted(),

@@ -12,14 +12,6 @@ namespace {
 using Part = python::Template::Part;
 using python::Value;
 
-std::string compose(const Text& text, const std::vector<ShellPiece>& pieces) {
-  try {
-    return compose_shell(pieces);
-  } catch (const TextError& error) {
-    throw text.mistake(error);
-  }
-}
-
 std::vector<std::string> in_bash(std::string script) {
   return {"bash", "-e", "-o", "pipefail", "-c", std::move(script)};
 }
@@ -34,8 +26,7 @@ class CommandMaker {
         scope_(context, task, launch) {}
 
   Command make() const {
-    Command command{.argv = argv(),
-                    .cwd = step_.cwd ? path(*step_.cwd, campaign_.home) : campaign_.home};
+    Command command{.argv = argv(), .cwd = step_.cwd ? path(*step_.cwd) : campaign_.home};
     for (const auto& [name, text] : step_.env) command.env.emplace_back(name, word(text));
     for (const Text& text : step_.inputs) {
       for (const std::string& input : words(text)) {
@@ -155,7 +146,7 @@ class CommandMaker {
       }
       pieces.push_back(std::move(piece));
     }
-    return compose(text, pieces);
+    return text.located([&] { return compose_shell(pieces); });
   }
 
   std::string word(const Text& text) const {
@@ -180,8 +171,8 @@ class CommandMaker {
     return {scalar_text(text, hole, value)};
   }
 
-  std::string path(const Text& text, const std::string& base) const {
-    return os::normal_path(os::join_path(base, os::expand_home(word(text))));
+  std::string path(const Text& text) const {
+    return os::normal_path(os::join_path(campaign_.home, os::expand_home(word(text))));
   }
 
   const Campaign& campaign_;
@@ -200,7 +191,7 @@ void check_script(const Text& text) {
                       .offset = part.offset,
                       .length = part.text.size()});
   }
-  compose(text, pieces);
+  text.located([&] { return compose_shell(pieces); });
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "base/strings.h"
-#include "base/unicode.h"
 #include "formats/native/formulas.h"
 #include "formats/native/kinds.h"
 #include "formats/native/nodes.h"
@@ -95,10 +94,7 @@ bool mentions_variable(std::string_view text) {
 
 void read_variable(const yaml::Entry& entry, const Setting& setting) {
   const std::string& name = entry.key.text;
-  if (!is_identifier(name)) {
-    throw Mistake(entry.key.span, fmt::format("'{}' cannot be the name of a variable", name),
-                  "use letters, digits and '_', and do not start with a digit");
-  }
+  require_identifier(name, entry.key.span, "a variable");
   if (name.starts_with("MUSTER_")) {
     throw Mistake(entry.key.span, fmt::format("'{}' cannot be set", name),
                   "names that start with MUSTER_ are Muster's own");
@@ -135,15 +131,13 @@ void read_snapshot(const Setting& setting) {
 
 void read_place_settings(const yaml::Node& node, const Place& place,
                          std::vector<std::pair<std::string, Text>>& settings) {
-  for (const auto& [key, value] :
+  for (const yaml::Entry& entry :
        entries_of(node, fmt::format("'{}'", place.name), place.example_setting.c_str())) {
-    try {
-      settings.emplace_back(place.setting_key(key.text), Text::verbatim("true", key.span));
-    } catch (const Error& error) {
-      throw Mistake(key.span, error.what(), error.hint());
-    }
-    if (!value.is_blank())
-      settings.back().second = Text::read(value, fmt::format("'{}'", key.text));
+    const yaml::Node& key = entry.key;
+    settings.emplace_back(located_at(key.span, [&] { return place.setting_key(key.text); }),
+                          Text::verbatim("true", key.span));
+    if (!entry.value.is_blank())
+      settings.back().second = Text::read(entry.value, fmt::format("'{}'", key.text));
   }
 }
 
