@@ -4,6 +4,7 @@
 
 #include "base/unicode.h"
 #include "cli/jube/common.h"
+#include "formats/jube/run/children.h"
 #include "os/path.h"
 #include "view/text/output.h"
 #include "view/text/style.h"

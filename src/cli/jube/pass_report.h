@@ -3,7 +3,6 @@
 
 #include <string>
 
-#include "formats/jube/run/children.h"
 #include "model/run_observer.h"
 
 namespace muster::cli::jube_cli {

@@ -52,7 +52,6 @@ struct Operation {
   std::string error_file;
   std::string break_file;
   bool is_shared = false;
-  SourceSpan span;
 };
 
 struct FileEntry {
@@ -65,7 +64,7 @@ struct FileEntry {
   std::string target_dir;
   std::string base;          // The folder of the defining file, from the benchmark's home.
   bool is_internal = false;  // `path` starts from the work folder, not from `base`.
-  Operation operation;       // Of a copy or a link, only `active` and `span`.
+  Operation operation;       // Of a copy or a link, only `active`.
 };
 
 struct FileSet {
@@ -78,7 +77,6 @@ struct SubstituteSet {
     std::string in;
     std::string out;
     bool appends = false;
-    SourceSpan span;
   };
   struct Rule {
     std::string source;

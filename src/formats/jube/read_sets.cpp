@@ -100,7 +100,7 @@ FileSet read_file_set(const Element& element, Diagnostics& diagnostics) {
            .target_dir = child.get("target_dir"),
            .base = child.get("file_path_ref", "."),
            .is_internal = reader.choice("rel_path_ref", {"external", "internal"}) == 1,
-           .operation = {.active = child.get("active"), .span = child.span}});
+           .operation = {.active = child.get("active")}});
     }
   }
   return set;
@@ -118,7 +118,7 @@ SubstituteSet read_substitute_set(const Element& element, Diagnostics& diagnosti
       continue;
     }
     SubstituteSet::File file{reader.required("in"), reader.required("out"),
-                             reader.choice("out_mode", {"w", "a"}) == 1, child.span};
+                             reader.choice("out_mode", {"w", "a"}) == 1};
     if (!file.appends) {
       std::erase_if(set.files, [&](const auto& earlier) { return earlier.out == file.out; });
     }
@@ -179,8 +179,7 @@ Operation read_operation(const Element& element, Diagnostics& diagnostics) {
           .done_file = element.get("done_file"),
           .error_file = element.get("error_file"),
           .break_file = element.get("break_file"),
-          .is_shared = reader.flag("shared"),
-          .span = element.span};
+          .is_shared = reader.flag("shared")};
 }
 
 }  // namespace muster::jube

@@ -1,11 +1,9 @@
 #include "formats/jube/run/children.h"
 
-#include "base/secrets.h"
 #include "base/strings.h"
 #include "formats/jube/run/layout.h"
 #include "formats/jube/run/secret_values.h"
 #include "formats/jube/run/task_values.h"
-#include "formats/jube/run/worker.h"
 #include "os/file.h"
 #include "os/path.h"
 

@@ -4,9 +4,7 @@
 #include "base/strings.h"
 #include "formats/jube/run/layout.h"
 #include "formats/jube/run/secret_values.h"
-#include "formats/jube/run/task_values.h"
 #include "formats/jube/run/worker.h"
-#include "os/file.h"
 #include "os/path.h"
 
 namespace muster::jube {

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <vector>
 
 #include "formats/jube/run/children.h"
 #include "formats/jube/run/run.h"
