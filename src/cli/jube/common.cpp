@@ -17,12 +17,6 @@ namespace muster::cli::jube_cli {
 
 using namespace jube;
 
-void print(std::string_view text) {
-  Output output;
-  output.write(text);
-  output.flush();
-}
-
 void print_warnings(const Diagnostics& diagnostics) {
   print_message(diagnostics.render(Style::of(STDERR_FILENO).colour));
 }

@@ -10,7 +10,6 @@
 
 namespace muster::cli::jube_cli {
 
-void print(std::string_view text);
 void print_warnings(const Diagnostics& diagnostics);
 
 inline const std::string kRule = std::string(70, '#') + "\n";

@@ -10,6 +10,7 @@
 #include "formats/jube/run/layout.h"
 #include "os/file.h"
 #include "os/path.h"
+#include "view/text/output.h"
 
 namespace muster::cli::jube_cli {
 namespace {
@@ -169,23 +170,23 @@ int print_info(const Given& given) {
   const bool wants_details =
       given.has("step") || given.has("workpackage") || given.has("parametrization") || wants_csv;
   if (!given.has("id") && !wants_details) {
-    print(list_of_runs(outpath));
+    print_output(list_of_runs(outpath));
     return 0;
   }
   for (const std::string& dir : selected_runs(outpath, given)) {
     const auto run = open_any_run(dir);
     if (!wants_details) {
-      print(description_of(*run));
+      print_output(description_of(*run));
       continue;
     }
     for (const auto& [step, ids] : selected_workpackages(*run, given)) {
       if (wants_csv) {
-        print(table_of_parameters(
+        print_output(table_of_parameters(
             *run, ids, {TableStyle::kCsv, given.one("csv-parametrization").value_or(",")}));
       } else if (given.has("parametrization")) {
-        print(table_of_parameters(*run, ids, {.indent = 1}));
+        print_output(table_of_parameters(*run, ids, {.indent = 1}));
       } else {
-        print(description_of(*run, "Step: " + run->benchmark().steps[step].name, ids));
+        print_output(description_of(*run, "Step: " + run->benchmark().steps[step].name, ids));
       }
     }
   }
@@ -194,11 +195,11 @@ int print_info(const Given& given) {
 
 int print_status(const Given& given) {
   for (const std::string& dir : selected_runs(outpath_in(given.operands()), given))
-    print(status_of(*open_any_run(dir)) + "\n");
+    print_output(status_of(*open_any_run(dir)) + "\n");
   return 0;
 }
 
-int print_output(const Given& given) {
+int print_streams(const Given& given) {
   const std::string only = given.one("only").value_or("");
   if (!only.empty() && only != "stdout" && only != "stderr")
     throw UsageError("--only takes stdout or stderr");
@@ -218,7 +219,8 @@ int print_output(const Given& given) {
           const std::string path = os::join_path(work_dir_of(run->context(), workpackage),
                                                  Scope(run->context(), workpackage).fill_in(name));
           if (os::exists(path))
-            print(path + "\n" + (given.has("display") ? os::read_file(path).value_or("") : ""));
+            print_output(path + "\n" +
+                         (given.has("display") ? os::read_file(path).value_or("") : ""));
         }
       }
     }
@@ -232,9 +234,9 @@ int print_logs(const Given& given) {
     for (const std::string& command : given.has("command") ? given.all("command") : all) {
       const std::string path = fmt::format("{}/{}.log", dir, command);
       if (const auto text = os::read_file(path)) {
-        print(fmt::format("BenchmarkID: {} | Log: {}\n{}\n",
-                          parse_integer(os::name_of(dir)).value_or(0), os::short_path(path),
-                          *text));
+        print_output(fmt::format("BenchmarkID: {} | Log: {}\n{}\n",
+                                 parse_integer(os::name_of(dir)).value_or(0), os::short_path(path),
+                                 *text));
       } else if (given.has("command")) {
         throw UsageError(fmt::format("there is no {}", os::short_path(path)),
                          suggest(command, all));

@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-namespace muster::cli::jube_cli {
+#include "cli/common/arguments.h"
 
-using Words = std::vector<std::string>;
+namespace muster::cli::jube_cli {
 
 struct Option {
   enum class Takes { kNothing, kOne, kOneOrNone, kSome, kAny };

@@ -13,6 +13,7 @@
 #include "os/path.h"
 #include "os/token.h"
 #include "store/run_lock.h"
+#include "view/text/output.h"
 
 namespace muster::cli::jube_cli {
 namespace {
@@ -21,7 +22,7 @@ using namespace jube;
 
 bool is_confirmed(const std::string& what, const Given& given) {
   if (given.has("force")) return true;
-  print(fmt::format("Really remove {} (y/n):", what));
+  print_output(fmt::format("Really remove {} (y/n):", what));
   std::string answer;
   std::getline(std::cin, answer);
   return to_lower(trim(answer)).starts_with('y');

@@ -158,18 +158,19 @@ std::string results_of(const Run& run, const Analysis& analysis) {
 int analyse_runs(const Given& given) {
   for (const std::string& dir : selected_runs(outpath_in(given.operands()), given)) {
     const auto run = open_updated(dir, given);
-    print(boxed(fmt::format("Analyse benchmark \"{}\" id: {}", run->benchmark().name,
-                            run->context().id())) +
-          ">>> Start analyse\n");
+    print_output(boxed(fmt::format("Analyse benchmark \"{}\" id: {}", run->benchmark().name,
+                                   run->context().id())) +
+                 ">>> Start analyse\n");
     analyse_anew(*run);
-    print(">>> Analyse finished\n");
+    print_output(">>> Analyse finished\n");
     if (may_write(*run)) {
-      print(fmt::format(">>> Analyse data storage: {}\n", os::short_path(analysis_path(dir))));
+      print_output(
+          fmt::format(">>> Analyse data storage: {}\n", os::short_path(analysis_path(dir))));
     } else {
       print_message(
           "this run is only read, so nothing was stored; 'jube result -a' shows the new values\n");
     }
-    print(kRule);
+    print_output(kRule);
   }
   return 0;
 }
@@ -187,7 +188,7 @@ int print_results(const Given& given) {
     const auto stored = given.has("analyse") ? std::nullopt : load_analysis(*run);
     collection.add(*run, stored ? *stored : analyse_anew(*run));
   }
-  print(collection.text());
+  print_output(collection.text());
   return 0;
 }
 

@@ -19,6 +19,7 @@
 #include "os/path.h"
 #include "os/terminal.h"
 #include "store/store_reader.h"
+#include "view/text/output.h"
 
 namespace muster::cli::jube_cli {
 namespace {
@@ -79,7 +80,7 @@ int make_pass(std::unique_ptr<Run> started, LaunchOptions options, const std::st
                                      .errors = {.retries = false, .stops = given.has("exit")}});
   Run& run = source.run();
 
-  print(heading_of(run));
+  print_output(heading_of(run));
   add_to_log(folder.path(), command, heading_of(run));
   std::signal(SIGHUP, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
@@ -95,16 +96,16 @@ int make_pass(std::unique_ptr<Run> started, LaunchOptions options, const std::st
   const std::string status = status_of(run);
   const std::string summary = table_of_steps(run) + further_commands(run, status == "FINISHED");
   add_to_log(folder.path(), command, problems.render() + summary);
-  print(summary);
+  print_output(summary);
   const bool has_failure = std::ranges::any_of(
       count_workpackages(run), [](const StepCounts& counts) { return counts.failed > 0; });
   if (problems.has_errors() || (has_failure && given.has("exit"))) return 1;
 
   if (given.has("analyse") || given.has("result")) {
-    print(">>> Start analyse\n");
+    print_output(">>> Start analyse\n");
     const Analysis analysis = analyse_anew(run);
-    print(">>> Analyse finished\n");
-    if (given.has("result")) print(results_of(run, analysis));
+    print_output(">>> Analyse finished\n");
+    if (given.has("result")) print_output(results_of(run, analysis));
   }
   return 0;
 }
@@ -165,7 +166,7 @@ int run_benchmarks(const Given& given) {
           configuration, started < ids.size() ? std::optional(ids[started]) : std::nullopt, given);
       ++started;
       if (given.has("debug")) {
-        print(heading_of(*run) + table_of_steps(*run));
+        print_output(heading_of(*run) + table_of_steps(*run));
         continue;
       }
       add_to_log(run->context().run_dir, "parse",

@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "cli/jube/common.h"
+#include "view/text/output.h"
 
 namespace muster::cli::jube_cli {
 namespace {
@@ -86,7 +87,7 @@ const std::vector<Subcommand>& subcommands() {
         {'c', "csv-parametrization", kOneOrNone, "[SEP]", "The same as CSV"}}},
       {"status", print_status, "[DIR]", "Print RUNNING, ERROR or FINISHED", {kIds}},
       {"output",
-       print_output,
+       print_streams,
        "[DIR]",
        "Print the paths of stdout and stderr",
        {kIds,
@@ -149,11 +150,11 @@ int dispatch(const Words& words) {
       std::ranges::find_if(words, [](const std::string& word) { return !word.starts_with('-'); });
   const Given general(general_options(), {words.begin(), name});
   if (general.has("version")) {
-    print("JUBE, version 2.7.1 (Muster)\n");
+    print_output("JUBE, version 2.7.1 (Muster)\n");
     return 0;
   }
   if (name == words.end() || (*name == "help" && name + 1 == words.end())) {
-    print(overview());
+    print_output(overview());
     return 0;
   }
   if (*name == "help") return dispatch({name[1], "--help"});
@@ -173,7 +174,7 @@ int dispatch(const Words& words) {
   }
   const Given given(options, rest);
   if (!given.has("help") && !general.has("help")) return command.run(given);
-  print(help);
+  print_output(help);
   return 0;
 }
 

@@ -13,7 +13,7 @@ int analyse_runs(const Given& given);
 int print_results(const Given& given);
 int print_info(const Given& given);
 int print_status(const Given& given);
-int print_output(const Given& given);
+int print_streams(const Given& given);
 int print_logs(const Given& given);
 int remove_runs(const Given& given);
 int comment_runs(const Given& given);

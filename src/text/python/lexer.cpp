@@ -112,7 +112,7 @@ class Lexer {
   // Finds only the extent; the parser reads the digits.
   Token::Kind scan_number() {
     const auto in_decimal = [](char c) { return is_digit(c) || c == '_'; };
-    if (peek() == '0' && std::string_view("xXoObB").find(peek(1)) != std::string_view::npos) {
+    if (peek() == '0' && is_one_of(peek(1), "xXoObB")) {
       skip_while(is_word_character);
       return Token::Kind::kNumber;
     }
@@ -145,7 +145,7 @@ class Lexer {
     }
     if (std::ranges::find(kDoubleSymbols, rest().substr(0, 2)) != kDoubleSymbols.end()) {
       at_ += 2;
-    } else if (kSingleSymbols.find(peek()) != std::string_view::npos) {
+    } else if (is_one_of(peek(), kSingleSymbols)) {
       at_ += 1;
     } else {
       std::string_view text = rest();
@@ -195,8 +195,8 @@ StringLiteral dissect_string(const Token& token) {
   const size_t quotes = opening_quotes(token.text.substr(prefix.size())).size();
   return {.body = {token.offset + prefix.size() + quotes,
                    token.text.size() - prefix.size() - 2 * quotes},
-          .raw = prefix.find('r') != std::string::npos,
-          .formatted = prefix.find('f') != std::string::npos};
+          .raw = is_one_of('r', prefix),
+          .formatted = is_one_of('f', prefix)};
 }
 
 size_t decode_escape(std::string_view source, size_t offset, std::string& out) {

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "base/strings.h"
 #include "base/unicode.h"
 #include "text/python/value.h"
 
@@ -39,8 +40,7 @@ void append_escape(std::string& out, char32_t character) {
 }
 
 void append_quoted(std::string& out, std::string_view text) {
-  const auto holds = [&](char c) { return text.find(c) != std::string_view::npos; };
-  const char quote = holds('\'') && !holds('"') ? '"' : '\'';
+  const char quote = is_one_of('\'', text) && !is_one_of('"', text) ? '"' : '\'';
   out += quote;
   while (!text.empty()) {
     const char first = text.front();

@@ -107,13 +107,11 @@ std::string table_text(const Sheet& sheet, const Result& result) {
 
 std::string formatted(const Cell& cell, const std::string& format) {
   if (format.empty()) return cell.text;
-  const auto is_among = [&](std::string_view letters) {
-    return letters.find(format.back()) != std::string_view::npos;
-  };
+  const char letter = format.back();
   const bool wants_integer =
-      is_among("bcdoxXn") || (cell.type == Type::kInt && !is_among("seEfFgG%"));
-  const bool wants_number =
-      wants_integer || is_among("eEfFgG%") || (cell.type == Type::kFloat && !is_among("s"));
+      is_one_of(letter, "bcdoxXn") || (cell.type == Type::kInt && !is_one_of(letter, "seEfFgG%"));
+  const bool wants_number = wants_integer || is_one_of(letter, "eEfFgG%") ||
+                            (cell.type == Type::kFloat && !is_one_of(letter, "s"));
   const auto number = parse_number(trim(cell.text));
   python::Value value = python::Value::string(cell.text);
   if (wants_number && !number) return cell.text;

@@ -18,8 +18,6 @@
 namespace muster::jube {
 namespace {
 
-namespace fs = std::filesystem;
-
 bool is_taken(const std::string& path) { return os::exists(path) || os::is_symlink(path); }
 
 void make_link(const std::string& target, const std::string& link) {
@@ -35,8 +33,8 @@ void copy_tree(const std::string& from, const std::string& to) {
     os::make_folders(to);
     for (const std::string& name : os::list_whole_folder(from)) {
       const std::string inner = os::join_path(from, name);
-      if (os::is_symlink(inner)) {
-        make_link(fs::read_symlink(inner), os::join_path(to, name));
+      if (const auto target = os::link_target(inner)) {
+        make_link(*target, os::join_path(to, name));
       } else {
         copy_tree(inner, os::join_path(to, name));
       }
@@ -146,7 +144,7 @@ class Stager {
     if (os::path_inside(os::real_path(to), os::real_path(from))) {
       throw Error(fmt::format("'{}' cannot be copied into itself", from));
     }
-    fs::remove_all(draft_of(to));
+    std::filesystem::remove_all(draft_of(to));
     copy_tree(from, draft_of(to));
     os::rename_path(draft_of(to), to);
   }
