@@ -74,6 +74,15 @@ std::unique_ptr<Run> open_own_run(const std::string& run_dir) {
                    "use JUBE for it, or start a new run");
 }
 
+std::vector<int64_t> named_workpackages(const Run& run, const Given& given) {
+  std::vector<int64_t> ids = given.numbers("workpackage");
+  for (const int64_t id : ids) {
+    if (id > UINT32_MAX || !run.graph().has(id))
+      throw UsageError(fmt::format("there is no workpackage {}", id));
+  }
+  return ids;
+}
+
 Choices choices_of(const Given& given) {
   const Words tags = given.all("tag");
   return {{tags.begin(), tags.end()},

@@ -21,6 +21,8 @@ std::string outpath_in(const Words& operands);
 std::vector<std::string> selected_runs(const std::string& outpath, const Given& given);
 // For commands that change a run. Throws UsageError for one that JUBE wrote.
 std::unique_ptr<jube::Run> open_own_run(const std::string& run_dir);
+// The ids after --workpackage. Throws UsageError for one that the run lacks.
+std::vector<int64_t> named_workpackages(const jube::Run& run, const Given& given);
 
 jube::Choices choices_of(const Given& given);
 // The flags with which `muster run` reads that benchmark again, from any folder.

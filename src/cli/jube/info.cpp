@@ -141,13 +141,8 @@ std::string description_of(const Run& run, const std::string& title, const Ids& 
 
 // The workpackages that --step and --workpackage select, by step.
 std::vector<std::pair<size_t, Ids>> selected_workpackages(const Run& run, const Given& given) {
-  Words steps;
-  for (const StepDefinition& step : run.benchmark().steps) steps.push_back(step.name);
-  const std::vector<int64_t> wanted = given.numbers("workpackage");
-  for (const int64_t id : wanted) {
-    if (id > UINT32_MAX || !run.graph().has(id))
-      throw UsageError(fmt::format("there is no workpackage {}", id));
-  }
+  const Words steps = names_of(run.benchmark().steps);
+  const std::vector<int64_t> wanted = named_workpackages(run, given);
   std::vector<std::pair<size_t, Ids>> selected;
   for (const std::string& name : given.all("step").empty() ? steps : given.all("step")) {
     const size_t step = std::ranges::find(steps, name) - steps.begin();

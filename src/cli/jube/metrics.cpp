@@ -17,9 +17,7 @@ namespace muster::cli {
 namespace {
 
 RunView::StepMetrics step_metrics_of(const jube::Configuration& configuration) {
-  Diagnostics diagnostics;
-  const jube::Benchmark benchmark = jube::read_benchmark(configuration.benchmark, diagnostics);
-  diagnostics.throw_if_errors();
+  const jube::Benchmark benchmark = jube::benchmark_of(configuration);
   RunView::StepMetrics metrics;
   for (size_t step = 0; step < benchmark.steps.size(); ++step)
     metrics[benchmark.steps[step].name] = jube::metrics_of(benchmark, step);

@@ -52,12 +52,7 @@ std::optional<RunLock> lock_at_rest(const std::string& dir) {
 void restart_workpackages(const std::string& dir, const Given& given) {
   const auto lock = lock_at_rest(dir);
   const auto run = open_own_run(dir);
-  const std::vector<int64_t> ids = given.numbers("workpackage");
-  for (const int64_t id : ids) {
-    if (id > UINT32_MAX || !run->graph().has(id))
-      throw UsageError(fmt::format("there is no workpackage {}", id));
-  }
-  for (const int64_t id : ids) {
+  for (const int64_t id : named_workpackages(*run, given)) {
     if (!run->graph().has(id)) continue;  // It was a descendant of an earlier one.
     if (!is_confirmed(
             fmt::format("\"{}\" and its dependent workpackages", os::short_path(run->dir_of(id))),

@@ -6,7 +6,7 @@
 
 #include "base/errors.h"
 #include "base/strings.h"
-#include "cli/jube/common.h"
+#include "formats/jube/element.h"
 #include "view/text/output.h"
 
 namespace muster::cli::jube_cli {
@@ -135,12 +135,10 @@ std::string overview() {
 }
 
 const Subcommand& find_subcommand(const std::string& name) {
-  const auto found =
-      std::ranges::find(subcommands(), name == "analyze" ? "analyse" : name, &Subcommand::name);
-  if (found != subcommands().end()) return *found;
-  Words names;
-  for (const Subcommand& command : subcommands()) names.push_back(command.name);
-  throw UsageError(fmt::format("unknown command 'jube {}'", name), suggest(name, names));
+  const Subcommand* found = jube::find_named(subcommands(), name == "analyze" ? "analyse" : name);
+  if (found != nullptr) return *found;
+  throw UsageError(fmt::format("unknown command 'jube {}'", name),
+                   suggest(name, jube::names_of(subcommands())));
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 // What a benchmark's definition says. Texts still have their `$name`s in them.
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -152,6 +151,8 @@ struct Column {
   size_t width = 0;
   bool is_primary = false;
   SourceSpan span;
+
+  const std::string& label() const { return title.empty() ? name : title; }
 };
 
 enum class TableStyle { kCsv, kPretty, kAligned };
@@ -187,14 +188,6 @@ struct Benchmark {
   std::vector<size_t> ancestors_of(size_t step) const;
   std::vector<std::string> usable_sets() const;  // The names of the sets that steps can use.
 };
-
-// Null if none of `items` has that name.
-template <typename Items>
-auto* find_named(Items& items, std::string_view name) {
-  const auto found =
-      std::ranges::find_if(items, [&](const auto& item) { return item.name == name; });
-  return found == items.end() ? nullptr : &*found;
-}
 
 // Takes the benchmark of a Configuration. After a mistake the result must not be used.
 Benchmark read_benchmark(const Element& element, Diagnostics& diagnostics);

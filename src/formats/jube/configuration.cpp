@@ -193,8 +193,8 @@ Configuration load_configuration(const std::string& run_dir) {
   for (const Element* tag : find_by_path(root, "selection/tag")) {
     configuration.tags.emplace(trim(tag->text));
   }
-  const auto benchmark = std::ranges::find(root.children, "benchmark", &Element::name);
-  if (benchmark == root.children.end()) refuse(root.span, "there is no benchmark in this file");
+  Element* benchmark = find_named(root.children, "benchmark");
+  if (benchmark == nullptr) refuse(root.span, "there is no benchmark in this file");
   configuration.home =
       os::normal_path(os::join_path(run_dir, benchmark->get("file_path_ref", ".")));
   configuration.benchmark = std::move(*benchmark);

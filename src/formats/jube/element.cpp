@@ -1,14 +1,11 @@
 #include "formats/jube/element.h"
 
-#include <algorithm>
-
 #include "base/strings.h"
 
 namespace muster::jube {
 
 const Attribute* Element::find(std::string_view attribute) const {
-  const auto found = std::ranges::find(attributes, attribute, &Attribute::name);
-  return found == attributes.end() ? nullptr : &*found;
+  return find_named(attributes, attribute);
 }
 
 std::string Element::get(std::string_view attribute, std::string_view otherwise) const {
@@ -22,8 +19,7 @@ const SourceSpan& Element::span_of(std::string_view attribute) const {
 }
 
 Element& Element::set(std::string_view attribute, std::string value) {
-  const auto found = std::ranges::find(attributes, attribute, &Attribute::name);
-  if (found != attributes.end()) {
+  if (Attribute* found = find_named(attributes, attribute)) {
     found->value = std::move(value);
   } else {
     attributes.push_back({std::string(attribute), std::move(value), span});

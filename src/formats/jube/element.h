@@ -1,6 +1,7 @@
 // A JUBE file as a tree. Its XML and YAML forms both become this.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,22 @@ struct Element {
   Element& add(std::string child, std::string child_text = {});
   std::vector<const Element*> all(std::string_view child) const;
 };
+
+// Null if none of `items` has that name.
+template <typename Items>
+auto* find_named(Items& items, std::string_view name) {
+  const auto found =
+      std::ranges::find_if(items, [&](const auto& item) { return item.name == name; });
+  return found == items.end() ? nullptr : &*found;
+}
+
+template <typename Items>
+std::vector<std::string> names_of(const Items& items) {
+  std::vector<std::string> names;
+  names.reserve(items.size());
+  for (const auto& item : items) names.push_back(item.name);
+  return names;
+}
 
 // The parts of "a, b", without blanks. Empty parts are left out.
 std::vector<std::string> split_names(std::string_view text, char separator = ',');

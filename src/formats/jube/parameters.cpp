@@ -87,17 +87,6 @@ Binding Binding::of(const Parameter& parameter) {
   return binding;
 }
 
-const Binding* find_binding(const Bindings& bindings, std::string_view name) {
-  for (const Binding& binding : bindings) {
-    if (binding.name() == name) return &binding;
-  }
-  return nullptr;
-}
-
-Binding* find_binding(Bindings& bindings, std::string_view name) {
-  return const_cast<Binding*>(find_binding(std::as_const(bindings), name));
-}
-
 std::vector<std::string> split_values(std::string_view text, std::string_view separator) {
   if (separator.empty() || text.find(separator) == std::string_view::npos)
     return {std::string(text)};

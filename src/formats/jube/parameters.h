@@ -31,8 +31,11 @@ struct Binding {
 
 using Bindings = std::vector<Binding>;
 
-const Binding* find_binding(const Bindings& bindings, std::string_view name);
-Binding* find_binding(Bindings& bindings, std::string_view name);
+// Null if none has that name. The result is const if `bindings` is.
+auto* find_binding(auto& bindings, std::string_view name) {
+  const auto found = std::ranges::find(bindings, name, &Binding::name);
+  return found == bindings.end() ? nullptr : &*found;
+}
 
 // The parts of `text`, trimmed. Without a separator in it, `text` stays as it is.
 std::vector<std::string> split_values(std::string_view text, std::string_view separator);

@@ -180,8 +180,7 @@ class Deriver {
                              error.what());
       }
     }
-    if (!cell && pattern.fallback)
-      cell = Cell::of(*pattern.fallback, pattern.type).value_or(Cell{*pattern.fallback});
+    if (!cell && pattern.fallback) cell = Cell::lenient(*pattern.fallback, pattern.type);
     if (!cell) {
       cell = pattern.type == Type::kString ? Cell() : Cell{"nan", Type::kFloat};
       cell->outcome = Cell::Outcome::kFailed;

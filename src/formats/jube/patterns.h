@@ -19,6 +19,10 @@ struct Cell {
 
   // "1." as a float is "1.0", and "1.5" as an int is "1". Nothing if `text` is not of `type`.
   static std::optional<Cell> of(std::string_view text, Type type);
+  // Like of(), but text that is not of `type` is a string.
+  static Cell lenient(const std::string& text, Type type) {
+    return of(text, type).value_or(Cell{text});
+  }
 };
 
 using Cells = std::map<std::string, Cell, std::less<>>;

@@ -70,8 +70,7 @@ void Tally::write(Cells& cells) const {
 
 void Tally::write_default(Cells& cells) const {
   if (!pattern_->fallback) return;
-  const Cell value =
-      Cell::of(*pattern_->fallback, pattern_->type).value_or(Cell{*pattern_->fallback});
+  const Cell value = Cell::lenient(*pattern_->fallback, pattern_->type);
   cells[pattern_->name] = value;
   for (const std::string_view statistic : kStatistics) {
     cells[pattern_->name + std::string(statistic)] = statistic == "_cnt" ? whole(0) : value;

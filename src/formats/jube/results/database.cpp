@@ -22,16 +22,12 @@ std::string identifier(const std::string& name) {
   return fmt::format("\"{}\"", replace_all(name, "\"", "\"\""));
 }
 
-const std::string& column_name(const Sheet::Heading& heading) {
-  return heading.column.title.empty() ? heading.column.name : heading.column.title;
-}
-
 std::string declaration_of(const Sheet& sheet, size_t column) {
   std::set<Type> types;
   for (const Sheet::Row& row : sheet.rows) {
     if (row[column]) types.insert(row[column]->type);
   }
-  std::string name = identifier(column_name(sheet.headings[column]));
+  std::string name = identifier(sheet.headings[column].column.label());
   if (types.empty()) return name;
   return name + (types.contains(Type::kString)  ? " text"
                  : types.contains(Type::kFloat) ? " float"
@@ -54,7 +50,7 @@ class Writer {
     std::vector<std::string> names;
     names.reserve(sheet.headings.size());
     for (const Sheet::Heading& heading : sheet.headings)
-      names.push_back(identifier(column_name(heading)));
+      names.push_back(identifier(heading.column.label()));
     const Statement insert = prepare(
         fmt::format("REPLACE INTO {} ({}) VALUES ({})", identifier(table_), join(names, ", "),
                     join(std::vector<std::string>(names.size(), "?"), ", ")));
@@ -85,7 +81,7 @@ class Writer {
     std::vector<std::string> missing;
     std::vector<std::string> keys;
     for (size_t i = 0; i < sheet.headings.size(); ++i) {
-      const std::string name = identifier(to_lower(column_name(sheet.headings[i])));
+      const std::string name = identifier(to_lower(sheet.headings[i].column.label()));
       if (!present.contains(name)) missing.push_back(declaration_of(sheet, i));
       if (sheet.headings[i].column.is_primary) keys.push_back(name);
     }

@@ -73,9 +73,8 @@ class Findings {
     const auto value = analysed_value(Scope(run_.context(), workpackage), name);
     if (!value) return std::nullopt;
     const Binding* binding = find_binding(workpackage.bindings, name);
-    const std::string text = unescape(*value);
-    return Cell::of(text, binding != nullptr ? binding->parameter->type : type_of_variable(name))
-        .value_or(Cell{text});
+    return Cell::lenient(unescape(*value),
+                         binding != nullptr ? binding->parameter->type : type_of_variable(name));
   }
 
   const Run& run_;
@@ -120,8 +119,7 @@ std::string unit_for(const Benchmark& benchmark, const Result& result, const std
 }  // namespace
 
 std::string Sheet::Heading::title() const {
-  const std::string& name = column.title.empty() ? column.name : column.title;
-  return unit.empty() ? name : fmt::format("{}[{}]", name, unit);
+  return unit.empty() ? column.label() : fmt::format("{}[{}]", column.label(), unit);
 }
 
 Sheet make_sheet(const Run& run, const Analysis& analysis, const Result& result,

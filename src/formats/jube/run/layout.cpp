@@ -1,6 +1,9 @@
 #include "formats/jube/run/layout.h"
 
+#include <unistd.h>
+
 #include <array>
+#include <cerrno>
 #include <ctime>
 
 #include "base/strings.h"
@@ -76,6 +79,11 @@ std::string shared_dir_of(const Context& context, const Workpackage& workpackage
   const StepDefinition& step = context.benchmark.steps[workpackage.step];
   return fmt::format("{}/{}_{}", context.run_dir, step.name,
                      Scope(context, workpackage).fill_in(step.shared));
+}
+
+void make_link(const std::string& target, const std::string& link) {
+  if (::symlink(target.c_str(), link.c_str()) != 0 && errno != EEXIST)
+    os::throw_errno("create", link);
 }
 
 Standing standing_of(const std::string& dir) {

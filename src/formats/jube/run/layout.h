@@ -31,6 +31,7 @@ Timestamps read_timestamps(const std::string& run_dir);
 void write_timestamps(const std::string& run_dir, const Timestamps& timestamps);
 
 std::string shared_dir_of(const Context& context, const Workpackage& workpackage);
+void make_link(const std::string& target, const std::string& link);  // Keeps what is at `link`.
 
 // What the markers in a workpackage's folder say.
 enum class Standing { kOpen, kBegun, kError, kDone };

@@ -11,7 +11,6 @@
 #include "os/process.h"
 
 namespace muster::jube {
-namespace {
 
 Benchmark benchmark_of(const Configuration& configuration) {
   Diagnostics diagnostics;
@@ -19,8 +18,6 @@ Benchmark benchmark_of(const Configuration& configuration) {
   diagnostics.throw_if_errors();
   return benchmark;
 }
-
-}  // namespace
 
 std::unique_ptr<Run> Run::begin(Configuration configuration, const std::string& run_dir,
                                 Diagnostics& diagnostics) {

@@ -10,6 +10,8 @@
 
 namespace muster::jube {
 
+Benchmark benchmark_of(const Configuration& configuration);  // Throws InputError.
+
 class Run {
  public:
   // A new run with the workpackages that have no parents. Writes nothing. Throws InputError.

@@ -2,10 +2,8 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <filesystem>
 
 #include "base/strings.h"
@@ -19,11 +17,6 @@ namespace muster::jube {
 namespace {
 
 bool is_taken(const std::string& path) { return os::exists(path) || os::is_symlink(path); }
-
-void make_link(const std::string& target, const std::string& link) {
-  if (::symlink(target.c_str(), link.c_str()) != 0 && errno != EEXIST)
-    os::throw_errno("create", link);
-}
 
 // Links inside a folder stay links. Times are kept, so that `make` finds nothing new to do.
 void copy_tree(const std::string& from, const std::string& to) {

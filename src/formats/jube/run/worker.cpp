@@ -2,9 +2,6 @@
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
-
-#include <cerrno>
 
 #include "base/strings.h"
 #include "formats/jube/expansion.h"
@@ -97,10 +94,8 @@ class Worker {
   // Links the task's logs to the files that JUBE's users know.
   void link_logs() const {
     for (const std::string_view stream : {"stdout", "stderr"}) {
-      const std::string log = fmt::format("{}/{}.log", dir_, stream);
-      const std::string target = os::relative_path(os::join_path(work_dir_, stream), dir_);
-      if (::symlink(target.c_str(), log.c_str()) != 0 && errno != EEXIST)
-        os::throw_errno("create", log);
+      make_link(os::relative_path(os::join_path(work_dir_, stream), dir_),
+                fmt::format("{}/{}.log", dir_, stream));
     }
   }
 
