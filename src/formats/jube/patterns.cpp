@@ -21,6 +21,20 @@ namespace {
 
 constexpr size_t kMostKeptRegexes = 10'000;
 
+// The regular expression behind `$jube_pat_int` and its like.
+std::optional<std::string> predefined_pattern(std::string_view name) {
+  constexpr std::string_view kPrefix = "jube_pat_";
+  if (!name.starts_with(kPrefix)) return std::nullopt;
+  name.remove_prefix(kPrefix.size());
+  if (name == "bl") return R"((?:\s+))";
+  const std::string_view opening = name.starts_with('n') ? "(?:" : "(";
+  if (name.starts_with('n')) name.remove_prefix(1);
+  if (name == "int") return fmt::format(R"({}[+-]?\d+))", opening);
+  if (name == "wrd") return fmt::format(R"({}\S+))", opening);
+  if (name == "fp") return fmt::format(R"({}[+-]?(?:\d*\.?\d+(?:[eE][-+]?\d+)?|\d+\.)))", opening);
+  return std::nullopt;
+}
+
 void add_patterns(const Benchmark& benchmark, const std::vector<std::string>& uses,
                   std::vector<const Pattern*>& patterns) {
   for (const std::string& use : uses) {
@@ -322,19 +336,6 @@ std::string unit_of(const Pattern& pattern, std::string_view name) {
 void check_analysis(const Benchmark& benchmark, Diagnostics& diagnostics) {
   for (const PatternSet& set : benchmark.pattern_sets) check_regexes(set, diagnostics);
   for (const Result& result : benchmark.results) check_columns(benchmark, result, diagnostics);
-}
-
-std::optional<std::string> predefined_pattern(std::string_view name) {
-  constexpr std::string_view kPrefix = "jube_pat_";
-  if (!name.starts_with(kPrefix)) return std::nullopt;
-  name.remove_prefix(kPrefix.size());
-  if (name == "bl") return R"((?:\s+))";
-  const std::string_view opening = name.starts_with('n') ? "(?:" : "(";
-  if (name.starts_with('n')) name.remove_prefix(1);
-  if (name == "int") return fmt::format(R"({}[+-]?\d+))", opening);
-  if (name == "wrd") return fmt::format(R"({}\S+))", opening);
-  if (name == "fp") return fmt::format(R"({}[+-]?(?:\d*\.?\d+(?:[eE][-+]?\d+)?|\d+\.)))", opening);
-  return std::nullopt;
 }
 
 }  // namespace muster::jube

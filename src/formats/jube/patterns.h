@@ -59,7 +59,4 @@ std::string unit_of(const Pattern& pattern, std::string_view name);
 // Reports patterns that are no regular expressions, and columns that nothing could fill.
 void check_analysis(const Benchmark& benchmark, Diagnostics& diagnostics);
 
-// The regular expression behind `$jube_pat_int` and its like.
-std::optional<std::string> predefined_pattern(std::string_view name);
-
 }  // namespace muster::jube

@@ -12,6 +12,10 @@ namespace {
 
 __extension__ using Wide = __int128;  // Holds any sum or product of two int64_t.
 
+[[noreturn]] void fail_overflow() {
+  fail("the result does not fit in a 64-bit integer", "calculate with floats, as in 2.0 ** 70");
+}
+
 int64_t narrowed(Wide number) {
   if (number < INT64_MIN || number > INT64_MAX) fail_overflow();
   return static_cast<int64_t>(number);

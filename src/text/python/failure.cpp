@@ -12,10 +12,6 @@ void fail_at(Place place, const std::string& message, std::string hint) {
   throw TextError(message, std::move(hint), place.offset, place.length);
 }
 
-void fail_overflow() {
-  fail("the result does not fit in a 64-bit integer", "calculate with floats, as in 2.0 ** 70");
-}
-
 std::string excerpt(std::string_view text) {
   constexpr size_t kWidth = 40;
   constexpr size_t kEnoughBytes = 8 * kWidth;

@@ -25,7 +25,6 @@ class Failure : public Error {
 
 [[noreturn]] void fail(const std::string& message, std::string hint = {});
 [[noreturn]] void fail_at(Place place, const std::string& message, std::string hint = {});
-[[noreturn]] void fail_overflow();
 
 // Runs `action`, and turns a Failure into a TextError at `place`.
 template <typename Action>
