@@ -10,10 +10,6 @@
 
 namespace muster::python {
 
-struct Value::Text {
-  std::string bytes;
-};
-
 struct Value::Collection {
   static constexpr uint32_t kVacant = UINT32_MAX;
 
@@ -65,7 +61,7 @@ Value Value::real(double value) {
 Value Value::string(std::string text) {
   Value result;
   result.type_ = Type::kString;
-  result.shared_ = std::make_shared<Text>(Text{std::move(text)});
+  result.shared_ = std::make_shared<std::string>(std::move(text));
   return result;
 }
 
@@ -126,7 +122,7 @@ Value Value::from_plain(std::string_view text) {
 }
 
 Value Value::spelled(std::string_view spelling) && {
-  shared_ = std::make_shared<Text>(Text{std::string(spelling)});
+  shared_ = std::make_shared<std::string>(spelling);
   return std::move(*this);
 }
 
@@ -159,7 +155,7 @@ std::optional<double> Value::number() const {
 double Value::as_float() const { return is_integral() ? static_cast<double>(integer_) : float_; }
 
 const std::string& Value::as_string() const {
-  return static_cast<const Text*>(shared_.get())->bytes;
+  return *static_cast<const std::string*>(shared_.get());
 }
 
 const Value::Collection& Value::collection() const {

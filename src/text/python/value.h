@@ -66,7 +66,6 @@ class Value {
   size_t depth() const;
 
  private:
-  struct Text;
   struct Collection;
 
   static Value container(Type type, std::shared_ptr<Collection> parts);
@@ -80,7 +79,7 @@ class Value {
     int64_t integer_ = 0;
     double float_;
   };
-  // The Collection of a container, the Text of a string or of a spelling, or null.
+  // The Collection of a container, the std::string of a string or of a spelling, or null.
   std::shared_ptr<const void> shared_;
 };
 
