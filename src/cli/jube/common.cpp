@@ -17,12 +17,6 @@ namespace muster::cli::jube_cli {
 
 using namespace jube;
 
-void print(std::string_view text) {
-  Output output;
-  output.write(text);
-  output.flush();
-}
-
 void print_warnings(const Diagnostics& diagnostics) {
   print_message(diagnostics.render(Style::of(STDERR_FILENO).colour));
 }
@@ -78,6 +72,15 @@ std::unique_ptr<Run> open_own_run(const std::string& run_dir) {
   throw UsageError(fmt::format("JUBE wrote the run in {}, and Muster only reads such runs",
                                os::short_path(run_dir)),
                    "use JUBE for it, or start a new run");
+}
+
+std::vector<int64_t> named_workpackages(const Run& run, const Given& given) {
+  std::vector<int64_t> ids = given.numbers("workpackage");
+  for (const int64_t id : ids) {
+    if (id > UINT32_MAX || !run.graph().has(id))
+      throw UsageError(fmt::format("there is no workpackage {}", id));
+  }
+  return ids;
 }
 
 Choices choices_of(const Given& given) {

@@ -10,7 +10,6 @@
 
 namespace muster::cli::jube_cli {
 
-void print(std::string_view text);
 void print_warnings(const Diagnostics& diagnostics);
 
 inline const std::string kRule = std::string(70, '#') + "\n";
@@ -22,6 +21,8 @@ std::string outpath_in(const Words& operands);
 std::vector<std::string> selected_runs(const std::string& outpath, const Given& given);
 // For commands that change a run. Throws UsageError for one that JUBE wrote.
 std::unique_ptr<jube::Run> open_own_run(const std::string& run_dir);
+// The ids after --workpackage. Throws UsageError for one that the run lacks.
+std::vector<int64_t> named_workpackages(const jube::Run& run, const Given& given);
 
 jube::Choices choices_of(const Given& given);
 // The flags with which `muster run` reads that benchmark again, from any folder.

@@ -6,7 +6,8 @@
 
 #include "base/errors.h"
 #include "base/strings.h"
-#include "cli/jube/common.h"
+#include "formats/jube/element.h"
+#include "view/text/output.h"
 
 namespace muster::cli::jube_cli {
 namespace {
@@ -86,7 +87,7 @@ const std::vector<Subcommand>& subcommands() {
         {'c', "csv-parametrization", kOneOrNone, "[SEP]", "The same as CSV"}}},
       {"status", print_status, "[DIR]", "Print RUNNING, ERROR or FINISHED", {kIds}},
       {"output",
-       print_output,
+       print_streams,
        "[DIR]",
        "Print the paths of stdout and stderr",
        {kIds,
@@ -134,12 +135,10 @@ std::string overview() {
 }
 
 const Subcommand& find_subcommand(const std::string& name) {
-  const auto found =
-      std::ranges::find(subcommands(), name == "analyze" ? "analyse" : name, &Subcommand::name);
-  if (found != subcommands().end()) return *found;
-  Words names;
-  for (const Subcommand& command : subcommands()) names.push_back(command.name);
-  throw UsageError(fmt::format("unknown command 'jube {}'", name), suggest(name, names));
+  const Subcommand* found = jube::find_named(subcommands(), name == "analyze" ? "analyse" : name);
+  if (found != nullptr) return *found;
+  throw UsageError(fmt::format("unknown command 'jube {}'", name),
+                   suggest(name, jube::names_of(subcommands())));
 }
 
 }  // namespace
@@ -149,11 +148,11 @@ int dispatch(const Words& words) {
       std::ranges::find_if(words, [](const std::string& word) { return !word.starts_with('-'); });
   const Given general(general_options(), {words.begin(), name});
   if (general.has("version")) {
-    print("JUBE, version 2.7.1 (Muster)\n");
+    print_output("JUBE, version 2.7.1 (Muster)\n");
     return 0;
   }
   if (name == words.end() || (*name == "help" && name + 1 == words.end())) {
-    print(overview());
+    print_output(overview());
     return 0;
   }
   if (*name == "help") return dispatch({name[1], "--help"});
@@ -173,7 +172,7 @@ int dispatch(const Words& words) {
   }
   const Given given(options, rest);
   if (!given.has("help") && !general.has("help")) return command.run(given);
-  print(help);
+  print_output(help);
   return 0;
 }
 

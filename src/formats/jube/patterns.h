@@ -19,6 +19,10 @@ struct Cell {
 
   // "1." as a float is "1.0", and "1.5" as an int is "1". Nothing if `text` is not of `type`.
   static std::optional<Cell> of(std::string_view text, Type type);
+  // Like of(), but text that is not of `type` is a string.
+  static Cell lenient(const std::string& text, Type type) {
+    return of(text, type).value_or(Cell{text});
+  }
 };
 
 using Cells = std::map<std::string, Cell, std::less<>>;
@@ -54,8 +58,5 @@ std::string unit_of(const Pattern& pattern, std::string_view name);
 
 // Reports patterns that are no regular expressions, and columns that nothing could fill.
 void check_analysis(const Benchmark& benchmark, Diagnostics& diagnostics);
-
-// The regular expression behind `$jube_pat_int` and its like.
-std::optional<std::string> predefined_pattern(std::string_view name);
 
 }  // namespace muster::jube
