@@ -10,7 +10,6 @@
 #include "os/file.h"
 #include "os/path.h"
 #include "view/advice/run_advice_report.h"
-#include "view/text/output.h"
 
 namespace muster::cli {
 namespace {
@@ -66,11 +65,8 @@ Exit advise_command(const Words& words) {
     if (log.output == "-") return Exit::kSuccess;
   }
   const RunAdvice advice = advise_on_run(*view, target.selection, INT64_MAX);
-  Output output;
-  output.write(log.json ? run_advice_json(advice)
-                        : run_advice_text(advice, Style::of(STDOUT_FILENO)));
-  output.flush();
-  return Exit::kSuccess;
+  return print_data(log.json ? run_advice_json(advice)
+                             : run_advice_text(advice, Style::of(STDOUT_FILENO)));
 }
 
 }  // namespace muster::cli

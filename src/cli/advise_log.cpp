@@ -12,6 +12,7 @@
 #include "formats/gpu_logs/gpu_log.h"
 #include "os/path.h"
 #include "view/advice/advice_report.h"
+#include "view/text/output.h"
 
 namespace muster::cli {
 namespace {
@@ -76,13 +77,8 @@ Exit advise_log(const std::string& path, const LogOptions& options) {
                *options.output);
     if (options.output == "-") return Exit::kSuccess;
   }
-  Output output;
-  if (options.json) {
-    write_log_advice_json(trace, log, output);
-  } else {
-    write_log_advice(trace, log, Style::of(STDOUT_FILENO), output);
-  }
-  output.flush();
+  print_output(options.json ? log_advice_json(trace, log)
+                            : log_advice_text(trace, log, Style::of(STDOUT_FILENO)));
   for (const std::string& note : log.notes) print_message(fmt::format("note: {}\n", note));
   return Exit::kSuccess;
 }

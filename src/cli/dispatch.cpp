@@ -131,9 +131,7 @@ CommandHelp help_of(const Subcommand& command) {
 }
 
 Exit print_data(std::string_view text) {
-  Output output;
-  output.write(text);
-  output.flush();
+  print_output(text);
   return Exit::kSuccess;
 }
 

@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "probe/gpu/monitor.h"
 #include "view/progress/card_list.h"
+#include "view/text/output.h"
 
 namespace muster::cli {
 
@@ -27,13 +28,8 @@ Exit gpus_command(const Words& words) {
 
   GpuMonitor monitor(wishes_here(devices));
   const GpuSample sample = monitor.sample({});
-  Output output;
-  if (json) {
-    write_cards_json(sample.cards, sample.unlisted, output);
-  } else if (!sample.cards.empty()) {
-    write_cards(sample.cards, sample.unlisted, Style::of(STDOUT_FILENO), output);
-  }
-  output.flush();
+  print_output(json ? cards_json(sample.cards, sample.unlisted)
+                    : cards_text(sample.cards, sample.unlisted, Style::of(STDOUT_FILENO)));
   if (sample.cards.empty())
     print_message(fmt::format("there is no GPU: {}\n", monitor.pool().why_empty));
   for (const std::string& note : monitor.notes()) print_message(fmt::format("note: {}\n", note));

@@ -127,9 +127,7 @@ Exit plan_command(const Words& words) {
     view.neighbours = neighbours_of(request, plan);
   }
 
-  Output output;
-  output.write(render(view, options.format));
-  output.flush();
+  print_output(render(view, options.format));
   for (const PlanWarning& warning : view.warnings()) {
     print_message(Style::of(STDERR_FILENO).warning(warning.message, warning.hint));
   }

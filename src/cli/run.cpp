@@ -121,16 +121,14 @@ RunEnd run_to_end(const SourceLaunch& one, const RunFolder& folder, const RunOpt
   ProgressReport report(options.quiet, on_began);
   const Instant began = os::now();
   RunEnd end = launch(*one.source, folder, one.options, std::move(diagnostics), report);
-  Output output;
   if (end != RunEnd::kInterrupted) {
     if (!options.quiet) print_advice(folder, os::now() - began);
     if (one.conclude) {
       const SourceLaunch::Conclusion conclusion = one.conclude();
-      if (!options.json) output.write(conclusion.output);
+      if (!options.json) print_output(conclusion.output);
       if (conclusion.is_incomplete) end = RunEnd::kIncomplete;
     }
   }
-  output.flush();
   if (options.json && !options.detach) {
     RunView view(folder);
     print_status_json(view, {});

@@ -65,16 +65,13 @@ Exit status_command(const Words& words) {
   const auto view = open_view(target.folder);
   if (json) {
     print_status_json(*view, query);
-  } else {
-    CardWatch cards;
-    StatusPage page = start_page(*view, query, cards);
-    const auto add = [&](const auto& tasks) { page.add(tasks); };
-    std::ranges::for_each(view->summarise(query, add), add);
-    Output output;
-    output.write(page.render());
-    output.flush();
+    return Exit::kSuccess;
   }
-  return Exit::kSuccess;
+  CardWatch cards;
+  StatusPage page = start_page(*view, query, cards);
+  const auto add = [&](const auto& tasks) { page.add(tasks); };
+  std::ranges::for_each(view->summarise(query, add), add);
+  return print_data(page.render());
 }
 
 }  // namespace muster::cli

@@ -59,7 +59,6 @@ Exit watch_run(const RunFolder& folder, RunView::Query query) {
   RunView::LiveReaders readers;
   query.live_readers = &readers;
   CardWatch cards;
-  Output output;
 
   std::optional<Frame> frame;
   bool has_drawn = false;
@@ -67,8 +66,7 @@ Exit watch_run(const RunFolder& folder, RunView::Query query) {
   for (os::Throttle looks(10, 1s); !is_interrupted;) {
     looks.run_if_due([&] { frame = take_frame(*open_view(folder, has_drawn), query, cards); });
     if (!frame || !frame->can_change) break;
-    output.write(is_live ? draw(*frame) : frame->page.render() + "\n");
-    output.flush();
+    print_output(is_live ? draw(*frame) : frame->page.render() + "\n");
     has_drawn = true;
 
     os::Poller poller;
@@ -77,9 +75,8 @@ Exit watch_run(const RunFolder& folder, RunView::Query query) {
     poller.wait();
     for (const int signal : signals.take()) is_interrupted |= signal != SIGWINCH;
   }
-  if (is_live && has_drawn) output.write("\x1b[?1049l");
-  if (frame) output.write(frame->page.render());
-  output.flush();
+  if (is_live && has_drawn) print_output("\x1b[?1049l");
+  if (frame) print_output(frame->page.render());
   return is_interrupted ? Exit::kInterrupted : Exit::kSuccess;
 }
 

@@ -113,23 +113,19 @@ void write_finding_fields(JsonWriter& json, const Finding& finding) {
   json.key("evidence").string(finding.evidence).key("advice").string(finding.advice);
 }
 
-void write_log_advice(const Trace& trace, const LogAdvice& log, const Style& style,
-                      Output& output) {
-  output.write(title_line(trace, log));
-  if (!trace.gpus.empty()) output.write(gpu_table(trace, style));
-  output.write("\n");
-  if (log.advice.is_too_short) {
-    output.write("too short to judge\n");
-    return;
-  }
-  if (log.poll) output.write(poll_table(*log.poll, style) + "\n");
-  if (log.advice.findings.empty()) output.write("nothing to advise\n");
+std::string log_advice_text(const Trace& trace, const LogAdvice& log, const Style& style) {
+  std::string text = title_line(trace, log) + gpu_table(trace, style) + "\n";
+  if (log.advice.is_too_short) return text + "too short to judge\n";
+  if (log.poll) text += poll_table(*log.poll, style) + "\n";
+  if (log.advice.findings.empty()) text += "nothing to advise\n";
   for (const Finding& finding : log.advice.findings)
-    output.write(finding_lines("the job", finding, style));
+    text += finding_lines("the job", finding, style);
+  return text;
 }
 
-void write_log_advice_json(const Trace& trace, const LogAdvice& log, Output& output) {
-  JsonWriter json(output.text());
+std::string log_advice_json(const Trace& trace, const LogAdvice& log) {
+  std::string text;
+  JsonWriter json(text);
   json.begin_object().key("format").string(log.format).key("gpus").begin_array();
   for (const GpuTrace& gpu : trace.gpus) write_gpu(json, gpu, log);
   json.end_array().key("findings").begin_array();
@@ -142,7 +138,7 @@ void write_log_advice_json(const Trace& trace, const LogAdvice& log, Output& out
   json.key("notes").begin_array();
   for (const std::string& note : log.notes) json.string(note);
   json.end_array().end_object();
-  output.write("\n");
+  return text + "\n";
 }
 
 }  // namespace muster

@@ -11,7 +11,6 @@
 #include "advice/openpai.h"
 #include "model/trace.h"
 #include "text/json.h"
-#include "view/text/output.h"
 #include "view/text/style.h"
 
 namespace muster {
@@ -31,7 +30,7 @@ struct LogAdvice {
 };
 
 // The text leaves the notes to the caller, since they belong on stderr.
-void write_log_advice(const Trace& trace, const LogAdvice& log, const Style& style, Output& output);
-void write_log_advice_json(const Trace& trace, const LogAdvice& log, Output& output);
+std::string log_advice_text(const Trace& trace, const LogAdvice& log, const Style& style);
+std::string log_advice_json(const Trace& trace, const LogAdvice& log);
 
 }  // namespace muster

@@ -6,8 +6,8 @@
 
 namespace muster {
 
-void write_cards(const std::vector<Card>& cards, const std::set<std::string>& unlisted,
-                 const Style& style, Output& output) {
+std::string cards_text(const std::vector<Card>& cards, const std::set<std::string>& unlisted,
+                       const Style& style) {
   Table table;
   table.add_column("GPU", Table::Align::kWhole);
   table.add_column("name");
@@ -24,12 +24,12 @@ void write_cards(const std::vector<Card>& cards, const std::set<std::string>& un
     for (size_t i = 1; i < card.holders.size(); ++i)
       table.add_row({"", "", "", "", card.holders[i]});
   }
-  output.write(table.render(style));
+  return table.render(style);
 }
 
-void write_cards_json(const std::vector<Card>& cards, const std::set<std::string>& unlisted,
-                      Output& output) {
-  JsonWriter json(output.text());
+std::string cards_json(const std::vector<Card>& cards, const std::set<std::string>& unlisted) {
+  std::string text;
+  JsonWriter json(text);
   json.begin_object().key("gpus").begin_array();
   for (const Card& card : cards) {
     json.begin_object().key("id").string(card.id).key("device").string(card.label);
@@ -46,7 +46,7 @@ void write_cards_json(const std::vector<Card>& cards, const std::set<std::string
     json.end_array().end_object();
   }
   json.end_array().end_object();
-  output.write("\n");
+  return text + "\n";
 }
 
 }  // namespace muster

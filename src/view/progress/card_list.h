@@ -6,15 +6,13 @@
 #include <vector>
 
 #include "model/gpu.h"
-#include "view/text/output.h"
 #include "view/text/style.h"
 
 namespace muster {
 
 // `unlisted` has the ids of the cards whose processes are unknown.
-void write_cards(const std::vector<Card>& cards, const std::set<std::string>& unlisted,
-                 const Style& style, Output& output);
-void write_cards_json(const std::vector<Card>& cards, const std::set<std::string>& unlisted,
-                      Output& output);
+std::string cards_text(const std::vector<Card>& cards, const std::set<std::string>& unlisted,
+                       const Style& style);
+std::string cards_json(const std::vector<Card>& cards, const std::set<std::string>& unlisted);
 
 }  // namespace muster
