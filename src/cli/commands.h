@@ -32,6 +32,9 @@ Exit complete_command(const Words& words);
 std::vector<Subcommand> listed_commands();  // Those that are meant for people.
 CommandHelp help_of(const Subcommand& command);
 
+// The choice that --format or --json makes, or "table" without either. Throws UsageError.
+std::string parse_format(const std::optional<std::string>& name, bool json, const Words& choices);
+
 // Writes to stdout, and gives kSuccess or throws.
 Exit print_data(std::string_view text);
 

@@ -64,14 +64,12 @@ void ask_for_goals(const Comparison& comparison) {
     if (!metric.goal_in(change.step)) names.insert(metric.name);
   }
   if (names.empty()) return;
-  print_message(
-      Style::of(STDERR_FILENO)
-          .warning(
-              fmt::format("the gate does not know whether higher or lower is better for {}, so a "
-                          "change either way fails it",
-                          some_of({names.begin(), names.end()})),
-              fmt::format("add --goal {}=max or =min, or give the metric a 'goal' in the campaign",
-                          *names.begin())));
+  print_warning(
+      fmt::format("the gate does not know whether higher or lower is better for {}, so a "
+                  "change either way fails it",
+                  some_of({names.begin(), names.end()})),
+      fmt::format("add --goal {}=max or =min, or give the metric a 'goal' in the campaign",
+                  *names.begin()));
 }
 
 void warn_of_unjudged(const Comparison& comparison, double limit) {
@@ -79,11 +77,9 @@ void warn_of_unjudged(const Comparison& comparison, double limit) {
     return change.verdict == Change::Verdict::kUnknown && change.exceeds(limit);
   });
   if (count == 0) return;
-  print_message(
-      Style::of(STDERR_FILENO)
-          .warning(fmt::format("{} beyond the limit, but without repeats cannot be told from noise",
-                               count_of(count, "change is", "changes are")),
-                   "give the step 'repeats: 5', at least in one of the runs"));
+  print_warning(fmt::format("{} beyond the limit, but without repeats cannot be told from noise",
+                            count_of(count, "change is", "changes are")),
+                "give the step 'repeats: 5', at least in one of the runs");
 }
 
 std::string json_of(const Comparison& comparison, const Sheet& differences,
@@ -118,9 +114,7 @@ std::string comparison_text(const std::string& format, const Comparison& compari
                             const Sheet& differences) {
   std::vector<Sheet> sheets = comparison.sheets();
   if (!differences.rows.empty()) sheets.push_back(differences);
-  if (format == "latex") return latex_text(sheets);
-  return format == "markdown" ? markdown_text(sheets)
-                              : terminal_text(sheets, Style::of(STDOUT_FILENO));
+  return sheets_text(sheets, format, Style::of(STDOUT_FILENO));
 }
 
 struct Side {
@@ -169,10 +163,8 @@ Exit compare_command(const Words& words) {
   if (runs.size() != 2)
     throw UsageError("give two runs to compare",
                      "for example: muster compare runs/bench runs/bench-2");
-  if (json && format_name)
-    throw UsageError("--json cannot go with --format", "leave one of them out");
-  const std::string format = parse_choice("--format", format_name.value_or(json ? "json" : "table"),
-                                          {"table", "json", "markdown", "latex"});
+  const std::string format =
+      parse_format(format_name, json, {"table", "json", "markdown", "latex"});
   const double limit = limit_text ? parse_limit(*limit_text) : INFINITY;
   if (path) check_output_file(*path);
 
@@ -204,8 +196,7 @@ Exit compare_command(const Words& words) {
                                   : comparison_text(format, comparison, differences));
   print_some("note: ", comparison.unmatched());
   for (const Side* side : {&a, &b}) {
-    for (const std::string& gap : side->gaps)
-      print_message(Style::of(STDERR_FILENO).warning(gap, ""));
+    for (const std::string& gap : side->gaps) print_warning(gap);
   }
   if (!limit_text) {
     print_some("note: ", comparison.new_failures());

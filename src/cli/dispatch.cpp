@@ -130,6 +130,11 @@ CommandHelp help_of(const Subcommand& command) {
           .description = fmt::format("{}. See '{} --help'.", command.summary, line)};
 }
 
+std::string parse_format(const std::optional<std::string>& name, bool json, const Words& choices) {
+  if (json && name) throw UsageError("--json cannot go with --format", "leave one of them out");
+  return parse_choice("--format", name.value_or(json ? "json" : "table"), choices);
+}
+
 Exit print_data(std::string_view text) {
   print_output(text);
   return Exit::kSuccess;

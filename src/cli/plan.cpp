@@ -128,9 +128,7 @@ Exit plan_command(const Words& words) {
   }
 
   print_output(render(view, options.format));
-  for (const PlanWarning& warning : view.warnings()) {
-    print_message(Style::of(STDERR_FILENO).warning(warning.message, warning.hint));
-  }
+  for (const PlanWarning& warning : view.warnings()) print_warning(warning.message, warning.hint);
   return Exit::kSuccess;
 }
 

@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "batchplan/unihcp.h"
+#include "cli/commands.h"
 
 namespace muster::cli {
 namespace {
@@ -119,11 +120,8 @@ PlanOptions parse_plan_options(const Words& words) {
       number_in("--up-threshold", typed.up_threshold, 0, 1, "it takes a number from 0 to 1")
           .value_or(batchplan::kUsualUpThreshold);
 
-  if (typed.json && typed.format) {
-    throw UsageError("--json cannot go with --format", "leave one of them out");
-  }
-  options.format = parse_choice("--format", typed.format.value_or(typed.json ? "json" : "table"),
-                                {"table", "json", "csv", "unihcp", "campaign"});
+  options.format =
+      parse_format(typed.format, typed.json, {"table", "json", "csv", "unihcp", "campaign"});
   return options;
 }
 

@@ -19,10 +19,8 @@ namespace {
 std::string text_of(const ResultView& view, const std::string& format, bool with_usage) {
   if (format == "csv") return csv_text(view.results, view.columns_for_programs());
   if (format == "json") return json_text(view.results, view.columns_for_programs());
-  const std::vector<Sheet> sheets = sheets_of(view.results, view.columns_for_people(with_usage));
-  if (format == "latex") return latex_text(sheets);
-  return format == "markdown" ? markdown_text(sheets)
-                              : terminal_text(sheets, Style::of(STDOUT_FILENO));
+  return sheets_text(sheets_of(view.results, view.columns_for_people(with_usage)), format,
+                     Style::of(STDOUT_FILENO));
 }
 
 // The best of what is left is not the best of all.
@@ -66,11 +64,9 @@ Exit results_command(const Words& words) {
                  "Print instead, as JSON, where each attempt came from");
   arguments.flag("-a,--all", all, "Also tasks that are no longer in the campaign");
   const Target target = parse_target(arguments, words);
-  if (json && format_name)
-    throw UsageError("--json cannot go with --format", "leave one of them out");
+  if (provenance && !format_name) json = true;
   const std::string format =
-      parse_choice("--format", format_name.value_or(json || provenance ? "json" : "table"),
-                   {"table", "csv", "json", "markdown", "latex"});
+      parse_format(format_name, json, {"table", "csv", "json", "markdown", "latex"});
 
   const auto run = open_view(target.folder);
   const RunView::Query query{.selection = target.selection, .with_removed = all};
@@ -92,8 +88,7 @@ Exit results_command(const Words& words) {
   if (view.results.rows.empty())
     print_message(has_tasks ? "no task has succeeded with a value of that\n"
                             : "no task is selected\n");
-  for (const std::string& gap : loader.caveats.sentences())
-    print_message(Style::of(STDERR_FILENO).warning(gap, ""));
+  for (const std::string& gap : loader.caveats.sentences()) print_warning(gap);
   return Exit::kSuccess;
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "os/file.h"
+#include "view/text/style.h"
 
 namespace muster {
 
@@ -26,5 +27,9 @@ void print_output(std::string_view text) {
 }
 
 void print_message(std::string_view text) { os::write_all(STDERR_FILENO, text); }
+
+void print_warning(std::string_view message, std::string_view hint) {
+  print_message(Style::of(STDERR_FILENO).warning(message, hint));
+}
 
 }  // namespace muster

@@ -25,5 +25,6 @@ void print_output(std::string_view text);
 
 // Writes to stderr, and does not mind if nobody listens.
 void print_message(std::string_view text);
+void print_warning(std::string_view message, std::string_view hint = "");
 
 }  // namespace muster

@@ -52,26 +52,25 @@ std::string markdown_table(const Sheet& sheet) {
   return text;
 }
 
-}  // namespace
-
-std::string terminal_text(const std::vector<Sheet>& sheets, const Style& style) {
-  std::vector<std::string> parts;
-  for (const Sheet& sheet : sheets) {
-    Table table;
-    for (const Sheet::Column& column : sheet.columns) {
-      table.add_column(column.heading,
-                       column.is_number ? Table::Align::kRight : Table::Align::kLeft);
-    }
-    for (const std::vector<Cell>& row : sheet.rows) table.add_row(row);
-    const std::string title = style.paint(Ink::kCyan, printable(sheet.title)) + "\n";
-    parts.push_back((sheet.title.empty() ? "" : title) + table.render(style));
+std::string terminal_table(const Sheet& sheet, const Style& style) {
+  Table table;
+  for (const Sheet::Column& column : sheet.columns) {
+    table.add_column(column.heading, column.is_number ? Table::Align::kRight : Table::Align::kLeft);
   }
-  return join(parts, "\n");
+  for (const std::vector<Cell>& row : sheet.rows) table.add_row(row);
+  const std::string title = style.paint(Ink::kCyan, printable(sheet.title)) + "\n";
+  return (sheet.title.empty() ? "" : title) + table.render(style);
 }
 
-std::string markdown_text(const std::vector<Sheet>& sheets) {
+}  // namespace
+
+std::string sheets_text(const std::vector<Sheet>& sheets, std::string_view format,
+                        const Style& style) {
+  if (format == "latex") return latex_text(sheets);
   std::vector<std::string> parts;
-  std::ranges::transform(sheets, std::back_inserter(parts), markdown_table);
+  parts.reserve(sheets.size());
+  for (const Sheet& sheet : sheets)
+    parts.push_back(format == "markdown" ? markdown_table(sheet) : terminal_table(sheet, style));
   return join(parts, "\n");
 }
 

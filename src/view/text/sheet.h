@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "view/text/table.h"
@@ -19,8 +20,9 @@ struct Sheet {
   std::vector<std::vector<Cell>> rows;  // Each has a cell for every column.
 };
 
-std::string terminal_text(const std::vector<Sheet>& sheets, const Style& style);
-std::string markdown_text(const std::vector<Sheet>& sheets);
+// `format` is "latex", "markdown" or "table". Only the last, for a terminal, takes `style`.
+std::string sheets_text(const std::vector<Sheet>& sheets, std::string_view format,
+                        const Style& style);
 // Tabulars in the style of booktabs. pdflatex compiles them alone, and a paper can \input them.
 std::string latex_text(const std::vector<Sheet>& sheets);
 
