@@ -7,7 +7,7 @@
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/formats.h"
-#include "cli/report.h"
+#include "cli/results_shared.h"
 #include "engine/read/run_history.h"
 #include "os/call.h"
 #include "os/glob.h"

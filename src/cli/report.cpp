@@ -1,8 +1,7 @@
-#include "cli/report.h"
-
 #include "base/errors.h"
 #include "base/strings.h"
 #include "cli/commands.h"
+#include "cli/results_shared.h"
 #include "engine/read/run_advice.h"
 #include "engine/read/run_history.h"
 #include "formats/gpu_logs/gpu_log.h"

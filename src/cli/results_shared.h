@@ -49,4 +49,7 @@ class ResultLoader {
   std::map<std::string, std::shared_ptr<const MetricPlan>> plan_by_dir_;
 };
 
+// The page that `muster report` writes. Throws UsageError for a mistaken option.
+page::Page report_on(RunView& view, const RunView::Query& query, const ResultOptions& options);
+
 }  // namespace muster::cli

@@ -3,30 +3,51 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
+#include <memory>
 
 #include "base/errors.h"
+#include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/target.h"
-#include "cli/watch.h"
+#include "os/events.h"
+#include "os/terminal.h"
+#include "os/throttle.h"
+#include "probe/gpu/monitor.h"
+#include "view/progress/dashboard.h"
+#include "view/progress/status_page.h"
 #include "view/progress/task_list.h"
+#include "view/text/output.h"
 
 namespace muster::cli {
+namespace {
 
-std::vector<Card> CardWatch::cards_of(RunView& view) {
-  const std::vector<std::string>& ids = view.run().cards;
-  if (ids.empty()) return {};
-  std::vector<PostedClaim> own;
-  for (const AttemptStarted& start : view.running_attempts()) {
-    PostedClaim& claim = own.emplace_back(PostedClaim{start.supervisor});
-    for (const std::string& id : start.allocation.cards) claim.cards.emplace_back(id, GpuClaim());
+using namespace std::chrono_literals;
+
+// Starts the GPU driver once, and only for a run that has cards.
+class CardWatch {
+ public:
+  // The run's cards that are on this machine, while the run has a runner or running tasks.
+  std::vector<Card> cards_of(RunView& view) {
+    const std::vector<std::string>& ids = view.run().cards;
+    if (ids.empty()) return {};
+    std::vector<PostedClaim> own;
+    for (const AttemptStarted& start : view.running_attempts()) {
+      PostedClaim& claim = own.emplace_back(PostedClaim{start.supervisor});
+      for (const std::string& id : start.allocation.cards) claim.cards.emplace_back(id, GpuClaim());
+    }
+    if (own.empty() && !view.runner()) return {};
+    if (!monitor_) monitor_ = std::make_unique<GpuMonitor>(PoolWishes());
+    std::vector<Card> cards = monitor_->sample(own).cards;
+    std::erase_if(cards, [&](const Card& card) { return std::ranges::count(ids, card.id) == 0; });
+    return cards;
   }
-  if (own.empty() && !view.runner()) return {};
-  if (!monitor_) monitor_ = std::make_unique<GpuMonitor>(PoolWishes());
-  std::vector<Card> cards = monitor_->sample(own).cards;
-  std::erase_if(cards, [&](const Card& card) { return std::ranges::count(ids, card.id) == 0; });
-  return cards;
-}
 
+ private:
+  std::unique_ptr<GpuMonitor> monitor_;
+};
+
+// A page to which the tasks are still to be added.
 StatusPage start_page(RunView& view, const RunView::Query& query, CardWatch& cards) {
   const auto& runner = view.runner();
   return {{view.run().name, view.folder().shown(),
@@ -35,6 +56,69 @@ StatusPage start_page(RunView& view, const RunView::Query& query, CardWatch& car
           !query.selection.is_everything() || query.with_removed,
           Style::of(STDOUT_FILENO)};
 }
+
+// The run as it was at one moment, which can be drawn again at another size.
+struct Frame {
+  StatusPage page;
+  Board board;
+  bool can_change = false;
+};
+
+Frame take_frame(RunView& view, const RunView::Query& query, CardWatch& cards) {
+  Frame frame{start_page(view, query, cards), Board(view.run().steps, view.run().experiment_params),
+              view.runner().has_value()};
+  view.select(query, [&](const TaskView& task) {
+    const TaskRecord& record = task.record;
+    const State state = record.progress.state;
+    frame.page.add(task);
+    frame.can_change |= is_active(state);
+    const Board::Place place = frame.board.place_of(record.step, record.params, task.kind.metrics);
+    frame.board.count(place, state, 1);
+    if (is_active(state) && record.start) frame.board.set_running_since(place, record.start->at);
+    if (record.metrics) frame.board.measure(place, record.metrics->found);
+  });
+  return frame;
+}
+
+// Drawn over the last one, on the alternate screen.
+std::string draw(const Frame& frame) {
+  const Style style = Style::of(STDOUT_FILENO);
+  std::string text = frame.page.dashboard().render(
+      frame.board, os::terminal_size(STDOUT_FILENO).rows, {style.colour, style.width - 1});
+  text.pop_back();  // The last line end would scroll a full screen.
+  return "\x1b[?1049h\x1b[H" + replace_all(text, "\n", "\x1b[K\n") + "\x1b[J";
+}
+
+// `--watch` goes on until nothing runs any more. A terminal gets the dashboard, and a pipe gets the
+// page again and again.
+Exit watch_run(const RunFolder& folder, RunView::Query query) {
+  const bool is_live = os::is_terminal(STDOUT_FILENO);
+  os::Signals signals{SIGINT, SIGTERM, SIGWINCH};
+  RunView::LiveReaders readers;
+  query.live_readers = &readers;
+  CardWatch cards;
+
+  std::optional<Frame> frame;
+  bool has_drawn = false;
+  bool is_interrupted = false;
+  for (os::Throttle looks(10, 1s); !is_interrupted;) {
+    looks.run_if_due([&] { frame = take_frame(*open_view(folder, has_drawn), query, cards); });
+    if (!frame || !frame->can_change) break;
+    print_output(is_live ? draw(*frame) : frame->page.render() + "\n");
+    has_drawn = true;
+
+    os::Poller poller;
+    poller.watch(signals.fd());
+    poller.wake_at(looks.next());
+    poller.wait();
+    for (const int signal : signals.take()) is_interrupted |= signal != SIGWINCH;
+  }
+  if (is_live && has_drawn) print_output("\x1b[?1049l");
+  if (frame) print_output(frame->page.render());
+  return is_interrupted ? Exit::kInterrupted : Exit::kSuccess;
+}
+
+}  // namespace
 
 void print_status_json(RunView& view, RunView::Query query) {
   query.detail = RunView::Detail::kCommand;
