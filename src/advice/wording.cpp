@@ -22,6 +22,14 @@ std::string time_text(double seconds) {
   return format_duration(Duration(std::llround(seconds * 1e6)));
 }
 
+std::string length_text(const Trace& trace) {
+  double seconds = trace.host.time.empty() ? 0 : trace.host.time.back();
+  for (const GpuTrace& gpu : trace.gpus) {
+    if (!gpu.time.empty()) seconds = std::max(seconds, gpu.time.back());
+  }
+  return seconds > 0 && seconds < 1e11 ? time_text(seconds) : "";
+}
+
 std::string number_word(int number) {
   constexpr std::array kWords{"one", "two",   "three", "four", "five",
                               "six", "seven", "eight", "nine"};

@@ -4,7 +4,7 @@
 
 namespace muster::batchplan {
 
-int64_t Plan::total_batch() const {
+int64_t batch_of(const std::vector<Allotment>& allotments) {
   int64_t total = 0;
   for (const Allotment& allotment : allotments) total += allotment.batch();
   return total;

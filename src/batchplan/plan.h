@@ -46,12 +46,14 @@ struct Allotment {
   int64_t batch() const { return gpus * per_gpu; }
 };
 
+int64_t batch_of(const std::vector<Allotment>& allotments);
+
 struct Plan {
   std::vector<Allotment> allotments;  // In the order of the request's datasets.
   // Only where the search was cut short: no plan on as many GPUs has a spread below this.
   std::optional<double> spread_bound{};
 
-  int64_t total_batch() const;
+  int64_t total_batch() const { return batch_of(allotments); }
   int64_t total_gpus() const;
 };
 

@@ -60,12 +60,6 @@ double loss_weight(double sample_weight, int64_t batch) {
 
 }  // namespace
 
-int64_t batch_of(const Split& split) {
-  int64_t total = 0;
-  for (const Allotment& allotment : split) total += allotment.batch();
-  return total;
-}
-
 Capping::Capping(const Request& request) : request_(request), capped_(find_capped(request)) {
   const int64_t max_gpus = request.max_gpus.value_or(kNoLimit);
   for (size_t i = 0; i < capped_.size(); ++i) {

@@ -34,8 +34,6 @@ struct Problem {
 // An allotment for each member.
 using Split = std::vector<Allotment>;
 
-int64_t batch_of(const Split& split);
-
 // What each limit says about the total number of GPUs. Without a largest batch, every number within
 // all four bounds has a plan.
 struct GpuBounds {

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "advice/mean_and_peak.h"
+#include "advice/wording.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "base/units.h"
@@ -18,8 +19,7 @@ using openpai::kPatterns;
 
 std::string size_text(double mebibytes) {
   constexpr double kLargest = 1e12;  // Keeps a nonsensical figure within the range of Bytes.
-  if (std::isnan(mebibytes)) return "";
-  return format_bytes({std::llround(std::min(mebibytes, kLargest) * (1 << 20))});
+  return std::isnan(mebibytes) ? "" : advice::size_text(std::min(mebibytes, kLargest));
 }
 
 std::string amount_text(double value, std::string_view unit) {
@@ -27,14 +27,9 @@ std::string amount_text(double value, std::string_view unit) {
 }
 
 std::string title_line(const Trace& trace, const LogAdvice& log) {
-  double seconds = trace.host.time.empty() ? 0 : trace.host.time.back();
-  for (const GpuTrace& gpu : trace.gpus) {
-    if (!gpu.time.empty()) seconds = std::max(seconds, gpu.time.back());
-  }
-  std::string line = fmt::format("{}, {}", log.format, count_of(std::ssize(trace.gpus), "GPU"));
-  if (seconds > 0 && seconds < 1e11)
-    line += ", " + format_duration(Duration(std::llround(seconds * 1e6)));
-  return line + "\n";
+  const std::string length = advice::length_text(trace);
+  return fmt::format("{}, {}{}\n", log.format, count_of(std::ssize(trace.gpus), "GPU"),
+                     length.empty() ? "" : ", " + length);
 }
 
 std::string gpu_table(const Trace& trace, const Style& style) {

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "advice/wording.h"
 #include "base/strings.h"
 #include "view/page/plotting.h"
 #include "view/page/sections.h"
@@ -15,17 +16,12 @@ constexpr size_t kMostBests = 3;
 
 std::string states_bar(const StateCounts& counts) {
   std::string html;
-  for (const State state : {State::kDone, State::kStopped, State::kFailed, State::kSkipped,
-                            State::kCancelled, State::kRunning, State::kQueued, State::kPending}) {
+  for (const State state : kStatesAsShown) {
     if (counts[state] == 0) continue;
     html += fmt::format(R"(<i class="{0}" style="flex:{1}" title="{1} {0}"></i>)", name_of(state),
                         counts[state]);
   }
   return R"(<div class="states" aria-hidden="true">)" + html + "</div>\n";
-}
-
-std::string time_text(double seconds) {
-  return format_duration(Duration(std::llround(seconds * 1e6)));
 }
 
 // Every attempt counts, since failed ones cost time too.
@@ -47,9 +43,10 @@ Tile time_tile(const RunHistory& history, Timestamp now) {
     until = std::max(until, to);
   }
   return {"Time with tasks running", format_duration(busy),
-          fmt::format(
-              "{} of CPU time{}", time_text(cpu_seconds),
-              gpu_hours > 0 ? fmt::format(", {} of GPU time", time_text(gpu_hours * 3600)) : "")};
+          fmt::format("{} of CPU time{}", advice::time_text(cpu_seconds),
+                      gpu_hours > 0
+                          ? fmt::format(", {} of GPU time", advice::time_text(gpu_hours * 3600))
+                          : "")};
 }
 
 std::optional<Tile> best_tile(const Results& results, const Sweep& sweep, size_t metric) {
@@ -90,9 +87,7 @@ std::string outcome_section(const RunContent& run, std::span<const Sweep> sweeps
   // One metric of each step comes before the second of any.
   for (size_t round = 0; round < kMostBests; ++round) {
     for (const Sweep& sweep : sweeps) {
-      Places metrics = sweep.metrics;
-      std::erase_if(metrics,
-                    [&](size_t place) { return counts_progress(run.results.columns[place]); });
+      const Places metrics = without_progress(run.results, sweep.metrics);
       if (round >= metrics.size() || all.size() == most) continue;
       if (auto tile = best_tile(run.results, sweep, metrics[round]))
         all.push_back(std::move(*tile));

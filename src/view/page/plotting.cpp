@@ -35,7 +35,7 @@ std::optional<PlotSpec> parse_plot_spec(const Results& results, const std::strin
       continue;
     }
     if (key != "y" && key != "curve" && key != "x" && key != "by") throw refuse();
-    const Places places = is_given ? results.require(value, "plot") : results.find(value);
+    const Places places = results.look_up(value, "plot", is_given);
     if (places.empty()) return std::nullopt;
     if (key == "x" || key == "by") {
       (key == "x" ? spec.x : spec.by) = places.front();

@@ -100,15 +100,13 @@ Sheet attempts_sheet(const RunHistory& history) {
                                : attempt.has_failed()     ? std::string(name_of(outcome->ending))
                                                           : "done";
     const auto launch = history.launch_of(attempt);
-    sheet.rows.push_back(
-        {std::to_string(attempt.task), std::to_string(attempt.start.serial),
-         utc_text(attempt.start.at),
-         outcome ? fmt::format("{:.2f}", std::max(to_seconds(outcome->at - attempt.start.at), 0.0))
-                 : "-",
-         Cell(ending, attempt.has_failed() ? Ink::kRed : Ink::kPlain), attempt.start.host,
-         attempt.start.job, history.models_of(attempt), launch ? std::to_string(*launch + 1) : "",
-         attempt.code, attempt.loads_modules ? history.facts_of(attempt).find("modules") : "",
-         ellipsize(attempt.command, kLongestCommand)});
+    sheet.rows.push_back({std::to_string(attempt.task), std::to_string(attempt.start.serial),
+                          utc_text(attempt.start.at), seconds_text(attempt),
+                          Cell(ending, attempt.has_failed() ? Ink::kRed : Ink::kPlain),
+                          attempt.start.host, attempt.start.job, history.models_of(attempt),
+                          launch ? std::to_string(*launch + 1) : "", attempt.code,
+                          attempt.loads_modules ? history.facts_of(attempt).find("modules") : "",
+                          ellipsize(attempt.command, kLongestCommand)});
   }
   drop_empty_columns(sheet);
   return sheet;
@@ -135,10 +133,9 @@ std::string provenance_section(const RunHistory& history) {
   if (launches > kMostLaunches)
     earlier += paragraph("'muster results --provenance' has the others.", "dim");
   const TableLimits limits{.bytes = 1 << 20, .command = "muster results --provenance"};
-  const Sheet accepted = accepted_sheet(history);
   return (launches > 0 ? launch_card(history, launches - 1) : "") +
          folded("Earlier launches", earlier) + table(machines_sheet(history), limits) +
-         (accepted.rows.empty() ? "" : table(accepted, limits)) +
+         table(accepted_sheet(history), limits) +
          folded("Every attempt, with its command", table(attempts_sheet(history), limits));
 }
 

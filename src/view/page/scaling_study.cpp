@@ -116,8 +116,7 @@ Scaling find_scaling(Results& results, std::span<const Sweep> sweeps, ResultOpti
   std::optional<size_t> time = longest_time(results, sweeps);
   for (const size_t place : defined_columns(results, options, "time")) time = place;
   scaling.time = time.value_or(Results::kSeconds);
-  const auto has_metrics = [](const Sweep& sweep) { return !sweep.metrics.empty(); };
-  if (!time && !is_asked_for && std::ranges::any_of(sweeps, has_metrics)) scaling.over.clear();
+  if (!time && !is_asked_for && any_has_metrics(sweeps)) scaling.over.clear();
 
   for (const size_t axis : scaling.over) {
     if (std::ranges::all_of(sweeps, [&](const Sweep& sweep) { return is_count(sweep.rows, axis); }))

@@ -15,4 +15,6 @@ std::string provenance_section(const RunHistory& history);
 
 std::string finding_card(std::string_view subject, const Finding& finding);
 
+std::string seconds_text(const Attempt& attempt);  // "-" for an attempt that has not ended.
+
 }  // namespace muster::page

@@ -143,8 +143,7 @@ Figures sweep_figures(const Results& results, std::span<const Sweep> sweeps,
                       const ResultOptions& options) {
   const std::vector<PlotSpec> given = plot_specs(results, options);
   const bool is_chosen = options.has("plot");
-  const bool has_metrics =
-      std::ranges::any_of(sweeps, [](const Sweep& sweep) { return !sweep.metrics.empty(); });
+  const bool has_metrics = any_has_metrics(sweeps);
   Figures figures;
   size_t bytes = 0;
   for (const Sweep& sweep : sweeps) {

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "advice/mean_and_peak.h"
+#include "advice/wording.h"
 #include "view/page/sections.h"
 
 namespace muster::page {
@@ -16,11 +17,8 @@ std::string size_text(double mebibytes) {
 
 std::vector<Tile> tiles_of(const Trace& trace) {
   std::vector<Tile> all;
-  double seconds = trace.host.time.empty() ? 0 : trace.host.time.back();
-  for (const GpuTrace& gpu : trace.gpus)
-    seconds = std::max(seconds, gpu.time.empty() ? 0 : gpu.time.back());
-  if (seconds > 0 && seconds < 1e11)
-    all.push_back({"Time", format_duration(Duration(std::llround(seconds * 1e6)))});
+  if (const std::string length = advice::length_text(trace); !length.empty())
+    all.push_back({"Time", length});
   if (const MeanAndPeak cpu = mean_and_peak(trace.host.cpu); !std::isnan(cpu.mean)) {
     all.push_back({"CPU", fmt::format("{:.2f} cores", cpu.mean),
                    fmt::format("{:.2f} at the peak", cpu.peak)});

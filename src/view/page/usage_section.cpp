@@ -58,6 +58,11 @@ size_t add_sparks(Sheet& sheet, const std::vector<const Attempt*>& attempts,
 
 }  // namespace
 
+std::string seconds_text(const Attempt& attempt) {
+  if (!attempt.outcome) return "-";
+  return fmt::format("{:.2f}", std::max(to_seconds(attempt.outcome->at - attempt.start.at), 0.0));
+}
+
 std::string usage_section(const RunHistory& history, const TraceReader& read) {
   std::vector<const Attempt*> attempts;
   Sheet sheet{"What each task used", {{"id", true}, {"task"}, {"seconds", true}}};
@@ -66,14 +71,10 @@ std::string usage_section(const RunHistory& history, const TraceReader& read) {
     attempts.push_back(&attempt);
     const bool is_launcher = attempt.outcome && attempt.outcome->usage.has(Usage::kLauncher);
     const bool is_shared = attempt.outcome && attempt.outcome->usage.has(Usage::kGpuShared);
-    sheet.rows.push_back(
-        {std::to_string(attempt.task),
-         attempt.label + (is_launcher ? " (its launcher only)" : "") +
-             (is_shared ? " (a whole shared card)" : ""),
-         attempt.outcome
-             ? fmt::format("{:.2f}",
-                           std::max(to_seconds(attempt.outcome->at - attempt.start.at), 0.0))
-             : "-"});
+    sheet.rows.push_back({std::to_string(attempt.task),
+                          attempt.label + (is_launcher ? " (its launcher only)" : "") +
+                              (is_shared ? " (a whole shared card)" : ""),
+                          seconds_text(attempt)});
   }
   for (const UsageColumn& column : kColumns) {
     const auto has_it = [&](const Attempt* attempt) {

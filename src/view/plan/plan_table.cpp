@@ -45,9 +45,9 @@ Table dataset_table(const PlanView& view) {
                    {std::to_string(dataset.max_per_gpu), Ink::kDim},
                    format_epochs(view.epochs(i)),
                    fmt::format("{:.12g}", allotment.loss_weight),
-                   {std::string_view(allotment.capped ? "capped" : ""), Ink::kYellow}});
+                   {allotment.capped ? "capped" : "", Ink::kYellow}});
   }
-  table.add_row({{std::string_view("total"), Ink::kBold},
+  table.add_row({{"total", Ink::kBold},
                  {std::to_string(total), Ink::kBold},
                  "",
                  {std::to_string(view.plan.total_gpus()), Ink::kBold}});

@@ -18,9 +18,8 @@ std::string cards_text(const std::vector<Card>& cards, const std::set<std::strin
     const char* vacant = card.is_lost                 ? "(it does not answer)"
                          : unlisted.contains(card.id) ? "?"
                                                       : "nobody";
-    table.add_row(
-        {card.label, card.name, memory_text(card), load_text(card),
-         card.holders.empty() ? Cell(std::string_view(vacant), Ink::kDim) : card.holders.front()});
+    table.add_row({card.label, card.name, memory_text(card), load_text(card),
+                   card.holders.empty() ? Cell(vacant, Ink::kDim) : card.holders.front()});
     for (size_t i = 1; i < card.holders.size(); ++i)
       table.add_row({"", "", "", "", card.holders[i]});
   }

@@ -34,11 +34,6 @@ class RowScope : public python::Scope {
   const ResultRow& row_;
 };
 
-Places look_up(const Results& results, const std::string& name, std::string_view key,
-               bool is_given) {
-  return is_given ? results.require(name, key) : results.find(name);
-}
-
 class Definition {
  public:
   Definition(std::string_view key, const std::string& text, bool is_given)
@@ -51,7 +46,7 @@ class Definition {
     for (const python::Reference& reference : expression.references()) {
       const std::string input =
           reference.name + (reference.attribute.empty() ? "" : "." + reference.attribute);
-      const Places places = look_up(results, input, key_, is_given_);
+      const Places places = results.look_up(input, key_, is_given_);
       if (places.empty()) return std::nullopt;
       inputs_[input] = places.front();
       const ResultColumn& used = results.columns[places.front()];
@@ -115,7 +110,7 @@ std::pair<std::string, std::string> assignment_in(std::string_view key, const st
 Places listed_columns(const Results& results, const ResultOptions& options, std::string_view key) {
   Places places;
   for (const std::string& name : options.list(key)) {
-    for (const size_t place : look_up(results, name, key, options.is_given(key, name))) {
+    for (const size_t place : results.look_up(name, key, options.is_given(key, name))) {
       if (std::ranges::count(places, place) == 0) places.push_back(place);
     }
   }
@@ -147,7 +142,7 @@ void complete_columns(Results& results, const ResultOptions& options) {
       if (key == "goal" && value != "min" && value != "max") {
         throw UsageError(fmt::format("'{}' is not a goal", value), "write min or max");
       }
-      for (const size_t place : look_up(results, name, key, options.is_given(key, text))) {
+      for (const size_t place : results.look_up(name, key, options.is_given(key, text))) {
         ResultColumn& column = results.columns[place];
         for (size_t step = 0; step < results.steps.size(); ++step) {
           if (key == "unit") column.units[step] = value;

@@ -95,13 +95,11 @@ Comparison::Comparison(const Results& results, const ResultOptions& options)
       side_(results.find(kSideColumn).front()),
       sweeps_(sweeps_of(results, options)) {
   const Places chosen = listed_columns(results, options, "metrics");
-  const bool has_metrics =
-      std::ranges::any_of(sweeps_, [](const Sweep& sweep) { return !sweep.metrics.empty(); });
+  const bool has_metrics = any_has_metrics(sweeps_);
   size_t matched = 0;
   for (Sweep& sweep : sweeps_) {
-    std::erase_if(sweep.metrics,
-                  [&](size_t place) { return counts_progress(results.columns[place]); });
-    if (!has_metrics) sweep.metrics = {Results::kSeconds};
+    sweep.metrics =
+        has_metrics ? without_progress(results, sweep.metrics) : Places{Results::kSeconds};
     if (!chosen.empty()) sweep.metrics = chosen;
     set_constants_aside(sweep);
     matched += compare(sweep);

@@ -24,16 +24,15 @@ Cell verdict_cell(const Change& change) {
     return {fmt::format("perhaps {}", direction), Ink::kYellow};
   }
   switch (change.verdict) {
-    case Verdict::kSame:
-      return {std::string(change.share == 0 ? "same" : "within noise"), Ink::kDim};
-    case Verdict::kBetter: return {std::string("better"), Ink::kGreen};
-    case Verdict::kWorse: return {std::string("worse"), Ink::kRed};
-    case Verdict::kBroken: return {std::string("broken"), Ink::kRed};
-    case Verdict::kHigher: return {std::string("higher"), Ink::kYellow};
-    case Verdict::kLower: return {std::string("lower"), Ink::kYellow};
+    case Verdict::kSame: return {change.share == 0 ? "same" : "within noise", Ink::kDim};
+    case Verdict::kBetter: return {"better", Ink::kGreen};
+    case Verdict::kWorse: return {"worse", Ink::kRed};
+    case Verdict::kBroken: return {"broken", Ink::kRed};
+    case Verdict::kHigher: return {"higher", Ink::kYellow};
+    case Verdict::kLower: return {"lower", Ink::kYellow};
     case Verdict::kUnknown: break;
   }
-  return {std::string(std::isnan(change.share) ? "unknown" : "no repeats"), Ink::kYellow};
+  return {std::isnan(change.share) ? "unknown" : "no repeats", Ink::kYellow};
 }
 
 std::string summary_text(const Summary& summary, const NumberColumn& numbers) {

@@ -150,9 +150,9 @@ Places Results::find(std::string_view name) const {
   return those([&](const ResultColumn& column) { return column.name.starts_with(field); });
 }
 
-Places Results::require(std::string_view name, std::string_view option) const {
+Places Results::look_up(std::string_view name, std::string_view option, bool is_given) const {
   Places places = find(name);
-  if (!places.empty() || rows.empty()) return places;
+  if (!places.empty() || !is_given || rows.empty()) return places;
   std::vector<std::string> names;
   for (const size_t place : column_order()) {
     const ResultColumn& column = columns[place];

@@ -79,8 +79,9 @@ struct Results {
 
   // What a user means by `name`: that column, the fields of a map, or the statistics of a metric.
   Places find(std::string_view name) const;
-  // Like find(), but throws UsageError if there is no such column, unless there are no rows.
-  Places require(std::string_view name, std::string_view option) const;
+  // Like find(). If the user gave `name` to `option` and there are rows, throws UsageError where
+  // there is no such column.
+  Places look_up(std::string_view name, std::string_view option, bool is_given) const;
 
   // The columns that some row has, in the order in which they are shown.
   Places column_order() const;

@@ -18,7 +18,7 @@ using Statistic = ResultColumn::Statistic;
 constexpr size_t kWidestParam = 60;
 
 const Cell& dash() {
-  static const Cell cell(std::string("-"), Ink::kDim);
+  static const Cell cell("-", Ink::kDim);
   return cell;
 }
 

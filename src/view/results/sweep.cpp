@@ -83,6 +83,10 @@ std::vector<Sweep> sweeps_of(const Results& results, const ResultOptions& option
   return sweeps;
 }
 
+bool any_has_metrics(std::span<const Sweep> sweeps) {
+  return std::ranges::any_of(sweeps, [](const Sweep& sweep) { return !sweep.metrics.empty(); });
+}
+
 bool determine(const Rows& rows, Places columns, size_t other) {
   return telling_apart(rows, std::move(columns), {other}).empty();
 }
@@ -104,6 +108,11 @@ bool counts_progress(const ResultColumn& column) {
                                                    "global_step", "iter",     "iteration",
                                                    "steps",       "timestep", "update"};
   return names.contains(to_lower(column.name));
+}
+
+Places without_progress(const Results& results, Places metrics) {
+  std::erase_if(metrics, [&](size_t place) { return counts_progress(results.columns[place]); });
+  return metrics;
 }
 
 }  // namespace muster

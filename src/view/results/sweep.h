@@ -1,6 +1,7 @@
 // What a step varies and what it measures, worked out from its rows, whatever format made them.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "view/results/groups.h"
@@ -23,6 +24,7 @@ struct Sweep {
 
 // A Sweep for each step with rows, pointing into `results`. Throws UsageError for a bad --seeds.
 std::vector<Sweep> sweeps_of(const Results& results, const ResultOptions& options);
+bool any_has_metrics(std::span<const Sweep> sweeps);
 
 // Whether rows that agree on `columns` always agree on `other`.
 bool determine(const Rows& rows, Places columns, size_t other);
@@ -32,5 +34,6 @@ Places telling_apart(const Rows& rows, Places fixed, const Places& columns);
 
 // Whether `column`, like "epoch", says how far a task came and not how well it did.
 bool counts_progress(const ResultColumn& column);
+Places without_progress(const Results& results, Places metrics);
 
 }  // namespace muster

@@ -34,8 +34,7 @@ void sort(Results& results, const ResultOptions& options) {
   for (const std::string& key : options.list("sort")) {
     const bool descends = key.starts_with('-');
     const std::string name = key.substr(descends ? 1 : 0);
-    const Places places =
-        options.is_given("sort", key) ? results.require(name, "sort") : results.find(name);
+    const Places places = results.look_up(name, "sort", options.is_given("sort", key));
     if (!places.empty()) keys.emplace_back(places.front(), descends);
   }
   results.sort(keys);

@@ -67,8 +67,7 @@ std::string format_metrics(const std::vector<MetricValue>& metrics) {
 
 std::string format_counts(const StateCounts& counts, const Style& style) {
   std::vector<std::string> parts;
-  for (const State state : {State::kDone, State::kStopped, State::kFailed, State::kSkipped,
-                            State::kCancelled, State::kRunning, State::kQueued, State::kPending}) {
+  for (const State state : kStatesAsShown) {
     if (counts[state] == 0) continue;
     parts.push_back(style.paint(ink_of(state),
                                 fmt::format("{} {}", with_commas(counts[state]), name_of(state))));

@@ -1,6 +1,7 @@
 // How things look in text.
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,10 @@ namespace muster {
 enum class Ink { kPlain, kBold, kDim, kRed, kGreen, kYellow, kCyan };
 
 Ink ink_of(State state);
+
+inline constexpr std::array kStatesAsShown = {State::kDone,    State::kStopped,   State::kFailed,
+                                              State::kSkipped, State::kCancelled, State::kRunning,
+                                              State::kQueued,  State::kPending};
 
 struct Style {
   bool colour = false;

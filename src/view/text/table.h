@@ -12,7 +12,8 @@ struct Cell {
   Cell(std::string_view content = "", Ink cell_ink = Ink::kPlain);  // Escapes control characters.
   Cell(const std::string& content, Ink cell_ink = Ink::kPlain)
       : Cell(std::string_view(content), cell_ink) {}
-  Cell(const char* content) : Cell(std::string_view(content)) {}
+  Cell(const char* content, Ink cell_ink = Ink::kPlain)
+      : Cell(std::string_view(content), cell_ink) {}
 
   std::string text;
   Ink ink;
