@@ -225,8 +225,7 @@ Advice advice_from(const Poll& poll, const Trace& trace) {
         .severity = static_cast<double>(votes) / static_cast<double>(poll.windows.size()),
     });
   }
-  std::stable_sort(advice.findings.begin(), advice.findings.end(),
-                   [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
+  std::ranges::stable_sort(advice.findings, std::ranges::greater{}, &Finding::severity);
   return advice;
 }
 

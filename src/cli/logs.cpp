@@ -15,43 +15,30 @@ namespace {
 using namespace std::chrono_literals;
 
 // A task that was selected once is followed to its end, even if it was selected by its state.
-class Follower {
- public:
-  Follower(const Target& target, const RunView::Query& query, LogPrinter& printer)
-      : target_(target), query_(query), printer_(printer) {}
-
-  // Gives whether more can come.
-  bool print_news() {
-    RunView view(target_.folder);
-    view.select(query_, [&](const TaskView& task) {
-      if (seen_.insert(task.record.id).second) following_.insert(task.record.id);
+void follow(const RunFolder& folder, const RunView::Query& query, LogPrinter& printer,
+            Output& output) {
+  std::set<TaskId> seen;
+  std::set<TaskId> following;
+  bool can_go_on = true;
+  const auto print_news = [&] {
+    RunView view(folder);
+    view.select(query, [&](const TaskView& task) {
+      if (seen.insert(task.record.id).second) following.insert(task.record.id);
     });
-    bool can_go_on = false;
+    can_go_on = false;
     view.select({.detail = RunView::Detail::kProgress, .with_removed = true},
                 [&](const TaskView& task) {
-                  if (!following_.contains(task.record.id)) return;
-                  printer_.print(task);
+                  if (!following.contains(task.record.id)) return;
+                  printer.print(task);
                   const State state = task.record.progress.state;
-                  if (has_ended(state)) following_.erase(task.record.id);
+                  if (has_ended(state)) following.erase(task.record.id);
                   can_go_on |= is_active(state) || (state == State::kPending && view.runner());
                 });
-    printer_.forget_line_limit();
-    return can_go_on;
-  }
-
- private:
-  const Target& target_;
-  const RunView::Query& query_;
-  LogPrinter& printer_;
-  std::set<TaskId> seen_;
-  std::set<TaskId> following_;
-};
-
-void follow(Follower follower, Output& output) {
-  os::Throttle looks(5, 100ms, 5s);
-  for (bool can_go_on = true; can_go_on;) {
+    printer.forget_line_limit();
+  };
+  for (os::Throttle looks(5, 100ms, 5s); can_go_on;) {
     std::this_thread::sleep_until(looks.next());
-    looks.run([&] { can_go_on = follower.print_news(); });
+    looks.run(print_news);
     output.flush();
   }
 }
@@ -90,7 +77,7 @@ Exit logs_command(const Words& words) {
   Output output;
   LogPrinter printer(options, Style::of(STDOUT_FILENO), output);
   if (following) {
-    follow(Follower(target, query, printer), output);
+    follow(target.folder, query, printer, output);
     return Exit::kSuccess;
   }
   bool has_logs = false;

@@ -146,13 +146,10 @@ native::OneLiner one_liner_of(const Given& given, Words command) {
 }
 
 void refuse_setting_flags(const Given& given) {
-  const auto refuse = [](std::string_view flag, std::string_view key) {
-    throw UsageError(fmt::format("{} goes only with a command after '--'", flag),
-                     fmt::format("in a campaign file, set '{}'", key));
-  };
-
   for (size_t i = 0; i < kSettingFlags.size(); ++i) {
-    if (given.settings[i]) refuse(kSettingFlags[i].flag, kSettingFlags[i].key);
+    if (!given.settings[i]) continue;
+    throw UsageError(fmt::format("{} goes only with a command after '--'", kSettingFlags[i].flag),
+                     fmt::format("in a campaign file, set '{}'", kSettingFlags[i].key));
   }
 }
 

@@ -36,8 +36,6 @@ class Canvas {
 
   explicit Canvas(double width) : width_(width) {}
 
-  double width() const { return width_; }
-
   template <typename... Args>
   void add(fmt::format_string<Args...> format, Args&&... args) {
     fmt::format_to(std::back_inserter(body_), format, std::forward<Args>(args)...);

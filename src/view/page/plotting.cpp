@@ -70,9 +70,7 @@ void drop_shared_ends(std::vector<charts::Tick>& ticks) {
              tick.label.ends_with(first.substr(first.size() - back));
     });
   };
-  const auto is_joint = [&](size_t at) {
-    return std::string_view("/-_. ").find(first[at]) != std::string_view::npos;
-  };
+  const auto is_joint = [&](size_t at) { return is_one_of(first[at], "/-_. "); };
   for (size_t size = 1; size < first.size() && is_shared(size, 0); ++size) {
     if (is_joint(size - 1)) head = size;
   }

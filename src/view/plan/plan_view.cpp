@@ -19,7 +19,7 @@ using Warnings = std::vector<PlanWarning>;
 void check_dataset(const Request& request, const Dataset& dataset, const Allotment& allotment,
                    Warnings& warnings) {
   const auto warn = [&](const char* id, const std::string& fault) {
-    warnings.push_back({id, fmt::format("'{}' {}", printable(dataset.name), fault), ""});
+    warnings.push_back({id, fmt::format("'{}' {}", printable(dataset.name), fault)});
   };
   if (allotment.per_gpu > dataset.max_per_gpu) {
     warn("over_max_per_gpu", fmt::format("gets {} samples on a GPU that holds {}",
@@ -40,15 +40,13 @@ void check_totals(const PlanView& view, Warnings& warnings) {
   const Request& request = view.request;
   const int64_t batch = view.plan.total_batch();
   if (request.max_batch && batch > *request.max_batch) {
-    warnings.push_back(
-        {"over_max_batch",
-         fmt::format("the batch is {}, over --max-batch {}", batch, *request.max_batch), ""});
+    warnings.push_back({"over_max_batch", fmt::format("the batch is {}, over --max-batch {}", batch,
+                                                      *request.max_batch)});
   }
   if (request.nodes && view.nodes() != *request.nodes) {
-    warnings.push_back({"other_nodes",
-                        fmt::format("the plan takes {}, not --nodes {}",
-                                    count_of(view.nodes(), "node"), *request.nodes),
-                        ""});
+    warnings.push_back(
+        {"other_nodes", fmt::format("the plan takes {}, not --nodes {}",
+                                    count_of(view.nodes(), "node"), *request.nodes)});
   }
   const std::optional<Fraction> spread = spread_of(request, view.plan);
   const double most = request.spread.value_or(batchplan::kUsualSpread);
@@ -108,7 +106,7 @@ Warnings PlanView::warnings() const {
     check_dataset(request, request.datasets[i], plan.allotments[i], found);
   }
   check_totals(*this, found);
-  if (plan.spread_bound) found.push_back({"not_proven", what_is_unproven(*this), ""});
+  if (plan.spread_bound) found.push_back({"not_proven", what_is_unproven(*this)});
   return found;
 }
 

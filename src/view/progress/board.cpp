@@ -65,9 +65,8 @@ Board::Place Board::place_of(const std::string& step, const Params& params,
     if (!column->goal) column->goal = known_goal(column->metric, metrics.front().unit);
   }
   Params shared;
-  for (Param param : params.all()) {
-    if (std::ranges::count(experiment_params_, param.root()) == 0) continue;
-    shared.add(param);
+  for (const Param& param : params.all()) {
+    if (std::ranges::count(experiment_params_, param.root()) > 0) shared.add(param);
   }
   const auto [row, is_new] = rows_.try_emplace(digest(shared.packed()), labels_.size());
   if (is_new) labels_.push_back(row_label(shared));

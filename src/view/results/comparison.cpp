@@ -134,11 +134,10 @@ void Comparison::note_uncompared(const Places& chosen, bool has_metrics) {
     uncompared_.emplace_back("no metric was compared, since A has no value of any");
 }
 
-bool Comparison::is_of_a(const ResultRow* row) const { return text_in((*row)[side_]) == "A"; }
-
 std::pair<Rows, Rows> Comparison::split(const Rows& rows) const {
   std::pair<Rows, Rows> sides;
-  for (const ResultRow* row : rows) (is_of_a(row) ? sides.first : sides.second).push_back(row);
+  for (const ResultRow* row : rows)
+    (text_in((*row)[side_]) == "A" ? sides.first : sides.second).push_back(row);
   return sides;
 }
 

@@ -66,7 +66,6 @@ class Comparison {
   void write_changes(JsonWriter& json) const;
 
  private:
-  bool is_of_a(const ResultRow* row) const;
   std::pair<Rows, Rows> split(const Rows& rows) const;
   const Places& axes_of(size_t step) const;
   std::string name_of(const Rows& setting) const;

@@ -162,16 +162,12 @@ class SheetMaker {
 
 }  // namespace
 
-Sheet sheet_of(const Results& results, const Rows& rows, const Places& columns) {
-  return SheetMaker(results, rows).make(columns);
-}
-
 std::vector<Sheet> sheets_of(const Results& results, const Places& columns) {
   std::vector<Sheet> sheets;
   for (size_t step = 0; step < results.steps.size(); ++step) {
     const Rows rows = rows_of(results, step);
     if (rows.empty()) continue;
-    Sheet sheet = sheet_of(results, rows, columns);
+    Sheet sheet = SheetMaker(results, rows).make(columns);
     if (results.steps.size() > 1) sheet.title = results.steps[step];
     if (!sheet.columns.empty()) sheets.push_back(std::move(sheet));
   }

@@ -8,10 +8,8 @@
 
 namespace muster {
 
-// The best value of each metric is bold. `rows` are of one step.
-Sheet sheet_of(const Results& results, const Rows& rows, const Places& columns);
-
-// A sheet for each step that has rows, with a title if the run has several steps.
+// A sheet for each step that has rows, with a title if the run has several steps. The best value of
+// each metric is bold.
 std::vector<Sheet> sheets_of(const Results& results, const Places& columns);
 
 }  // namespace muster

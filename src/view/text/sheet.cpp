@@ -16,8 +16,8 @@ std::string markdown_escaped(std::string_view text) {
     const auto is_plain = [&](size_t i) {
       return i < text.size() && (is_letter(text[i]) || is_digit(text[i]));
     };
-    const bool is_special = text[at] == '_' ? !is_plain(at - 1) || !is_plain(at + 1)
-                                            : kSpecial.find(text[at]) != std::string_view::npos;
+    const bool is_special =
+        text[at] == '_' ? !is_plain(at - 1) || !is_plain(at + 1) : is_one_of(text[at], kSpecial);
     if (is_special) out += '\\';
     out += text[at];
   }

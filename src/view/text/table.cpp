@@ -43,12 +43,10 @@ std::vector<size_t> Table::widths(size_t available) const {
   return widths;
 }
 
-std::string Table::render(const Style& style, std::string_view indent) const {
-  const std::vector<size_t> column_widths =
-      widths(style.width - std::min(style.width, indent.size()));
+std::string Table::render(const Style& style) const {
+  const std::vector<size_t> column_widths = widths(style.width);
   std::string out;
   const auto add_line = [&](const std::vector<Cell>& row) {
-    out += indent;
     size_t owed = 0;  // Blanks, which are not written at the end of a line.
     for (size_t i = 0; i < row.size(); ++i) {
       if (column_widths[i] == 0) continue;

@@ -30,7 +30,7 @@ class Table {
 
   // Where the style's width is too small, the widest left-aligned columns are cut. Numbers never
   // are.
-  std::string render(const Style& style, std::string_view indent = "") const;
+  std::string render(const Style& style) const;
 
  private:
   std::vector<size_t> widths(size_t available) const;
