@@ -21,8 +21,8 @@
 namespace muster::cli {
 namespace {
 
-// A campaign file has a run, and a log does not. Of a file without one, its name decides which of
-// the two complaints is the helpful one.
+// A campaign file has a run, and a log does not. For a file without a run, the name decides
+// which of the two complaints is more helpful.
 bool is_log(const std::string& word) {
   const auto status = os::status_of(word);
   if (!status) return word.ends_with(".csv") || word.ends_with(".log") || word.ends_with(".jsonl");

@@ -25,7 +25,7 @@ namespace {
 
 constexpr int64_t kSmallFile = 1 << 20;
 
-// It goes into a sed expression of tar's.
+// A form of `name` that is safe in the sed expression that tar is given.
 std::string plain_name(std::string_view name) {
   std::string plain;
   for (const char c : name) plain += is_word_character(c) || (c == '-' && !plain.empty()) ? c : '_';
@@ -68,7 +68,7 @@ bool copy_if_it_holds_secrets(const std::string& from, const std::string& to,
 void add_definition(const RunView& view, const std::string& folder) {
   const RunRecord& run = view.run();
   std::vector<std::string> paths;
-  std::string root;  // The lowest folder that holds them all.
+  std::string root;  // The lowest folder that holds all of `paths`.
   for (const std::string& file : run.own_files) {
     paths.push_back(os::normal_path(os::join_path(view.folder().path(), file)));
     if (root.empty()) root = os::parent_of(paths.back());
@@ -121,7 +121,7 @@ std::vector<std::string> records_in(const std::string& dir, bool takes_small_fil
   return names;
 }
 
-// Relative to the run.
+// The paths are relative to the run folder.
 std::set<std::string> task_files(RunView& view, bool with_outputs) {
   const std::string& run = view.folder().path();
   const ArchiveRules& rules = format_of(view.run()).archive;

@@ -21,15 +21,15 @@ Exit plan_command(const Words& words);
 Exit report_command(const Words& words);
 Exit compare_command(const Words& words);
 Exit archive_command(const Words& words);
-Exit profile_command(const Words& words);  // Gives the exit status of what it ran.
+Exit profile_command(const Words& words);  // Gives the exit status of the profiled command.
 Exit completion_command(const Words& words);
 Exit schema_command(const Words& words);
 
 // For the shells' scripts. The last word is the one under the cursor. Prints "WORD<tab>MEANING" for
-// each way to complete it, or exits with 1 where it is the name of a file.
+// each way to complete that word, or exits with 1 where the word is the name of a file.
 Exit complete_command(const Words& words);
 
-std::vector<Subcommand> listed_commands();  // Those that are meant for people.
+std::vector<Subcommand> listed_commands();  // The commands that are meant for people.
 CommandHelp help_of(const Subcommand& command);
 
 // The choice that --format or --json makes, or "table" without either. Throws UsageError.
@@ -38,7 +38,7 @@ std::string parse_format(const std::optional<std::string>& name, bool json, cons
 // Writes to stdout, and gives kSuccess or throws.
 Exit print_data(std::string_view text);
 
-// Chooses the command, and turns what it throws into a message.
+// Chooses the command, and turns an exception into a message.
 Exit dispatch(const Words& words);
 
 }  // namespace muster::cli

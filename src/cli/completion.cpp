@@ -1,4 +1,4 @@
-// Completion in shells. Their scripts know no option: at each Tab they ask `muster complete`.
+// Completion in shells. The scripts know no option, and at each Tab ask `muster complete`.
 
 #include <algorithm>
 
@@ -19,7 +19,7 @@ struct Completion {
   std::string meaning;
 };
 
-// Nothing, as opposed to an empty list, leaves it to the shell to offer files.
+// With no value, as opposed to an empty list, the shell offers the names of files.
 using Completions = std::optional<std::vector<Completion>>;
 
 Words separated(std::string_view text, char separator) {

@@ -11,9 +11,9 @@ namespace muster::cli {
 
 class Detacher {
  public:
-  // Forks, so call it before there are threads. The original process waits, and is given the status
-  // to exit with: success after let_go(), or else whatever the runner ended with. The runner, which
-  // writes to the terminal until then, is given nothing.
+  // Forks, so must be called before there are threads. The original process waits, and is given the
+  // status to exit with: success after let_go(), or else whatever the runner ended with. The
+  // runner, which writes to the terminal until then, is given nothing.
   std::optional<Exit> split();
 
   // Prints the run's folder, leaves the terminal, and leads stderr to the run's log.

@@ -41,7 +41,7 @@ constexpr auto kCommands = std::to_array<Subcommand>({
     {"plan", plan_command, "Choose batches, GPUs and loss weights for multi-task training"},
 });
 
-// These are listed after the formats' commands.
+// The help lists these commands after those of the formats.
 constexpr auto kToolCommands = std::to_array<Subcommand>({
     {"completion", completion_command, "Print the script that completes commands in a shell"},
     {"schema", schema_command, "Print the JSON Schema of campaign files, for editors"},
@@ -98,7 +98,7 @@ Exit choose_and_run(const Words& words) {
         fmt::format("unknown command '{}'", name),
         os::exists(name) ? fmt::format("try 'muster run {}'", name) : suggest(name, names));
   }
-  // Each supervisor takes two descriptors. What runs a user's command must leave all as it was.
+  // Each supervisor takes two descriptors. A user's command must inherit the limit unchanged.
   if (name != "profile" && !command->summary.empty()) os::raise_file_limit();
   try {
     const Exit status = command->run({words.begin() + 1, words.end()});

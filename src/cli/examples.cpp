@@ -1,4 +1,4 @@
-// The examples in each command's help. A test runs them in this order, in one folder.
+// The examples in each command's help. A test runs the examples in order, in one folder.
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
-// What a command says of itself. Its --help, the man page and completion are all made from this,
-// and this from the calls that declare its options, so none of them can drift from what it accepts.
+// A command's --help, the man page and completion are all made from its CommandHelp. That comes
+// from the calls that declare the options, so the help cannot drift from what the command accepts.
 #pragma once
 
 #include <string>

@@ -26,7 +26,7 @@ namespace {
 constexpr std::array<std::string_view, 4> kOutputNames = {"a page", "a chart", "an archive",
                                                           "a trace"};
 
-// A device or a pipe, or a descriptor that the shell has opened. It is added to.
+// A stream is a device, a pipe, or a descriptor that the shell has opened. Output is appended.
 bool is_stream(const std::string& path) {
   const auto status = os::status_of(path);
   return status && (!status->is_regular || path == "/dev/stdout" || path == "/dev/stderr" ||
@@ -56,7 +56,7 @@ bool is_earlier_output(const std::string& path, OutputKind kind) {
   return false;
 }
 
-// Whether `path`, which is real, is a log or lies in the bookkeeping of some run. Those may be
+// Whether `path`, which is real, is a log or lies in the bookkeeping of some run. Such files may be
 // empty, or not there yet.
 bool is_kept_by_a_run(const std::string& path) {
   const std::string_view name = os::name_of(path);

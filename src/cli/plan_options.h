@@ -14,7 +14,7 @@ struct PlanOptions {
   batchplan::Request request;  // Without its datasets.
   std::string method;
   double up_threshold = 0;
-  std::optional<int64_t> iters;  // Exactly one of these two.
+  std::optional<int64_t> iters;  // Exactly one of `iters` and `epochs` is set.
   std::optional<double> epochs;
   std::string format;
 };

@@ -37,7 +37,7 @@ os::Fd open_trace_file(const std::string& path, int flags) {
   return file;
 }
 
-// Only such a file can be replaced as the trace grows.
+// Only a regular file that is no link can be replaced as the trace grows.
 bool is_plain_file(const std::string& path) {
   const auto status = os::status_of(path);
   return status && status->is_regular && !os::is_symlink(path);
@@ -88,7 +88,7 @@ Exit profile_command(const Words& words) {
   if (page_path) check_output_file(*page_path);
   Sampling sampling{parse_interval(interval)};
   const auto process = static_cast<pid_t>(pid ? parse_count("--pid", *pid, 1) : 0);
-  // Opened first, so that a mistaken path does not show only after hours.
+  // The file is opened first, so that a mistaken path does not show only after hours.
   const os::Fd held = path ? open_trace_file(*path, O_APPEND) : os::Fd();
   if (path && is_plain_file(*path)) sampling.mirror = path;
   const Profile profile =

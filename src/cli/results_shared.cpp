@@ -73,7 +73,9 @@ void ResultLoader::load(RunView& view, RunView::Query query, const Visit& visit)
     ResultRow& row = results.add(task);
     caveats.add(task);
     codes.push_back(task.record.code);
-    // A goal that is open although the name suggests one is a doubtful one of format 1.
+    // A format that states goals leaves one out only where the metric's name is a doubtful guide.
+    // An
+    // empty entry keeps the column from going by that name.
     for (const MetricSpec& spec : task.kind.metrics) {
       if (!states_goals || spec.goal || !known_goal(spec.name, spec.unit)) continue;
       const size_t column = results.column_for(spec.name, ResultColumn::Source::kMetric);

@@ -19,11 +19,11 @@ namespace muster::cli {
 // The options that a campaign's `results` has defaults for.
 class ResultFlags {
  public:
-  // `keys` are their names without dashes.
+  // `keys` are the options' names without dashes.
   void add_to(Arguments& arguments, std::initializer_list<std::string_view> keys);
   void add_for_charts_to(Arguments& arguments);
 
-  // After parsing.
+  // The flags laid over the run's defaults. Call after parsing.
   ResultOptions over(const RunRecord& run) const;
 
  private:
@@ -31,7 +31,7 @@ class ResultFlags {
   bool is_weak_ = false;
 };
 
-// Takes in tasks, and keeps what it takes to read their curves later.
+// Takes in tasks, and keeps what is needed to read their curves later.
 class ResultLoader {
  public:
   using Visit = std::function<void(const TaskView& task, ResultRow& row)>;
@@ -41,7 +41,7 @@ class ResultLoader {
   Results results;
   Caveats caveats;
 
-  // Lasts as long as the loader.
+  // The reader is valid for as long as this loader lives.
   page::CurveReader curve_reader() const;
 
  private:

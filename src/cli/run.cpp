@@ -73,11 +73,11 @@ RunFolder choose_folder(const RunOptions& options, const SourceLaunch& one) {
   return options.is_new ? fresh_run_beside(folder) : folder;
 }
 
-// A few lines, from a sample of the tasks, and only if there is something to say.
+// Prints a few findings, if a sample of the tasks has any.
 void print_advice(const RunFolder& folder, Duration launch_time) {
   constexpr int64_t kTracesPerStep = 50;
   constexpr size_t kMostFindings = 3;
-  if (launch_time < std::chrono::seconds(10)) return;  // Nothing in it was long enough to judge.
+  if (launch_time < std::chrono::seconds(10)) return;  // No task ran long enough to be judged.
   RunView view(folder);
   print_message(run_finding_lines(advise_on_run(view, {}, kTracesPerStep), kMostFindings,
                                   Style::of(STDERR_FILENO)));

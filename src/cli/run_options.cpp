@@ -124,7 +124,7 @@ void choose_limits(const Given& given, const Defaults& defaults, LaunchOptions& 
   if (!given.jobs && !given.cpus) capacity = {.cpus = defaults.cpus, .tasks = defaults.jobs};
   const NodeAllocation held = own_allocation();
   capacity.nodes = held.nodes;
-  // Where a site does not hide them, the node's other cards are someone else's.
+  // The node's other cards are someone else's, even where a site leaves them visible.
   if (!held.has_gpus && !launch.places.gpus.devices) ::setenv("CUDA_VISIBLE_DEVICES", "", 0);
   if (!capacity.tasks && !capacity.cpus) capacity.cpus = held.cpus.value_or(os::usable_cpus());
   capacity.memory =

@@ -12,7 +12,7 @@
 namespace muster::cli {
 
 struct RunOptions {
-  // What to run: one of these.
+  // What to run: either `file` or `one_liner`.
   std::string file;
   std::optional<native::OneLiner> one_liner;
 
@@ -32,7 +32,7 @@ struct RunOptions {
 
 RunOptions parse_run_options(const Words& words);
 
-// Has the tasks run there. A queue sets aside the limits of this machine.
+// Has the tasks run at `place`. A queue sets aside the limits of this machine.
 void choose_place(const Place& place, RunOptions& options);
 
 }  // namespace muster::cli

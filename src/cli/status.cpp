@@ -80,7 +80,7 @@ Frame take_frame(RunView& view, const RunView::Query& query, CardWatch& cards) {
   return frame;
 }
 
-// Drawn over the last one, on the alternate screen.
+// The text that draws `frame` over the previous frame, on the alternate screen.
 std::string draw(const Frame& frame) {
   const Style style = Style::of(STDOUT_FILENO);
   std::string text = frame.page.dashboard().render(

@@ -38,7 +38,7 @@ RunFolder run_of_campaign(const std::string& path) {
     run = first.own_folder ? RunFolder(first.own_folder(false))
                            : current_run(first.source->home(), first.source->name());
   } catch (const InputError&) {
-    if (!run.exists()) throw;  // A file that is being edited still leads to its run, if it can.
+    if (!run.exists()) throw;  // A half-edited file still leads to the run of its name.
   }
   if (!run.exists()) {
     throw UsageError(fmt::format("'{}' has no run in {}", path, run.shown()),

@@ -26,12 +26,12 @@ struct Target {
 // Adds the options that select tasks, parses `words`, and finds the run. Throws UsageError.
 Target parse_target(Arguments& arguments, const Words& words);
 
-// The same, for words that have been parsed: the first of the ids may be the run.
+// Like parse_target(), for words that have been parsed: the first of the ids may be the run.
 Target find_target(SelectionText text);
 
 bool has_run(const std::string& campaign_file);
 
-// The run, compared with its campaign file as that is now. If the file has mistakes this says so,
+// The run, compared with the present text of its campaign file. If the file has mistakes, warns
 // unless `quietly`, and goes by the last launch.
 std::unique_ptr<RunView> open_view(const RunFolder& folder, bool quietly = false);
 
