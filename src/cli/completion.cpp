@@ -8,7 +8,6 @@
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/embedded.h"
-#include "cli/help.h"
 #include "model/progress.h"
 
 namespace muster::cli {

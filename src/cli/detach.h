@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "cli/commands.h"
+#include "cli/common/command.h"
 #include "os/file.h"
 #include "store/run_folder.h"
 

@@ -1,11 +1,8 @@
 #include <unistd.h>
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "base/errors.h"
-#include "base/strings.h"
 #include "cli/commands.h"
 #include "probe/gpu/monitor.h"
 #include "view/progress/card_list.h"

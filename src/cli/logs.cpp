@@ -5,7 +5,6 @@
 
 #include "cli/commands.h"
 #include "cli/target.h"
-#include "os/events.h"
 #include "os/throttle.h"
 #include "view/progress/log_printer.h"
 

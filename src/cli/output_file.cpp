@@ -15,7 +15,6 @@
 #include "os/call.h"
 #include "os/file.h"
 #include "os/path.h"
-#include "os/process.h"
 #include "store/run_folder.h"
 #include "view/text/output.h"
 

@@ -10,11 +10,12 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "cli/commands.h"
-#include "cli/results_shared.h"
+#include "cli/output_file.h"
 #include "engine/profiler.h"
 #include "os/file.h"
 #include "probe/provenance/secrets.h"
 #include "view/advice/profile_summary.h"
+#include "view/page/pages.h"
 #include "view/text/output.h"
 
 namespace muster::cli {

@@ -12,8 +12,6 @@
 #include "cli/formats.h"
 #include "cli/target.h"
 #include "os/limits.h"
-#include "os/path.h"
-#include "os/process.h"
 #include "places/table/table.h"
 
 namespace muster::cli {

@@ -1,7 +1,5 @@
 #include "cli/target.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "base/errors.h"

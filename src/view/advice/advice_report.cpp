@@ -9,7 +9,6 @@
 #include "advice/wording.h"
 #include "base/strings.h"
 #include "base/unicode.h"
-#include "base/units.h"
 #include "view/text/table.h"
 
 namespace muster {

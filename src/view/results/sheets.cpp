@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/unicode.h"
+#include "view/results/groups.h"
 #include "view/results/sweep.h"
 #include "view/text/number_column.h"
 

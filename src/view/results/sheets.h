@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "view/results/groups.h"
+#include "view/results/results.h"
 #include "view/text/sheet.h"
 
 namespace muster {
