@@ -1,5 +1,5 @@
-// A command's --help, the man page and completion are all made from its CommandHelp. That comes
-// from the calls that declare the options, so the help cannot drift from what the command accepts.
+// A command's --help, the man page and completion are all made from the calls that declare the
+// command's options, so the help cannot drift from what the command accepts.
 #pragma once
 
 #include <string>

@@ -73,9 +73,8 @@ void ResultLoader::load(RunView& view, RunView::Query query, const Visit& visit)
     ResultRow& row = results.add(task);
     caveats.add(task);
     codes.push_back(task.record.code);
-    // A format that states goals leaves one out only where the metric's name is a doubtful guide.
-    // An
-    // empty entry keeps the column from going by that name.
+    // A metric that lacks the goal that its name suggests comes from a run of format 1, whose
+    // goals were guessed. The empty entry keeps that doubtful goal open.
     for (const MetricSpec& spec : task.kind.metrics) {
       if (!states_goals || spec.goal || !known_goal(spec.name, spec.unit)) continue;
       const size_t column = results.column_for(spec.name, ResultColumn::Source::kMetric);
