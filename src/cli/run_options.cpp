@@ -12,8 +12,6 @@
 #include "cli/formats.h"
 #include "cli/target.h"
 #include "os/limits.h"
-#include "os/path.h"
-#include "os/process.h"
 #include "places/table/table.h"
 
 namespace muster::cli {
@@ -124,7 +122,7 @@ void choose_limits(const Given& given, const Defaults& defaults, LaunchOptions& 
   if (!given.jobs && !given.cpus) capacity = {.cpus = defaults.cpus, .tasks = defaults.jobs};
   const NodeAllocation held = own_allocation();
   capacity.nodes = held.nodes;
-  // Where a site does not hide them, the node's other cards are someone else's.
+  // The node's other cards are someone else's, even where a site leaves them visible.
   if (!held.has_gpus && !launch.places.gpus.devices) ::setenv("CUDA_VISIBLE_DEVICES", "", 0);
   if (!capacity.tasks && !capacity.cpus) capacity.cpus = held.cpus.value_or(os::usable_cpus());
   capacity.memory =
@@ -146,13 +144,10 @@ native::OneLiner one_liner_of(const Given& given, Words command) {
 }
 
 void refuse_setting_flags(const Given& given) {
-  const auto refuse = [](std::string_view flag, std::string_view key) {
-    throw UsageError(fmt::format("{} goes only with a command after '--'", flag),
-                     fmt::format("in a campaign file, set '{}'", key));
-  };
-
   for (size_t i = 0; i < kSettingFlags.size(); ++i) {
-    if (given.settings[i]) refuse(kSettingFlags[i].flag, kSettingFlags[i].key);
+    if (!given.settings[i]) continue;
+    throw UsageError(fmt::format("{} goes only with a command after '--'", kSettingFlags[i].flag),
+                     fmt::format("in a campaign file, set '{}'", kSettingFlags[i].key));
   }
 }
 

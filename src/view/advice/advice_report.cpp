@@ -6,9 +6,9 @@
 #include <fmt/core.h>
 
 #include "advice/mean_and_peak.h"
+#include "advice/wording.h"
 #include "base/strings.h"
 #include "base/unicode.h"
-#include "base/units.h"
 #include "view/text/table.h"
 
 namespace muster {
@@ -18,8 +18,7 @@ using openpai::kPatterns;
 
 std::string size_text(double mebibytes) {
   constexpr double kLargest = 1e12;  // Keeps a nonsensical figure within the range of Bytes.
-  if (std::isnan(mebibytes)) return "";
-  return format_bytes({std::llround(std::min(mebibytes, kLargest) * (1 << 20))});
+  return std::isnan(mebibytes) ? "" : advice::size_text(std::min(mebibytes, kLargest));
 }
 
 std::string amount_text(double value, std::string_view unit) {
@@ -27,14 +26,9 @@ std::string amount_text(double value, std::string_view unit) {
 }
 
 std::string title_line(const Trace& trace, const LogAdvice& log) {
-  double seconds = trace.host.time.empty() ? 0 : trace.host.time.back();
-  for (const GpuTrace& gpu : trace.gpus) {
-    if (!gpu.time.empty()) seconds = std::max(seconds, gpu.time.back());
-  }
-  std::string line = fmt::format("{}, {}", log.format, count_of(std::ssize(trace.gpus), "GPU"));
-  if (seconds > 0 && seconds < 1e11)
-    line += ", " + format_duration(Duration(std::llround(seconds * 1e6)));
-  return line + "\n";
+  const std::string length = advice::length_text(trace);
+  return fmt::format("{}, {}{}\n", log.format, count_of(std::ssize(trace.gpus), "GPU"),
+                     length.empty() ? "" : ", " + length);
 }
 
 std::string gpu_table(const Trace& trace, const Style& style) {
@@ -113,23 +107,19 @@ void write_finding_fields(JsonWriter& json, const Finding& finding) {
   json.key("evidence").string(finding.evidence).key("advice").string(finding.advice);
 }
 
-void write_log_advice(const Trace& trace, const LogAdvice& log, const Style& style,
-                      Output& output) {
-  output.write(title_line(trace, log));
-  if (!trace.gpus.empty()) output.write(gpu_table(trace, style));
-  output.write("\n");
-  if (log.advice.is_too_short) {
-    output.write("too short to judge\n");
-    return;
-  }
-  if (log.poll) output.write(poll_table(*log.poll, style) + "\n");
-  if (log.advice.findings.empty()) output.write("nothing to advise\n");
+std::string log_advice_text(const Trace& trace, const LogAdvice& log, const Style& style) {
+  std::string text = title_line(trace, log) + gpu_table(trace, style) + "\n";
+  if (log.advice.is_too_short) return text + "too short to judge\n";
+  if (log.poll) text += poll_table(*log.poll, style) + "\n";
+  if (log.advice.findings.empty()) text += "nothing to advise\n";
   for (const Finding& finding : log.advice.findings)
-    output.write(finding_lines("the job", finding, style));
+    text += finding_lines("the job", finding, style);
+  return text;
 }
 
-void write_log_advice_json(const Trace& trace, const LogAdvice& log, Output& output) {
-  JsonWriter json(output.text());
+std::string log_advice_json(const Trace& trace, const LogAdvice& log) {
+  std::string text;
+  JsonWriter json(text);
   json.begin_object().key("format").string(log.format).key("gpus").begin_array();
   for (const GpuTrace& gpu : trace.gpus) write_gpu(json, gpu, log);
   json.end_array().key("findings").begin_array();
@@ -142,7 +132,7 @@ void write_log_advice_json(const Trace& trace, const LogAdvice& log, Output& out
   json.key("notes").begin_array();
   for (const std::string& note : log.notes) json.string(note);
   json.end_array().end_object();
-  output.write("\n");
+  return text + "\n";
 }
 
 }  // namespace muster

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/unicode.h"
+#include "view/results/groups.h"
 #include "view/results/sweep.h"
 #include "view/text/number_column.h"
 
@@ -18,7 +19,7 @@ using Statistic = ResultColumn::Statistic;
 constexpr size_t kWidestParam = 60;
 
 const Cell& dash() {
-  static const Cell cell(std::string("-"), Ink::kDim);
+  static const Cell cell("-", Ink::kDim);
   return cell;
 }
 
@@ -162,16 +163,12 @@ class SheetMaker {
 
 }  // namespace
 
-Sheet sheet_of(const Results& results, const Rows& rows, const Places& columns) {
-  return SheetMaker(results, rows).make(columns);
-}
-
 std::vector<Sheet> sheets_of(const Results& results, const Places& columns) {
   std::vector<Sheet> sheets;
   for (size_t step = 0; step < results.steps.size(); ++step) {
     const Rows rows = rows_of(results, step);
     if (rows.empty()) continue;
-    Sheet sheet = sheet_of(results, rows, columns);
+    Sheet sheet = SheetMaker(results, rows).make(columns);
     if (results.steps.size() > 1) sheet.title = results.steps[step];
     if (!sheet.columns.empty()) sheets.push_back(std::move(sheet));
   }

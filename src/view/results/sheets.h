@@ -3,15 +3,13 @@
 
 #include <vector>
 
-#include "view/results/groups.h"
+#include "view/results/results.h"
 #include "view/text/sheet.h"
 
 namespace muster {
 
-// The best value of each metric is bold. `rows` are of one step.
-Sheet sheet_of(const Results& results, const Rows& rows, const Places& columns);
-
-// A sheet for each step that has rows, with a title if the run has several steps.
+// A sheet for each step that has rows, with a title if the run has several steps. The best value of
+// each metric is bold.
 std::vector<Sheet> sheets_of(const Results& results, const Places& columns);
 
 }  // namespace muster

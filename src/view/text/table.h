@@ -12,7 +12,8 @@ struct Cell {
   Cell(std::string_view content = "", Ink cell_ink = Ink::kPlain);  // Escapes control characters.
   Cell(const std::string& content, Ink cell_ink = Ink::kPlain)
       : Cell(std::string_view(content), cell_ink) {}
-  Cell(const char* content) : Cell(std::string_view(content)) {}
+  Cell(const char* content, Ink cell_ink = Ink::kPlain)
+      : Cell(std::string_view(content), cell_ink) {}
 
   std::string text;
   Ink ink;
@@ -29,7 +30,7 @@ class Table {
 
   // Where the style's width is too small, the widest left-aligned columns are cut. Numbers never
   // are.
-  std::string render(const Style& style, std::string_view indent = "") const;
+  std::string render(const Style& style) const;
 
  private:
   std::vector<size_t> widths(size_t available) const;
