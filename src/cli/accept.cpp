@@ -16,8 +16,7 @@ Exit accept_command(const Words& words) {
   arguments.option("--note", "TEXT", note, "Why the change does not matter");
   const Target target = parse_target(arguments, words);
 
-  Executors executors(target.folder.path(), target.folder.supervisors());
-  OpenRun run(target.folder, RunLock::take(target.folder), executors);
+  OpenRun run(target.folder, RunLock::take(target.folder));
   run.commit();
   const int64_t count =
       accept_tasks(run, *open_view(target.folder), target.selection, note.value_or(""));

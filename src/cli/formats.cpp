@@ -32,7 +32,7 @@ void refuse_foreign_flags(const Reading& reading, const Format& chosen) {
       throw UsageError(
           fmt::format("{} goes only with {}", flag.flag == "--define" ? "NAME=VALUE" : flag.flag,
                       format.title),
-          fmt::format("'{}' is {}", reading.file, chosen.title));
+          fmt::format("'{}' is {}{}", reading.file, chosen.title, chosen.recognises == nullptr ? "; -p NAME=VALUE sets a parameter" : ""));
     }
   }
 }
@@ -49,8 +49,9 @@ const std::vector<Format>& all_formats() {
 }
 
 const Format& format_of(const RunRecord& run) {
+  static const Format unknown{};
   const auto found = std::ranges::find(all_formats(), run.format, &Format::name);
-  return found != all_formats().end() ? *found : all_formats().front();
+  return found != all_formats().end() ? *found : unknown;
 }
 
 std::vector<SourceLaunch> read_any_format(Reading reading, Diagnostics& diagnostics) {

@@ -122,8 +122,7 @@ int64_t cancel_tasks(const RunFolder& folder, const Selection& selection, bool a
   while (!tasks.empty() || (is_whole_run && RunLock::holder(folder))) {
     if (auto lock = RunLock::try_take(folder)) {
       if (request) os::remove_file(*request);
-      Executors executors(folder.path(), folder.supervisors());
-      OpenRun run(folder, std::move(*lock), executors);
+      OpenRun run(folder, std::move(*lock));
       cancel_without_runner(run, tasks, abandon, patience, tell);
       return count;
     }

@@ -169,7 +169,10 @@ std::vector<Assignment> preview_assignments(const Campaign& campaign, TaskSource
          .needs = std::move(needs).value_or(std::vector<Need>()),
          .usual_time = usual != usual_times.end() ? std::optional(usual->second) : std::nullopt,
          .preview = preview,
-         .make_order = [=](uint32_t, const Allocation&) { return preview(); }});
+         .make_order = [=](uint32_t retry, const Allocation&) {
+Order order = preview();
+order.attempt += retry;
+return order; }});
   }
   if (later > 0) {
     observer.note(fmt::format("{} would be submitted only when what {} is done",
@@ -183,13 +186,13 @@ std::vector<Assignment> preview_assignments(const Campaign& campaign, TaskSource
 RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options,
               Diagnostics diagnostics, RunObserver& observer) {
   Campaign campaign = expand(source, folder, diagnostics);
-  Executors executors(folder.path(), folder.supervisors(), campaign, observer, options.places);
-  executors.chosen().describe(options.capacity);
+  auto executors = std::make_unique<Executors>(folder.path(), folder.supervisors(), campaign, observer, options.places);
+  executors->chosen().describe(options.capacity);
   FollowedCheckpoints checkpoints(campaign, source);
   std::optional<OpenRun> run;
   const auto open = [&] {
     folder.create();
-    run.emplace(folder, RunLock::take(folder), executors);
+    run.emplace(folder, RunLock::take(folder), std::move(executors));
   };
   if (folder.exists()) open();
   const RunRecord earlier = run ? run->store().run() : RunRecord();
@@ -239,7 +242,7 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
     observer.warn("git did not answer in time, so this launch's provenance may lack the commit",
                   "MUSTER_CALL_LIMIT gives it more seconds");
   }
-  for (Executor* executor : executors.all()) executor->begin();
+  for (Executor* executor : run->executors().all()) executor->begin();
 
   const size_t planned = campaign.tasks.size();
   const RunEnd end = [&] {

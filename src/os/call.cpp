@@ -1,10 +1,12 @@
 #include "os/call.h"
 
-#include <sys/mman.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <thread>
 
@@ -71,33 +73,38 @@ std::string Answer::complaint() const {
 }
 
 Answer call(const Call& call) {
-  const Fd out = file_in_memory();
-  const Fd err = file_in_memory();
-  const pid_t pid = start_call(call, out, err);
+  Answer answer;
+  Pipe out(answer.out, call.most_bytes);
+  Pipe err(answer.err, kLongestComplaint);
+  const pid_t pid = start_call(call, std::exchange(out.writer, {}), std::exchange(err.writer, {}));
   if (pid < 0)
     return {.exit_code = kCannotRun, .err = fmt::format("cannot run '{}'", call.argv.front())};
 
-  Answer answer;
   const Instant began = now();
   int status = 0;
-  pid_t ended = 0;
-  while ((ended = ::waitpid(pid, &status, WNOHANG)) == 0 && !call.stop.stop_requested()) {
+  for (pid_t ended = 0; !call.stop.stop_requested();) {
+    if (ended == 0) ended = ::waitpid(pid, &status, WNOHANG);
+    const bool is_over = ended != 0 && (!call.awaits_helpers || (!out.reader && !err.reader));
+    const Duration nap = is_over ? Duration() : std::clamp((now() - began) / 20, kShortestNap, kLongestNap);
+    const timespec timeout{0, std::chrono::nanoseconds(nap).count()};
+    std::array<pollfd, 2> pipes = {{{out.reader.get(), POLLIN}, {err.reader.get(), POLLIN}}};
+    ::ppoll(pipes.data(), pipes.size(), &timeout, nullptr);
+    if (pipes[0].revents != 0) out.read();
+    if (pipes[1].revents != 0) err.read();
+    if (is_over) {
+      if (ended == pid && WIFEXITED(status)) answer.exit_code = WEXITSTATUS(status);
+      if (ended == pid && WIFSIGNALED(status)) answer.signal = WTERMSIG(status);
+      break;
+    }
     answer.is_late = now() - began > call.limit;
-    if (answer.is_late || size_of(out) > call.most_bytes) {
+    if (answer.is_late || answer.out.size() > call.most_bytes) {
       ::kill(-pid, SIGKILL);
       // A program that is stuck on a dead mount does not even die.
       std::this_thread::sleep_for(kLongestNap);
       ::waitpid(pid, nullptr, WNOHANG);
       break;
     }
-    std::this_thread::sleep_for(
-        std::clamp<Duration>((now() - began) / 20, kShortestNap, kLongestNap));
   }
-  if (ended == pid && WIFEXITED(status)) answer.exit_code = WEXITSTATUS(status);
-  if (ended == pid && WIFSIGNALED(status)) answer.signal = WTERMSIG(status);
-  const size_t size = size_of(out);
-  answer.out = read_at(out.get(), 0, size > call.most_bytes ? call.most_bytes + 1 : size);
-  answer.err = read_at(err.get(), 0, std::min(size_of(err), kLongestComplaint));
   return answer;
 }
 

@@ -23,6 +23,9 @@ struct Call {
   Duration limit = call_limit(kHelperLimit);
   size_t most_bytes = SIZE_MAX;
   std::optional<std::vector<std::string>> environment;  // Replaces this process's.
+  // The answer is whole only once all that the program has started have closed its output. So it is
+  // with a site's wrapper that pipes a command through a filter.
+  bool awaits_helpers = false;
   bool shows_errors = false;  // The program writes to this process's stderr.
   int held = -1;              // A descriptor, and so a lock, that the program keeps while it lives.
   std::stop_token stop;       // Ends the wait, and leaves the program to end by itself.

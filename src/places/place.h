@@ -13,6 +13,9 @@
 
 namespace muster {
 
+// Where a queue keeps its files. Unless this exists, no reader of the run asks a queue anything.
+inline std::string jobs_folder(const std::string& run_dir) { return run_dir + "/.muster/jobs"; }
+
 // What the user says about a place, for all tasks.
 struct SiteSettings {
   Variables settings;            // Passed through, except for `setup`.
@@ -69,7 +72,7 @@ struct Place {
   std::function<std::string(std::string_view written)> setting_key;
   std::string example_setting;
 
-  // Removes the place's files from a run in which no task is active.
+  // Removes the place's files from the jobs_folder() of a run in which no task is active.
   std::function<void(const std::string& run_dir)> clear_away;
   // What `muster job` does inside one of the place's jobs. Gives the exit code.
   std::function<int(const std::string& folder, int index, const std::string& id)> run_job;

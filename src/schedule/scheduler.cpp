@@ -58,7 +58,7 @@ void Scheduler::withdraw_if(const std::function<bool(TaskIndex)>& unwanted) {
   }
 }
 
-bool Scheduler::has_queue_for_gpus() const {
+bool Scheduler::has_ready_gpu_tasks() const {
   if (capacity_.is_queue()) return false;
   return std::ranges::any_of(
       heads_, [&](const Turn& turn) { return kind_of(turn.task).request.gpu.is_wanted(); });

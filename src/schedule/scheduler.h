@@ -46,8 +46,8 @@ class Scheduler {
   // The task is ready, and is neither queued nor holding anything.
   void enqueue(TaskIndex task);
   void withdraw_if(const std::function<bool(TaskIndex)>& unwanted);
-  bool has_queue() const { return !heads_.empty(); }
-  bool has_queue_for_gpus() const;
+  bool has_ready_tasks() const { return !heads_.empty(); }
+  bool has_ready_gpu_tasks() const;
 
   // The task is running already.
   void adopt(TaskIndex task, const Allocation& allocation);

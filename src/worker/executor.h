@@ -90,7 +90,7 @@ class Executor {
   // Completes the limits that the user has set.
   virtual void describe(Capacity&) {}
   // How many tasks wait behind the running one. Nothing if no more can.
-  virtual std::optional<size_t> queue_length(TaskId /*running*/) const { return std::nullopt; }
+  virtual std::optional<size_t> short_queue_length(TaskId /*running*/) const { return std::nullopt; }
 
   virtual const GpuState& cards() const {
     static const GpuState none;
@@ -123,7 +123,7 @@ class Executor {
   virtual ExecutorNews take_news() { return {}; }
   virtual bool is_busy() const { return false; }  // With more than watching its tasks.
   // Whether an adopted task was submitted on other terms than these.
-  virtual bool has_other_terms(const Assignment&) const { return false; }
+  virtual bool has_other_terms(const Order& /*preview*/, int /*retries*/) const { return false; }
   // Stops dealing with the queue. The next collect() returns the tasks that have not reached it.
   virtual void let_go() {}
   // For a dry run: what would be sent, as text. Throws UsageError.

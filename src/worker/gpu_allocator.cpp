@@ -7,6 +7,7 @@
 #include "os/process.h"
 #include "schedule/card_room.h"
 #include "worker/supervisor/gpu_overflow.h"
+#include "model/command.h"
 
 namespace muster {
 namespace {
@@ -18,11 +19,6 @@ constexpr Duration kShortestSampleInterval = 20ms;
 constexpr Duration kQueueInterval = 250ms;
 constexpr Duration kLongestSampleInterval = 1s;
 constexpr Duration kLongestDecision = 2s;
-
-void offer(Variables& env, const char* name, std::string value) {
-  if (std::ranges::count(env, name, &Variables::value_type::first) == 0)
-    env.emplace_back(name, std::move(value));
-}
 
 void add_sharing_variables(const GpuRequest& gpu, Variables& env) {
   if (!gpu.is_wanted() || gpu.is_whole()) return;
@@ -204,11 +200,11 @@ void GpuAllocator::learn(TaskIndex index, const Holding& holding, bool is_comple
   }
 }
 
-std::optional<Instant> GpuAllocator::next_sample(bool has_queue) const {
-  if (!monitor_ || (!has_queue && (holdings_.empty() || !monitor_->has_readings())))
+std::optional<Instant> GpuAllocator::next_sample(bool has_waiting_tasks) const {
+  if (!monitor_ || (!has_waiting_tasks && (holdings_.empty() || !monitor_->has_readings())))
     return std::nullopt;
   const Duration interval = std::clamp((sampled_ - last_change_) / 10, kShortestSampleInterval,
-                                       has_queue ? kQueueInterval : kLongestSampleInterval);
+                                       has_waiting_tasks ? kQueueInterval : kLongestSampleInterval);
   return samples_.next(interval);
 }
 

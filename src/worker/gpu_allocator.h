@@ -44,7 +44,7 @@ class GpuAllocator {
   void release(TaskIndex task, Outcome& outcome);
 
   // Nothing has to be watched unless tasks hold cards or wait for them.
-  std::optional<Instant> next_sample(bool has_queue) const;
+  std::optional<Instant> next_sample(bool has_waiting_tasks) const;
   void sample();
 
  private:

@@ -79,9 +79,9 @@ std::optional<Event::What> HostExecutor::submit(const Assignment& assignment) {
   return std::move(order.start);
 }
 
-std::optional<size_t> HostExecutor::queue_length(TaskId running) const {
+std::optional<size_t> HostExecutor::short_queue_length(TaskId running) const {
   const SupervisorLink* supervisor = supervisor_of(running);
-  return supervisor != nullptr ? supervisor->queue_length() : std::nullopt;
+  return supervisor != nullptr ? supervisor->short_queue_length() : std::nullopt;
 }
 
 SupervisorLink& HostExecutor::free_supervisor() {

@@ -28,7 +28,7 @@ class HostExecutor : public Executor {
   std::vector<Event> collect(const os::Poller& poller) override;
 
   void describe(Capacity& capacity) override { gpus_.describe(capacity); }
-  std::optional<size_t> queue_length(TaskId running) const override;
+  std::optional<size_t> short_queue_length(TaskId running) const override;
   const GpuState& cards() const override { return gpus_.state(); }
   std::optional<os::Fd> lock_cards() override { return gpus_.begin_decision(); }
   std::optional<Instant> next_look_at_cards() const override { return gpus_.next_sample(true); }

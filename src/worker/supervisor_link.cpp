@@ -80,7 +80,7 @@ std::optional<TaskId> SupervisorLink::task() const {
   return attempt_ ? std::optional(attempt_->task) : std::nullopt;
 }
 
-std::optional<size_t> SupervisorLink::queue_length() const {
+std::optional<size_t> SupervisorLink::short_queue_length() const {
   size_t bytes = 0;
   for (const Attempt& attempt : queue_) bytes += attempt.order_bytes;
   const bool takes_more =

@@ -35,7 +35,7 @@ class SupervisorLink {
   std::optional<TaskId> task() const;
   bool takes_orders() const { return channel_.is_open() && !attempt_ && queue_.empty(); }
   // Empty if no more can be queued.
-  std::optional<size_t> queue_length() const;
+  std::optional<size_t> short_queue_length() const;
   // Whether only its journal can tell what it is doing.
   bool needs_watching() const { return attempt_ && !channel_.is_open() && !sweep_; }
 

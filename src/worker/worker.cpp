@@ -9,13 +9,13 @@ using namespace std::chrono_literals;
 
 constexpr Duration kLockInterval = 2ms;
 constexpr Duration kQuickTask = 5ms;
-constexpr size_t kLongestQueue = 32;
+constexpr size_t kMostBehindOne = 32;
 // A queue grows slowly, and shrinks fast after a task that is slow or fails.
 constexpr size_t kSuccessesPerPlace = 4;
 constexpr size_t kShrinkFactor = 4;
 
 // Whether nothing about the task's start depends on the moment.
-bool can_be_queued(const Campaign& campaign, const Task& task) {
+bool can_wait_behind(const Campaign& campaign, const Task& task) {
   const Request& request = campaign.kind_of(task).request;
   return !request.gpu.is_wanted() && request.ports == 0 && !task.checkpoint &&
          !campaign.step_of(task).stop;
@@ -34,11 +34,11 @@ void Worker::withdraw_if(const std::function<bool(TaskIndex)>& unwanted) {
 }
 
 void Worker::hear(TaskIndex task, const Event::What& what) {
-  const bool was_queued = queued_.erase(task) > 0;
+  const bool was_behind = behind_others_.erase(task) > 0;
   const auto* end = std::get_if<AttemptEnded>(&what);
   if (const auto* start = std::get_if<AttemptStarted>(&what)) {
-    if (was_queued) scheduler_.adopt(task, start->allocation);
-    if (!executor_.is_queue() && can_be_queued(campaign_, campaign_.tasks[task]))
+    if (was_behind) scheduler_.adopt(task, start->allocation);
+    if (!executor_.is_queue() && can_wait_behind(campaign_, campaign_.tasks[task]))
       leaders_[task] = {.at = start->at, .allocation = start->allocation};
   } else if (end != nullptr || std::holds_alternative<Returned>(what)) {
     if (end != nullptr) note_pace(task, end->outcome);
@@ -54,7 +54,7 @@ void Worker::prepare(os::Poller& poller) const {
 
 std::optional<std::vector<Wait>> Worker::start_what_fits() {
   decide_at_.reset();
-  const auto lock = scheduler_.has_queue_for_gpus() ? executor_.lock_cards() : os::Fd();
+  const auto lock = scheduler_.has_ready_gpu_tasks() ? executor_.lock_cards() : os::Fd();
   if (!lock) {
     decide_at_ = os::now() + kLockInterval;
     return std::nullopt;
@@ -65,8 +65,8 @@ std::optional<std::vector<Wait>> Worker::start_what_fits() {
     scheduler_.release(placement.task);
     decide_at_ = Instant();
   }
-  fill_queues();
-  if (!decide_at_ && scheduler_.has_queue_for_gpus()) decide_at_ = executor_.next_look_at_cards();
+  fill_short_queues();
+  if (!decide_at_ && scheduler_.has_ready_gpu_tasks()) decide_at_ = executor_.next_look_at_cards();
   return std::move(decisions.waiting);
 }
 
@@ -77,14 +77,14 @@ void Worker::note_pace(TaskIndex task, const Outcome& outcome) {
   const bool has_succeeded = outcome.ending == Ending::kExited && outcome.exit_code == 0;
   size_t& successes = quick_successes_[kind];
   successes = has_succeeded && outcome.at - leader->second.at < kQuickTask
-                  ? std::min(successes + 1, kLongestQueue * kSuccessesPerPlace)
+                  ? std::min(successes + 1, kMostBehindOne * kSuccessesPerPlace)
                   : successes / kShrinkFactor;
   if (successes == 0) quick_successes_.erase(kind);
 }
 
 // In turns, so that tasks start nearly in their order, and the last ones are shared out.
-void Worker::fill_queues() {
-  if (quick_successes_.empty() || !feed_.allows_queue()) return;
+void Worker::fill_short_queues() {
+  if (quick_successes_.empty() || !feed_.allows_short_queue()) return;
   for (bool has_grown = true; has_grown;) {
     has_grown = false;
     for (const auto& [running, start] : leaders_) has_grown |= queue_behind(running, start);
@@ -95,7 +95,7 @@ bool Worker::queue_behind(TaskIndex running, const AttemptStarted& start) {
   const Task& leader = campaign_.tasks[running];
   const auto pace = quick_successes_.find(leader.kind);
   if (pace == quick_successes_.end() || os::wall_clock() - start.at > kQuickTask) return false;
-  const auto length = executor_.queue_length(leader.id);
+  const auto length = executor_.short_queue_length(leader.id);
   if (!length || *length >= pace->second / kSuccessesPerPlace) return false;
   const auto next = scheduler_.take_successor_of(running);
   if (!next) return false;
@@ -103,7 +103,7 @@ bool Worker::queue_behind(TaskIndex running, const AttemptStarted& start) {
     decide_at_ = Instant();
     return false;
   }
-  queued_.insert(*next);
+  behind_others_.insert(*next);
   return true;
 }
 

@@ -27,7 +27,7 @@ class Worker {
     // and the worker then forgets the task.
     virtual bool start(Assignment assignment) = 0;
     // Whether start() may be asked before the tasks in front have ended.
-    virtual bool allows_queue() const { return false; }
+    virtual bool allows_short_queue() const { return false; }
   };
 
   // All arguments must outlive the worker.
@@ -38,7 +38,7 @@ class Worker {
   void withdraw_if(const std::function<bool(TaskIndex)>& unwanted);
   void adopt(TaskIndex running, const Allocation& held) { scheduler_.adopt(running, held); }
   void close() { is_closed_ = true; }  // Nothing more starts.
-  bool has_ready_tasks() const { return !is_closed_ && scheduler_.has_queue(); }
+  bool has_ready_tasks() const { return !is_closed_ && scheduler_.has_ready_tasks(); }
 
   // The feed passes on each event of a task that has been started or adopted.
   void hear(TaskIndex task, const Event::What& what);
@@ -52,7 +52,7 @@ class Worker {
 
  private:
   void note_pace(TaskIndex task, const Outcome& outcome);
-  void fill_queues();
+  void fill_short_queues();
   bool queue_behind(TaskIndex running, const AttemptStarted& start);
 
   const Campaign& campaign_;
@@ -63,7 +63,7 @@ class Worker {
   bool is_closed_ = false;
 
   std::map<TaskIndex, AttemptStarted> leaders_;  // Running tasks that others could wait behind.
-  std::set<TaskIndex> queued_;
+  std::set<TaskIndex> behind_others_;
   std::map<KindIndex, size_t> quick_successes_;  // Of late.
 };
 

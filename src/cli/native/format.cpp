@@ -58,7 +58,7 @@ void compare_with_campaign(RunView& view, bool quietly) {
 
 Format native_format() {
   return {.name = "native",
-          .title = "a campaign file; -p NAME=VALUE sets a parameter",
+          .title = "a campaign file",
           .read = read_campaign,
           .refresh = compare_with_campaign,
           .states_goals = true};

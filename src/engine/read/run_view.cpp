@@ -59,7 +59,7 @@ RunView::RunView(const RunFolder& folder)
   journals_.clear();
   sort_by_attempt(events);
   for (Event& event : events) recent_.emplace(event.task, std::move(event));
-  if (!runner_) look_at_jobs();
+  if (!runner_ && os::exists(jobs_folder(folder.path()))) look_at_jobs();
 }
 
 // A runner keeps the store up to date with these.
@@ -217,7 +217,8 @@ void RunView::show(const Query& query, TaskRecord& task,
 
 void RunView::bring_up_to_date(TaskRecord& task) {
   if (is_active(task.progress.state) && !task.start) {
-    task.start = store_.task(task.id).value_or(task).start;
+    const TaskRecord whole = store_.task(task.id).value_or(task);
+    std::tie(task.start, task.outcome) = std::tie(whole.start, whole.outcome);
   }
   for (auto [recent, end] = recent_.equal_range(task.id); recent != end; ++recent) {
     const bool is_start = std::holds_alternative<AttemptStarted>(recent->second.what);

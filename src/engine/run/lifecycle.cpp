@@ -126,7 +126,7 @@ bool Lifecycle::start(Assignment assignment) {
   return !is_withdrawn;
 }
 
-bool Lifecycle::allows_queue() const {
+bool Lifecycle::allows_short_queue() const {
   return std::ranges::none_of(generators_, &Generator::holds_all_after_failure);
 }
 
@@ -169,16 +169,20 @@ void Lifecycle::take_events(std::vector<Event> events) {
   bool must_commit = false;
   std::optional<std::string> full_disk;
   for (Event& event : events) {
-    take_event(ledger_.known_index_of(event.task), event.what);
+    const TaskIndex index = ledger_.known_index_of(event.task);
     const auto* end = std::get_if<AttemptEnded>(&event.what);
+    const Executor* executor = tasks_.executor_of(index);
+    const auto* running = tasks_.find<Running>(index);
+    const bool is_stray_end = end != nullptr && (running == nullptr || end->serial != campaign.tasks[index].progress.serial);
+    if (executor == nullptr || tasks_.is<Left>(index) || is_stray_end) continue;
+    take_event(index, event.what);
     const Ending ending = end != nullptr ? end->outcome.ending : Ending::kExited;
-    // A task that brings the machine down must not be retried for ever.
-    must_commit |=
-        ending != Ending::kExited && ending != Ending::kTimedOut && ending != Ending::kPaused;
+    // A task that brings this machine down must not be retried for ever.
+    must_commit |= !executor->is_queue() && ending != Ending::kExited && ending != Ending::kTimedOut && ending != Ending::kPaused;
     if (ending == Ending::kDiskFull || ending == Ending::kNotStarted)
       full_disk = fmt::format("task {}: {}", event.task, end->outcome.reason);
   }
-  if (must_commit) run.commit();
+  if (must_commit || full_disk) run.commit();
   if (full_disk) throw DiskFullError(*full_disk);
 }
 
@@ -213,9 +217,7 @@ void Lifecycle::begin_attempt(TaskIndex index, AttemptStarted start) {
 }
 
 void Lifecycle::end_attempt(TaskIndex index, AttemptEnded& end) {
-  Running* const found = tasks_.find<Running>(index);
-  if (found == nullptr) return;
-  const Running running = std::move(*found);
+  const Running running = std::move(*tasks_.find<Running>(index));
   end.stays ? tasks_.set(index, Submitted{running.executor, running.is_cancelled})
             : tasks_.set<Idle>(index);
 
@@ -276,7 +278,7 @@ bool Lifecycle::mark_cancelled(TaskIndex index) {
   Executor* executor = tasks_.executor_of(index);
   if (auto* running = tasks_.find<Running>(index)) {
     running->is_cancelled = true;
-  } else if (executor != nullptr) {
+  } else if (executor != nullptr && !tasks_.is<Left>(index)) {
     tasks_.set(index, Submitted{executor, true});
   }
   return executor != nullptr;

@@ -41,8 +41,7 @@ class Lifecycle : private Launched, private Worker::Feed {
 
   void stop(TaskIndex index, Urgency urgency);  // Of a task that an executor has.
   void cancel(const std::vector<TaskIndex>& indices, Urgency urgency);
-  // The task's executor goes on with it, and this launch does not.
-  void leave(TaskIndex index) { tasks_.set<standing::Idle>(index); }
+  void leave(TaskIndex index) { tasks_.set(index, standing::Left{tasks_.executor_of(index)}); }
 
   // For the work between events, around each wait.
   void prepare(os::Poller& poller);
@@ -54,7 +53,7 @@ class Lifecycle : private Launched, private Worker::Feed {
  private:
   void adopt(const TaskRecord& task);
   bool start(Assignment assignment) override;
-  bool allows_queue() const override;
+  bool allows_short_queue() const override;
   bool is_held(TaskIndex index);
   void release_held();
   std::optional<Withdrawn> objection_to(TaskIndex index);

@@ -7,20 +7,20 @@
 
 namespace muster {
 
-OpenRun::OpenRun(RunFolder folder, RunLock lock, Executors& executors)
+OpenRun::OpenRun(RunFolder folder, RunLock lock, std::unique_ptr<Executors> executors)
     : folder_(std::move(folder)),
       lock_(std::move(lock)),
       store_(folder_, lock_),
-      executors_(executors),
+      executors_(executors ? std::move(executors) : std::make_unique<Executors>(folder_.path(), folder_.supervisors())),
       kinds_(store_.kinds()) {
-  executors_.commit_with([this] { commit(); });
+  executors_->commit_with([this] { commit(); });
   take_requests(folder_);  // These were for an earlier runner. Whoever still waits will ask again.
-  for (Executor* executor : executors_.all()) recover(executor->recover(store_.journal_offsets()));
+  for (Executor* executor : executors_->all()) recover(executor->recover(store_.journal_offsets()));
   for (const TaskId id : store_.active_tasks()) {
     const TaskRecord task = store_.task(id).value_or(TaskRecord());
-    executors_.holder_of(task).adopt(task);
+    executors_->holder_of(task).adopt(task);
   }
-  for (Executor* executor : executors_.all()) recover(executor->catch_up());
+  for (Executor* executor : executors_->all()) recover(executor->catch_up());
   for (const TaskId id : store_.active_tasks())
     adopted_.push_back(store_.task(id).value_or(TaskRecord()));
 }
@@ -67,7 +67,7 @@ void OpenRun::commit_unpublished() {
   if (!store_.has_changes()) return;
   commits_.run([&] {
     JournalOffsets offsets;
-    for (const Executor* executor : executors_.all()) offsets.merge(executor->offsets());
+    for (const Executor* executor : executors_->all()) offsets.merge(executor->offsets());
     store_.save_journal_offsets(offsets);
     store_.commit();
   });
@@ -76,8 +76,9 @@ void OpenRun::commit_unpublished() {
 void OpenRun::settle() {
   commit();
   store_.settle();
-  for (Executor* executor : executors_.all()) executor->tidy();
-  if (!store_.active_tasks().empty()) return;
+  for (Executor* executor : executors_->all()) executor->tidy();
+  const bool has_leftovers = os::exists(jobs_folder(folder_.path())) || os::exists(folder_.copies());
+  if (!has_leftovers || !store_.active_tasks().empty()) return;
   for (const Place& place : all_places()) {
     if (place.clear_away) place.clear_away(folder_.path());
   }

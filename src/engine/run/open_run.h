@@ -14,15 +14,15 @@ namespace muster {
 class OpenRun {
  public:
   // Takes in what the journals hold, and adopts what is still running. Commits nothing.
-  // `executors` must outlive this.
-  OpenRun(RunFolder folder, RunLock lock, Executors& executors);
+  // Only a launch brings its own `executors`.
+  OpenRun(RunFolder folder, RunLock lock, std::unique_ptr<Executors> executors = nullptr);
   OpenRun(const OpenRun&) = delete;
   OpenRun& operator=(const OpenRun&) = delete;
 
   const RunFolder& folder() const { return folder_; }
   const RunLock& lock() const { return lock_; }
   Store& store() { return store_; }
-  Executors& executors() { return executors_; }
+  Executors& executors() { return *executors_; }
 
   const std::vector<TaskRecord>& adopted() const { return adopted_; }
   const std::set<TaskId>& unreported_failures() const { return unreported_failures_; }
@@ -45,7 +45,7 @@ class OpenRun {
   RunFolder folder_;
   RunLock lock_;
   Store store_;
-  Executors& executors_;
+  std::unique_ptr<Executors> executors_;  // These end before the lock is given up.
   KindRecords kinds_;
   std::vector<TaskRecord> adopted_;
   std::set<TaskId> unreported_failures_;

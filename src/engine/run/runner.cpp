@@ -154,8 +154,7 @@ void Runner::retract_outdated() {
     if (task.part != Part::kSelected || tasks.executor_of(index) != &executor ||
         tasks.is<Running>(index))
       continue;
-    const auto preview = [&] { return preview_order(campaign, source, options, task); };
-    if (!executor.has_other_terms({.task = index, .preview = preview}) &&
+    if (!executor.has_other_terms(preview_order(campaign, source, options, task), campaign.kind_of(task).retries) &&
         !needs_task_that_runs_anew(campaign, task))
       continue;
     lifecycle_.stop(index, Urgency::kRetract);

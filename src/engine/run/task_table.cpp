@@ -18,6 +18,7 @@ Executor* executor_in(const std::map<TaskIndex, Standing>& tasks, TaskIndex task
 Executor* TaskTable::executor_of(TaskIndex task) const {
   if (Executor* executor = executor_in(all<Running>(), task)) return executor;
   if (Executor* executor = executor_in(all<Submitted>(), task)) return executor;
+  if (Executor* executor = executor_in(all<Left>(), task)) return executor;
   return executor_in(all<Ahead>(), task);
 }
 

@@ -35,6 +35,11 @@ struct Running {
   std::optional<std::string> stop_reason;  // Once a `stop` rule has ended the attempt.
 };
 
+// A queue goes on with the task, and this launch, which was interrupted, does not.
+struct Left {
+  Executor* executor = nullptr;
+};
+
 }  // namespace standing
 
 // Each task has exactly one standing, and is Idle at first.
@@ -76,8 +81,10 @@ class TaskTable {
     return std::get<Tasks<Standing>>(by_standing_);
   }
 
-  // Null unless the task is Ahead, Submitted or Running.
+  // Null unless the task is Ahead, Submitted, Running or Left.
   Executor* executor_of(TaskIndex task) const;
+
+  // Both leave out the tasks that are Left.
   bool has_tasks_at_executors() const;
   std::vector<TaskIndex> tasks_at_executors() const;  // In the campaign's order.
 
@@ -87,7 +94,7 @@ class TaskTable {
 
   std::vector<bool> is_ready_;  // Millions of tasks may be ready at once.
   std::tuple<Tasks<standing::Held>, Tasks<standing::Ahead>, Tasks<standing::Submitted>,
-             Tasks<standing::Running>>
+             Tasks<standing::Running>, Tasks<standing::Left>>
       by_standing_;
 };
 

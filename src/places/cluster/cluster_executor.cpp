@@ -34,9 +34,9 @@ void ClusterExecutor::adopt(const TaskRecord& task) {
   if (auto place = tracker_.adopt(task)) sender_.note_adopted(task.id, std::move(*place));
 }
 
-bool ClusterExecutor::has_other_terms(const Assignment& assignment) const {
-  const std::string terms = tracker_.terms_of(link_.context.campaign.tasks[assignment.task].id);
-  return !terms.empty() && terms != maker_.terms_for(assignment);
+bool ClusterExecutor::has_other_terms(const Order& preview, int retries) const {
+  const std::string terms = tracker_.terms_of(preview.task);
+  return !terms.empty() && terms != maker_.terms_for(preview, retries);
 }
 
 void ClusterExecutor::stop(TaskId task, Urgency urgency) {
@@ -94,7 +94,6 @@ std::vector<Event> ClusterExecutor::catch_up() {
 std::vector<Event> ClusterExecutor::peek() {
   // For a command that looks again and again. By the run and the cluster.
   static std::map<std::string, std::pair<Instant, Report>> reports;
-  if (!os::exists(jobs_folder(link_.context.run_dir))) return {};  // As in an archive.
   tracker_.take_first_look();
   if (tracker_.has_tasks()) {
     auto& [expiry, report] = reports[link_.context.run_dir + "/" + link_.cluster->name()];

@@ -34,7 +34,7 @@ class ClusterExecutor : public Executor {
 
   ExecutorNews take_news() override;
   bool is_busy() const override;
-  bool has_other_terms(const Assignment& assignment) const override;
+  bool has_other_terms(const Order& preview, int retries) const override;
   void let_go() override;
   std::vector<std::string> rehearse(const std::vector<Assignment>& assignments) override;
 

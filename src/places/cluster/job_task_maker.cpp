@@ -38,7 +38,7 @@ JobTask JobTaskMaker::make(const Assignment& assignment) {
   }
   add_orders(assignment, job_task);
   for (Order& order : job_task.orders) link_.cluster->add_inputs(campaign, task, order.command);
-  job_task.terms = terms_for(assignment);
+  job_task.terms = terms_for(assignment.preview(), kind.retries);
   return job_task;
 }
 
@@ -70,16 +70,14 @@ int JobTaskMaker::next_ports(int count) {
 }
 
 // A later release must give the same terms, or it would submit all waiting jobs anew.
-std::string JobTaskMaker::terms_for(const Assignment& assignment) const {
-  const Campaign& campaign = link_.context.campaign;
-  Order preview = assignment.preview();
+std::string JobTaskMaker::terms_for(Order preview, int retries) const {
   preview.start.allocation.request.gpu.overflows = 0;
   const Order order{.start = {.allocation = preview.start.allocation},
                     .command = std::move(preview.command),
                     .time_limit = preview.time_limit,
                     .saves = preview.saves};
   Digester digester;
-  digester.add(encode(order)).add(campaign.kind_of(campaign.tasks[assignment.task]).retries);
+  digester.add(encode(order)).add(retries);
   const auto add_settings = [&](const Variables& settings) {
     for (const auto& [key, value] : settings) digester.add(key).add(value);
   };

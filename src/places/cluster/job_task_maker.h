@@ -16,7 +16,7 @@ class JobTaskMaker {
   JobTask make(const Assignment& assignment);  // Throws Error.
 
   // Sums up all that the campaign and the site's settings ask of the cluster for the task.
-  std::string terms_for(const Assignment& assignment) const;
+  std::string terms_for(Order preview, int retries) const;
 
  private:
   void add_orders(const Assignment& assignment, JobTask& job_task);

@@ -32,7 +32,7 @@ constexpr size_t kMostIdsInACall = 2000;
 
 os::Answer call_pool(std::vector<std::string> argv, const std::stop_token& stop, int lock = -1) {
   return os::call(
-      {.argv = std::move(argv), .limit = std::chrono::seconds(60), .held = lock, .stop = stop});
+      {.argv = std::move(argv), .limit = std::chrono::seconds(60), .awaits_helpers = true, .held = lock, .stop = stop});
 }
 
 void write_with_mode(const std::string& path, std::string_view text, mode_t mode) {

@@ -48,7 +48,8 @@ std::string cluster_of(std::string_view id) {
 }
 
 os::Answer call(os::Call call, const std::string& cluster) {
-  if (!cluster.empty()) call.argv.push_back("--clusters=" + cluster);
+  if (!cluster.empty()) call.argv.insert(call.argv.begin() + 1, "--clusters=" + cluster);
+  call.awaits_helpers = true;
   if (!call.environment) call.environment.emplace();
   std::ranges::remove_copy_if(os::environment(), std::back_inserter(*call.environment),
                               misleads_commands);

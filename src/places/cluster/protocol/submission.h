@@ -16,10 +16,10 @@
 
 #include "places/cluster/protocol/job_task.h"
 #include "worker/executor.h"
+#include "places/place.h"
 
 namespace muster {
 
-inline std::string jobs_folder(const std::string& run_dir) { return run_dir + "/.muster/jobs"; }
 
 // What the jobs themselves, and later runners, must know.
 struct Manifest {

@@ -74,7 +74,7 @@ class SiteExecutor : public Executor {
     capacity.cards = site_.gpus.cards;
   }
   const GpuState& cards() const override { return site_.gpus; }
-  std::optional<size_t> queue_length(TaskId running) const override {
+  std::optional<size_t> short_queue_length(TaskId running) const override {
     return site_.running.contains(running) ? std::optional(site_.behind[running].size())
                                            : std::nullopt;
   }
