@@ -21,7 +21,7 @@ namespace {
 
 constexpr Duration kShortestNap = std::chrono::microseconds(100);
 constexpr Duration kLongestNap = std::chrono::milliseconds(20);
-constexpr size_t kLongestComplaint = 1 << 16;
+constexpr int64_t kLongestComplaint = 1 << 16;
 constexpr int kCannotRun = 127;
 
 // Takes a program's output. A pipe would be held open by any process left in the background.
@@ -29,10 +29,6 @@ Fd file_in_memory() {
   Fd file(::memfd_create("answer", MFD_CLOEXEC));
   if (!file) throw_errno("call a program");
   return file;
-}
-
-size_t size_of(const Fd& file) {
-  return static_cast<size_t>(status_of(file.get()).value_or(FileStatus()).size);
 }
 
 pid_t start_call(const Call& call, const Fd& out, const Fd& err) {
@@ -83,7 +79,7 @@ Answer call(const Call& call) {
   pid_t ended = 0;
   while ((ended = ::waitpid(pid, &status, WNOHANG)) == 0 && !call.stop.stop_requested()) {
     answer.is_late = now() - began > call.limit;
-    if (answer.is_late || size_of(out) > call.most_bytes) {
+    if (answer.is_late || std::cmp_greater(size_of(out.get()), call.most_bytes)) {
       ::kill(-pid, SIGKILL);
       // A program that is stuck on a dead mount does not even die.
       std::this_thread::sleep_for(kLongestNap);
@@ -95,9 +91,9 @@ Answer call(const Call& call) {
   }
   if (ended == pid && WIFEXITED(status)) answer.exit_code = WEXITSTATUS(status);
   if (ended == pid && WIFSIGNALED(status)) answer.signal = WTERMSIG(status);
-  const size_t size = size_of(out);
+  const auto size = static_cast<size_t>(size_of(out.get()));
   answer.out = read_at(out.get(), 0, size > call.most_bytes ? call.most_bytes + 1 : size);
-  answer.err = read_at(err.get(), 0, std::min(size_of(err), kLongestComplaint));
+  answer.err = read_at(err.get(), 0, std::min(size_of(err.get()), kLongestComplaint));
   return answer;
 }
 

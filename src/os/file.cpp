@@ -244,6 +244,10 @@ std::optional<FileStatus> status_of(int fd) {
   return from_stat(status);
 }
 
+int64_t size_of(int fd) { return status_of(fd).value_or(FileStatus()).size; }
+uint64_t inode_of(int fd) { return status_of(fd).value_or(FileStatus()).inode; }
+uint64_t inode_of(const std::string& path) { return status_of(path).value_or(FileStatus()).inode; }
+
 bool exists(const std::string& path) { return status_of(path).has_value(); }
 
 bool is_folder(const std::string& path) {

@@ -87,6 +87,9 @@ struct FileStatus {
 // These follow symbolic links, and never throw.
 std::optional<FileStatus> status_of(const std::string& path);
 std::optional<FileStatus> status_of(int fd);
+int64_t size_of(int fd);  // Zero where there is no status, as is the inode.
+uint64_t inode_of(int fd);
+uint64_t inode_of(const std::string& path);
 bool exists(const std::string& path);
 bool is_folder(const std::string& path);
 bool is_symlink(const std::string& path);

@@ -25,12 +25,8 @@ bool is_draft(std::string_view path, std::string_view pattern) {
       });
 }
 
-uint64_t inode_at(const std::string& path) {
-  return os::status_of(path).value_or(os::FileStatus()).inode;
-}
-
 uint64_t largest_inode(const std::string& path) {
-  return inode_at(CheckpointFiles::at(path).value_or(CheckpointFiles()).largest);
+  return os::inode_of(CheckpointFiles::at(path).value_or(CheckpointFiles()).largest);
 }
 
 }  // namespace
@@ -49,7 +45,7 @@ bool link_checkpoint(const std::string& from, const std::string& to) {
   try {
     return std::ranges::all_of(found->files, [&](const std::string& file) {
       const std::string link = to + file.substr(from.size());
-      if (inode_at(link) == inode_at(file)) return true;
+      if (os::inode_of(link) == os::inode_of(file)) return true;
       os::make_folders(os::parent_of(link));
       os::remove_file(link);
       return ::linkat(AT_FDCWD, file.c_str(), AT_FDCWD, link.c_str(), AT_SYMLINK_FOLLOW) == 0;

@@ -33,7 +33,7 @@ std::optional<RunLock> RunLock::try_take(const RunFolder& folder) {
   RunLock lock;
   lock.folder_ = os::parent_of(folder.lock());
   lock.pin_ = os::open_file(lock.folder_, O_RDONLY | O_DIRECTORY);
-  lock.inode_ = os::status_of(lock.pin_.get()).value_or(os::FileStatus()).inode;
+  lock.inode_ = os::inode_of(lock.pin_.get());
   if (!os::is_on_network(folder.path())) {
     lock.file_ = os::open_file(folder.lock(), O_RDWR | O_CREAT);
     const auto locked = os::try_lock(lock.file_.get());
@@ -65,7 +65,7 @@ std::optional<Holder> RunLock::holder(const RunFolder& folder) {
 }
 
 void RunLock::confirm() const {
-  if (os::status_of(folder_).value_or(os::FileStatus()).inode != inode_) {
+  if (os::inode_of(folder_) != inode_) {
     throw FatalError(
         fmt::format("the run in {} has been moved or replaced, so nothing more is started",
                     os::short_path(os::parent_of(folder_))),

@@ -50,7 +50,7 @@ std::string CodeCopy::save(const std::string& folder, std::string_view contents)
 
 CodeCopy CodeCopy::load(const std::string& path, const std::string& home) {
   const os::Fd saved = os::open_file(path, O_RDONLY);
-  const int64_t end = os::status_of(saved.get()).value_or(os::FileStatus()).size;
+  const int64_t end = os::size_of(saved.get());
   const int64_t size = parse_integer(os::read_at(saved.get(), 0, kDigits)).value_or(0);
   const std::string index =
       size > 0 && size < end ? os::read_at(saved.get(), end - size, size) : "";

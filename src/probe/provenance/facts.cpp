@@ -49,7 +49,7 @@ std::vector<Facts> read_facts(const std::string& path) {
 void append_facts(const std::string& path, const Facts& facts) {
   os::make_folders(os::parent_of(path));
   const os::Fd file = os::open_file(path, O_RDWR | O_CREAT | O_APPEND);
-  const int64_t size = os::status_of(file.get()).value_or(os::FileStatus()).size;
+  const int64_t size = os::size_of(file.get());
   const bool is_torn = size > 0 && os::read_at(file.get(), size - 1, 1) != "\n";
   std::string line = is_torn ? "\n" : "";
   JsonWriter json(line);

@@ -25,9 +25,7 @@ constexpr Duration kMoment = std::chrono::seconds(1);
 constexpr int64_t kSmallestBlock = 1024;
 constexpr size_t kMostFilesSynced = 500;  // For more files, syncfs() is quicker.
 
-uint64_t inode_above(const std::string& dir) {
-  return os::status_of(os::parent_of(dir)).value_or(os::FileStatus()).inode;
-}
+uint64_t inode_above(const std::string& dir) { return os::inode_of(os::parent_of(dir)); }
 
 // Gives an errno value, or zero. What cannot be opened or synced at all is no failure.
 int sync_path(const std::string& path, int (*sync)(int)) {

@@ -35,7 +35,7 @@ constexpr std::array<Sign, 10> kSigns = {{
 
 bool ends_with_sign(const std::string& path) {
   const os::Fd file = os::try_open(path, O_RDONLY | O_NONBLOCK);
-  const int64_t size = os::status_of(file.get()).value_or(os::FileStatus()).size;
+  const int64_t size = os::size_of(file.get());
   const std::string tail = os::read_at(file.get(), std::max<int64_t>(size - kFar, 0), kFar);
   return std::ranges::any_of(kSigns, [&](const Sign& sign) {
     return tail.find(sign.text, std::max<int64_t>(std::ssize(tail) - sign.reach, 0)) !=

@@ -28,8 +28,6 @@ std::optional<JournalHeader> parse_header(std::string_view text) {
       .inode = fields.get<uint64_t>("inode")};
 }
 
-uint64_t inode_of(int fd) { return os::status_of(fd).value_or(os::FileStatus()).inode; }
-
 }  // namespace
 
 bool write_journal_header(int fd, const os::Process& supervisor) {
@@ -37,12 +35,12 @@ bool write_journal_header(int fd, const os::Process& supervisor) {
   FieldWriter fields("supervisor");
   fields.text("host", host.name).text("boot", host.boot).text("pid_space", host.pid_space);
   fields.integer("pid", supervisor.pid).integer("pid_started", supervisor.started);
-  fields.integer("inode", inode_of(fd));
+  fields.integer("inode", os::inode_of(fd));
   return os::write_all(fd, sealed(fields));
 }
 
 bool JournalWriter::record_start(TaskId task, const AttemptStarted& start) {
-  if (end_ == 0) end_ = reserved_ = os::status_of(file_.get()).value_or(os::FileStatus()).size;
+  if (end_ == 0) end_ = reserved_ = os::size_of(file_.get());
   FieldWriter fields("start");
   write_start(fields.integer("task", task), start);
   const std::string line = sealed(fields);
@@ -111,7 +109,7 @@ Liveness JournalReader::liveness(bool on_network) const {
 
 bool JournalReader::is_copy_of_live_one() const {
   return header_ && header_->host.shares_pids_with(os::Host::here()) &&
-         header_->inode != inode_of(file_.get()) && os::is_alive(header_->supervisor);
+         header_->inode != os::inode_of(file_.get()) && os::is_alive(header_->supervisor);
 }
 
 void JournalReader::skip_as_in(const JournalOffsets& offsets) {
