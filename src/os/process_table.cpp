@@ -69,6 +69,13 @@ std::optional<ProcessStat> stat_of(pid_t pid) {
       .resident = {field(24) * page_size}};
 }
 
+std::optional<int64_t> proc_entry(std::string_view text, std::string_view key) {
+  const size_t at = text.find(key);
+  if (at == kNowhere) return std::nullopt;
+  const std::string_view rest = trim(text.substr(at + key.size()));
+  return parse_integer(rest.substr(0, rest.find_first_of(" \n")));
+}
+
 std::optional<Process> find_process(pid_t pid) {
   const auto stat = stat_of(pid);
   // A process whose first thread has ended reads as a zombie while its other threads work on.

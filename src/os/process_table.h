@@ -47,6 +47,9 @@ struct ProcessStat {
 
 std::optional<ProcessStat> stat_of(pid_t pid);
 
+// The number after `key` in a file of /proc that has "key: number" lines.
+std::optional<int64_t> proc_entry(std::string_view text, std::string_view key);
+
 // Nothing for a process that has ended, even if it has not been reaped.
 std::optional<Process> find_process(pid_t pid);
 std::vector<Process> all_processes();

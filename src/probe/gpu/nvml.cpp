@@ -9,6 +9,7 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "os/file.h"
+#include "os/process_table.h"
 #include "probe/gpu/driver.h"
 
 namespace muster {
@@ -47,12 +48,8 @@ std::vector<Handle> usable_cards(const Driver& driver, std::vector<std::string>&
 
 // The size in a line of /proc/meminfo, such as "MemTotal:  16384 kB".
 std::optional<Bytes> meminfo_entry(std::string_view meminfo, std::string_view label) {
-  for (std::string_view line : split(meminfo, '\n')) {
-    if (!line.starts_with(label)) continue;
-    const auto kibibytes = parse_integer(split(trim(line.substr(label.size())), ' ').front());
-    if (kibibytes) return Bytes{*kibibytes * 1024};
-  }
-  return std::nullopt;
+  const auto kibibytes = os::proc_entry(meminfo, label);
+  return kibibytes ? std::optional(Bytes{*kibibytes * 1024}) : std::nullopt;
 }
 
 void merge(std::vector<GpuProcess>& processes, const nvml::Process& entry, Client client) {

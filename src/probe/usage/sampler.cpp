@@ -1,12 +1,12 @@
 #include "probe/usage/sampler.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "base/strings.h"
 #include "os/events.h"
 #include "os/file.h"
 #include "os/limits.h"
+#include "os/process_table.h"
 
 namespace muster {
 namespace {
@@ -16,10 +16,7 @@ constexpr double kHour = 3600;
 
 double own_peak_mebibytes() {
   const std::string status = os::read_file("/proc/self/status").value_or("");
-  constexpr std::string_view kLabel = "VmHWM:";
-  const size_t at = status.find(kLabel);
-  return at == std::string::npos ? 0
-                                 : std::strtod(status.c_str() + at + kLabel.size(), nullptr) / 1024;
+  return static_cast<double>(os::proc_entry(status, "\nVmHWM:").value_or(0)) / 1024;
 }
 
 }  // namespace

@@ -23,14 +23,6 @@ constexpr auto kLaunchers = std::to_array<std::string_view>(
      "docker", "docker-compose", "nvidia-docker", "podman-remote", "nerdctl", "kubectl", "ssh",
      "pdsh"});
 
-// The number after `key` in a file of "key: number" lines.
-std::optional<int64_t> entry_in(std::string_view text, std::string_view key) {
-  const size_t at = text.find(key);
-  if (at == std::string_view::npos) return std::nullopt;
-  const std::string_view rest = trim(text.substr(at + key.size()));
-  return parse_integer(rest.substr(0, rest.find_first_of(" \n")));
-}
-
 std::string proc_file(pid_t pid, std::string_view name) {
   return os::read_file(fmt::format("/proc/{}/{}", pid, name), 4096).value_or("");
 }
@@ -121,8 +113,8 @@ bool TreeMeter::read_member(Member& member, TreeReading& reading) {
 
   TreeCounters& counters = reading.counters;
   const std::string io = proc_file(member.pid, "io");
-  counters.read_bytes += static_cast<double>(entry_in(io, "\nread_bytes:").value_or(0));
-  counters.written_bytes += static_cast<double>(entry_in(io, "\nwrite_bytes:").value_or(0));
+  counters.read_bytes += static_cast<double>(os::proc_entry(io, "\nread_bytes:").value_or(0));
+  counters.written_bytes += static_cast<double>(os::proc_entry(io, "\nwrite_bytes:").value_or(0));
   counters.user_seconds += to_seconds(stat->children_user);
   counters.system_seconds += to_seconds(stat->children_system);
   if (member.pid == ::getpid()) return true;
@@ -174,8 +166,8 @@ void TreeMeter::measure_sharing() {
   const Duration before = own_cpu_time();
   for (Member& member : members_) {
     const std::string text = holds_memory(member) ? proc_file(member.pid, "smaps_rollup") : "";
-    const auto resident = entry_in(text, "\nRss:");
-    const auto own_part = entry_in(text, "\nPss:");
+    const auto resident = os::proc_entry(text, "\nRss:");
+    const auto own_part = os::proc_entry(text, "\nPss:");
     if (!resident || !own_part) continue;
     member.shared = Bytes{(*resident - *own_part) * 1024};
     member.mapped_when_measured = member.mapped;
