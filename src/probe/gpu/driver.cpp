@@ -98,6 +98,19 @@ Status Driver::call(std::initializer_list<const char*> versions, Args... args) c
   return Status::kFunctionNotFound;
 }
 
+template <typename Value, typename... Args>
+Answer<Value> Driver::ask(std::initializer_list<const char*> versions, Args... args) const {
+  Answer<Value> answer;
+  answer.status = call(versions, args..., &answer.value);
+  return answer;
+}
+
+template <typename... Args>
+std::string Driver::text(const char* function, Args... args) const {
+  char buffer[kTextSize + 1] = {};
+  return call({function}, args..., &buffer[0], kTextSize) == Status::kSuccess ? buffer : "";
+}
+
 Driver::Driver() : library_(load()) {
   const Status status = call({"nvmlInit_v2", "nvmlInit"});
   if (status != Status::kSuccess) {
@@ -125,16 +138,11 @@ std::string Driver::describe(Status status) const {
 }
 
 Answer<unsigned> Driver::card_count() const {
-  Answer<unsigned> count;
-  count.status = call({"nvmlDeviceGetCount_v2", "nvmlDeviceGetCount"}, &count.value);
-  return count;
+  return ask<unsigned>({"nvmlDeviceGetCount_v2", "nvmlDeviceGetCount"});
 }
 
 Answer<Handle> Driver::card(unsigned index) const {
-  Answer<Handle> handle;
-  handle.status =
-      call({"nvmlDeviceGetHandleByIndex_v2", "nvmlDeviceGetHandleByIndex"}, index, &handle.value);
-  return handle;
+  return ask<Handle>({"nvmlDeviceGetHandleByIndex_v2", "nvmlDeviceGetHandleByIndex"}, index);
 }
 
 Answer<PciAddress> Driver::address(Handle card) const {
@@ -152,14 +160,12 @@ bool Driver::is_in_mig_mode(Handle card) const {
 }
 
 std::vector<Handle> Driver::slices(Handle card) const {
-  unsigned slots = 0;
-  if (call({"nvmlDeviceGetMaxMigDeviceCount"}, card, &slots) != Status::kSuccess) return {};
+  const auto slots = ask<unsigned>({"nvmlDeviceGetMaxMigDeviceCount"}, card);
+  if (!slots) return {};
   std::vector<Handle> found;
-  for (unsigned slot = 0; slot < slots; ++slot) {
-    Handle slice = nullptr;
-    if (call({"nvmlDeviceGetMigDeviceHandleByIndex"}, card, slot, &slice) == Status::kSuccess) {
-      found.push_back(slice);
-    }
+  for (unsigned slot = 0; slot < slots.value; ++slot) {
+    const auto slice = ask<Handle>({"nvmlDeviceGetMigDeviceHandleByIndex"}, card, slot);
+    if (slice) found.push_back(slice.value);
   }
   return found;
 }
@@ -171,22 +177,10 @@ Answer<double> Driver::capability(Handle card) const {
   return {status, (major * 10 + minor) / 10.0};
 }
 
-std::string Driver::version() const {
-  char buffer[kTextSize + 1] = {};
-  const Status status = call({"nvmlSystemGetDriverVersion"}, &buffer[0], kTextSize);
-  return status == Status::kSuccess ? buffer : "";
-}
+std::string Driver::version() const { return text("nvmlSystemGetDriverVersion"); }
 
 Answer<int> Driver::cuda_version() const {
-  Answer<int> number;
-  number.status =
-      call({"nvmlSystemGetCudaDriverVersion_v2", "nvmlSystemGetCudaDriverVersion"}, &number.value);
-  return number;
-}
-
-std::string Driver::text(const char* function, Handle device) const {
-  char buffer[kTextSize + 1] = {};
-  return call({function}, device, &buffer[0], kTextSize) == Status::kSuccess ? buffer : "";
+  return ask<int>({"nvmlSystemGetCudaDriverVersion_v2", "nvmlSystemGetCudaDriverVersion"});
 }
 
 std::string Driver::uuid(Handle device) const { return text("nvmlDeviceGetUUID", device); }
@@ -197,24 +191,19 @@ Answer<Capacity> Driver::memory(Handle device) const {
   if (call({"nvmlDeviceGetMemoryInfo_v2"}, device, &newer) == Status::kSuccess) {
     return capacity(newer.total, newer.reserved, newer.free);
   }
-  Memory older{};
-  const Status status = call({"nvmlDeviceGetMemoryInfo"}, device, &older);
-  if (status != Status::kSuccess) return {status};
-  return capacity(older.total, 0, older.free);
+  const auto older = ask<Memory>({"nvmlDeviceGetMemoryInfo"}, device);
+  if (!older) return {older.status};
+  return capacity(older.value.total, 0, older.value.free);
 }
 
 Answer<unsigned> Driver::milliwatts(Handle device) const {
-  Answer<unsigned> power;
-  power.status = call({"nvmlDeviceGetPowerUsage"}, device, &power.value);
-  return power;
+  return ask<unsigned>({"nvmlDeviceGetPowerUsage"}, device);
 }
 
 Answer<uint64_t> Driver::clock_reasons(Handle device) const {
-  Answer<uint64_t> reasons;
-  reasons.status =
-      call({"nvmlDeviceGetCurrentClocksEventReasons", "nvmlDeviceGetCurrentClocksThrottleReasons"},
-           device, &reasons.value);
-  return reasons;
+  return ask<uint64_t>(
+      {"nvmlDeviceGetCurrentClocksEventReasons", "nvmlDeviceGetCurrentClocksThrottleReasons"},
+      device);
 }
 
 Answer<std::vector<ProcessSample>> Driver::process_samples(Handle device, uint64_t time) const {
@@ -233,8 +222,7 @@ Answer<std::vector<ProcessSample>> Driver::process_samples(Handle device, uint64
 }
 
 Answer<Utilisation> Driver::utilisation(Handle device) const {
-  Answer<Utilisation> rates;
-  rates.status = call({"nvmlDeviceGetUtilizationRates"}, device, &rates.value);
+  const auto rates = ask<Utilisation>({"nvmlDeviceGetUtilizationRates"}, device);
   if (rates && rates.value.gpu > 100) return {Status::kNotSupported};
   return rates;
 }

@@ -72,8 +72,12 @@ class Driver {
   // Calls the first of `versions` that the library implements.
   template <typename... Args>
   Status call(std::initializer_list<const char*> versions, Args... args) const;
+  // These are for calls that write a value, or a text, to the place that follows `args`.
+  template <typename Value, typename... Args>
+  Answer<Value> ask(std::initializer_list<const char*> versions, Args... args) const;
+  template <typename... Args>
+  std::string text(const char* function, Args... args) const;
 
-  std::string text(const char* function, Handle device) const;
   Answer<std::vector<Process>> list(const std::string& function, Handle device,
                                     std::optional<size_t> entry_size) const;
 
