@@ -93,7 +93,7 @@ class TreeReader {
     Event event = events_.next();
     if (event.end > event.begin) {
       previous_ = {
-          .kind = event.kind, .style = event.style, .begin = event.begin, .end = event.end};
+          .kind = event.kind, .writing = event.writing, .begin = event.begin, .end = event.end};
     }
     return event;
   }
@@ -130,12 +130,13 @@ class TreeReader {
   }
 
   Node scalar(Event& event, Position position) {
+    const bool is_plain = event.writing == Node::Writing::kPlain;
     Node result{.text = std::move(event.text),
-                .quoted = event.style != Event::Style::kPlain || event.tag == kStringTag,
+                .quoted = !is_plain || event.tag == kStringTag,
                 .span = span_of(event),
                 .writing = event.writing};
     const size_t braces = result.text.find("{{");
-    if (is_strict_ && event.style == Event::Style::kPlain && braces != std::string::npos &&
+    if (is_strict_ && is_plain && braces != std::string::npos &&
         (braces == 0 || position.in_brackets)) {
       note(mistake_at(result.span,
                       braces == 0 ? "a value that starts with '{{' needs quotes"
@@ -148,7 +149,7 @@ class TreeReader {
   }
 
   Node collection(const Event& start, Position outer) {
-    const Position inner{outer.depth + 1, start.style == Event::Style::kBrackets};
+    const Position inner{outer.depth + 1, start.in_brackets};
     check_depth(inner.depth, span_of(start));
     Node result{.span = span_of(start)};
     if (start.kind == Event::Kind::kList) {

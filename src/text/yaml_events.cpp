@@ -54,20 +54,10 @@ std::string string_of(const void* text) {
   return text == nullptr ? "" : static_cast<const char*>(text);
 }
 
-Event::Style style_of(yaml_scalar_style_t style) {
-  switch (style) {
-    case YAML_SINGLE_QUOTED_SCALAR_STYLE:
-    case YAML_DOUBLE_QUOTED_SCALAR_STYLE: return Event::Style::kQuoted;
-    case YAML_LITERAL_SCALAR_STYLE:
-    case YAML_FOLDED_SCALAR_STYLE: return Event::Style::kBlock;
-    default: return Event::Style::kPlain;
-  }
-}
-
 template <typename Start>
 Event collection(Event::Kind kind, const Start& start, bool in_brackets) {
   return {.kind = kind,
-          .style = in_brackets ? Event::Style::kBrackets : Event::Style::kBlock,
+          .in_brackets = in_brackets,
           .anchor = string_of(start.anchor),
           .tag = string_of(start.tag)};
 }
@@ -87,7 +77,6 @@ Event to_event(const yaml_event_t& event) {
   switch (event.type) {
     case YAML_SCALAR_EVENT:
       return {.kind = Event::Kind::kScalar,
-              .style = style_of(data.scalar.style),
               .writing = writing_of(data.scalar.style),
               .text = {reinterpret_cast<const char*>(data.scalar.value), data.scalar.length},
               .anchor = string_of(data.scalar.anchor),

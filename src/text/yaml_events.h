@@ -13,11 +13,9 @@ namespace muster::yaml {
 
 struct Event {
   enum class Kind { kScalar, kAlias, kList, kMap, kEnd, kDocument, kEndOfFile };
-  // A list or a map is either a block or in brackets.
-  enum class Style { kPlain, kQuoted, kBlock, kBrackets };
 
   Kind kind = Kind::kEndOfFile;
-  Style style = Style::kPlain;
+  bool in_brackets = false;  // Of a list or a map, which is otherwise a block.
   Node::Writing writing = Node::Writing::kNone;
   std::string text;  // A scalar's value, or the name that an alias refers to.
   std::string anchor;

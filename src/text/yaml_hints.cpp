@@ -65,9 +65,9 @@ std::optional<Mistake> bad_quotes(const ErrorSite& site) {
   if (site.says("while scanning a quoted scalar")) {
     return Mistake{site.error.context_offset, 1, "this quote is never closed", close_it};
   }
-  if (previous.style != Event::Style::kQuoted || !site.is_on_error_line(previous.end)) {
-    return std::nullopt;
-  }
+  const bool is_quoted = previous.writing == Node::Writing::kSingleQuoted ||
+                         previous.writing == Node::Writing::kDoubleQuoted;
+  if (!is_quoted || !site.is_on_error_line(previous.end)) return std::nullopt;
   if (!site.is_on_error_line(previous.begin)) {
     return Mistake{previous.begin, 1, "this quote is not closed on its line", close_it};
   }
