@@ -33,11 +33,10 @@ class DocumentFinder {
 
   // `lines` ends in '\n'. Gives false if a document was passed over for its size.
   bool feed(std::string_view lines, const Receiver& receive);
-  void finish(const Receiver& receive);
+  void finish(const Receiver& receive);  // Gives up the open document, if there is one.
 
  private:
   void start(std::string_view line, const Receiver& receive);
-  void abandon(const Receiver& receive);
 
   std::string open_;  // The lines of a document that has not ended yet.
   BracketTracker tracker_;

@@ -150,10 +150,6 @@ void MetricScanner::finish() {
   state_->documents.finish(state_->document_reader());
 }
 
-const std::vector<double>& MetricScanner::series(size_t metric) const {
-  return state_->series.at(metric).values;
-}
-
 std::vector<double> MetricScanner::take_series(size_t metric) {
   return state_->series.at(metric).take();
 }

@@ -34,14 +34,13 @@ class MetricScanner {
   MetricScanner& operator=(MetricScanner&&) noexcept;
   ~MetricScanner();
 
-  // Values show in series() once their line is complete. A value that a progress bar only redraws
-  // is left out.
+  // Values show in take_series() once their line is complete. A value that a progress bar only
+  // redraws is left out.
   void feed(std::string_view bytes);
   // Call when the stream has ended, even in the middle of a line.
   void finish();
 
-  const std::vector<double>& series(size_t metric) const;
-  std::vector<double> take_series(size_t metric);  // Leaves series(metric) empty.
+  std::vector<double> take_series(size_t metric);  // The values found since the last call.
 
   // Why a value is missing from the series, such as "matched 'n/a', which is not a number". Empty
   // if none is. The latest such reason is kept.

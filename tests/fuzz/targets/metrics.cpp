@@ -23,7 +23,7 @@ void try_input(std::string_view input) {
 
   const auto same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
   for (size_t metric = 0; metric < specs.size(); ++metric) {
-    require(std::ranges::equal(whole.series(metric), piecewise.series(metric), same) ||
+    require(std::ranges::equal(whole.take_series(metric), piecewise.take_series(metric), same) ||
                 !whole.problem(metric).empty() || !piecewise.problem(metric).empty(),
             "a series does not depend on how the output arrives");
   }

@@ -34,7 +34,7 @@ Found scan(const MetricSpec& spec, std::string_view text, size_t piece = SIZE_MA
     scanner.feed(text.substr(0, piece));
   }
   scanner.finish();
-  return {scanner.series(0), scanner.problem(0)};
+  return {scanner.take_series(0), scanner.problem(0)};
 }
 
 std::vector<double> matches(std::string pattern, std::string_view text) {
@@ -55,16 +55,16 @@ TEST(MetricScanner, MetricsAreNumberedAsTheirSpecs) {
   const std::vector<MetricSpec> specs{{.json = "a"}, kLoss, {.json = "b"}};
   MetricScanner scanner{MetricPatterns(specs)};
   scanner.feed("loss=2 {\"a\": 1, \"b\": 3}\n");
-  for (size_t i = 0; i < 3; ++i) EXPECT_THAT(scanner.series(i), ElementsAre(i + 1));
+  for (size_t i = 0; i < 3; ++i) EXPECT_THAT(scanner.take_series(i), ElementsAre(i + 1));
 }
 
 TEST(MetricScanner, AValueShowsOnceItsLinesAreComplete) {
   for (const MetricSpec& spec : {kLoss, {.pattern = R"(Test\nloss=(\S+))"}}) {
     MetricScanner scanner = scanner_for(spec);
     scanner.feed("Test\nloss=0.2");
-    EXPECT_THAT(scanner.series(0), IsEmpty());
+    EXPECT_THAT(scanner.take_series(0), IsEmpty());
     scanner.feed("5\r");
-    EXPECT_THAT(scanner.series(0), ElementsAre(0.25));
+    EXPECT_THAT(scanner.take_series(0), ElementsAre(0.25));
   }
 }
 

@@ -50,7 +50,7 @@ std::vector<double> scanned(std::string_view text, size_t piece) {
   MetricScanner scanner{MetricPatterns(specs)};
   for (size_t at = 0; at < text.size(); at += piece) scanner.feed(text.substr(at, piece));
   scanner.finish();
-  return scanner.series(0);
+  return scanner.take_series(0);
 }
 
 TEST(Redrawing, ABarReportsAValueOnceHoweverTheStreamIsCut) {
