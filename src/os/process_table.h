@@ -23,6 +23,9 @@ struct Host {
   bool shares_pids_with(const Host& other) const {
     return boot == other.boot && pid_space == other.pid_space;
   }
+  bool is_later_boot_of(const Host& other) const {
+    return name == other.name && boot != other.boot;
+  }
 };
 
 struct Process {

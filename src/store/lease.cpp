@@ -46,7 +46,7 @@ std::optional<Holder> live_holder(const std::string& path, Timestamp now) {
   if (holder.process.pid == 0) return std::nullopt;
 
   const os::Host& here = os::Host::here();
-  const bool has_restarted = holder.host.name == here.name && holder.host.boot != here.boot;
+  const bool has_restarted = here.is_later_boot_of(holder.host);
   const bool lives = holder.host.shares_pids_with(here)
                          ? os::is_alive(holder.process)
                          : !has_restarted && now - modified_at(file) < kExpiry;

@@ -7,6 +7,7 @@
 #include "base/digest.h"
 #include "os/file.h"
 #include "os/path.h"
+#include "probe/provenance/facts.h"
 
 namespace muster {
 
@@ -42,7 +43,7 @@ std::string CodeVersions::label(uint64_t id) {
 }
 
 std::string CodeVersions::path_of(uint64_t id) const {
-  return fmt::format("{}/.muster/provenance/code-{:016x}", run_dir_, id);
+  return fmt::format("{}/code-{:016x}", provenance_folder(run_dir_), id);
 }
 
 }  // namespace muster

@@ -114,11 +114,10 @@ Edits AttemptCode::edits_that_reached(const Order& order) {
   Edits reached = edits_at_start_;
   Edits at_end = watch_->edits();
   for (const auto& [path, digest] : reached) at_end.try_emplace(path, copy.files.at(path).digest);
-  if (overlay_) {
-    std::erase_if(reached, [&](const auto& edit) {
-      return copy.files.at(edit.first).is_held_for(order.code);
-    });
-  }
+  const auto is_held = [&](const auto& edit) {
+    return copy.files.at(edit.first).is_held_for(order.code);
+  };
+  if (overlay_) std::erase_if(reached, is_held);
   // A file that was edited and then read while the task ran may have reached it in either form.
   for (const auto& [path, digest] : at_end) {
     const auto earlier = edits_at_start_.find(path);
@@ -131,11 +130,7 @@ Edits AttemptCode::edits_that_reached(const Order& order) {
   const auto climbs = [](const std::string& word) { return word.find("../") != std::string::npos; };
   const bool escapes = os::path_inside(order.command.cwd, order.dir) &&
                        std::ranges::any_of(order.command.argv, climbs);
-  if (workspace_ && !escapes) {
-    std::erase_if(reached, [&](const auto& edit) {
-      return copy.files.at(edit.first).is_held_for(order.code);
-    });
-  }
+  if (workspace_ && !escapes) std::erase_if(reached, is_held);
   return reached;
 }
 

@@ -103,8 +103,7 @@ Liveness JournalReader::liveness(bool on_network) const {
     if (const auto locked = os::is_locked(file_.get())) return verdict(*locked);
   }
   if (shares_pids) return verdict(os::is_alive(header_->supervisor) && !is_copy_of_live_one());
-  const bool has_restarted = header_->host.name == here.name && header_->host.boot != here.boot;
-  return has_restarted ? Liveness::kDead : Liveness::kUnknown;
+  return here.is_later_boot_of(header_->host) ? Liveness::kDead : Liveness::kUnknown;
 }
 
 bool JournalReader::is_copy_of_live_one() const {

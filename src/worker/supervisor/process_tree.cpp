@@ -27,10 +27,15 @@ constexpr Duration kKillInterval = 20ms;
 // For processes that are stuck in a driver, or belong to another user.
 constexpr Duration kGiveUpAfter = 60s;
 
+// Parents come before their children.
+std::vector<os::Process> descendants() {
+  std::vector<os::Process> tree = os::with_descendants(os::all_processes(), {{::getpid()}});
+  tree.erase(tree.begin());  // This process.
+  return tree;
+}
+
 void signal_descendants(std::initializer_list<int> signals) {
-  const pid_t self = ::getpid();
-  for (const os::Process& process : os::with_descendants(os::all_processes(), {{self}})) {
-    if (process.pid == self) continue;
+  for (const os::Process& process : descendants()) {
     for (const int signal : signals) os::send_signal(process, signal);
   }
 }
@@ -42,7 +47,6 @@ std::vector<os::Process> topmost_handlers(const std::vector<os::Process>& tree, 
   std::vector<os::Process> handlers;
   std::set<pid_t> covered;
   for (const os::Process& process : tree) {
-    if (process.pid == ::getpid()) continue;
     if (covered.contains(process.parent)) {
       covered.insert(process.pid);
     } else if (os::handles_signal(process, signal) &&
@@ -94,7 +98,7 @@ void ProcessTree::stop(Ending why, bool hurry) {
 
 void ProcessTree::ask_to_save() {
   if (!saves_ || saved_by_) return;
-  const std::vector<os::Process> tree = os::with_descendants(os::all_processes(), {{::getpid()}});
+  const std::vector<os::Process> tree = descendants();
   std::vector<os::Process> listeners = topmost_handlers(tree, saves_->signal, false);
   if (listeners.empty()) listeners = topmost_handlers(tree, saves_->signal, true);
   for (const os::Process& process : listeners) os::send_signal(process, saves_->signal);
@@ -121,9 +125,8 @@ bool ProcessTree::advance() {
   }
   if (ask_at_ && now >= *ask_at_) {
     ask_to_save();
-    ask_at_ =
-        // A task that is starting up has no handler yet, so it is asked again.
-        saved_by_ ? std::nullopt : std::optional(now + kAskInterval);
+    // A task that is starting up has no handler yet, so it is asked again.
+    ask_at_ = saved_by_ ? std::nullopt : std::optional(now + kAskInterval);
   }
   if (term_at_ && now >= *term_at_) {
     if (status_ && !stopped_for_) note_leftovers();
@@ -143,9 +146,9 @@ bool ProcessTree::advance() {
 
 void ProcessTree::note_leftovers() {
   std::set<std::string> names;
-  for (const os::Process& process : os::with_descendants(os::all_processes(), {{::getpid()}})) {
+  for (const os::Process& process : descendants()) {
     const auto name = os::read_file(fmt::format("/proc/{}/comm", process.pid));
-    if (name && process.pid != ::getpid()) names.emplace(trim(*name));
+    if (name) names.emplace(trim(*name));
   }
   leftovers_ = some_of({names.begin(), names.end()});
 }
