@@ -101,8 +101,7 @@ std::string Diagnostics::render(bool colour) const {
     return std::pair(span.file ? std::string_view(span.file->name) : "", span.offset);
   };
   std::vector<Diagnostic> sorted = all_;
-  std::stable_sort(sorted.begin(), sorted.end(),
-                   [&](const Diagnostic& a, const Diagnostic& b) { return place(a) < place(b); });
+  std::ranges::stable_sort(sorted, {}, place);
   std::string out;
   for (const Diagnostic& diagnostic : sorted) out += render_one(diagnostic, colour);
   if (overflowed_) out += fmt::format("(only the first {} are shown)\n", kMostDiagnostics);

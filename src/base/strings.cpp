@@ -45,8 +45,7 @@ std::string_view take_digits(std::string_view& text) {
 }  // namespace
 
 bool is_identifier(std::string_view text) {
-  return !text.empty() && !is_digit(text[0]) &&
-         std::all_of(text.begin(), text.end(), is_word_character);
+  return !text.empty() && !is_digit(text[0]) && std::ranges::all_of(text, is_word_character);
 }
 
 std::string_view trim(std::string_view text) {

@@ -92,8 +92,7 @@ std::jthread start_thread(std::function<void(std::stop_token)> work) {
   return thread;
 }
 
-FolderWatch::FolderWatch(const std::string& folder)
-    : fd_(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) {
+FolderWatch::FolderWatch(const std::string& folder) : FolderWatch() {
   if (fd_ && ::inotify_add_watch(fd_.get(), folder.c_str(), IN_CLOSE_WRITE | IN_MOVED_TO) < 0) {
     fd_ = Fd();
   }

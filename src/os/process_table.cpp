@@ -11,7 +11,6 @@
 #include <cerrno>
 #include <charconv>
 #include <csignal>
-#include <filesystem>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -19,6 +18,7 @@
 
 #include "base/strings.h"
 #include "os/file.h"
+#include "os/path.h"
 
 namespace muster::os {
 namespace {
@@ -156,11 +156,9 @@ bool handles_signal(const Process& process, int signal) {
 
 bool is_shell_that_catches_anyway(const Process& process, int signal) {
   if (signal != SIGINT && !handles_signal(process, SIGVTALRM)) return false;
-  std::error_code ignored;
-  const auto program =
-      std::filesystem::read_symlink(fmt::format("/proc/{}/exe", process.pid), ignored);
+  const std::string program = link_target(fmt::format("/proc/{}/exe", process.pid)).value_or("");
   constexpr std::array kShells = {"bash", "dash", "sh", "zsh", "ksh"};
-  return std::ranges::count(kShells, program.filename().string()) > 0;
+  return std::ranges::count(kShells, name_of(program)) > 0;
 }
 
 std::string describe_process(pid_t pid) {

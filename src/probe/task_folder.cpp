@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "model/metric_spec.h"
 #include "os/file.h"
 #include "os/glob.h"
 #include "os/path.h"
@@ -28,7 +29,7 @@ bool is_own_log(std::string_view name) {
 bool has_left_files(const std::string& dir) {
   return std::ranges::any_of(os::list_folder(dir), [&](const std::string& name) {
     const bool is_ours = is_own_log(name) || name.starts_with(".usage.") ||
-                         name.starts_with(".resumed.") || name == ".modules" ||
+                         name.starts_with(".resumed.") || name == kModulesFile ||
                          name == ".history" || name == "command.sh";
     const std::string path = os::join_path(dir, name);
     return !is_ours && !only_describes_a_run(name) &&

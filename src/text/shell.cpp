@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/errors.h"
+#include "base/strings.h"
 #include "text/shell_composer.h"
 
 namespace muster::shell {
@@ -32,9 +33,7 @@ std::string Composer::compose_commands() && {
   return std::move(out_);
 }
 
-bool Composer::at_word_end(size_t ahead) const {
-  return std::string_view(" \t\n;&|()<>").find(peek(ahead)) != std::string_view::npos;
-}
+bool Composer::at_word_end(size_t ahead) const { return is_one_of(peek(ahead), " \t\n;&|()<>"); }
 
 // Bash joins continued lines before it looks at what is in them.
 bool Composer::slot_follows(size_t ahead) const {

@@ -57,8 +57,7 @@ Composer::HereDocument Composer::here_document_operator() {
       document.expands = false;
       continue;
     }
-    if (c == '\\' &&
-        (quote == 0 || (quote == '"' && std::string_view("\\\"$`").find(peek(1)) != kNowhere))) {
+    if (c == '\\' && (quote == 0 || (quote == '"' && is_one_of(peek(1), "\\\"$`")))) {
       document.expands = false;
       copy(1);
     }

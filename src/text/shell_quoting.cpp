@@ -26,7 +26,7 @@ bool makes_assignment(std::string_view before, std::string_view value) {
 
 bool is_made_of(std::string_view text, std::string_view others) {
   return !text.empty() && std::ranges::all_of(text, [&](char c) {
-    return is_letter(c) || is_digit(c) || others.find(c) != kNowhere;
+    return is_letter(c) || is_digit(c) || is_one_of(c, others);
   });
 }
 
@@ -100,7 +100,7 @@ void append_in_dollar_quotes(std::string& out, std::string_view text) {
 
 void append_escaped(std::string& out, std::string_view text, std::string_view special) {
   for (const char c : text) {
-    if (special.find(c) != kNowhere) out += '\\';
+    if (is_one_of(c, special)) out += '\\';
     out += c;
   }
 }

@@ -106,10 +106,8 @@ std::optional<double> parse_clock(std::string_view text) {
 std::optional<double> ShortDates::read(std::string_view text) {
   const size_t first = text.find_first_not_of("0123456789");
   const size_t blank = text.find(' ');
-  if (first == 0 || first > 2 || blank == std::string_view::npos ||
-      std::string_view("/-.").find(text[first]) == std::string_view::npos) {
+  if (first == 0 || first > 2 || blank == kNowhere || !is_one_of(text[first], "/-."))
     return std::nullopt;
-  }
   const std::vector<int> n = numbers_in(text.substr(0, blank));
   const std::string clock = replace_all(std::string(trim(text.substr(blank))), ",", ".");
   std::string_view rest = clock;

@@ -210,9 +210,9 @@ std::vector<Column> columns_named(std::span<const std::string_view> names) {
   for (const std::string_view name : names) columns.push_back(column_named(name));
 
   // Where the GPUs' columns are numbered, memory without a number is the host's.
-  const bool is_wide = has_column(columns, kCpuSystem) ||
-                       std::any_of(columns.begin(), columns.end(),
-                                   [](const Column& column) { return column.gpu.has_value(); });
+  const bool is_wide =
+      has_column(columns, kCpuSystem) ||
+      std::ranges::any_of(columns, [](const Column& column) { return column.gpu.has_value(); });
   const bool has_time = has_column(columns, kTime);
   const bool is_dmon = std::find(names.begin(), names.end(), "sm") != names.end();
   for (Column& column : columns) {
@@ -225,8 +225,7 @@ std::vector<Column> columns_named(std::span<const std::string_view> names) {
 }
 
 bool has_column(const std::vector<Column>& columns, Quantity quantity) {
-  return std::any_of(columns.begin(), columns.end(),
-                     [&](const Column& column) { return column.quantity == quantity; });
+  return std::ranges::find(columns, quantity, &Column::quantity) != columns.end();
 }
 
 bool has_figures_to_judge(const std::vector<Column>& columns) {

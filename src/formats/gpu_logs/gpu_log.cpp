@@ -33,7 +33,7 @@ std::vector<Column> parse_columns_flag(std::string_view text, Recorder& recorder
 
 // Without a line end, "25" may be what is left of "25073", unless a unit or a bracket follows.
 bool may_be_cut(std::string_view line) {
-  return !is_letter(line.back()) && std::string_view("%]}|+\"").find(line.back()) == line.npos;
+  return !is_letter(line.back()) && !is_one_of(line.back(), "%]}|+\"");
 }
 
 class LogParser {

@@ -98,8 +98,7 @@ class TableFormat : public Format {
   bool read(std::string_view line, Recorder& recorder) override {
     if (separator_ == ',' && columns_.size() > 1) line = unwrapped(line, line_);
     split_cells(line, separator_, cells_);
-    if (std::all_of(cells_.begin(), cells_.end(), [](auto cell) { return cell.empty(); }))
-      return true;
+    if (std::ranges::all_of(cells_, [](auto cell) { return cell.empty(); })) return true;
     if (count_figures(cells_) == 0) return read_words(line);
     if (is_remark(line)) return false;
     // Trimming the line has taken any empty cells from its end.
@@ -217,7 +216,7 @@ class TableFormat : public Format {
       }
     }
     double time = std::isnan(reading[kTime]) ? date_ : reading[kTime];
-    if (!date.empty() && time < 24 * 3600) {
+    if (!date.empty() && time < kDay) {
       const std::string midnight = std::string(date) + " 00:00";
       time += short_dates_.read(midnight).value_or(parse_clock(midnight).value_or(0));
     }
