@@ -106,7 +106,7 @@ bool DocumentFinder::feed(std::string_view lines, const Receiver& receive) {
     const std::string_view line = take_line(lines);
     const State state = open_.empty() ? State::kNotJson : tracker_.feed(line);
     if (state == State::kNotJson) {
-      finish(receive);
+      abandon(receive);
       start(line, receive);
       continue;
     }
@@ -134,7 +134,7 @@ void DocumentFinder::start(std::string_view line, const Receiver& receive) {
 
 // What looked like the start of a document may have been a line that was cut short, with whole
 // records after it. Indented lines are no records, but parts of the unfinished document.
-void DocumentFinder::finish(const Receiver& receive) {
+void DocumentFinder::abandon(const Receiver& receive) {
   for (std::string_view lines = open_; !lines.empty() && !too_large_;) {
     const std::string_view line = take_line(lines);
     if (line.empty() || is_space(line[0]) || line[0] == '"') continue;

@@ -33,7 +33,7 @@ class DocumentFinder {
 
   // `lines` ends in '\n'. Gives false if a document was passed over for its size.
   bool feed(std::string_view lines, const Receiver& receive);
-  void finish(const Receiver& receive);  // Gives up the open document, if there is one.
+  void abandon(const Receiver& receive);  // Call when the stream has ended.
 
  private:
   void start(std::string_view line, const Receiver& receive);

@@ -147,7 +147,7 @@ void MetricScanner::feed(std::string_view bytes) {
 void MetricScanner::finish() {
   state_->scan(state_->assembler.finish());
   for (auto& [found, search] : state_->searches) search.finish(*found);
-  state_->documents.finish(state_->document_reader());
+  state_->documents.abandon(state_->document_reader());
 }
 
 std::vector<double> MetricScanner::take_series(size_t metric) {

@@ -22,6 +22,18 @@ bool makes_assignment(std::string_view before, std::string_view value) {
   return is_identifier(name) || name.ends_with(']');
 }
 
+// As append_escaped(), and writes each line end as `line_end`.
+void append_on_one_line(std::string& out, std::string_view text, std::string_view special,
+                        std::string_view line_end) {
+  for (const char c : text) {
+    if (c == '\n') {
+      out += line_end;
+    } else {
+      append_escaped(out, {&c, 1}, special);
+    }
+  }
+}
+
 }  // namespace
 
 bool is_made_of(std::string_view text, std::string_view others) {
@@ -79,23 +91,11 @@ void append_in_single_quotes(std::string& out, std::string_view text) {
 }
 
 void append_in_double_quotes(std::string& out, std::string_view text) {
-  for (const char c : text) {
-    if (c == '\n') {
-      out += R"("$'\n'")";
-    } else {
-      append_escaped(out, {&c, 1}, "\\\"$`");
-    }
-  }
+  append_on_one_line(out, text, "\\\"$`", R"("$'\n'")");
 }
 
 void append_in_dollar_quotes(std::string& out, std::string_view text) {
-  for (const char c : text) {
-    if (c == '\n') {
-      out += "\\n";
-    } else {
-      append_escaped(out, {&c, 1}, "\\'");
-    }
-  }
+  append_on_one_line(out, text, "\\'", "\\n");
 }
 
 void append_escaped(std::string& out, std::string_view text, std::string_view special) {

@@ -42,6 +42,8 @@ bool is_key_in_text(std::string_view setting, std::string_view value) {
   return value.size() >= kShortestKey && is_literal && !is_path(value);
 }
 
+bool always(std::string_view /*name*/, std::string_view /*value*/) { return true; }
+
 // Hides the second group of each match, if `is_secret` holds for the first and second groups.
 std::string hide(std::string_view text, const Regex& regex,
                  bool (*is_secret)(std::string_view, std::string_view)) {
@@ -63,10 +65,9 @@ std::string hide(std::string_view text, const Regex& regex,
 std::string without_secrets(std::string text) {
   text = mask_secrets(std::move(text));
   static const Regex mask(R"(()(\[hidden:[\w:]+\]))");
-  if (text.find("[hidden:") != kNowhere)
-    text = hide(text, mask, [](std::string_view, std::string_view) { return true; });
+  if (text.find("[hidden:") != kNowhere) text = hide(text, mask, always);
   static const Regex credentials(R"((://)([^/@\s]++)@)");
-  return hide(text, credentials, [](std::string_view, std::string_view) { return true; });
+  return hide(text, credentials, always);
 }
 
 std::string text_without_keys(std::string text) {
@@ -82,7 +83,6 @@ std::string text_without_keys(std::string text) {
   static const Regex setting(
       R"((?<![\w.-])((?:--[\w-]++[ =]|Bearer |[\w.-]++['"]?+\]?+[ \t]*+(?::[ \t]*+str[ \t]*+)?[=:][ \t]*+)['"]?+))"
       R"((?=([^\s'"$<{(\[*&,=][^\s'"(\[{,]*+)(?![(\[{])))");
-  const auto always = [](std::string_view, std::string_view) { return true; };
   // A random-looking word soon after one that speaks of a secret, on its line or after a bracket.
   static const Regex random_word(
       R"((?i)(key|token|secret|passw|login|auth|hooks?\b)(?:[^\n]|(?<=\()\n){0,120}?(?<![\w/+-]))"
