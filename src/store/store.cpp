@@ -145,10 +145,9 @@ void Store::save_task(const Campaign& campaign, const Task& task, const std::str
   const Params params = own_secrets().empty() ? task.params : task.params.with_texts(mask_secrets);
   change(
       "INSERT INTO tasks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 0, ?9, ?10, ?11, ?12, ?13, ?14, "
-      "?15, ?16, ?17, '', '', NULL) ON CONFLICT (id) DO UPDATE SET params = ?3, packed_params = "
-      "?4, kind "
-      "= ?7, "
-      "fingerprint = ?8, removed = 0, reason = iif(?9 = 'pending', ?10, reason), state = ?9, "
+      "?15, ?16, ?17, '', '', NULL) ON CONFLICT (id) DO UPDATE SET params = ?3, "
+      "packed_params = ?4, kind = ?7, fingerprint = ?8, removed = 0, "
+      "reason = iif(?9 = 'pending', ?10, reason), state = ?9, "
       "redo = ?11, losses = ?12, failures = ?13, attempts = ?14, overflows = ?17",
       task.id, step, encode(params), sqlite::Blob{params.packed()},
       identity_of(step, task.params).hex(), task.folder, campaign.kind_of(task).id,
@@ -220,8 +219,7 @@ void Store::save_event(const Event& event, const Progress& progress, const std::
 
 void Store::save_start(TaskId task, const AttemptStarted& start) {
   change(
-      "INSERT OR REPLACE INTO attempts (task, serial, supervisor, host, job, allocation, "
-      "started) "
+      "INSERT OR REPLACE INTO attempts (task, serial, supervisor, host, job, allocation, started) "
       "VALUES (?, ?, ?, ?, ?, ?, ?)",
       task, start.serial, start.supervisor, start.host, start.job, encode(start.allocation),
       start.at.time_since_epoch().count());
