@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ctime>
 #include <optional>
 
 #include <fmt/core.h>
@@ -117,6 +118,15 @@ Duration parse_duration(std::string_view text) {
                      "write it like 90s, 2h30m, 12:00:00 or 1-12:00:00");
   }
   return Duration(std::llround(*total * 1e6));
+}
+
+std::string local_time(Timestamp time, const char* format) {
+  const std::time_t seconds =
+      std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+  std::tm parts{};
+  std::array<char, 32> text{};
+  return {text.data(),
+          std::strftime(text.data(), text.size(), format, ::localtime_r(&seconds, &parts))};
 }
 
 std::string format_bytes(Bytes bytes) {

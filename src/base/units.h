@@ -41,7 +41,8 @@ Bytes parse_bytes(std::string_view text);
 // unit is refused, and so is "10:30", which Slurm and a clock read differently.
 Duration parse_duration(std::string_view text);
 
-std::string format_bytes(Bytes bytes);           // "512 MiB", "3.1 GiB"
+std::string local_time(Timestamp time, const char* format = "%F %T");  // As by strftime().
+std::string format_bytes(Bytes bytes);                                 // "512 MiB", "3.1 GiB"
 std::string format_duration(Duration duration);  // "0.3s", "42s", "5m07s", "2h30m", "1d12h"
 
 }  // namespace muster

@@ -41,7 +41,7 @@ void write_into(const std::string& path, std::string_view text) {
 bool copy_if_it_holds_secrets(const std::string& from, const std::string& to,
                               std::string (*hide)(std::string)) {
   constexpr int64_t kPiece = 1 << 20;
-  if (!os::status_of(from).value_or(os::FileStatus()).is_regular) return false;
+  if (!os::is_regular(from)) return false;
   const os::Fd file = os::try_open(from, O_RDONLY);
   const auto for_each_piece = [&](const auto& visit) {
     for (int64_t at = 0;;) {
@@ -115,8 +115,7 @@ std::vector<std::string> records_in(const std::string& dir, bool takes_small_fil
   std::vector<std::string> names = takes_small_files ? os::files_under(dir) : os::list_folder(dir);
   std::erase_if(names, [&](const std::string& name) {
     if (is_record(os::name_of(name))) return false;
-    return !takes_small_files ||
-           os::status_of(os::join_path(dir, name)).value_or(os::FileStatus()).size > kSmallFile;
+    return !takes_small_files || os::size_of(os::join_path(dir, name)) > kSmallFile;
   });
   return names;
 }
@@ -226,8 +225,8 @@ Exit archive_command(const Words& words) {
            contents, ".", "--directory", target.folder.path(), "--null", "--files-from",
            scratch.file("list")});
   os::rename_path(draft, os::real_path(path));
-  print_message(fmt::format("the archive is in {} ({})\n", path,
-                            format_bytes({os::status_of(path).value_or(os::FileStatus()).size})));
+  print_message(
+      fmt::format("the archive is in {} ({})\n", path, format_bytes({os::size_of(path)})));
   return Exit::kSuccess;
 }
 

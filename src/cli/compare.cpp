@@ -74,7 +74,8 @@ void ask_for_goals(const Comparison& comparison) {
 
 void warn_of_unjudged(const Comparison& comparison, double limit) {
   const auto count = std::ranges::count_if(comparison.changes(), [&](const Change& change) {
-    return change.verdict == Change::Verdict::kUnknown && change.exceeds(limit);
+    return change.verdict == Change::Verdict::kUnknown &&
+           (change.goal ? change.exceeds(limit) : std::abs(change.share) > limit);
   });
   if (count == 0) return;
   print_warning(fmt::format("{} beyond the limit, but without repeats cannot be told from noise",
@@ -102,9 +103,7 @@ std::string json_of(const Comparison& comparison, const Sheet& differences,
   for (const auto& [key, list] : {std::pair("unmatched", &comparison.unmatched()),
                                   std::pair("new_failures", &comparison.new_failures()),
                                   std::pair("objections", &objections)}) {
-    json.key(key).begin_array();
-    for (const std::string& sentence : *list) json.string(sentence);
-    json.end_array();
+    json.key(key).strings(*list);
   }
   json.end_object();
   return text + "\n";

@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kLargestFile = 16 << 20;
 
 const Format& recognise(const std::string& path) {
-  const bool is_regular = os::status_of(path).value_or(os::FileStatus()).is_regular;
+  const bool is_regular = os::is_regular(path);
   const auto bytes = is_regular ? os::read_file(path, kLargestFile) : std::nullopt;
   const auto source = bytes ? decode_source(path, *bytes) : nullptr;
   for (const Format& format : all_formats()) {
@@ -32,7 +32,8 @@ void refuse_foreign_flags(const Reading& reading, const Format& chosen) {
       throw UsageError(
           fmt::format("{} goes only with {}", flag.flag == "--define" ? "NAME=VALUE" : flag.flag,
                       format.title),
-          fmt::format("'{}' is {}{}", reading.file, chosen.title, chosen.recognises == nullptr ? "; -p NAME=VALUE sets a parameter" : ""));
+          fmt::format("'{}' is {}{}", reading.file, chosen.title,
+                      chosen.recognises == nullptr ? "; -p NAME=VALUE sets a parameter" : ""));
     }
   }
 }

@@ -87,6 +87,7 @@ Exit profile_command(const Words& words) {
   for (const std::string& file : outputs)
     (to_lower(file).ends_with(".html") ? page_path : path) = file;
   if (page_path) check_output_file(*page_path);
+  if (path) check_output_file(*path, OutputKind::kTrace);
   Sampling sampling{parse_interval(interval)};
   const auto process = static_cast<pid_t>(pid ? parse_count("--pid", *pid, 1) : 0);
   // The file is opened first, so that a mistaken path does not show only after hours.

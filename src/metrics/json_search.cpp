@@ -123,8 +123,6 @@ bool DocumentFinder::feed(std::string_view lines, const Receiver& receive) {
   return all_kept;
 }
 
-void DocumentFinder::finish(const Receiver& receive) { abandon(receive); }
-
 void DocumentFinder::start(std::string_view line, const Receiver& receive) {
   const Opening opening = find_opening(line);
   if (opening.state == State::kClosed) receive(opening.text);

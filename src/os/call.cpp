@@ -26,16 +26,29 @@ constexpr Duration kLongestNap = std::chrono::milliseconds(20);
 constexpr size_t kLongestComplaint = 1 << 16;
 constexpr int kCannotRun = 127;
 
-// Takes a program's output. A pipe would be held open by any process left in the background.
-Fd file_in_memory() {
-  Fd file(::memfd_create("answer", MFD_CLOEXEC));
-  if (!file) throw_errno("call a program");
-  return file;
-}
+// One of the program's two outputs.
+struct Pipe {
+  Pipe(std::string& into, size_t most_bytes) : text(into), most(most_bytes) {
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("call a program");
+    reader = Fd(ends[0]);
+    writer = Fd(ends[1]);
+  }
 
-size_t size_of(const Fd& file) {
-  return static_cast<size_t>(status_of(file.get()).value_or(FileStatus()).size);
-}
+  // Takes all that a pipe which is ready holds.
+  void read() {
+    int count = 0;
+    ::ioctl(reader.get(), FIONREAD, &count);
+    std::string bytes(count, '\0');
+    if (count == 0 || ::read(reader.get(), bytes.data(), count) != count) reader = Fd();
+    if (text.size() <= most) text += bytes;
+  }
+
+  std::string& text;
+  size_t most;
+  Fd reader;
+  Fd writer;
+};
 
 pid_t start_call(const Call& call, const Fd& out, const Fd& err) {
   const auto program = find_program(call.argv.front(), search_path(), ".");
@@ -85,7 +98,8 @@ Answer call(const Call& call) {
   for (pid_t ended = 0; !call.stop.stop_requested();) {
     if (ended == 0) ended = ::waitpid(pid, &status, WNOHANG);
     const bool is_over = ended != 0 && (!call.awaits_helpers || (!out.reader && !err.reader));
-    const Duration nap = is_over ? Duration() : std::clamp((now() - began) / 20, kShortestNap, kLongestNap);
+    const Duration nap =
+        is_over ? Duration() : std::clamp((now() - began) / 20, kShortestNap, kLongestNap);
     const timespec timeout{0, std::chrono::nanoseconds(nap).count()};
     std::array<pollfd, 2> pipes = {{{out.reader.get(), POLLIN}, {err.reader.get(), POLLIN}}};
     ::ppoll(pipes.data(), pipes.size(), &timeout, nullptr);

@@ -244,11 +244,23 @@ std::optional<FileStatus> status_of(int fd) {
   return from_stat(status);
 }
 
+int64_t size_of(int fd) { return status_of(fd).value_or(FileStatus()).size; }
+uint64_t inode_of(int fd) { return status_of(fd).value_or(FileStatus()).inode; }
+uint64_t inode_of(const std::string& path) { return status_of(path).value_or(FileStatus()).inode; }
+
 bool exists(const std::string& path) { return status_of(path).has_value(); }
 
 bool is_folder(const std::string& path) {
   const auto status = status_of(path);
   return status && status->is_folder;
+}
+
+bool is_regular(const std::string& path) {
+  return status_of(path).value_or(FileStatus()).is_regular;
+}
+int64_t size_of(const std::string& path) { return status_of(path).value_or(FileStatus()).size; }
+int64_t modified_ns(const std::string& path) {
+  return status_of(path).value_or(FileStatus()).modified_ns;
 }
 
 bool is_symlink(const std::string& path) {

@@ -23,6 +23,9 @@ struct Host {
   bool shares_pids_with(const Host& other) const {
     return boot == other.boot && pid_space == other.pid_space;
   }
+  bool is_later_boot_of(const Host& other) const {
+    return name == other.name && boot != other.boot;
+  }
 };
 
 struct Process {
@@ -46,6 +49,9 @@ struct ProcessStat {
 };
 
 std::optional<ProcessStat> stat_of(pid_t pid);
+
+// The number after `key` in a file of /proc that has "key: number" lines.
+std::optional<int64_t> proc_entry(std::string_view text, std::string_view key);
 
 // Nothing for a process that has ended, even if it has not been reaped.
 std::optional<Process> find_process(pid_t pid);

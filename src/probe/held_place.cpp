@@ -57,7 +57,7 @@ void HeldPlace::exchange_news() const {
 std::vector<std::string> HeldPlace::deliver(const std::string& orphanage) const {
   const std::string listing = os::read_file(contents()).value_or("");
   const std::vector<std::string_view> own_files = split(listing, '\n');
-  const int64_t copied_ns = os::status_of(contents()).value_or(os::FileStatus()).modified_ns;
+  const int64_t copied_ns = os::modified_ns(contents());
   std::string real_top = origin;
   std::string own_top = copy;
   while (os::parent_of(own_top) != folder) {
@@ -74,7 +74,7 @@ std::vector<std::string> HeldPlace::deliver(const std::string& orphanage) const 
     }
     const auto inside = os::path_inside(path, copy);
     const bool is_own = inside && std::ranges::count(own_files, *inside) > 0;
-    if (is_own && os::status_of(path).value_or(os::FileStatus()).modified_ns <= copied_ns) continue;
+    if (is_own && os::modified_ns(path) <= copied_ns) continue;
 
     // A folder of the checkpoint's own name would be taken for a new one.
     const auto there = os::status_of(real);

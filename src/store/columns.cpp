@@ -49,9 +49,7 @@ std::string encode(const Params& params) {
 std::string encode(const std::vector<std::string>& texts) {
   std::string out;
   JsonWriter json(out);
-  json.begin_array();
-  for (const std::string& text : texts) json.string(text);
-  json.end_array();
+  json.strings(texts);
   return out;
 }
 

@@ -35,8 +35,7 @@ int64_t newest_lease(const std::string& folder) {
 }
 
 Timestamp modified_at(const os::Fd& file) {
-  return Timestamp(
-      Duration(os::status_of(file.get()).value_or(os::FileStatus()).modified_ns / 1000));
+  return Timestamp(Duration(os::modified_ns(file.get()) / 1000));
 }
 
 std::optional<Holder> live_holder(const std::string& path, Timestamp now) {
@@ -46,7 +45,7 @@ std::optional<Holder> live_holder(const std::string& path, Timestamp now) {
   if (holder.process.pid == 0) return std::nullopt;
 
   const os::Host& here = os::Host::here();
-  const bool has_restarted = holder.host.name == here.name && holder.host.boot != here.boot;
+  const bool has_restarted = here.is_later_boot_of(holder.host);
   const bool lives = holder.host.shares_pids_with(here)
                          ? os::is_alive(holder.process)
                          : !has_restarted && now - modified_at(file) < kExpiry;

@@ -26,6 +26,8 @@ class JsonWriter {
   JsonWriter& key(std::string_view name);
 
   JsonWriter& string(std::string_view text);  // Invalid UTF-8 becomes U+FFFD.
+  JsonWriter& string_or_null(std::string_view text) { return text.empty() ? null() : string(text); }
+  JsonWriter& strings(const std::vector<std::string>& texts);  // As an array.
   JsonWriter& number(double value);
   JsonWriter& integer(int64_t value);
   JsonWriter& boolean(bool value);

@@ -38,6 +38,7 @@ class Worker {
   void withdraw_if(const std::function<bool(TaskIndex)>& unwanted);
   void adopt(TaskIndex running, const Allocation& held) { scheduler_.adopt(running, held); }
   void close() { is_closed_ = true; }  // Nothing more starts.
+  bool is_closed() const { return is_closed_; }
   bool has_ready_tasks() const { return !is_closed_ && scheduler_.has_ready_tasks(); }
 
   // The feed passes on each event of a task that has been started or adopted.

@@ -42,8 +42,7 @@ std::string list_of_runs(const std::string& outpath) {
 std::string last_finished(const Run& run, size_t step) {
   int64_t latest_ns = 0;
   for (const WorkpackageId id : run.graph().of_step(step)) {
-    latest_ns = std::max(
-        latest_ns, os::status_of(run.dir_of(id) + "/done").value_or(os::FileStatus()).modified_ns);
+    latest_ns = std::max(latest_ns, os::modified_ns(run.dir_of(id) + "/done"));
   }
   return latest_ns == 0 ? "" : local_time(Timestamp(Duration(latest_ns / 1000)));
 }

@@ -80,10 +80,7 @@ std::string follow_definition(RunView& view, const std::string& file,
 
 // A definition that is as it was may still be unreadable, in a shell without JUBE_INCLUDE_PATH.
 bool is_newer_than_run(const std::string& file, const std::string& run_dir) {
-  const auto changed_at = [](const std::string& path) {
-    return os::status_of(path).value_or(os::FileStatus()).modified_ns;
-  };
-  return changed_at(file) >= changed_at(jube::configuration_path(run_dir));
+  return os::modified_ns(file) >= os::modified_ns(jube::configuration_path(run_dir));
 }
 
 std::string try_to_follow_definition(RunView& view, const std::string& file,
@@ -115,8 +112,7 @@ void take_jube_patterns(RunView& view, bool quietly) {
   }
 
   const std::string file = os::normal_path(os::join_path(dir, view.run().campaign_file));
-  if (jube::is_written_by_muster(dir) &&
-      os::status_of(file).value_or(os::FileStatus()).is_regular) {
+  if (jube::is_written_by_muster(dir) && os::is_regular(file)) {
     const std::string cause = try_to_follow_definition(view, file, configuration);
     if (!cause.empty() && !quietly) {
       print_message(

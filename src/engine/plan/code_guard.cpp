@@ -43,7 +43,7 @@ CodeGuard::CodeGuard(const Campaign& campaign, TaskSource& source, const RunReco
   clues.was_made = [&](const std::string& path) {
     std::string name = os::relative_path(path, campaign.home);
     if (std::ranges::count(made_, name) > 0) return true;
-    const Duration modified(os::status_of(path).value_or(os::FileStatus()).modified_ns / 1000);
+    const Duration modified(os::modified_ns(path) / 1000);
     if (known.contains(name) || Timestamp(modified) > last_end ||
         Timestamp(modified) < earlier.began) {
       return false;

@@ -55,8 +55,8 @@ std::string list_named_files(const Campaign& campaign, const Command& command, F
     const bool is_own = os::path_inside(path, campaign.run_dir) &&
                         !os::path_inside(campaign.home, campaign.run_dir);
     if (is_own || named.likely_outputs.contains(path) || is_system_path(path) ||
-        !os::status_of(path).value_or(os::FileStatus()).is_regular ||
-        is_system_path(os::real_path(path)) || std::ranges::count(command.inputs, path) > 0) {
+        !os::is_regular(path) || is_system_path(os::real_path(path)) ||
+        std::ranges::count(command.inputs, path) > 0) {
       continue;
     }
     paths.push_back(path);

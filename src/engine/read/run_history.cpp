@@ -10,7 +10,7 @@ void copy_folder(const std::string& from, const std::string& to) {
   os::make_folders(to);
   for (const std::string& name : os::list_whole_folder(from)) {
     const std::string path = os::join_path(from, name);
-    if (os::status_of(path).value_or(os::FileStatus()).is_regular) {
+    if (os::is_regular(path)) {
       os::copy_file(path, os::join_path(to, name));
     }
   }

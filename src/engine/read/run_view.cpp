@@ -25,7 +25,7 @@ std::string digest_own_files(const RunRecord& run, const std::string& run_dir) {
   Digester digester;
   for (const std::string& file : run.own_files) {
     const std::string path = os::join_path(run_dir, file);
-    const bool is_regular = os::status_of(path).value_or(os::FileStatus()).is_regular;
+    const bool is_regular = os::is_regular(path);
     digester.add(is_regular ? os::read_file(path).value_or("") : "");
   }
   return fmt::format("{:016x}", digester.value());
@@ -84,7 +84,7 @@ std::optional<std::string> RunView::campaign_to_reread() const {
     return std::nullopt;
   }
   const std::string path = os::normal_path(os::join_path(folder_.path(), run_.campaign_file));
-  if (!os::status_of(path).value_or(os::FileStatus()).is_regular) return std::nullopt;
+  if (!os::is_regular(path)) return std::nullopt;
   return path;
 }
 

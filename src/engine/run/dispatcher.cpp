@@ -10,20 +10,27 @@
 #include "probe/task_folder.h"
 
 namespace muster {
+namespace {
+
+Order order_for(const Campaign& campaign, const LaunchOptions& options, const Task& task,
+                Command command) {
+  const Kind& kind = campaign.kind_of(task);
+  place_container(campaign, options, command.container);
+  return {.task = task.id,
+          .start = {.allocation = {kind.request}},
+          .command = std::move(command),
+          .dir = campaign.dir_of(task),
+          .time_limit = kind.time_limit,
+          .grace = options.grace,
+          .saves = kind.saves};
+}
+
+}  // namespace
 
 Order preview_order(const Campaign& campaign, TaskSource& source, const LaunchOptions& options,
                     const Task& task) {
   Diagnostics none;  // The plan has found them all.
-  const Kind& kind = campaign.kind_of(task);
-  Order order{.task = task.id,
-              .start = {.allocation = {kind.request}},
-              .command = source.preview(campaign, task, none),
-              .dir = campaign.dir_of(task),
-              .time_limit = kind.time_limit,
-              .grace = options.grace,
-              .saves = kind.saves};
-  place_container(campaign, options, order.command.container);
-  return order;
+  return order_for(campaign, options, task, source.preview(campaign, task, none));
 }
 
 std::optional<Event::What> Dispatcher::dispatch(Assignment assignment,
@@ -65,7 +72,6 @@ void Dispatcher::note_success(const Task& task, Duration duration) {
 }
 
 Order Dispatcher::make_order(const Task& task, uint32_t attempt, const Allocation& allocation) {
-  const Kind& kind = campaign.kind_of(task);
   const Launch launch{.attempt = attempt,
                       .allocation = allocation,
                       .metric = metric_,
@@ -74,15 +80,9 @@ Order Dispatcher::make_order(const Task& task, uint32_t attempt, const Allocatio
                             return has_content_of(campaign.source_of(checkpoint), checkpoint);
                           },
                       .reads_held_copies = true};
-  Order order{.task = task.id,
-              .attempt = attempt,
-              .command = source.resolve(campaign, task, launch),
-              .dir = campaign.dir_of(task),
-              .time_limit = kind.time_limit,
-              .grace = options.grace,
-              .saves = kind.saves,
-              .code = code.order_for(task)};
-  place_container(campaign, options, order.command.container);
+  Order order = order_for(campaign, options, task, source.resolve(campaign, task, launch));
+  order.attempt = attempt;
+  order.code = code.order_for(task);
   return order;
 }
 

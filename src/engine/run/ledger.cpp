@@ -101,7 +101,8 @@ std::vector<TaskIndex> Ledger::settle() {
     const Task& task = campaign.tasks[index];
     const bool is_retry = task.progress.attempts > 0 && task.progress.state == State::kPending &&
                           std::ranges::count(stopped_running_, index) > 0;
-    if (!is_closed_ && task.progress.state == State::kPending && !task.gates.empty() && !is_retry) {
+    if (!worker_.is_closed() && task.progress.state == State::kPending && !task.gates.empty() &&
+        !is_retry) {
       store_.save_reason(task.id, explain(dependencies.readiness(index), campaign));
     }
     consider(index);
@@ -112,8 +113,8 @@ std::vector<TaskIndex> Ledger::settle() {
 
 void Ledger::consider(TaskIndex index) {
   Task& task = campaign.tasks[index];
-  if (is_closed_ || task.part != Part::kSelected || task.progress.state != State::kPending ||
-      !tasks_.is<standing::Idle>(index)) {
+  if (worker_.is_closed() || task.part != Part::kSelected ||
+      task.progress.state != State::kPending || !tasks_.is<standing::Idle>(index)) {
     return;
   }
   const Readiness readiness = dependencies.readiness(index);

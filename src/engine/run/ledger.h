@@ -19,15 +19,13 @@ class Ledger : private Launched {
   Ledger(const Launched& launched, TaskTable& tasks, Worker& worker, MetricCollector& metrics);
 
   void open();  // Considers every task.
-  // From now on nothing becomes ready or is skipped.
-  void close() { is_closed_ = true; }
-  bool is_closed() const { return is_closed_; }
 
   // Gives false, and changes nothing, if the event does not fit the task's state.
   bool record(TaskIndex index, Event::What what, std::optional<Duration> duration = std::nullopt);
   void remove(TaskIndex index);
 
   // Gives an idle, pending task to the worker if it is ready, and skips it if it never will be.
+  // Does nothing once the worker is closed.
   void consider(TaskIndex index);
 
   // Gives ids to the tasks that have been added to the campaign, and stores them. They must be
@@ -57,7 +55,6 @@ class Ledger : private Launched {
   std::vector<TaskIndex> index_by_id_;
   std::vector<TaskIndex> unsettled_;
   std::vector<TaskIndex> stopped_running_;
-  bool is_closed_ = false;
 };
 
 }  // namespace muster

@@ -78,11 +78,6 @@ bool Lifecycle::has_work() const {
                           (options.waits_for_held && !tasks_.all<Held>().empty()));
 }
 
-void Lifecycle::close() {
-  ledger_.close();
-  worker_.close();
-}
-
 void Lifecycle::prepare(os::Poller& poller) {
   worker_.prepare(poller);
   poller.wake_at(metrics_.next_work());
@@ -173,12 +168,15 @@ void Lifecycle::take_events(std::vector<Event> events) {
     const auto* end = std::get_if<AttemptEnded>(&event.what);
     const Executor* executor = tasks_.executor_of(index);
     const auto* running = tasks_.find<Running>(index);
-    const bool is_stray_end = end != nullptr && (running == nullptr || end->serial != campaign.tasks[index].progress.serial);
+    const bool is_stray_end =
+        end != nullptr &&
+        (running == nullptr || end->serial != campaign.tasks[index].progress.serial);
     if (executor == nullptr || tasks_.is<Left>(index) || is_stray_end) continue;
     take_event(index, event.what);
     const Ending ending = end != nullptr ? end->outcome.ending : Ending::kExited;
     // A task that brings this machine down must not be retried for ever.
-    must_commit |= !executor->is_queue() && ending != Ending::kExited && ending != Ending::kTimedOut && ending != Ending::kPaused;
+    must_commit |= !executor->is_queue() && ending != Ending::kExited &&
+                   ending != Ending::kTimedOut && ending != Ending::kPaused;
     if (ending == Ending::kDiskFull || ending == Ending::kNotStarted)
       full_disk = fmt::format("task {}: {}", event.task, end->outcome.reason);
   }

@@ -28,8 +28,8 @@ class Lifecycle : private Launched, private Worker::Feed {
   bool has_lost_work() const { return has_lost_work_; }
 
   // From now on nothing starts or is skipped, so that the next launch finds it pending.
-  void close();
-  bool is_closed() const { return ledger_.is_closed(); }
+  void close() { worker_.close(); }
+  bool is_closed() const { return worker_.is_closed(); }
 
   // Gives why the other ready tasks wait, or nothing if no decision was due.
   std::optional<std::vector<Wait>> start_what_fits();

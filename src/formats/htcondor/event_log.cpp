@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <cerrno>
-#include <ctime>
 
 #include <fmt/core.h>
 
@@ -11,6 +10,7 @@
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "formats/htcondor/quoting.h"
+#include "os/events.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "os/process_table.h"
@@ -122,19 +122,15 @@ void EventLog::append(std::string_view events) const {
 
 void EventLog::write(int event, std::string_view text) const {
   if (path_.empty()) return;
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  char time[32] = {};
-  std::strftime(time, sizeof time, "%F %T", ::localtime_r(&now, &parts));
-  append(fmt::format("{:03} ({:03}.{:03}.000) {} {}...\n", event, id_.cluster, id_.process, time,
-                     text));
+  append(fmt::format("{:03} ({:03}.{:03}.000) {} {}...\n", event, id_.cluster, id_.process,
+                     local_time(os::wall_clock()), text));
 }
 
 bool LogReader::shows_queued(const std::string& path, JobId id) {
   const os::Fd file = os::try_open(path, O_RDONLY | O_NONBLOCK);
   if (!file) return false;
   Place& place = logs_[path];
-  while (place.offset < os::status_of(file.get()).value_or(os::FileStatus()).size) {
+  while (place.offset < os::size_of(file.get())) {
     std::string chunk = os::read_at(file.get(), place.offset, kChunk);
     chunk.resize(chunk.rfind('\n') + 1);
     if (chunk.empty()) break;

@@ -1,11 +1,11 @@
 #include "formats/htcondor/expander.h"
 
 #include <algorithm>
-#include <ctime>
 
 #include "base/digest.h"
 #include "base/mistake.h"
 #include "base/strings.h"
+#include "base/units.h"
 #include "formats/htcondor/machine.h"
 #include "formats/htcondor/macro_functions.h"
 
@@ -23,13 +23,6 @@ constexpr int kDeepest = 200;
 bool can_be_default(std::string_view text) {
   return std::ranges::all_of(
       text, [](char c) { return is_word_character(c) || is_one_of(c, "./\\:,$() "); });
-}
-
-std::string date_part(int64_t time, const char* format) {
-  const std::time_t seconds = time;
-  std::tm parts{};
-  char text[16];
-  return {text, std::strftime(text, sizeof text, format, ::localtime_r(&seconds, &parts))};
 }
 
 }  // namespace
@@ -222,9 +215,10 @@ std::optional<std::string> Expander::built_in(std::string_view name) const {
   if (is("DOLLAR")) return "$";
   if (is("SUBMIT_FILE")) return submission_.file;
   if (is("SUBMIT_TIME")) return std::to_string(submission_.time);
-  if (is("YEAR")) return date_part(submission_.time, "%Y");
-  if (is("MONTH")) return date_part(submission_.time, "%m");
-  if (is("DAY")) return date_part(submission_.time, "%d");
+  const Timestamp submitted{std::chrono::seconds(submission_.time)};
+  if (is("YEAR")) return local_time(submitted, "%Y");
+  if (is("MONTH")) return local_time(submitted, "%m");
+  if (is("DAY")) return local_time(submitted, "%d");
   if (is("IsLinux")) return "1";
   if (is("IsWindows")) return "0";
   if (const classad::Expression fact = platform_ad().find(name)) return fact->value.text();

@@ -10,10 +10,6 @@
 namespace muster::htcondor {
 namespace {
 
-bool is_regular_file(const std::string& path) {
-  return os::status_of(path).value_or(os::FileStatus()).is_regular;
-}
-
 bool is_interpreter(std::string_view program) {
   constexpr auto kInterpreters = std::to_array<std::string_view>(
       {"python", "pypy", "ipython", "sh", "bash", "dash", "ksh", "zsh", "csh", "tcsh", "Rscript",
@@ -38,7 +34,7 @@ std::string script_of(const Job& job) {
   // In a scratch folder, a relative path can only lead to one of the listed inputs.
   if (job.order.transfer.is_wanted && !word->starts_with('/')) return "";
   const std::string path = os::join_path(job.order.initial_folder, *word);
-  return is_regular_file(path) ? path : "";
+  return os::is_regular(path) ? path : "";
 }
 
 }  // namespace
@@ -47,15 +43,14 @@ std::string JobInputs::own_executable(const Job& job) {
   const JobOrder& order = job.order;
   if (!order.executable.starts_with('/')) {
     const std::string path = os::join_path(order.initial_folder, order.executable);
-    return !order.transfer.is_wanted && is_regular_file(path) ? path : "";
+    return !order.transfer.is_wanted && os::is_regular(path) ? path : "";
   }
   const std::string_view written = job.text_of("executable");
   if (!written.empty() && !written.starts_with('/')) return order.executable;
   const auto [known, is_new] = is_own_.try_emplace(order.executable);
   if (is_new) {
     const std::string folder = os::real_path(os::parent_of(order.executable));
-    known->second =
-        os::path_inside(folder, submission_.folder) && is_regular_file(order.executable);
+    known->second = os::path_inside(folder, submission_.folder) && os::is_regular(order.executable);
   }
   return known->second ? order.executable : "";
 }

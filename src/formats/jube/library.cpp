@@ -78,7 +78,7 @@ std::string Library::locate(const std::string& file, const SourceSpan& named_at)
   std::vector<std::string> shown;
   for (const std::string& folder : folders) {
     const std::string path = os::join_path(folder, file);
-    if (os::status_of(path).value_or(os::FileStatus()).is_regular) {
+    if (os::is_regular(path)) {
       return os::join_path(os::real_path(os::parent_of(path)), os::name_of(path));
     }
     if (std::ranges::count(shown, folder) == 0) shown.push_back(folder);

@@ -59,7 +59,7 @@ std::string regex_text(const Pattern& pattern, const std::vector<const Pattern*>
 
 // A file's text, with the line ends that Python would give. Empty if the file is missing.
 std::string read_text(const std::string& path) {
-  if (!os::status_of(path).value_or(os::FileStatus()).is_regular) return "";
+  if (!os::is_regular(path)) return "";
   std::string text = os::read_file(path).value_or("");
   if (text.find('\r') == std::string::npos) return text;
   text = replace_all(std::move(text), "\r\n", "\n");

@@ -25,8 +25,7 @@ void clear_away_jobs(const Cluster& cluster, const std::string& jobs_folder) {
     os::remove_file(path + "/manifest");
     for (const std::string& file : os::list_folder(path)) {
       const std::string inner = os::join_path(path, file);
-      const bool tells_something =
-          file.ends_with(".log") && os::status_of(inner).value_or(os::FileStatus()).size > 0;
+      const bool tells_something = file.ends_with(".log") && os::size_of(inner) > 0;
       if (!tells_something && !cluster.keeps(SubmissionFolder(path), file)) os::remove_file(inner);
     }
     ::rmdir(path.c_str());

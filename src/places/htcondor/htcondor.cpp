@@ -31,8 +31,11 @@ constexpr int kMostJobs = 100'000;
 constexpr size_t kMostIdsInACall = 2000;
 
 os::Answer call_pool(std::vector<std::string> argv, const std::stop_token& stop, int lock = -1) {
-  return os::call(
-      {.argv = std::move(argv), .limit = std::chrono::seconds(60), .awaits_helpers = true, .held = lock, .stop = stop});
+  return os::call({.argv = std::move(argv),
+                   .limit = std::chrono::seconds(60),
+                   .awaits_helpers = true,
+                   .held = lock,
+                   .stop = stop});
 }
 
 void write_with_mode(const std::string& path, std::string_view text, mode_t mode) {
@@ -246,7 +249,7 @@ class Htcondor : public Cluster {
   JobStatuses glance(const SubmissionFolder& folder) override {
     int64_t& offset = offsets_[folder.name()];
     const os::Fd log = os::try_open(folder.file(kEventLog), O_RDONLY);
-    const int64_t size = log ? os::status_of(log.get()).value_or(os::FileStatus()).size : 0;
+    const int64_t size = log ? os::size_of(log.get()) : 0;
     if (size <= offset) return {};
     const std::string bytes = os::read_at(log.get(), offset, size - offset);
     std::string_view text = bytes;

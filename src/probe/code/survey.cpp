@@ -144,9 +144,8 @@ class Surveyor {
     if (!works_apart) scripts_.read_command(join(command.argv, " "));
     NamedPaths paths = paths_named_by(command);
     for (const std::string& path : paths.all) {
-      const bool is_script = os::status_of(path).value_or(os::FileStatus()).is_regular &&
-                             sort_of(path) == FileSort::kSource && !is_system_path(path) &&
-                             os::name_of(os::parent_of(path)) != "bin" &&
+      const bool is_script = os::is_regular(path) && sort_of(path) == FileSort::kSource &&
+                             !is_system_path(path) && os::name_of(os::parent_of(path)) != "bin" &&
                              !lies_in_a_run(path, home_);
       if (is_json_of_settings(path) && !paths.likely_outputs.contains(path) && os::exists(path))
         code_.insert(path);
@@ -192,7 +191,7 @@ class Surveyor {
     std::map<std::string, bool> is_in_a_run;  // By folder.
     for (const std::string& path : tracked_) {
       const bool is_code = untracked.erase(path) > 0 ||
-                           (os::status_of(path).value_or(os::FileStatus()).is_regular &&
+                           (os::is_regular(path) &&
                             (sort_of(path) != FileSort::kOther || is_json_of_settings(path)));
       if (!is_code) continue;
       const auto [folder, is_new] = is_in_a_run.try_emplace(os::parent_of(path));

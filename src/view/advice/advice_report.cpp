@@ -129,9 +129,7 @@ std::string log_advice_json(const Trace& trace, const LogAdvice& log) {
   }
   json.end_array().key("too_short").boolean(log.advice.is_too_short);
   if (log.poll) write_poll_fields(json, *log.poll);
-  json.key("notes").begin_array();
-  for (const std::string& note : log.notes) json.string(note);
-  json.end_array().end_object();
+  json.key("notes").strings(log.notes).end_object();
   return text + "\n";
 }
 

@@ -60,9 +60,12 @@ std::string run_advice_json(const RunAdvice& advice) {
     for (const TaskId task : group.tasks) json.integer(task);
     json.end_array().end_object();
   }
-  json.end_array().key("too_short").boolean(advice.judged() == 0).key("notes").begin_array();
-  for (const std::string& note : advice.notes) json.string(note);
-  json.end_array().end_object();
+  json.end_array()
+      .key("too_short")
+      .boolean(advice.judged() == 0)
+      .key("notes")
+      .strings(advice.notes)
+      .end_object();
   return text + "\n";
 }
 

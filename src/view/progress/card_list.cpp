@@ -40,9 +40,7 @@ std::string cards_json(const std::vector<Card>& cards, const std::set<std::strin
     json.key("util");
     card.utilisation ? json.integer(*card.utilisation) : json.null();
     json.key("holders_known").boolean(!unlisted.contains(card.id));
-    json.key("holders").begin_array();
-    for (const std::string& holder : card.holders) json.string(holder);
-    json.end_array().end_object();
+    json.key("holders").strings(card.holders).end_object();
   }
   json.end_array().end_object();
   return text + "\n";

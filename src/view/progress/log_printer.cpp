@@ -62,7 +62,7 @@ bool LogPrinter::print(const TaskView& task, const std::string& stream) {
 
 void LogPrinter::copy(Log& log, const std::string& title) {
   // Stops at the log's present end, or a task that writes fast would hide the others.
-  const int64_t size = os::status_of(log.file.get()).value_or(os::FileStatus()).size;
+  const int64_t size = os::size_of(log.file.get());
   while (log.offset < size) {
     const std::string chunk =
         os::read_at(log.file.get(), log.offset, std::min(kChunk, size - log.offset));

@@ -67,14 +67,12 @@ void JsonTaskList::add(const TaskView& task) {
   request.memory > Bytes{} ? json_.integer(request.memory.mebibytes()) : json_.null();
   json_.key("state").string(name_of(record.progress.state)).key("reason");
   record.reason.empty() ? json_.null() : json_.string(record.reason);
-  json_.key("job");
-  record.job.empty() ? json_.null() : json_.string(record.job);
+  json_.key("job").string_or_null(record.job);
   json_.key("host");
   record.start ? json_.string(record.start->host) : json_.null();
   json_.key("stale").boolean(record.is_stale()).key("stale_reason");
   record.is_stale() ? json_.string(record.stale_reason()) : json_.null();
-  json_.key("code");
-  record.code.empty() ? json_.null() : json_.string(record.code);
+  json_.key("code").string_or_null(record.code);
   json_.key("pruned").boolean(record.is_pruned()).key("removed").boolean(record.removed);
 
   const Outcome outcome = record.outcome.value_or(Outcome());
@@ -99,9 +97,7 @@ void JsonTaskList::add_command(const TaskView& task) {
   static const Command none;
   const TaskRecord& record = task.record;
   const Command& command = record.command ? *record.command : none;
-  json_.key("argv").begin_array();
-  for (const std::string& argument : command.argv) json_.string(argument);
-  json_.end_array().key("env").begin_object();
+  json_.key("argv").strings(command.argv).key("env").begin_object();
 
   const bool is_next = record.progress.state == State::kPending || record.progress.attempts == 0;
   Variables own = task_variables(task.dir, record.id, record.progress.attempts + (is_next ? 1 : 0));
@@ -119,9 +115,7 @@ void JsonTaskList::add_command(const TaskView& task) {
 void JsonTaskList::finish(const std::vector<std::string>& submissions) {
   json_.end_array();
   if (!submissions.empty()) {
-    json_.key("submissions").begin_array();
-    for (const std::string& text : submissions) json_.string(text);
-    json_.end_array();
+    json_.key("submissions").strings(submissions);
   }
   json_.key("counts").begin_object();
   for (const State state : kStates) {

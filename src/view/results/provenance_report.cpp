@@ -22,7 +22,7 @@ std::string iso_text(Timestamp time) {
 
 void write_attempt(const RunHistory& history, const Attempt& attempt, JsonWriter& json) {
   const auto text = [&](std::string_view key, const std::string& value) {
-    value.empty() ? json.key(key).null() : json.key(key).string(value);
+    json.key(key).string_or_null(value);
   };
   json.begin_object().key("id").integer(attempt.task).key("step").string(attempt.step);
   json.key("attempt").integer(attempt.start.serial).key("latest").boolean(attempt.is_latest);

@@ -37,7 +37,7 @@ class Delivery {
       : top_(top_in(folder)),
         name_(os::name_of(folder)),
         copied_(decode_listing(listing)),
-        laid_out_ns_(os::status_of(listing_in(folder)).value_or(os::FileStatus()).modified_ns) {}
+        laid_out_ns_(os::modified_ns(listing_in(folder))) {}
 
   void deliver_content(const std::string& folder) {
     for (const std::string& name : os::list_whole_folder(top_ + folder)) {

@@ -136,3 +136,13 @@ def test_a_running_process_is_watched_until_it_ends(project):
 def test_bad_usage_runs_nothing(project, args):
     assert "hint:" in project.muster("profile", *args, expect=2).stderr
     assert not (project.path / "ran").exists()
+
+
+def test_a_trace_replaces_an_earlier_trace_and_no_other_file(project):
+    project.write("train.py", "print(1)")
+    refusal = project.muster("profile", "-o", "train.py", "--", "touch", "ran", expect=2)
+    assert "is not a trace that Muster wrote" in refusal.stderr
+    assert (project.path / "train.py").read_text().strip() == "print(1)"
+    assert not (project.path / "ran").exists()
+    for _ in range(2):
+        project.muster("profile", "-o", "trace.csv", "--", "true")

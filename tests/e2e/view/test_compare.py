@@ -107,6 +107,12 @@ def test_without_repeats_only_a_change_of_most_settings_counts(project):
     assert "without repeats" in alone.stderr
 
 
+def test_without_a_goal_or_repeats_a_large_change_is_not_passed_in_silence(project):
+    measured(project, "a", {1: [10]}, "x")
+    measured(project, "b", {1: [20]}, "x")
+    assert "cannot be told from noise" in gate(project).stderr
+
+
 def test_the_luck_of_seeds_that_all_settings_share_is_not_a_change(project):
     for name, lucks in {"a": [80, 100, 120], "b": [90, 110, 130]}.items():
         measured(project, name, {size: [size * luck for luck in lucks] for size in range(1, 5)})

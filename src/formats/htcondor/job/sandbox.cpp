@@ -162,8 +162,7 @@ bool Sandbox::is_as_it_came(const std::string& path) const {
 std::vector<std::string> Sandbox::new_files() const {
   std::vector<std::string> names = os::list_whole_folder(scratch_);
   std::erase_if(names, [&](const std::string& name) {
-    return is_as_it_came(name) ||
-           !os::status_of(os::join_path(scratch_, name)).value_or(os::FileStatus()).is_regular;
+    return is_as_it_came(name) || !os::is_regular(os::join_path(scratch_, name));
   });
   return names;
 }

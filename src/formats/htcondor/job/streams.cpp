@@ -63,7 +63,7 @@ std::vector<int> Streams::descriptors() {
 
 void Streams::catch_up() {
   for (Copy& copy : copies_) {
-    const int64_t size = os::status_of(copy.from.get()).value_or(os::FileStatus()).size;
+    const int64_t size = os::size_of(copy.from.get());
     while (copy.offset < size && copy.error == 0) {
       const std::string chunk =
           os::read_at(copy.from.get(), copy.offset, std::min<int64_t>(size - copy.offset, kChunk));

@@ -141,10 +141,7 @@ std::unique_ptr<Run> open_any_run(const std::string& run_dir) {
 void publish(const Run& run) {
   const std::string& dir = run.context().run_dir;
   write_timestamps(dir, {read_timestamps(dir).start, local_time(os::wall_clock())});
-  const auto changed_at = [](const std::string& path) {
-    return os::status_of(path).value_or(os::FileStatus()).modified_ns;
-  };
-  if (changed_at(path_in(dir)) > changed_at(WorkpackageLog::path_in(dir))) return;
+  if (os::modified_ns(path_in(dir)) > os::modified_ns(WorkpackageLog::path_in(dir))) return;
 
   const Siblings siblings(run.graph());
   std::string text = std::string(kXmlDeclaration) + "<workpackages>\n";

@@ -2,9 +2,7 @@
 
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
-#include <ctime>
 
 #include "base/strings.h"
 #include "formats/jube/run/workpackage_log.h"
@@ -48,15 +46,6 @@ bool holds_run(const std::string& run_dir) { return os::exists(configuration_pat
 
 bool is_written_by_muster(const std::string& run_dir) {
   return holds_run(run_dir) && os::exists(WorkpackageLog::path_in(run_dir));
-}
-
-std::string local_time(Timestamp time) {
-  const std::time_t seconds =
-      std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
-  std::tm parts{};
-  ::localtime_r(&seconds, &parts);
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%d %H:%M:%S", &parts)};
 }
 
 Timestamps read_timestamps(const std::string& run_dir) {

@@ -21,8 +21,6 @@ std::string next_run_dir_in(const std::string& outpath);
 bool holds_run(const std::string& run_dir);
 bool is_written_by_muster(const std::string& run_dir);
 
-std::string local_time(Timestamp time);  // "2025-03-01 14:05:09"
-
 struct Timestamps {
   std::string start;
   std::string change;

@@ -38,10 +38,6 @@ const Run& prepared_run(const std::string& run_dir) {
   return *prepared.run;
 }
 
-int64_t size_of(const std::string& path) {
-  return os::status_of(path).value_or(os::FileStatus()).size;
-}
-
 class Worker {
  public:
   Worker(const Context& context, Workpackage workpackage, std::vector<Workpackage> parents)
@@ -193,7 +189,7 @@ class Worker {
     position_.phase = Phase::kBegun;
     position_.begun_at =
         std::chrono::floor<std::chrono::seconds>(os::wall_clock()).time_since_epoch().count();
-    position_.output_offset = size_of(command.stdout_file);
+    position_.output_offset = os::size_of(command.stdout_file);
     save();
     const bool is_last =
         position_.operation + 1 == step_.operations.size() && position_.cycle + 1 == step_.cycles;
@@ -208,7 +204,7 @@ class Worker {
 
   Submission submission_of(const ShellCommand& command) const {
     std::string output;
-    const int64_t size = size_of(command.stdout_file);
+    const int64_t size = os::size_of(command.stdout_file);
     if (const os::Fd file = size > 0 ? os::try_open(command.stdout_file, 0) : os::Fd()) {
       // The job may already have begun the output file anew.
       const int64_t from = std::max(size < position_.output_offset ? 0 : position_.output_offset,

@@ -62,7 +62,7 @@ void WorkpackageLog::note_restart(WorkpackageId id) {
 void WorkpackageLog::save(const std::string& dir) {
   const std::string path = path_in(dir);
   const os::Fd file = os::open_file(path, O_WRONLY | O_CREAT | O_APPEND);
-  const int64_t size = os::status_of(file.get()).value_or(os::FileStatus()).size;
+  const int64_t size = os::size_of(file.get());
   if (size != seen_size_) {
     throw FatalError(fmt::format("the run in {} was in use a moment ago", os::short_path(dir)),
                      "run the same command again");

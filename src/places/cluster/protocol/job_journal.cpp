@@ -114,7 +114,7 @@ std::optional<std::vector<JobRecord>> read_journal(const std::string& path, int6
   const os::Fd file = os::try_open(path, O_RDONLY);
   if (!file && errno != ENOENT && errno != ESTALE) os::throw_errno("read", path);
   if (!file) return std::nullopt;
-  const int64_t size = os::status_of(file.get()).value_or(os::FileStatus()).size;
+  const int64_t size = os::size_of(file.get());
   const std::string bytes = size > offset ? os::read_at(file.get(), offset, size - offset) : "";
 
   std::vector<JobRecord> records;
