@@ -35,7 +35,8 @@ int64_t newest_lease(const std::string& folder) {
 }
 
 Timestamp modified_at(const os::Fd& file) {
-  return Timestamp(Duration(os::modified_ns(file.get()) / 1000));
+  return Timestamp(
+      Duration(os::status_of(file.get()).value_or(os::FileStatus()).modified_ns / 1000));
 }
 
 std::optional<Holder> live_holder(const std::string& path, Timestamp now) {
