@@ -8,8 +8,8 @@
 
 namespace muster {
 
-// `view` must have been opened after `run`. A task that is stale only because one that it needs is
-// follows that one. Gives how many were accepted.
+// `view` must have been opened after `run`. A task that has only inherited its staleness is left
+// alone, and is current once what it needs is. Gives how many were accepted.
 int64_t accept_tasks(OpenRun& run, RunView& view, const Selection& selection,
                      const std::string& note);
 

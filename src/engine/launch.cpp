@@ -17,7 +17,7 @@
 namespace muster {
 namespace {
 
-// A key has no place in a table, unlike a `token` that is a word of some language.
+// A parameter that looks like a secret key is masked in tables. A `token` that is a word is not.
 void remember_secret_params(const Campaign& campaign) {
   constexpr size_t kShortestKey = 16;
   for (const Task& task : campaign.tasks) {
@@ -56,7 +56,7 @@ std::string waiting_reason(const Dependencies& dependencies, const Campaign& cam
   return explain(dependencies.readiness(index), campaign);
 }
 
-// Such a task takes up room until it ends, so the launch has to know it.
+// A removed task that still runs takes up room until it ends, so the launch has to know it.
 void add_removed_running_tasks(Campaign& campaign, OpenRun& run) {
   std::map<TaskId, const TaskRecord*> unknown;
   for (const TaskRecord& record : run.adopted()) unknown[record.id] = &record;
@@ -87,7 +87,7 @@ void save_tasks(Store& store, const Campaign& campaign, TaskSource& source,
   for (const TaskId id : matching.newly_removed) store.mark_removed(id);
   store.save_waits({});
 
-  Diagnostics none;  // The plan has found them all.
+  Diagnostics none;  // The plan has reported all mistakes.
   for (TaskIndex index = 0; index < matching.rows.size(); ++index) {
     const Task& task = campaign.tasks[index];
     if (task.part == Part::kRemoved) continue;
@@ -170,9 +170,10 @@ std::vector<Assignment> preview_assignments(const Campaign& campaign, TaskSource
          .usual_time = usual != usual_times.end() ? std::optional(usual->second) : std::nullopt,
          .preview = preview,
          .make_order = [=](uint32_t retry, const Allocation&) {
-Order order = preview();
-order.attempt += retry;
-return order; }});
+           Order order = preview();
+           order.attempt += retry;
+           return order;
+         }});
   }
   if (later > 0) {
     observer.note(fmt::format("{} would be submitted only when what {} is done",
@@ -186,7 +187,8 @@ return order; }});
 RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options,
               Diagnostics diagnostics, RunObserver& observer) {
   Campaign campaign = expand(source, folder, diagnostics);
-  auto executors = std::make_unique<Executors>(folder.path(), folder.supervisors(), campaign, observer, options.places);
+  auto executors = std::make_unique<Executors>(folder.path(), folder.supervisors(), campaign,
+                                               observer, options.places);
   executors->chosen().describe(options.capacity);
   FollowedCheckpoints checkpoints(campaign, source);
   std::optional<OpenRun> run;
@@ -255,7 +257,7 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
     if (stale.count > plan.stale) warn_of_stale_tasks(stale.count, stale.first_reason, observer);
   }
   run->settle();
-  run.reset();  // The last words may wait long for a reader, and the run is free meanwhile.
+  run.reset();  // The final report may wait long for a reader, and the run is free meanwhile.
   observer.finished();
   return end;
 }

@@ -31,7 +31,7 @@ std::vector<std::string> visible_cards(const PoolWishes& wishes) {
   return ids;
 }
 
-// Gives the signals, and leaves the earlier mask in `before`.
+// Gives the signals that are now blocked, and leaves the earlier mask in `before`.
 sigset_t block_signals(sigset_t& before) {
   sigset_t signals;
   ::sigemptyset(&signals);
@@ -57,8 +57,8 @@ bool is_for_command(const siginfo_t& signal) {
   return signal.si_code != SI_KERNEL || (signal.si_signo == SIGHUP && ::getsid(0) == ::getpid());
 }
 
-// Gives -1 and sets errno. The child stays in our process group, and so in the terminal's
-// foreground.
+// Gives -1 and sets errno if the command cannot be run. The child stays in our process group, and
+// so in the terminal's foreground.
 pid_t start(std::vector<std::string> words, const sigset_t& mask) {
   std::vector<char*> argv;
   argv.reserve(words.size() + 1);

@@ -20,7 +20,7 @@ struct Profile {
   Usage usage;
   Trace trace;
   TraceContext context;
-  int unused_cards = 0;  // Those that it could have used. The trace leaves them out.
+  int unused_cards = 0;  // Visible cards that stayed idle. The trace leaves them out.
   std::string csv;
 };
 
@@ -33,7 +33,8 @@ struct Sampling {
 // process. Gives exit code 127 or 126 and an empty `csv` if it cannot be started.
 Profile profile_command(const std::vector<std::string>& argv, const Sampling& sampling);
 
-// Until it ends, or this process is interrupted. Throws UsageError if there is no such process.
+// Measures until `pid` ends, or this process is interrupted. Throws UsageError if there is no such
+// process.
 Profile profile_process(pid_t pid, const Sampling& sampling);
 
 }  // namespace muster

@@ -22,7 +22,8 @@ std::string Campaign::source_of(const Checkpoint& checkpoint) const {
   return checkpoint.is_held ? held_file_of(checkpoint) : file_of(checkpoint);
 }
 
-// With the names of the folders above it, up to the writer's own, since programs go by those too.
+// The path keeps the names of the folders above the checkpoint, up to the writer's own, since
+// programs go by those too.
 std::string Campaign::held_file_of(const Checkpoint& checkpoint) const {
   std::vector<std::string_view> names;
   const std::string origin = origin_of(checkpoint);

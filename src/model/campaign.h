@@ -29,7 +29,7 @@ struct Step {
   std::optional<FollowRule> follows;
   std::optional<PickRule> pick;
   std::optional<StopRule> stop;
-  // A follower has no tasks at first. This is what they are expected to be like.
+  // A follower has no tasks at first. This is the kind that they are expected to have.
   std::optional<KindIndex> expected_kind;
 
   // For messages: where the step begins, and where each of its settings stands.
@@ -59,7 +59,7 @@ enum class Until : uint8_t {
   kDone,
   kStarted,
   kEnded,
-  kNothing,  // It only tells a follower's task whose checkpoint it has.
+  kNothing,  // The gate only names the writer of a follower's checkpoint.
 };
 
 // Tasks that are waited for together. All that wait for the same tasks share one gate, so that N
@@ -68,7 +68,7 @@ struct Gate {
   StepIndex step = 0;
   Until until = Until::kDone;
   std::vector<TaskIndex> members;
-  // It counts for a task only while the gate at this place among the task's own has no members.
+  // This gate counts for a task only while the gate at this index in Task::gates has no members.
   std::optional<uint32_t> stands_in_for;
 };
 
@@ -80,8 +80,8 @@ struct Membership {
 // What one launch does with a task.
 enum class Part : uint8_t {
   kSelected,
-  kLeftOut,  // It is not started.
-  kRemoved,  // The campaign no longer has it, though it may still be running.
+  kLeftOut,  // The task is not started.
+  kRemoved,  // The campaign no longer has the task, though it may still be running.
 };
 
 struct Task {
@@ -94,7 +94,7 @@ struct Task {
   // From the run.
   TaskId id = 0;
   std::string folder;        // Relative to the run.
-  uint64_t fingerprint = 0;  // Of what it would run now.
+  uint64_t fingerprint = 0;  // Of what the task would run now.
   Progress progress;
   Part part = Part::kSelected;
   uint8_t quick_restarts = 0;  // In a row, in this launch.
@@ -104,7 +104,7 @@ struct Task {
     return progress.has_result() &&
            (outdated_by != Staleness::Cause::kNone || progress.differs_from(fingerprint));
   }
-  // Whether it has a place in counts, lists and picks.
+  // Whether the task appears in counts, lists and picks.
   bool counts() const { return part != Part::kRemoved && !progress.is_dropped(); }
 };
 
@@ -124,7 +124,7 @@ struct Campaign {
   std::vector<Gate> gates;
   std::deque<Checkpoint> checkpoints;
   std::vector<std::string> experiment_params;  // Tasks that agree on these belong together.
-  std::vector<std::string> results;            // How they are shown by default, as "KEY=VALUE".
+  std::vector<std::string> results;            // The default view of results, as "KEY=VALUE".
 
   const Kind& kind_of(const Task& task) const { return kinds[task.kind]; }
   const Step& step_of(const Task& task) const { return steps[kind_of(task).step]; }
@@ -138,10 +138,12 @@ struct Campaign {
     return place && !gates[task.gates[*place]].members.empty();
   }
 
-  // Where it was written, and where tasks read it: there, or in its kept copy. Both are absolute.
+  // Where a checkpoint was written, and where tasks read it: there, or in its kept copy. Both are
+  // absolute.
   std::string origin_of(const Checkpoint& checkpoint) const;
   std::string file_of(const Checkpoint& checkpoint) const;
-  // While it is held, tasks read it from there instead, which is no part of their fingerprints.
+  // While a checkpoint is held, tasks read the held copy instead. That path is no part of their
+  // fingerprints.
   std::string source_of(const Checkpoint& checkpoint) const;
   std::string held_file_of(const Checkpoint& checkpoint) const;
   std::string held_folder_of(TaskIndex writer, StepIndex follower) const;

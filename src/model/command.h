@@ -32,7 +32,7 @@ struct Command {
   std::vector<std::string> argv;
   Variables env;                    // On top of what is inherited.
   std::string cwd;                  // Absolute.
-  std::vector<std::string> inputs;  // Absolute paths of files and folders that it reads.
+  std::vector<std::string> inputs;  // Absolute paths of files and folders that the command reads.
   std::string rule;  // What else decides the parts that are not known yet, such as a pick.
 
   Container container;
@@ -40,7 +40,7 @@ struct Command {
   // is run instead and is given `argv` after "--". See worker/supervisor/verdict.h for what it can
   // answer.
   std::vector<std::string> starter;
-  bool starter_makes_logs = false;  // Its own output is then discarded.
+  bool starter_makes_logs = false;  // The starter's own output is then discarded.
   // What is passed through to a place, by the place's name. Settings keep their order.
   std::map<std::string, Variables, std::less<>> place_settings;
 
@@ -54,7 +54,7 @@ struct Command {
 };
 
 enum class CodeUse {
-  kInPlace,      // Whatever is there when it starts.
+  kInPlace,      // Whatever is there when the task starts.
   kUntilEdited,  // In place, or from the launch's copy once that differs.
   kCopy,
 };

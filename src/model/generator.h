@@ -59,8 +59,8 @@ class Generator {
   // The task is no longer active, or was withdrawn, and the tasks that need it know so.
   virtual void settled(TaskIndex) {}
 
-  // For work between events: around each of the run loop's waits. The launch lasts while it is
-  // busy.
+  // For work between events: around each of the run loop's waits. The launch lasts while a
+  // generator is busy.
   virtual void prepare(os::Poller&) {}
   virtual void work(const os::Poller&) {}
   virtual bool is_busy() const { return false; }

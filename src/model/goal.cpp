@@ -24,7 +24,8 @@ constexpr std::string_view kLow =
     "fid "
     "fnr fpr fvd kid latency loss lpips mae mape memory mem mpjpe ms mse msle nll perplexity ppl "
     "regret rmse rmsle rss runtime sec second smape time ttft vram walltime wer xent ";
-// These tell only where the rest of the name is among the qualifiers: not in "anomaly_score".
+// These words tell the goal only where the rest of the name is among the qualifiers: not in
+// "anomaly_score".
 constexpr std::string_view kHighAlone =
     " bw efficiency em hit map precision return score sensitivity speed success top ";
 constexpr std::string_view kLowAlone = " cost wall ";
@@ -141,7 +142,7 @@ std::optional<Goal> goal_by_name(std::string_view name) {
   // In "time_to_accuracy" and "recall_at_5", what follows only says where it is measured.
   words.erase(std::ranges::find_if(words, [](auto word) { return is_among(word, " at per to "); }),
               words.end());
-  // The last word says what it is: "jaccard_distance" is no Jaccard index.
+  // The last word says what the metric is: "jaccard_distance" is no Jaccard index.
   const auto says_how = [](std::string_view word) {
     return is_among(word, kQualifiers) || is_among(word, kEndings);
   };

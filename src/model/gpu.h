@@ -31,7 +31,7 @@ struct GpuRequest {
   Share share;             // Of each card. Zero where memory alone decides.
   Bytes memory;            // On each card. Zero if it is not declared.
   uint64_t profile = 0;    // For `auto`: tasks with the same number are taken to be alike.
-  int overflows = 0;       // How often it has run out of memory beside others.
+  int overflows = 0;       // How often the task has run out of memory beside others.
   // If any: the ids of the only cards that will do, the best first. Not stored.
   std::vector<std::string> cards;
 
@@ -72,15 +72,15 @@ struct Card {
   std::optional<Bytes> used;
   std::optional<int> utilisation;
 
-  // What is on it besides this run's tasks.
+  // What is on the card besides this run's tasks.
   std::vector<GpuClaim> other_runs;  // The tasks of the user's other runs.
-  bool has_strangers = false;        // Someone else computes on it.
+  bool has_strangers = false;        // Someone else computes on the card.
   Bytes outside_memory;              // Of strangers and the display.
   Bytes display_memory;
   int outside_load = 0;
-  std::vector<std::string> holders;  // Who all those are, in words.
+  std::vector<std::string> holders;  // The other runs and strangers, in words.
 
-  int tasks = 0;  // This run's.
+  int tasks = 0;  // Of this run, on the card.
 };
 
 // All that the scheduler knows of the cards at one moment.

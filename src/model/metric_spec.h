@@ -33,13 +33,13 @@ struct MetricSpec {
   std::optional<Goal> goal;
   bool spans_attempts = false;  // Each attempt goes on from the last, whatever is in its folder.
   std::string formula;          // An expression over the task's other metrics.
-  bool is_judged = false;       // A rule goes by it. Not stored.
+  bool is_judged = false;       // A rule goes by this metric. Not stored.
   bool may_be_text = false;     // Then a task that gives text for it just has no such metric.
 
   bool operator==(const MetricSpec&) const = default;
 };
 
-// In the folder of a task whose `setup` loads modules: which those were.
+// In the folder of a task whose `setup` loads modules: the list of those modules.
 inline constexpr std::string_view kModulesFile = ".modules";
 
 }  // namespace muster

@@ -23,15 +23,16 @@ std::vector<std::string> differences(const Listing& a, const Listing& b);
 // Zero stands for "not known", and differs from nothing.
 constexpr bool digests_differ(uint64_t a, uint64_t b) { return a != 0 && b != 0 && a != b; }
 
-// The numbers are such digests.
+// `code`, `needs`, `results` and `stop_rule` are digests, and zero where they are not known.
 struct Origin {
   uint64_t code = 0;       // Names a listing of the code: see probe/code/versions.h.
-  uint64_t needs = 0;      // Which attempts of which other tasks it used.
-  uint64_t results = 0;    // What it read of those.
-  uint64_t stop_rule = 0;  // Matters only if that rule stopped it.
-  std::string files;       // A Listing of the files that its command names.
-  uint64_t written = 0;    // A bit for each of those that turned out to be an output.
-  bool is_mixed = false;   // It went on from files that an attempt of another origin had left.
+  uint64_t needs = 0;      // Which attempts of which other tasks the attempt used.
+  uint64_t results = 0;    // What the attempt read of those tasks.
+  uint64_t stop_rule = 0;  // Matters only if the `stop` rule ended the attempt.
+  std::string files;       // A Listing of the files that the command names.
+  uint64_t written = 0;    // A bit for each of `files` that turned out to be an output.
+  // The attempt went on from files that an attempt of another origin had left.
+  bool is_mixed = false;
 
   Listing inputs() const;  // `files` without the outputs.
 

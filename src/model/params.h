@@ -24,7 +24,7 @@ struct Param {
   };
   enum class Role : char {
     kVaried = 'v',   // Part of the task's identity, and of its label.
-    kFixed = 'f',    // Part of its identity only.
+    kFixed = 'f',    // Part of the task's identity only.
     kDerived = 'd',  // Follows from the others.
   };
 
@@ -45,7 +45,7 @@ class Params {
 
   void add(const Param& param);
 
-  // Both give views, which last until the next change.
+  // all() and find() give views, which last until the next change.
   std::vector<Param> all() const;
   Params with_texts(std::string (*change)(std::string)) const;
   std::optional<Param> find(std::string_view name) const;

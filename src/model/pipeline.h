@@ -17,8 +17,8 @@ namespace muster {
 struct FollowRule {
   StepIndex step = 0;
   bool only_latest = false;
-  bool keeps = false;              // A copy of each, for good.
-  bool holds = true;               // Otherwise, for as long as a task may need it.
+  bool keeps = false;              // A copy of each checkpoint, for good.
+  bool holds = true;               // Without `keeps`: a copy while a task may need one.
   std::optional<Duration> settle;  // How long a checkpoint must stay unchanged.
 };
 
@@ -72,7 +72,7 @@ struct CheckpointRecord {
   enum class Fate : uint8_t {
     kTaken,
     kTorn,  // Its writer died while writing it.
-    kOpen,  // It was being written. A later record tells what became of it.
+    kOpen,  // Still being written. A later record tells what became of the file.
     kVoid,  // Its writer has been redone.
   };
 
@@ -88,7 +88,7 @@ struct CheckpointRecord {
 struct Checkpoint : CheckpointRecord {
   StepIndex follower = 0;
   TaskIndex writer = 0;
-  std::vector<TaskIndex> judges;  // The follower's tasks for it.
+  std::vector<TaskIndex> judges;  // The follower's tasks for this checkpoint.
   bool is_held = false;
 };
 

@@ -84,7 +84,8 @@ struct Transition {
       case Ending::kTimedOut: return after_failure();
       case Ending::kGivenUp: return State::kFailed;
       case Ending::kOverflowed:
-        // One more than should be needed: a stranger may come to a card that it has to itself.
+        // One more retry than should be needed: a stranger may come to a card that the task has to
+        // itself.
         if (progress.overflows > kOverflowsUntilAlone) return after_failure();
         ++progress.overflows;
         break;

@@ -22,7 +22,7 @@ enum class State : uint8_t {
   kRunning,
   kDone,
   kFailed,
-  kSkipped,  // Something that it needs did not succeed.
+  kSkipped,  // Something that the task needs did not succeed.
   kCancelled,
   kStopped,  // Ended early by a rule, which counts as success.
 };
@@ -59,14 +59,14 @@ enum class Ending : uint8_t {
   kTimedOut,
   kCancelled,
   kLost,        // Its supervisor died, or the machine restarted.
-  kDiskFull,    // It failed, and the run's disk was full.
-  kNotStarted,  // There was no room to record it, so it never ran.
+  kDiskFull,    // The attempt failed, and the run's disk was full.
+  kNotStarted,  // There was no room to record the start, so nothing ran.
   kStopped,     // By a rule.
-  kSaved,       // It asked to be started again.
-  kOverflowed,  // It ran out of memory on a card that it shared.
-  kPaused,      // It has done what it can for now, and its source says when it goes on.
-  kGivenUp,     // It failed in a way that a retry will not mend.
-  kPreempted,   // A cluster took its place away.
+  kSaved,       // The task asked to be started again.
+  kOverflowed,  // The task ran out of memory on a card that it shared.
+  kPaused,      // The task has done what it can for now. A generator says when it goes on.
+  kGivenUp,     // The task failed in a way that a retry will not mend.
+  kPreempted,   // A cluster took the job's resources away.
   kOutOfMemory,
 };
 
@@ -82,7 +82,7 @@ struct Outcome {
   std::optional<Bytes> peak_memory;  // Of all its processes; of a short attempt, of the largest.
   std::string reason;                // For people. Empty after a success.
   Usage usage;
-  uint64_t code = 0;     // As in Origin, where it was not the code that the attempt set out to run.
+  uint64_t code = 0;     // As in Origin, if the attempt ran other code than it set out to.
   uint64_t written = 0;  // As in Origin.
 };
 
@@ -93,7 +93,7 @@ struct AttemptStarted {
   std::string supervisor;
   Allocation allocation;
   std::string host;
-  std::string job;  // The cluster's id of it.
+  std::string job;  // The cluster's id of the attempt's job.
   Origin origin;
 };
 
@@ -105,7 +105,7 @@ struct AttemptEnded {
 
 // A cluster has the task, or has put its job back into the queue.
 struct Queued {
-  std::string batch;  // Names the submissions among which it is.
+  std::string batch;  // Names the submissions, one of which has the task.
 };
 
 // A cluster no longer has the task, and no attempt of it is under way.
@@ -134,11 +134,11 @@ struct Event {
 
 struct Progress {
   State state = State::kPending;
-  bool redo = false;         // Its folder is moved aside before the next attempt.
-  bool is_pruned = false;    // Halving has cut it short, or one that it needs.
-  uint8_t losses = 0;        // Attempts that were lost since it was last reopened.
-  uint8_t overflows = 0;     // Attempts that overflowed since then.
-  uint32_t failures = 0;     // Attempts that failed since then.
+  bool redo = false;         // The task's folder is moved aside before the next attempt.
+  bool is_pruned = false;    // Halving has cut short the task, or one that it needs.
+  uint8_t losses = 0;        // Attempts that were lost since the task was last reopened.
+  uint8_t overflows = 0;     // Attempts that overflowed since it was last reopened.
+  uint32_t failures = 0;     // Attempts that failed since it was last reopened.
   uint32_t attempts = 0;     // Attempts in its present folder.
   uint32_t serial = 0;       // Attempts ever, which numbers them.
   uint64_t fingerprint = 0;  // Of what the latest attempt ran. Zero while that is unknown.
@@ -151,7 +151,8 @@ struct Progress {
 
 // For Progress::is_pruned. The store keeps only the reason.
 bool tells_of_pruning(State state, std::string_view reason);
-inline constexpr std::string_view kCutShort = "cut short by halving";  // Ends a skipped task's.
+// Ends a skipped task's reason.
+inline constexpr std::string_view kCutShort = "cut short by halving";
 
 // A task that keeps killing its supervisor, or the machine, fails at this many losses.
 inline constexpr int kMaxLosses = 3;

@@ -19,7 +19,7 @@ struct Request {
   bool exclusive = false;
   GpuRequest gpu;
   int nodes = 0;  // Zero where it is not said, which means one.
-  int ranks = 0;  // On each node. Likewise.
+  int ranks = 0;  // On each node. Zero where it is not said, which means one.
 
   int cpus_per_rank() const { return ranks > 0 ? cpus / ranks : cpus; }
 };
@@ -28,7 +28,7 @@ struct Request {
 struct Allocation {
   Request request;
   int first_port = 0;
-  std::vector<std::string> cards;  // Their ids.
+  std::vector<std::string> cards;  // By Card::id.
 };
 
 // All of an allocation but its cards, as named numbers: the form in which it is stored. Those that
@@ -44,7 +44,7 @@ struct Capacity {
   std::optional<int> tasks;
   std::vector<Card> cards;  // Looked for only if some task wants one.
   std::string why_no_cards;
-  int nodes = 1;  // That one task can have.
+  int nodes = 1;  // The most that one task can have.
   std::string hint_for_more_nodes;
 
   // The title of the system that queues the tasks and finds room for them. Empty if Muster does.

@@ -37,7 +37,7 @@ class RunObserver {
   // The cluster has all that it can be given for now.
   virtual void handed_over() = 0;
   virtual void added(TaskIndex task) = 0;
-  virtual void removed(TaskIndex task) = 0;  // It is about to be.
+  virtual void removed(TaskIndex task) = 0;  // Called just before the task is removed.
   virtual void changed(const TaskChange& change) = 0;
 
   // Only a live observer is told of running tasks' metrics, since they have to be polled for.
@@ -45,7 +45,7 @@ class RunObserver {
   virtual void measured(TaskIndex task, const std::vector<MetricValue>& metrics) = 0;
   virtual void sampled(const std::vector<Card>& cards) = 0;
 
-  // Called before every wait. Gives the time by which it wants to be called again.
+  // Called before every wait. Gives the time by which the observer wants to be called again.
   virtual std::optional<Instant> refresh(Instant now) = 0;
   virtual void finished() = 0;
 };

@@ -39,7 +39,7 @@ struct MetricValues {
   // How the problem starts if something was there, but no number.
   static std::string text_found_for(const MetricSpec& spec) { return spec.name + ": found "; }
 
-  // Whether it gave text, and may.
+  // Whether the task gave text for a metric that may be text.
   bool is_text(const MetricSpec& spec) const {
     return spec.may_be_text && std::ranges::any_of(problems, [&](const std::string& problem) {
              return problem.starts_with(text_found_for(spec));
@@ -53,7 +53,7 @@ struct RunRecord {
   std::vector<std::string> steps;
   std::vector<std::string> experiment_params;
   std::vector<std::string> results;  // As in Campaign.
-  std::vector<std::string> cards;    // The ids of those that it may use.
+  std::vector<std::string> cards;    // The ids of the cards that the run may use.
 
   // How to read the campaign again. No file after a one-liner.
   std::string campaign_file;  // Relative to the run, so that the two can move together.
@@ -61,7 +61,7 @@ struct RunRecord {
   std::string format;                       // The name of its entry in the table of formats.
   std::vector<std::string> format_options;  // "FLAG=VALUE"
   std::string place;
-  std::vector<std::string> own_files;  // Likewise.
+  std::vector<std::string> own_files;  // Relative to the run.
   std::string own_files_digest;        // Empty if other files have a say too.
 
   Timestamp began;
@@ -91,14 +91,14 @@ struct TaskRecord {
   TaskId id = 0;
   std::string step;
   Params params;
-  Key first_key;  // Its identity when it was made. A parameter with `was` gives it another.
+  Key first_key;  // The task's first identity. A parameter with `was` gives it another.
   std::string folder;
   uint64_t kind = 0;
   uint64_t fingerprint = 0;
-  bool removed = false;  // The campaign no longer has it.
+  bool removed = false;  // The campaign no longer has the task.
   Progress progress;
   std::string reason;
-  std::string batch;  // As in Queued, while a cluster has it.
+  std::string batch;  // As in Queued, while a cluster has the task.
   std::string job;    // The cluster's id of its latest job.
 
   // Of the latest attempt in its present folder.
@@ -110,13 +110,13 @@ struct TaskRecord {
 
   Origin origin;  // Of the latest attempt.
   Staleness staleness;
-  std::string code;  // A view's label of the code that it ran. Empty if that is unknown.
+  std::string code;  // A view's label of the code that the task ran. Empty if that is unknown.
 
   bool is_pruned() const { return progress.is_pruned; }
   bool is_stale() const {
     return !removed && progress.has_result() && (staleness || progress.differs_from(fingerprint));
   }
-  std::string stale_reason() const;  // Empty unless it is stale.
+  std::string stale_reason() const;  // Empty unless the task is stale.
 
   // As apply(), and keeps the reason and the latest attempt in step.
   bool take(const Event& event, int retries);
@@ -131,11 +131,11 @@ struct Acceptance {
   uint32_t serial = 0;
   Timestamp at;
   std::string user;
-  std::string change;  // Why it was stale.
+  std::string change;  // Why the task was stale.
   std::string note;
 };
 
-// Tasks of which nothing tells one from another in a summary.
+// A count of tasks that a summary would show alike.
 struct TaskTally {
   std::string step;
   uint64_t kind = 0;

@@ -63,9 +63,9 @@ class TaskSource {
   // `run_dir` may not exist yet. Mistakes go to `diagnostics`.
   virtual Campaign expand(const std::string& run_dir, Diagnostics& diagnostics) = 0;
 
-  // The command as far as it is known before anything has run; the rest stands in `{{ }}`. It is
-  // the same in every launch unless the description has changed. After a mistake, which goes to
-  // `diagnostics`, it has no arguments.
+  // The command as far as it is known before anything has run; the rest stands in `{{ }}`. The
+  // preview is the same in every launch unless the description has changed. After a mistake, which
+  // goes to `diagnostics`, it has no arguments.
   virtual Command preview(const Campaign& campaign, const Task& task, Diagnostics& diagnostics) = 0;
 
   // The command to run. Throws NothingToDo, or Error if there is none, as when a metric that it

@@ -13,17 +13,17 @@ using Samples = std::vector<float>;
 struct HostTrace {
   std::vector<double> time;  // Seconds since the start. The steps may be uneven.
   Samples cpu;               // Cores kept busy, user and system together.
-  Samples busiest_process;   // The same, for the one process that was busiest.
+  Samples busiest_process;   // Cores kept busy by the busiest process.
   Samples io_wait;           // How many processes were waiting for a disk.
   Samples memory_mib;
   Samples read, written;   // Bytes a second.
-  Samples received, sent;  // Likewise.
+  Samples received, sent;  // Bytes a second.
 };
 
 struct GpuTrace {
   int index = 0;
   size_t sample_count = 0;
-  std::vector<double> time;  // As above. Empty for a log without times.
+  std::vector<double> time;  // As in HostTrace. Empty for a log without times.
   Samples util;              // Percent.
   Samples memory_mib;
   Samples power_watts;

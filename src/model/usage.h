@@ -23,7 +23,7 @@ class Usage {
     kGpuHours,
     kGpuEnergy,
     kGpuShared,  // 1 where the GPU's figures are those of a whole card that others used too.
-    kLauncher,   // 1 where the work ran outside its processes, and so was not measured.
+    kLauncher,   // 1 where the work ran outside the task's processes, and so was not measured.
   };
 
   // The columns of results, and the names under which the figures are stored.

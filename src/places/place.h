@@ -33,11 +33,12 @@ struct PlaceOptions {
   bool submits_ahead = false;  // To a queue, so that the run can finish with no runner.
 };
 
-// All that an executor is made from. It outlives the executor.
+// All that an executor is made from. The context outlives the executor.
 struct ExecutorContext {
   std::string run_dir;   // The folder may not exist yet.
   std::string journals;  // The supervisors' folder.
-  // Empty unless the run is being launched. Its tasks have ids from Executor::begin() on.
+  // Empty unless the run is being launched. The campaign's tasks have ids from Executor::begin()
+  // on.
   const Campaign& campaign;
   RunObserver& observer;
   PlaceOptions options;
@@ -61,11 +62,11 @@ struct NodeAllocation {
 struct Place {
   std::string name;  // After --on.
   std::function<std::unique_ptr<Executor>(const ExecutorContext&)> open;
-  std::function<bool(const TaskRecord&)> has_task;  // Of a task that is active.
+  std::function<bool(const TaskRecord&)> has_task;  // Whether an active task is at this place.
 
   std::string title;      // For people.
-  bool is_queue = false;  // As its executor is.
-  std::string program;    // That must be on the PATH for a launch.
+  bool is_queue = false;  // As Executor::is_queue().
+  std::string program;    // A program that must be on the PATH for a launch.
 
   // For a place that takes settings under its name, in a campaign and in the user's config file.
   // Gives the key in its usual form. Throws Error for no such key, or for one that Muster sets.

@@ -8,14 +8,15 @@ namespace {
 
 constexpr int kSaturatedLoad = 90;
 constexpr Bytes kLeastMargin = 128_MiB;
-// Of the memory that goes with a share, so that shares which make one card fit beside small users.
+// A share implies only this part of its memory, so that shares which make one card fit beside small
+// users.
 constexpr double kImpliedPart = 0.9;
 
 Bytes scaled(Bytes bytes, double factor) {
   return {static_cast<int64_t>(static_cast<double>(bytes.count) * factor)};
 }
 
-// Whether it wants a card on which nobody else computes, strangers included.
+// Whether the request wants a card on which nobody else computes, strangers included.
 bool wants_empty_card(const GpuRequest& request) {
   return request.is_whole() || request.overflows >= kOverflowsUntilAlone;
 }
@@ -136,7 +137,8 @@ bool CardRoom::fits(const GpuRequest& request, size_t place) const {
   if (request.overflows >= kOverflowsUntilAlone && request.count == 1 && !is_among_largest) {
     return false;
   }
-  // What was learned may come from a larger card. No task can expect more than this, so it may try.
+  // What was learned may come from a larger card. No task can expect more than an idle card of the
+  // largest size, so it may try.
   if (is_idle(place) && is_among_largest && request.memory == Bytes{}) return true;
   return card.outside_memory + use.memory + claim.memory <= *card.total;
 }

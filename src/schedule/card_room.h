@@ -24,11 +24,11 @@ class CardRoom {
   struct Preference {
     // Sharing tasks spread over idle cards, until no more than this many are left.
     size_t keep_idle = 0;
-    // Among equal cards, those come first that are emptiest there.
+    // Among equal cards, those come first that are emptiest in this other room.
     const CardRoom* tie_break = nullptr;
   };
 
-  // Nothing if it does not fit.
+  // Nothing if the request does not fit.
   std::optional<CardPlaces> choose(const GpuRequest& request, const Preference& preference) const;
 
   // A task is charged the larger of its claim and its `peak`.

@@ -5,7 +5,7 @@
 namespace muster {
 namespace {
 
-// Whether a task has done what is asked of it. Nothing while that is open.
+// Whether a task has done what is asked of it. Nothing while that is undecided.
 std::optional<bool> satisfies(const Task& task, Until until) {
   if (!task.counts()) return true;
   const Progress& progress = task.progress;

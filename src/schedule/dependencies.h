@@ -13,12 +13,12 @@ struct Readiness {
   enum class Verdict { kReady, kWaiting, kDoomed };
 
   Verdict verdict = Verdict::kReady;
-  GateIndex gate = 0;     // The one that it waits for, or that will never open.
+  GateIndex gate = 0;     // The gate that the task waits for, or that will never open.
   TaskIndex culprit = 0;  // The member that keeps that gate shut for good.
 };
 
-// A gate goes on without the members that halving has cut short. Gives one of those if that leaves
-// it with none.
+// A gate goes on without the members that halving has cut short. Gives such a member if the gate
+// has no other.
 std::optional<TaskIndex> pruned_member(const Campaign& campaign, GateIndex gate);
 
 // A member counts towards a gate once and for all. A gate shuts again only when it gets new

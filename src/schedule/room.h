@@ -16,14 +16,14 @@ enum class Shortage {
   kCpus,
   kMemory,
   kGpus,
-  kSolitude,   // It is exclusive, and other tasks run.
+  kSolitude,   // The task is exclusive, and other tasks run.
   kExclusive,  // An exclusive task runs.
-  kJudge,      // It would leave no room for the follower that feeds its stop rule.
+  kJudge,      // The task would leave no room for the follower that feeds its stop rule.
 };
 
 struct Fit {
-  std::optional<Shortage> shortage;  // What keeps the task out. Nothing if it fits,
-  CardPlaces cards;                  // and then on these cards.
+  std::optional<Shortage> shortage;  // What keeps the task out. Nothing if it fits.
+  CardPlaces cards;                  // The cards that a task which fits would get.
 };
 
 // A capacity, and what is taken of it.
@@ -38,8 +38,8 @@ class Room {
 
   Fit fit(const Kind& kind, const CardRoom::Preference& preference = {}) const;
 
-  // Need not fit: adopted tasks may have been given more than there now is, and room is set aside
-  // for a task before it is free.
+  // The request need not fit: adopted tasks may have been given more than there now is, and room is
+  // set aside for a task before it is free.
   void take(StepIndex step, const Request& request, const CardPlaces& cards, Bytes gpu_peak = {});
 
   bool is_empty() const { return tasks_ == 0; }

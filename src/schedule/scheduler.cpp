@@ -138,7 +138,7 @@ void Scheduler::pop(KindIndex kind) {
   if (!queue.empty()) heads_.insert(turn_of(queue.front()));
 }
 
-// Made anew each time, since what a task is charged changes as more is seen of it.
+// The room is made anew each time, since what a task is charged changes as more is seen of it.
 Room Scheduler::room_with(const GpuState& gpus, const RunningFilter& counts) const {
   Room room(campaign_, capacity_, gpus);
   for (const auto& [turn, running] : running_) {

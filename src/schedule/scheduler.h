@@ -23,7 +23,8 @@ namespace muster {
 struct Wait {
   KindIndex kind = 0;
   Shortage shortage = Shortage::kCpus;
-  std::optional<TaskIndex> set_aside_for;  // They would fit, if it were not for this task's turn.
+  // The tasks would fit, but for the room kept for this one.
+  std::optional<TaskIndex> set_aside_for;
 
   bool operator==(const Wait&) const = default;
 };
@@ -53,11 +54,11 @@ class Scheduler {
   void adopt(TaskIndex task, const Allocation& allocation);
   void release(TaskIndex task);
 
-  // What it starts holds its allocation until release().
+  // A task that is placed holds its allocation until release().
   Decisions decide(const GpuState& gpus);
 
   // Takes from the queue the task that would get the room of `running` if that succeeded now, where
-  // this is certain. It holds nothing until it is adopted.
+  // this is certain. The successor holds nothing until it is adopted.
   std::optional<TaskIndex> take_successor_of(TaskIndex running);
 
  private:
@@ -73,7 +74,7 @@ class Scheduler {
   };
   struct Running {
     Allocation allocation;
-    uint64_t number = 0;  // Of its start.
+    uint64_t number = 0;  // How many tasks started before this one.
   };
   using RunningFilter = std::function<bool(const Turn&, const Running&)>;
 
@@ -93,7 +94,7 @@ class Scheduler {
   std::set<Turn> heads_;                        // The first of each queue.
   std::map<Turn, Running> running_;
   uint64_t starts_ = 0;
-  std::map<TaskIndex, uint64_t> blocked_since_;  // The number of starts before its first wait.
+  std::map<TaskIndex, uint64_t> blocked_since_;  // starts_ when the task first had to wait.
 };
 
 }  // namespace muster

@@ -38,7 +38,7 @@ std::optional<std::string> StopDecider::verdict(TaskIndex index) {
   }
   if (!rule_.halving || trial.at_rungs.empty()) return std::nullopt;
 
-  // Its latest rung is judged again and again, and any that it has rushed through once.
+  // A trial's latest rung is judged again and again, and any that it has rushed through once.
   const size_t latest = trial.at_rungs.size() - 1;
   for (size_t rung = std::min(trial.rungs_passed, latest); rung <= latest; ++rung) {
     std::vector<double>& values = rungs_[rung];

@@ -21,9 +21,9 @@ class StopDecider {
   explicit StopDecider(StopRule rule) : rule_(std::move(rule)) {}
 
   void report(TaskIndex trial, double value);
-  void forget(TaskIndex trial);  // Its series starts over.
+  void forget(TaskIndex trial);  // The trial's series starts over.
 
-  // Why it should stop, if it should.
+  // Why the trial should stop, if it should.
   std::optional<std::string> verdict(TaskIndex trial);
 
  private:

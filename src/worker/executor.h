@@ -90,7 +90,9 @@ class Executor {
   // Completes the limits that the user has set.
   virtual void describe(Capacity&) {}
   // How many tasks wait behind the running one. Nothing if no more can.
-  virtual std::optional<size_t> short_queue_length(TaskId /*running*/) const { return std::nullopt; }
+  virtual std::optional<size_t> short_queue_length(TaskId /*running*/) const {
+    return std::nullopt;
+  }
 
   virtual const GpuState& cards() const {
     static const GpuState none;
@@ -113,7 +115,8 @@ class Executor {
   // For a reader of the run, in place of catch_up(). Changes nothing.
   virtual std::vector<Event> peek() { return {}; }
 
-  // How far the events that have been given reach. This is stored together with their effects.
+  // How far into each journal the given events reach. The offsets are stored together with their
+  // effects.
   virtual JournalOffsets offsets() const { return {}; }
   // All events that have been given are stored for good, so their files may go.
   virtual void tidy() {}
@@ -121,7 +124,7 @@ class Executor {
   // For queues.
 
   virtual ExecutorNews take_news() { return {}; }
-  virtual bool is_busy() const { return false; }  // With more than watching its tasks.
+  virtual bool is_busy() const { return false; }  // With calls other than watching its tasks.
   // Whether an adopted task was submitted on other terms than these.
   virtual bool has_other_terms(const Order& /*preview*/, int /*retries*/) const { return false; }
   // Stops dealing with the queue. The next collect() returns the tasks that have not reached it.

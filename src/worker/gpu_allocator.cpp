@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/command.h"
 #include "os/events.h"
 #include "os/process.h"
 #include "schedule/card_room.h"
 #include "worker/supervisor/gpu_overflow.h"
-#include "model/command.h"
 
 namespace muster {
 namespace {
@@ -136,7 +136,7 @@ void GpuAllocator::release(TaskIndex task, Outcome& outcome) {
   const bool succeeded = outcome.exit_code == 0 || outcome.ending == Ending::kStopped ||
                          outcome.ending == Ending::kSaved;
   if (!succeeded && (outcome.ending == Ending::kExited || outcome.ending == Ending::kOverflowed)) {
-    sample();  // Whoever crowded it out may have come since the last one.
+    sample();  // Whoever crowded the task out may have come since the last sample.
     judge_overflow(task, found->second, outcome);
   }
   if (succeeded && outcome.ending != Ending::kCancelled) learn(task, found->second, true);
@@ -149,7 +149,7 @@ void GpuAllocator::release(TaskIndex task, Outcome& outcome) {
 
 void GpuAllocator::judge_overflow(TaskIndex task, const Holding& holding, Outcome& outcome) const {
   const Card* card = card_called(holding.allocation.cards.front());
-  if (card == nullptr || !card->total) return;  // Then nobody could have been seen there.
+  if (card == nullptr || !card->total) return;  // Without readings, no other user shows.
   const bool has_larger =
       !holding.allocation.request.gpu.is_whole() &&
       std::ranges::any_of(state_.cards, [&](const Card& other) {

@@ -31,7 +31,7 @@ class GpuAllocator {
   const GpuState& state() const { return state_; }
 
   // Takes a fresh sample, and keeps other runs from deciding until the result is destroyed. Nothing
-  // while one of them is deciding.
+  // while another run is deciding.
   std::optional<os::Fd> begin_decision();
 
   // Tells a command which cards it has. A variable that the command sets itself is left alone.

@@ -13,7 +13,8 @@ namespace muster {
 struct GpuObservation {
   Bytes peak;
   Instant last_growth;
-  int64_t load_sum = 0;  // Over the samples in which it had a card to itself, and held memory.
+  // Over the samples in which the task had a card to itself, and held memory.
+  int64_t load_sum = 0;
   int64_t load_samples = 0;
 
   void add(Bytes memory, std::optional<int> load, Instant now);
@@ -21,14 +22,14 @@ struct GpuObservation {
 
 class GpuLearner {
  public:
-  // It keeps `profiles` up to date.
+  // The learner keeps `profiles` up to date.
   explicit GpuLearner(std::map<uint64_t, GpuProfile>& profiles) : profiles_(profiles) {}
 
   void recall(uint64_t profile);
 
   // A profile rises with any task that exceeds it. A new one is made only from a task that has run
-  // to its end, or has long stopped growing: memory is often taken late. Gives whether one was
-  // made.
+  // to its end, or has long stopped growing: memory is often taken late. Gives whether a profile
+  // was made.
   bool learn(uint64_t profile, const GpuObservation& seen, bool is_complete, Instant now);
 
  private:

@@ -176,12 +176,13 @@ void SupervisorLink::hear_supervisor(std::vector<Event>& events) {
     } else if (line == kEndedLine) {
       has_ended_ = true;
     }
-    // With a queue behind it, the attempt's room would be given to another task meanwhile.
+    // While tasks are queued behind the attempt, its end is held back, or its room would be given
+    // to another task.
     if (has_ended_ && queue_.empty()) give(find_end(), events);
   }
   if (channel_.is_open()) return;
   reap_child();
-  while (advance_queue(events)) continue;  // It may have got further than it has said.
+  while (advance_queue(events)) continue;  // The journal may be ahead of the channel.
   return_queue(events);
 }
 

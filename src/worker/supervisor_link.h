@@ -36,7 +36,7 @@ class SupervisorLink {
   bool takes_orders() const { return channel_.is_open() && !attempt_ && queue_.empty(); }
   // Empty if no more can be queued.
   std::optional<size_t> short_queue_length() const;
-  // Whether only its journal can tell what it is doing.
+  // Whether only the journal can tell what the supervisor is doing.
   bool needs_watching() const { return attempt_ && !channel_.is_open() && !sweep_; }
 
   // Waits until an earlier runner's supervisor is dead or busy, since an idle one may be about to
@@ -44,15 +44,15 @@ class SupervisorLink {
   void recover(const JournalOffsets& known, std::vector<Event>& events);
   void adopt(TaskId task, uint32_t serial) { attempt_ = {task, serial}; }
 
-  // Queues the order if the supervisor is busy. Then an event tells whether it has started or has
-  // been returned. An attempt's end is held back until that is known of the one behind it.
+  // Queues the order if the supervisor is busy. Then an event tells whether the task has started or
+  // has been returned. An attempt's end is held back until that is known of the task behind it.
   void start(const Order& order);
   void stop(TaskId task, Urgency urgency);
 
   void prepare(os::Poller& poller);  // Also sends what has been queued.
   // `look` asks for a look at the journal, whatever `poller` says.
   void collect(const os::Poller& poller, bool look, std::vector<Event>& events);
-  // How far the events that it has given reach.
+  // How far into the journal the given events reach.
   int64_t offset() const { return unread_.empty() ? journal_.offset() : unread_.front().offset; }
 
   // Ends the supervisor if it is idle, and removes its journal if it can write no more.
@@ -83,12 +83,12 @@ class SupervisorLink {
   JournalReader journal_;
   bool on_network_;
   Channel channel_;
-  pid_t child_ = 0;  // Zero if it is not ours, and -1 once it is reaped.
+  pid_t child_ = 0;  // Zero for an earlier runner's supervisor, and -1 once ours is reaped.
 
   std::deque<Record> unread_;  // Read from the journal, and not given yet.
 
   std::optional<Attempt> attempt_;
-  bool has_ended_ = false;  // The supervisor has said so of attempt_.
+  bool has_ended_ = false;  // The supervisor has reported the end of attempt_.
   std::deque<Attempt> queue_;
   bool is_queue_closed_ = false;
   std::optional<Urgency> stop_;

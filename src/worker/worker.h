@@ -65,7 +65,7 @@ class Worker {
 
   std::map<TaskIndex, AttemptStarted> leaders_;  // Running tasks that others could wait behind.
   std::set<TaskIndex> behind_others_;
-  std::map<KindIndex, size_t> quick_successes_;  // Of late.
+  std::map<KindIndex, size_t> quick_successes_;  // Recent ones, by kind.
 };
 
 }  // namespace muster

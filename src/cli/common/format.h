@@ -23,13 +23,13 @@ struct FormatFlag {
 
 struct Reading {
   std::string file;
-  LaunchOptions launch;  // Has the flags.
+  LaunchOptions launch;  // Holds the format's flags, in `format_options`.
   const Defaults& defaults;
   bool is_dry_run = false;
   bool chose_limits = false;    // With -j or --cpus.
   bool only_finds_run = false;  // For another command than `muster run`.
 
-  // In their order. Words of the form NAME=VALUE come under the flag "--define".
+  // The flag's values, in their order. Words of the form NAME=VALUE come under the flag "--define".
   std::vector<std::string> values_of(std::string_view flag) const {
     std::vector<std::string> values;
     for (const std::string& option : launch.format_options) {

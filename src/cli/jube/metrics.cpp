@@ -43,7 +43,7 @@ class PatternRereader {
       : run_dir_(std::move(run_dir)), configuration_(std::move(configuration)) {}
 
   std::optional<MetricValues> values_of(const TaskRecord& task) {
-    if (!jube::is_written_by_muster(run_dir_)) return std::nullopt;  // It was an archive.
+    if (!jube::is_written_by_muster(run_dir_)) return std::nullopt;  // The run is from an archive.
     if (!run_) {
       run_ = jube::Run::open(run_dir_);
       run_->take_analysis(configuration_);
@@ -108,7 +108,8 @@ void take_jube_patterns(RunView& view, bool quietly) {
     configuration = jube::load_configuration(dir);
     step_metrics_of(configuration);
   } catch (const InputError&) {
-    return;  // It is damaged, and the store still knows the metrics of the last launch.
+    // The configuration is damaged. The store still knows the metrics of the last launch.
+    return;
   }
 
   const std::string file = os::normal_path(os::join_path(dir, view.run().campaign_file));

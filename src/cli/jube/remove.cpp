@@ -53,7 +53,7 @@ void restart_workpackages(const std::string& dir, const Given& given) {
   const auto lock = lock_at_rest(dir);
   const auto run = open_own_run(dir);
   for (const int64_t id : named_workpackages(*run, given)) {
-    if (!run->graph().has(id)) continue;  // It was a descendant of an earlier one.
+    if (!run->graph().has(id)) continue;  // Gone with an earlier workpackage, its ancestor.
     if (!is_confirmed(
             fmt::format("\"{}\" and its dependent workpackages", os::short_path(run->dir_of(id))),
             given))
@@ -75,7 +75,7 @@ int remove_runs(const Given& given) {
     if (given.has("workpackage")) {
       restart_workpackages(dir, given);
     } else if (is_confirmed(fmt::format("\"{}\"", os::short_path(dir)), given)) {
-      // It moves away while it is locked, so that no runner can come to half a run.
+      // The folder moves away while it is locked, so that no runner can come to half a run.
       const std::string doomed = fmt::format("{}/.removed-{}", os::parent_of(dir), os::new_token());
       {
         const auto lock = lock_at_rest(dir);

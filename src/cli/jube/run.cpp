@@ -1,4 +1,4 @@
-// `jube run` and `jube continue`: one launch of the engine that does not wait.
+// `jube run` and `jube continue`: one launch of the engine, which does not wait for held tasks.
 #include "formats/jube/run/run.h"
 
 #include <unistd.h>

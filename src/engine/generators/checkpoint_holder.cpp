@@ -79,7 +79,7 @@ void CheckpointHolder::hold(CheckpointIndex index, const std::string& source) {
           : campaign_.steps[checkpoint.follower].follows.value_or(FollowRule()).holds && !is_safe;
   if (!is_wanted || checkpoint.is_held || checkpoint.judges.empty() || is_copying(index)) return;
   const std::string links = links_in(folder_of(index));
-  // Those of a runner that died while it copied still stand.
+  // The links of a runner that died while it copied are still good.
   if (!is_intact(links, checkpoint.stamp)) {
     os::remove_tree(folder_of(index));
     if (!is_intact(source, checkpoint.stamp)) return;
@@ -168,7 +168,7 @@ void CheckpointHolder::release_unneeded(const MetricOfTask& metric) {
     const bool may_be_open = being_read.contains(campaign_.checkpoints[index].follower);
     if (is_needed(index, needers, may_be_open, metric)) return false;
     deliver_additions(index);
-    if (is_linked_to(index)) return true;  // It stays on disk, and the next launch looks again.
+    if (is_linked_to(index)) return true;  // The copy stays. The next launch looks again.
     os::remove_file(contents_in(folder_of(index)));
     os::remove_tree(folder_of(index));
     campaign_.checkpoints[index].is_held = false;
@@ -203,7 +203,8 @@ bool CheckpointHolder::is_needed(CheckpointIndex index,
   return (has_judges_left || !steps.empty()) && !is_original_safe;
 }
 
-// From the folder of a task that has picked it, as with "ln -s {{validate.file}} best.pt".
+// Whether a task that has picked the checkpoint links to it, as with "ln -s {{validate.file}}
+// best.pt".
 bool CheckpointHolder::is_linked_to(CheckpointIndex index) const {
   const std::string held = os::real_path(folder_of(index));
   return std::ranges::any_of(campaign_.tasks, [&](const Task& task) {
@@ -216,7 +217,7 @@ bool CheckpointHolder::is_linked_to(CheckpointIndex index) const {
   });
 }
 
-// By another of the same writer, in the eyes of each judge.
+// Whether each judge scores another checkpoint of the same writer better.
 bool CheckpointHolder::is_beaten(CheckpointIndex index, const PickRule& pick,
                                  const MetricOfTask& metric) const {
   const Checkpoint& checkpoint = campaign_.checkpoints[index];

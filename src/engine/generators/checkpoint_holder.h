@@ -1,8 +1,8 @@
 // Holds checkpoints as they were written, for as long as a task may need them.
 //
-// A writer that still runs may remove a checkpoint, or write over it. Links are enough against the
-// first, and are made at once. Against the second they then give way to a copy, which is made
-// beside the run loop and shares the data where the file system can.
+// A writer that still runs may remove a checkpoint, or write over it. Hard links survive a removal,
+// and are made at once. To survive overwriting they then give way to a copy, which is made beside
+// the run loop and shares the data where the file system can.
 #pragma once
 
 #include <functional>
@@ -24,21 +24,21 @@ class CheckpointHolder {
   explicit CheckpointHolder(Campaign& campaign) : campaign_(campaign) {}
 
   void adopt(CheckpointIndex index);  // Finds what an earlier launch has held.
-  // Begins to hold it, if that is called for. `source` may go once this returns.
+  // Begins to hold the checkpoint, if its rule calls for that. `source` may go once this returns.
   void hold(CheckpointIndex index, const std::string& source);
 
   bool is_copying(CheckpointIndex index) const { return copying_.contains(index); }
   bool is_busy() const { return !copying_.empty(); }
-  bool has_own_copy(CheckpointIndex index) const;  // Which nobody else can write to.
+  bool has_own_copy(CheckpointIndex index) const;  // One that the writer cannot change.
   void prepare(os::Poller& poller) const;
   void work(const os::Poller& poller);
 
-  void refresh(CheckpointIndex index) const;  // Its surroundings, before a task starts on it.
+  void refresh(CheckpointIndex index) const;  // Updates the files around a held copy.
   void deliver_additions(CheckpointIndex index);
   // Where the files lie that could not be put beside their checkpoints, since the last call.
   std::vector<std::string> take_orphans() { return std::exchange(orphans_, {}); }
   void release_unneeded(const MetricOfTask& metric);
-  void clear_away();  // What is left for checkpoints that are held no more.
+  void clear_away();  // Removes the folders of checkpoints that are held no more.
 
  private:
   std::string folder_of(CheckpointIndex index) const;
@@ -51,7 +51,7 @@ class CheckpointHolder {
 
   Campaign& campaign_;
   std::set<CheckpointIndex> held_;
-  std::set<CheckpointIndex> copying_;  // The first of them now, and the others later.
+  std::set<CheckpointIndex> copying_;  // The first is being copied, and the others wait.
   std::vector<std::string> orphans_;
   os::Throttle exchange_{100, std::chrono::milliseconds(100)};
   os::BackgroundCall call_;

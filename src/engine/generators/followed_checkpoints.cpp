@@ -254,7 +254,8 @@ void FollowedCheckpoints::check_reading(const Task& task, Outcome& outcome) {
   }
   const Checkpoint& checkpoint = campaign_.checkpoints[*task.checkpoint];
   const auto now = CheckpointFiles::at(campaign_.source_of(checkpoint));
-  // Removing it changes nothing that was read, and a folder's largest file may be the task's own.
+  // Removing the checkpoint changes nothing that was read, and a folder's largest file may be the
+  // task's own.
   const auto is_it = [&](const auto& part) { return part.second == checkpoint.stamp; };
   if (!now || now->stamp == checkpoint.stamp || std::ranges::any_of(now->parts, is_it)) return;
   outcome.ending = Ending::kGivenUp;

@@ -19,7 +19,7 @@ class FollowedCheckpoints {
  public:
   using Problem = Growth::Problem;
 
-  // Both must outlive the checkpoints.
+  // Both arguments must outlive this.
   FollowedCheckpoints(Campaign& campaign, TaskSource& source);
 
   bool is_followed(const Task& task) const {
@@ -51,7 +51,7 @@ class FollowedCheckpoints {
   Growth take_growth() { return std::exchange(growth_, {}); }
   void forget_joined() { growth_.joined.clear(); }
 
-  // In the order in which they were taken.
+  // The writer's checkpoints, in the order in which they were taken.
   const std::vector<CheckpointIndex>& checkpoints_of(TaskIndex writer, StepIndex follower) const;
 
   // For a follower's task that is about to start: why it should not, if its checkpoint is outdated.

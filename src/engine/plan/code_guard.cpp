@@ -16,7 +16,7 @@ CodeClues clues_of(const Campaign& campaign, TaskSource& source) {
   clues.accounted.insert(campaign.own_files.begin(), campaign.own_files.end());
   const bool runs_own_commands = !campaign.snapshot_rules.empty();
   std::vector<size_t> samples(campaign.steps.size());
-  Diagnostics none;  // The plan finds them all.
+  Diagnostics none;  // The plan reports all mistakes.
   for (const Task& task : campaign.tasks) {
     for (const Param& param : task.params.all()) {
       if (param.form == Param::Form::kFile)

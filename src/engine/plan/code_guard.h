@@ -36,7 +36,8 @@ class CodeGuard {
 
   CodeOrder order_for(const Task& task) const;
   uint64_t version_for(const Task& task) const;
-  // Also counts the edits that the task would not be kept from, and is slower.
+  // As version_for(), but also counts the edits that the task would not be kept from, and is
+  // slower.
   uint64_t present_version_for(const Task& task);
   // Digests files as the task will see them.
   FileDigests& files_for(const Task& task);
@@ -47,7 +48,7 @@ class CodeGuard {
   using Globs = std::optional<std::vector<std::string>>;  // None without a snapshot.
   struct Code {
     EditWatch watch;
-    std::string contents;  // Until it is saved.
+    std::string contents;  // Emptied by save().
     Listing listing;
     uint64_t version = 0;
     std::string path;

@@ -17,13 +17,13 @@ struct Fingerprint {
   std::optional<std::string> missing_input;
 };
 
-// Of its arguments, variables and working folder. It stays the same when the campaign and its run
-// are moved.
+// Digests a command's arguments, variables and working folder. The digest stays the same when the
+// campaign and its run are moved.
 Digester digest_command(const Campaign& campaign, const Command& command);
 
-// A fingerprint covers a previewed command and the content of its inputs. The first looks at each
-// input once, however many tasks read it. The second looks again, since earlier tasks may have
-// written the inputs.
+// A fingerprint covers a previewed command and the content of its inputs. At load, each input is
+// looked at once, however many tasks read it. At a start it is looked at again, since earlier tasks
+// may have written the inputs.
 Fingerprint fingerprint_at_load(const Campaign& campaign, const Command& preview,
                                 FileDigests& files);
 Fingerprint fingerprint_at_start(const Campaign& campaign, const Command& preview,

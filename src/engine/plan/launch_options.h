@@ -12,7 +12,7 @@ namespace muster {
 enum class Redo { kNothing, kChanged, kCode, kAll };
 
 struct LaunchOptions {
-  Capacity capacity;  // The place's executor completes it.
+  Capacity capacity;  // Completed by Executor::describe().
   PlaceOptions places;
   Duration grace{};
   bool uses_containers = true;

@@ -21,7 +21,7 @@ using Cause = Staleness::Cause;
 constexpr size_t kMostNamedFiles = 64;
 constexpr size_t kLongestListing = 2400;
 
-constexpr uint64_t kNoCommand = 1;  // Stands for the results where none can be made from them.
+constexpr uint64_t kNoCommand = 1;  // Origin::results where no command can be made.
 
 uint64_t digest_of_rule(const std::optional<StopRule>& rule) {
   if (!rule) return 1;
@@ -34,7 +34,7 @@ uint64_t digest_of_rule(const std::optional<StopRule>& rule) {
 }  // namespace
 
 std::string list_named_files(const Campaign& campaign, const Command& command, FileDigests& files) {
-  if (!command.starter.empty()) return "";  // Its format knows its inputs.
+  if (!command.starter.empty()) return "";  // A format with a starter lists its own inputs.
   const NamedPaths named = paths_named_by(command);
   std::set<std::string> candidates;
   for (const std::string& path : named.all) {
@@ -126,7 +126,7 @@ Origin Lineage::origin_now(const Task& task) {
   for (const GateIndex index : task.gates) {
     const Gate& gate = campaign_.gates[index];
     if (gate.until == Until::kNothing || campaign_.is_waived(task, index)) continue;
-    if (gate.until == Until::kStarted) origin.results = 0;  // They were still changing.
+    if (gate.until == Until::kStarted) origin.results = 0;  // The results were still changing.
     if (const auto winners = picked.find(index); winners != picked.end()) {
       origin.needs += digest_members(gate, winners->second);
       continue;
@@ -143,7 +143,7 @@ uint64_t Lineage::digest_members(const Gate& gate, const std::vector<TaskIndex>&
   uint64_t sum = 0;
   for (const TaskIndex member : members) {
     const Task& task = campaign_.tasks[member];
-    // One that only had to start may be retried afterwards, so there only its folder counts.
+    // A member that only had to start may be retried afterwards, so there only its folder counts.
     const uint32_t later = gate.until == Until::kStarted ? task.progress.attempts : 0;
     if (task.counts()) sum += Digester().add(task.id).add(task.progress.serial - later).value();
   }

@@ -30,7 +30,7 @@ class FileCheck {
 
   Staleness judge(const Origin& origin);
   bool has_all_files_of(const Origin& origin);
-  std::string as_they_are(const Origin& origin);  // Its `files`, with today's digests.
+  std::string as_they_are(const Origin& origin);  // Origin::files, with today's digests.
 
  private:
   std::optional<uint64_t> digest_of(const std::string& name);
@@ -49,19 +49,21 @@ class Lineage {
   // only once, so ask only about a task whose needs will not change any more.
   Origin origin_now(const Task& task);
 
-  // Of a task that has run, apart from its fingerprint. Those that it needs must have been judged.
+  // Judges a task that has run, apart from its fingerprint. The tasks that it needs must have been
+  // judged.
   Staleness judge(const Task& task, const Origin& ran);
 
  private:
   uint64_t digest_members(const Gate& gate, const std::vector<TaskIndex>& members) const;
-  bool has_contender(StepIndex step);  // A task that halving has not cut short.
+  bool has_contender(StepIndex step);  // Whether halving has spared any of the step's tasks.
   std::optional<TaskIndex> stale_need_of(const Task& task);
 
   const Campaign& campaign_;
   TaskSource& source_;
   MetricLookup metric_;
   FileCheck files_;
-  std::unordered_map<GateIndex, std::pair<size_t, uint64_t>> gate_digests_;  // With its size then.
+  // By gate: its size when it was digested, and the digest.
+  std::unordered_map<GateIndex, std::pair<size_t, uint64_t>> gate_digests_;
   std::unordered_map<GateIndex, std::optional<TaskIndex>> stale_members_;
   std::map<StepIndex, bool> has_contender_;
 };
@@ -73,10 +75,11 @@ MetricLookup stored_metrics(const Campaign& campaign,
 // The origins of many tasks, of which most are alike.
 class Origins {
  public:
-  // Gives what `records` does, and notes the origins on the way. It must not outlive either.
+  // Gives what `records` does, and notes the origins on the way. The result must outlive neither
+  // `records` nor this.
   ForEachRecord noting(const ForEachRecord& records);
   const Origin& of(TaskId id) const;
-  // Whether any was stored as stale, or leaves something open, as those of format 1 do.
+  // Whether any task was stored as stale, or has an incomplete origin, as those of format 1 do.
   bool has_doubts() const { return has_doubts_; }
 
  private:

@@ -34,7 +34,7 @@ class Matcher {
   void take(const TaskRecord& record) {
     if (stored_.empty()) index_tasks();
     const auto index = find(record);
-    // Those of a checkpoint that is void have been counted aloud, as redone.
+    // The tasks of a void checkpoint have been reported already, as redone.
     const bool is_history =
         record.progress.is_dropped() || (record.removed && record.params.find("file"));
     stored_.push_back({record.id, index, record.progress.state, record.removed, is_history});
@@ -165,7 +165,8 @@ Matching grow_and_match(Campaign& campaign, FollowedCheckpoints& checkpoints,
       }
     }
     if (next < campaign.tasks.size()) continue;
-    checkpoints.forget_joined();  // The gates have them, and nothing has been counted yet.
+    // The gates have their new members, and nothing has been counted yet.
+    checkpoints.forget_joined();
     return matching;
   }
 }

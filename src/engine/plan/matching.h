@@ -22,15 +22,15 @@ struct Matching {
   // The run's tasks that the campaign no longer has.
   std::vector<TaskId> newly_removed;
   StateCounts removed;
-  std::set<std::string> added_params;  // With `was` on these, some of them would be found again.
+  std::set<std::string> added_params;  // With `was` on these, some removed tasks would match.
 };
 
 // Gives every task its id, folder and progress: those that it had, or new ones. Its fingerprint is
 // the stored one.
 Matching match_tasks(Campaign& campaign, const ForEachRecord& for_each_record);
 
-// The same, after adding the followers' tasks for the checkpoints in `records`. If it `looks`, also
-// for those that it finds of tasks which are not running.
+// As match_tasks(), after adding the followers' tasks for the checkpoints in `records`. With
+// `looks`, also for new checkpoints of writers that are not running.
 Matching grow_and_match(Campaign& campaign, FollowedCheckpoints& checkpoints,
                         const CheckpointRecords& records, bool looks,
                         const ForEachRecord& for_each_record);

@@ -13,8 +13,8 @@ namespace {
 // What a task's new run means for the tasks that need it.
 enum class Effect : uint8_t {
   kNone,
-  kContinues,  // It goes on in its folder. Those that have finished are out of date.
-  kReplaces,   // It starts in an empty one. Whatever they have done so far is out of date.
+  kContinues,  // The task goes on in its folder. Finished dependents are out of date.
+  kReplaces,   // The task starts in an empty folder. All its dependents' work is out of date.
 };
 
 class Planner {
@@ -93,7 +93,7 @@ class Planner {
   }
 
   bool is_asked_to_redo(const Task& task, const Staleness& staleness) {
-    // One that has only inherited it would be stale again. It is redone with what it needs.
+    // A task with only inherited staleness would be stale again. It is redone with what it needs.
     const bool is_stale =
         has_changed(task) || (staleness && staleness.cause != Staleness::Cause::kInherited);
     switch (options_.redo) {

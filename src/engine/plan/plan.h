@@ -30,13 +30,13 @@ struct History {
 struct Plan {
   Matching matching;
   int64_t redone = 0;
-  // Followers' tasks that would be, if they still had their checkpoints.
+  // Followers' tasks that would be redone, if they still had their checkpoints.
   int64_t irreplaceable = 0;
   // Finished tasks that are kept although they have changed, and why the first of them is stale.
   int64_t stale = 0;
   std::string stale_reason;
-  bool needs_review = false;  // The store's word on stale tasks may be out of date.
-  // Those that are current although they ran other code, and the files in which that differs.
+  bool needs_review = false;  // The store's record of stale tasks may be out of date.
+  // Tasks that are current although they ran other code, and the files in which that code differs.
   int64_t with_other_code = 0;
   std::set<std::string> other_code;
 };

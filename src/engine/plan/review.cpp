@@ -13,7 +13,7 @@ Origin completed(Origin origin, const Campaign& campaign, TaskSource& source, co
   origin.results = now.results;
   origin.stop_rule = now.stop_rule;
   if (origin.files.empty()) {
-    Diagnostics none;  // The plan has found them all.
+    Diagnostics none;  // The plan has reported all mistakes.
     origin.files = list_named_files(campaign, source.preview(campaign, task, none), files);
   }
   return origin;

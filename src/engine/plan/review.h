@@ -1,4 +1,4 @@
-// Keeps the store's word on stale tasks up to date, for readers that do not have the campaign.
+// Keeps the store's record of stale tasks up to date, for readers that do not have the campaign.
 #pragma once
 
 #include <string>

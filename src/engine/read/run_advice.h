@@ -1,4 +1,4 @@
-// Advice on a run: that on its tasks, with like findings taken together.
+// Advice on a run: the advice on its tasks, with like findings taken together.
 #pragma once
 
 #include "advice/summary.h"

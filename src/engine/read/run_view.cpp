@@ -45,7 +45,7 @@ RunView::RunView(const RunFolder& folder)
   std::set<std::string> labels;
   for (const uint64_t version : store_.code_versions()) labels.insert(versions_.label(version));
   has_one_code_ = labels.size() <= 1;
-  if (!runner_) runner_ = RunLock::holder(folder);  // One may have come since.
+  if (!runner_) runner_ = RunLock::holder(folder);  // A runner may have started meanwhile.
   const JournalOffsets offsets = store_.journal_offsets();
   const bool on_network = os::is_on_network(folder.path());
   std::vector<Event> events;
@@ -62,7 +62,7 @@ RunView::RunView(const RunFolder& folder)
   if (!runner_ && os::exists(jobs_folder(folder.path()))) look_at_jobs();
 }
 
-// A runner keeps the store up to date with these.
+// Only for a run without a runner, which would keep the store up to date with the jobs.
 void RunView::look_at_jobs() {
   Executors executors(folder_.path(), folder_.supervisors());
   for (const TaskId id : store_.active_tasks()) {
@@ -245,7 +245,8 @@ void RunView::bring_up_to_date(TaskRecord& task) {
     kinds_[task.kind].metrics = metrics->second;
 }
 
-// Without the campaign. What the last launch has found stands, unless the files say otherwise.
+// Judges a task without the campaign. What the last launch has found stands, unless the files say
+// otherwise.
 void RunView::judge_alone(TaskRecord& task) {
   Staleness own = files_.judge(task.origin);
   if (own ||
@@ -264,7 +265,7 @@ Origin RunView::present_origin(const TaskRecord& task) {
 
 void RunView::check_supervisor(TaskRecord& task) {
   const auto found = supervisors_.find(task.start ? task.start->supervisor : "");
-  if (found == supervisors_.end() && runner_) return;  // It is newer than the list.
+  if (found == supervisors_.end() && runner_) return;  // The supervisor is newer than the list.
   const Supervisor supervisor = found != supervisors_.end() ? found->second : Supervisor();
   if (supervisor.liveness == Liveness::kUnknown) {
     task.reason = fmt::format("on {}, as far as can be told from here", supervisor.host);

@@ -21,7 +21,7 @@
 
 namespace muster {
 
-// Of the files that describe the run's campaign, as they are now.
+// Digests the files that describe the run's campaign, as they are now.
 std::string digest_own_files(const RunRecord& run, const std::string& run_dir);
 
 class RunView {
@@ -44,7 +44,8 @@ class RunView {
   using StepMetrics = std::map<std::string, std::vector<MetricSpec>>;  // By the step's name.
   using Reread = std::function<std::optional<MetricValues>(const TaskRecord& task)>;
   StepMetrics launched_metrics();  // Of the steps that have tasks.
-  // Goes by these instead. `reread` is asked about each task that is done and lacks their file.
+  // Goes by `metrics` in place of the launched ones. `reread` is asked about each task that is done
+  // and lacks their file.
   void take_metrics(StepMetrics metrics, Reread reread);
 
   void for_each(Detail detail, const VisitRecord& visit);
@@ -74,8 +75,8 @@ class RunView {
     LiveReaders* live_readers = nullptr;
   };
   void select(const Query& query, const std::function<void(const TaskView&)>& visit);
-  // For a summary of the whole run: may count plain tasks instead of visiting them, and gives
-  // those.
+  // For a summary of the whole run: may count plain tasks instead of visiting them, and gives those
+  // counts.
   std::vector<TaskTally> summarise(const Query& query,
                                    const std::function<void(const TaskView&)>& visit);
 
@@ -113,9 +114,10 @@ class RunView {
   std::map<std::string, Supervisor> supervisors_;
   std::multimap<TaskId, Event> recent_;
   std::set<TaskId> unswept_;
-  std::map<TaskId, std::pair<std::string, std::string>> jobs_;  // The id, and words on it.
+  // A job's id, and a remark on the job.
+  std::map<TaskId, std::pair<std::string, std::string>> jobs_;
   std::unordered_map<TaskId, Revision> revisions_;
-  std::unordered_map<TaskId, Origin> present_origins_;  // Of the stale ones among those.
+  std::unordered_map<TaskId, Origin> present_origins_;  // Of the stale tasks in revisions_.
   StepMetrics step_metrics_;
   Reread reread_;
   std::set<uint64_t> revised_kinds_;

@@ -29,7 +29,7 @@ Order order_for(const Campaign& campaign, const LaunchOptions& options, const Ta
 
 Order preview_order(const Campaign& campaign, TaskSource& source, const LaunchOptions& options,
                     const Task& task) {
-  Diagnostics none;  // The plan has found them all.
+  Diagnostics none;  // The plan has reported all mistakes.
   return order_for(campaign, options, task, source.preview(campaign, task, none));
 }
 
@@ -86,7 +86,7 @@ Order Dispatcher::make_order(const Task& task, uint32_t attempt, const Allocatio
   return order;
 }
 
-// The tasks that one which is submitted ahead needs may yet write its inputs.
+// If a task is submitted ahead, the tasks that it needs may yet write its inputs.
 AttemptStarted Dispatcher::describe_start(Task& task, const Command& command, bool is_ahead) {
   const bool has_inputs = !command.inputs.empty();
   for (const std::string& input : command.inputs) {
@@ -132,7 +132,7 @@ void Dispatcher::prepare_start(const Task& task, const Command& command) {
 
 // The fingerprint that is recorded is that of the inputs which the task really gets.
 void Dispatcher::refresh_fingerprint(Task& task) {
-  Diagnostics none;  // The plan has found them all.
+  Diagnostics none;  // The plan has reported all mistakes.
   const Command preview = source.preview(campaign, task, none);
   task.fingerprint = fingerprint_at_start(campaign, preview, code.files_for(task)).value;
   run.store().save_fingerprint(task.id, task.fingerprint);

@@ -50,7 +50,7 @@ void EarlyStopping::read(TaskIndex task, const MetricReader& reader) {
   StopDecider& decider = deciders_.at(campaign_.kind_of(campaign_.tasks[task]).step);
   const std::vector<double>& series = reader.series(rule->metric);
   size_t& taken = taken_[task];
-  // Its file has been written anew, or an attempt has gone back to an earlier checkpoint.
+  // The metric's file has been written anew, or an attempt has gone back to an earlier checkpoint.
   double& latest = latest_[task];
   if (taken > series.size() || (taken > 0 && std::islessgreater(series[taken - 1], latest))) {
     decider.forget(task);

@@ -11,7 +11,7 @@
 
 namespace muster {
 
-// It stores nothing: after a crash the same series lead to the same verdicts.
+// Nothing is stored: after a crash the same series lead to the same verdicts.
 class EarlyStopping {
  public:
   EarlyStopping(const Campaign& campaign, const FollowedCheckpoints& checkpoints,
@@ -38,8 +38,8 @@ class EarlyStopping {
   const FollowedCheckpoints& checkpoints_;
   MetricCollector& metrics_;
   std::map<StepIndex, StopDecider> deciders_;
-  std::map<TaskIndex, size_t> taken_;   // Of each trial's values or checkpoints.
-  std::map<TaskIndex, double> latest_;  // Of the values that have been taken.
+  std::map<TaskIndex, size_t> taken_;   // By trial: how many values or checkpoints were taken.
+  std::map<TaskIndex, double> latest_;  // By trial: the last value that was taken.
   bool has_news_ = false;
 };
 

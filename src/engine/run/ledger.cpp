@@ -122,7 +122,7 @@ void Ledger::consider(TaskIndex index) {
   if (readiness.verdict == Readiness::Verdict::kDoomed) {
     record(index, Withdrawn{State::kSkipped, explain(readiness, campaign)});
   } else if (const auto lack = lack_for(campaign.kind_of(task).request, options.capacity)) {
-    // The plan could not know of it: a follower's task, or the retry of an adopted one.
+    // The plan could not check this request: a follower's task, or the retry of an adopted one.
     record(index, Withdrawn{State::kFailed, "can never start: " + lack->message});
   } else {
     make_room_after_overflow(task);
@@ -131,7 +131,7 @@ void Ledger::consider(TaskIndex index) {
   }
 }
 
-// Asking for more room makes it a task of another kind.
+// Asking for more room gives the task another kind.
 void Ledger::make_room_after_overflow(Task& task) {
   const GpuRequest& request = campaign.kind_of(task).request.gpu;
   if (!request.is_wanted() || request.overflows == task.progress.overflows) return;

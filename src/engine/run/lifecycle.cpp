@@ -235,7 +235,7 @@ void Lifecycle::end_attempt(TaskIndex index, AttemptEnded& end) {
   admit_growth();
 }
 
-// With what the launch knows and the supervisor does not.
+// Corrects the outcome with what the launch knows and the supervisor does not.
 void Lifecycle::correct_ending(TaskIndex index, const Running& running, Outcome& outcome) {
   const bool was_ended = outcome.ending == Ending::kStopped || outcome.ending == Ending::kCancelled;
   if (running.stop_reason && was_ended) {

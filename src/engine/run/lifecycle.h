@@ -27,7 +27,7 @@ class Lifecycle : private Launched, private Worker::Feed {
   bool has_work() const;
   bool has_lost_work() const { return has_lost_work_; }
 
-  // From now on nothing starts or is skipped, so that the next launch finds it pending.
+  // From now on nothing starts or is skipped, so that the next launch finds those tasks pending.
   void close() { worker_.close(); }
   bool is_closed() const { return worker_.is_closed(); }
 
@@ -36,10 +36,10 @@ class Lifecycle : private Launched, private Worker::Feed {
   bool is_due() const { return worker_.is_due(); }
   void submit_ahead(TaskIndex index, std::vector<Need> needs);
 
-  // Throws DiskFullError, once all of them are recorded, if one tells of a full disk.
+  // Throws DiskFullError, once all events are recorded, if one tells of a full disk.
   void take_events(std::vector<Event> events);
 
-  void stop(TaskIndex index, Urgency urgency);  // Of a task that an executor has.
+  void stop(TaskIndex index, Urgency urgency);  // An executor must have the task.
   void cancel(const std::vector<TaskIndex>& indices, Urgency urgency);
   void leave(TaskIndex index) { tasks_.set(index, standing::Left{tasks_.executor_of(index)}); }
 

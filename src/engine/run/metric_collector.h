@@ -26,15 +26,15 @@ class MetricCollector {
   void catch_up(const std::function<std::optional<TaskIndex>(TaskId)>& index_of);
 
   void started(TaskIndex index);
-  // Gives the metrics of a task that is over if little was left to read. Otherwise it goes in the
-  // backlog, so that a huge log does not hold up the run.
+  // Gives the metrics of a task that is over if little was left to read. Otherwise the task goes in
+  // the backlog, so that a huge log does not hold up the run.
   std::vector<MetricValue> ended(TaskIndex index);
 
   bool has_backlog() const { return !backlog_.empty(); }
   std::optional<Instant> next_work() const;
-  void work();  // A little, if any is due.
+  void work();  // Reads a little, if any reading is due.
 
-  // Neither waits its turn.
+  // Both read at once, without waiting for the backlog.
   std::optional<double> value(TaskIndex index, std::string_view name);
   MetricReader read_anew(TaskIndex index);
 

@@ -11,10 +11,12 @@ OpenRun::OpenRun(RunFolder folder, RunLock lock, std::unique_ptr<Executors> exec
     : folder_(std::move(folder)),
       lock_(std::move(lock)),
       store_(folder_, lock_),
-      executors_(executors ? std::move(executors) : std::make_unique<Executors>(folder_.path(), folder_.supervisors())),
+      executors_(executors ? std::move(executors)
+                           : std::make_unique<Executors>(folder_.path(), folder_.supervisors())),
       kinds_(store_.kinds()) {
   executors_->commit_with([this] { commit(); });
-  take_requests(folder_);  // These were for an earlier runner. Whoever still waits will ask again.
+  // Drops an earlier runner's requests. Whoever still waits will ask again.
+  take_requests(folder_);
   for (Executor* executor : executors_->all()) recover(executor->recover(store_.journal_offsets()));
   for (const TaskId id : store_.active_tasks()) {
     const TaskRecord task = store_.task(id).value_or(TaskRecord());
@@ -38,7 +40,7 @@ std::optional<TaskRecord> OpenRun::record(const Event& event) {
   auto task = store_.task(event.task);
   if (const auto* start = std::get_if<AttemptStarted>(&event.what);
       task && start != nullptr && !task->batch.empty() && start->serial == task->progress.serial) {
-    store_.save_start(event.task, *start);  // Only presumed until now.
+    store_.save_start(event.task, *start);  // The stored start was only presumed.
   }
   if (!task || !task->take(event, kinds_[task->kind].retries)) return std::nullopt;
   store_.save_event(event, task->progress, task->reason,
@@ -77,7 +79,8 @@ void OpenRun::settle() {
   commit();
   store_.settle();
   for (Executor* executor : executors_->all()) executor->tidy();
-  const bool has_leftovers = os::exists(jobs_folder(folder_.path())) || os::exists(folder_.copies());
+  const bool has_leftovers =
+      os::exists(jobs_folder(folder_.path())) || os::exists(folder_.copies());
   if (!has_leftovers || !store_.active_tasks().empty()) return;
   for (const Place& place : all_places()) {
     if (place.clear_away) place.clear_away(folder_.path());

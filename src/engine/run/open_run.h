@@ -34,7 +34,7 @@ class OpenRun {
   std::optional<Instant> next_commit();
   void commit_if_due();
   void commit();
-  void commit_unpublished();  // Readers on a network see it a little later.
+  void commit_unpublished();  // Readers on a network see the changes a little later.
 
   // Commits, and clears away what the supervisors no longer need.
   void settle();

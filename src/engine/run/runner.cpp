@@ -17,7 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 using namespace standing;
 
-constexpr Duration kRequestInterval = 1s;  // Where requests cannot be watched for.
+constexpr Duration kRequestInterval = 1s;  // For a folder that cannot be watched.
 constexpr Duration kFullDiskPatience = 2s;
 constexpr Duration kKillPatience = 5s;  // For a silent host, or a process stuck in a driver.
 
@@ -154,7 +154,8 @@ void Runner::retract_outdated() {
     if (task.part != Part::kSelected || tasks.executor_of(index) != &executor ||
         tasks.is<Running>(index))
       continue;
-    if (!executor.has_other_terms(preview_order(campaign, source, options, task), campaign.kind_of(task).retries) &&
+    if (!executor.has_other_terms(preview_order(campaign, source, options, task),
+                                  campaign.kind_of(task).retries) &&
         !needs_task_that_runs_anew(campaign, task))
       continue;
     lifecycle_.stop(index, Urgency::kRetract);

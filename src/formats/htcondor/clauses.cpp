@@ -13,7 +13,7 @@ using classad::Expression;
 using classad::is_same_name;
 using Scope = classad::Node::Scope;
 
-// Gives whether it is new.
+// Gives whether the name is new.
 bool add_name(std::vector<std::string>& names, const std::string& name) {
   if (classad::has_name(names, name)) return false;
   names.push_back(name);

@@ -20,13 +20,13 @@ struct Clause {
   classad::Expression expression;
   Origin origin = Origin::kRequirements;
   SourceSpan span;
-  std::vector<std::string> asks;   // The machine's attributes that it depends on.
-  std::vector<std::string> knows;  // The job's.
+  std::vector<std::string> asks;   // The machine's attributes that the clause depends on.
+  std::vector<std::string> knows;  // The job's attributes that the clause depends on.
 
   classad::Context context(const classad::Ad& job, const Slot& slot) const;
   bool holds(const classad::Ad& job, const Slot& slot) const;
   bool is_waived(const std::vector<std::string>& waived) const;
-  std::string waiver() const;  // The flag that waives it.
+  std::string waiver() const;  // The flag that waives the clause.
 };
 
 std::vector<Clause> clauses_of(const Job& job, const classad::Ad& ad, bool wants_gpus);

@@ -74,7 +74,7 @@ void send_away(Command& command, JobOrder& order, const std::string& scratch) {
   }
   command.argv.front() = order.executable;
   add_inherited(order, command.env);
-  order.inherited = {"*"};  // What is there, the pool or the image has set.
+  order.inherited = {"*"};  // The pool or the image has set the whole environment.
   order.output = order.error = order.log = "";
   order.transfer.remaps.clear();
 }

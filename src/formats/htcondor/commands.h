@@ -10,7 +10,7 @@
 
 namespace muster::htcondor {
 
-// As the submit file states it.
+// The command as the submit file states it.
 Command stated_command(const Job& job, const Terms& terms, const SourceOptions& options,
                        std::vector<std::string> inputs);
 

@@ -10,10 +10,10 @@
 namespace muster::htcondor {
 namespace {
 
-// The release whose language this is.
+// The release of HTCondor whose language this is.
 constexpr std::array<int64_t, 3> kVersion = {25, 7, 2};
 
-// Of ">= 9.0". Parts that are left out are not compared.
+// Evaluates a test such as ">= 9.0". Parts that are left out are not compared.
 std::optional<bool> is_version(std::string_view test) {
   const std::string_view op = test.substr(0, test.find_first_not_of("<>=!"));
   const std::vector<std::string_view> parts = split(trim(test.substr(op.size())), '.');

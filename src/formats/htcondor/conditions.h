@@ -8,10 +8,10 @@
 
 namespace muster::htcondor {
 
-// Those of one file. Its functions throw Mistake.
+// The conditions of one file. The functions throw Mistake.
 class Conditions {
  public:
-  // Gives false for a line that is none of these.
+  // Gives false for a line that is no `if`, `elif`, `else` or `endif`.
   bool take(const Line& line, Expander& expander);
   void end_of_file() const;
 

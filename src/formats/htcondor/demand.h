@@ -7,8 +7,8 @@
 
 namespace muster::htcondor {
 
-// Without metrics, and for any card. A request may depend on `machine`. `grace` is the time after
-// `kill_sig` unless the job names one. Throws Mistake.
+// The kind has no metrics, and takes any card. A request may depend on `machine`. `grace` is the
+// time after `kill_sig` unless the job names one. Throws Mistake.
 Kind kind_of(const Job& job, const classad::Ad& ad, const classad::Ad& machine, const Site& site,
              Duration grace);
 

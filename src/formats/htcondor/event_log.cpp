@@ -66,7 +66,7 @@ os::Fd open_to_append(const std::string& path) {
   return os::try_open(path, kFlags);
 }
 
-// Of a line such as "005 (012.000.000) 2026-03-27 02:51:19 Job terminated."
+// Takes in a line such as "005 (012.000.000) 2026-03-27 02:51:19 Job terminated."
 void take_heading(std::string_view line, std::set<JobId>& queued) {
   if (line.size() < 5 || line.substr(3, 2) != " (") return;
   const std::vector<std::string> numbers = split_at_any(line.substr(0, line.find(')')), " (.");

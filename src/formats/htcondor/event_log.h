@@ -15,7 +15,7 @@ namespace muster::htcondor {
 // How one run of a job's program ended.
 struct Termination {
   int exit_code = 0;
-  int signal = 0;  // Zero unless one killed it.
+  int signal = 0;  // Zero unless a signal killed the program.
   Duration user{};
   Duration system{};
 };
@@ -23,7 +23,8 @@ struct Termination {
 // One job's part of a log. What cannot be written is left out: no job should fail for its log.
 class EventLog {
  public:
-  EventLog(std::string path, JobId id) : path_(std::move(path)), id_(id) {}  // Empty for none.
+  // An empty path means no log.
+  EventLog(std::string path, JobId id) : path_(std::move(path)), id_(id) {}
 
   void submitted() const;
   void executing() const;
@@ -33,7 +34,7 @@ class EventLog {
   void removed(std::string_view reason) const;
   void held(std::string_view reason, int64_t code, int64_t subcode) const;
   void released() const;
-  void append(std::string_view events) const;  // Whole ones, as another log has them.
+  void append(std::string_view events) const;  // Whole events, as another log has them.
 
  private:
   void write(int event, std::string_view text) const;

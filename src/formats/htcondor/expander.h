@@ -19,10 +19,10 @@ struct Position {
   int64_t item = 0;
   int64_t step = 0;
   std::vector<std::string_view> columns;
-  uint64_t identity = 0;  // Decides its random numbers.
+  uint64_t identity = 0;  // Decides the job's random numbers.
 };
 
-// Everything here throws Mistake. The arguments of the constructor must outlive it.
+// Everything here throws Mistake. The arguments of the constructor must outlive the expander.
 class Expander {
  public:
   // Only warnings go to `diagnostics`.
@@ -40,10 +40,10 @@ class Expander {
   // For `x = $(x) more`: the text of a new definition, with only its own name replaced.
   std::string with_earlier_value(const Macro& macro);
 
-  // Whether it has a value that is not empty.
+  // Whether the macro has a value that is not empty.
   bool is_defined(std::string_view name) const;
 
-  // For the functions.
+  // For the functions in macro_functions.h.
   std::optional<std::string> value_of(std::string_view name);
   uint64_t draw_below(uint64_t limit);
   const Submission& submission() const { return submission_; }

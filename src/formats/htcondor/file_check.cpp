@@ -41,7 +41,7 @@ void FileCheck::check_executable(const Job& job, const Lacks& lacks) {
   const bool is_here =
       order.transfer.takes_executable ||
       (place_ == Destination::kHere && !(job.is_executable_in_image && uses_containers_));
-  // One that stays where it is may be on the PATH, or be among the inputs.
+  // An executable that stays where it is may be on the PATH, or be among the inputs.
   if (!is_here || (!order.executable.starts_with('/') && order.transfer.is_wanted)) return;
   const std::string path = os::join_path(order.initial_folder, order.executable);
   if (seen_.contains(path)) return;

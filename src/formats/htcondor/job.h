@@ -19,7 +19,7 @@ struct Setting {
 };
 
 struct Job {
-  std::vector<Setting> settings;  // Its commands, attributes and requests. Each is there once.
+  std::vector<Setting> settings;  // Commands, attributes and requests. Each is there once.
   std::vector<std::string> arguments;
   Variables environment;
   std::string image;  // Empty for none. A file's path is absolute.
@@ -35,7 +35,7 @@ struct Job {
   SourceSpan span_of(std::string_view command) const;
 };
 
-// HTCondor keeps the jobs of a cluster as changes to the first. So a later one has the variables of
+// HTCondor keeps the jobs of a cluster as changes to the first. So a later job has the variables of
 // the first that it does not set itself, and its arguments if it has none.
 void take_after(const Job& first, Job& job, const SourceSpan& span, Diagnostics& diagnostics);
 

@@ -9,7 +9,8 @@
 
 namespace muster::htcondor {
 
-// As condor_submit makes it, but without the clauses that it adds to Requirements. Throws Mistake.
+// The ad as condor_submit makes it, but without the clauses that condor_submit adds to
+// Requirements. Throws Mistake.
 classad::Ad ad_of(const Job& job, const Submission& submission);
 
 // Equal for jobs that ask for the same, which most jobs of a file do.

@@ -17,7 +17,7 @@ class JobInputs {
   std::vector<std::string> of(const Job& job);
 
  private:
-  // Empty for one of the system's, whose updates should make no job stale.
+  // Empty for a program of the system's, whose updates should make no job stale.
   std::string own_executable(const Job& job);
 
   const Submission& submission_;

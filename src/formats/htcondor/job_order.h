@@ -43,11 +43,11 @@ struct JobOrder {
 
   // Only in an order that is to be run.
   std::string program;                 // The command's first word, unless a container is around it.
-  std::vector<std::string> variables;  // The names of the command's own.
-  // It runs where no file system may be shared. Only its task's folder comes back, so that is where
-  // its outputs and events wait to be delivered.
+  std::vector<std::string> variables;  // The names of the command's own variables.
+  // The job runs where no file system may be shared. Only its task's folder comes back, so that is
+  // where its outputs and events wait to be delivered.
   bool is_remote = false;
-  std::vector<std::string> sources;  // Then: where each input has been put, or its URL.
+  std::vector<std::string> sources;  // Of a remote job: where each input has been put, or its URL.
   classad::Ad ad;
   classad::Ad site;  // For $$().
 };
@@ -56,7 +56,7 @@ std::vector<std::string> encode(const JobOrder& order);
 JobOrder decode_job_order(std::span<const std::string> words);
 
 bool is_inherited(const JobOrder& order, std::string_view variable);
-// Whether Muster or a cluster sets it for the task, so that it never depends on `getenv`.
+// Whether Muster or a cluster sets the variable for the task, so that it never depends on `getenv`.
 bool is_musters(std::string_view variable);
 bool is_url(std::string_view path);
 bool can_download(std::string_view url);
@@ -81,7 +81,7 @@ struct JobHistory {
   int64_t completions = 0;
   int64_t holds = 0;
   int64_t seconds_run = 0;
-  int64_t released_at = 0;  // Seconds since 1970, if it is held.
+  int64_t released_at = 0;  // Seconds since 1970, if the job is held.
   std::string hold_reason;
 
   static JobHistory load(const std::string& task_folder);

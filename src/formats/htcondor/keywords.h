@@ -9,19 +9,19 @@ namespace muster::htcondor {
 struct Keyword {
   // How the value enters the job's ad.
   enum class Form {
-    kApart,  // It does not: it says what the job runs, and with which files.
+    kApart,  // Not at all: the value says what the job runs, and with which files.
     kText,
     kExpression,
     kInteger,
     kMebibytes,  // A size with a unit, or an expression.
     kKibibytes,
   };
-  // Who gives it its meaning.
+  // Who gives the command its meaning.
   enum class Reach {
     kMuster,    // Wherever the job runs.
     kBoth,      // Muster as far as it can, and HTCondor is told as well.
     kHtcondor,  // Only HTCondor.
-    kNobody,    // It would take from Muster what that needs to follow the job.
+    kNobody,    // The command would keep Muster from following the job.
   };
 
   std::string_view name;
@@ -30,7 +30,7 @@ struct Keyword {
   Reach reach = Reach::kHtcondor;
 };
 
-// By either of its names, in any case. Null if there is none.
+// Finds a keyword by either of its names, in any case. Null if there is none.
 const Keyword* find_keyword(std::string_view name);
 
 // The command that `name` may be a misspelling of, as a hint. Empty if none is close.

@@ -13,7 +13,7 @@ namespace muster::htcondor {
 // What is empty is unknown, and gives no attribute.
 struct Gpu {
   std::string id;     // As in Card.
-  std::string label;  // Likewise.
+  std::string label;  // As in Card.
   std::string name;
   std::optional<Bytes> memory;
   std::optional<double> capability;
@@ -27,7 +27,7 @@ classad::Ad machine_ad(int cpus, Bytes memory, const std::string& folder_on_disk
 // What a job is matched against.
 struct Slot {
   classad::Ad ad;   // Has the GPU's properties as CUDACapability and as GPUs_Capability.
-  classad::Ad gpu;  // Has them as Capability.
+  classad::Ad gpu;  // Has the GPU's properties as Capability.
 };
 
 // `chosen` is one of `gpus`, or null. What the site says of a GPU, in any spelling, wins.

@@ -30,7 +30,7 @@ struct Macro {
   const Keyword* keyword = nullptr;
   std::string_view resource;  // As in resource_in().
 
-  // Whether it says something about a job.
+  // Whether the macro says something about a job.
   bool is_setting() const {
     return keyword != nullptr || !resource.empty() || !attribute_in(name).empty();
   }
@@ -45,9 +45,9 @@ class MacroTable {
   void define(Macro macro);
   Moment now() const { return definitions_.size(); }
 
-  // Null if it has no value then.
+  // Null if the name has no value at that moment.
   const Macro* find(std::string_view name, Moment moment) const;
-  // The same, and notes that a text refers to it.
+  // As find(), and notes that a text refers to the macro.
   const Macro* use(std::string_view name, Moment moment) const;
   bool is_used(std::string_view name) const;
 

@@ -31,7 +31,7 @@ class Siblings {
     return lowest_free_;
   }
 
-  // That of the known jobs, unless a job that has left the file had this number in it.
+  // The cluster of the known jobs, unless a job that has left the file had this number in it.
   int64_t cluster_for(int64_t process, const std::set<JobId>& used, int64_t& next) {
     if (cluster_ && !used.contains({*cluster_, process})) return *cluster_;
     if (!new_cluster_) new_cluster_ = next++;
@@ -111,7 +111,7 @@ void Numbering::number_new_jobs(const Roster& roster) {
     used.insert(number);
     numbers_[entry.identity] = number;
   };
-  // First those that can have the process that condor_submit would give them.
+  // First the jobs that can have the process that condor_submit would give them.
   std::vector<const Roster::Entry*> displaced;
   for (const Roster::Entry* entry : added) {
     if (siblings[entry->place.cluster].take_process(entry->place.process)) {

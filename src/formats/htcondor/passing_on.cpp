@@ -19,7 +19,7 @@ bool can_judge(const Slot& slot, const Clause& clause) {
   });
 }
 
-// Its nodes run this very program, so they are of this platform.
+// The cluster's nodes run this very program, so they are of this platform.
 Slot node_with(const Site& site, const Ad& own) {
   Ad attributes = own;
   attributes.update(site.given);
@@ -35,7 +35,7 @@ class Constraint {
  public:
   Constraint(const Ad& job, const Site& site) : job_(job), site_(site) {}
 
-  // Gives why it cannot be translated, or nothing.
+  // Gives why the clause cannot be translated, or nothing.
   std::optional<std::string> add(const Clause& clause) {
     if (const Slot any = node_with(site_, {}); can_judge(any, clause)) {
       return clause.holds(job_, any) ? std::nullopt
@@ -76,7 +76,7 @@ class Constraint {
   std::map<Features, Features> choices_;
 };
 
-// Those that are left of `requirements`, or of `require_gpus` and its limits.
+// The clauses that are left of `requirements`, or of `require_gpus` and its limits.
 std::string remaining(const std::vector<Clause>& clauses, Clause::Origin origin) {
   std::vector<std::string> texts;
   for (const Clause& clause : clauses) {

@@ -26,7 +26,7 @@ class Placer {
   const Terms& terms_for(const Job& job, Campaign& campaign, const Lacks& lacks);
 
   const classad::Ad& site_attributes() const { return site_attributes_; }
-  // Those that some expression of a job has named.
+  // The attributes that some expression of a job has named.
   const classad::NameSet& consulted() const { return consulted_; }
 
  private:

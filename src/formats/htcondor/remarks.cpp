@@ -40,7 +40,7 @@ void remark_on_unused_macros(const SubmitFile& file, Diagnostics& diagnostics) {
     if (seen.size() == kMostRemarks) return;
     if (!seen.insert(macro.name).second) continue;
     std::string hint = hint_for_keyword(macro.name);
-    if (hint.empty() && diagnostics.has_errors()) continue;  // Its use may not have been reached.
+    if (hint.empty() && diagnostics.has_errors()) continue;  // Its use may lie after the error.
     diagnostics
         .warning(macro.name_span, "'{}' is not a command, and nothing uses it as a macro",
                  macro.name)

@@ -1,4 +1,4 @@
-// What a submit file says in vain.
+// Warnings about what has no effect in a submit file.
 #pragma once
 
 #include "formats/htcondor/destination.h"
@@ -7,7 +7,7 @@
 
 namespace muster::htcondor {
 
-// Both come after the jobs have been made.
+// Call both after the jobs have been made.
 
 // Warns of each macro that nothing uses, since it may be a misspelt command.
 void remark_on_unused_macros(const SubmitFile& file, Diagnostics& diagnostics);

@@ -18,7 +18,7 @@ struct Roster {
     uint32_t batch = 0;
     uint32_t number = 0;    // Within the batch.
     uint64_t identity = 0;  // Stays the same when other jobs are added.
-    JobId place;            // The number that condor_submit would give it, from cluster 0.
+    JobId place;            // The number that condor_submit would give the job, from cluster 0.
   };
 
   std::vector<Entry> entries;

@@ -16,14 +16,15 @@ struct Meaning {
   enum class Of { kNothing, kTime, kGpuMemory, kSlurmOption };
 
   Of of = Of::kNothing;
-  int64_t unit = 0;                                           // Microseconds or bytes.
-  std::map<std::string, int64_t, classad::NameLess> by_word;  // Likewise, in place of a unit.
+  int64_t unit = 0;  // Microseconds or bytes.
+  // Microseconds or bytes, for each word.
+  std::map<std::string, int64_t, classad::NameLess> by_word;
   std::string option;
 };
 
 struct SlurmFeature {
   std::string name;
-  classad::Ad attributes;  // Of the nodes that have it.
+  classad::Ad attributes;  // Of the nodes that have the feature.
 };
 
 struct Site {

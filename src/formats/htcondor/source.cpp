@@ -110,7 +110,7 @@ class SubmitSource final : public TaskSource {
   }
 
   Job job_of(const Member& member) const {
-    Diagnostics told;  // By expand().
+    Diagnostics told;  // expand() has reported these mistakes.
     return job_at(member.entry, told);
   }
 

@@ -22,7 +22,7 @@ constexpr size_t kMostPathsTried = 200;
 
 std::string record_in(const std::string& run_dir) { return run_dir + "/.muster/submission"; }
 
-// It lies with the files that are named after clusters, and so outlasts the runs.
+// The counter lies with the files that are named after clusters, and so outlasts the runs.
 std::string counter_for(const Submission& submission) {
   const bool is_writable = ::access(submission.home.c_str(), W_OK) == 0;
   return (is_writable ? submission.home : os::parent_of(submission.run_dir)) + "/.muster-cluster";

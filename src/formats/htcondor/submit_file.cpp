@@ -20,7 +20,7 @@ constexpr size_t kDeepestInclude = 20;
 constexpr int kMostIncludes = 10'000;
 constexpr std::string_view kNoBreakSpace = "\u00A0";
 
-// In place of a file's name.
+// These stand in messages in place of a file's name.
 constexpr const char* kDefinitions = "command line";
 constexpr const char* kAppended = "--append";
 

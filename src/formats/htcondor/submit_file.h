@@ -16,13 +16,13 @@ struct Batch {
   Queue queue;
   SourceSpan span;
   Moment moment = 0;
-  int64_t cluster = 0;  // Among the file's. Another executable starts another.
+  int64_t cluster = 0;  // Counted within the file. A new executable starts a new cluster.
   int64_t first_process = 0;
 };
 
 struct SubmitFile {
   MacroTable macros;
-  std::vector<Batch> batches;         // Those that have jobs.
+  std::vector<Batch> batches;         // Only the batches that have jobs.
   std::vector<std::string> included;  // Absolute paths.
 };
 

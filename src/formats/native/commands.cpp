@@ -162,7 +162,7 @@ class CommandMaker {
     return result;
   }
 
-  // Several, if the text is nothing but a hole that gives a list.
+  // Several words, if the text is nothing but a hole that gives a list.
   std::vector<std::string> words(const Text& text) const {
     if (text.is_constant() || text.parts().size() != 1 || text.parts()[0].raw) return {word(text)};
     const Part& hole = text.parts()[0];
@@ -185,7 +185,7 @@ class CommandMaker {
 void check_script(const Text& text) {
   std::vector<ShellPiece> pieces;
   for (const Part& part : text.parts()) {
-    if (part.raw) return;  // It may open or close a quote.
+    if (part.raw) return;  // A raw value may open or close a quote.
     pieces.push_back({.kind = part.expression ? ShellPiece::Kind::kValue : ShellPiece::Kind::kCode,
                       .text = part.expression ? "1" : part.text,
                       .offset = part.offset,

@@ -70,7 +70,7 @@ struct Need {
 struct MetricTexts {
   Name name;
   std::optional<Text> pattern, json, file, unit, reduce, goal;
-  std::optional<Text> formula;  // It has no holes, and is not among texts().
+  std::optional<Text> formula;  // Has no holes, and is not among texts().
 
   std::vector<const Text*> texts() const;
 };
@@ -86,20 +86,20 @@ struct Block {
   }
 };
 
-// With what it inherits from the top of the file.
+// A step, with what it inherits from the top of the file.
 struct StepSpec {
   Name name;
   std::map<std::string, SourceSpan, std::less<>> setting_spans;
 
-  // Which tasks it has.
+  // Which tasks the step has.
   std::optional<std::vector<Name>> over;
   std::vector<ParamSpec> params;
   std::vector<Text> where;
-  std::vector<Need> needs;  // The step that it follows comes first, with Until::kNothing.
+  std::vector<Need> needs;  // The followed step comes first, with Until::kNothing.
   std::optional<Block> follow;
   std::optional<Block> pick;
 
-  // What they run.
+  // What the tasks run.
   std::optional<Text> script;
   std::vector<Text> argv;
   std::vector<Text> setup;
@@ -112,7 +112,7 @@ struct StepSpec {
   std::optional<std::vector<Text>> snapshot;  // Globs; none for what git tracks.
   CodeUse code_use = CodeUse::kUntilEdited;
 
-  // How they are run.
+  // How the tasks are run.
   std::map<std::string, Text, std::less<>> kind_settings;
   std::optional<std::vector<Name>> gpu_memory_by;
   std::optional<Block> stop;

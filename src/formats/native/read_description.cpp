@@ -183,11 +183,11 @@ void read_metrics(const Setting& setting) {
 
 struct StepKey {
   std::string_view key;
-  bool is_inherited;  // It may also stand above `steps`, for all of them.
+  bool is_inherited;  // The key may also stand above `steps`, for all steps.
   void (*read)(const Setting& setting);
 };
 
-// Besides the settings of kinds and of places, all of which are inherited.
+// A step's keys, besides the settings of kinds and of places, all of which are inherited.
 constexpr std::array<StepKey, 20> kStepKeys = {{
     {"image", true, [](const Setting& s) { s.step.image = Text::read(s.value, "'image'"); }},
     {"mounts", true,

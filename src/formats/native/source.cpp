@@ -168,7 +168,7 @@ class NativeSource : public TaskSource, public FollowerSource {
   std::unique_ptr<Expander> expander_;
 };
 
-// Its folder is where tasks and the run go, and later commands read it again.
+// The campaign file's folder is where tasks and the run go, and later commands read the file again.
 void require_a_place(const std::string& path, const std::string& home) {
   const auto status = os::status_of(path);
   if (!status || status->is_folder) return;

@@ -63,7 +63,7 @@ std::vector<Group> groups_of(std::vector<JobTask> job_tasks, const Cluster& clus
   return groups;
 }
 
-// What is passed through was written for one task, so there would be too little of it for several.
+// What is passed through was written for one task, so there would be too few resources for several.
 bool sets_resources(const Variables& settings) {
   return std::ranges::any_of(settings, [](const auto& setting) {
     const std::string key = to_lower(setting.first);

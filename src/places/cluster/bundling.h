@@ -16,7 +16,7 @@ struct JobPlace {
 };
 
 struct Batch {
-  Manifest manifest;  // What all of its submissions have in common.
+  Manifest manifest;  // What all of the batch's submissions have in common.
   std::string name;
   std::string campaign;
   std::string program;
@@ -30,7 +30,7 @@ struct PackedBatch {
 
 class Bundler {
  public:
-  // Says where a task is, for those that need it.
+  // Notes which job has a task, for the tasks that need it.
   void note(TaskId task, JobPlace place) { places_[task] = std::move(place); }
 
   PackedBatch pack(Batch batch, const Cluster& cluster, const SiteSettings& site,

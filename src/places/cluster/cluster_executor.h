@@ -54,7 +54,7 @@ class ClusterExecutor : public Executor {
   bool is_removing_ = false;
   int failed_removals_ = 0;
   bool has_let_go_ = false;
-  os::BackgroundCall call_;  // Last, so that it ends before what it uses.
+  os::BackgroundCall call_;  // Last, so that it ends before the members that it uses.
 };
 
 }  // namespace muster

@@ -29,7 +29,7 @@ struct ClusterLink {
   bool is_reader() const { return !context.commit; }  // A reader changes no file.
 };
 
-// A command that submits holds a lock. One that a killed runner has left must end before the
+// A command that submits holds a lock. A command that a killed runner has left must end before the
 // absence of its jobs means anything.
 bool is_being_submitted_to(const std::string& run_dir);
 os::Fd await_submitters(const std::string& run_dir,

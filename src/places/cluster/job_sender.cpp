@@ -141,7 +141,7 @@ void JobSender::take_receipt(const Receipt& receipt, Outbox::Portion portion) {
   if (receipt.verdict == Verdict::kMaybe) {
     link_.pace.hasten_query();
     delay(complaint_);
-  } else {  // If it is a refusal, someone is waiting to hear that.
+  } else {  // If the answer was a refusal, the user is waiting to hear that.
     link_.pace.query_at_once();
     link_.pace.held_off(os::now());
   }

@@ -55,14 +55,14 @@ class JobSender {
   Bundler bundler_;
   std::optional<SiteLimits> limits_;
   os::OwnProgram own_program_;
-  std::string program_;  // The copy of that.
+  std::string program_;  // The path of the copy of own_program_.
 
   std::string batch_;
   std::map<TaskId, JobTask> gathered_;
   std::vector<TaskId> gathering_order_;
   Outbox outbox_;
 
-  std::string complaint_;  // In the last receipt.
+  std::string complaint_;  // The text of the last receipt that accepted nothing.
   bool is_calling_ = false;
   bool is_delayed_ = false;
   bool has_told_of_delay_ = false;

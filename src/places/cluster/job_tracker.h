@@ -18,7 +18,7 @@ class JobTracker {
 
   // Writes the submission's folder, and follows its jobs, none of which has been sent yet.
   void add(const Submission& submission);
-  // Nothing if the task has never reached a submission. An event then returns it.
+  // Nothing if the task has never reached a submission. An event then returns the task.
   std::optional<JobPlace> adopt(const TaskRecord& task);
   std::string terms_of(TaskId adopted) const;
   void stop(TaskId task, Urgency urgency);

@@ -108,7 +108,7 @@ void JobWatch::stop(TaskId task, Urgency urgency) {
     submission_.folder.request_stop(index_, {task, urgency});
     read_records();
     if (!job_.tasks.contains(task)) return;
-    // A job reads the requests after it has claimed its tasks, so this one is in time.
+    // A job reads the requests after it has claimed its tasks, so this request is in time.
     if (!job_.claim && !job_.is_unwanted && !os::exists(submission_.folder.journal(index_)))
       return release(task, fate_after(urgency));
   }
@@ -190,7 +190,7 @@ void JobWatch::take_start(TaskId task, Start start) {
   const uint32_t serial = start.attempt.serial;
   if (serial <= watched.serial && !watched.is_within(serial)) return;
   if (watched.stop == Urgency::kRetract &&
-      !submission_.travels()) {  // It came too late, so the task runs.
+      !submission_.travels()) {  // The retraction came too late, so the task runs.
     watched.stop.reset();
     job_.is_unwanted = false;
     job_.remove_at.reset();
@@ -216,7 +216,7 @@ void JobWatch::take_status(JobStatus status, Instant asked) {
   if (job_.tasks.empty() || phase == Phase::kOver) return;
 
   warn_if_amiss(*job_.status);
-  // Its removal may have fallen into an outage.
+  // The job's removal may have fallen into an outage.
   if (job_.is_unwanted && !job_.remove_at) job_.remove_at = os::now() + kRemovalInterval;
   if (submission_.travels()) {
     if (phase == Phase::kRunning) presume_start();
@@ -241,7 +241,7 @@ void JobWatch::warn_if_amiss(const JobStatus& status) {
                          : "it waits until that is mended; 'muster cancel' removes it"});
 }
 
-// Its journal will put the details right when that arrives.
+// The job's journal will put the details right when it arrives.
 void JobWatch::presume_start() {
   for (const JobTask& job_task : submission_.folder.job_tasks(index_)) {
     const auto found = job_.tasks.find(job_task.task());
@@ -263,7 +263,7 @@ void JobWatch::conclude() {
   if (job_.tasks.empty()) return;
   if (!job_.claim && !link_.is_reader() && !bar()) {
     read_records();
-    if (!job_.claim) return;  // It has a journal, which this host cannot see yet.
+    if (!job_.claim) return;  // The job has a journal, which this host cannot see yet.
   }
   if (job_.has_status_of_duplicate()) {
     job_.status.reset();
@@ -280,7 +280,7 @@ void JobWatch::conclude() {
         status.ending == Ending::kExited || status.ending == Ending::kCancelled;
     if (may_hide_cause)
       status = link_.cluster->post_mortem(submission_.folder, job_.claim->alias).value_or(status);
-    // In case the cluster starts it again after all.
+    // In case the cluster starts the job again after all.
     if (!link_.is_reader())
       submission_.folder.request_stop(index_, {kEveryTask, Urgency::kRetract});
   }
@@ -309,7 +309,8 @@ void JobWatch::end_task(TaskId task, const JobEnd& end) {
 }
 
 std::string JobWatch::last_output(const JobStatus& status) const {
-  // The jobs share their output. If others got going, it says nothing of one that has vanished.
+  // The jobs share their output. If other jobs got going, the output says nothing of one that has
+  // vanished.
   const bool is_of_others = !submission_.travels() && status.words.empty() && !job_.claim &&
                             submission_.has_started_tasks;
   if (is_of_others) return "";

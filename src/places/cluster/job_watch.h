@@ -1,7 +1,7 @@
 // Turns one job's journal, and the cluster's word on the job, into events.
 //
-// The journal always has the last word. The cluster is believed only for what the job could not
-// record, and before a task is given up for its job, the job is barred from still claiming it.
+// The journal always counts first. The cluster is believed only for what the job could not record,
+// and before a task is given up for its job, the job is barred from still claiming it.
 #pragma once
 
 #include <string>
@@ -36,7 +36,7 @@ class JobWatch {
 
   const WatchedJob& known() const { return job_; }
   bool has_tasks() const { return !job_.tasks.empty(); }
-  std::string id() const;  // Empty while it is not known.
+  std::string id() const;  // The cluster's id of the job. Empty while that is not known.
 
   void take(TaskId task, WatchedTask watched);
   void stop(TaskId task, Urgency urgency);
@@ -54,7 +54,7 @@ class JobWatch {
 
  private:
   std::string name() const;
-  bool bar() const;  // Gives false if the job was first.
+  bool bar() const;  // Creates the journal, so that the job cannot. False if the job was first.
   void remove_if_due();
   void remark();
   void release(TaskId task, Event::What what);

@@ -37,7 +37,7 @@ class Outbox {
   Advice not_accepted(Portion portion, Receipt::Verdict verdict, int ours);
 
   const std::optional<Portion>& doubt() const { return doubt_; }
-  Advice not_found();  // The portion in doubt.
+  Advice not_found();  // The query has not found the portion in doubt.
 
  private:
   std::deque<std::shared_ptr<const Submission>> queue_;

@@ -1,4 +1,4 @@
-// When to trouble a cluster next.
+// When to call a cluster next.
 #pragma once
 
 #include <algorithm>
@@ -33,7 +33,7 @@ class Pace {
     query_gap_ = std::min(query_gap_, kFirstGap);
   }
 
-  // Tasks that become ready one by one still go in company.
+  // Tasks that become ready one by one are still sent together.
   Instant next_batch() const { return sent_ + kGathering; }
   Instant next_send() const { return sent_ + send_gap_; }
   void held_off(Instant now) {

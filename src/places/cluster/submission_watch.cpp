@@ -90,7 +90,7 @@ void SubmissionWatch::look() {
   for (int index = 0; has_job(index) && !shared_.travels(); ++index) {
     if (has_journal[index] && jobs_[index].has_tasks()) jobs_[index].read_records();
   }
-  // Read last, so that it is never older than what the journals have just told.
+  // The statuses are read last, so that they are never older than what the journals have just told.
   for (auto& [index, status] : shared_.link.cluster->glance(shared_.folder)) {
     if (has_job(index)) jobs_[index].take_status(std::move(status), os::now());
   }

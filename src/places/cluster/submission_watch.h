@@ -21,7 +21,7 @@ class SubmissionWatch {
   void take(int job, TaskId task, WatchedTask watched);
   void stop(int job, TaskId task, Urgency urgency);
 
-  // Until jobs are noted as sent, nobody can say that they are gone.
+  // Until jobs are noted as sent, a listing that lacks them does not mean that they are gone.
   void expect_sending() { shared_.first_unsent = 0; }
   void note_sent(const Sent& sent);
   // The id under which any of the jobs [from, to) is known to exist.
@@ -44,7 +44,7 @@ class SubmissionWatch {
 
   WatchedSubmission shared_;
   std::vector<JobWatch> jobs_;
-  bool is_open_ = false;  // It has had tasks since it was last closed.
+  bool is_open_ = false;  // The submission has had tasks since it was last closed.
 };
 
 }  // namespace muster

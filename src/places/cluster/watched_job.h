@@ -13,13 +13,13 @@ namespace muster {
 // A task that a job has.
 struct WatchedTask {
   uint32_t serial = 0;
-  bool is_open = false;  // That attempt has begun and not ended.
+  bool is_open = false;  // Attempt `serial` has begun and not ended.
   bool has_whole_time = true;
   bool is_requeued = false;
-  Duration time_to_end{};  // Once it is asked to.
+  Duration time_to_end{};  // How long the task may take to end after a stop request.
   std::optional<Outcome> cut;
   std::optional<Urgency> stop;
-  bool is_told = false;  // Of its job, since its last event.
+  bool is_told = false;  // A remark on the job has gone out since the task's last event.
 
   bool is_running() const { return is_open && !is_requeued; }
   bool is_within(uint32_t attempt) const { return is_open && attempt == serial; }
@@ -28,7 +28,7 @@ struct WatchedTask {
 struct WatchedJob {
   std::map<TaskId, WatchedTask> tasks;
 
-  // From its journal.
+  // From the job's journal.
   int64_t offset = 0;
   std::optional<job_record::Claim> claim;
   bool has_started_tasks = false;
@@ -38,17 +38,18 @@ struct WatchedJob {
   Instant status_at;
   int absences = 0;
 
-  size_t stops = 0;          // Tasks that it was ever told to stop.
-  bool is_unwanted = false;  // That goes for all that it has.
+  size_t stops = 0;          // Tasks that the job was ever told to stop.
+  bool is_unwanted = false;  // All of the job's tasks are to be stopped.
   std::optional<Instant> remove_at;
   std::string said;
 
   bool is_in(JobStatus::Phase phase) const { return status && status->phase == phase; }
   bool has_only_stopped_tasks() const;
-  bool reads_requests() const;  // It runs, as far as is known.
+  bool reads_requests() const;  // The job runs, as far as is known.
   // The status is that of a second job for the same tasks, which has found them claimed.
   bool has_status_of_duplicate() const;
-  // It is over by the cluster's word, in no way that would have kept it from writing that down.
+  // The cluster says that the job is over, and not in a way that would have kept it from recording
+  // its tasks' ends.
   bool owes_records() const;
   std::string claimant() const { return claim ? claim->job : ""; }
   std::string host() const;
@@ -59,7 +60,7 @@ struct JobEnd {
   std::string name;  // Such as "Slurm job 7".
   JobStatus status;
   bool has_started_tasks = false;
-  std::string last_output;  // What may tell why it did not get that far.
+  std::string last_output;  // What may tell why the job started no task.
 };
 
 Outcome outcome_of_open_attempt(const WatchedTask& watched, const JobEnd& end, Timestamp now);

@@ -118,7 +118,7 @@ void add_users(const Submission& submission, Variables& commands) {
   }
 }
 
-// The keys of the settings that are not the same for all of its tasks.
+// The keys of the settings that are not the same for all of the submission's tasks.
 std::vector<std::string> varying_keys(const Submission& submission) {
   const Variables& first = submission.sample().order().command.settings_for(kName);
   std::vector<std::string> keys;

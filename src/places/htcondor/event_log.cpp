@@ -81,7 +81,7 @@ JobStatus held_status(int code, std::string_view reason) {
             .words = fmt::format("is held: {}", reason),
             .needs_attention = true};
   }
-  // Releasing it would only repeat that.
+  // A released job would only hit the same limit again.
   return {.phase = Phase::kOver,
           .words = fmt::format(
               "{} ({})",

@@ -54,7 +54,8 @@ void save_environment(const std::string& folder) {
   write_with_mode(folder + "/environment", text, 0600);
 }
 
-// Gives this process the environment of the shell that submitted it, under what the slot has set.
+// Gives this process the submitting shell's environment. What HTCondor has set wins, except for
+// PATH and HOME.
 void restore_environment(const SubmissionFolder& folder) {
   const std::string text = os::read_file(folder.file("environment")).value_or("");
   for (const std::string_view entry : split(text, '\0')) {
@@ -235,7 +236,7 @@ class Htcondor : public Cluster {
       std::vector<std::string> argv = {"condor_rm"};
       while (!left.empty() && argv.size() < kMostIdsInACall)
         argv.push_back(left.extract(left.begin()).value());
-      // It also fails for a job that has just left the queue.
+      // condor_rm also fails for a job that has just left the queue.
       const os::Answer answer = call_pool(std::move(argv), stop);
       has_worked &= answer.is_ok() || receipt_for(answer, false).verdict == Verdict::kRefused;
     }

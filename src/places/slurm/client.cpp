@@ -13,7 +13,8 @@
 namespace muster::slurm {
 namespace {
 
-// What a surrounding job has set would be taken for the new job's, and the rest filters lists.
+// What a surrounding job has set would be taken for the new job's, and the other variables filter
+// lists.
 bool misleads_commands(const std::string& entry) {
   constexpr std::array kHidden = {"SLURM_",
                                   "SLURMD_",

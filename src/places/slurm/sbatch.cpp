@@ -37,8 +37,8 @@ Verdict verdict_on(std::string_view error) {
 }
 
 // A task's supervisor asks it to save before its own time is up. But Slurm's clock also runs during
-// `setup` and earlier tasks, and some sites send this signal before a preemption too. It can come a
-// minute early, which a short job cannot afford.
+// `setup` and earlier tasks, and some sites send this signal before a preemption too. The signal
+// can come a minute early, which a short job cannot afford.
 bool wants_warning(const Submission& submission, const SaveProtocol& saves) {
   const auto& own_limit = submission.sample().order().time_limit;
   return !own_limit || setting_in(submission.settings, "time") ||

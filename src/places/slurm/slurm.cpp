@@ -22,7 +22,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kSbatchPatience = 150s;  // With a full queue it goes on trying for two minutes.
+constexpr Duration kSbatchPatience = 150s;  // With a full queue, sbatch tries for two minutes.
 constexpr Duration kQueryPatience = 60s;
 constexpr size_t kLargestOutput = 16 << 20;
 
@@ -38,7 +38,7 @@ std::string_view value_in(std::string_view text, std::string_view key) {
   return text.substr(0, text.find_first_of(" ,\n"));
 }
 
-// Adds what is not there yet.
+// Adds the statuses that the report lacks.
 void add_statuses(std::map<std::string, JobStatuses>&& more, Report& report) {
   for (auto& [name, statuses] : more) report.statuses[name].merge(statuses);
 }
@@ -81,7 +81,7 @@ class Slurm : public Cluster {
   std::optional<SiteLimits> limits(const std::stop_token& stop) const override {
     SiteLimits limits;
     const os::Answer config = slurm::call(patiently({"scontrol", "show", "config"}, stop));
-    // Some sites do not show it, and the defaults have to do.
+    // Some sites do not show their configuration, and the defaults have to do.
     const Receipt::Verdict verdict = receipt_for(config).verdict;
     const bool is_out = verdict == Receipt::Verdict::kLater || verdict == Receipt::Verdict::kMaybe;
     if (!config.is_ok() && is_out) return std::nullopt;

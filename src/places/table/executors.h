@@ -20,7 +20,7 @@ class Executors {
   Executors(const Executors&) = delete;
   Executors& operator=(const Executors&) = delete;
 
-  // Until this is called, they are a reader's.
+  // Until this is called, the executors only read, and change no file.
   void commit_with(std::function<void()> commit) { context_.commit = std::move(commit); }
 
   Executor& chosen() { return open(chosen_place(context_.options)); }
@@ -28,7 +28,7 @@ class Executors {
   Executor& holder_of(const TaskRecord& task);
   const std::vector<Executor*>& all() const { return all_; }
 
-  // As in Executor, for all of them.
+  // As in Executor, for all executors.
   void prepare(os::Poller& poller);
   std::vector<Event> collect(const os::Poller& poller);
   bool is_busy() const;

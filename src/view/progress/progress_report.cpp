@@ -155,7 +155,7 @@ std::optional<Instant> ProgressReport::refresh(Instant now) {
   const auto next_frame = [&] { return frames_.next(has_news_ ? kFrameInterval : kClockInterval); };
   if (!live_) return std::nullopt;
   if (now < next_frame()) return next_frame();
-  if (!os::is_terminal(STDERR_FILENO)) {  // It has been hung up.
+  if (!os::is_terminal(STDERR_FILENO)) {  // The terminal has been hung up.
     live_.reset();
     console_.show_live("");
     return std::nullopt;

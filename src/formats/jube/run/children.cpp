@@ -32,7 +32,7 @@ Params params_of(const Workpackage& workpackage, int restarts) {
   return params;
 }
 
-// A worker that was killed has left none.
+// A starter that was killed has left no marker.
 void ensure_error_marker(const std::string& dir) {
   if (standing_of(dir) == Standing::kBegun) mark_error(dir, "'muster status' gives the reason");
 }

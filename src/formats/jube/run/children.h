@@ -30,7 +30,7 @@ class WorkpackageTasks {
 };
 
 struct ErrorPolicy {
-  bool retries = true;  // It must match LaunchOptions::runs_failed_again.
+  bool retries = true;  // Must match LaunchOptions::runs_failed_again.
   bool stops = false;   // Nothing starts after an error.
 };
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kLongestPreview = 32 << 10;
 
-// For people. The worker runs each `do` by itself.
+// The script is only shown to people. The starter runs each `do` by itself.
 std::string script_of(const StepDefinition& step, const Scope& scope, const SecretValues& secrets) {
   const auto steady = [&](std::string_view name) {
     return name == "jube_wp_status" ? std::nullopt : scope(name);
@@ -127,14 +127,14 @@ Command Source::command_of(const Task& task) const {
       .argv = {"sh", "-c",
                script_of(context.benchmark.steps[workpackage.step], Scope(context, workpackage),
                          secrets)},
-      // The worker makes a folder of the user's own.
+      // The starter makes a folder of the user's own.
       .cwd = workpackage.other_work_dir.empty() ? work_dir_of(context, workpackage) : context.home,
       .starter = words_for_worker(*run_, id),
       .starter_makes_logs = true};
   command.starter.emplace(command.starter.begin(), kWorkerCommand);
   for (const Binding& binding : workpackage.bindings) {
-    // The worker sets them all for its commands, and must itself be loaded as Muster is. What is
-    // given here is recorded.
+    // The starter sets all variables for its commands, and must itself be loaded as Muster is. What
+    // is given here is recorded.
     if (binding.parameter->is_exported && !binding.name().starts_with("LD_") &&
         secrets.shown_value(binding) == binding.value()) {
       command.env.emplace_back(binding.name(), binding.value());

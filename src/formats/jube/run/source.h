@@ -13,7 +13,7 @@ struct SourceOptions {
   bool is_dry_run = false;    // Then all workpackages are made at once.
   bool follows_procs = true;  // Only a step's `procs` lets tasks run side by side.
   ErrorPolicy errors;
-  bool takes_any_tags = false;  // Its own run is the latest, whatever tags that had.
+  bool takes_any_tags = false;  // The latest run is resumed, whatever tags it had.
 };
 
 class Source : public TaskSource {
@@ -23,9 +23,9 @@ class Source : public TaskSource {
   Source(std::unique_ptr<Run> run, SourceOptions options);
 
   Run& run() { return *run_; }  // From expand() on.
-  // What has gone wrong in making children. Those after an error have not been made.
+  // What has gone wrong in making children. The children after an error have not been made.
   Diagnostics take_problems();
-  std::string own_run_folder(bool is_new) const;  // The one to resume, or a new one.
+  std::string own_run_folder(bool is_new) const;  // The run to resume, or a new one.
 
   const std::string& name() const override { return name_; }
   const std::string& home() const override { return configuration_.home; }

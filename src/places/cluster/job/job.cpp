@@ -23,11 +23,11 @@ namespace {
 using namespace std::chrono_literals;
 using Entry = JobProgress::Entry;
 
-constexpr int kWarningSignal = SIGUSR1;  // The cluster's, that the job is about to be ended.
+constexpr int kWarningSignal = SIGUSR1;  // The cluster warns that the job is about to be ended.
 constexpr Duration kRequestInterval = 500ms;
 constexpr Duration kNetworkRequestInterval = 3s;  // Thousands of jobs may be asking one server.
 
-// On the node, since the job's journal has all that must last.
+// The scratch folder is on the node, since the job's journal has all that must last.
 std::string scratch_prefix() {
   const std::string wanted = os::variable("TMPDIR").value_or("");
   return os::join_path(os::is_folder(wanted) ? wanted : "/tmp", "muster-");
@@ -231,7 +231,8 @@ class Job : private Worker::Feed {
   bool is_cut_ = false;
 };
 
-// To the job's next start, or else to the runner. Gives the job's exit code.
+// Leaves the unfinished tasks to the job's next start, or else to the runner. Gives the job's exit
+// code.
 int pass_on_the_rest(const Cluster& cluster, JobProgress& progress, const Manifest& manifest,
                      const std::string& job) {
   const bool has_more = !std::ranges::all_of(progress.entries(), &Entry::is_given_up);
@@ -255,7 +256,7 @@ int run_job(const Cluster& cluster, const std::string& submission_folder, int in
             const std::string& id) {
   const SubmissionFolder folder(os::real_path(submission_folder));
   const auto contents = folder.read();
-  if (!contents) return 0;  // A straggler of a run that has ended.
+  if (!contents) return 0;  // The job has started after its run ended.
   Manifest manifest = contents->manifest;
   const job_record::Claim claim = cluster.own_job(id);
   if (!claim_journal(folder.journal(index), claim)) return 0;

@@ -38,7 +38,7 @@ JobProgress::JobProgress(std::string journal, std::vector<JobTask> job_tasks, bo
        read_journal(journal_, offset).value_or(std::vector<JobRecord>())) {
     if (indices_.contains(record.task)) take(entries_[index_of(record.task)], record);
   }
-  // The job has its place again, so it might as well use it.
+  // The job runs again, so it might as well retry the tasks whose attempts were left open.
   stands_alone_ = true;
   for (Entry& entry : entries_) {
     if (!entry.is_open) continue;

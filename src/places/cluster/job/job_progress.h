@@ -15,7 +15,7 @@ class JobProgress {
  public:
   struct Entry {
     JobTask job_task;          // Its progress is kept up to date.
-    bool is_given_up = false;  // The job has no more to do with it.
+    bool is_given_up = false;  // The job has no more to do with the task.
     bool is_open = false;
     std::optional<Outcome> cut;
     Timestamp started_at;
@@ -27,14 +27,15 @@ class JobProgress {
 
   std::vector<Entry>& entries() { return entries_; }
   size_t index_of(TaskId task) const { return indices_.at(task); }
-  int starts() const { return starts_; }  // Since it was made.
+  int starts() const { return starts_; }  // The attempts started by this process.
 
   void start(Entry& entry, const AttemptStarted& start, bool has_whole_time);
   void end(Entry& entry, Outcome outcome);
   void cut(Entry& entry, Outcome outcome);
   void give_back(Entry& entry, Returned returned);
 
-  // What has been noted counts only after this. It waits for room on a full disk.
+  // Appends the noted records to the journal; only then do they count. Waits for room on a full
+  // disk.
   void write();
 
  private:

@@ -25,13 +25,14 @@ struct JobStatus {
 
   Phase phase = Phase::kWaiting;
   std::string id;
-  std::string words;  // Why it waits, is held or is over.
+  std::string words;  // Why the job waits, is held or is over.
   std::string host;
-  // Once it is over: what that means for an attempt that was under way. kExited if it says nothing.
+  // Once the job is over: what that means for an open attempt. kExited if the cluster gives no
+  // cause.
   Ending ending = Ending::kExited;
-  bool needs_attention = false;  // It will wait for ever unless someone acts.
-  bool needs_removal = false;    // It is over, but still in the queue.
-  bool is_unknown = false;       // Its state is that of a newer release.
+  bool needs_attention = false;  // The job will wait for ever unless someone acts.
+  bool needs_removal = false;    // The job is over, but still in the queue.
+  bool is_unknown = false;       // The job is in a state that Muster does not know.
 };
 
 using JobStatuses = std::map<int, JobStatus>;
@@ -44,23 +45,23 @@ struct Question {
 
   std::string name;  // Of the submission.
   std::vector<Sent> sent;
-  std::map<int, Job> jobs;  // Those that still have tasks.
+  std::map<int, Job> jobs;  // The jobs that still have tasks.
 };
 
 struct Report {
-  std::optional<std::string> failure;  // Then it says nothing of any job.
+  std::optional<std::string> failure;  // If set, the report says nothing of any job.
   std::map<std::string, JobStatuses> statuses;
   // Jobs may be missing from a list that is only partial. They are gone only if none of their
   // submission is listed, twice running.
   bool is_partial = false;
-  std::vector<Question> asked;  // Left to the caller.
+  std::vector<Question> asked;  // Filled in by the caller of Cluster::query().
 };
 
 struct Receipt {
   enum class Verdict {
     kAccepted,
-    kMaybe,    // Look for it before trying again.
-    kUnclear,  // Likewise, but it may be a refusal in a site's own words.
+    kMaybe,    // Look for the jobs in the queue before trying again.
+    kUnclear,  // As kMaybe, but the answer may be a refusal in a site's own words.
     kLater,    // The cluster is out of reach, or closed for now.
     kTooMany,  // Fewer jobs may pass.
     kRefused,
@@ -74,7 +75,7 @@ struct Delivery {
   const Submission& submission;
   int from = 0;
   int to = 0;
-  std::vector<std::string> after;  // Ids.
+  std::vector<std::string> after;  // The ids of the submissions to wait for.
   int lock = -1;                   // To be held by the submitting command.
 };
 
@@ -85,7 +86,7 @@ class Cluster {
 
   virtual std::string name() const = 0;  // As in Place.
   virtual std::string title() const = 0;
-  virtual bool spans_nodes() const = 0;  // Whether one job can have several.
+  virtual bool spans_nodes() const = 0;  // Whether one job can have several nodes.
 
   // The names of the cluster's batches, and so of its submissions, begin with this letter.
   virtual char batch_mark() const { return name().front(); }
@@ -114,7 +115,7 @@ class Cluster {
   virtual std::string id_of(const Sent& sent, int job, int jobs) const = 0;
   // What the submission's files tell that is new since the last call.
   virtual JobStatuses glance(const SubmissionFolder&) { return {}; }
-  // What they tell about why a job that called itself `alias` is over.
+  // What the submission's files tell about why a job that called itself `alias` is over.
   virtual std::optional<JobStatus> post_mortem(const SubmissionFolder&,
                                                const std::string& /*alias*/) const {
     return std::nullopt;
@@ -135,7 +136,7 @@ std::string script_head(const Submission& submission);
 
 // The value of a setting, in any letter case.
 std::optional<std::string> setting_in(const Variables& settings, std::string_view key);
-// Replaces it, or adds it at the end.
+// Replaces the setting, or adds it at the end.
 void set_setting(Variables& settings, const std::string& key, std::string value);
 
 }  // namespace muster

@@ -96,7 +96,7 @@ bool claim_journal(const std::string& path, const Claim& claim) {
   int64_t offset = 0;
   const auto records = read_journal(path, offset);
   if (!records) return false;
-  // One that travels with its job is made beforehand, empty.
+  // A journal that travels with its job is made beforehand, empty.
   const bool travels = records->empty() && os::exists(path.substr(0, path.rfind('.')) + ".tickets");
   const auto* first = records->empty() ? nullptr : std::get_if<Claim>(&records->front().what);
   if (!travels && (first == nullptr || first->job != claim.job)) return false;

@@ -16,12 +16,12 @@ namespace job_record {
 struct Claim {
   std::string job;  // Empty if the runner has barred all jobs.
   std::string host;
-  std::string alias;  // The id by which the cluster's own messages call it.
+  std::string alias;  // The id by which the cluster's own messages call the job.
 };
 
 struct Start {
   AttemptStarted attempt;
-  bool has_whole_time = false;  // No other task has run in its lane before it.
+  bool has_whole_time = false;  // No other task has run in its lane before this one.
 };
 
 struct End {

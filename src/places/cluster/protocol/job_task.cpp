@@ -19,7 +19,7 @@ std::string encode(const JobTask& job_task) {
     text += fields.text("submission", need.submission).integer("job", need.job).line() + "\n";
   }
   for (Order order : job_task.orders) {
-    change_texts(order.command, mask_variables);  // A job gets them with its environment.
+    change_texts(order.command, mask_variables);  // A job gets secrets from its environment.
     text += encode(order) + "\n";
   }
   return text;

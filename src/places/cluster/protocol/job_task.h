@@ -25,14 +25,14 @@ struct JobTask {
   bool varies_by_attempt = false;
   Progress progress;
   int retries = 0;
-  std::vector<NeededTask> needs;  // Those that had not ended when it was submitted.
+  std::vector<NeededTask> needs;  // The needs that had not ended at submission.
 
   // A job is not told these.
   std::string terms;  // Sums up what was asked for, so that a later launch can tell a change.
   std::string step;
   int priority = 0;
   std::optional<Duration> usual_time;
-  std::optional<int> at_once;  // Of its step, if the cluster has to see to that.
+  std::optional<int> at_once;  // The step's limit, if the cluster has to keep to it.
 
   const Order& order() const { return orders.front(); }
   TaskId task() const { return order().task; }

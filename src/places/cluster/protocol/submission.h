@@ -15,11 +15,10 @@
 #include <vector>
 
 #include "places/cluster/protocol/job_task.h"
-#include "worker/executor.h"
 #include "places/place.h"
+#include "worker/executor.h"
 
 namespace muster {
-
 
 // What the jobs themselves, and later runners, must know.
 struct Manifest {
@@ -40,7 +39,7 @@ struct Submission : Manifest {
   Request request;  // Of one job.
   std::optional<Duration> time_limit;
   std::optional<int> at_once;
-  std::set<std::string> after;  // It waits until these have left the queue.
+  std::set<std::string> after;  // The submissions that must leave the queue first.
   Variables settings;           // The site's and the tasks', each key once.
   std::string setup;            // Shell lines before Muster starts.
   std::string program;          // The copy of Muster that its jobs run.
