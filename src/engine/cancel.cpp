@@ -20,12 +20,12 @@ constexpr Duration kNoticeAfter = 2s;
 constexpr Duration kPatience = 120s;  // Beyond the time that tasks have to save.
 
 // Says once that the wait is a long one, and gives up on one that has no end.
-class Patience {
+class WaitLimit {
  public:
-  Patience(Duration time_to_save, const std::function<void(const std::string&)>& tell)
+  WaitLimit(Duration time_to_save, const std::function<void(const std::string&)>& tell)
       : limit_(time_to_save + kPatience), tell_(tell) {}
 
-  void spend(size_t tasks_left) {
+  void check(size_t tasks_left) {
     const std::string tasks = count_of(static_cast<int64_t>(tasks_left), "task");
     const Duration waited = os::now() - began_;
     if (tasks_left > 0 && waited > kNoticeAfter && !std::exchange(has_told_, true)) {
@@ -45,7 +45,7 @@ class Patience {
 };
 
 void cancel_without_runner(OpenRun& run, const std::vector<TaskId>& tasks, bool abandon,
-                           Patience& patience,
+                           WaitLimit& wait_limit,
                            const std::function<void(const std::string&)>& tell) {
   const auto withdraw = [&](TaskId id) {
     run.record({id, Withdrawn{State::kCancelled, "cancelled before it started"}});
@@ -63,7 +63,7 @@ void cancel_without_runner(OpenRun& run, const std::vector<TaskId>& tasks, bool 
   for (Executor* executor : run.executors().all()) executor->take_news();
 
   while (!running.empty() || run.executors().is_busy()) {
-    patience.spend(running.size());
+    wait_limit.check(running.size());
     os::Poller poller;
     poller.wake_at(os::now() + kNoticeAfter);
     run.executors().prepare(poller);
@@ -115,7 +115,7 @@ int64_t cancel_tasks(const RunFolder& folder, const Selection& selection, bool a
   const int64_t count = std::ssize(tasks);
   const bool is_whole_run = selection.is_everything();
 
-  Patience patience(time_to_save, tell);
+  WaitLimit wait_limit(time_to_save, tell);
   std::optional<std::string> request;
   Instant ask_again_at;
   // After a whole run is cancelled its runner is waited for too, so that it can be run again.
@@ -123,7 +123,7 @@ int64_t cancel_tasks(const RunFolder& folder, const Selection& selection, bool a
     if (auto lock = RunLock::try_take(folder)) {
       if (request) os::remove_file(*request);
       OpenRun run(folder, std::move(*lock));
-      cancel_without_runner(run, tasks, abandon, patience, tell);
+      cancel_without_runner(run, tasks, abandon, wait_limit, tell);
       return count;
     }
     if (!request || (!tasks.empty() && os::now() >= ask_again_at && !os::exists(*request))) {
@@ -132,7 +132,7 @@ int64_t cancel_tasks(const RunFolder& folder, const Selection& selection, bool a
     }
     std::this_thread::sleep_for(kInterval);
     tasks = unfinished_among(folder, std::move(tasks));
-    patience.spend(tasks.size());
+    wait_limit.check(tasks.size());
   }
   if (request) os::remove_file(*request);
   return count;

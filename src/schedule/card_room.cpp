@@ -72,7 +72,7 @@ GpuClaim claim_for(const GpuRequest& request, const Card& card, const GpuState& 
 
 void CardRoom::Use::add(const GpuClaim& claim) {
   ++tasks;
-  has_loner |= claim.is_alone;
+  has_sole_task |= claim.is_alone;
   share.units += claim.share.units;
   memory += claim.memory;
   load += claim.load;
@@ -124,7 +124,7 @@ bool CardRoom::fits(const GpuRequest& request, size_t place) const {
   if (!accepts(request, card)) return false;
   const Use& use = uses_[place];
   const GpuClaim claim = claim_for(request, card, *state_);
-  if (card.is_lost || use.has_loner || (claim.is_alone && use.tasks > 0)) return false;
+  if (card.is_lost || use.has_sole_task || (claim.is_alone && use.tasks > 0)) return false;
   if (wants_empty_card(request) && card.has_strangers) return false;
   if (use.share.units + claim.share.units > Share::kUnitsPerCard) return false;
   if (request.profile != 0 && use.tasks > 0 && use.load + card.outside_load >= kSaturatedLoad) {

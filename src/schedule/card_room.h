@@ -37,7 +37,7 @@ class CardRoom {
  private:
   struct Use {
     int tasks = 0;
-    bool has_loner = false;
+    bool has_sole_task = false;
     Share share;
     Bytes memory;
     int load = 0;

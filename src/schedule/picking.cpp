@@ -6,7 +6,7 @@
 namespace muster {
 namespace {
 
-struct Entrant {
+struct ScoredGroup {
   std::vector<TaskIndex> scored;
   double sum = 0;
   bool is_complete = true;
@@ -27,25 +27,24 @@ struct Entrant {
 
 std::optional<double> mean_metric(const Campaign& campaign, std::span<const TaskIndex> tasks,
                                   const MetricOf& metric_of) {
-  Entrant entrant;
-  for (const TaskIndex index : tasks) entrant.add(campaign.tasks[index], index, metric_of);
-  return entrant.scored.empty() ? std::nullopt : std::optional(entrant.mean());
+  ScoredGroup group;
+  for (const TaskIndex index : tasks) group.add(campaign.tasks[index], index, metric_of);
+  return group.scored.empty() ? std::nullopt : std::optional(group.mean());
 }
 
 std::vector<TaskIndex> pick_best(const Campaign& campaign, std::span<const TaskIndex> candidates,
                                  const MetricOf& metric_of, Goal goal) {
-  std::map<uint32_t, Entrant> entrants;
+  std::map<uint32_t, ScoredGroup> groups;
   for (const TaskIndex index : candidates) {
     const Task& task = campaign.tasks[index];
-    entrants[task.checkpoint.value_or(index)].add(task, index, metric_of);
+    groups[task.checkpoint.value_or(index)].add(task, index, metric_of);
   }
-  const Entrant* best = nullptr;
-  for (const auto& [key, entrant] : entrants) {
-    if (entrant.scored.empty() || std::isnan(entrant.mean())) continue;
-    if (best == nullptr || (entrant.is_complete && !best->is_complete) ||
-        (entrant.is_complete == best->is_complete &&
-         is_better(entrant.mean(), best->mean(), goal))) {
-      best = &entrant;
+  const ScoredGroup* best = nullptr;
+  for (const auto& [key, group] : groups) {
+    if (group.scored.empty() || std::isnan(group.mean())) continue;
+    if (best == nullptr || (group.is_complete && !best->is_complete) ||
+        (group.is_complete == best->is_complete && is_better(group.mean(), best->mean(), goal))) {
+      best = &group;
     }
   }
   return best != nullptr ? best->scored : std::vector<TaskIndex>();

@@ -98,7 +98,7 @@ Decisions Scheduler::decide(const GpuState& gpus) {
       decisions.waiting.push_back(
           {kind_index, real.value_or(*fit.shortage), real ? std::nullopt : set_aside_for});
       const bool needs_no_room =
-          open.is_full() || (real == Shortage::kGpus && can_bide(turn, gpus));
+          open.is_full() || (real == Shortage::kGpus && can_put_off_draining(turn, gpus));
       if (const Fit due = needs_no_room ? fit : fit_without_passers(turn, actual, gpus);
           !due.shortage) {
         open.take(kind.step, kind.request, due.cards);
@@ -184,7 +184,7 @@ Fit Scheduler::fit_beside_judge(const Kind& kind, const Room& open, const GpuSta
 
 // Draining cards leaves them partly idle. Tasks of a kind that is queued in numbers inherit each
 // other's cards, so it pays to drain for them less often.
-bool Scheduler::can_bide(const Turn& turn, const GpuState& gpus) const {
+bool Scheduler::can_put_off_draining(const Turn& turn, const GpuState& gpus) const {
   const bool is_ordinary = kind_of(turn.task).request.gpu.overflows == 0 && !turn.feeds_stop &&
                            turn.priority == heads_.rbegin()->priority;
   return is_ordinary && queues_[campaign_.tasks[turn.task].kind].size() >= kLongQueue &&

@@ -84,7 +84,7 @@ class Scheduler {
   Room room_with(const GpuState& gpus, const RunningFilter& counts) const;
   size_t whole_cards_wanted() const;
   Fit fit_beside_judge(const Kind& kind, const Room& open, const GpuState& gpus) const;
-  bool can_bide(const Turn& turn, const GpuState& gpus) const;
+  bool can_put_off_draining(const Turn& turn, const GpuState& gpus) const;
   Fit fit_without_passers(const Turn& turn, const Room& actual, const GpuState& gpus) const;
 
   const Campaign& campaign_;

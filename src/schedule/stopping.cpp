@@ -11,8 +11,8 @@ namespace muster {
 
 void StopDecider::report(TaskIndex index, double value) {
   Trial& trial = trials_[index];
-  const double handicap = rule_.goal == Goal::kMin ? rule_.min_delta : -rule_.min_delta;
-  if (++trial.count == 1 || is_better(value + handicap, trial.best, rule_.goal)) {
+  const double margin = rule_.goal == Goal::kMin ? rule_.min_delta : -rule_.min_delta;
+  if (++trial.count == 1 || is_better(value + margin, trial.best, rule_.goal)) {
     trial.best = value;
     trial.best_at = trial.count;
   }

@@ -191,7 +191,7 @@ void GpuAllocator::learn(TaskIndex index, const Holding& holding, bool is_comple
                     format_bytes(learned.peak),
                     learned.load ? fmt::format(" and {}% of a card's time", *learned.load) : ""));
   } else if (profile != 0 && is_complete && !state_.profiles.contains(profile) &&
-             told_of_blindness_.insert(campaign_.kind_of(task).step).second) {
+             told_of_unseen_memory_.insert(campaign_.kind_of(task).step).second) {
     observer_.warn(
         fmt::format(
             "no GPU memory of task {} ({}) was seen, so such tasks go on running one to a card",

@@ -71,7 +71,7 @@ class GpuAllocator {
   GpuLearner learner_{state_.profiles};
   size_t recalled_kinds_ = 0;
   std::map<TaskIndex, Holding> holdings_;
-  std::set<StepIndex> told_of_blindness_;
+  std::set<StepIndex> told_of_unseen_memory_;
   std::set<StepIndex> told_of_overuse_;
   bool has_told_of_pids_ = false;
 

@@ -11,7 +11,7 @@ constexpr Duration kLockInterval = 2ms;
 constexpr Duration kQuickTask = 5ms;
 constexpr size_t kMostBehindOne = 32;
 // A queue grows slowly, and shrinks fast after a task that is slow or fails.
-constexpr size_t kSuccessesPerPlace = 4;
+constexpr size_t kSuccessesPerQueuedTask = 4;
 constexpr size_t kShrinkFactor = 4;
 
 // Whether nothing about the task's start depends on the moment.
@@ -77,7 +77,7 @@ void Worker::note_pace(TaskIndex task, const Outcome& outcome) {
   const bool has_succeeded = outcome.ending == Ending::kExited && outcome.exit_code == 0;
   size_t& successes = quick_successes_[kind];
   successes = has_succeeded && outcome.at - leader->second.at < kQuickTask
-                  ? std::min(successes + 1, kMostBehindOne * kSuccessesPerPlace)
+                  ? std::min(successes + 1, kMostBehindOne * kSuccessesPerQueuedTask)
                   : successes / kShrinkFactor;
   if (successes == 0) quick_successes_.erase(kind);
 }
@@ -96,7 +96,7 @@ bool Worker::queue_behind(TaskIndex running, const AttemptStarted& start) {
   const auto pace = quick_successes_.find(leader.kind);
   if (pace == quick_successes_.end() || os::wall_clock() - start.at > kQuickTask) return false;
   const auto length = executor_.short_queue_length(leader.id);
-  if (!length || *length >= pace->second / kSuccessesPerPlace) return false;
+  if (!length || *length >= pace->second / kSuccessesPerQueuedTask) return false;
   const auto next = scheduler_.take_successor_of(running);
   if (!next) return false;
   if (!feed_.start({.task = *next, .allocation = start.allocation, .behind = leader.id})) {

@@ -141,8 +141,8 @@ void CheckpointHolder::refresh(CheckpointIndex index) const {
 void CheckpointHolder::deliver_additions(CheckpointIndex index) {
   const Checkpoint& checkpoint = campaign_.checkpoints[index];
   if (!checkpoint.is_held || checkpoint.judges.empty()) return;
-  const std::string orphanage = campaign_.dir_of(campaign_.tasks[checkpoint.judges.front()]);
-  std::ranges::move(place_of(index).deliver(orphanage), std::back_inserter(orphans_));
+  const std::string fallback = campaign_.dir_of(campaign_.tasks[checkpoint.judges.front()]);
+  std::ranges::move(place_of(index).deliver(fallback), std::back_inserter(undelivered_));
 }
 
 void CheckpointHolder::release_unneeded(const MetricOfTask& metric) {
@@ -248,9 +248,10 @@ void CheckpointHolder::clear_away() {
     std::vector<std::string> folders = os::glob(all, pattern);
     for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
       const std::string path = os::join_path(all, *folder);
-      const bool is_kept_ones = os::list_folder(path) == std::vector<std::string>{"contents"};
+      const bool has_only_contents_file =
+          os::list_folder(path) == std::vector<std::string>{"contents"};
       if (os::real_path(path) != os::normal_path(path)) continue;
-      if (is_kept_ones) os::remove_file(contents_in(path));
+      if (has_only_contents_file) os::remove_file(contents_in(path));
       ::rmdir(path.c_str());
     }
   }

@@ -36,7 +36,7 @@ class CheckpointHolder {
   void refresh(CheckpointIndex index) const;  // Updates the files around a held copy.
   void deliver_additions(CheckpointIndex index);
   // Where the files lie that could not be put beside their checkpoints, since the last call.
-  std::vector<std::string> take_orphans() { return std::exchange(orphans_, {}); }
+  std::vector<std::string> take_undelivered() { return std::exchange(undelivered_, {}); }
   void release_unneeded(const MetricOfTask& metric);
   void clear_away();  // Removes the folders of checkpoints that are held no more.
 
@@ -52,7 +52,7 @@ class CheckpointHolder {
   Campaign& campaign_;
   std::set<CheckpointIndex> held_;
   std::set<CheckpointIndex> copying_;  // The first is being copied, and the others wait.
-  std::vector<std::string> orphans_;
+  std::vector<std::string> undelivered_;
   os::Throttle exchange_{100, std::chrono::milliseconds(100)};
   os::BackgroundCall call_;
 };

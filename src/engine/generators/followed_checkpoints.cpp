@@ -270,10 +270,10 @@ void FollowedCheckpoints::task_ended(const Task& task) {
   };
   if (!checkpoint.is_held || std::ranges::any_of(checkpoint.judges, is_running)) return;
   holder_.deliver_additions(*task.checkpoint);
-  for (const std::string& orphan : holder_.take_orphans()) {
+  for (const std::string& file : holder_.take_undelivered()) {
     growth_.problems.push_back({fmt::format(
         "{} could not go beside its checkpoint, since its place there has gone or is taken",
-        os::short_path(orphan))});
+        os::short_path(file))});
   }
   for (const StepIndex follower :
        followers_[campaign_.kind_of(campaign_.tasks[checkpoint.writer]).step]) {

@@ -59,7 +59,7 @@ void enter_container(Command& command, const JobOrder& order, const std::string&
 
 // Where the job arrives, the paths of the command's inputs and of its folder are led to their
 // copies. Other paths below the initial folder must stay as they are, for a site may mount them.
-void send_away(Command& command, JobOrder& order, const std::string& scratch) {
+void prepare_remote(Command& command, JobOrder& order, const std::string& scratch) {
   order.is_remote = true;
   command.cwd = scratch;
   command.inputs.clear();
@@ -108,7 +108,7 @@ void prepare_to_start(Command& command, const Job& job, const SourceOptions& opt
       offer(command.env, name, std::to_string(cpus));
   }
   if (is_remote(job, options)) {
-    send_away(command, order, scratch);
+    prepare_remote(command, order, scratch);
   } else if (options.uses_containers && !job.image.empty() && options.place != Destination::kPool) {
     enter_container(command, order, scratch);
   }

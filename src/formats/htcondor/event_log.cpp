@@ -129,15 +129,15 @@ void EventLog::write(int event, std::string_view text) const {
 bool LogReader::shows_queued(const std::string& path, JobId id) {
   const os::Fd file = os::try_open(path, O_RDONLY | O_NONBLOCK);
   if (!file) return false;
-  Place& place = logs_[path];
-  while (place.offset < os::size_of(file.get())) {
-    std::string chunk = os::read_at(file.get(), place.offset, kChunk);
+  ReadState& state = logs_[path];
+  while (state.offset < os::size_of(file.get())) {
+    std::string chunk = os::read_at(file.get(), state.offset, kChunk);
     chunk.resize(chunk.rfind('\n') + 1);
     if (chunk.empty()) break;
-    place.offset += std::ssize(chunk);
-    for (const std::string_view line : split(chunk, '\n')) take_heading(line, place.queued);
+    state.offset += std::ssize(chunk);
+    for (const std::string_view line : split(chunk, '\n')) take_heading(line, state.queued);
   }
-  return place.queued.contains(id);
+  return state.queued.contains(id);
 }
 
 }  // namespace muster::htcondor

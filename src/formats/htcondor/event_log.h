@@ -49,12 +49,12 @@ class LogReader {
   bool shows_queued(const std::string& path, JobId id);
 
  private:
-  struct Place {
+  struct ReadState {
     int64_t offset = 0;
     std::set<JobId> queued;
   };
 
-  std::map<std::string, Place> logs_;
+  std::map<std::string, ReadState> logs_;
 };
 
 }  // namespace muster::htcondor

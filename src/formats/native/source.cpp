@@ -169,7 +169,7 @@ class NativeSource : public TaskSource, public FollowerSource {
 };
 
 // The campaign file's folder is where tasks and the run go, and later commands read the file again.
-void require_a_place(const std::string& path, const std::string& home) {
+void require_regular_file(const std::string& path, const std::string& home) {
   const auto status = os::status_of(path);
   if (!status || status->is_folder) return;
   if (status->is_regular && home != "/dev" && !home.starts_with("/proc/")) return;
@@ -198,7 +198,7 @@ std::unique_ptr<TaskSource> read_campaign_file(const std::string& path,
                                                Diagnostics& diagnostics) {
   // A campaign file that is a link works in the folder of the link.
   const std::string home = os::real_path(os::parent_of(path));
-  require_a_place(path, home);
+  require_regular_file(path, home);
   auto root = yaml::parse(decode_source(path, read_bytes(path)), diagnostics);
   if (!root) throw InputError(diagnostics);
   for (const std::string& assignment : overrides) override_param(*root, assignment, diagnostics);

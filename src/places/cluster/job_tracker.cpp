@@ -92,7 +92,7 @@ std::vector<Sent> JobTracker::all_sent() const {
 
 void JobTracker::take_first_look() {
   look();
-  for (auto& [name, watch] : watches_) watch.part_with_strays();
+  for (auto& [name, watch] : watches_) watch.give_back_if_moved();
 }
 
 Instant JobTracker::next_look() const {

@@ -51,7 +51,7 @@ void JobWatch::remark_on_unsent(const std::string& words) {
   for (const auto& [task, watched] : job_.tasks) link_.news.remarks.push_back({task, "", words});
 }
 
-void JobWatch::part_with_tasks(bool belongs_to_original) {
+void JobWatch::give_back_after_move(bool belongs_to_original) {
   const JobEnd end{
       "its job",
       {.words = "belongs to the run that this one is a copy of", .ending = Ending::kLost}};

@@ -43,7 +43,7 @@ class JobWatch {
   void note_sent();
   void give_back_unsent(const Returned& returned);
   void remark_on_unsent(const std::string& words);
-  void part_with_tasks(bool belongs_to_original);
+  void give_back_after_move(bool belongs_to_original);
 
   void read_records();
   void take_status(JobStatus status, Instant asked);

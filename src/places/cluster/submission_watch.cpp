@@ -67,7 +67,7 @@ void SubmissionWatch::remark_on_unsent(const std::string& words) {
     jobs_[index].remark_on_unsent(words);
 }
 
-void SubmissionWatch::part_with_strays() {
+void SubmissionWatch::give_back_if_moved() {
   const SubmissionFolder& folder = shared_.folder;
   const std::string home = os::join_path(jobs_folder(shared_.manifest.run_dir), folder.name());
   if (home == folder.path()) return;
@@ -75,7 +75,7 @@ void SubmissionWatch::part_with_strays() {
   const auto here = os::status_of(folder.path());
   if (there && here && there->inode == here->inode) return;  // Another way to the same folder.
   if (there) shared_.sent.clear();
-  for (JobWatch& job : jobs_) job.part_with_tasks(there.has_value());
+  for (JobWatch& job : jobs_) job.give_back_after_move(there.has_value());
   close_if_empty();
 }
 

@@ -31,7 +31,7 @@ class SubmissionWatch {
 
   // Jobs know their run by its path. In a run that has since been moved or copied, this gives back
   // the tasks that no job will ever report on. The jobs of a copy's original are left alone.
-  void part_with_strays();
+  void give_back_if_moved();
 
   void look();
   Question question() const;

@@ -26,7 +26,7 @@ constexpr Duration kSbatchPatience = 150s;  // With a full queue, sbatch tries f
 constexpr Duration kQueryPatience = 60s;
 constexpr size_t kLargestOutput = 16 << 20;
 
-os::Call patiently(std::vector<std::string> argv, const std::stop_token& stop) {
+os::Call query_call(std::vector<std::string> argv, const std::stop_token& stop) {
   return {.argv = std::move(argv), .limit = kQueryPatience, .stop = stop};
 }
 
@@ -61,8 +61,8 @@ void ask_accounting(const std::vector<Question>& questions, const std::string& c
   std::vector<std::string> asked(numbers.begin(), numbers.end());
   asked.resize(std::min(asked.size(), kMostIdsInACall));
   const os::Answer answer = list_accounting(
-      patiently({"--jobs=" + join(asked, ","), "--format=JobID,State,Reason,NodeList,JobName"},
-                stop),
+      query_call({"--jobs=" + join(asked, ","), "--format=JobID,State,Reason,NodeList,JobName"},
+                 stop),
       cluster);
   auto past = statuses_in(answer.out, questions);
   for (auto& [name, statuses] : past) {
@@ -80,7 +80,7 @@ class Slurm : public Cluster {
 
   std::optional<SiteLimits> limits(const std::stop_token& stop) const override {
     SiteLimits limits;
-    const os::Answer config = slurm::call(patiently({"scontrol", "show", "config"}, stop));
+    const os::Answer config = slurm::call(query_call({"scontrol", "show", "config"}, stop));
     // Some sites do not show their configuration, and the defaults have to do.
     const Receipt::Verdict verdict = receipt_for(config).verdict;
     const bool is_out = verdict == Receipt::Verdict::kLater || verdict == Receipt::Verdict::kMaybe;
@@ -94,7 +94,7 @@ class Slurm : public Cluster {
     limits.most_jobs = static_cast<int>(std::clamp<int64_t>(most, 1, 10'000));
 
     const os::Answer partitions =
-        slurm::call(patiently({"scontrol", "--oneliner", "--all", "show", "partition"}, stop));
+        slurm::call(query_call({"scontrol", "--oneliner", "--all", "show", "partition"}, stop));
     for (const std::string_view line : split(partitions.out, '\n')) {
       const auto time = parse_time(value_in(line, "MaxTime"));
       if (!time) continue;
@@ -138,7 +138,7 @@ class Slurm : public Cluster {
     }
     if (clusters.empty()) clusters.insert("");
     for (const std::string& cluster : clusters) {
-      const os::Answer answer = list_queue(patiently({"--format=%i|%T|%r|%N|%j"}, stop), cluster);
+      const os::Answer answer = list_queue(query_call({"--format=%i|%T|%r|%N|%j"}, stop), cluster);
       if (!answer.is_ok()) return {answer.complaint()};
       add_statuses(statuses_in(answer.out, questions), report);
     }
@@ -164,7 +164,7 @@ class Slurm : public Cluster {
         std::vector<std::string> argv = {"scancel", "--quiet"};
         while (!left.empty() && argv.size() < kMostIdsInACall)
           argv.push_back(left.extract(left.begin()).value());
-        has_worked &= slurm::call(patiently(std::move(argv), stop), cluster).is_ok();
+        has_worked &= slurm::call(query_call(std::move(argv), stop), cluster).is_ok();
       }
     }
     return has_worked;
@@ -184,7 +184,7 @@ class Slurm : public Cluster {
   void prepare_environment(const SubmissionFolder&) const override { prepare_for_srun(); }
 
   std::optional<int> requeue(const std::string& id) const override {
-    const bool has_worked = slurm::call(patiently({"scontrol", "requeue", id}, {})).is_ok();
+    const bool has_worked = slurm::call(query_call({"scontrol", "requeue", id}, {})).is_ok();
     return has_worked ? std::optional(0) : std::nullopt;
   }
 };

@@ -12,7 +12,7 @@ const Campaign& no_campaign() {
   return campaign;
 }
 
-RunObserver& nobody() {
+RunObserver& no_observer() {
   static SilentObserver observer;
   return observer;
 }
@@ -27,7 +27,7 @@ Executors::Executors(std::string run_dir, std::string journals, const Campaign& 
 }
 
 Executors::Executors(std::string run_dir, std::string journals)
-    : Executors(std::move(run_dir), std::move(journals), no_campaign(), nobody(), {}) {}
+    : Executors(std::move(run_dir), std::move(journals), no_campaign(), no_observer(), {}) {}
 
 Executor& Executors::open(const Place& place) {
   std::unique_ptr<Executor>& executor = by_place_[&place];

@@ -216,10 +216,10 @@ class Job : private Worker::Feed {
   Duration request_interval_;
   os::Signals signals_{SIGTERM, SIGINT, SIGHUP, kWarningSignal};
   os::ScratchFolder scratch_{scratch_prefix()};
-  SilentObserver silence_;
+  SilentObserver observer_;
   Campaign campaign_;
   Capacity capacity_;
-  HostExecutor host_{scratch_.path(), campaign_, {.has_cards_to_itself = true}, silence_};
+  HostExecutor host_{scratch_.path(), campaign_, {.has_cards_to_itself = true}, observer_};
   Worker worker_{campaign_, capacity_, host_, *this};
 
   std::set<TaskId> running_;
