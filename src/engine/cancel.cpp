@@ -47,9 +47,7 @@ class WaitLimit {
 void cancel_without_runner(OpenRun& run, const std::vector<TaskId>& tasks, bool abandon,
                            WaitLimit& wait_limit,
                            const std::function<void(const std::string&)>& tell) {
-  const auto withdraw = [&](TaskId id) {
-    run.record({id, Withdrawn{State::kCancelled, "cancelled before it started"}});
-  };
+  const auto withdraw = [&](TaskId id) { run.record({id, cancelled_before_start()}); };
   // First, since a task that has filled the disk must be stopped even though nothing can be stored.
   std::set<TaskId> running;
   for (const TaskRecord& task : run.adopted()) {

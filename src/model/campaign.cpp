@@ -6,6 +6,11 @@
 
 namespace muster {
 
+bool Campaign::has_active_judge(const Checkpoint& checkpoint) const {
+  return std::ranges::any_of(
+      checkpoint.judges, [&](TaskIndex judge) { return is_active(tasks[judge].progress.state); });
+}
+
 std::string Campaign::origin_of(const Checkpoint& checkpoint) const {
   if (checkpoint.path.starts_with('/')) return checkpoint.path;
   return dir_of(tasks[checkpoint.writer]) + "/" + checkpoint.path;

@@ -138,6 +138,7 @@ struct Campaign {
     return place && !gates[task.gates[*place]].members.empty();
   }
 
+  bool has_active_judge(const Checkpoint& checkpoint) const;
   // Where a checkpoint was written, and where tasks read it: there, or in its kept copy. Both are
   // absolute.
   std::string origin_of(const Checkpoint& checkpoint) const;

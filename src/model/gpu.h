@@ -25,6 +25,9 @@ struct Share {
   constexpr auto operator<=>(const Share&) const = default;
 };
 
+// After so many overflows a task gets a card to itself.
+inline constexpr int kOverflowsUntilAlone = 2;
+
 struct GpuRequest {
   int count = 0;
   bool takes_all = false;  // Every card with room, and at least `count`.
@@ -37,10 +40,9 @@ struct GpuRequest {
 
   bool is_wanted() const { return count > 0; }
   bool is_whole() const { return share == Share::whole(); }
+  // Whether the task wants a card on which nobody else computes, strangers included.
+  bool wants_empty_card() const { return is_whole() || overflows >= kOverflowsUntilAlone; }
 };
-
-// After so many overflows a task gets a card to itself.
-inline constexpr int kOverflowsUntilAlone = 2;
 
 // What has been learned of tasks that are alike.
 struct GpuProfile {

@@ -120,6 +120,10 @@ struct Withdrawn {
   std::string reason;
 };
 
+inline Withdrawn cancelled_before_start() {
+  return {State::kCancelled, "cancelled before it started"};
+}
+
 // A task is to run again. One that is still running is left to end first.
 struct Reopened {
   bool redo = false;  // In an empty folder.

@@ -17,14 +17,23 @@
 
 namespace muster {
 
+using MetricLookup = std::function<std::optional<double>(TaskIndex task, std::string_view name)>;
+
 // What is known only when a task is about to start.
 struct Launch {
   uint32_t attempt = 1;
   Allocation allocation;
-  std::function<std::optional<double>(TaskIndex task, std::string_view name)> metric;
+  MetricLookup metric;
   // Whether a checkpoint still holds what its follower saw.
   std::function<bool(const Checkpoint& checkpoint)> is_unchanged;
   bool reads_held_copies = false;
+
+  // Without what differs from one attempt to the next.
+  static Launch typical(const Request& request, MetricLookup metric) {
+    return {.allocation = {request, 1, std::vector<std::string>(request.gpu.count)},
+            .metric = std::move(metric),
+            .is_unchanged = [](const Checkpoint&) { return true; }};
+  }
 };
 
 // Where a follower looks for one task's checkpoints.

@@ -16,11 +16,6 @@ Bytes scaled(Bytes bytes, double factor) {
   return {static_cast<int64_t>(static_cast<double>(bytes.count) * factor)};
 }
 
-// Whether the request wants a card on which nobody else computes, strangers included.
-bool wants_empty_card(const GpuRequest& request) {
-  return request.is_whole() || request.overflows >= kOverflowsUntilAlone;
-}
-
 // Zero for the best card, and for all if the request names none.
 size_t rank_of(const GpuRequest& request, const Card& card) {
   return std::ranges::find(request.cards, card.id) - request.cards.begin();
@@ -43,7 +38,7 @@ bool accepts(const GpuRequest& request, const Card& card) {
 
 GpuClaim claim_for(const GpuRequest& request, const Card& card, const GpuState& state) {
   GpuClaim claim{.share = request.share, .memory = request.memory};
-  if (wants_empty_card(request) || (!card.total && request.share == Share{})) {
+  if (request.wants_empty_card() || (!card.total && request.share == Share{})) {
     return {.share = Share::whole(), .memory = request.memory, .is_alone = true};
   }
   const Bytes usable = scaled(card.total.value_or(Bytes{}) - card.display_memory, kImpliedPart);
@@ -100,7 +95,7 @@ std::optional<CardPlaces> CardRoom::choose(const GpuRequest& request,
 
   // Packing fills the fullest card first, so that the others stay or come free.
   const bool packs =
-      !wants_empty_card(request) && preference.keep_idle > 0 && idle <= preference.keep_idle;
+      !request.wants_empty_card() && preference.keep_idle > 0 && idle <= preference.keep_idle;
   std::ranges::stable_sort(places, {}, [&](size_t place) {
     return std::tuple(is_idle(place) == packs, rank_of(request, state_->cards[place]),
                       packs ? -fullness(place) : fullness(place),
@@ -125,7 +120,7 @@ bool CardRoom::fits(const GpuRequest& request, size_t place) const {
   const Use& use = uses_[place];
   const GpuClaim claim = claim_for(request, card, *state_);
   if (card.is_lost || use.has_sole_task || (claim.is_alone && use.tasks > 0)) return false;
-  if (wants_empty_card(request) && card.has_strangers) return false;
+  if (request.wants_empty_card() && card.has_strangers) return false;
   if (use.share.units + claim.share.units > Share::kUnitsPerCard) return false;
   if (request.profile != 0 && use.tasks > 0 && use.load + card.outside_load >= kSaturatedLoad) {
     return false;

@@ -156,7 +156,7 @@ size_t Scheduler::whole_cards_wanted() const {
   size_t seen = 0;
   for (auto head = heads_.begin(); head != heads_.end() && seen++ < kLookahead; ++head) {
     const GpuRequest& request = kind_of(head->task).request.gpu;
-    if (!request.is_whole() && request.overflows < kOverflowsUntilAlone) continue;
+    if (!request.wants_empty_card()) continue;
     wanted += request.count * queues_[campaign_.tasks[head->task].kind].size();
   }
   return wanted;

@@ -35,8 +35,8 @@ class GpuLearner {
  private:
   std::map<uint64_t, GpuProfile>& profiles_;
   std::set<uint64_t> recalled_;
-  std::map<uint64_t, GpuProfile>
-      measured_;  // In this launch. Stored, so that a profile can shrink.
+  // What this launch has measured. That is what is stored, so that a profile can shrink.
+  std::map<uint64_t, GpuProfile> measured_;
 };
 
 }  // namespace muster

@@ -145,7 +145,7 @@ void CheckpointHolder::deliver_additions(CheckpointIndex index) {
   std::ranges::move(place_of(index).deliver(fallback), std::back_inserter(undelivered_));
 }
 
-void CheckpointHolder::release_unneeded(const MetricOfTask& metric) {
+void CheckpointHolder::release_unneeded(const MetricLookup& metric) {
   if (held_.empty()) return;
   // For each follower's task, the steps whose unfinished tasks need it.
   std::map<GateIndex, std::set<StepIndex>> waiting;
@@ -178,12 +178,9 @@ void CheckpointHolder::release_unneeded(const MetricOfTask& metric) {
 
 bool CheckpointHolder::is_needed(CheckpointIndex index,
                                  const std::map<TaskIndex, std::set<StepIndex>>& needers,
-                                 bool may_be_open, const MetricOfTask& metric) const {
+                                 bool may_be_open, const MetricLookup& metric) const {
   const Checkpoint& checkpoint = campaign_.checkpoints[index];
-  const auto is_running = [&](TaskIndex task) {
-    return is_active(campaign_.tasks[task].progress.state);
-  };
-  if (std::ranges::any_of(checkpoint.judges, is_running)) return true;
+  if (campaign_.has_active_judge(checkpoint)) return true;
   if (checkpoint.fate != CheckpointRecord::Fate::kTaken) return false;
 
   bool has_judges_left = false;
@@ -219,7 +216,7 @@ bool CheckpointHolder::is_linked_to(CheckpointIndex index) const {
 
 // Whether each judge scores another checkpoint of the same writer better.
 bool CheckpointHolder::is_beaten(CheckpointIndex index, const PickRule& pick,
-                                 const MetricOfTask& metric) const {
+                                 const MetricLookup& metric) const {
   const Checkpoint& checkpoint = campaign_.checkpoints[index];
   const auto score = [&](TaskIndex judge) {
     const Task& task = campaign_.tasks[judge];

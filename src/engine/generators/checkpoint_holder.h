@@ -11,6 +11,7 @@
 #include <string>
 
 #include "model/campaign.h"
+#include "model/task_source.h"
 #include "os/background_call.h"
 #include "os/throttle.h"
 #include "probe/held_place.h"
@@ -19,8 +20,6 @@ namespace muster {
 
 class CheckpointHolder {
  public:
-  using MetricOfTask = std::function<std::optional<double>(TaskIndex, std::string_view)>;
-
   explicit CheckpointHolder(Campaign& campaign) : campaign_(campaign) {}
 
   void adopt(CheckpointIndex index);  // Finds what an earlier launch has held.
@@ -37,7 +36,7 @@ class CheckpointHolder {
   void deliver_additions(CheckpointIndex index);
   // Where the files lie that could not be put beside their checkpoints, since the last call.
   std::vector<std::string> take_undelivered() { return std::exchange(undelivered_, {}); }
-  void release_unneeded(const MetricOfTask& metric);
+  void release_unneeded(const MetricLookup& metric);
   void clear_away();  // Removes the folders of checkpoints that are held no more.
 
  private:
@@ -45,9 +44,9 @@ class CheckpointHolder {
   void copy_next();
   HeldPlace place_of(CheckpointIndex index) const;
   bool is_needed(CheckpointIndex index, const std::map<TaskIndex, std::set<StepIndex>>& needers,
-                 bool may_be_open, const MetricOfTask& metric) const;
+                 bool may_be_open, const MetricLookup& metric) const;
   bool is_linked_to(CheckpointIndex index) const;
-  bool is_beaten(CheckpointIndex index, const PickRule& pick, const MetricOfTask& metric) const;
+  bool is_beaten(CheckpointIndex index, const PickRule& pick, const MetricLookup& metric) const;
 
   Campaign& campaign_;
   std::set<CheckpointIndex> held_;

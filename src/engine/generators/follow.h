@@ -13,7 +13,7 @@ class FollowGenerator : public Generator {
  public:
   // The references must outlive this. `metric` tells which checkpoints a pick may still want.
   FollowGenerator(const Campaign& campaign, FollowedCheckpoints& checkpoints, Store& store,
-                  CheckpointHolder::MetricOfTask metric)
+                  MetricLookup metric)
       : campaign_(campaign), checkpoints_(checkpoints), store_(store), metric_(std::move(metric)) {}
 
   void finish() override;
@@ -48,7 +48,7 @@ class FollowGenerator : public Generator {
   const Campaign& campaign_;
   FollowedCheckpoints& checkpoints_;
   Store& store_;
-  CheckpointHolder::MetricOfTask metric_;
+  MetricLookup metric_;
   WriterWatch writers_{campaign_, checkpoints_};
   std::set<TaskIndex> held_;
   bool may_release_copies_ = false;

@@ -210,8 +210,8 @@ std::optional<Withdrawn> FollowedCheckpoints::objection(const Task& task) {
   const auto is_successor = [&](CheckpointIndex other) {
     return other > *task.checkpoint && !campaign_.checkpoints[other].judges.empty();
   };
-  const bool only_latest = campaign_.step_of(task).follows.value_or(FollowRule()).only_latest;
-  if (only_latest && !has_begun &&
+  const FollowRule rule = campaign_.step_of(task).follows.value_or(FollowRule());
+  if (rule.only_latest && !has_begun &&
       std::ranges::any_of(checkpoints_of(checkpoint.writer, checkpoint.follower), is_successor)) {
     return Withdrawn{State::kStopped, "a later checkpoint came"};
   }
@@ -220,9 +220,8 @@ std::optional<Withdrawn> FollowedCheckpoints::objection(const Task& task) {
   const std::string file = campaign_.source_of(checkpoint);
   if (holder_.has_own_copy(*task.checkpoint) ? os::exists(file) : is_intact(file, checkpoint.stamp))
     return std::nullopt;
-  const FollowRule rule = campaign_.step_of(task).follows.value_or(FollowRule());
-  const bool may_lose = only_latest || (!rule.holds && !rule.keeps);
-  if (!only_latest) {
+  const bool may_lose = rule.only_latest || (!rule.holds && !rule.keeps);
+  if (!rule.only_latest) {
     report(checkpoint.follower, "gone",
            {fmt::format("{} was removed or rewritten before its turn{}",
                         os::short_path(campaign_.origin_of(checkpoint)),
@@ -265,10 +264,7 @@ void FollowedCheckpoints::check_reading(const Task& task, Outcome& outcome) {
 void FollowedCheckpoints::task_ended(const Task& task) {
   if (!task.checkpoint) return;
   const Checkpoint& checkpoint = campaign_.checkpoints[*task.checkpoint];
-  const auto is_running = [&](TaskIndex judge) {
-    return is_active(campaign_.tasks[judge].progress.state);
-  };
-  if (!checkpoint.is_held || std::ranges::any_of(checkpoint.judges, is_running)) return;
+  if (!checkpoint.is_held || campaign_.has_active_judge(checkpoint)) return;
   holder_.deliver_additions(*task.checkpoint);
   for (const std::string& file : holder_.take_undelivered()) {
     growth_.problems.push_back({fmt::format(

@@ -28,8 +28,7 @@ class WriterWatch {
   struct Writer {
     WriterState state = WriterState::kRunning;
     Instant next_look;
-    os::Throttle looks{
-        10};  // So that a task which writes many files does not keep the runner busy.
+    os::Throttle looks{10};  // A task that writes many files must not keep the runner busy.
     std::set<int> watches;
   };
 

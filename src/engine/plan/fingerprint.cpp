@@ -8,7 +8,8 @@ namespace muster {
 
 namespace {
 
-Fingerprint with_inputs(Digester digester, const Command& preview, const auto& content_of) {
+Fingerprint with_inputs(const Campaign& campaign, const Command& preview, const auto& content_of) {
+  Digester digester = digest_command(campaign, preview);
   Fingerprint fingerprint;
   for (const std::string& input : preview.inputs) {
     const std::optional<uint64_t> content = content_of(input);
@@ -47,13 +48,13 @@ Digester digest_command(const Campaign& campaign, const Command& command) {
 
 Fingerprint fingerprint_at_load(const Campaign& campaign, const Command& preview,
                                 FileDigests& files) {
-  return with_inputs(digest_command(campaign, preview), preview,
+  return with_inputs(campaign, preview,
                      [&](const std::string& input) { return files.remembered(input); });
 }
 
 Fingerprint fingerprint_at_start(const Campaign& campaign, const Command& preview,
                                  FileDigests& files) {
-  return with_inputs(digest_command(campaign, preview), preview,
+  return with_inputs(campaign, preview,
                      [&](const std::string& input) { return files.current(input); });
 }
 

@@ -110,10 +110,7 @@ Origin Lineage::origin_now(const Task& task) {
   if (task.gates.empty()) return origin;
 
   // What differs from one attempt to the next is no part of an origin.
-  const Request& request = campaign_.kind_of(task).request;
-  const Launch launch{.allocation = {request, 1, std::vector<std::string>(request.gpu.count)},
-                      .metric = metric_,
-                      .is_unchanged = [](const Checkpoint&) { return true; }};
+  const Launch launch = Launch::typical(campaign_.kind_of(task).request, metric_);
   std::map<GateIndex, std::vector<TaskIndex>> picked;
   try {
     picked = source_.picked_tasks(campaign_, task, launch);

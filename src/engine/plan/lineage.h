@@ -18,8 +18,6 @@
 
 namespace muster {
 
-using MetricLookup = std::function<std::optional<double>(TaskIndex task, std::string_view name)>;
-
 // The files that a command names and that are there, for Origin::files.
 std::string list_named_files(const Campaign& campaign, const Command& command, FileDigests& files);
 

@@ -45,7 +45,6 @@ MachineCheck::MachineCheck(const Campaign& campaign, const LaunchOptions& option
                            Diagnostics& diagnostics)
     : campaign_(campaign),
       options_(options),
-      capacity_(options.capacity),
       only_warns_(only_warns),
       diagnostics_(diagnostics),
       checked_kinds_(campaign.kinds.size()) {}
@@ -53,10 +52,10 @@ MachineCheck::MachineCheck(const Campaign& campaign, const LaunchOptions& option
 void MachineCheck::check(const Task& task, const Command& preview, const Fingerprint& fingerprint) {
   if (!checked_kinds_[task.kind]) check_request(campaign_.kind_of(task));
   checked_kinds_[task.kind] = true;
-  check_container(campaign_.step_of(task), preview.container, task.gates.empty());
+  const Step& step = campaign_.step_of(task);
+  check_container(step, preview.container, task.gates.empty());
 
   if (!task.gates.empty()) return;  // What it needs may yet make any file.
-  const Step& step = campaign_.step_of(task);
   check_files(step, preview);
   if (fingerprint.missing_input && !is_unknown_yet(*fingerprint.missing_input)) {
     report(step.span_of("inputs"),
@@ -67,7 +66,7 @@ void MachineCheck::check(const Task& task, const Command& preview, const Fingerp
 
 void MachineCheck::check_request(const Kind& kind) {
   const Step& step = campaign_.steps[kind.step];
-  if (const auto lack = lack_for(kind.request, capacity_)) {
+  if (const auto lack = lack_for(kind.request, options_.capacity)) {
     report(step.span_of(lack->setting),
            fmt::format("a task of '{}' can never start: {}", step.name, lack->message), lack->hint);
     return;
@@ -77,8 +76,9 @@ void MachineCheck::check_request(const Kind& kind) {
       continue;
     const Kind& judge = campaign_.kinds[*follower.expected_kind];
     check_request(judge);
-    if (!step.stop || step.stop->judge != judge.step || lack_for(judge.request, capacity_) ||
-        fit_together(kind, judge, campaign_, capacity_)) {
+    if (!step.stop || step.stop->judge != judge.step ||
+        lack_for(judge.request, options_.capacity) ||
+        fit_together(kind, judge, campaign_, options_.capacity)) {
       continue;
     }
     diagnostics_
@@ -90,7 +90,7 @@ void MachineCheck::check_request(const Kind& kind) {
 
 // A cluster's nodes may have what this machine lacks, and a needed task may yet build an image.
 void MachineCheck::check_container(const Step& step, Container container, bool is_first) {
-  if (container.image.empty() || capacity_.is_queue() ||
+  if (container.image.empty() || options_.capacity.is_queue() ||
       !checked_images_.insert(container.image).second)
     return;
   place_container(campaign_, options_, container);
@@ -119,7 +119,7 @@ void MachineCheck::check_files(const Step& step, const Command& preview) {
   }
   const std::string path = own_path != preview.env.end() ? own_path->second : os::search_path();
   const bool is_found_elsewhere = (options_.uses_containers && !preview.container.image.empty()) ||
-                                  !preview.starter.empty() || capacity_.is_queue();
+                                  !preview.starter.empty() || options_.capacity.is_queue();
   if (program == "bash" || is_unknown_yet(program) || is_found_elsewhere) return;
   const auto found = os::find_program(program, path, preview.cwd);
   if (found && ::access(os::join_path(preview.cwd, *found).c_str(), X_OK) != 0) {

@@ -28,7 +28,6 @@ class MachineCheck {
 
   const Campaign& campaign_;
   const LaunchOptions& options_;
-  const Capacity& capacity_;
   bool only_warns_;
   Diagnostics& diagnostics_;
   std::vector<bool> checked_kinds_;

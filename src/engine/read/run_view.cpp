@@ -25,8 +25,7 @@ std::string digest_own_files(const RunRecord& run, const std::string& run_dir) {
   Digester digester;
   for (const std::string& file : run.own_files) {
     const std::string path = os::join_path(run_dir, file);
-    const bool is_regular = os::is_regular(path);
-    digester.add(is_regular ? os::read_file(path).value_or("") : "");
+    digester.add(os::is_regular(path) ? os::read_file(path).value_or("") : "");
   }
   return fmt::format("{:016x}", digester.value());
 }

@@ -11,10 +11,8 @@ bool depends_on_results(const Campaign& campaign, TaskSource& source, const Task
   const Command preview = source.preview(campaign, task, none);
   if (!preview.rule.empty() && preview.starter.empty()) return true;
   const Request& request = campaign.kind_of(task).request;
-  const Launch launch{
-      .allocation = {request, 1, std::vector<std::string>(request.gpu.count)},
-      .metric = [](TaskIndex, std::string_view) -> std::optional<double> { throw NeedsMetric(); },
-      .is_unchanged = [](const Checkpoint&) { return true; }};
+  const Launch launch = Launch::typical(
+      request, [](TaskIndex, std::string_view) -> std::optional<double> { throw NeedsMetric(); });
   try {
     const Command command = source.resolve(campaign, task, launch);
     return request.ports == 0 && !request.gpu.takes_all &&

@@ -13,8 +13,6 @@ using namespace standing;
 
 constexpr Duration kHeldInterval = std::chrono::milliseconds(250);
 
-Withdrawn cancelled_before_start() { return {State::kCancelled, "cancelled before it started"}; }
-
 }  // namespace
 
 Lifecycle::Lifecycle(const Launched& launched)

@@ -148,8 +148,8 @@ void Runner::retract_outdated() {
   Executor& executor = executors_.chosen();
   const TaskTable& tasks = lifecycle_.tasks();
   int64_t count = 0;
-  for (const TaskIndex index :
-       tasks.tasks_at_executors()) {  // A task comes after those that it needs.
+  // A task comes after those that it needs.
+  for (const TaskIndex index : tasks.tasks_at_executors()) {
     const Task& task = campaign.tasks[index];
     if (task.part != Part::kSelected || tasks.executor_of(index) != &executor ||
         tasks.is<Running>(index))

@@ -41,7 +41,7 @@ uint64_t key_of(const JobTask& job_task, const Cluster& cluster) {
   digester.add(order.time_limit.value_or(Duration()).count()).add(order.command.container.image);
   for_each_number({order.start.allocation.request},
                   [&](std::string_view name, int64_t number) { digester.add(name).add(number); });
-  for (const auto& [key, value] : job_task.order().command.settings_for(cluster.name())) {
+  for (const auto& [key, value] : order.command.settings_for(cluster.name())) {
     digester.add(key).add(cluster.may_vary(order.command, key) ? "" : value);
   }
   return digester.value();

@@ -32,7 +32,7 @@ struct ClusterLink {
 // A command that submits holds a lock. A command that a killed runner has left must end before the
 // absence of its jobs means anything.
 bool is_being_submitted_to(const std::string& run_dir);
-os::Fd await_submitters(const std::string& run_dir,
-                        const std::stop_token& stop);  // Gives the lock.
+// Gives the lock.
+os::Fd await_submitters(const std::string& run_dir, const std::stop_token& stop);
 
 }  // namespace muster

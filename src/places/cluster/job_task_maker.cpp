@@ -81,8 +81,7 @@ std::string JobTaskMaker::terms_for(Order preview, int retries) const {
   const auto add_settings = [&](const Variables& settings) {
     for (const auto& [key, value] : settings) digester.add(key).add(value);
   };
-  const auto& by_place =  // Backwards, as format 1 had them.
-      order.command.place_settings;
+  const auto& by_place = order.command.place_settings;  // Read backwards, as format 1 had them.
   for (auto place = by_place.rbegin(); place != by_place.rend(); ++place)
     add_settings(place->second);
   add_settings(link_.site.settings);

@@ -189,8 +189,8 @@ void JobWatch::take_start(TaskId task, Start start) {
   WatchedTask& watched = job_.tasks[task];
   const uint32_t serial = start.attempt.serial;
   if (serial <= watched.serial && !watched.is_within(serial)) return;
-  if (watched.stop == Urgency::kRetract &&
-      !submission_.travels()) {  // The retraction came too late, so the task runs.
+  // The retraction came too late, so the task runs.
+  if (watched.stop == Urgency::kRetract && !submission_.travels()) {
     watched.stop.reset();
     job_.is_unwanted = false;
     job_.remove_at.reset();
