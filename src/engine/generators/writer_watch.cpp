@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "os/path.h"
-
 namespace muster {
 namespace {
 

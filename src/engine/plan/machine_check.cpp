@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/strings.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "os/process.h"

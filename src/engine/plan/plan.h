@@ -4,7 +4,6 @@
 #include <functional>
 #include <optional>
 #include <set>
-#include <vector>
 
 #include "engine/generators/followed_checkpoints.h"
 #include "engine/plan/code_guard.h"

@@ -1,7 +1,6 @@
 #include "engine/read/run_view.h"
 
 #include "engine/plan/fingerprint.h"
-#include "os/events.h"
 #include "os/filesystem.h"
 #include "os/path.h"
 #include "places/table/executors.h"

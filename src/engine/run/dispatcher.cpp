@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "base/errors.h"
-#include "base/strings.h"
-#include "os/filesystem.h"
 #include "os/path.h"
 #include "probe/checkpoint_files.h"
 #include "probe/task_folder.h"

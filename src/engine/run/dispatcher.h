@@ -1,7 +1,6 @@
 // Works out what an attempt is to run, stores that, and submits the task.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>

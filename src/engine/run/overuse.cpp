@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/strings.h"
-
 namespace muster {
 
 void OveruseReporter::check(const Task& task, const AttemptStarted& start, const Outcome& outcome) {

@@ -1,6 +1,5 @@
 #include "places/htcondor/settings.h"
 
-#include <algorithm>
 #include <array>
 
 #include <fmt/core.h>

@@ -1,7 +1,5 @@
 #include "places/slurm/slurm.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <set>
 

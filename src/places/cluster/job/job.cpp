@@ -1,7 +1,5 @@
 #include "places/cluster/job/job.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <csignal>
 
