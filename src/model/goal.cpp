@@ -147,7 +147,8 @@ std::optional<Goal> goal_by_name(std::string_view name) {
     return is_among(word, kQualifiers) || is_among(word, kEndings);
   };
   const auto last = std::find_if_not(words.rbegin(), words.rend(), says_how);
-  if ((has(kHigh) || has(kLow)) && !is_among(*last, kHigh) && !is_among(*last, kLow))
+  if (last != words.rend() && (has(kHigh) || has(kLow)) && !is_among(*last, kHigh) &&
+      !is_among(*last, kLow))
     return std::nullopt;
   if (has(kHigh) != has(kLow)) return has(kHigh) ? Goal::kMax : Goal::kMin;
   if (has(kHigh)) {

@@ -92,5 +92,9 @@ TEST(Goal, FollowsAUnitOfRateOrTimeBeforeTheName) {
   EXPECT_EQ(known_goal("x", "MB"), std::nullopt);
 }
 
+TEST(Goal, R2IsHighAlthoughItAlsoReadsAsAnEnding) {
+  for (const char* name : {"r2", "val_r2", "r2_score"}) EXPECT_EQ(known_goal(name), Goal::kMax);
+}
+
 }  // namespace
 }  // namespace muster
