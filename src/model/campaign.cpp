@@ -6,6 +6,11 @@
 
 namespace muster {
 
+bool Campaign::has_active_judge(const Checkpoint& checkpoint) const {
+  return std::ranges::any_of(
+      checkpoint.judges, [&](TaskIndex judge) { return is_active(tasks[judge].progress.state); });
+}
+
 std::string Campaign::origin_of(const Checkpoint& checkpoint) const {
   if (checkpoint.path.starts_with('/')) return checkpoint.path;
   return dir_of(tasks[checkpoint.writer]) + "/" + checkpoint.path;
@@ -22,7 +27,8 @@ std::string Campaign::source_of(const Checkpoint& checkpoint) const {
   return checkpoint.is_held ? held_file_of(checkpoint) : file_of(checkpoint);
 }
 
-// With the names of the folders above it, up to the writer's own, since programs go by those too.
+// The path keeps the names of the folders above the checkpoint, up to the writer's own, since
+// programs go by those too.
 std::string Campaign::held_file_of(const Checkpoint& checkpoint) const {
   std::vector<std::string_view> names;
   const std::string origin = origin_of(checkpoint);

@@ -25,22 +25,24 @@ struct Share {
   constexpr auto operator<=>(const Share&) const = default;
 };
 
+// After so many overflows a task gets a card to itself.
+inline constexpr int kOverflowsUntilAlone = 2;
+
 struct GpuRequest {
   int count = 0;
   bool takes_all = false;  // Every card with room, and at least `count`.
   Share share;             // Of each card. Zero where memory alone decides.
   Bytes memory;            // On each card. Zero if it is not declared.
   uint64_t profile = 0;    // For `auto`: tasks with the same number are taken to be alike.
-  int overflows = 0;       // How often it has run out of memory beside others.
+  int overflows = 0;       // How often the task has run out of memory beside others.
   // If any: the ids of the only cards that will do, the best first. Not stored.
   std::vector<std::string> cards;
 
   bool is_wanted() const { return count > 0; }
   bool is_whole() const { return share == Share::whole(); }
+  // Whether the task wants a card on which nobody else computes, strangers included.
+  bool wants_empty_card() const { return is_whole() || overflows >= kOverflowsUntilAlone; }
 };
-
-// After so many overflows a task gets a card to itself.
-inline constexpr int kOverflowsUntilAlone = 2;
 
 // What has been learned of tasks that are alike.
 struct GpuProfile {
@@ -72,15 +74,15 @@ struct Card {
   std::optional<Bytes> used;
   std::optional<int> utilisation;
 
-  // What is on it besides this run's tasks.
+  // What is on the card besides this run's tasks.
   std::vector<GpuClaim> other_runs;  // The tasks of the user's other runs.
-  bool has_strangers = false;        // Someone else computes on it.
+  bool has_strangers = false;        // Someone else computes on the card.
   Bytes outside_memory;              // Of strangers and the display.
   Bytes display_memory;
   int outside_load = 0;
-  std::vector<std::string> holders;  // Who all those are, in words.
+  std::vector<std::string> holders;  // The other runs and strangers, in words.
 
-  int tasks = 0;  // This run's.
+  int tasks = 0;  // Of this run, on the card.
 };
 
 // All that the scheduler knows of the cards at one moment.

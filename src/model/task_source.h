@@ -17,14 +17,23 @@
 
 namespace muster {
 
+using MetricLookup = std::function<std::optional<double>(TaskIndex task, std::string_view name)>;
+
 // What is known only when a task is about to start.
 struct Launch {
   uint32_t attempt = 1;
   Allocation allocation;
-  std::function<std::optional<double>(TaskIndex task, std::string_view name)> metric;
+  MetricLookup metric;
   // Whether a checkpoint still holds what its follower saw.
   std::function<bool(const Checkpoint& checkpoint)> is_unchanged;
   bool reads_held_copies = false;
+
+  // Without what differs from one attempt to the next.
+  static Launch typical(const Request& request, MetricLookup metric) {
+    return {.allocation = {request, 1, std::vector<std::string>(request.gpu.count)},
+            .metric = std::move(metric),
+            .is_unchanged = [](const Checkpoint&) { return true; }};
+  }
 };
 
 // Where a follower looks for one task's checkpoints.
@@ -63,9 +72,9 @@ class TaskSource {
   // `run_dir` may not exist yet. Mistakes go to `diagnostics`.
   virtual Campaign expand(const std::string& run_dir, Diagnostics& diagnostics) = 0;
 
-  // The command as far as it is known before anything has run; the rest stands in `{{ }}`. It is
-  // the same in every launch unless the description has changed. After a mistake, which goes to
-  // `diagnostics`, it has no arguments.
+  // The command as far as it is known before anything has run; the rest stands in `{{ }}`. The
+  // preview is the same in every launch unless the description has changed. After a mistake, which
+  // goes to `diagnostics`, it has no arguments.
   virtual Command preview(const Campaign& campaign, const Task& task, Diagnostics& diagnostics) = 0;
 
   // The command to run. Throws NothingToDo, or Error if there is none, as when a metric that it

@@ -8,16 +8,12 @@ namespace {
 
 constexpr int kSaturatedLoad = 90;
 constexpr Bytes kLeastMargin = 128_MiB;
-// Of the memory that goes with a share, so that shares which make one card fit beside small users.
+// A share implies only this part of its memory, so that shares which make one card fit beside small
+// users.
 constexpr double kImpliedPart = 0.9;
 
 Bytes scaled(Bytes bytes, double factor) {
   return {static_cast<int64_t>(static_cast<double>(bytes.count) * factor)};
-}
-
-// Whether it wants a card on which nobody else computes, strangers included.
-bool wants_empty_card(const GpuRequest& request) {
-  return request.is_whole() || request.overflows >= kOverflowsUntilAlone;
 }
 
 // Zero for the best card, and for all if the request names none.
@@ -42,7 +38,7 @@ bool accepts(const GpuRequest& request, const Card& card) {
 
 GpuClaim claim_for(const GpuRequest& request, const Card& card, const GpuState& state) {
   GpuClaim claim{.share = request.share, .memory = request.memory};
-  if (wants_empty_card(request) || (!card.total && request.share == Share{})) {
+  if (request.wants_empty_card() || (!card.total && request.share == Share{})) {
     return {.share = Share::whole(), .memory = request.memory, .is_alone = true};
   }
   const Bytes usable = scaled(card.total.value_or(Bytes{}) - card.display_memory, kImpliedPart);
@@ -71,7 +67,7 @@ GpuClaim claim_for(const GpuRequest& request, const Card& card, const GpuState& 
 
 void CardRoom::Use::add(const GpuClaim& claim) {
   ++tasks;
-  has_loner |= claim.is_alone;
+  has_sole_task |= claim.is_alone;
   share.units += claim.share.units;
   memory += claim.memory;
   load += claim.load;
@@ -99,7 +95,7 @@ std::optional<CardPlaces> CardRoom::choose(const GpuRequest& request,
 
   // Packing fills the fullest card first, so that the others stay or come free.
   const bool packs =
-      !wants_empty_card(request) && preference.keep_idle > 0 && idle <= preference.keep_idle;
+      !request.wants_empty_card() && preference.keep_idle > 0 && idle <= preference.keep_idle;
   std::ranges::stable_sort(places, {}, [&](size_t place) {
     return std::tuple(is_idle(place) == packs, rank_of(request, state_->cards[place]),
                       packs ? -fullness(place) : fullness(place),
@@ -123,8 +119,8 @@ bool CardRoom::fits(const GpuRequest& request, size_t place) const {
   if (!accepts(request, card)) return false;
   const Use& use = uses_[place];
   const GpuClaim claim = claim_for(request, card, *state_);
-  if (card.is_lost || use.has_loner || (claim.is_alone && use.tasks > 0)) return false;
-  if (wants_empty_card(request) && card.has_strangers) return false;
+  if (card.is_lost || use.has_sole_task || (claim.is_alone && use.tasks > 0)) return false;
+  if (request.wants_empty_card() && card.has_strangers) return false;
   if (use.share.units + claim.share.units > Share::kUnitsPerCard) return false;
   if (request.profile != 0 && use.tasks > 0 && use.load + card.outside_load >= kSaturatedLoad) {
     return false;
@@ -136,7 +132,8 @@ bool CardRoom::fits(const GpuRequest& request, size_t place) const {
   if (request.overflows >= kOverflowsUntilAlone && request.count == 1 && !is_among_largest) {
     return false;
   }
-  // What was learned may come from a larger card. No task can expect more than this, so it may try.
+  // What was learned may come from a larger card. No task can expect more than an idle card of the
+  // largest size, so it may try.
   if (is_idle(place) && is_among_largest && request.memory == Bytes{}) return true;
   return card.outside_memory + use.memory + claim.memory <= *card.total;
 }

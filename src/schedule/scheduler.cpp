@@ -98,7 +98,7 @@ Decisions Scheduler::decide(const GpuState& gpus) {
       decisions.waiting.push_back(
           {kind_index, real.value_or(*fit.shortage), real ? std::nullopt : set_aside_for});
       const bool needs_no_room =
-          open.is_full() || (real == Shortage::kGpus && can_bide(turn, gpus));
+          open.is_full() || (real == Shortage::kGpus && can_put_off_draining(turn, gpus));
       if (const Fit due = needs_no_room ? fit : fit_without_passers(turn, actual, gpus);
           !due.shortage) {
         open.take(kind.step, kind.request, due.cards);
@@ -138,7 +138,7 @@ void Scheduler::pop(KindIndex kind) {
   if (!queue.empty()) heads_.insert(turn_of(queue.front()));
 }
 
-// Made anew each time, since what a task is charged changes as more is seen of it.
+// The room is made anew each time, since what a task is charged changes as more is seen of it.
 Room Scheduler::room_with(const GpuState& gpus, const RunningFilter& counts) const {
   Room room(campaign_, capacity_, gpus);
   for (const auto& [turn, running] : running_) {
@@ -156,7 +156,7 @@ size_t Scheduler::whole_cards_wanted() const {
   size_t seen = 0;
   for (auto head = heads_.begin(); head != heads_.end() && seen++ < kLookahead; ++head) {
     const GpuRequest& request = kind_of(head->task).request.gpu;
-    if (!request.is_whole() && request.overflows < kOverflowsUntilAlone) continue;
+    if (!request.wants_empty_card()) continue;
     wanted += request.count * queues_[campaign_.tasks[head->task].kind].size();
   }
   return wanted;
@@ -184,7 +184,7 @@ Fit Scheduler::fit_beside_judge(const Kind& kind, const Room& open, const GpuSta
 
 // Draining cards leaves them partly idle. Tasks of a kind that is queued in numbers inherit each
 // other's cards, so it pays to drain for them less often.
-bool Scheduler::can_bide(const Turn& turn, const GpuState& gpus) const {
+bool Scheduler::can_put_off_draining(const Turn& turn, const GpuState& gpus) const {
   const bool is_ordinary = kind_of(turn.task).request.gpu.overflows == 0 && !turn.feeds_stop &&
                            turn.priority == heads_.rbegin()->priority;
   return is_ordinary && queues_[campaign_.tasks[turn.task].kind].size() >= kLongQueue &&

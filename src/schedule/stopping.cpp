@@ -11,8 +11,8 @@ namespace muster {
 
 void StopDecider::report(TaskIndex index, double value) {
   Trial& trial = trials_[index];
-  const double handicap = rule_.goal == Goal::kMin ? rule_.min_delta : -rule_.min_delta;
-  if (++trial.count == 1 || is_better(value + handicap, trial.best, rule_.goal)) {
+  const double margin = rule_.goal == Goal::kMin ? rule_.min_delta : -rule_.min_delta;
+  if (++trial.count == 1 || is_better(value + margin, trial.best, rule_.goal)) {
     trial.best = value;
     trial.best_at = trial.count;
   }
@@ -38,7 +38,7 @@ std::optional<std::string> StopDecider::verdict(TaskIndex index) {
   }
   if (!rule_.halving || trial.at_rungs.empty()) return std::nullopt;
 
-  // Its latest rung is judged again and again, and any that it has rushed through once.
+  // A trial's latest rung is judged again and again, and any that it has rushed through once.
   const size_t latest = trial.at_rungs.size() - 1;
   for (size_t rung = std::min(trial.rungs_passed, latest); rung <= latest; ++rung) {
     std::vector<double>& values = rungs_[rung];

@@ -79,7 +79,7 @@ void CheckpointHolder::hold(CheckpointIndex index, const std::string& source) {
           : campaign_.steps[checkpoint.follower].follows.value_or(FollowRule()).holds && !is_safe;
   if (!is_wanted || checkpoint.is_held || checkpoint.judges.empty() || is_copying(index)) return;
   const std::string links = links_in(folder_of(index));
-  // Those of a runner that died while it copied still stand.
+  // The links of a runner that died while it copied are still good.
   if (!is_intact(links, checkpoint.stamp)) {
     os::remove_tree(folder_of(index));
     if (!is_intact(source, checkpoint.stamp)) return;
@@ -141,11 +141,11 @@ void CheckpointHolder::refresh(CheckpointIndex index) const {
 void CheckpointHolder::deliver_additions(CheckpointIndex index) {
   const Checkpoint& checkpoint = campaign_.checkpoints[index];
   if (!checkpoint.is_held || checkpoint.judges.empty()) return;
-  const std::string orphanage = campaign_.dir_of(campaign_.tasks[checkpoint.judges.front()]);
-  std::ranges::move(place_of(index).deliver(orphanage), std::back_inserter(orphans_));
+  const std::string fallback = campaign_.dir_of(campaign_.tasks[checkpoint.judges.front()]);
+  std::ranges::move(place_of(index).deliver(fallback), std::back_inserter(undelivered_));
 }
 
-void CheckpointHolder::release_unneeded(const MetricOfTask& metric) {
+void CheckpointHolder::release_unneeded(const MetricLookup& metric) {
   if (held_.empty()) return;
   // For each follower's task, the steps whose unfinished tasks need it.
   std::map<GateIndex, std::set<StepIndex>> waiting;
@@ -168,7 +168,7 @@ void CheckpointHolder::release_unneeded(const MetricOfTask& metric) {
     const bool may_be_open = being_read.contains(campaign_.checkpoints[index].follower);
     if (is_needed(index, needers, may_be_open, metric)) return false;
     deliver_additions(index);
-    if (is_linked_to(index)) return true;  // It stays on disk, and the next launch looks again.
+    if (is_linked_to(index)) return true;  // The copy stays. The next launch looks again.
     os::remove_file(contents_in(folder_of(index)));
     os::remove_tree(folder_of(index));
     campaign_.checkpoints[index].is_held = false;
@@ -178,12 +178,9 @@ void CheckpointHolder::release_unneeded(const MetricOfTask& metric) {
 
 bool CheckpointHolder::is_needed(CheckpointIndex index,
                                  const std::map<TaskIndex, std::set<StepIndex>>& needers,
-                                 bool may_be_open, const MetricOfTask& metric) const {
+                                 bool may_be_open, const MetricLookup& metric) const {
   const Checkpoint& checkpoint = campaign_.checkpoints[index];
-  const auto is_running = [&](TaskIndex task) {
-    return is_active(campaign_.tasks[task].progress.state);
-  };
-  if (std::ranges::any_of(checkpoint.judges, is_running)) return true;
+  if (campaign_.has_active_judge(checkpoint)) return true;
   if (checkpoint.fate != CheckpointRecord::Fate::kTaken) return false;
 
   bool has_judges_left = false;
@@ -203,7 +200,8 @@ bool CheckpointHolder::is_needed(CheckpointIndex index,
   return (has_judges_left || !steps.empty()) && !is_original_safe;
 }
 
-// From the folder of a task that has picked it, as with "ln -s {{validate.file}} best.pt".
+// Whether a task that has picked the checkpoint links to it, as with "ln -s {{validate.file}}
+// best.pt".
 bool CheckpointHolder::is_linked_to(CheckpointIndex index) const {
   const std::string held = os::real_path(folder_of(index));
   return std::ranges::any_of(campaign_.tasks, [&](const Task& task) {
@@ -216,9 +214,9 @@ bool CheckpointHolder::is_linked_to(CheckpointIndex index) const {
   });
 }
 
-// By another of the same writer, in the eyes of each judge.
+// Whether each judge scores another checkpoint of the same writer better.
 bool CheckpointHolder::is_beaten(CheckpointIndex index, const PickRule& pick,
-                                 const MetricOfTask& metric) const {
+                                 const MetricLookup& metric) const {
   const Checkpoint& checkpoint = campaign_.checkpoints[index];
   const auto score = [&](TaskIndex judge) {
     const Task& task = campaign_.tasks[judge];
@@ -247,9 +245,10 @@ void CheckpointHolder::clear_away() {
     std::vector<std::string> folders = os::glob(all, pattern);
     for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
       const std::string path = os::join_path(all, *folder);
-      const bool is_kept_ones = os::list_folder(path) == std::vector<std::string>{"contents"};
+      const bool has_only_contents_file =
+          os::list_folder(path) == std::vector<std::string>{"contents"};
       if (os::real_path(path) != os::normal_path(path)) continue;
-      if (is_kept_ones) os::remove_file(contents_in(path));
+      if (has_only_contents_file) os::remove_file(contents_in(path));
       ::rmdir(path.c_str());
     }
   }

@@ -13,8 +13,6 @@ using namespace standing;
 
 constexpr Duration kHeldInterval = std::chrono::milliseconds(250);
 
-Withdrawn cancelled_before_start() { return {State::kCancelled, "cancelled before it started"}; }
-
 }  // namespace
 
 Lifecycle::Lifecycle(const Launched& launched)
@@ -235,7 +233,7 @@ void Lifecycle::end_attempt(TaskIndex index, AttemptEnded& end) {
   admit_growth();
 }
 
-// With what the launch knows and the supervisor does not.
+// Corrects the outcome with what the launch knows and the supervisor does not.
 void Lifecycle::correct_ending(TaskIndex index, const Running& running, Outcome& outcome) {
   const bool was_ended = outcome.ending == Ending::kStopped || outcome.ending == Ending::kCancelled;
   if (running.stop_reason && was_ended) {

@@ -66,7 +66,7 @@ os::Fd open_to_append(const std::string& path) {
   return os::try_open(path, kFlags);
 }
 
-// Of a line such as "005 (012.000.000) 2026-03-27 02:51:19 Job terminated."
+// Takes in a line such as "005 (012.000.000) 2026-03-27 02:51:19 Job terminated."
 void take_heading(std::string_view line, std::set<JobId>& queued) {
   if (line.size() < 5 || line.substr(3, 2) != " (") return;
   const std::vector<std::string> numbers = split_at_any(line.substr(0, line.find(')')), " (.");
@@ -129,15 +129,15 @@ void EventLog::write(int event, std::string_view text) const {
 bool LogReader::shows_queued(const std::string& path, JobId id) {
   const os::Fd file = os::try_open(path, O_RDONLY | O_NONBLOCK);
   if (!file) return false;
-  Place& place = logs_[path];
-  while (place.offset < os::size_of(file.get())) {
-    std::string chunk = os::read_at(file.get(), place.offset, kChunk);
+  ReadState& state = logs_[path];
+  while (state.offset < os::size_of(file.get())) {
+    std::string chunk = os::read_at(file.get(), state.offset, kChunk);
     chunk.resize(chunk.rfind('\n') + 1);
     if (chunk.empty()) break;
-    place.offset += std::ssize(chunk);
-    for (const std::string_view line : split(chunk, '\n')) take_heading(line, place.queued);
+    state.offset += std::ssize(chunk);
+    for (const std::string_view line : split(chunk, '\n')) take_heading(line, state.queued);
   }
-  return place.queued.contains(id);
+  return state.queued.contains(id);
 }
 
 }  // namespace muster::htcondor

@@ -41,7 +41,7 @@ uint64_t key_of(const JobTask& job_task, const Cluster& cluster) {
   digester.add(order.time_limit.value_or(Duration()).count()).add(order.command.container.image);
   for_each_number({order.start.allocation.request},
                   [&](std::string_view name, int64_t number) { digester.add(name).add(number); });
-  for (const auto& [key, value] : job_task.order().command.settings_for(cluster.name())) {
+  for (const auto& [key, value] : order.command.settings_for(cluster.name())) {
     digester.add(key).add(cluster.may_vary(order.command, key) ? "" : value);
   }
   return digester.value();
@@ -63,7 +63,7 @@ std::vector<Group> groups_of(std::vector<JobTask> job_tasks, const Cluster& clus
   return groups;
 }
 
-// What is passed through was written for one task, so there would be too little of it for several.
+// What is passed through was written for one task, so there would be too few resources for several.
 bool sets_resources(const Variables& settings) {
   return std::ranges::any_of(settings, [](const auto& setting) {
     const std::string key = to_lower(setting.first);

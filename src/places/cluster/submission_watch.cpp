@@ -67,7 +67,7 @@ void SubmissionWatch::remark_on_unsent(const std::string& words) {
     jobs_[index].remark_on_unsent(words);
 }
 
-void SubmissionWatch::part_with_strays() {
+void SubmissionWatch::give_back_if_moved() {
   const SubmissionFolder& folder = shared_.folder;
   const std::string home = os::join_path(jobs_folder(shared_.manifest.run_dir), folder.name());
   if (home == folder.path()) return;
@@ -75,7 +75,7 @@ void SubmissionWatch::part_with_strays() {
   const auto here = os::status_of(folder.path());
   if (there && here && there->inode == here->inode) return;  // Another way to the same folder.
   if (there) shared_.sent.clear();
-  for (JobWatch& job : jobs_) job.part_with_tasks(there.has_value());
+  for (JobWatch& job : jobs_) job.give_back_after_move(there.has_value());
   close_if_empty();
 }
 
@@ -90,7 +90,7 @@ void SubmissionWatch::look() {
   for (int index = 0; has_job(index) && !shared_.travels(); ++index) {
     if (has_journal[index] && jobs_[index].has_tasks()) jobs_[index].read_records();
   }
-  // Read last, so that it is never older than what the journals have just told.
+  // The statuses are read last, so that they are never older than what the journals have just told.
   for (auto& [index, status] : shared_.link.cluster->glance(shared_.folder)) {
     if (has_job(index)) jobs_[index].take_status(std::move(status), os::now());
   }
