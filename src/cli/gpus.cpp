@@ -23,7 +23,7 @@ Exit gpus_command(const Words& words) {
                      "see 'muster gpus --help'");
   }
 
-  GpuMonitor monitor(wishes_here(devices));
+  GpuMonitor monitor(pool_choice_here(devices));
   const GpuSample sample = monitor.sample({});
   print_output(json ? cards_json(sample.cards, sample.unlisted)
                     : cards_text(sample.cards, sample.unlisted, Style::of(STDOUT_FILENO)));

@@ -36,12 +36,12 @@ void write_figures(const page::Page& page, const std::string& folder) {
 
 page::Page report_on(RunView& view, const RunView::Query& query, const ResultOptions& options) {
   ResultLoader loader;
-  std::vector<page::Trouble> troubles;
+  std::vector<page::TaskFailure> task_failures;
   loader.load(view, query, [&](const TaskView& task, const ResultRow& row) {
     const TaskRecord& record = task.record;
     if (!has_ended(row.state) || has_succeeded(row.state)) return;
-    troubles.push_back({record.id, record.step, label_of(record.step, record.params), record.reason,
-                        task.dir, row.state});
+    task_failures.push_back({record.id, record.step, label_of(record.step, record.params),
+                             record.reason, task.dir, row.state});
   });
   complete_columns(loader.results, options);
   return page::run_page({.name = view.run().name,
@@ -49,7 +49,7 @@ page::Page report_on(RunView& view, const RunView::Query& query, const ResultOpt
                          .results = std::move(loader.results),
                          .options = options,
                          .warnings = loader.caveats.sentences(),
-                         .troubles = std::move(troubles),
+                         .task_failures = std::move(task_failures),
                          .history = read_history(view, query),
                          .advice = advise_on_run(view, query.selection, kMostTracesPerStep),
                          .read_curves = loader.curve_reader(),

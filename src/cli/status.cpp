@@ -37,7 +37,7 @@ class CardWatch {
       for (const std::string& id : start.allocation.cards) claim.cards.emplace_back(id, GpuClaim());
     }
     if (own.empty() && !view.runner()) return {};
-    if (!monitor_) monitor_ = std::make_unique<GpuMonitor>(PoolWishes());
+    if (!monitor_) monitor_ = std::make_unique<GpuMonitor>(PoolChoice());
     std::vector<Card> cards = monitor_->sample(own).cards;
     std::erase_if(cards, [&](const Card& card) { return std::ranges::count(ids, card.id) == 0; });
     return cards;

@@ -24,7 +24,7 @@ namespace {
 
 constexpr size_t kMostRows = 100'000;
 
-std::vector<std::string> visible_cards(const PoolWishes& wishes) {
+std::vector<std::string> visible_cards(const PoolChoice& wishes) {
   std::vector<std::string> ids;
   const GpuMonitor monitor(wishes);
   for (const PoolCard& card : monitor.pool().cards) ids.push_back(card.id);
@@ -109,7 +109,7 @@ Profile profile_command(const std::vector<std::string>& argv, const Sampling& sa
   const sigset_t signals = block_signals(before);
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);  // So that what the command detaches is measured too.
   Sampler sampler(
-      {::getpid(), os::now(), visible_cards(wishes_here(std::nullopt)), false, kMostRows});
+      {::getpid(), os::now(), visible_cards(pool_choice_here(std::nullopt)), false, kMostRows});
   const Instant began = os::now();
   const pid_t command = start(argv, before);
   if (command < 0) {

@@ -11,9 +11,9 @@ void BackgroundCall::begin(Work work) {
   if (!done_) throw_errno("start work in the background");
   thread_ = start_thread([this, work = std::move(work)](const std::stop_token& stop) {
     try {
-      sequel_ = work(stop);
+      completion_ = work(stop);
     } catch (...) {
-      sequel_ = [error = std::current_exception()] { std::rethrow_exception(error); };
+      completion_ = [error = std::current_exception()] { std::rethrow_exception(error); };
     }
     ::eventfd_write(done_.get(), 1);
   });
@@ -28,7 +28,7 @@ void BackgroundCall::prepare(Poller& poller) const {
 void BackgroundCall::finish_if_done(const Poller& poller) {
   if (!is_under_way() || !poller.is_ready(done_.get())) return;
   thread_.join();
-  std::exchange(sequel_, nullptr)();
+  std::exchange(completion_, nullptr)();
 }
 
 }  // namespace muster::os

@@ -12,9 +12,9 @@ namespace muster::os {
 // One piece of work at a time, on a thread of its own.
 class BackgroundCall {
  public:
-  // A Work returns a Sequel, which finish_if_done() runs on the caller's thread.
-  using Sequel = std::function<void()>;
-  using Work = std::function<Sequel(const std::stop_token&)>;
+  // A Work returns a Completion, which finish_if_done() runs on the caller's thread.
+  using Completion = std::function<void()>;
+  using Work = std::function<Completion(const std::stop_token&)>;
 
   bool is_under_way() const { return thread_.joinable(); }
   void begin(Work work);
@@ -25,7 +25,7 @@ class BackgroundCall {
 
  private:
   Fd done_;
-  Sequel sequel_;
+  Completion completion_;
   std::jthread thread_;
 };
 

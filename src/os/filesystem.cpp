@@ -72,7 +72,7 @@ int64_t free_room(const std::string& path) {
   return static_cast<int64_t>(status.f_bavail) * status.f_bsize;
 }
 
-bool RoomGauge::is_ample(const std::string& path) {
+bool DiskSpaceCheck::is_ample(const std::string& path) {
   if (now() < ample_until_) return true;
   struct statfs status {};
   if (::statfs(path.c_str(), &status) != 0) return true;

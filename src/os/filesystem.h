@@ -20,7 +20,7 @@ bool fills_blocks_in_place(const std::string& path);  // As ext4, XFS and tmpfs 
 int64_t free_room(const std::string& path);  // In bytes. INT64_MAX where that is not known.
 
 // Checks for room on a disk, but seldom while it is ample: thousands of tasks may start a second.
-class RoomGauge {
+class DiskSpaceCheck {
  public:
   bool is_ample(const std::string& path);
   bool is_full(const std::string& path) { return !is_ample(path) && is_disk_full(path); }

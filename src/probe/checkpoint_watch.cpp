@@ -55,7 +55,7 @@ std::vector<CheckpointWatch::Found> CheckpointWatch::find() {
   return all;
 }
 
-std::vector<Sighting> CheckpointWatch::look(WriterState writer) {
+std::vector<FoundCheckpoint> CheckpointWatch::look(WriterState writer) {
   drop_links();
   folders_.clear();
   next_look_.reset();
@@ -64,7 +64,7 @@ std::vector<Sighting> CheckpointWatch::look(WriterState writer) {
 
   const bool is_running = writer == WriterState::kRunning || writer == WriterState::kBeingEnded;
   const Instant now = os::now();
-  std::vector<Sighting> sightings;
+  std::vector<FoundCheckpoint> sightings;
   bool holds_back = false;  // An earlier checkpoint is about to be taken, and must come first.
   for (const Found& found : all) {
     const CheckpointFiles& shape = found.shape;
@@ -103,8 +103,8 @@ std::vector<Sighting> CheckpointWatch::look(WriterState writer) {
   return sightings;
 }
 
-Sighting CheckpointWatch::take(const Found& found, const Candidate& candidate, WriterState writer,
-                               bool is_complete) {
+FoundCheckpoint CheckpointWatch::take(const Found& found, const Candidate& candidate,
+                                      WriterState writer, bool is_complete) {
   const bool is_gone = writer == WriterState::kKilled || writer == WriterState::kAtRest;
   const bool has_died = writer == WriterState::kKilled || writer == WriterState::kFailed;
   const bool lacks_parts = !is_complete && !last_folder_.empty() && !has_grown(found);
@@ -117,10 +117,10 @@ Sighting CheckpointWatch::take(const Found& found, const Candidate& candidate, W
   // A marker vouches for a checkpoint, whatever became of its writer afterwards.
   const bool is_torn =
       was_cut_short && !found.is_rescued && (!place_.marker_of || known_.contains(found.path));
-  Sighting sighting{found.path, found.source, found.shape.stamp,
-                    is_torn ? Fate::kTorn : Fate::kTaken, has_grown(found)};
+  FoundCheckpoint checkpoint_found{found.path, found.source, found.shape.stamp,
+                                   is_torn ? Fate::kTorn : Fate::kTaken, has_grown(found)};
   spent_links_.push_back(found.path);
-  const Parts before = sighting.completes ? Parts() : taken_[found.path].all;
+  const Parts before = checkpoint_found.completes ? Parts() : taken_[found.path].all;
   taken_.erase(found.path);
   if (found.shape.is_folder && !is_torn) {
     // Only where followers get a copy: a follower's writes to the original look like the writer's.
@@ -131,7 +131,7 @@ Sighting CheckpointWatch::take(const Found& found, const Candidate& candidate, W
     last_folder_ = found.shape.parts;
   }
   known_[found.path] = found.shape.stamp;
-  return sighting;
+  return checkpoint_found;
 }
 
 void CheckpointWatch::drop_links() {

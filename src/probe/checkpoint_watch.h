@@ -26,7 +26,7 @@ enum class WriterState {
   kKilled,
 };
 
-struct Sighting {
+struct FoundCheckpoint {
   std::string path;
   std::string source;  // Where to read the checkpoint: at `path`, or its link once it is removed.
   FileStamp stamp;
@@ -58,7 +58,7 @@ class CheckpointWatch {
 
   // The new versions of checkpoints, in natural order. Each is given once, and once before that if
   // it is seen being written. Their sources stay until the next look(), or drop_links().
-  std::vector<Sighting> look(WriterState writer);
+  std::vector<FoundCheckpoint> look(WriterState writer);
   void drop_links();
 
   // After a look: where a change would matter, and when to look again even without one.
@@ -92,8 +92,8 @@ class CheckpointWatch {
   std::optional<int64_t> marked_ns(const Found& found) const;  // Nothing if the marker is missing.
   bool is_whole_by_rule(const Found& found) const;
   Duration settling_time(const Found& found, const Candidate& candidate, bool is_complete) const;
-  Sighting take(const Found& found, const Candidate& candidate, WriterState writer,
-                bool is_complete);
+  FoundCheckpoint take(const Found& found, const Candidate& candidate, WriterState writer,
+                       bool is_complete);
   void look_again_at(Instant time);
 
   std::string dir_;

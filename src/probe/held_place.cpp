@@ -25,7 +25,7 @@ std::string companion_mark_in(const std::string& folder, std::string_view name) 
 
 }  // namespace
 
-void HeldPlace::exchange_news() const {
+void HeldPlace::exchange_changes() const {
   const std::string stem = std::string(os::stem_of(origin)) + ".";
   os::make_folders(os::parent_of(copy));
   std::string real = os::parent_of(origin);
@@ -54,7 +54,7 @@ void HeldPlace::exchange_news() const {
   }
 }
 
-std::vector<std::string> HeldPlace::deliver(const std::string& orphanage) const {
+std::vector<std::string> HeldPlace::deliver(const std::string& spare_folder) const {
   const std::string listing = os::read_file(contents()).value_or("");
   const std::vector<std::string_view> own_files = split(listing, '\n');
   const int64_t copied_ns = os::modified_ns(contents());
@@ -80,7 +80,7 @@ std::vector<std::string> HeldPlace::deliver(const std::string& orphanage) const 
     const auto there = os::status_of(real);
     const bool has_place =
         (!inside || os::exists(origin)) && (!there || there->modified_ns <= copied_ns);
-    std::string place = has_place ? real : os::join_path(orphanage, os::name_of(path));
+    std::string place = has_place ? real : os::join_path(spare_folder, os::name_of(path));
     while (!has_place && os::exists(place)) place += '+';
     if (!has_place) orphans.push_back(place);
     os::make_folders(os::parent_of(place));

@@ -16,11 +16,11 @@ struct HeldPlace {
 
   // Links what is new beside the original to the copy's side, and the other way round. Files of the
   // checkpoint's own stem, such as "ck-1.data" beside "ck-1.index", then outlive their removal too.
-  void exchange_news() const;
+  void exchange_changes() const;
 
-  // Moves what tasks have written to the original's side, or into `orphanage` where a file's place
-  // has gone or has been taken. Gives the paths of the files in `orphanage`.
-  std::vector<std::string> deliver(const std::string& orphanage) const;
+  // Moves what tasks have written to the original's side, or into `spare_folder` where a file's
+  // place has gone or has been taken. Gives the paths of the files in `spare_folder`.
+  std::vector<std::string> deliver(const std::string& spare_folder) const;
 };
 
 }  // namespace muster

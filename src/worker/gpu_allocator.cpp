@@ -45,7 +45,7 @@ GpuAllocator::GpuAllocator(const Campaign& campaign, const GpuOptions& options,
                            RunObserver& observer)
     : campaign_(campaign), observer_(observer), options_(options) {
   if (options.leaves_cards_alone || !may_want_cards(campaign)) return;
-  monitor_ = std::make_unique<GpuMonitor>(wishes_here(options.devices));
+  monitor_ = std::make_unique<GpuMonitor>(pool_choice_here(options.devices));
   sample();
 }
 

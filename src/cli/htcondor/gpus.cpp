@@ -7,7 +7,8 @@ namespace muster::cli {
 std::vector<htcondor::Gpu> gpus_for_matching(std::optional<std::string> devices) {
   const Nvml nvml;
   const GpuDriverVersion version = nvml.version();
-  const GpuPool pool = choose_pool(nvml.devices(), nvml.problem(), wishes_here(std::move(devices)));
+  const GpuPool pool =
+      choose_pool(nvml.devices(), nvml.problem(), pool_choice_here(std::move(devices)));
   std::vector<htcondor::Gpu> gpus;
   for (const PoolCard& card : pool.cards) {
     htcondor::Gpu& gpu = gpus.emplace_back(htcondor::Gpu{

@@ -86,7 +86,7 @@ void CheckpointHolder::hold(CheckpointIndex index, const std::string& source) {
     os::make_folders(folder_of(index));
     if (!link_checkpoint(source, links)) os::remove_tree(links);
   }
-  if (!checkpoint.is_kept) place_of(index).exchange_news();
+  if (!checkpoint.is_kept) place_of(index).exchange_changes();
   copying_.insert(index);
   if (!call_.is_under_way()) copy_next();
 }
@@ -130,12 +130,12 @@ void CheckpointHolder::prepare(os::Poller& poller) const {
 void CheckpointHolder::work(const os::Poller& poller) {
   call_.finish_if_done(poller);
   exchange_.run_if_due([&] {
-    for (const CheckpointIndex index : held_) place_of(index).exchange_news();
+    for (const CheckpointIndex index : held_) place_of(index).exchange_changes();
   });
 }
 
 void CheckpointHolder::refresh(CheckpointIndex index) const {
-  if (held_.contains(index)) place_of(index).exchange_news();
+  if (held_.contains(index)) place_of(index).exchange_changes();
 }
 
 void CheckpointHolder::deliver_additions(CheckpointIndex index) {

@@ -64,8 +64,8 @@ void FollowedCheckpoints::look(TaskIndex writer, WriterState state) {
     if (!stream.watch) continue;
     looked_at_.emplace(writer, follower);
     try {
-      for (const Sighting& sighting : stream.watch->look(state))
-        take(sighting, writer, follower, state);
+      for (const FoundCheckpoint& seen : stream.watch->look(state))
+        take(seen, writer, follower, state);
     } catch (const Error& error) {
       report(follower, "marker",
              {fmt::format("cannot work out 'ready': {}", error.what()), error.hint(), true});
@@ -81,25 +81,24 @@ void FollowedCheckpoints::look(TaskIndex writer, WriterState state) {
   }
 }
 
-void FollowedCheckpoints::take(const Sighting& sighting, TaskIndex writer, StepIndex follower,
+void FollowedCheckpoints::take(const FoundCheckpoint& seen, TaskIndex writer, StepIndex follower,
                                WriterState state) {
   Stream& stream = stream_of(writer, follower);
-  if (sighting.fate == Fate::kOpen) {  // In case the writer and this runner die together.
+  if (seen.fate == Fate::kOpen) {  // In case the writer and this runner die together.
     unsaved_.insert(campaign_.checkpoints.size());
     const CheckpointRecord record{.number = ++stream.last_number,
-                                  .path = sighting.path,
-                                  .stamp = sighting.stamp,
+                                  .path = seen.path,
+                                  .stamp = seen.stamp,
                                   .fate = Fate::kOpen};
     campaign_.checkpoints.push_back({record, follower, writer});
     return;
   }
-  const bool is_torn = sighting.fate == Fate::kTorn;
-  const std::string origin =
-      os::join_path(campaign_.dir_of(campaign_.tasks[writer]), sighting.path);
+  const bool is_torn = seen.fate == Fate::kTorn;
+  const std::string origin = os::join_path(campaign_.dir_of(campaign_.tasks[writer]), seen.path);
   CheckpointRecord record{
-      .path = sighting.path, .stamp = sighting.stamp, .sample = sample_checkpoint(sighting.source)};
+      .path = seen.path, .stamp = seen.stamp, .sample = sample_checkpoint(seen.source)};
 
-  if (const auto latest = stream.latest.find(sighting.path); latest != stream.latest.end()) {
+  if (const auto latest = stream.latest.find(seen.path); latest != stream.latest.end()) {
     Checkpoint& earlier = campaign_.checkpoints[latest->second];
     // Copying a run gives its files new times, and must not have them all evaluated again.
     if (state == WriterState::kAtRest && earlier.fate != Fate::kVoid &&
@@ -109,7 +108,7 @@ void FollowedCheckpoints::take(const Sighting& sighting, TaskIndex writer, StepI
       return;
     }
     record.version = earlier.version + (earlier.fate == Fate::kTorn ? 0 : 1);
-    if (sighting.completes) {
+    if (seen.completes) {
       std::ranges::copy(earlier.judges, std::back_inserter(growth_.superseded));
       void_checkpoint(latest->second);
       report(follower, "grown",
@@ -119,14 +118,14 @@ void FollowedCheckpoints::take(const Sighting& sighting, TaskIndex writer, StepI
     }
   }
   record.number = ++stream.last_number;
-  record.fate = sighting.fate;
+  record.fate = seen.fate;
   record.is_kept = !is_torn && campaign_.steps[follower].follows.value_or(FollowRule()).keeps;
   if (is_torn) {
     report(follower, "torn",
            {fmt::format("{} is left out: its task died while writing it", os::short_path(origin))});
   }
   unsaved_.insert(campaign_.checkpoints.size());
-  if (!is_torn) unheld_[campaign_.checkpoints.size()] = sighting.source;
+  if (!is_torn) unheld_[campaign_.checkpoints.size()] = seen.source;
   add(record, writer, follower);
 }
 

@@ -66,7 +66,7 @@ class FollowedCheckpoints {
   };
 
   Stream& stream_of(TaskIndex writer, StepIndex follower);
-  void take(const Sighting& sighting, TaskIndex writer, StepIndex follower, WriterState state);
+  void take(const FoundCheckpoint& seen, TaskIndex writer, StepIndex follower, WriterState state);
   void add(const CheckpointRecord& record, TaskIndex writer, StepIndex follower);
   void report(StepIndex follower, std::string_view topic, Problem problem);
 

@@ -42,7 +42,7 @@ class Dispatcher : private Launched {
   MetricLookup metric_;
   Lineage lineage_;
   std::map<std::string, Duration> usual_times_;  // By step.
-  os::RoomGauge room_;
+  os::DiskSpaceCheck room_;
 };
 
 }  // namespace muster

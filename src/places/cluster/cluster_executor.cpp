@@ -150,7 +150,7 @@ Report ClusterExecutor::query(std::vector<Question> asked, const std::stop_token
 
 void ClusterExecutor::ask() {
   call_.begin([this, asked = tracker_.questions()](
-                  const std::stop_token& stop) -> os::BackgroundCall::Sequel {
+                  const std::stop_token& stop) -> os::BackgroundCall::Completion {
     await_submitters(link_.context.run_dir, stop);
     const Instant when = os::now();
     return [this, when, report = query(asked, stop)] { take_report(report, when); };
@@ -173,7 +173,7 @@ void ClusterExecutor::take_report(const Report& report, Instant asked) {
 void ClusterExecutor::remove_jobs() {
   is_removing_ = true;
   call_.begin([this, sent = tracker_.all_sent(), ids = std::exchange(link_.unwanted_jobs, {})](
-                  const std::stop_token& stop) -> os::BackgroundCall::Sequel {
+                  const std::stop_token& stop) -> os::BackgroundCall::Completion {
     return [this, ids, has_worked = link_.cluster->cancel(ids, sent, stop)] {
       is_removing_ = false;
       link_.pace.hasten_query();

@@ -98,7 +98,7 @@ os::BackgroundCall::Work JobSender::take_due_call() {
 }
 
 os::BackgroundCall::Work JobSender::learn_limits() {
-  return [this](const std::stop_token& stop) -> os::BackgroundCall::Sequel {
+  return [this](const std::stop_token& stop) -> os::BackgroundCall::Completion {
     return [this, limits = link_.cluster->limits(stop)] {
       limits_ = limits;
       if (!limits_) delay("it cannot be reached");
@@ -118,7 +118,7 @@ os::BackgroundCall::Work JobSender::send() {
   }
   is_calling_ = true;
   return [this, submission, after, portion = outbox_.next_portion(jobs_at_cluster())](
-             const std::stop_token& stop) -> os::BackgroundCall::Sequel {
+             const std::stop_token& stop) -> os::BackgroundCall::Completion {
     const os::Fd lock = await_submitters(link_.context.run_dir, stop);
     if (stop.stop_requested()) return nullptr;
     const Delivery delivery{*submission, portion.from, portion.to, after, lock.get()};

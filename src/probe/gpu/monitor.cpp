@@ -8,13 +8,13 @@
 
 namespace muster {
 
-PoolWishes wishes_here(std::optional<std::string> devices) {
+PoolChoice pool_choice_here(std::optional<std::string> devices) {
   return {std::move(devices), os::variable("CUDA_VISIBLE_DEVICES"),
           os::variable("CUDA_DEVICE_ORDER")};
 }
 
-GpuMonitor::GpuMonitor(const PoolWishes& wishes)
-    : pool_(choose_pool(nvml_.devices(), nvml_.problem(), wishes)), users_(pool_.cards.size()) {
+GpuMonitor::GpuMonitor(const PoolChoice& choice)
+    : pool_(choose_pool(nvml_.devices(), nvml_.problem(), choice)), users_(pool_.cards.size()) {
   for (const PoolCard& card : pool_.cards) {
     cards_.push_back({.id = card.id,
                       .label = card.label,

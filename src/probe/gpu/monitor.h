@@ -14,7 +14,7 @@
 namespace muster {
 
 // --devices, and what this process's environment says.
-PoolWishes wishes_here(std::optional<std::string> devices);
+PoolChoice pool_choice_here(std::optional<std::string> devices);
 
 struct GpuSample {
   std::vector<Card> cards;
@@ -25,7 +25,7 @@ struct GpuSample {
 
 class GpuMonitor {
  public:
-  explicit GpuMonitor(const PoolWishes& wishes);  // Throws UsageError.
+  explicit GpuMonitor(const PoolChoice& choice);  // Throws UsageError.
 
   const GpuPool& pool() const { return pool_; }
   ClaimBoard& board() { return board_; }

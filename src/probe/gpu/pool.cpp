@@ -54,8 +54,8 @@ std::string labels_of(const std::vector<PoolCard>& cards) {
 class Chooser {
  public:
   Chooser(const std::vector<GpuDevice>& devices, const std::string& driver_problem,
-          const PoolWishes& wishes)
-      : devices_(devices), driver_problem_(driver_problem), wishes_(wishes) {}
+          const PoolChoice& choice)
+      : devices_(devices), driver_problem_(driver_problem), wishes_(choice) {}
 
   GpuPool choose() const {
     GpuPool pool = wishes_.visible ? inherit(*wishes_.visible) : whole_machine();
@@ -223,14 +223,14 @@ class Chooser {
 
   const std::vector<GpuDevice>& devices_;
   const std::string& driver_problem_;
-  const PoolWishes& wishes_;
+  const PoolChoice& wishes_;
 };
 
 }  // namespace
 
 GpuPool choose_pool(const std::vector<GpuDevice>& devices, const std::string& driver_problem,
-                    const PoolWishes& wishes) {
-  return Chooser(devices, driver_problem, wishes).choose();
+                    const PoolChoice& choice) {
+  return Chooser(devices, driver_problem, choice).choose();
 }
 
 }  // namespace muster

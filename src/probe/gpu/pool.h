@@ -23,7 +23,7 @@ struct GpuPool {
   std::vector<std::string> notes;
 };
 
-struct PoolWishes {
+struct PoolChoice {
   std::optional<std::string> devices;  // --devices
   std::optional<std::string> visible;  // The inherited CUDA_VISIBLE_DEVICES.
   std::optional<std::string> order;    // The inherited CUDA_DEVICE_ORDER.
@@ -31,6 +31,6 @@ struct PoolWishes {
 
 // `driver_problem` is empty if the driver works. Throws UsageError for a bad --devices.
 GpuPool choose_pool(const std::vector<GpuDevice>& devices, const std::string& driver_problem,
-                    const PoolWishes& wishes);
+                    const PoolChoice& choice);
 
 }  // namespace muster

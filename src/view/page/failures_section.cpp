@@ -18,7 +18,7 @@ constexpr size_t kWidestHeading = 140;
 
 struct Cause {
   std::string error_line;
-  std::vector<const Trouble*> tasks;
+  std::vector<const TaskFailure*> tasks;
   std::vector<std::string> logs;  // The logs of the first few tasks.
 };
 
@@ -45,10 +45,10 @@ std::string gist_of(std::string_view words) {
   return gist;
 }
 
-std::vector<Cause> causes_of(std::span<const Trouble> troubles) {
+std::vector<Cause> causes_of(std::span<const TaskFailure> task_failures) {
   std::vector<Cause> causes;
   std::map<std::string, size_t> places;
-  for (const Trouble& trouble : troubles) {
+  for (const TaskFailure& trouble : task_failures) {
     const bool has_failed = trouble.state == State::kFailed;
     const std::string log = has_failed ? without_secrets(failure_details(trouble.dir, {})) : "";
     const std::string words = error_line_in(log);
@@ -70,8 +70,8 @@ std::vector<Cause> causes_of(std::span<const Trouble> troubles) {
 }
 
 std::string cause_card(const Cause& cause) {
-  const Trouble& first = *cause.tasks.front();
-  const auto line_of = [](const Trouble& task) {
+  const TaskFailure& first = *cause.tasks.front();
+  const auto line_of = [](const TaskFailure& task) {
     return fmt::format("Task {} ({}): {}", task.id, task.label, task.reason);
   };
   std::string rest;
@@ -93,8 +93,8 @@ std::string cause_card(const Cause& cause) {
 
 }  // namespace
 
-std::string failures_section(std::span<const Trouble> troubles) {
-  const std::vector<Cause> causes = causes_of(troubles);
+std::string failures_section(std::span<const TaskFailure> task_failures) {
+  const std::vector<Cause> causes = causes_of(task_failures);
   std::string html;
   for (size_t i = 0; i < std::min(causes.size(), kMostCauses); ++i) html += cause_card(causes[i]);
   if (causes.size() > kMostCauses) {

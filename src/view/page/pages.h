@@ -13,7 +13,7 @@
 namespace muster::page {
 
 // A task that failed, was skipped or was cancelled.
-struct Trouble {
+struct TaskFailure {
   TaskId id = 0;
   std::string step, label, reason, dir;
   State state = State::kFailed;
@@ -27,7 +27,7 @@ struct RunContent {
   Results results;
   ResultOptions options;
   std::vector<std::string> warnings;
-  std::vector<Trouble> troubles;
+  std::vector<TaskFailure> task_failures;
   RunHistory history;
   RunAdvice advice;
   CurveReader read_curves;

@@ -88,13 +88,13 @@ bool AttemptCode::try_overlay(const Order& order, std::string_view scripts) {
 }
 
 void AttemptCode::work_if_due() {
-  if (workspace_) exchange_.run_if_due([&] { workspace_->exchange_news(); });
+  if (workspace_) exchange_.run_if_due([&] { workspace_->exchange_changes(); });
 }
 
 void AttemptCode::finish(const Order& order, Outcome& outcome) {
   try {
     const Edits reached = edits_that_reached(order);
-    if (workspace_) workspace_->exchange_news();
+    if (workspace_) workspace_->exchange_changes();
     if (workspace_ || overlay_) deliver(order, outcome);
     if (watch_ && !reached.empty())
       outcome.code = CodeVersions(order.code.run_dir()).save(watch_->listing_with(reached));

@@ -61,7 +61,7 @@ int try_to_write(const std::string& dir) {
 
 }  // namespace
 
-OutputCheck::OutputCheck(const Order& order, os::RoomGauge& room)
+OutputCheck::OutputCheck(const Order& order, os::DiskSpaceCheck& room)
     : order_(order),
       folder_(os::try_open(order.dir, O_RDONLY | O_DIRECTORY)),
       place_(inode_above(order.dir)) {

@@ -12,7 +12,7 @@ namespace muster {
 class OutputCheck {
  public:
   // `order` must outlive this object, and its task's folder must exist.
-  OutputCheck(const Order& order, os::RoomGauge& room);
+  OutputCheck(const Order& order, os::DiskSpaceCheck& room);
   OutputCheck(const OutputCheck&) = delete;
   OutputCheck& operator=(const OutputCheck&) = delete;
   ~OutputCheck();

@@ -249,7 +249,7 @@ class Supervisor {
   std::string name_;
   TaskStarter starter_;
   AttemptCode code_;
-  os::RoomGauge room_;
+  os::DiskSpaceCheck room_;
   bool is_leaving_ = false;
 
   TaskId running_task_ = 0;

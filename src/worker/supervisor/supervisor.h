@@ -1,4 +1,4 @@
-// The process that runs one slot's tasks, one after another, and outlives the runner.
+// The process that runs tasks one after another, and outlives the runner.
 //
 // It reads orders from descriptor 3 and records attempts in the journal on descriptor 4. When the
 // runner is gone it sees its task to the end, records that, and exits.

@@ -113,7 +113,7 @@ Workspace::Workspace(const CodeCopy& copy, const Order& order)
       roots_, [&](const std::string& root) { return os::path_inside(cwd, root).has_value(); });
   if (is_near_code && os::is_folder(cwd) && !os::path_inside(cwd, order.code.run_dir()))
     mirror(cwd);
-  exchange_news();
+  exchange_changes();
   os::make_folders(top_);
   os::replace_file(listing_in(folder_for(order)), encode(listing));
 }
@@ -125,7 +125,7 @@ void Workspace::mirror(std::string folder) {
     folders_[os::parent_of(folder)].known.emplace(os::name_of(folder));
 }
 
-void Workspace::exchange_news() {
+void Workspace::exchange_changes() {
   for (auto& [path, folder] : folders_) {
     const auto link_new = [&, &known = folder.known](const std::string& from,
                                                      const std::string& to) {

@@ -25,7 +25,7 @@ class Workspace {
   void redirect(Command& command) const;
 
   // Links what is new in the real folders into the workspace, and the task's new files back.
-  void exchange_news();
+  void exchange_changes();
 
   // The folder of the workspace for `order`.
   static std::string folder_for(const Order& order);

@@ -122,7 +122,8 @@ def keys_of_reader(project, place):
     if listed[-1] != "...":
         return set(listed)
     # It has cut the list short. So it is asked about each word in its sources, some at a time.
-    sources = "".join(path.read_text() for path in REPOSITORY.glob("src/formats/native/*.cpp"))
+    paths = [*REPOSITORY.glob("src/formats/native/*.cpp"), *REPOSITORY.glob("src/places/*/*.h")]
+    sources = "".join(path.read_text() for path in paths)
     words = sorted(set(re.findall(r'"([a-z_]+)"', sources)) - {"run"})
     known = {"run"}
     for some in (words[start : start + 8] for start in range(0, len(words), 8)):

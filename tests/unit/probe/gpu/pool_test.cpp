@@ -29,16 +29,16 @@ std::string cards(const GpuPool& pool) {
   return join(words, " ");
 }
 
-GpuPool choose(const std::vector<GpuDevice>& devices, const PoolWishes& wishes = {}) {
-  return choose_pool(devices, "", wishes);
+GpuPool choose(const std::vector<GpuDevice>& devices, const PoolChoice& choice = {}) {
+  return choose_pool(devices, "", choice);
 }
 
-GpuPool without_driver(const PoolWishes& wishes) { return choose_pool({}, "no driver", wishes); }
+GpuPool without_driver(const PoolChoice& choice) { return choose_pool({}, "no driver", choice); }
 
-std::string refusal(const std::vector<GpuDevice>& devices, const PoolWishes& wishes,
+std::string refusal(const std::vector<GpuDevice>& devices, const PoolChoice& choice,
                     const std::string& driver_problem = "") {
   try {
-    return "accepted " + cards(choose_pool(devices, driver_problem, wishes));
+    return "accepted " + cards(choose_pool(devices, driver_problem, choice));
   } catch (const UsageError& error) {
     return error.what() + ("; hint: " + error.hint());
   }
