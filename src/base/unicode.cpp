@@ -18,6 +18,10 @@ size_t width_of(char32_t character) {
 }  // namespace
 
 std::optional<char32_t> take_character(std::string_view& text) {
+  if (const auto first = static_cast<unsigned char>(text.front()); first < 0x80) {
+    text.remove_prefix(1);  // Most text is ASCII, and a call for each byte of it shows.
+    return first;
+  }
   utf8proc_int32_t character = 0;
   const utf8proc_ssize_t length = ::utf8proc_iterate(
       reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &character);

@@ -107,6 +107,8 @@ void Database::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finali
 Database::Database(const std::string& path, Access access, std::string_view options) : path_(path) {
   const int mode =
       access == Access::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  // Counting its memory has SQLite take a lock for each allocation.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   sqlite3* handle = nullptr;
   const int result = sqlite3_open_v2(uri_of(path, options).c_str(), &handle,
                                      mode | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);

@@ -18,6 +18,11 @@ MUSTER = str(BUILD / "muster")
 PATIENCE = float(os.environ.get("TEST_PATIENCE", 120))
 
 
+def rounds(usual, in_ci):
+    """How often a random test is repeated. CI has the time for more than one should wait for."""
+    return in_ci if os.environ.get("CI") else usual
+
+
 def wait_until(condition, what="the condition"):
     """Gives the first true value of `condition()`.
 

@@ -5,7 +5,7 @@ import random
 import shutil
 
 import pytest
-from harness import hold, wait_until
+from harness import hold, rounds, wait_until
 
 PIPELINE = r"""
     params: {s: [1, 2, 3]}
@@ -259,7 +259,7 @@ class Study:
         return sorted((r["step"], r.get("s", ""), r["state"], r["stale"], r.get("x")) for r in rows)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(rounds(3, 12)))
 def test_after_any_history_redoing_what_has_changed_gives_a_fresh_runs_results(project, seed):
     rng = random.Random(seed)
     study = Study(project, rng)

@@ -4,7 +4,7 @@ import random
 import time
 
 import pytest
-from harness import hold, is_alive, wait_until
+from harness import hold, is_alive, rounds, wait_until
 from mishaps import (
     NOTE_START,
     crash,
@@ -37,7 +37,10 @@ TRUE_ENDINGS = [("done", 0, 1), ("failed", 7, 1), ("failed", 42, 1)]
 
 @pytest.mark.parametrize(
     ("filesystem", "tasks", "kills"),
-    [pytest.param("local", 1000, 200, marks=pytest.mark.long), ("network", 200, 40)],
+    [
+        pytest.param("local", *rounds((200, 40), (1000, 200)), marks=pytest.mark.long),
+        ("network", *rounds((100, 20), (200, 40))),
+    ],
 )
 @pytest.mark.early
 def test_every_task_starts_exactly_once_despite_random_kills(project, filesystem, tasks, kills):

@@ -8,6 +8,7 @@ import os
 import random
 
 import pytest
+from harness import rounds
 from jube_runs import jube, needs_jube, outputs, real_jube
 
 pytestmark = needs_jube
@@ -126,7 +127,7 @@ class Generator:
         }
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("JUBE_DEFINITIONS", 8))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("JUBE_DEFINITIONS", rounds(3, 8)))))
 def test_a_random_definition_agrees_with_jube(project, seed):
     tags = ["t", "u"][: seed % 3]
     for attempt in range(100):
