@@ -165,8 +165,10 @@ steps:
     return simulation.result();
   }();
   ASSERT_EQ(expected, "done:2 failed:2 done:2 skipped:0 ");
+  // At a queue there are more writes, and only CI has the time for all of them.
+  const int stride = GetParam() == Setting::kHere || os::variable("CI") ? 1 : 4;
   int write = 1;
-  for (; !HasFailure(); ++write) {
+  for (; !HasFailure(); write += stride) {
     SCOPED_TRACE(testing::Message() << "write " << write);
     Simulation simulation(0, GetParam(), campaign);
     if (!simulation.scene().crash_at_write(write)) break;

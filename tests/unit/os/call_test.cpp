@@ -10,7 +10,8 @@ namespace {
 Call shell(const std::string& script) { return {{"sh", "-c", script}}; }
 
 TEST(Call, GivesBothOutputsWholeAndHowTheProgramEnded) {
-  const Answer answer = call(shell("head -c 300000 /dev/zero; echo a >&2; echo b >/dev/stderr; exit 3"));
+  const Answer answer =
+      call(shell("head -c 300000 /dev/zero; echo a >&2; echo b >/dev/stderr; exit 3"));
   EXPECT_EQ(answer.out.size(), 300000);
   EXPECT_EQ(answer.err, "a\nb\n");
   EXPECT_EQ(answer.exit_code, 3);
