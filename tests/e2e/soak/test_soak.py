@@ -137,7 +137,9 @@ class Soak:
         raise AssertionError(self.project.muster("status").stdout)
 
     def attempts(self):
-        shutil.copy(self.bookkeeping / "state.db", self.project.path / "copy.db")
+        # The log stays beside the database if a reader had it open as the last runner ended.
+        for path in self.bookkeeping.glob("state.db*"):
+            shutil.copy(path, self.project.path / path.name.replace("state", "copy"))
         sql = "SELECT task, ending = 'exited' AND exit_code = 0 FROM attempts ORDER BY task, serial"
         return query(self.project.path / "copy.db", sql)
 
