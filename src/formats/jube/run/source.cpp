@@ -59,7 +59,7 @@ std::string Source::own_run_folder(bool is_new) const {
   const std::string outpath = outpath_of(configuration_);
   const std::vector<int64_t> ids = is_new ? std::vector<int64_t>() : run_ids_in(outpath);
   for (auto id = ids.rbegin(); id != ids.rend(); ++id) {
-    const std::string dir = run_dir_in(outpath, *id);
+    std::string dir = run_dir_in(outpath, *id);
     if (!is_written_by_muster(dir)) continue;
     const Configuration earlier = load_configuration(dir);
     if (earlier.benchmark.get("name") == name_ &&
