@@ -35,7 +35,8 @@ void follow(const RunFolder& folder, const RunView::Query& query, LogPrinter& pr
                 });
     printer.forget_line_limit();
   };
-  for (os::Throttle looks(5, 100ms, 5s); can_go_on;) {
+  os::Throttle looks(5, 100ms, 5s);
+  while (can_go_on) {
     std::this_thread::sleep_until(looks.next());
     looks.run(print_news);
     output.flush();
