@@ -35,6 +35,9 @@ void Tally::add(std::string_view text) {
     if (count_ == 0 || value > max_) std::tie(max_, greatest_) = std::tie(value, text);
     sum_ += value;
     squares_ += value * value;
+    const long double distance = value - mean_;
+    mean_ += distance / static_cast<long double>(count_ + 1);
+    squared_distances_ += distance * (value - mean_);
     if (pattern_->type == Type::kInt) {
       const auto integer = parse_integer(trim(text));
       const long double exact = integer ? static_cast<long double>(*integer) : value;
@@ -64,8 +67,17 @@ void Tally::write(Cells& cells) const {
   cells[name + "_sum"] = is_whole ? whole(whole_sum_) : real(sum_);
   cells[name + "_sum2"] = is_whole ? whole(whole_squares_) : real(squares_);
   cells[name + "_avg"] = real(sum_ / count);
-  cells[name + "_std"] =
-      real(count_ == 1 ? 0 : std::sqrt(std::abs(squares_ - sum_ * sum_ / count) / (count - 1)));
+  cells[name + "_std"] = real(count_ == 1 ? 0 : deviation());
+}
+
+// A table should equal JUBE's to the last digit. But JUBE's figure, from the sum of squares, is
+// mostly rounding error where the values are large beside their spread.
+double Tally::deviation() const {
+  constexpr double kTolerance = 1e-9;
+  const auto count = static_cast<double>(count_);
+  const double as_in_jube = std::sqrt(std::abs(squares_ - sum_ * sum_ / count) / (count - 1));
+  const auto accurate = static_cast<double>(std::sqrt(squared_distances_ / (count - 1)));
+  return std::abs(as_in_jube - accurate) <= kTolerance * accurate ? as_in_jube : accurate;
 }
 
 void Tally::write_default(Cells& cells) const {

@@ -19,20 +19,21 @@ class Tally {
   void add(std::string_view text);
 
   int64_t count() const { return count_; }
-  const std::string& first_mistyped() const {
-    return first_mistyped_;
-  }  // The first text that was passed over.
+  // The first text that was passed over.
+  const std::string& first_mistyped() const { return first_mistyped_; }
 
   // Adds the bare name, which is the first value, and each statistic.
   void write(Cells& cells) const;
 
  private:
   void write_default(Cells& cells) const;
+  double deviation() const;
 
   const Pattern* pattern_;
   int64_t count_ = 0;
   std::string first_, last_, least_, greatest_, first_mistyped_;
   double min_ = 0, max_ = 0, sum_ = 0, squares_ = 0;
+  long double mean_ = 0, squared_distances_ = 0;  // From the mean, by Welford's method.
   // Whole numbers are summed exactly, as far as a long double reaches.
   long double whole_sum_ = 0, whole_squares_ = 0;
 };

@@ -41,6 +41,20 @@ def test_a_row_pools_its_iterations_and_has_its_ancestors_values(project):
     )
 
 
+ENERGIES = """
+parameterset: {name: p, parameter: {name: all, separator: ";", _: "%s"}}
+step: {name: go, use: p, do: for e in $all; do echo e=$e; done}
+patternset: {name: q, pattern: {name: e, type: float, _: e=$jube_pat_fp}}
+analyser: {name: a, use: q, analyse: {step: go, file: stdout}}
+result: {use: a, table: {name: r, column: [e_std]}}
+"""
+
+
+def test_a_deviation_is_right_for_values_that_are_large_beside_their_spread(project):
+    run(project, ENERGIES % "-1000000000.25 -1000000000.5 -1000000000.75;0.1 0.1 0.1;1 2 3")
+    assert jube(project, "result", "out").split() == ["e_std", "0.25", "0.0", "1.0"]
+
+
 REPEATED_BUILD = """
 parameterset:
 - {name: p, parameter: {name: n, type: int, _: "1,2"}}
