@@ -72,7 +72,7 @@ def test_a_hold_is_shown_with_its_reason_and_a_release_goes_on(on_htcondor):
     )
     wait_until(lambda: "is held: the scratch disk is full" in output_of(on_htcondor))
     on_htcondor.wait_for_counts(queued=1)
-    assert "the scratch disk is full" in on_htcondor.muster("status").stdout
+    wait_until(lambda: "the scratch disk is full" in on_htcondor.muster("status").stdout)
     on_htcondor.release("all")
     on_htcondor.cluster.call("condor_release", job_of(on_htcondor))
     assert exit_of(runner) == 0
