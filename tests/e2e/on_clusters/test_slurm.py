@@ -6,7 +6,7 @@ import subprocess
 
 from clusters import count_calls
 from fake_gpus import Card, FakeGpus
-from harness import BUILD, MUSTER, PATIENCE, hold, wait_until
+from harness import BUILD, MUSTER, PATIENCE, hold, is_alive, wait_until
 from mishaps import crash, exit_of, output_of, wait_for_lines
 from test_either import NOTE, SAVER, held
 
@@ -222,6 +222,18 @@ def test_a_lost_node_uses_no_retry(on_slurm):
     on_slurm.release("all")
     assert exit_of(runner) == 0
     assert "lost its node" in output_of(on_slurm)
+
+
+def test_a_signal_that_reaches_a_supervisor_before_its_job_still_cuts_the_job(on_slurm):
+    sweep(on_slurm, 1, run=f"echo $PPID $(ps -o ppid= $PPID) >>started; {hold('all')}")
+    runner = on_slurm.start_run()
+    supervisor, job = map(int, wait_for_lines(on_slurm, "started", 1)[0].split())
+    os.kill(supervisor, signal.SIGTERM)
+    wait_until(lambda: not is_alive(supervisor))
+    os.kill(job, signal.SIGTERM)
+    on_slurm.release("all")
+    assert exit_of(runner) == 0
+    assert "lost: Slurm job" in output_of(on_slurm)
 
 
 def test_an_outage_only_delays(on_slurm):

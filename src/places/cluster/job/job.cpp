@@ -22,6 +22,7 @@ using namespace std::chrono_literals;
 using Entry = JobProgress::Entry;
 
 constexpr int kWarningSignal = SIGUSR1;  // The cluster warns that the job is about to be ended.
+constexpr Duration kSignalLag = 2s;
 constexpr Duration kRequestInterval = 500ms;
 constexpr Duration kNetworkRequestInterval = 3s;  // Thousands of jobs may be asking one server.
 
@@ -62,6 +63,10 @@ Order order_for(const JobTask& job_task, const Allocation& allocation) {
   order.start.allocation.cards = allocation.cards;
   order.start.allocation.request.gpu.overflows = job_task.progress.overflows;
   return order;
+}
+
+bool is_loss(const Event& event) {
+  return std::get<AttemptEnded>(event.what).outcome.ending == Ending::kLost;
 }
 
 class Job : private Worker::Feed {
@@ -142,6 +147,8 @@ class Job : private Worker::Feed {
     host_.prepare(poller);
     poller.wait();
 
+    std::vector<Event> events = host_.collect(poller);
+    if (!is_cut_ && std::ranges::any_of(events, is_loss)) await_signal();
     for (const int signal : signals_.take()) {
       if (signal == kWarningSignal) {
         wind_down(Urgency::kSave);
@@ -149,9 +156,17 @@ class Job : private Worker::Feed {
         wind_down(Urgency::kGentle);
       }
     }
-    for (Event& event : host_.collect(poller)) take_end(event);
+    for (Event& event : events) take_end(event);
     if (os::now() >= next_request_look_) obey_requests();
     if (!os::exists(folder_.path())) worker_.close();  // The run has been moved.
+  }
+
+  // A cluster signals a job's processes one by one, and may have reached a supervisor first.
+  void await_signal() const {
+    os::Poller poller;
+    poller.watch(signals_.fd());
+    poller.wake_at(os::now() + kSignalLag);
+    poller.wait();
   }
 
   void wind_down(Urgency urgency) {
