@@ -106,7 +106,7 @@ void Holds::open_barrier(size_t step) {
   std::ranges::stable_sort(here, {}, [&](WorkpackageId id) { return waiting[id].phase; });
   const bool has_run = waiting[here.back()].phase == Phase::kHasLed;
   const auto culprit = has_run ? std::nullopt : failed_leader(step, first);
-  if (!has_run && !culprit) here = {here.back()};
+  if (!has_run && !culprit) here.erase(here.begin(), here.end() - 1);
 
   for (const WorkpackageId id : here) {
     Position position = std::move(waiting.extract(id).mapped());
