@@ -172,6 +172,9 @@ GpuReading Nvml::read(size_t device) const {
   const auto memory = driver.memory(handle);
   const auto rates = driver.utilisation(handle);
   auto processes = processes_on(driver, handle);
+  // Memory that a task takes between two answers would be in the list and not in the sum, and would
+  // so hide as much of other people's.
+  const auto memory_after = driver.memory(handle);
   for (const Status status : {memory.status, rates.status, processes.status}) {
     if (status == Status::kGpuIsLost) return {.is_lost = true};
   }
@@ -179,7 +182,7 @@ GpuReading Nvml::read(size_t device) const {
   GpuReading reading;
   if (memory) {
     reading.total = memory.value.total;
-    reading.free = memory.value.free;
+    reading.free = std::min(memory.value.free, (memory_after ? memory_after : memory).value.free);
   } else if (uses_main_memory(facts, memory.status)) {
     const std::string meminfo = os::read_file("/proc/meminfo").value_or("");
     reading.shares_main_memory = true;

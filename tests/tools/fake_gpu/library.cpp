@@ -228,6 +228,10 @@ Code get_rates(Handle handle, Rates* rates) {
 std::vector<ProcessInfo1> listed_processes(const Card& card, Place place, Role role) {
   std::vector<ProcessInfo1> list;
   if (card.has(Quirk::kEmptyProcesses)) return list;
+  if (card.has(Quirk::kGrowingUse) && role == kCompute) {
+    static int64_t taken = 0;
+    Ledger().publish({{::getpid(), kCompute, place, taken += parse_size("1G")}});
+  }
   for (const Claim& claim : Ledger().claims_on(place)) {
     if ((claim.roles & role) == 0) continue;
     list.push_back({.pid = claim.pid + (card.has(Quirk::kHostPids) ? kHostPidOffset : 0),

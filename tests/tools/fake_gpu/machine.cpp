@@ -31,6 +31,7 @@ Quirk parse_quirk(const std::string& word) {
                          {"host-pids", Quirk::kHostPids},
                          {"no-process-memory", Quirk::kNoProcessMemory},
                          {"growing-list", Quirk::kGrowingList},
+                         {"growing-use", Quirk::kGrowingUse},
                          {"no-memory", Quirk::kNoMemory},
                          {"shared-memory", Quirk::kSharedMemory},
                          {"no-uuid", Quirk::kNoUuid},

@@ -30,6 +30,7 @@ enum class Quirk {
   kHostPids,        // Their pids mean nothing here.
   kNoProcessMemory,
   kGrowingList,  // A crowd of processes that compute, larger at each of the first few calls.
+  kGrowingUse,   // The caller takes 1 GiB more whenever it asks who computes.
   kNoMemory,
   kSharedMemory,
   kNoUuid,

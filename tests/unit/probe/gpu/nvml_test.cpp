@@ -89,6 +89,15 @@ TEST_F(NvmlTest, ListThatGrowsBetweenCallsIsReadWhole) {
   EXPECT_THAT(Nvml().read(0).processes, Optional(SizeIs(900)));
 }
 
+TEST_F(NvmlTest, MemoryTakenDuringAReadingIsNotFree) {
+  describe("card 24G growing-use");
+  const pid_t stranger = hold("--card 0 alloc 8G");
+  const Nvml nvml;  // Takes the first reading.
+  EXPECT_THAT(nvml.read(0), reads(false, 24_GiB, 14_GiB, 0,
+                                  Optional(UnorderedElementsAre(computes(stranger, 8_GiB),
+                                                                computes(::getpid(), 2_GiB)))));
+}
+
 TEST_F(NvmlTest, OldDriverCountsItsReserveAsUsed) {
   describe("driver old\ncard 12G reserve=1G bus=9 name=B\ncard 12G bus=2 name=A");
   const Nvml nvml;
