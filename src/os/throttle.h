@@ -10,7 +10,9 @@ namespace muster::os {
 class Throttle {
  public:
   // The pause after each round is `pause_per_cost` times what that round took, within the bounds.
-  explicit Throttle(int pause_per_cost, Duration shortest = {}, Duration longest = Duration::max())
+  // There is always an upper one, since a round may have spanned a Ctrl-Z.
+  explicit Throttle(int pause_per_cost, Duration shortest = {},
+                    Duration longest = std::chrono::minutes(10))
       : pause_per_cost_(pause_per_cost), shortest_(shortest), longest_(longest) {}
 
   // When the next round is due. The first is due at once. `at_least` lengthens this one pause.

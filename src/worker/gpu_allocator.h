@@ -80,7 +80,7 @@ class GpuAllocator {
 
   Instant sampled_;
   Instant last_change_;  // When a task last started or ended.
-  os::Throttle samples_{10};
+  os::Throttle samples_{10, {}, std::chrono::seconds(10)};
 };
 
 }  // namespace muster
