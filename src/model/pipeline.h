@@ -24,7 +24,7 @@ struct FollowRule {
 
 // What a task's supervisor looks out for, on behalf of one follower.
 struct FollowedFiles {
-  std::string pattern;  // A glob, relative to the task's folder or absolute.
+  std::string pattern;  // A glob, relative to the task's folder or absolute. Empty links nothing.
   std::string links;    // A folder for hard links to its matches.
 };
 

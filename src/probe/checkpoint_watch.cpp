@@ -63,6 +63,7 @@ std::vector<FoundCheckpoint> CheckpointWatch::look(WriterState writer) {
   if (!left_open_.empty()) recheck_left_open(all);
 
   const bool is_running = writer == WriterState::kRunning || writer == WriterState::kBeingEnded;
+  if (!is_running) writer_.remove();
   const Instant now = os::now();
   std::vector<FoundCheckpoint> sightings;
   bool holds_back = false;  // An earlier checkpoint is about to be taken, and must come first.
@@ -80,10 +81,11 @@ std::vector<FoundCheckpoint> CheckpointWatch::look(WriterState writer) {
     if (os::is_being_written(shape.files)) {
       if (!candidate.was_open)
         sightings.push_back({found.path, found.source, shape.stamp, Fate::kOpen});
-      candidate = {shape.whole, now, candidate.open_looks + 1, true};
+      candidate = {shape.whole, now, candidate.open_looks + 1, true, true};
       look_again_at(now + kOpenInterval * std::min(candidate.open_looks, 10));
       continue;
     }
+    if (std::exchange(candidate.is_open, false)) candidate.unchanged_since = now;
     if (!marked_ns(found)) {
       look_again_at(now + std::max(kMarkerInterval, (now - candidate.unchanged_since) / 10));
       continue;
@@ -91,7 +93,10 @@ std::vector<FoundCheckpoint> CheckpointWatch::look(WriterState writer) {
     const bool is_complete = is_surely_complete(found, all);
     const Instant settled =
         candidate.unchanged_since + settling_time(found, candidate, is_complete);
-    if (is_running && (now < settled || holds_back ||
+    // Only the attempt's outcome tells whether the writer was cut short.
+    const bool is_orphan = (candidate.was_open || !is_complete) && writer_.has_writer_died();
+    candidate.was_open |= is_orphan;
+    if (is_running && (now < settled || holds_back || is_orphan ||
                        (writer == WriterState::kBeingEnded && candidate.was_open))) {
       look_again_at(std::max(settled, now + kFileSettling));
       holds_back |= now < settled && candidate.whole.size > 0 && now + kClosedSettling >= settled;

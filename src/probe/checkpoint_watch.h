@@ -14,6 +14,7 @@
 #include "model/task_source.h"
 #include "probe/checkpoint_files.h"
 #include "probe/checkpoint_links.h"
+#include "probe/writer_note.h"
 
 namespace muster {
 
@@ -42,6 +43,7 @@ class CheckpointWatch {
       : dir_(dir),
         place_(std::move(place)),
         rule_(rule),
+        writer_(links),
         links_(dir, {place_.pattern, std::move(links)}) {}
 
   const std::string& pattern() const { return place_.pattern; }
@@ -77,6 +79,7 @@ class CheckpointWatch {
     Instant unchanged_since;
     int open_looks = 0;  // Looks that found it open since it last changed.
     bool was_open = false;
+    bool is_open = false;  // At the last look.
   };
   using Parts = std::map<std::string, FileStamp>;
   struct TakenFolder {
@@ -99,6 +102,7 @@ class CheckpointWatch {
   std::string dir_;
   CheckpointPlace place_;
   FollowRule rule_;
+  WriterNote writer_;
   CheckpointLinks links_;
   std::map<std::string, FileStamp> known_;
   std::set<std::string> left_open_;

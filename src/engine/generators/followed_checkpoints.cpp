@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "os/glob.h"
 #include "os/path.h"
 
@@ -238,9 +239,10 @@ std::vector<FollowedFiles> FollowedCheckpoints::followed_files(TaskIndex index) 
   for (const StepIndex follower : followers_[campaign_.kind_of(writer).step]) {
     const FollowRule rule = campaign_.steps[follower].follows.value_or(FollowRule());
     const auto& watch = stream_of(index, follower).watch;
-    if (!watch || !(rule.holds || rule.keeps) || watch->pattern().find("..") != std::string::npos)
-      continue;
-    all.push_back({watch->pattern(), campaign_.held_folder_of(index, follower) + "/seen"});
+    if (!watch) continue;
+    const bool links = (rule.holds || rule.keeps) && watch->pattern().find("..") == kNowhere;
+    all.push_back(
+        {links ? watch->pattern() : "", campaign_.held_folder_of(index, follower) + "/seen"});
   }
   return all;
 }

@@ -14,6 +14,7 @@
 #include "os/throttle.h"
 #include "os/token.h"
 #include "probe/checkpoint_links.h"
+#include "probe/writer_note.h"
 #include "worker/supervisor/attempt_code.h"
 #include "worker/supervisor/attempt_meter.h"
 #include "worker/supervisor/channel.h"
@@ -142,7 +143,10 @@ class Supervisor {
     ProcessTree tree(order, first);
     AttemptMeter meter(order);
     std::vector<CheckpointLinks> links;
-    for (const FollowedFiles& files : order.followed) links.emplace_back(order.dir, files);
+    for (const FollowedFiles& files : order.followed) {
+      WriterNote(files.links).write(first);
+      if (!files.pattern.empty()) links.emplace_back(order.dir, files);
+    }
     os::Throttle looks(100, links.empty() ? kIdleLookInterval : kLookInterval);
     const Instant first_look = os::now() + kLookInterval;
     do {

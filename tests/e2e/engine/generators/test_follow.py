@@ -147,6 +147,28 @@ def test_what_a_killed_writer_had_open_is_never_evaluated(project):
     assert project.lines("seen") == ["ckpt-2=2"]
 
 
+@pytest.mark.parametrize("follow", ["files: ckpt-*", "files: ckpt-*, keep: false"])
+def test_a_torn_checkpoint_is_not_taken_while_the_dead_writers_helpers_live_on(project, follow):
+    # The helper's checkpoint comes later, and is never evaluated before one that is about to be.
+    helper = f"({hold('died')}; {save(3)}; {until_lines('seen', 2)}) &"
+    followed(project, f"{helper} {PAUSE_IN_FIRST}; echo $$ > pid; exec sleep 1000", follow)
+    runner = project.start("run", "c.yaml", "-j", 2, "--grace", "100s")
+    kill(int(wait_for_lines(project, "pid", 1)[0]))
+    project.release("died")
+    assert exit_of(runner) == 1
+    assert "ckpt-1 is left out" in output_of(project)
+    assert project.lines("seen") == ["ckpt-2=2", "ckpt-3=3"]
+    assert not (project.path / "runs/c/.muster/held").exists()
+
+
+def test_a_killed_writers_first_folder_does_not_settle_while_its_helper_lives_on(project):
+    train = "sleep 1000 & mkdir {{dir}}/last; echo 1 > {{dir}}/last/shard-1; kill -9 $$"
+    followed(project, train, "files: last", "ls {{file}} >> seen")
+    result = project.run("-j", 2, "--grace", "2s", expect=1)
+    assert "last is left out" in result.stderr
+    assert project.lines("seen") == []
+
+
 def test_a_torn_checkpoint_is_evaluated_once_a_retry_has_written_it_whole(project):
     followed(
         project, f"if [ {{{{attempt}}}} = 1 ]; then {PAUSE_IN_FIRST}; kill -9 $$; fi; {save(1)}"
