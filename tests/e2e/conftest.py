@@ -27,6 +27,15 @@ def project(tmp_path, request):
         project.close()
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    """Of a failure in CI, only the output is left."""
+    report = (yield).get_result()
+    project = item.funcargs.get("project") if report.failed and report.when == "call" else None
+    if project:
+        report.sections.append(("The project", project.evidence()))
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     """Spreads the tests marked `early` over the first quarter, which xdist deals out at once.

@@ -146,6 +146,16 @@ class Project:
                     pids.append(int(name))
         return pids
 
+    def evidence(self):
+        """What background runs have printed, how the run stands, and what still lives."""
+        pids = ",".join(map(str, self.processes()))
+        listing = ["ps", "-o", "pid,stat,wchan:20,etime,args", "-p", pids]
+        alive = subprocess.run(listing, capture_output=True).stdout
+        status = self.muster("status", expect=None)
+        log = self.path / "runner.out"
+        printed = log.read_bytes()[-6000:] if log.exists() else b""
+        return (printed + alive).decode(errors="replace") + status.stdout + status.stderr
+
     def close(self):
         self.kill_processes()
 
