@@ -114,7 +114,7 @@ def test_limit_on_file_size_is_a_full_disk_wherever_it_strikes(project, kibibyte
     assert [task["attempts"] for task in project.tasks()] == [1] * 400
 
 
-def test_quick_tasks_that_are_lined_up_do_not_start_on_a_full_disk(project, disk):
+def test_quick_tasks_that_are_queued_do_not_start_on_a_full_disk(project, disk):
     fill = "test $0 != 200 || cat /dev/zero > runs/ballast"
     project.campaign(f"""
         params: {{n: {{range: 300}}}}

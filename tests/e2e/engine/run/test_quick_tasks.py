@@ -1,4 +1,4 @@
-"""Tasks so short that each is lined up behind another keep every promise of the slow ones."""
+"""Tasks so short that each is queued behind another keep every promise of the slow ones."""
 
 import collections
 import os
@@ -10,7 +10,7 @@ from harness import hold, wait_until
 from mishaps import HAS_SUPERVISOR, checked, crash, exit_of, output_of, wait_for_lines
 
 COUNT = 400
-LONGEST_LINEUP = 32
+LONGEST_QUEUE = 32
 
 
 def sweep(project, script, more=""):
@@ -91,7 +91,7 @@ def test_a_supervisor_that_hangs_does_not_hold_up_the_others_however_long_the_co
     sweep(project, stall, f"env: {{LONG: {'x' * 20_000}}}")
     runner = project.start("run", "c.yaml", "-j", 2)
     supervisor = checked(int(wait_for_lines(project, "stalled", 1)[0]))
-    wait_for_lines(project, "started", COUNT - LONGEST_LINEUP)
+    wait_for_lines(project, "started", COUNT - LONGEST_QUEUE)
     os.kill(supervisor, signal.SIGCONT)
     assert exit_of(runner) == 0
     assert sorted(started(project)) == list(range(COUNT))
@@ -106,7 +106,7 @@ def test_none_starts_after_an_interruption(project):
     assert started(project) == list(range(101))
 
 
-def test_cancelling_one_that_is_lined_up_spares_those_around_it(project):
+def test_cancelling_one_that_is_queued_spares_those_around_it(project):
     runner, go_on = stall_between_two_tasks(project)
     cancel = project.start("cancel", 104)
     wait_until(lambda: cancel.poll() is not None or "waiting for 1 task" in output_of(project))

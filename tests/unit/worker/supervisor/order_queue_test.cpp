@@ -9,9 +9,9 @@
 namespace muster {
 namespace {
 
-class LineupTest : public testing::Test {
+class OrderQueueTest : public testing::Test {
  protected:
-  LineupTest() {
+  OrderQueueTest() {
     std::array<int, 2> ends{};
     EXPECT_EQ(::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()), 0);
     runner = Channel(os::Fd(ends[0]));
@@ -31,7 +31,7 @@ class LineupTest : public testing::Test {
   OrderQueue queue{supervisor};
 };
 
-TEST_F(LineupTest, RunnerHearsOnceHalfOfTheLineupIsUsed) {
+TEST_F(OrderQueueTest, RunnerHearsOnceHalfOfTheQueueIsUsed) {
   for (const TaskId task : {1, 2, 3, 4}) queue.add({.task = task});
   EXPECT_EQ(queue.begin_front().task, 1);
   EXPECT_EQ(queue.begin_front().task, 2);
@@ -40,7 +40,7 @@ TEST_F(LineupTest, RunnerHearsOnceHalfOfTheLineupIsUsed) {
   EXPECT_TRUE(queue.holds(4));
 }
 
-TEST_F(LineupTest, OneRefusalAlsoCoversOrdersOnTheirWay) {
+TEST_F(OrderQueueTest, OneRefusalAlsoCoversOrdersOnTheirWay) {
   for (const TaskId task : {1, 2}) queue.add({.task = task});
   queue.decline();
   queue.add({.task = 3});
@@ -53,7 +53,7 @@ TEST_F(LineupTest, OneRefusalAlsoCoversOrdersOnTheirWay) {
   EXPECT_TRUE(queue.holds(3));
 }
 
-TEST_F(LineupTest, NothingIsDeclinedWhileNothingIsLinedUp) {
+TEST_F(OrderQueueTest, NothingIsDeclinedWhileNothingIsQueued) {
   queue.decline();
   EXPECT_THAT(heard(), testing::IsEmpty());
   queue.add({.task = 1});
