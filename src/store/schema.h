@@ -76,10 +76,11 @@ CREATE TABLE IF NOT EXISTS earlier_commands (
   PRIMARY KEY (task, serial)
 ) WITHOUT ROWID;
 
-CREATE TRIGGER IF NOT EXISTS keep_command BEFORE INSERT ON commands BEGIN
+CREATE TRIGGER IF NOT EXISTS keep_command BEFORE INSERT ON commands
+WHEN (SELECT serial FROM tasks WHERE id = new.task) > 0 BEGIN
   INSERT INTO earlier_commands
   SELECT id, serial, argv, env, cwd FROM commands JOIN tasks ON id = task
-  WHERE id = new.task AND serial > 0
+  WHERE id = new.task
     AND NOT EXISTS (SELECT 1 FROM earlier_commands AS kept
                     WHERE kept.task = id AND kept.serial = tasks.serial);
 END;
