@@ -113,7 +113,7 @@ HistoryWriter::HistoryWriter(const RunFolder& folder, HistoryExtent kept)
   if (::ftruncate(file_.get(), kept.size) != 0) os::throw_errno("write", path_);
 }
 
-void HistoryWriter::add(const char* sql, const std::vector<sqlite::Tagged>& values) {
+void HistoryWriter::add(const char* sql, std::span<const sqlite::Tagged> values) {
   auto statement = std::ranges::find(statements_, sql);
   if (statement == statements_.end()) {
     statement = statements_.insert(statement, sql);

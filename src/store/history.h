@@ -4,6 +4,7 @@
 // the same way.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -41,7 +42,7 @@ class HistoryWriter {
   HistoryWriter(const RunFolder& folder, HistoryExtent kept);
 
   // A repeated statement is recognised by the address of `sql`.
-  void add(const char* sql, const std::vector<sqlite::Tagged>& values);
+  void add(const char* sql, std::span<const sqlite::Tagged> values);
   void add_all_of(sqlite::Database& database);
 
   int64_t end_transaction();  // Gives the transaction's number.

@@ -3,6 +3,7 @@
 // exception the store must not be used again: the journals hold what it has lost.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -67,7 +68,7 @@ class Store : public StoreReader {
   template <typename... Values>
   void change(const char* sql, const Values&... values) {
     changing().run(sql, values...);
-    history_.add(sql, {sqlite::tag(values)...});
+    history_.add(sql, std::array{sqlite::tag(values)...});
   }
 
   const RunFolder& folder_;

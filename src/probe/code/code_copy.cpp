@@ -44,7 +44,9 @@ std::string CodeCopy::save(const std::string& folder, std::string_view contents)
   if (os::exists(path)) return path;
   os::make_folders(folder);
   ::chmod(folder.c_str(), 0700);  // Code may hold a key.
-  os::replace_file(path, fmt::format("{:0{}}{}{}", index.size(), kDigits, contents, index));
+  std::string whole = fmt::format("{:0{}}", index.size(), kDigits);
+  whole.reserve(whole.size() + contents.size() + index.size());
+  os::replace_file(path, whole.append(contents).append(index));
   return path;
 }
 

@@ -131,7 +131,7 @@ TEST(RunFolder, WhoseHistoryWouldWriteAFileIsRefused) {
     folder.create();
     const std::string elsewhere = scratch.path() + "/elsewhere";
     HistoryWriter history(folder, {});
-    history.add(sql, {sqlite::tag(elsewhere)});
+    history.add(sql, std::array{sqlite::tag(elsewhere)});
     history.end_transaction();
 
     EXPECT_THROW(StoreReader::open(folder), FatalError) << sql;
