@@ -101,6 +101,7 @@ def test_a_launcher_is_said_to_be_one(project):
 
 
 @pytest.mark.early
+@pytest.mark.long
 def test_a_launchers_idleness_is_never_advised_on(project):
     """Both steps idle alike. The launcher is a script, judged as it runs and by its log."""
     scene = Scene(project, [Card()] * 2)
@@ -186,6 +187,7 @@ def test_figures_of_a_whole_shared_card_are_said_to_be_so(project):
 
 
 @pytest.mark.early
+@pytest.mark.long
 def test_like_findings_of_a_sweep_are_one_and_the_run_ends_with_them(project):
     scene = Scene(project, [Card()] * 4)
     project.campaign("""

@@ -7,7 +7,7 @@
 //   free SIZE      gives it back
 //   load PERCENT   uses that share of each card's time from now on
 //   work SECONDS   takes that long, or longer in proportion while a card's load is above 100
-//   seen COUNT     waits until its first card has been read that many more times
+//   seen COUNT     waits until a runner has read its first card that many more times
 //   sleep SECONDS
 //   touch FILE
 //   wait-for FILE

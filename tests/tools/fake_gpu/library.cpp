@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstring>
 #include <exception>
+#include <fstream>
 #include <stdexcept>
 
 #include "layouts.h"
@@ -172,7 +173,17 @@ Code get_memory_1(Handle handle, MemoryInfo1* info) {
   return code;
 }
 
+// A supervisor and `muster status` read cards too, which says nothing of what a runner has seen.
+bool is_onlooker() {
+  std::ifstream words("/proc/self/cmdline");
+  std::string word;
+  std::getline(std::getline(words, word, '\0'), word, '\0');
+  return word == "supervise" || word == "status";
+}
+
 void count_look(Place place) {
+  static const bool counts = !is_onlooker();
+  if (!counts) return;
   const int file = ::open(path_of("looks-" + std::to_string(place.card)).c_str(),
                           O_WRONLY | O_APPEND | O_CLOEXEC);
   if (file < 0) return;
