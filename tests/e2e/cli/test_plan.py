@@ -162,7 +162,9 @@ def test_all_mistakes_in_the_table_are_shown_together(project, plan):
         (["--batch", 5, "--max-batch", 7, "--nodes", 4], "the batch is at least 8"),
         (["--batch", 20, "--max-batch", 20], "no plan reaches a spread of 1.05 with --max-batch"),
         (["--max-gpus", 3, "--spread", 1.001], "no plan reaches a spread of 1.001 with --max-gpus"),
-        pytest.param(["--batch", 2_000_000], "but a plan has at most 4,096 GPUs", marks=pytest.mark.long),
+        pytest.param(
+            ["--batch", 2_000_000], "but a plan has at most 4,096 GPUs", marks=pytest.mark.long
+        ),
     ],
 )
 def test_an_impossible_request_names_the_limit_and_options_that_work(plan, options, reason):
