@@ -41,7 +41,7 @@ muster_module(probe/provenance USES probe_gpu)
 muster_module(probe/code USES probe probe_provenance)
 
 # Layer 5: the run folder, and running tasks on one host
-muster_module(store USES probe_provenance SQLite::SQLite3)
+muster_module(store USES probe probe_provenance SQLite::SQLite3)
 muster_module(worker/container USES model os text)
 muster_module(worker/supervisor USES worker_container probe_code probe_usage)
 muster_module(worker USES worker_supervisor schedule)

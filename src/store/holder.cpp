@@ -7,7 +7,7 @@
 #include "base/unicode.h"
 #include "os/events.h"
 #include "os/process.h"
-#include "text/fields.h"
+#include "probe/process_fields.h"
 
 namespace muster {
 
@@ -21,16 +21,15 @@ Holder Holder::this_process() {
 Holder Holder::decode(std::string_view text) {
   const FieldReader fields(text.substr(0, text.find('\n')));
   return {.user = fields.text("user"),
-          .host = {fields.text("host"), fields.text("boot"), fields.text("pid_space")},
-          .process = {fields.get<pid_t>("pid"), fields.get<uint64_t>("pid_started")},
+          .host = read_host(fields),
+          .process = read_process(fields),
           .since = Timestamp(Duration(fields.get<int64_t>("since")))};
 }
 
 std::string Holder::encode() const {
   FieldWriter fields("runner");
-  fields.text("user", user).text("host", host.name).text("boot", host.boot);
-  fields.text("pid_space", host.pid_space).integer("pid", process.pid);
-  fields.integer("pid_started", process.started).integer("since", since.time_since_epoch().count());
+  write_process(fields.text("user", user), host, process);
+  fields.integer("since", since.time_since_epoch().count());
   return fields.line() + "\n";
 }
 

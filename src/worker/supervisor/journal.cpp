@@ -8,6 +8,7 @@
 
 #include "os/filesystem.h"
 #include "os/path.h"
+#include "probe/process_fields.h"
 #include "text/records.h"
 #include "worker/supervisor/event_fields.h"
 
@@ -22,20 +23,16 @@ std::optional<JournalHeader> parse_header(std::string_view text) {
   const auto line = take_sealed_line(text);
   if (!line) return std::nullopt;
   const FieldReader fields(*line);
-  return JournalHeader{
-      .host = {fields.text("host"), fields.text("boot"), fields.text("pid_space")},
-      .supervisor = {fields.get<pid_t>("pid"), fields.get<uint64_t>("pid_started")},
-      .inode = fields.get<uint64_t>("inode")};
+  return JournalHeader{.host = read_host(fields),
+                       .supervisor = read_process(fields),
+                       .inode = fields.get<uint64_t>("inode")};
 }
 
 }  // namespace
 
 bool write_journal_header(int fd, const os::Process& supervisor) {
-  const os::Host& host = os::Host::here();
   FieldWriter fields("supervisor");
-  fields.text("host", host.name).text("boot", host.boot).text("pid_space", host.pid_space);
-  fields.integer("pid", supervisor.pid).integer("pid_started", supervisor.started);
-  fields.integer("inode", os::inode_of(fd));
+  write_process(fields, os::Host::here(), supervisor).integer("inode", os::inode_of(fd));
   return os::write_all(fd, sealed(fields));
 }
 
