@@ -25,9 +25,11 @@ muster_module(text/python USES base)
 muster_module(text USES base PkgConfig::pcre2 PkgConfig::yaml nlohmann_json::nlohmann_json)
 muster_module(model USES base)
 muster_module(os USES base Threads::Threads)
+muster_module(os/sqlite USES os SQLite::SQLite3)
 
 # Layer 3: pure decisions
 muster_module(metrics USES model text text_python)
+muster_module(metrics/logs USES metrics protozero::protozero ZLIB::ZLIB)
 muster_module(schedule USES model)
 muster_module(advice USES model)
 muster_module(batchplan USES base)
@@ -35,15 +37,18 @@ muster_module(metrics/statistics USES base)
 
 # Layer 4: looking at logs, GPUs and processes
 muster_module(probe USES metrics os)
+muster_module(probe/logs USES probe metrics_logs os_sqlite)
+muster_module(probe/log_finder USES probe_logs)
+muster_module(probe/metrics USES probe_logs)
 muster_module(probe/gpu USES model os text ${CMAKE_DL_LIBS})
 muster_module(probe/usage USES probe_gpu)
 muster_module(probe/provenance USES probe_gpu)
 muster_module(probe/code USES probe probe_provenance)
 
 # Layer 5: the run folder, and running tasks on one host
-muster_module(store USES probe probe_provenance SQLite::SQLite3)
+muster_module(store USES os_sqlite probe probe_provenance)
 muster_module(worker/container USES model os text)
-muster_module(worker/supervisor USES worker_container probe_code probe_usage)
+muster_module(worker/supervisor USES worker_container probe_code probe_log_finder probe_usage)
 muster_module(worker USES worker_supervisor schedule)
 
 # Layer 6: the places where tasks run
@@ -69,12 +74,12 @@ muster_module(formats/jube/results USES formats_jube_run SQLite::SQLite3)
 
 # Layer 8: the rules of a launch, and all that people read
 muster_module(engine/generators USES probe schedule store)
-muster_module(engine/plan USES engine_generators places_table)
+muster_module(engine/plan USES engine_generators places_table probe_metrics)
 muster_module(engine/run USES engine_plan)
 muster_module(engine/read USES advice engine_plan formats_gpu_logs)
 muster_module(engine TESTS_USE formats_native USES engine_read engine_run)
 muster_module(view/text USES model os text)
-muster_module(view/progress USES view_text probe_provenance)
+muster_module(view/progress USES view_text probe probe_provenance)
 muster_module(view/results USES view_text metrics_statistics probe_provenance text_python)
 muster_module(view/advice USES view_text advice)
 muster_module(view/plan USES view_text batchplan)

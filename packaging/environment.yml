@@ -16,3 +16,4 @@ dependencies:
   - sysroot_linux-64=2.28  # For nodes that are older than the one where it is built.
   - xxhash
   - yaml
+  - zlib

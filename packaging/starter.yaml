@@ -14,10 +14,10 @@ steps:
     # {{ }} holds a parameter or a Python expression. {{dir}} is the task's own folder.
     # For example: python train.py --lr {{lr}} --seed {{seed}} --out {{dir}}
     run: echo loss={{ round(lr + seed / 100, 2) }} | tee {{dir}}/model.txt
-    metrics:
-      loss: 'loss=(\S+)'     # The last match in the output
+    metrics:                 # Leave this out to get all that a training program logs.
+      loss: '\bloss=(\S+)'   # The last match in the output
     # setup: conda activate my-env
-    # env: {OMP_NUM_THREADS: 1}
+    # env: {HF_HUB_OFFLINE: 1}
     # gpus: 1/2              # Two tasks to a card. Or 1, 2, all.
     # gpu_memory: auto       # Or pack them by the memory that they turn out to use.
     # cpus: 2

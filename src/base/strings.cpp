@@ -156,9 +156,10 @@ std::string count_of(int64_t count, std::string_view noun, std::string_view plur
                      plural.empty() ? "s" : "");
 }
 
-std::string suggest(std::string_view name, const std::vector<std::string>& candidates) {
+namespace {
+
+const std::string* closest_to(std::string_view name, const std::vector<std::string>& candidates) {
   constexpr size_t kLongestName = 80;
-  constexpr size_t kMostListed = 30;
   const std::string wanted = to_lower(name.substr(0, kLongestName));
   const std::string* best = nullptr;
   size_t best_distance = std::max<size_t>(1, wanted.size() / 3) + 1;
@@ -169,7 +170,19 @@ std::string suggest(std::string_view name, const std::vector<std::string>& candi
       best_distance = distance;
     }
   }
-  if (best != nullptr) return fmt::format("did you mean '{}'?", *best);
+  return best;
+}
+
+}  // namespace
+
+bool is_misspelling(std::string_view name, const std::vector<std::string>& candidates) {
+  return closest_to(name, candidates) != nullptr;
+}
+
+std::string suggest(std::string_view name, const std::vector<std::string>& candidates) {
+  constexpr size_t kMostListed = 30;
+  if (const std::string* best = closest_to(name, candidates))
+    return fmt::format("did you mean '{}'?", *best);
   if (candidates.empty()) return {};
   std::vector<std::string> listed = candidates;
   if (listed.size() > kMostListed) {

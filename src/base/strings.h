@@ -48,5 +48,6 @@ std::string with_commas(int64_t number);
 // A hint for an unknown name: "did you mean 'x'?" where a candidate is close, and otherwise the
 // candidates. Empty if there are none.
 std::string suggest(std::string_view name, const std::vector<std::string>& candidates);
+bool is_misspelling(std::string_view name, const std::vector<std::string>& candidates);
 
 }  // namespace muster

@@ -10,6 +10,7 @@
 #include "cli/results_shared.h"
 #include "engine/read/run_history.h"
 #include "os/call.h"
+#include "os/folder_entries.h"
 #include "os/glob.h"
 #include "os/path.h"
 #include "os/process.h"
@@ -37,29 +38,35 @@ void write_into(const std::string& path, std::string_view text) {
   os::write_file(path, text);
 }
 
+void for_each_piece(const std::string& path, const std::function<void(const std::string&)>& visit) {
+  constexpr int64_t kPiece = 1 << 20;
+  if (!os::is_regular(path)) return;
+  const os::Fd file = os::try_open(path, O_RDONLY);
+  for (int64_t at = 0;;) {
+    std::string piece = os::read_at(file.get(), at, kPiece);
+    if (piece.empty()) return;
+    // Whole lines, so that no secret is cut in two.
+    if (const size_t end = piece.find_last_of("\r\n"); end != std::string::npos)
+      piece.resize(end + 1);
+    at += std::ssize(piece);
+    visit(piece);
+  }
+}
+
+bool holds_secrets(const std::string& path, std::string (*hide)(std::string)) {
+  bool holds_any = false;
+  for_each_piece(path,
+                 [&](const std::string& piece) { holds_any = holds_any || hide(piece) != piece; });
+  return holds_any;
+}
+
 // Puts a masked copy at `to` if `hide` finds anything in the file.
 bool copy_if_it_holds_secrets(const std::string& from, const std::string& to,
                               std::string (*hide)(std::string)) {
-  constexpr int64_t kPiece = 1 << 20;
-  if (!os::is_regular(from)) return false;
-  const os::Fd file = os::try_open(from, O_RDONLY);
-  const auto for_each_piece = [&](const auto& visit) {
-    for (int64_t at = 0;;) {
-      std::string piece = os::read_at(file.get(), at, kPiece);
-      if (piece.empty()) return;
-      // Whole lines, so that no secret is cut in two.
-      if (const size_t end = piece.find_last_of("\r\n"); end != std::string::npos)
-        piece.resize(end + 1);
-      at += std::ssize(piece);
-      visit(piece);
-    }
-  };
-  bool holds_any = false;
-  for_each_piece([&](const std::string& piece) { holds_any = holds_any || hide(piece) != piece; });
-  if (!holds_any) return false;
+  if (!holds_secrets(from, hide)) return false;
   write_into(to, "");
   const os::Fd copy = os::open_file(to, O_WRONLY);
-  for_each_piece([&](const std::string& piece) {
+  for_each_piece(from, [&](const std::string& piece) {
     if (!os::write_all(copy.get(), hide(piece))) os::throw_errno("write", to);
   });
   return true;
@@ -111,6 +118,22 @@ bool is_record(std::string_view name) {
          name.ends_with(".err");
 }
 
+// A binary log cannot be masked. W&B's file and MLflow's database also hold all the settings of a
+// program, so they stay out.
+std::vector<std::string> logs_in(const std::string& dir, const MetricPlan& plan) {
+  using enum logs::Format;
+  std::vector<std::string> paths;
+  for (const auto& [pattern, where] : plan.searches) {
+    for (const logs::LogFile& file : logs::LogSearch(dir, where).find().files) {
+      if (!file.path.empty() && file.format != kWandb && file.format != kMlflowDatabase &&
+          (file.format != kTensorBoard || !holds_secrets(file.path, mask_secrets))) {
+        paths.push_back(file.path);
+      }
+    }
+  }
+  return paths;
+}
+
 std::vector<std::string> records_in(const std::string& dir, bool takes_small_files) {
   std::vector<std::string> names = takes_small_files ? os::files_under(dir) : os::list_folder(dir);
   std::erase_if(names, [&](const std::string& name) {
@@ -144,8 +167,9 @@ std::set<std::string> task_files(RunView& view, bool with_outputs) {
           add(os::join_path(dir, name));
       }
       for (const MetricSpec& metric : task.kind.metrics) {
-        if (!metric.file.empty()) add(os::join_path(dir, metric.file));
+        if (!metric.file.empty() && metric.logged.empty()) add(os::join_path(dir, metric.file));
       }
+      for (const std::string& log : logs_in(dir, *view.metric_plan(task.record))) add(log);
     }
   });
   return files;

@@ -33,6 +33,7 @@ constexpr auto kExamples = std::to_array<Example>({
     {"accept", "muster accept campaign.yaml --steps train", "Keep those of one step"},
 
     {"results", "muster results campaign.yaml --steps train --sort loss", "The best first"},
+    {"results", "muster results campaign.yaml --curves --format csv", "Every value of every curve"},
     {"results", "muster results campaign.yaml --format csv > results.csv", "For a spreadsheet"},
 
     {"report", "muster report campaign.yaml -o report.html", "One page, which works offline"},

@@ -76,31 +76,45 @@ void ResultLoader::load(RunView& view, RunView::Query query, const Visit& visit)
     // A metric that lacks the goal that its name suggests comes from a run of format 1, whose
     // goals were guessed. The empty entry keeps that doubtful goal open.
     for (const MetricSpec& spec : task.kind.metrics) {
-      if (!states_goals || spec.goal || !known_goal(spec.name, spec.unit)) continue;
+      if (!states_goals || spec.goal || !spec.logged.empty() || !known_goal(spec.name, spec.unit))
+        continue;
       const size_t column = results.column_for(spec.name, ResultColumn::Source::kMetric);
       results.columns[column].goals.try_emplace(row.step);
     }
     if (!visit) return;
     if (task.record.start && !task.kind.metrics.empty())
-      plan_by_dir_[task.dir] = plans_.plan_for(task.kind.metrics);
+      plan_by_dir_[task.dir] = view.metric_plan(task.record);
     visit(task, row);
   });
+  results.fill_logged();
   if (!caveats.has_mixed_code()) return;
   results.code = results.column_for("code", ResultColumn::Source::kMuster);
   for (size_t i = 0; i < codes.size(); ++i) results.rows[first + i].set(*results.code, codes[i]);
 }
 
+std::optional<MetricReader> ResultLoader::read_series(const ResultRow& task,
+                                                      size_t most_kept) const {
+  const auto plan = plan_by_dir_.find(text_in(task[Results::kDir]));
+  if (plan == plan_by_dir_.end()) return std::nullopt;
+  MetricReader reader(plan->second, plan->first, most_kept);
+  if (has_ended(task.state)) {
+    reader.finish(task.state);
+  } else {
+    reader.advance(SIZE_MAX);
+  }
+  return reader;
+}
+
 page::CurveReader ResultLoader::curve_reader() const {
   return [this](const ResultRow& task) {
     std::map<std::string, page::Curve> curves;
-    const auto plan = plan_by_dir_.find(text_in(task[Results::kDir]));
-    if (plan == plan_by_dir_.end()) return curves;
-    MetricReader reader(plan->second, plan->first);
-    has_ended(task.state) ? static_cast<void>(reader.finish())
-                          : static_cast<void>(reader.advance(SIZE_MAX));
-    for (const MetricSpec& spec : plan->second->specs) {
-      if (spec.reduce != Reduce::kCount)
-        curves[spec.name] = page::bounded_curve(reader.series(spec.name), reader.stride(spec.name));
+    const std::optional<MetricReader> reader = read_series(task, page::Curve::kMostValues);
+    if (!reader) return curves;
+    for (const auto& [name, series] : reader->curves()) {
+      const bool has_axis = series.axis != logs::Axis::kOrder;
+      curves[name] = page::bounded_curve(series.values, series.stride,
+                                         has_axis ? series.xs : std::span<const double>());
+      if (has_axis) curves[name].axis = series.axis == logs::Axis::kEpoch ? "epoch" : "step";
     }
     return curves;
   };

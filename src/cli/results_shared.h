@@ -8,7 +8,7 @@
 
 #include "cli/output_file.h"
 #include "cli/target.h"
-#include "probe/task_metrics.h"
+#include "probe/metrics/task_metrics.h"
 #include "view/page/pages.h"
 #include "view/results/caveats.h"
 #include "view/results/options.h"
@@ -41,11 +41,12 @@ class ResultLoader {
   Results results;
   Caveats caveats;
 
+  // Nothing for a task without metrics, or after a load() without `visit`.
+  std::optional<MetricReader> read_series(const ResultRow& task, size_t most_kept) const;
   // The reader is valid for as long as this loader lives.
   page::CurveReader curve_reader() const;
 
  private:
-  MetricPlans plans_;
   std::map<std::string, std::shared_ptr<const MetricPlan>> plan_by_dir_;
 };
 

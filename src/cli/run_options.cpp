@@ -29,11 +29,12 @@ struct SettingFlag {
   const char* help;
 };
 
-constexpr std::array<SettingFlag, 11> kSettingFlags = {{
+constexpr std::array<SettingFlag, 12> kSettingFlags = {{
     {"--gpus", "N", "gpus", "GPUs for each task: 2, 0.5, 3/7 or all"},
     {"--gpu-memory", "SIZE", "gpu_memory", "GPU memory for each task, or auto"},
     {"--name", "NAME", "name", "The run's name"},
     {"--time", "TIME", "time", "Each task's time limit"},
+    {"--stall", "TIME", "stall", "Fail a task that is quiet for so long"},
     {"--retries", "N", "retries", "Further attempts after a failure"},
     {"--repeats", "N", "repeats", "Runs of each task"},
     {"--samples", "N", "samples", "Draws of the random parameters"},
@@ -44,7 +45,7 @@ constexpr std::array<SettingFlag, 11> kSettingFlags = {{
 }};
 
 struct Given {
-  Value on, redo, jobs, cpus, memory, grace, bundle, poll;
+  Value on, redo, jobs, cpus, memory, grace, bundle, poll, max_failures;
   bool no_container = false;
   Words params, metrics;
   std::array<Value, kSettingFlags.size()> settings;
@@ -58,6 +59,8 @@ void declare(Arguments& arguments, Given& given, RunOptions& options) {
   arguments.flag("--new", options.is_new, "Start a fresh run beside the old one");
   arguments.option("--redo", "changed|code|all", given.redo,
                    "From scratch: stale tasks, also those of other code, or all");
+  arguments.option("--max-failures", "N", given.max_failures,
+                   "Start nothing more once N tasks have failed; 'none' for no limit");
   arguments.flag("-n,--dry-run", options.dry_run, "Show the commands; write and run nothing");
   arguments.flag("--json", options.json, "Print the tasks as JSON");
   arguments.flag("-d,--detach", options.detach, "Go on in the background");
@@ -121,6 +124,7 @@ void choose_limits(const Given& given, const Defaults& defaults, LaunchOptions& 
   if (given.cpus) capacity.cpus = parse_count("--cpus", *given.cpus, 1);
   if (!given.jobs && !given.cpus) capacity = {.cpus = defaults.cpus, .tasks = defaults.jobs};
   const NodeAllocation held = own_allocation();
+  launch.places.allocation = held;
   capacity.nodes = held.nodes;
   // The node's other cards are someone else's, even where a site leaves them visible.
   if (!held.has_gpus && !launch.places.gpus.devices) ::setenv("CUDA_VISIBLE_DEVICES", "", 0);
@@ -236,6 +240,10 @@ RunOptions parse_run_options(const Words& words) {
     options.launch.redo = which == "all"    ? Redo::kAll
                           : which == "code" ? Redo::kCode
                                             : Redo::kChanged;
+  }
+  if (const Value& limit = given.max_failures) {
+    options.launch.max_failures =
+        *limit == "none" ? INT64_MAX : parse_count("--max-failures", *limit, 1);
   }
   if (options.dir == "") throw UsageError("--dir is empty", "name a folder");
   options.launch.selection = Selection(given.selection);

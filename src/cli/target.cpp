@@ -5,6 +5,7 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "cli/formats.h"
+#include "os/folder_entries.h"
 #include "os/path.h"
 
 namespace muster::cli {

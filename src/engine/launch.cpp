@@ -8,6 +8,7 @@
 #include "engine/plan/review.h"
 #include "engine/read/run_view.h"
 #include "engine/run/ahead.h"
+#include "engine/run/attempt_memory.h"
 #include "os/path.h"
 #include "probe/provenance/record.h"
 #include "probe/provenance/repository.h"
@@ -297,8 +298,9 @@ std::vector<std::string> rehearse(TaskSource& source, const RunFolder& folder,
 
   const Dependencies dependencies(campaign);
   for (TaskIndex index = 0; index < campaign.tasks.size(); ++index) {
-    const Task& task = campaign.tasks[index];
+    Task& task = campaign.tasks[index];
     if (task.part != Part::kSelected || !task.counts()) continue;
+    if (task.progress.state == State::kPending) size_next_attempt(campaign, source, task);
     TaskRecord record = record_of(campaign, task);
     record.reason = waiting_reason(dependencies, campaign, index);
     record.command = source.preview(campaign, task, diagnostics);

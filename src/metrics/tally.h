@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -11,23 +12,30 @@ namespace muster {
 
 class Tally {
  public:
-  static constexpr size_t kMostKept = 1 << 16;
+  static constexpr size_t kUsuallyKept = 1 << 16;
+  static constexpr size_t kAll = SIZE_MAX;
 
-  // A median is exact only if `keeps_all`. The other reductions always are.
-  explicit Tally(bool keeps_all) : keeps_all_(keeps_all) {}
+  // `most_kept` must be even, or kAll. A median is exact only while all values are kept. The other
+  // reductions always are.
+  explicit Tally(size_t most_kept = kUsuallyKept) : most_kept_(most_kept) {}
 
-  void add(double value);
+  // Either all values have an `x`, or none has.
+  void add(double value, std::optional<double> x = std::nullopt);
+  // Goes on with the values of `later`, each at `shift` past its x.
+  void append(const Tally& later, double shift = 0);
 
   size_t count() const { return count_; }
   std::optional<double> reduce(Reduce how) const;
 
-  // Every stride()-th value, from the first.
+  // Every stride()-th value, from the first, and the x of each. After append(), only about that.
   const std::vector<double>& kept() const { return kept_; }
+  const std::vector<double>& xs() const { return xs_; }
   size_t stride() const { return stride_; }
 
  private:
-  bool keeps_all_;
+  size_t most_kept_;
   std::vector<double> kept_;
+  std::vector<double> xs_;
   size_t stride_ = 1;  // A power of two.
 
   size_t count_ = 0;

@@ -60,6 +60,8 @@ KindIndex Campaign::intern(Kind kind) {
   if (kind.saves) {
     digester.add(kind.saves->signal).add(kind.saves->grace.count()).add(kind.saves->exit_code);
   }
+  if (kind.stall_limit) digester.add("stall").add(kind.stall_limit->count());
+  if (kind.first_memory) digester.add("first_memory").add(kind.first_memory->count);
   kind.id = digester.value();
   const auto [place, is_new] = kind_by_id_.emplace(kind.id, kinds.size());
   if (is_new) kinds.push_back(std::move(kind));
@@ -75,6 +77,8 @@ uint64_t digest_of(const std::vector<MetricSpec>& metrics, bool with_goals) {
         .add(metric.spans_attempts ? 1 : 0);
     if (!metric.formula.empty()) digester.add(metric.formula);
     if (metric.may_be_text) digester.add(1);
+    if (!metric.logged.empty()) digester.add(metric.logged).add(metric.has_own_file ? 1 : 0);
+    if (!metric.at.empty()) digester.add(metric.at).add(static_cast<uint64_t>(metric.at_goal));
   }
   return digester.value();
 }

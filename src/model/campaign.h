@@ -21,11 +21,28 @@ namespace muster {
 
 inline constexpr int64_t kMaxTasks = 10'000'000;
 
+enum class GpuWish : uint8_t {
+  kStated,     // Also that no card is wanted.
+  kOmitted,    // The step could ask for cards, and says nothing of them.
+  kInherited,  // Its format has no way to ask, and its tasks see what the shell sees.
+};
+
+enum class Until : uint8_t {
+  kDone,
+  kStarted,
+  kEnded,
+  kNothing,  // The gate only names the writer of a follower's checkpoint.
+};
+
 struct Step {
   std::string name;
   std::optional<int> max_parallel;
   Params assumed;  // What tasks had before these parameters were added.
+  Threads threads = Threads::kUntouched;
+  GpuWish gpu_wish = GpuWish::kStated;
 
+  // The earlier steps that its tasks wait for. A format without Until::kStarted leaves this empty.
+  std::vector<std::pair<StepIndex, Until>> needs;
   std::optional<FollowRule> follows;
   std::optional<PickRule> pick;
   std::optional<StopRule> stop;
@@ -46,20 +63,16 @@ struct Step {
 struct Kind {
   StepIndex step = 0;
   Request request;
+  // The first attempt's, where memory depends on the attempt. A later one then gets another kind.
+  std::optional<Bytes> first_memory;
   std::optional<Duration> time_limit;
+  std::optional<Duration> stall_limit;
   int retries = 0;
   int priority = 0;
   std::optional<SaveProtocol> saves;
   std::vector<MetricSpec> metrics;
 
   uint64_t id = 0;  // A digest of the rest, which stands for this kind in the store.
-};
-
-enum class Until : uint8_t {
-  kDone,
-  kStarted,
-  kEnded,
-  kNothing,  // The gate only names the writer of a follower's checkpoint.
 };
 
 // Tasks that are waited for together. All that wait for the same tasks share one gate, so that N
@@ -117,6 +130,7 @@ struct Campaign {
   bool depends_on_other_files = true;
   // By step. Empty for a format whose commands are not the user's own.
   std::vector<SnapshotRule> snapshot_rules;
+  std::optional<int64_t> max_failures;
 
   std::vector<Step> steps;
   std::deque<Kind> kinds;

@@ -30,11 +30,12 @@ inline constexpr int kOverflowsUntilAlone = 2;
 
 struct GpuRequest {
   int count = 0;
-  bool takes_all = false;  // Every card with room, and at least `count`.
-  Share share;             // Of each card. Zero where memory alone decides.
-  Bytes memory;            // On each card. Zero if it is not declared.
-  uint64_t profile = 0;    // For `auto`: tasks with the same number are taken to be alike.
-  int overflows = 0;       // How often the task has run out of memory beside others.
+  bool takes_all = false;        // Every card with room, and at least `count`.
+  Share share;                   // Of each card. Zero where memory alone decides.
+  Bytes memory;                  // On each card. Zero if it is not declared.
+  uint64_t profile = 0;          // For `auto`: tasks with the same number are taken to be alike.
+  int overflows = 0;             // How often the task has run out of memory beside others.
+  bool avoids_failures = false;  // The task has been moved off a card on which tasks fail.
   // If any: the ids of the only cards that will do, the best first. Not stored.
   std::vector<std::string> cards;
 
@@ -62,12 +63,22 @@ struct GpuClaim {
   bool operator==(const GpuClaim&) const = default;
 };
 
+// How this run's tasks have fared on a card.
+enum class CardHealth : uint8_t {
+  kGood,
+  kFailing,   // The latest attempt on it has failed.
+  kWithheld,  // It gets no task until one that failed on it has ended on another.
+  kSetAside,  // Tasks that fail on it succeed on others.
+};
+
 struct Card {
   std::string id;     // The same in every run on this machine.
   std::string label;  // As tasks know it.
   std::string name;
   bool is_slice = false;  // Of a card in MIG mode. A task can use only one of these.
   bool is_lost = false;
+  bool is_exclusive = false;  // Its compute mode admits one process at a time.
+  CardHealth health = CardHealth::kGood;
 
   // Readings. Empty is unknown.
   std::optional<Bytes> total;
@@ -80,7 +91,7 @@ struct Card {
   Bytes outside_memory;              // Of strangers and the display.
   Bytes display_memory;
   int outside_load = 0;
-  std::vector<std::string> holders;  // The other runs and strangers, in words.
+  std::vector<std::string> holders;  // In words: strangers, and then each of `other_runs`.
 
   int tasks = 0;  // Of this run, on the card.
 };

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/strings.h"
+
 namespace muster {
 namespace {
 
@@ -46,6 +48,40 @@ std::optional<Reduce> parse_reduce(std::string_view name) {
   const auto* found = std::ranges::find(kNames, name);
   if (found == kNames.end()) return std::nullopt;
   return static_cast<Reduce>(found - kNames.begin());
+}
+
+MetricSpec logged_metric(std::string name) {
+  MetricSpec spec{.name = name, .goal = known_goal(name)};
+  spec.logged = std::move(name);
+  return spec;
+}
+
+std::string expression_name(std::string_view name) {
+  std::string written = !name.empty() && is_digit(name.front()) ? "_" : "";
+  bool has_gap = false;
+  for (const char c : name) {
+    const bool is_kept = is_word_character(c);
+    if (is_kept && has_gap && !written.empty()) written += '_';
+    if (is_kept) written += c;
+    has_gap = !is_kept;
+  }
+  return written;
+}
+
+std::string nearest_logged(std::string_view name, const std::vector<std::string>& logged) {
+  constexpr size_t kMostListed = 8;
+  if (logged.empty()) return "no log of it was found";
+  const std::string wanted = to_lower(expression_name(name));
+  std::vector<std::string> near;
+  for (const std::string& other : logged) {
+    const std::string written = to_lower(expression_name(other));
+    const bool is_near = written.find(wanted) != kNowhere || wanted.ends_with("_" + written) ||
+                         is_misspelling(wanted, {written});
+    if (is_near && near.size() < kMostListed) near.push_back("'" + other + "'");
+  }
+  if (near.empty()) return suggest(name, logged);
+  return near.size() == 1 ? "did you mean " + near.front() + "?"
+                          : "the nearest names are " + join(near, ", ");
 }
 
 std::vector<std::string> reduce_names() { return {kNames.begin(), kNames.end()}; }

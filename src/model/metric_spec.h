@@ -22,9 +22,12 @@ std::vector<std::string> reduce_names();
 // The standard deviation is the sample's, and 0 for one value.
 std::optional<double> reduce(std::span<const double> values, Reduce how);
 
+// The name of a spec that stands for all the logged scalars that no other spec has taken.
+inline constexpr std::string_view kEveryLogged = "*";
+
 struct MetricSpec {
   std::string name;
-  // Exactly one of `pattern`, `json` and `formula` is set.
+  // Exactly one of `pattern`, `json`, `logged` and `formula` is set.
   std::string pattern;  // The value is the first group that took part, or else the whole match.
   std::string json;     // A path such as "eval.loss" or "runs.0.top1", in a document or in lines.
   std::string file;     // Relative to the task's folder, or absolute. Empty for the task's output.
@@ -36,8 +39,23 @@ struct MetricSpec {
   bool is_judged = false;       // A rule goes by this metric. Not stored.
   bool may_be_text = false;     // Then a task that gives text for it just has no such metric.
 
+  std::string logged;         // The name of a scalar that the task logs. `file` may then be a glob.
+  bool has_own_file = false;  // `file` differs from task to task.
+  // In place of `reduce`: the value where this other metric, or logged scalar, is best.
+  std::string at;
+  Goal at_goal = Goal::kMin;
+
   bool operator==(const MetricSpec&) const = default;
+  bool is_wildcard() const { return name == kEveryLogged && logged == name; }
 };
+
+MetricSpec logged_metric(std::string name);
+
+// What an expression calls a logged scalar: "eval_loss" for "eval/loss".
+std::string expression_name(std::string_view name);
+
+// A hint for a name that is not among those `logged`.
+std::string nearest_logged(std::string_view name, const std::vector<std::string>& logged);
 
 // In the folder of a task whose `setup` loads modules: the list of those modules.
 inline constexpr std::string_view kModulesFile = ".modules";

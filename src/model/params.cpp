@@ -13,7 +13,9 @@ constexpr size_t kLabelValueWidth = 40;
 constexpr size_t kFolderValueBytes = 24;
 constexpr size_t kFolderNameBytes = 72;
 
-// Each parameter is packed as: form, role, name, NUL, text, NUL.
+// Each parameter is packed as: form, role, this mark for each own dot, name, NUL, text, NUL.
+constexpr char kDotMark = '\1';
+
 Param take_param(std::string_view& packed) {
   const auto take_text = [&] {
     const std::string_view text = packed.substr(0, packed.find('\0'));
@@ -23,13 +25,18 @@ Param take_param(std::string_view& packed) {
   const std::string_view head = take_text();
   const std::string_view text = take_text();
   if (head.size() < 2) return {};
-  return {head.substr(2), text, Param::Form{head[0]}, Param::Role{head[1]}};
+  size_t start = 2;
+  while (start < head.size() && head[start] == kDotMark) ++start;
+  return {head.substr(start), text, Param::Form{head[0]}, Param::Role{head[1]},
+          static_cast<uint8_t>(start - 2)};
 }
 
 // "model.name" stands for the whole of `model`, and "trial.lr" is clear enough as "lr".
 std::string_view short_name(const Param& param) {
-  if (param.name.ends_with(".name")) return param.root();
-  return param.name.substr(param.name.rfind('.') + 1);
+  const std::string_view root = param.root();
+  std::string_view name = param.name;
+  if (name != root && name.ends_with(".name")) name = name.substr(0, name.rfind('.'));
+  return name == root ? root : name.substr(root.size() + 1);
 }
 
 void append_slug(std::string& out, std::string_view text) {
@@ -44,10 +51,17 @@ void append_slug(std::string& out, std::string_view text) {
 
 }  // namespace
 
+std::string_view Param::root() const {
+  size_t end = name.find('.');
+  for (int dot = 0; dot < own_dots && end != std::string_view::npos; ++dot)
+    end = name.find('.', end + 1);
+  return name.substr(0, end);
+}
+
 void Params::add(const Param& param) {
   packed_ += static_cast<char>(param.form);
   packed_ += static_cast<char>(param.role);
-  packed_.append(param.name) += '\0';
+  packed_.append(param.own_dots, kDotMark).append(param.name) += '\0';
   packed_.append(param.text) += '\0';
 }
 

@@ -32,9 +32,10 @@ struct Param {
   std::string_view text;
   Form form = Form::kPlain;
   Role role = Role::kVaried;
+  uint8_t own_dots = 0;  // The dots of `name` that belong to root(), as in "optim.lr".
 
   bool identifies() const { return role != Role::kDerived; }
-  std::string_view root() const { return name.substr(0, name.find('.')); }
+  std::string_view root() const;  // The parameter as it was declared, without a map's field.
 };
 
 // Packed into one string, since a run holds millions. Names and texts have no NUL bytes.

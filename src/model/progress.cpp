@@ -10,9 +10,10 @@ namespace {
 
 constexpr std::array<std::string_view, kStates.size()> kStateNames = {
     "pending", "queued", "running", "done", "failed", "skipped", "cancelled", "stopped"};
-constexpr std::array<std::string_view, 13> kEndingNames = {
-    "exited", "timed_out",  "cancelled", "lost",     "disk_full", "not_started",  "stopped",
-    "saved",  "overflowed", "paused",    "given_up", "preempted", "out_of_memory"};
+constexpr std::array<std::string_view, 15> kEndingNames = {
+    "exited",      "timed_out", "cancelled",     "lost",       "disk_full",
+    "not_started", "stopped",   "saved",         "overflowed", "paused",
+    "given_up",    "preempted", "out_of_memory", "moved",      "stalled"};
 
 template <typename Enum, size_t kCount>
 std::optional<Enum> parse_name(const std::array<std::string_view, kCount>& names,
@@ -81,6 +82,7 @@ struct Transition {
         if (outcome.exit_code == 0) return State::kDone;
         [[fallthrough]];
       case Ending::kOutOfMemory:
+      case Ending::kStalled:
       case Ending::kTimedOut: return after_failure();
       case Ending::kGivenUp: return State::kFailed;
       case Ending::kOverflowed:
@@ -96,6 +98,7 @@ struct Transition {
       case Ending::kSaved:
       case Ending::kPaused:
       case Ending::kPreempted:
+      case Ending::kMoved:
       case Ending::kDiskFull: break;
     }
     return State::kPending;
@@ -140,15 +143,16 @@ int64_t StateCounts::ended() const {
   return total() - (*this)[State::kPending] - (*this)[State::kQueued] - (*this)[State::kRunning];
 }
 
-bool tells_of_pruning(State state, std::string_view reason) {
-  if (state == State::kSkipped) return reason.ends_with(kCutShort);
-  return state == State::kStopped &&
-         reason.find(" was not among the best ") != std::string_view::npos;
+void Progress::take_reason(std::string_view reason) {
+  const bool is_beaten = reason.find(" was not among the best ") != std::string_view::npos;
+  has_diverged = state == State::kStopped && reason.ends_with(kDiverged);
+  is_pruned = has_diverged || (state == State::kStopped && is_beaten) ||
+              (state == State::kSkipped && reason.ends_with(kCutShort));
 }
 
 bool apply(Progress& progress, const Event& event, int retries) {
   if (!std::visit(Transition{progress, retries}, event.what)) return false;
-  progress.is_pruned = tells_of_pruning(progress.state, reason_after(progress, event));
+  progress.take_reason(reason_after(progress, event));
   return true;
 }
 

@@ -68,6 +68,8 @@ enum class Ending : uint8_t {
   kGivenUp,     // The task failed in a way that a retry will not mend.
   kPreempted,   // A cluster took the job's resources away.
   kOutOfMemory,
+  kMoved,    // The task failed on a card that may be at fault, and is to try another.
+  kStalled,  // The task was quiet for as long as its `stall` allows.
 };
 
 std::string_view name_of(Ending ending);
@@ -78,7 +80,7 @@ struct Outcome {
   Timestamp at;
   std::optional<int> exit_code;  // 128 + N after signal N, as in a shell.
   int signal = 0;
-  std::optional<Duration> cpu_time;
+  std::optional<Duration> cpu_time;  // Up to `at`. What was left running may have used more.
   std::optional<Bytes> peak_memory;  // Of all its processes; of a short attempt, of the largest.
   std::string reason;                // For people. Empty after a success.
   Usage usage;
@@ -138,23 +140,27 @@ struct Event {
 
 struct Progress {
   State state = State::kPending;
-  bool redo = false;         // The task's folder is moved aside before the next attempt.
-  bool is_pruned = false;    // Halving has cut short the task, or one that it needs.
-  uint8_t losses = 0;        // Attempts that were lost since the task was last reopened.
-  uint8_t overflows = 0;     // Attempts that overflowed since it was last reopened.
-  uint32_t failures = 0;     // Attempts that failed since it was last reopened.
-  uint32_t attempts = 0;     // Attempts in its present folder.
-  uint32_t serial = 0;       // Attempts ever, which numbers them.
-  uint64_t fingerprint = 0;  // Of what the latest attempt ran. Zero while that is unknown.
+  bool redo = false;          // The task's folder is moved aside before the next attempt.
+  bool is_pruned = false;     // Halving has cut short the task, or one that it needs.
+  bool has_diverged = false;  // Halving has done so for a NaN, and not for better rivals.
+  uint8_t losses = 0;         // Attempts that were lost since the task was last reopened.
+  uint8_t overflows = 0;      // Attempts that overflowed since it was last reopened.
+  uint32_t failures = 0;      // Attempts that failed since it was last reopened.
+  uint32_t attempts = 0;      // Attempts in its present folder.
+  uint32_t serial = 0;        // Attempts ever, which numbers them.
+  uint64_t fingerprint = 0;   // Of what the latest attempt ran. Zero while that is unknown.
 
   // A follower's task whose checkpoint was outdated before its turn came.
   bool is_dropped() const { return state == State::kStopped && attempts == 0; }
   bool has_result() const { return has_succeeded(state) && attempts > 0; }
   bool differs_from(uint64_t current) const { return fingerprint != current && fingerprint != 0; }
+
+  // Sets `is_pruned` and `has_diverged`, once `state` is set. The store keeps only the reason.
+  void take_reason(std::string_view reason);
 };
 
-// For Progress::is_pruned. The store keeps only the reason.
-bool tells_of_pruning(State state, std::string_view reason);
+// Ends the reason for which halving stops a task whose metric is NaN.
+inline constexpr std::string_view kDiverged = "nan, so halving has cut it short";
 // Ends a skipped task's reason.
 inline constexpr std::string_view kCutShort = "cut short by halving";
 

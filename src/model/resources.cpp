@@ -21,6 +21,7 @@ void for_each_field(auto& allocation, const auto& visit) {
   visit("gpu_memory", request.gpu.memory.count);
   visit("gpu_profile", request.gpu.profile);
   visit("gpu_overflows", request.gpu.overflows);
+  visit("gpu_moved", request.gpu.avoids_failures);
 }
 
 }  // namespace

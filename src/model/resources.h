@@ -24,6 +24,13 @@ struct Request {
   int cpus_per_rank() const { return ranks > 0 ? cpus / ranks : cpus; }
 };
 
+// How many threads a task is told to compute with.
+enum class Threads : uint8_t {
+  kUntouched,  // Its format, or the user, sees to that.
+  kReserved,   // One for each CPU that it reserves.
+  kShare,      // Its share of the machine, since it does not say how many CPUs it needs.
+};
+
 // What one attempt holds while it runs.
 struct Allocation {
   Request request;
@@ -46,6 +53,7 @@ struct Capacity {
   std::string why_no_cards;
   int nodes = 1;  // The most that one task can have.
   std::string hint_for_more_nodes;
+  int machine_cpus = 0;  // What there really is, whatever `cpus` says. Zero if that is unknown.
 
   // The title of the system that queues the tasks and finds room for them. Empty if Muster does.
   std::string queue;

@@ -34,6 +34,22 @@ bool TaskRecord::take(const Event& event, int retries) {
   return true;
 }
 
+std::optional<double> MetricValues::find(std::string_view name) const {
+  const auto exact = std::ranges::find(found, name, &MetricValue::name);
+  if (exact != found.end()) return exact->value;
+  const auto is_meant = [&](const MetricValue& metric) {
+    return expression_name(metric.name) == name;
+  };
+  if (std::ranges::count_if(found, is_meant) != 1) return std::nullopt;
+  return std::ranges::find_if(found, is_meant)->value;
+}
+
+std::vector<std::string> MetricValues::names() const {
+  std::vector<std::string> all;
+  std::ranges::transform(found, std::back_inserter(all), &MetricValue::name);
+  return all;
+}
+
 std::string TaskRecord::stale_reason() const {
   if (!is_stale()) return "";
   return progress.differs_from(fingerprint) ? "its command, 'env' or an input has changed"

@@ -29,12 +29,12 @@ struct MetricValues {
   std::vector<std::string> problems;  // Why others are missing, where more can be said.
   uint64_t specs = 0;                 // digest_of() the specs that they were read by.
 
-  std::optional<double> find(std::string_view name) const {
-    for (const MetricValue& metric : found) {
-      if (metric.name == name) return metric.value;
-    }
-    return std::nullopt;
-  }
+  // By its name, or as an expression writes just one of the names.
+  std::optional<double> find(std::string_view name) const;
+  std::vector<std::string> names() const;
+
+  // A problem starts with its metric's name, or with this if it concerns a whole log.
+  static constexpr std::string_view kOfLog = "*: ";
 
   // How the problem starts if something was there, but no number.
   static std::string text_found_for(const MetricSpec& spec) { return spec.name + ": found "; }

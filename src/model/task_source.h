@@ -81,6 +81,11 @@ class TaskSource {
   // uses is missing.
   virtual Command resolve(const Campaign& campaign, const Task& task, const Launch& launch) = 0;
 
+  // What this attempt reserves, if the task's kind has `first_memory`. Throws Error.
+  virtual Bytes memory_for(const Campaign& campaign, const Task& task, uint32_t /*attempt*/) {
+    return campaign.kind_of(task).request.memory;
+  }
+
   // For each of the task's gates that a `pick` narrows, the members that are left. Throws as
   // resolve() does.
   virtual std::map<GateIndex, std::vector<TaskIndex>> picked_tasks(const Campaign&, const Task&,

@@ -1,6 +1,5 @@
 #include "os/events.h"
 
-#include <sys/inotify.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -90,32 +89,6 @@ std::jthread start_thread(std::function<void(std::stop_token)> work) {
   std::jthread thread(std::move(work));
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return thread;
-}
-
-FolderWatch::FolderWatch(const std::string& folder) : FolderWatch() {
-  if (fd_ && ::inotify_add_watch(fd_.get(), folder.c_str(), IN_CLOSE_WRITE | IN_MOVED_TO) < 0) {
-    fd_ = Fd();
-  }
-}
-
-FolderWatch::FolderWatch() : fd_(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) {}
-
-int FolderWatch::add(const std::string& folder) {
-  return ::inotify_add_watch(fd_.get(), folder.c_str(), IN_CLOSE_WRITE | IN_MOVED_TO | IN_CREATE);
-}
-
-void FolderWatch::remove(int handle) { ::inotify_rm_watch(fd_.get(), handle); }
-
-bool FolderWatch::add_for_any_change(const std::string& folder) {
-  constexpr uint32_t kChanges = IN_MODIFY | IN_MOVE | IN_CREATE | IN_DELETE | IN_MOVE_SELF;
-  return ::inotify_add_watch(fd_.get(), folder.c_str(), kChanges) >= 0;
-}
-
-bool FolderWatch::drain() {
-  std::array<char, 4096> buffer{};
-  bool has_read = false;
-  while (::read(fd_.get(), buffer.data(), buffer.size()) > 0) has_read = true;
-  return has_read;
 }
 
 }  // namespace muster::os

@@ -1,4 +1,4 @@
-// Waiting for things to happen: descriptors, signals, changes in a folder, and time.
+// Waiting for things to happen: descriptors, signals and time.
 #pragma once
 
 #include <poll.h>
@@ -64,26 +64,5 @@ class Signals {
 
 // Starts a thread with all signals blocked, so that they reach the main thread.
 std::jthread start_thread(std::function<void(std::stop_token)> work);
-
-// Tells when a file that was written in a folder is closed, or a file is moved into it. Sees
-// nothing that other hosts do.
-class FolderWatch {
- public:
-  explicit FolderWatch(const std::string& folder);
-  FolderWatch();  // Watches no folder until one is added.
-
-  // add() also reports new files and folders, and gives a handle for remove(), or -1.
-  int add(const std::string& folder);
-  void remove(int handle);
-  bool add_for_any_change(const std::string& folder);  // False if the watch cannot be added.
-
-  // False where the kernel has no watch to spare. The caller must then poll the folder.
-  bool works() const { return static_cast<bool>(fd_); }
-  int fd() const { return fd_.get(); }
-  bool drain();  // Discards pending events, and gives whether there were any.
-
- private:
-  Fd fd_;
-};
 
 }  // namespace muster::os

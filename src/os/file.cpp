@@ -1,6 +1,5 @@
 #include "os/file.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
@@ -28,29 +27,6 @@ FileStatus from_stat(const struct stat& status) {
           .size = status.st_size,
           .modified_ns = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec,
           .inode = status.st_ino};
-}
-
-struct Listing {
-  std::vector<std::string> names;
-  int error = 0;
-};
-
-Listing read_folder(const std::string& path, size_t limit) {
-  DIR* folder = ::opendir(path.c_str());
-  if (folder == nullptr) return {.error = errno};
-  Listing listing;
-  while (listing.names.size() < limit) {
-    errno = 0;  // Only errno tells a failed readdir() from the end of the folder.
-    const dirent* entry = ::readdir(folder);
-    if (entry == nullptr) {
-      listing.error = errno;
-      break;
-    }
-    const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") listing.names.emplace_back(name);
-  }
-  ::closedir(folder);
-  return listing;
 }
 
 }  // namespace
@@ -119,6 +95,11 @@ std::optional<std::string> read_file(const std::string& path, size_t limit) {
     if (count == 0) break;
   }
   return bytes;
+}
+
+std::string read_tail(const std::string& path, int64_t limit) {
+  const Fd file = try_open(path, O_RDONLY | O_NONBLOCK);
+  return read_at(file.get(), std::max<int64_t>(size_of(file.get()) - limit, 0), limit);
 }
 
 std::optional<std::string> read_unnoticed(const std::string& path) {
@@ -219,17 +200,6 @@ std::optional<std::string> link_target(const std::string& path) {
   std::error_code error;
   std::string target = std::filesystem::read_symlink(path, error);
   return error ? std::nullopt : std::optional(std::move(target));
-}
-
-std::vector<std::string> list_folder(const std::string& path, size_t limit) {
-  return read_folder(path, limit).names;
-}
-
-std::vector<std::string> list_whole_folder(const std::string& path) {
-  Listing listing = read_folder(path, SIZE_MAX);
-  if (listing.error == 0 || listing.error == ENOENT) return std::move(listing.names);
-  errno = listing.error;
-  throw_errno("read the folder", path);
 }
 
 std::optional<FileStatus> status_of(const std::string& path) {

@@ -51,6 +51,9 @@ std::string read_at(int fd, int64_t offset, size_t limit);
 // At most `limit` bytes. Gives nothing, and leaves errno set, if the file cannot be read.
 std::optional<std::string> read_file(const std::string& path, size_t limit = SIZE_MAX);
 
+// The last `limit` bytes. Empty if the file cannot be read, and never waits for a pipe's writer.
+std::string read_tail(const std::string& path, int64_t limit);
+
 // Like read_file(), but keeps the file's access time where permissions allow.
 std::optional<std::string> read_unnoticed(const std::string& path);
 // Judges by the access time. `earlier_inode` is the inode that `path` had before it was written.
@@ -67,11 +70,6 @@ void make_folders(const std::string& path);
 void remove_file(const std::string& path);  // Ignores failure.
 void remove_tree(const std::string& path);  // Ignores failure. Never follows a link.
 void set_modified(const std::string& path, int64_t modified_ns);
-
-// At most `limit` of the names in a folder, in no order. None if it cannot be read.
-std::vector<std::string> list_folder(const std::string& path, size_t limit = SIZE_MAX);
-// Like list_folder(), but throws rather than miss a name. A folder that is absent has no names.
-std::vector<std::string> list_whole_folder(const std::string& path);
 
 struct FileStatus {
   bool is_folder = false;

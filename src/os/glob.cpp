@@ -8,6 +8,7 @@
 
 #include "base/strings.h"
 #include "os/file.h"
+#include "os/folder_entries.h"
 #include "os/path.h"
 
 namespace muster::os {

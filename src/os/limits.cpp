@@ -62,15 +62,18 @@ std::optional<int64_t> read_limit(const std::string& path, size_t field = 0) {
   return number > 0 ? number : std::nullopt;
 }
 
-void tighten_cpus(Limits& limits, std::optional<int64_t> quota, std::optional<int64_t> period) {
+void tighten_cpus(Limits& limits, const std::string& folder, std::optional<int64_t> quota,
+                  std::optional<int64_t> period) {
   if (!quota || !period) return;
+  limits.cgroup = inode_of(folder);
   const int cpus = static_cast<int>(std::clamp<int64_t>(*quota / *period, 1, 1 << 20));
   limits.cpus = std::min(limits.cpus.value_or(cpus), cpus);
 }
 
-void tighten_memory(Limits& limits, std::optional<int64_t> bytes) {
+void tighten_memory(Limits& limits, const std::string& folder, std::optional<int64_t> bytes) {
   // Version 1 writes "no limit" as nearly the largest integer.
   if (!bytes || *bytes > int64_t{1} << 60) return;
+  limits.cgroup = inode_of(folder);
   limits.memory = std::min(limits.memory.value_or(Bytes{*bytes}), Bytes{*bytes});
 }
 
@@ -79,16 +82,17 @@ void tighten_memory(Limits& limits, std::optional<int64_t> bytes) {
 Limits cgroup_limits(const std::string& root) {
   Limits limits;
   for (const std::string& folder : cgroup_folders(root, "")) {
-    tighten_cpus(limits, read_limit(folder + "/cpu.max", 0), read_limit(folder + "/cpu.max", 1));
-    tighten_memory(limits, read_limit(folder + "/memory.max"));
-    tighten_memory(limits, read_limit(folder + "/memory.high"));
+    tighten_cpus(limits, folder, read_limit(folder + "/cpu.max", 0),
+                 read_limit(folder + "/cpu.max", 1));
+    tighten_memory(limits, folder, read_limit(folder + "/memory.max"));
+    tighten_memory(limits, folder, read_limit(folder + "/memory.high"));
   }
   for (const std::string& folder : cgroup_folders(root, "cpu")) {
-    tighten_cpus(limits, read_limit(folder + "/cpu.cfs_quota_us"),
+    tighten_cpus(limits, folder, read_limit(folder + "/cpu.cfs_quota_us"),
                  read_limit(folder + "/cpu.cfs_period_us"));
   }
   for (const std::string& folder : cgroup_folders(root, "memory")) {
-    tighten_memory(limits, read_limit(folder + "/memory.limit_in_bytes"));
+    tighten_memory(limits, folder, read_limit(folder + "/memory.limit_in_bytes"));
   }
   return limits;
 }
@@ -105,11 +109,19 @@ int64_t out_of_memory_kills(const std::string& root) {
   return 0;
 }
 
-int usable_cpus() {
+std::vector<int> allowed_cpus() {
   std::array<cpu_set_t, 8> mask{};  // One set holds only 1,024 CPUs.
-  const int allowed = ::sched_getaffinity(0, sizeof(mask), mask.data()) == 0
-                          ? CPU_COUNT_S(sizeof(mask), mask.data())
-                          : static_cast<int>(::sysconf(_SC_NPROCESSORS_ONLN));
+  const bool is_known = ::sched_getaffinity(0, sizeof(mask), mask.data()) == 0;
+  const int64_t end = is_known ? std::ssize(mask) * CPU_SETSIZE : ::sysconf(_SC_NPROCESSORS_ONLN);
+  std::vector<int> cpus;
+  for (int cpu = 0; cpu < end; ++cpu) {
+    if (!is_known || CPU_ISSET_S(cpu, sizeof(mask), mask.data())) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+int usable_cpus() {
+  const int allowed = static_cast<int>(allowed_cpus().size());
   return std::min(allowed, cgroup_limits().cpus.value_or(allowed));
 }
 

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/units.h"
 
@@ -11,6 +12,7 @@ namespace muster::os {
 struct Limits {
   std::optional<int> cpus;
   std::optional<Bytes> memory;
+  uint64_t cgroup = 0;  // Names the innermost cgroup that sets one of them, also across containers.
 };
 
 // The tightest limits of this process's cgroups and their ancestors, in version 1 or 2. A CPU quota
@@ -19,6 +21,8 @@ Limits cgroup_limits(const std::string& root = "");
 
 // How many processes the kernel has killed in this process's cgroup for want of memory.
 int64_t out_of_memory_kills(const std::string& root = "");
+
+std::vector<int> allowed_cpus();  // The affinity mask, in ascending order.
 
 // These go by the affinity mask, the machine's memory and the cgroups.
 int usable_cpus();

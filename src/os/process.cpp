@@ -14,6 +14,7 @@
 
 #include "base/strings.h"
 #include "os/file.h"
+#include "os/folder_entries.h"
 #include "os/overlay.h"
 
 namespace muster::os {

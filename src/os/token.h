@@ -21,7 +21,13 @@ std::string attempt_token(std::string_view supervisor, uint32_t task, uint32_t s
 // Puts the token in this process's resource limit. The caller must put it in the environment.
 void mark_descendants(std::string_view token);
 
+// Names the attempt that this process descends from. Empty if there is none.
+std::string own_attempt();
+
 bool carries_token(pid_t pid, std::string_view token);
+
+// Whether this process or one of its ancestors carries `token`.
+bool descends_from(std::string_view token);
 
 // The processes that carry `token`, and their descendants. Never this process.
 std::vector<Process> find_by_token(std::string_view token);

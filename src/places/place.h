@@ -25,11 +25,21 @@ struct SiteSettings {
 
 struct Place;
 
+// What a cluster has given to a shell or a script on this node.
+struct NodeAllocation {
+  std::optional<int> cpus;
+  std::optional<Bytes> memory;
+  int nodes = 1;
+  bool has_gpus = false;
+  std::string job;  // Tells the allocation from others on the node.
+};
+
 // What the user has chosen about places.
 struct PlaceOptions {
   const Place* place = nullptr;  // Where the launch starts tasks. Null for this machine.
   std::map<std::string, SiteSettings> sites;  // By the place's name.
   GpuOptions gpus;
+  NodeAllocation allocation;   // Of this process. It sets no limit outside one.
   bool submits_ahead = false;  // To a queue, so that the run can finish with no runner.
 };
 
@@ -48,14 +58,6 @@ struct ExecutorContext {
     const auto found = options.sites.find(place);
     return found != options.sites.end() ? found->second : SiteSettings();
   }
-};
-
-// What a cluster has given to a shell or a script on this node.
-struct NodeAllocation {
-  std::optional<int> cpus;
-  std::optional<Bytes> memory;
-  int nodes = 1;
-  bool has_gpus = false;
 };
 
 // Only `name`, `open` and `has_task` must be given.

@@ -6,6 +6,7 @@
 
 #include "model/metric_spec.h"
 #include "os/file.h"
+#include "os/folder_entries.h"
 #include "os/glob.h"
 #include "os/path.h"
 #include "text/regex.h"
@@ -30,7 +31,7 @@ bool has_left_files(const std::string& dir) {
   return std::ranges::any_of(os::list_folder(dir), [&](const std::string& name) {
     const bool is_ours = is_own_log(name) || name.starts_with(".usage.") ||
                          name.starts_with(".resumed.") || name == kModulesFile ||
-                         name == ".history" || name == "command.sh";
+                         name == kLogsFolder || name == ".history" || name == "command.sh";
     const std::string path = os::join_path(dir, name);
     return !is_ours && !only_describes_a_run(name) &&
            (!os::is_folder(path) || !os::files_under(path).empty());

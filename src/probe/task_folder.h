@@ -6,6 +6,9 @@
 
 namespace muster {
 
+// In a task's folder: its logs from elsewhere, and those of earlier attempts.
+inline constexpr std::string_view kLogsFolder = ".logs";
+
 bool is_own_log(std::string_view name);  // "stdout.log", "stderr.2.log"
 
 // Whether earlier attempts have left anything in `dir` that another could go on from.

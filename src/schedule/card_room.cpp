@@ -21,13 +21,21 @@ size_t rank_of(const GpuRequest& request, const Card& card) {
   return std::ranges::find(request.cards, card.id) - request.cards.begin();
 }
 
-Bytes largest_total(const GpuRequest& request, const GpuState& state) {
-  Bytes largest;
-  for (const Card& card : state.cards) {
-    if (card.is_lost || !accepts(request, card)) continue;
-    largest = std::max(largest, card.total.value_or(Bytes{}));
-  }
-  return largest;
+// For a card whose size is known.
+bool is_among_largest(const GpuRequest& request, const Card& card, const std::vector<Card>& all) {
+  return std::ranges::none_of(all, [&](const Card& other) {
+    return !other.is_lost && accepts(request, other) && other.health != CardHealth::kSetAside &&
+           card.total < scaled(other.total.value_or(Bytes{}), 0.95);
+  });
+}
+
+// A card is avoided only where there are enough better ones, or the task would wait for ever.
+bool is_avoided(const GpuRequest& request, const Card& card, const std::vector<Card>& all) {
+  const CardHealth worst = request.avoids_failures ? CardHealth::kGood : CardHealth::kFailing;
+  return card.health > worst && std::ranges::count_if(all, [&](const Card& other) {
+                                  return other.health < card.health &&
+                                         could_hold(request, other, all);
+                                }) >= request.count;
 }
 
 }  // namespace
@@ -36,9 +44,30 @@ bool accepts(const GpuRequest& request, const Card& card) {
   return request.cards.empty() || rank_of(request, card) < request.cards.size();
 }
 
+bool could_hold(const GpuRequest& request, const Card& card, const std::vector<Card>& all) {
+  if (card.is_lost || !accepts(request, card) || (card.is_slice && request.count > 1)) return false;
+  if (!card.total) return true;
+  const bool needs_largest = request.overflows >= kOverflowsUntilAlone && request.count == 1;
+  return *card.total - card.display_memory >= request.memory &&
+         (!needs_largest || is_among_largest(request, card, all));
+}
+
+std::vector<Card> when_empty(const std::vector<Card>& cards) {
+  std::vector<Card> empty;
+  empty.reserve(cards.size());
+  for (const Card& card : cards) {
+    empty.push_back({.id = card.id,
+                     .is_slice = card.is_slice,
+                     .is_exclusive = card.is_exclusive,
+                     .total = card.total});
+  }
+  return empty;
+}
+
 GpuClaim claim_for(const GpuRequest& request, const Card& card, const GpuState& state) {
   GpuClaim claim{.share = request.share, .memory = request.memory};
-  if (request.wants_empty_card() || (!card.total && request.share == Share{})) {
+  if (request.wants_empty_card() || card.is_exclusive ||
+      (!card.total && request.share == Share{})) {
     return {.share = Share::whole(), .memory = request.memory, .is_alone = true};
   }
   const Bytes usable = scaled(card.total.value_or(Bytes{}) - card.display_memory, kImpliedPart);
@@ -85,11 +114,12 @@ std::optional<CardPlaces> CardRoom::choose(const GpuRequest& request,
   size_t idle = 0;
   for (size_t place = 0; place < uses_.size(); ++place) {
     idle += is_idle(place) ? 1 : 0;
-    if (fits(request, place)) places.push_back(place);
+    const bool is_taken_anyway = preference.worst_health >= state_->cards[place].health;
+    if (is_taken_anyway ? has_room(request, place) : fits(request, place)) places.push_back(place);
   }
   const auto is_slice = [&](size_t place) { return state_->cards[place].is_slice; };
   const bool has_only_slices = std::ranges::all_of(places, is_slice);
-  if (request.count > 1 || (request.takes_all && !has_only_slices)) std::erase_if(places, is_slice);
+  if (request.takes_all && !has_only_slices) std::erase_if(places, is_slice);
   if (std::ssize(places) < request.count) return std::nullopt;
   if (request.takes_all && !has_only_slices) return places;
 
@@ -115,26 +145,28 @@ void CardRoom::take(const GpuRequest& request, const CardPlaces& places, Bytes p
 }
 
 bool CardRoom::fits(const GpuRequest& request, size_t place) const {
+  return !is_avoided(request, state_->cards[place], state_->cards) && has_room(request, place);
+}
+
+bool CardRoom::has_room(const GpuRequest& request, size_t place) const {
   const Card& card = state_->cards[place];
-  if (!accepts(request, card)) return false;
+  if (!could_hold(request, card, state_->cards)) return false;
   const Use& use = uses_[place];
   const GpuClaim claim = claim_for(request, card, *state_);
-  if (card.is_lost || use.has_sole_task || (claim.is_alone && use.tasks > 0)) return false;
+  if (use.has_sole_task || (claim.is_alone && use.tasks > 0)) return false;
   if (request.wants_empty_card() && card.has_strangers) return false;
+  // Even with --share-gpus, the driver would refuse the task.
+  if (card.is_exclusive && card.holders.size() > card.other_runs.size()) return false;
   if (use.share.units + claim.share.units > Share::kUnitsPerCard) return false;
   if (request.profile != 0 && use.tasks > 0 && use.load + card.outside_load >= kSaturatedLoad) {
     return false;
   }
   if (!card.total) return true;
 
-  const Bytes largest = largest_total(request, *state_);
-  const bool is_among_largest = *card.total >= scaled(largest, 0.95);
-  if (request.overflows >= kOverflowsUntilAlone && request.count == 1 && !is_among_largest) {
-    return false;
-  }
   // What was learned may come from a larger card. No task can expect more than an idle card of the
   // largest size, so it may try.
-  if (is_idle(place) && is_among_largest && request.memory == Bytes{}) return true;
+  if (is_idle(place) && request.memory == Bytes{} && is_among_largest(request, card, state_->cards))
+    return true;
   return card.outside_memory + use.memory + claim.memory <= *card.total;
 }
 

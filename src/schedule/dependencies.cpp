@@ -1,6 +1,7 @@
 #include "schedule/dependencies.h"
 
 #include <algorithm>
+#include <span>
 
 namespace muster {
 namespace {
@@ -23,6 +24,12 @@ std::optional<bool> satisfies(const Task& task, Until until) {
       return progress.attempts > 0 && progress.state != State::kSkipped;
   }
   return std::nullopt;
+}
+
+// `members` is sorted by task.
+auto memberships_of(auto& members, TaskIndex task) {
+  return std::span(std::ranges::lower_bound(members, task, {}, &Membership::task),
+                   std::ranges::upper_bound(members, task, {}, &Membership::task));
 }
 
 }  // namespace
@@ -79,9 +86,7 @@ Readiness Dependencies::readiness(TaskIndex task) const {
 
 std::vector<TaskIndex> Dependencies::update(TaskIndex task) {
   std::vector<TaskIndex> affected;
-  for (auto at = std::ranges::lower_bound(members_, task, {}, &Member::task);
-       at != members_.end() && at->task == task; ++at) {
-    Member& membership = *at;
+  for (Member& membership : memberships_of(members_, task)) {
     if (membership.counted) continue;
     const auto satisfied = satisfies(campaign_.tasks[task], campaign_.gates[membership.gate].until);
     if (!satisfied) continue;
@@ -96,6 +101,38 @@ std::vector<TaskIndex> Dependencies::update(TaskIndex task) {
     }
   }
   return affected;
+}
+
+bool Dependencies::can_take_back(TaskIndex task) const {
+  return std::ranges::none_of(memberships_of(members_, task), [&](const Member& member) {
+    return campaign_.gates[member.gate].until == Until::kEnded &&
+           gates_[member.gate].outstanding == 0;
+  });
+}
+
+std::vector<TaskIndex> Dependencies::take_back(TaskIndex task) {
+  std::vector<TaskIndex> affected;
+  for (const Member& member : memberships_of(members_, task)) {
+    const GateState& gate = gates_[member.gate];
+    if (!gate.culprit && gate.outstanding == 0) continue;
+    count_anew(member.gate);
+    affected.insert(affected.end(), gate.waiters.begin(), gate.waiters.end());
+  }
+  return affected;
+}
+
+void Dependencies::count_anew(GateIndex index) {
+  GateState& gate = gates_[index];
+  gate.outstanding = 0;
+  gate.culprit.reset();
+  for (const TaskIndex task : campaign_.gates[index].members) {
+    const auto satisfied = satisfies(campaign_.tasks[task], campaign_.gates[index].until);
+    for (Member& member : memberships_of(members_, task)) {
+      if (member.gate == index) member.counted = satisfied.has_value();
+    }
+    if (satisfied != true) ++gate.outstanding;
+    if (satisfied == false && !gate.culprit) gate.culprit = task;
+  }
 }
 
 }  // namespace muster

@@ -21,9 +21,9 @@ struct Readiness {
 // has no other.
 std::optional<TaskIndex> pruned_member(const Campaign& campaign, GateIndex gate);
 
-// A member counts towards a gate once and for all. A gate shuts again only when it gets new
-// members, so whoever waits for a follower's tasks must also wait for the end of the tasks that it
-// follows.
+// A member counts towards a gate once, unless it is taken back. An open gate shuts again only when
+// it gets new members, so whoever waits for a follower's tasks must also wait for the end of the
+// tasks that it follows.
 class Dependencies {
  public:
   // `campaign` must outlive this.
@@ -37,6 +37,11 @@ class Dependencies {
   // Call when a task's progress has changed. Gives the tasks whose readiness may have changed.
   std::vector<TaskIndex> update(TaskIndex task);
 
+  // Whether a task that has not succeeded can become pending again: no gate has opened on its end.
+  bool can_take_back(TaskIndex task) const;
+  // Call when such a task has become pending. Gives the tasks whose readiness may have changed.
+  std::vector<TaskIndex> take_back(TaskIndex task);
+
  private:
   struct GateState {
     size_t outstanding = 0;
@@ -46,6 +51,8 @@ class Dependencies {
   struct Member : Membership {
     bool counted = false;
   };
+
+  void count_anew(GateIndex index);
 
   const Campaign& campaign_;
   std::vector<GateState> gates_;

@@ -29,6 +29,14 @@ std::string describe(const GpuRequest& request, const GpuState& gpus) {
   return fmt::format("{} and spare time on {}", format_bytes(profile->second.peak), cards);
 }
 
+std::string describe(const Request& request, const GpuState& gpus) {
+  std::vector<std::string> parts = {request.exclusive ? "an exclusive task"
+                                                      : count_of(request.cpus, "CPU")};
+  if (request.memory > Bytes{}) parts.push_back(format_bytes(request.memory) + " of memory");
+  if (request.gpu.is_wanted()) parts.push_back(describe(request.gpu, gpus));
+  return join(parts, " and ");
+}
+
 std::string restriction(const GpuRequest& request, const std::vector<Card>& cards) {
   std::vector<std::string> labels;
   for (const Card& card : cards) {
@@ -54,11 +62,18 @@ std::string occupants(const GpuRequest& request, const std::vector<Card>& cards)
   for (const Card& card : cards) {
     if (!accepts(request, card)) continue;
     has_own |= card.tasks > 0;
-    if (!card.is_lost && card.holders.empty()) continue;
+    const bool is_set_aside = card.health == CardHealth::kSetAside;
+    const bool is_avoided = card.health == CardHealth::kWithheld ||
+                            (request.avoids_failures && card.health == CardHealth::kFailing);
+    if (!card.is_lost && !is_set_aside && !is_avoided && card.holders.empty()) continue;
     if (parts.size() == kMostCardsNamed) {
       ++unnamed;
     } else if (card.is_lost) {
       parts.push_back(fmt::format("GPU {} does not answer", card.label));
+    } else if (is_set_aside) {
+      parts.push_back(fmt::format("GPU {} is set aside", card.label));
+    } else if (is_avoided) {
+      parts.push_back(fmt::format("tasks have failed on GPU {}", card.label));
     } else {
       parts.push_back(fmt::format("GPU {} is used by {}", card.label, holders_of(card)));
     }
@@ -97,6 +112,9 @@ std::string explain(const Wait& wait, const Campaign& campaign, const Capacity& 
       return fmt::format("waiting for {}{}: {}", describe(kind.request.gpu, gpus),
                          restriction(kind.request.gpu, gpus.cards),
                          occupants(kind.request.gpu, gpus.cards));
+    case Shortage::kOtherRun:
+      return fmt::format("waiting for another run to leave room for {}: {}",
+                         describe(kind.request, gpus), wait.other_run);
     case Shortage::kJudge: return "waiting so that the tasks which feed its 'stop' rule have room";
     case Shortage::kSolitude: return "waiting for the other tasks to end: it is exclusive";
     case Shortage::kExclusive: return "waiting for an exclusive task to end";

@@ -79,10 +79,7 @@ std::optional<Lack> lack_for(const Request& request, const Capacity& capacity) {
 
 bool fit_together(const Kind& trial, const Kind& judge, const Campaign& campaign,
                   const Capacity& capacity) {
-  GpuState gpus;
-  for (const Card& card : capacity.cards) {
-    gpus.cards.push_back({.id = card.id, .is_slice = card.is_slice, .total = card.total});
-  }
+  GpuState gpus{.cards = when_empty(capacity.cards)};
   for (const Kind* kind : {&trial, &judge}) gpus.profiles[kind->request.gpu.profile] = {};
   Room room(campaign, capacity, gpus);
   room.take(trial.step, trial.request, room.fit(trial).cards);

@@ -7,6 +7,7 @@
 #include "model/campaign.h"
 #include "model/resources.h"
 #include "schedule/card_room.h"
+#include "schedule/other_runs.h"
 
 namespace muster {
 
@@ -18,6 +19,7 @@ enum class Shortage {
   kGpus,
   kSolitude,   // The task is exclusive, and other tasks run.
   kExclusive,  // An exclusive task runs.
+  kOtherRun,   // Another run of the user's has the room, or the turn.
   kJudge,      // The task would leave no room for the follower that feeds its stop rule.
 };
 
@@ -44,6 +46,7 @@ class Room {
 
   bool is_empty() const { return tasks_ == 0; }
   bool is_full() const;  // No task of any kind could fit.
+  Amount used() const { return {cpus_, memory_}; }
   const CardRoom& cards() const { return cards_; }
 
  private:

@@ -4,7 +4,8 @@
 // order. Later tasks may pass one that does not fit, for as long as others would keep it out
 // anyway. From the moment that only tasks which passed it are in its way, what it needs is set
 // aside as it comes free. So passing delays a task by one round of the passing tasks at most. Where
-// many like it wait for GPUs, a few more are let pass first.
+// many like it wait for GPUs, a few more are let pass first. other_runs.h has the rules between
+// runs.
 #pragma once
 
 #include <functional>
@@ -15,6 +16,8 @@
 #include <vector>
 
 #include "model/campaign.h"
+#include "schedule/companions.h"
+#include "schedule/cpu_shares.h"
 #include "schedule/room.h"
 
 namespace muster {
@@ -25,6 +28,7 @@ struct Wait {
   Shortage shortage = Shortage::kCpus;
   // The tasks would fit, but for the room kept for this one.
   std::optional<TaskIndex> set_aside_for;
+  std::string other_run;  // The folder of the run that is waited for, if that is the reason.
 
   bool operator==(const Wait&) const = default;
 };
@@ -37,6 +41,13 @@ struct Placement {
 struct Decisions {
   std::vector<Placement> start;
   std::vector<Wait> waiting;  // In turn. Kinds far down the queue are left out.
+};
+
+// The user's runs on this machine, at one moment.
+struct MachineView {
+  Instant now;
+  RunClaim own;  // Without its tasks.
+  std::vector<RunClaim> others;
 };
 
 class Scheduler {
@@ -53,9 +64,16 @@ class Scheduler {
   // The task is running already.
   void adopt(TaskIndex task, const Allocation& allocation);
   void release(TaskIndex task);
+  bool is_companion(TaskIndex task) const;  // Of a running task.
+  bool has_open_ended_task() const;
 
   // A task that is placed holds its allocation until release().
-  Decisions decide(const GpuState& gpus);
+  Decisions decide(const GpuState& gpus, const MachineView& machine = {});
+
+  // Adds to `own` what the run holds, and what it waited for at the last decision.
+  RunClaim claim(RunClaim own, const GpuState& gpus) const;
+  // As CpuShares::share_of(), for a task that has been placed.
+  int cpu_share(TaskIndex task, const GpuState& gpus);
 
   // Takes from the queue the task that would get the room of `running` if that succeeded now, where
   // this is certain. The successor holds nothing until it is adopted.
@@ -75,17 +93,29 @@ class Scheduler {
   struct Running {
     Allocation allocation;
     uint64_t number = 0;  // How many tasks started before this one.
+    Instant since;
   };
   using RunningFilter = std::function<bool(const Turn&, const Running&)>;
 
   const Kind& kind_of(TaskIndex task) const { return campaign_.kind_of(campaign_.tasks[task]); }
   Turn turn_of(TaskIndex task) const;
   void pop(KindIndex kind);
+  Decisions place(const GpuState& gpus, const RunClaim& own, const OtherRuns& others);
   Room room_with(const GpuState& gpus, const RunningFilter& counts) const;
+  Room room_without_passers(const Turn& turn, const GpuState& gpus) const;
   size_t whole_cards_wanted() const;
   Fit fit_beside_judge(const Kind& kind, const Room& open, const GpuState& gpus) const;
+  bool must_take_failing_cards(const Kind& kind, const GpuState& gpus) const;
+  bool spares_companions(const Kind& kind, const Fit& fit, const GpuState& gpus,
+                         const RunClaim& own, const OtherRuns& others) const;
+  void add_companions(StepIndex step, const GpuState& gpus, RunClaim& own) const;
+  bool is_running(StepIndex step) const;
+  bool is_first_companion(const Turn& turn) const;
   bool can_put_off_draining(const Turn& turn, const GpuState& gpus) const;
-  Fit fit_without_passers(const Turn& turn, const Room& actual, const GpuState& gpus) const;
+  bool joins_running_task(const Turn& turn) const;
+  Amount awaited_by(const Turn& turn, const RunClaim& own) const;
+  Instant wanted_since(TaskIndex task) const;
+  void note_wanted(const std::vector<Wait>& waits, const GpuState& gpus, const RunClaim& own);
 
   const Campaign& campaign_;
   const Capacity& capacity_;
@@ -95,6 +125,12 @@ class Scheduler {
   std::map<Turn, Running> running_;
   uint64_t starts_ = 0;
   std::map<TaskIndex, uint64_t> blocked_since_;  // starts_ when the task first had to wait.
+  CpuShares cpu_shares_;
+  Companions companions_;
+
+  Instant now_;  // Of the last decision.
+  Instant last_start_;
+  std::vector<std::pair<TaskIndex, WantedRoom>> wanted_;
 };
 
 }  // namespace muster

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
+#include "model/progress.h"
 
 namespace muster {
 
@@ -16,6 +17,7 @@ void StopDecider::report(TaskIndex index, double value) {
     trial.best = value;
     trial.best_at = trial.count;
   }
+  trial.nans = std::isnan(value) ? trial.nans + 1 : 0;
   const size_t rung = trial.at_rungs.size();
   if (!rule_.halving || trial.count != count_at_rung(rung)) return;
   trial.at_rungs.push_back(value);
@@ -32,6 +34,9 @@ void StopDecider::forget(TaskIndex index) {
 
 std::optional<std::string> StopDecider::verdict(TaskIndex index) {
   Trial& trial = trials_[index];
+  constexpr int64_t kNansAtFirst = 3;
+  if (trial.nans > 0 && (trial.nans < trial.count || trial.nans >= kNansAtFirst))
+    return fmt::format("{} has become {}", rule_.metric, rule_.halving ? kDiverged : "nan");
   if (rule_.patience && trial.count - trial.best_at >= *rule_.patience) {
     return fmt::format("{} has not beaten {:.6g} in {}", rule_.metric, trial.best,
                        count_of(trial.count - trial.best_at, "report"));

@@ -16,6 +16,9 @@ namespace muster {
 // and so on. A trial goes on while it is among the best 1/factor, rounded up, of all that have
 // reached its latest rung. No trial waits for another, and one that was early does not escape those
 // that come later.
+//
+// With either, a trial is stopped once its metric has become NaN. One that has had no number yet,
+// as a precision may not at first, is given three values.
 class StopDecider {
  public:
   explicit StopDecider(StopRule rule) : rule_(std::move(rule)) {}
@@ -33,6 +36,7 @@ class StopDecider {
     int64_t best_at = 0;
     std::vector<double> at_rungs;
     size_t rungs_passed = 0;
+    int64_t nans = 0;  // In a row, up to the latest value.
   };
 
   int64_t count_at_rung(size_t rung) const;

@@ -108,6 +108,10 @@ std::string encode(const std::vector<MetricSpec>& metrics) {
     json.key("file").string(metric.file).key("unit").string(metric.unit);
     json.key("reduce").string(name_of(metric.reduce));
     if (!metric.formula.empty()) json.key("formula").string(metric.formula);
+    if (!metric.logged.empty()) json.key("logged").string(metric.logged);
+    if (metric.has_own_file) json.key("has_own_file").boolean(true);
+    if (!metric.at.empty())
+      json.key("at").string(metric.at).key("at_max").boolean(metric.at_goal == Goal::kMax);
     if (metric.may_be_text) json.key("may_be_text").boolean(true);
     json.key("known_goal").string(!metric.goal ? "" : metric.goal == Goal::kMax ? "max" : "min");
     json.key("spans_attempts").boolean(metric.spans_attempts).end_object();
@@ -128,7 +132,11 @@ std::vector<MetricSpec> decode_metric_specs(std::string_view json) {
                        .goal = decode_goal(item),
                        .spans_attempts = integer_at<bool>(item, "spans_attempts"),
                        .formula = text_at(item, "formula"),
-                       .may_be_text = integer_at<bool>(item, "may_be_text")});
+                       .may_be_text = integer_at<bool>(item, "may_be_text"),
+                       .logged = text_at(item, "logged"),
+                       .has_own_file = integer_at<bool>(item, "has_own_file"),
+                       .at = text_at(item, "at"),
+                       .at_goal = integer_at<bool>(item, "at_max") ? Goal::kMax : Goal::kMin});
   }
   return metrics;
 }

@@ -10,8 +10,8 @@
 
 #include "base/digest.h"
 #include "os/file.h"
+#include "os/sqlite/sqlite.h"
 #include "store/run_folder.h"
-#include "store/sqlite.h"
 
 namespace muster {
 

@@ -12,6 +12,7 @@
 #include "base/strings.h"
 #include "os/events.h"
 #include "os/file.h"
+#include "os/folder_entries.h"
 #include "os/process.h"
 
 namespace muster {

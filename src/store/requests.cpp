@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "os/file.h"
+#include "os/folder_entries.h"
 #include "os/path.h"
 #include "os/process.h"
 

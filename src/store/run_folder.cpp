@@ -11,6 +11,7 @@
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "os/file.h"
+#include "os/folder_entries.h"
 #include "os/path.h"
 
 namespace muster {

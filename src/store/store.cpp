@@ -187,7 +187,7 @@ void Store::save_reason(TaskId task, const std::string& reason) {
 void Store::mark_removed(TaskId task) { change("UPDATE tasks SET removed = 1 WHERE id = ?", task); }
 
 void Store::save_event(const Event& event, const Progress& progress, const std::string& reason,
-                       std::optional<Duration> duration) {
+                       std::optional<Duration> duration, std::optional<uint64_t> no_metrics) {
   change(
       "UPDATE tasks SET state = ?, reason = ?, redo = ?, losses = ?, failures = ?, attempts = ?, "
       "serial = ?, ran_fingerprint = ?, overflows = ?, batch = iif(?, batch, ''), duration = ? "
@@ -204,10 +204,10 @@ void Store::save_event(const Event& event, const Progress& progress, const std::
     const Outcome& outcome = end->outcome;
     change(
         "UPDATE attempts SET ended = ?, ending = ?, exit_code = ?, signal = ?, cpu_time = ?, "
-        "peak_memory = ?, usage = ?, reason = ? WHERE task = ? AND serial = ?",
+        "peak_memory = ?, usage = ?, reason = ?, metrics_digest = ? WHERE task = ? AND serial = ?",
         outcome.at.time_since_epoch().count(), name_of(outcome.ending), outcome.exit_code,
         outcome.signal, count_in(outcome.cpu_time), count_in(outcome.peak_memory),
-        encode(outcome.usage), mask_secrets(outcome.reason), event.task, end->serial);
+        encode(outcome.usage), mask_secrets(outcome.reason), no_metrics, event.task, end->serial);
     if (outcome.code != 0 || outcome.written != 0) {
       change(
           "UPDATE origins SET code = iif(?1, ?1, code), written = ?2 WHERE task = ?3 AND serial = "

@@ -36,9 +36,11 @@ class Store : public StoreReader {
   void save_reason(TaskId task, const std::string& reason);
   void mark_removed(TaskId task);
 
-  // `event` has brought its task to `progress`.
+  // `event` has brought its task to `progress`. An attempt that ends with `no_metrics` has none by
+  // the specs of that digest, which spares it a save_metrics().
   void save_event(const Event& event, const Progress& progress, const std::string& reason,
-                  std::optional<Duration> duration);
+                  std::optional<Duration> duration,
+                  std::optional<uint64_t> no_metrics = std::nullopt);
   void save_start(TaskId task, const AttemptStarted& start);  // Replaces any stored start.
   void save_origin(TaskId task, uint32_t serial, const Origin& origin);
   // An empty `staleness` clears the stored one.

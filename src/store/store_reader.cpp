@@ -41,7 +41,7 @@ TaskRecord read_task(sqlite::Query& row) {
   task.removed = row.integer() != 0;
   task.progress.state = parse_state(row.text()).value_or(State::kPending);
   task.reason = row.text();
-  task.progress.is_pruned = tells_of_pruning(task.progress.state, task.reason);
+  task.progress.take_reason(task.reason);
   task.progress.redo = row.integer() != 0;
   task.progress.losses = static_cast<uint8_t>(row.integer());
   task.progress.failures = static_cast<uint32_t>(row.integer());
@@ -83,10 +83,17 @@ StoreReader::StoredAttempt read_attempt(sqlite::Query& row) {
   return {std::move(start), std::move(outcome)};
 }
 
+// Most tasks of a step have the same variables.
+const Variables& variables_in(std::string_view json) {
+  thread_local std::pair<std::string, Variables> latest;
+  if (latest.first != json) latest = {std::string(json), columns::decode_variables(json)};
+  return latest.second;
+}
+
 std::optional<Command> read_command(sqlite::Query& row) {
   if (!row.next()) return std::nullopt;
   return Command{.argv = columns::decode_texts(row.text()),
-                 .env = columns::decode_variables(row.text()),
+                 .env = variables_in(row.view()),
                  .cwd = row.text()};
 }
 

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "model/task_record.h"
+#include "os/sqlite/sqlite.h"
 #include "store/run_folder.h"
-#include "store/sqlite.h"
 
 namespace muster {
 

@@ -13,6 +13,8 @@
 
 namespace muster {
 
+class RunBoard;
+
 enum class Urgency {
   kGentle,     // A request to save if the task takes one, TERM, a grace period, KILL.
   kEarlyStop,  // TERM, a grace period, KILL; and the attempt counts as a success.
@@ -36,6 +38,7 @@ struct Assignment {
   std::optional<TaskId> behind;  // The task is to get the room of this one, if that soon succeeds.
   std::vector<Need> needs;       // For a queue: the tasks there that must end first.
   std::optional<Duration> usual_time;
+  int cpu_share = 0;  // As CpuShares gives it.
 
   // What the campaign says of the task, which is the same in every launch unless that is edited.
   std::function<Order()> preview;
@@ -103,6 +106,11 @@ class Executor {
   virtual std::optional<os::Fd> lock_cards() { return os::Fd(); }
   // While tasks wait for cards: when cards() may next have changed.
   virtual std::optional<Instant> next_look_at_cards() const { return std::nullopt; }
+
+  // What cards() is to say of a card from now on.
+  virtual void rate_card(const std::string& /*id*/, CardHealth) {}
+  // Null unless the room is shared with the user's other runs.
+  virtual RunBoard* run_board() { return nullptr; }
 
   // Taking over a run: recover(), adopt() for each active task, catch_up(), and at last begin().
 

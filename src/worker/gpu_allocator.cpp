@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/strings.h"
 #include "model/command.h"
 #include "os/events.h"
 #include "os/process.h"
 #include "schedule/card_room.h"
+#include "worker/named_cards.h"
 #include "worker/supervisor/gpu_overflow.h"
 
 namespace muster {
@@ -29,22 +31,14 @@ void add_sharing_variables(const GpuRequest& gpu, Variables& env) {
     offer(env, "XLA_PYTHON_CLIENT_PREALLOCATE", "false");
 }
 
-bool may_want_cards(const Campaign& campaign) {
-  const auto wants = [](const Kind& kind) { return kind.request.gpu.is_wanted(); };
-  const auto may_want = [](const Step& step) {
-    return step.follows &&
-           (step.setting_spans.contains("gpus") || step.setting_spans.contains("gpu_memory"));
-  };
-  return std::ranges::any_of(campaign.kinds, wants) ||
-         std::ranges::any_of(campaign.steps, may_want);
-}
-
 }  // namespace
 
 GpuAllocator::GpuAllocator(const Campaign& campaign, const GpuOptions& options,
                            RunObserver& observer)
     : campaign_(campaign), observer_(observer), options_(options) {
-  if (options.leaves_cards_alone || !may_want_cards(campaign)) return;
+  if (options.leaves_cards_alone) return;
+  shows_named_cards_ = shows_named_cards(campaign, options.devices);
+  if (!shows_named_cards_ && !may_want_cards(campaign)) return;
   monitor_ = std::make_unique<GpuMonitor>(pool_choice_here(options.devices));
   sample();
 }
@@ -56,6 +50,7 @@ void GpuAllocator::describe(Capacity& capacity) const {
 }
 
 void GpuAllocator::tell_notes() const {
+  if (!options_.leaves_cards_alone) tell_of_named_cards(campaign_, options_.devices, observer_);
   if (!monitor_ || state_.cards.empty()) return;
   for (const std::string& note : monitor_->notes()) observer_.note("note: " + note);
 }
@@ -80,16 +75,20 @@ std::optional<os::Fd> GpuAllocator::begin_decision() {
   return lock;
 }
 
-void GpuAllocator::add_variables(const Allocation& allocation, Variables& env) const {
+void GpuAllocator::add_variables(TaskIndex task, const Allocation& allocation,
+                                 Variables& env) const {
   // In a job, each task has all of the cards, under the names that the cluster has given them.
   if (options_.has_cards_to_itself) return add_sharing_variables(allocation.request.gpu, env);
   // Inside an allocation, the ranks of an MPI program have the cards of their own nodes.
   if (allocation.request.nodes > 1) return;
-  std::string labels;
-  for (const std::string& id : allocation.cards) {
-    if (const Card* card = card_called(id)) labels += (labels.empty() ? "" : ",") + card->label;
+  const GpuWish wish = campaign_.step_of(campaign_.tasks[task]).gpu_wish;
+  if (wish == GpuWish::kInherited && !shows_named_cards_) return;
+  const bool sees_all = shows_named_cards_ && wish != GpuWish::kStated;
+  std::vector<std::string> labels;
+  for (const Card& card : state_.cards) {
+    if (sees_all || std::ranges::count(allocation.cards, card.id) > 0) labels.push_back(card.label);
   }
-  offer(env, "CUDA_VISIBLE_DEVICES", labels);
+  offer(env, "CUDA_VISIBLE_DEVICES", join(labels, ","));
   if (labels.empty()) return;
   if (monitor_->pool().needs_pci_order) {
     std::erase_if(env, [](const auto& variable) { return variable.first == "CUDA_DEVICE_ORDER"; });
@@ -145,6 +144,11 @@ void GpuAllocator::release(TaskIndex task, Outcome& outcome) {
   state_.peaks.erase(task);
   holdings_.erase(found);
   last_change_ = os::now();
+}
+
+void GpuAllocator::rate(const std::string& id, CardHealth health) {
+  healths_[id] = health;
+  for (Card& card : state_.cards) card.health = healths_[card.id];
 }
 
 void GpuAllocator::judge_overflow(TaskIndex task, const Holding& holding, Outcome& outcome) const {
@@ -225,8 +229,10 @@ void GpuAllocator::sample() {
   for (auto& [task, holding] : holdings_)
     observe(task, holding, sample.memory[holding.posted.token]);
   for (Card& card : state_.cards) {
+    card.health = healths_[card.id];
     card.has_strangers &= !options_.ignores_strangers && !options_.has_cards_to_itself;
     if (!options_.has_cards_to_itself) continue;
+    card.holders.resize(card.holders.size() - card.other_runs.size());
     card.other_runs.clear();
     card.outside_memory = card.display_memory;
     card.outside_load = 0;

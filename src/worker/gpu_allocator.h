@@ -35,13 +35,15 @@ class GpuAllocator {
   std::optional<os::Fd> begin_decision();
 
   // Tells a command which cards it has. A variable that the command sets itself is left alone.
-  void add_variables(const Allocation& allocation, Variables& env) const;
+  void add_variables(TaskIndex task, const Allocation& allocation, Variables& env) const;
 
   // Call claim() before the attempt can start, or when it is adopted.
   void claim(TaskIndex task, const AttemptStarted& start, const std::string& journal,
              bool is_adopted);
   // Corrects an ending for want of memory by whether the task really shared its card.
   void release(TaskIndex task, Outcome& outcome);
+
+  void rate(const std::string& id, CardHealth health);
 
   // Nothing has to be watched unless tasks hold cards or wait for them.
   std::optional<Instant> next_sample(bool has_waiting_tasks) const;
@@ -67,7 +69,9 @@ class GpuAllocator {
   RunObserver& observer_;
   GpuOptions options_;
   std::unique_ptr<GpuMonitor> monitor_;
+  bool shows_named_cards_ = false;
   GpuState state_;
+  std::map<std::string, CardHealth> healths_;  // By id.
   GpuLearner learner_{state_.profiles};
   size_t recalled_kinds_ = 0;
   std::map<TaskIndex, Holding> holdings_;

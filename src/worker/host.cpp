@@ -63,7 +63,8 @@ std::optional<Event::What> HostExecutor::submit(const Assignment& assignment) {
   Allocation allocation = assignment.allocation;
   if (allocation.request.ports > 0) allocation.first_port = choose_ports(assignment);
   Order order = assignment.make_order(0, allocation);
-  gpus_.add_variables(order.start.allocation, order.command.env);
+  gpus_.add_variables(assignment.task, order.start.allocation, order.command.env);
+  threads_.add_variables(order, assignment.cpu_share);
   order.start.at = os::wall_clock();
   assignment.record(order);
 

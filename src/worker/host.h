@@ -7,10 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "os/folder_watch.h"
 #include "os/own_program.h"
 #include "worker/executor.h"
 #include "worker/gpu_allocator.h"
 #include "worker/supervisor_link.h"
+#include "worker/thread_counts.h"
 
 namespace muster {
 
@@ -32,6 +34,7 @@ class HostExecutor : public Executor {
   const GpuState& cards() const override { return gpus_.state(); }
   std::optional<os::Fd> lock_cards() override { return gpus_.begin_decision(); }
   std::optional<Instant> next_look_at_cards() const override { return gpus_.next_sample(true); }
+  void rate_card(const std::string& id, CardHealth health) override { gpus_.rate(id, health); }
 
   std::vector<Event> recover(const JournalOffsets& known) override;
   void begin() override;
@@ -53,6 +56,7 @@ class HostExecutor : public Executor {
   std::string folder_;
   const Campaign& campaign_;
   GpuAllocator gpus_;
+  ThreadCounts threads_;
   bool is_on_network_ = false;
   os::OwnProgram program_;
   std::vector<std::unique_ptr<SupervisorLink>> supervisors_;

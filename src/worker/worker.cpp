@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "worker/run_board.h"
+
 namespace muster {
 namespace {
 
@@ -23,7 +25,20 @@ bool can_wait_behind(const Campaign& campaign, const Task& task) {
 
 }  // namespace
 
+Worker::Worker(const Campaign& campaign, const Capacity& capacity, Executor& executor, Feed& feed)
+    : campaign_(campaign),
+      executor_(executor),
+      feed_(feed),
+      board_(executor.run_board()),
+      scheduler_(campaign, capacity) {}
+
+void Worker::close() {
+  is_closed_ = true;
+  withdraw_if([](TaskIndex) { return true; });
+}
+
 void Worker::enqueue(TaskIndex ready) {
+  if (is_closed_) return;
   scheduler_.enqueue(ready);
   decide_at_ = Instant();
 }
@@ -48,26 +63,51 @@ void Worker::hear(TaskIndex task, const Event::What& what) {
   }
 }
 
-void Worker::prepare(os::Poller& poller) const {
-  if (!is_closed_) poller.wake_at(decide_at_);
-}
-
 std::optional<std::vector<Wait>> Worker::start_what_fits() {
   decide_at_.reset();
   const auto lock = scheduler_.has_ready_gpu_tasks() ? executor_.lock_cards() : os::Fd();
-  if (!lock) {
+  auto decisions = lock ? decide() : std::nullopt;
+  if (!decisions) {
     decide_at_ = os::now() + kLockInterval;
     return std::nullopt;
   }
-  Decisions decisions = scheduler_.decide(executor_.cards());
-  for (Placement& placement : decisions.start) {
-    if (feed_.start({placement.task, std::move(placement.allocation)})) continue;
+  for (Placement& placement : decisions->start) {
+    if (feed_.start({.task = placement.task,
+                     .allocation = std::move(placement.allocation),
+                     .cpu_share = scheduler_.cpu_share(placement.task, executor_.cards())}))
+      continue;
     scheduler_.release(placement.task);
     decide_at_ = Instant();
   }
   fill_short_queues();
-  if (!decide_at_ && scheduler_.has_ready_gpu_tasks()) decide_at_ = executor_.next_look_at_cards();
-  return std::move(decisions.waiting);
+  if (!decide_at_) decide_at_ = next_look(decisions->waiting);
+  if (is_closed_) return std::nullopt;
+  return std::move(decisions->waiting);
+}
+
+// What has been decided is posted before any of it starts.
+std::optional<Decisions> Worker::decide() {
+  const GpuState& gpus = executor_.cards();
+  if (board_ == nullptr || board_->is_alone()) return scheduler_.decide(gpus, {os::now()});
+  if (!board_->lock()) return std::nullopt;
+  std::optional<Decisions> decisions;
+  if (auto others = board_->read()) {
+    is_waited_for_ =
+        std::ranges::any_of(*others, [](const RunClaim& run) { return !run.wanted.empty(); });
+    decisions = scheduler_.decide(gpus, {os::now(), board_->own(), std::move(*others)});
+  }
+  board_->post(scheduler_.claim(board_->own(), gpus));
+  return decisions;
+}
+
+// A look at the cards includes one at the other runs, and costs more.
+std::optional<Instant> Worker::next_look(const std::vector<Wait>& waits) const {
+  const auto at_cards =
+      scheduler_.has_ready_gpu_tasks() ? executor_.next_look_at_cards() : std::nullopt;
+  const bool waits_for_run = std::ranges::count(waits, Shortage::kOtherRun, &Wait::shortage) > 0;
+  const auto at_runs =
+      board_ != nullptr ? board_->next_look(waits_for_run && !at_cards) : std::nullopt;
+  return at_cards && at_runs ? std::min(at_cards, at_runs) : at_cards ? at_cards : at_runs;
 }
 
 void Worker::note_pace(TaskIndex task, const Outcome& outcome) {
@@ -84,7 +124,7 @@ void Worker::note_pace(TaskIndex task, const Outcome& outcome) {
 
 // In turns, so that tasks start nearly in their order, and the last ones are shared out.
 void Worker::fill_short_queues() {
-  if (quick_successes_.empty() || !feed_.allows_short_queue()) return;
+  if (quick_successes_.empty() || is_waited_for_ || !feed_.allows_short_queue()) return;
   for (bool has_grown = true; has_grown;) {
     has_grown = false;
     for (const auto& [running, start] : leaders_) has_grown |= queue_behind(running, start);
@@ -99,7 +139,10 @@ bool Worker::queue_behind(TaskIndex running, const AttemptStarted& start) {
   if (!length || *length >= pace->second / kSuccessesPerQueuedTask) return false;
   const auto next = scheduler_.take_successor_of(running);
   if (!next) return false;
-  if (!feed_.start({.task = *next, .allocation = start.allocation, .behind = leader.id})) {
+  if (!feed_.start({.task = *next,
+                    .allocation = start.allocation,
+                    .behind = leader.id,
+                    .cpu_share = scheduler_.cpu_share(*next, executor_.cards())})) {
     decide_at_ = Instant();
     return false;
   }

@@ -31,13 +31,14 @@ class Worker {
   };
 
   // All arguments must outlive the worker.
-  Worker(const Campaign& campaign, const Capacity& capacity, Executor& executor, Feed& feed)
-      : campaign_(campaign), executor_(executor), feed_(feed), scheduler_(campaign, capacity) {}
+  Worker(const Campaign& campaign, const Capacity& capacity, Executor& executor, Feed& feed);
 
   void enqueue(TaskIndex ready);
   void withdraw_if(const std::function<bool(TaskIndex)>& unwanted);
   void adopt(TaskIndex running, const Allocation& held) { scheduler_.adopt(running, held); }
-  void close() { is_closed_ = true; }  // Nothing more starts.
+  bool is_companion(TaskIndex task) const { return scheduler_.is_companion(task); }
+  bool has_open_ended_task() const { return scheduler_.has_open_ended_task(); }
+  void close();  // Nothing more starts.
   bool is_closed() const { return is_closed_; }
   bool has_ready_tasks() const { return !is_closed_ && scheduler_.has_ready_tasks(); }
 
@@ -45,13 +46,16 @@ class Worker {
   void hear(TaskIndex task, const Event::What& what);
 
   // Whether anything has changed since the last decision.
-  bool is_due() const { return !is_closed_ && decide_at_ && os::now() >= *decide_at_; }
-  void prepare(os::Poller& poller) const;
+  bool is_due() const { return decide_at_ && os::now() >= *decide_at_; }
+  void prepare(os::Poller& poller) const { poller.wake_at(decide_at_); }
 
-  // Gives why the other ready tasks wait, or nothing if the decision has to be tried again.
+  // Gives why the other ready tasks wait, or nothing if the decision has to be tried again. A
+  // closed worker only tells other runs what it still holds, and gives nothing.
   std::optional<std::vector<Wait>> start_what_fits();
 
  private:
+  std::optional<Decisions> decide();
+  std::optional<Instant> next_look(const std::vector<Wait>& waits) const;
   void note_pace(TaskIndex task, const Outcome& outcome);
   void fill_short_queues();
   bool queue_behind(TaskIndex running, const AttemptStarted& start);
@@ -59,9 +63,11 @@ class Worker {
   const Campaign& campaign_;
   Executor& executor_;
   Feed& feed_;
+  RunBoard* board_;
   Scheduler scheduler_;
   std::optional<Instant> decide_at_ = Instant();
   bool is_closed_ = false;
+  bool is_waited_for_ = false;  // By another run.
 
   std::map<TaskIndex, AttemptStarted> leaders_;  // Running tasks that others could wait behind.
   std::set<TaskIndex> behind_others_;

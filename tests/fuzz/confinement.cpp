@@ -9,6 +9,7 @@
 
 #include "fuzz/harness.h"
 #include "os/file.h"
+#include "os/folder_entries.h"
 #include "os/path.h"
 #include "os/process.h"
 

@@ -15,8 +15,9 @@ target_link_options(fuzz_harness PUBLIC
 if(MUSTER_FUZZ)
   # Only the parsers are optimised, and only their coverage guides the search.
   set(guided -O1 -fsanitize=fuzzer-no-link)
-  foreach(module base text text_python metrics formats_native formats_datasets formats_gpu_logs
-                 formats_htcondor formats_htcondor_classad formats_jube probe_code probe_provenance store)
+  foreach(module base text text_python metrics metrics_logs formats_native formats_datasets
+                 formats_gpu_logs formats_htcondor formats_htcondor_classad formats_jube probe_code
+                 probe_provenance store)
     target_compile_options(${module} PRIVATE ${guided})
   endforeach()
   foreach(file worker/supervisor/journal worker/supervisor/event_fields worker/supervisor/order
@@ -50,3 +51,4 @@ muster_fuzzer(metrics metrics)
 muster_fuzzer(shell)
 muster_fuzzer(submit formats_htcondor)
 muster_fuzzer(table formats_datasets)
+muster_fuzzer(training_log metrics_logs)

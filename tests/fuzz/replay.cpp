@@ -3,6 +3,7 @@
 
 #include "fuzz/harness.h"
 #include "os/file.h"
+#include "os/folder_entries.h"
 #include "os/path.h"
 
 // NOLINTNEXTLINE: the name is libFuzzer's.

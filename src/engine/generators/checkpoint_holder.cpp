@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "os/filesystem.h"
+#include "os/folder_entries.h"
 #include "os/glob.h"
 #include "os/path.h"
 #include "probe/checkpoint_files.h"

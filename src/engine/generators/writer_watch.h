@@ -6,6 +6,7 @@
 
 #include "engine/generators/followed_checkpoints.h"
 #include "os/events.h"
+#include "os/folder_watch.h"
 #include "os/throttle.h"
 
 namespace muster {

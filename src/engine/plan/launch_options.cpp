@@ -4,6 +4,11 @@
 
 namespace muster {
 
+std::optional<int64_t> failure_limit(const Campaign& campaign, const LaunchOptions& options) {
+  const auto limit = options.max_failures ? options.max_failures : campaign.max_failures;
+  return limit == INT64_MAX ? std::nullopt : limit;
+}
+
 void place_container(const Campaign& campaign, const LaunchOptions& options, Container& container) {
   if (!options.uses_containers) container = {};
   if (container.image.empty()) return;

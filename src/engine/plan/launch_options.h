@@ -16,6 +16,7 @@ struct LaunchOptions {
   PlaceOptions places;
   Duration grace{};
   bool uses_containers = true;
+  std::optional<int64_t> max_failures;  // In place of the campaign's.
 
   Redo redo = Redo::kNothing;
   Selection selection;
@@ -28,6 +29,9 @@ struct LaunchOptions {
   std::string format;
   std::vector<std::string> format_options;
 };
+
+// After how many failures the launch starts nothing more.
+std::optional<int64_t> failure_limit(const Campaign& campaign, const LaunchOptions& options);
 
 // Leaves out the container if the launch has none, and finds an image that is a file.
 void place_container(const Campaign& campaign, const LaunchOptions& options, Container& container);

@@ -159,7 +159,8 @@ Staleness Lineage::judge(const Task& task, const Origin& ran) {
     return {Cause::kResults, "a value that it took from another task now reads differently"};
   if (task.progress.state == State::kStopped && digests_differ(ran.stop_rule, now.stop_rule))
     return {Cause::kStopRule, "the rule that stopped it has changed"};
-  if (task.progress.is_pruned && !has_contender(campaign_.kind_of(task).step))
+  if (task.progress.is_pruned && !task.progress.has_diverged &&
+      !has_contender(campaign_.kind_of(task).step))
     return {Cause::kStopRule, "none of the tasks that beat it is left"};
   if (const auto index = stale_need_of(task)) {
     return {Cause::kInherited,
@@ -213,7 +214,7 @@ MetricLookup stored_metrics(const Campaign& campaign,
       const auto stored = load(task.id).value_or(TaskRecord()).metrics;
       const std::string dir = campaign.dir_of(task);
       const bool holds = stored && (stored->specs == plan->digest || !os::exists(dir));
-      place->second = holds ? *stored : MetricReader(plan, dir).finish();
+      place->second = holds ? *stored : MetricReader(plan, dir).finish(task.progress.state);
     }
     return place->second.find(name);
   };

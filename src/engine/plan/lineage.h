@@ -14,7 +14,7 @@
 #include "model/task_record.h"
 #include "model/task_source.h"
 #include "probe/file_digests.h"
-#include "probe/task_metrics.h"
+#include "probe/metrics/task_metrics.h"
 
 namespace muster {
 

@@ -163,7 +163,7 @@ bool is_void(const Campaign& campaign, CheckpointIndex checkpoint) {
   return writer.progress.redo || writer.part == Part::kRemoved;
 }
 
-void check_selection(const Selection& selection, const Campaign& campaign) {
+void check_selection(const Selection& selection, const Campaign& campaign, const History& history) {
   if (selection.is_everything()) return;
   Vocabulary vocabulary;
   for (const Step& step : campaign.steps) {
@@ -173,6 +173,9 @@ void check_selection(const Selection& selection, const Campaign& campaign) {
   for (const Kind& kind : campaign.kinds) vocabulary.add(kind.metrics);
   for (const Task& task : campaign.tasks) {
     vocabulary.add(task.id, campaign.step_of(task).name, task.params);
+    if (selection.has_condition() && task.progress.attempts > 0 &&
+        std::ranges::any_of(campaign.kind_of(task).metrics, &MetricSpec::is_wildcard))
+      vocabulary.add(history.load(task.id).value_or(TaskRecord()).metrics);
   }
   selection.check(vocabulary);
 }
@@ -186,7 +189,7 @@ Plan make_plan(Campaign& campaign, TaskSource& source, FollowedCheckpoints& chec
   Plan plan{.matching = grow_and_match(campaign, checkpoints, history.checkpoints, true,
                                        origins.noting(history.for_each))};
   plan.needs_review = origins.has_doubts();
-  check_selection(options.selection, campaign);
+  check_selection(options.selection, campaign, history);
 
   // Nothing has to be kept free for, or asked of, a follower that will not run.
   for (Step& step : campaign.steps) {

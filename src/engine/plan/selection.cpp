@@ -52,7 +52,8 @@ class RecordScope : public python::Scope {
 
   std::optional<Value> find(std::string_view name) const override {
     if (const auto param = task_.params.find(name)) return value_of(*param);
-    if (const auto label = task_.params.find(std::string(name) + ".name")) return value_of(*label);
+    const auto label = task_.params.find(std::string(name) + ".name");
+    if (label && label->root() != label->name) return value_of(*label);
     if (const auto metric = task_.metrics ? task_.metrics->find(name) : std::nullopt) {
       return Value::real(*metric);
     }
@@ -94,7 +95,15 @@ void Vocabulary::add(TaskId id, const std::string& step, const Params& params) {
 }
 
 void Vocabulary::add(const std::vector<MetricSpec>& metrics) {
-  for (const MetricSpec& metric : metrics) names.insert(metric.name);
+  for (const MetricSpec& metric : metrics) {
+    if (!metric.is_wildcard()) names.insert({metric.name, expression_name(metric.name)});
+  }
+}
+
+void Vocabulary::add(const std::optional<MetricValues>& logged) {
+  for (const std::string& name : logged ? logged->names() : std::vector<std::string>())
+    names.insert({is_identifier(replace_all(name, ".", "_")) ? name : expression_name(name),
+                  expression_name(name)});
 }
 
 Selection::Selection(const SelectionText& text) : where_text_(text.where.value_or("")) {
@@ -134,15 +143,14 @@ void Selection::check(const Vocabulary& vocabulary) const {
   std::ranges::copy(RecordScope::built_in_names(), std::back_inserter(known));
   known.insert(known.end(), Usage::kNames.begin(), Usage::kNames.end());
   for (const python::Reference& reference : where_->references()) {
-    std::string name = reference.name;
-    if (!reference.attribute.empty()) name += "." + reference.attribute;
-    if (std::ranges::any_of(known, [&](const std::string& candidate) {
-          return candidate == name || candidate.starts_with(name + ".");
-        })) {
+    const std::string& name = reference.path;
+    if (std::ranges::count(known, name) > 0 ||
+        (name != reference.name && std::ranges::count(known, name + ".name") > 0)) {
       continue;
     }
-    fail(reference.offset, reference.length, fmt::format("no task has '{}'", name),
-         suggest(name, known) + " (text needs quotes)");
+    fail(reference.offset, reference.path_length, fmt::format("no task has '{}'", name),
+         name == "null" ? "write None, as in: x is None"
+                        : suggest(name, known) + " (text needs quotes)");
   }
 }
 

@@ -29,6 +29,7 @@ struct Vocabulary {
 
   void add(TaskId id, const std::string& step, const Params& params);
   void add(const std::vector<MetricSpec>& metrics);
+  void add(const std::optional<MetricValues>& logged);  // For a task that takes all that it logs.
 };
 
 // A task is selected if it meets everything that was given.

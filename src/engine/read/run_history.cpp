@@ -1,5 +1,6 @@
 #include "engine/read/run_history.h"
 
+#include "os/folder_entries.h"
 #include "os/path.h"
 #include "store/store_reader.h"
 

@@ -9,9 +9,23 @@
 namespace muster {
 namespace {
 
-// What may be text is not to be shown as a metric before the task has given something else.
-KindRecord without_texts(KindRecord kind, const TaskRecord& task) {
+bool has_wildcard(const KindRecord& kind) {
+  return std::ranges::any_of(kind.metrics, &MetricSpec::is_wildcard);
+}
+
+// The wildcard gives way to what the task has logged. What may be text is not to be shown as a
+// metric before the task has given something else.
+KindRecord as_shown(KindRecord kind, const TaskRecord& task) {
+  if (has_wildcard(kind) && task.metrics) {
+    const size_t declared = kind.metrics.size();
+    for (const MetricValue& value : task.metrics->found) {
+      if (std::ranges::count(std::span(kind.metrics).first(declared), value.name,
+                             &MetricSpec::name) == 0)
+        kind.metrics.push_back({.name = value.name, .logged = value.name});
+    }
+  }
   std::erase_if(kind.metrics, [&](const MetricSpec& spec) {
+    if (spec.is_wildcard()) return true;
     if (!spec.may_be_text || (task.metrics && task.metrics->find(spec.name))) return false;
     return task.progress.state != State::kDone || (task.metrics && task.metrics->is_text(spec));
   });
@@ -170,11 +184,22 @@ void RunView::select(const Query& query, const std::function<void(const TaskView
     store_.for_each_task(Detail::kProgress, [&](TaskRecord& task) {
       vocabulary.add(task.id, task.step, task.params);
     });
+    if (selection.has_condition()) add_logged_names(vocabulary);
     selection.check(vocabulary);
   }
   const Detail detail =
       std::max(query.detail, selection.has_condition() ? Detail::kAttempt : Detail::kProgress);
   for_each(detail, [&](TaskRecord& task) { show(query, task, visit); });
+}
+
+void RunView::add_logged_names(Vocabulary& vocabulary) {
+  if (std::ranges::none_of(kinds_, [](const auto& kind) { return has_wildcard(kind.second); }))
+    return;
+  for_each(Detail::kAttempt, [&](TaskRecord& task) {
+    if (!has_wildcard(kinds_[task.kind])) return;
+    read_metrics(task, os::join_path(folder_.path(), task.folder), nullptr);
+    vocabulary.add(task.metrics);
+  });
 }
 
 std::vector<TaskTally> RunView::summarise(const Query& query,
@@ -208,9 +233,13 @@ void RunView::show(const Query& query, TaskRecord& task,
   if (query.with_metrics || selection.has_condition()) read_metrics(task, dir, query.live_readers);
   if (!selection.meets_condition(task)) return;
   const KindRecord& kind = kinds_[task.kind];
-  if (std::ranges::none_of(kind.metrics, &MetricSpec::may_be_text))
+  if (std::ranges::none_of(kind.metrics, &MetricSpec::may_be_text) && !has_wildcard(kind))
     return visit({task, kind, std::move(dir)});
-  visit({task, without_texts(kind, task), std::move(dir)});
+  if (!has_wildcard(kind) || (task.metrics && !task.metrics->found.empty()))
+    return visit({task, as_shown(kind, task), std::move(dir)});
+  const auto [bare, is_new] = bare_kinds_.try_emplace(task.kind);
+  if (is_new) bare->second = as_shown(kind, task);
+  visit({task, bare->second, std::move(dir)});
 }
 
 void RunView::bring_up_to_date(TaskRecord& task) {
@@ -287,6 +316,12 @@ void RunView::explain_waiting(TaskRecord& task) {
   }
 }
 
+std::shared_ptr<const MetricPlan> RunView::metric_plan(const TaskRecord& task) {
+  const std::vector<MetricSpec>& specs = kinds_[task.kind].metrics;
+  if (!latest_plan_ || latest_plan_->specs != specs) latest_plan_ = plans_.plan_for(specs);
+  return latest_plan_;
+}
+
 void RunView::read_metrics(TaskRecord& task, const std::string& dir, LiveReaders* live_readers) {
   const std::vector<MetricSpec>& specs = kinds_[task.kind].metrics;
   if (specs.empty() || task.progress.attempts == 0 || task.progress.state == State::kQueued ||
@@ -294,7 +329,7 @@ void RunView::read_metrics(TaskRecord& task, const std::string& dir, LiveReaders
     task.metrics.reset();
     return;
   }
-  const auto plan = plans_.plan_for(specs);
+  const auto plan = metric_plan(task);
   const std::pair key(task.id, task.progress.serial);
   if (live_readers != nullptr && is_active(task.progress.state)) {
     MetricReader& reader = live_readers->try_emplace(key, plan, dir).first->second;
@@ -311,7 +346,7 @@ void RunView::read_metrics(TaskRecord& task, const std::string& dir, LiveReaders
     task.metrics = std::move(values);
     return;
   }
-  task.metrics = MetricReader(plan, dir).finish();
+  task.metrics = MetricReader(plan, dir).finish(task.progress.state);
 }
 
 }  // namespace muster

@@ -14,7 +14,7 @@
 #include "engine/plan/selection.h"
 #include "model/task_source.h"
 #include "probe/code/versions.h"
-#include "probe/task_metrics.h"
+#include "probe/metrics/task_metrics.h"
 #include "store/holder.h"
 #include "store/store_reader.h"
 #include "worker/supervisor/journal.h"
@@ -53,6 +53,9 @@ class RunView {
   std::vector<AttemptStarted> running_attempts();
   CheckpointRecords checkpoints() { return store_.checkpoints(); }
   std::map<std::string, Duration> mean_success_times() { return store_.mean_success_times(); }
+
+  // How the metrics of a task that this view has given are read.
+  std::shared_ptr<const MetricPlan> metric_plan(const TaskRecord& task);
 
   // What the task's origin would be if it had run now, as far as this view can tell.
   Origin present_origin(const TaskRecord& task);
@@ -93,6 +96,7 @@ class RunView {
 
   void show(const Query& query, TaskRecord& task,
             const std::function<void(const TaskView&)>& visit);
+  void add_logged_names(Vocabulary& vocabulary);
   void look_at_jobs();
   void bring_up_to_date(TaskRecord& task);
   void judge_alone(TaskRecord& task);
@@ -121,7 +125,9 @@ class RunView {
   StepMetrics step_metrics_;
   Reread reread_;
   std::set<uint64_t> revised_kinds_;
+  KindRecords bare_kinds_;  // As they are shown for a task that has logged nothing.
   MetricPlans plans_;
+  std::shared_ptr<const MetricPlan> latest_plan_;
 };
 
 }  // namespace muster

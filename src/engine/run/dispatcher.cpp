@@ -19,6 +19,7 @@ Order order_for(const Campaign& campaign, const LaunchOptions& options, const Ta
           .command = std::move(command),
           .dir = campaign.dir_of(task),
           .time_limit = kind.time_limit,
+          .stall_limit = kind.stall_limit,
           .grace = options.grace,
           .saves = kind.saves};
 }
@@ -80,6 +81,7 @@ Order Dispatcher::make_order(const Task& task, uint32_t attempt, const Allocatio
                       .reads_held_copies = true};
   Order order = order_for(campaign, options, task, source.resolve(campaign, task, launch));
   order.attempt = attempt;
+  order.threads = campaign.step_of(task).threads;
   order.code = code.order_for(task);
   return order;
 }

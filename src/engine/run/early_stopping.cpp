@@ -48,7 +48,7 @@ void EarlyStopping::read(TaskIndex task, const MetricReader& reader) {
   const StopRule* rule = rule_of(task);
   if (rule == nullptr || rule->judge) return;
   StopDecider& decider = deciders_.at(campaign_.kind_of(campaign_.tasks[task]).step);
-  const std::vector<double>& series = reader.series(rule->metric);
+  const std::span<const double> series = reader.series(rule->metric).values;
   size_t& taken = taken_[task];
   // The metric's file has been written anew, or an attempt has gone back to an earlier checkpoint.
   double& latest = latest_[task];

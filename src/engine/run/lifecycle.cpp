@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/strings.h"
 #include "engine/generators/follow.h"
 
 namespace muster {
@@ -23,6 +24,7 @@ Lifecycle::Lifecycle(const Launched& launched)
           campaign, run.store(), observer,
           [this](TaskIndex task, const MetricReader& reader) { stopping_.read(task, reader); }),
       ledger_(launched, tasks_, worker_, metrics_),
+      cards_(launched, executor_, ledger_),
       dispatcher_(launched, std::bind_front(&MetricCollector::value, &metrics_)),
       stopping_(campaign, checkpoints, metrics_),
       overuse_(campaign, observer) {
@@ -36,6 +38,7 @@ void Lifecycle::begin() {
   for (const TaskId id : run.unreported_failures()) {
     const auto index = ledger_.index_of(id);
     if (!index || campaign.tasks[*index].progress.state != State::kFailed) continue;
+    if (campaign.tasks[*index].part == Part::kSelected) ++failures_without_runner_;
     const TaskRecord task = run.store().task(id).value_or(TaskRecord());
     observer.changed({*index, State::kFailed, task.reason, task.duration(os::wall_clock())});
   }
@@ -49,6 +52,7 @@ void Lifecycle::begin() {
 
 void Lifecycle::finish() {
   for (const auto& generator : generators_) generator->finish();
+  if (!is_closed()) has_lost_work_ |= metrics_.report_unlogged();
 }
 
 void Lifecycle::adopt(const TaskRecord& task) {
@@ -60,9 +64,13 @@ void Lifecycle::adopt(const TaskRecord& task) {
   if (task.progress.state == State::kRunning || (task.start && !task.outcome)) {
     tasks_.set(index, Running{.executor = &executor, .start = start});
     metrics_.started(index);
+    cards_.started(index, start.allocation);
     for (const auto& generator : generators_) generator->started(index);
     observer.adopted(index, start.at);
-  } else if (campaign.tasks[index].gates.empty()) {
+    return;
+  }
+  ledger_.size_request(campaign.tasks[index]);  // To compare with what its job has asked for.
+  if (campaign.tasks[index].gates.empty()) {
     tasks_.set(index, Submitted{&executor});
   } else {
     tasks_.set(index, Ahead{&executor});
@@ -71,6 +79,7 @@ void Lifecycle::adopt(const TaskRecord& task) {
 
 bool Lifecycle::has_work() const {
   if (tasks_.has_tasks_at_executors()) return true;
+  if (has_too_many_failures()) return !is_closed() && metrics_.has_backlog();
   return !is_closed() && (worker_.has_ready_tasks() || metrics_.has_backlog() ||
                           std::ranges::any_of(generators_, &Generator::is_busy) ||
                           (options.waits_for_held && !tasks_.all<Held>().empty()));
@@ -98,6 +107,7 @@ std::optional<std::vector<Wait>> Lifecycle::start_what_fits() {
 }
 
 void Lifecycle::submit_ahead(TaskIndex index, std::vector<Need> needs) {
+  if (ledger_.size_request(campaign.tasks[index])) return;  // The task fails when its turn comes.
   const Request& request = campaign.kind_of(campaign.tasks[index]).request;
   if (start({.task = index, .allocation = {request}, .needs = std::move(needs)}))
     tasks_.set(index, Ahead{&executor_});
@@ -105,6 +115,11 @@ void Lifecycle::submit_ahead(TaskIndex index, std::vector<Need> needs) {
 
 bool Lifecycle::start(Assignment assignment) {
   const TaskIndex index = assignment.task;
+  // A task that could not start, earlier in the same decision, may have been the last failure.
+  if (failures_left() <= 0 && !worker_.is_companion(index)) {
+    tasks_.set<Idle>(index);
+    return false;
+  }
   if (is_held(index)) return false;
   std::optional<Event::What> what = objection_to(index);
   if (!what) {
@@ -207,6 +222,7 @@ void Lifecycle::begin_attempt(TaskIndex index, AttemptStarted start) {
   }
   Executor* executor = tasks_.executor_of(index);
   tasks_.set(index, Running{executor, is_cancelled(index), start});
+  cards_.started(index, start.allocation);
   ledger_.record(index, std::move(start));
   for (const auto& generator : generators_) generator->started(index);
   if (is_closed() && !executor->is_queue()) stop(index, Urgency::kGentle);
@@ -224,9 +240,12 @@ void Lifecycle::end_attempt(TaskIndex index, AttemptEnded& end) {
   correct_ending(index, running, outcome);
   ledger_.record(index, end, outcome.cpu_time ? std::optional(duration) : std::nullopt);
   overuse_.check(task, running.start, outcome);
+  cards_.draw_conclusions(failures_left());
   // The attempt ended by itself just before the cancellation reached it, and must not be retried.
   if (running.is_cancelled && !end.stays)
     ledger_.record(index, Withdrawn{State::kCancelled, "cancelled"});
+  if (has_too_many_failures() && end.stays && !ledger_.may_start(index))
+    stop(index, Urgency::kRetract);
 
   // Before anything is settled, so that no task starts without what this attempt has generated.
   for (const auto& generator : generators_) generator->attempt_ended(index, outcome);
@@ -251,6 +270,7 @@ void Lifecycle::correct_ending(TaskIndex index, const Running& running, Outcome&
         format_duration(kQuickRestart), outcome.exit_code.value_or(0));
   }
   for (const auto& generator : generators_) generator->review(index, outcome);
+  cards_.review(index, running.start.allocation, outcome);
 }
 
 void Lifecycle::take_back(TaskIndex index, Returned returned) {
@@ -308,15 +328,52 @@ void Lifecycle::settle() {
     bool has_setback = false;
     for (const TaskIndex index : ended) {
       stopping_.changed(index);
+      if (has_ended(campaign.tasks[index].progress.state)) cards_.forget(index);
       for (const auto& generator : generators_) generator->settled(index);
       has_setback |= !has_succeeded(campaign.tasks[index].progress.state);
     }
+    cards_.draw_conclusions(failures_left());
     if (has_setback) retract_doomed();
     has_changed = !ended.empty();
     if (!has_changed) release_held();
     has_changed |= ledger_.has_unsettled();
   }
   if (stopping_.take_news() && !is_closed()) apply_stop_rules();
+  if (failures_left() <= 0 && !is_closed() && !has_too_many_failures()) keep_to_failure_limit();
+}
+
+int64_t Lifecycle::failures_left() const {
+  return failure_limit(campaign, options).value_or(INT64_MAX) - ledger_.failures() -
+         failures_without_runner_;
+}
+
+// What waits in a cluster's queue, or behind a quick task, is taken back.
+void Lifecycle::keep_to_failure_limit() {
+  ledger_.wind_down();
+  worker_.withdraw_if([&](TaskIndex index) { return !ledger_.may_start(index); });
+  for (const TaskIndex index : tasks_.tasks_at_executors()) {
+    if (tasks_.is<Running>(index) || is_cancelled(index) || ledger_.may_start(index) ||
+        campaign.tasks[index].part != Part::kSelected) {
+      continue;
+    }
+    tasks_.set(index, Submitted{tasks_.executor_of(index)});
+    stop(index, Urgency::kRetract);
+  }
+  const auto is_unfinished = [](const Task& task) {
+    return task.part == Part::kSelected && !has_ended(task.progress.state);
+  };
+  if (std::ranges::none_of(campaign.tasks, is_unfinished)) return;
+  const int64_t running = std::ssize(tasks_.all<Running>());
+  observer.warn(
+      fmt::format(
+          "{} failed, so 'max_failures' lets nothing more start{}{}",
+          count_of(ledger_.failures() + failures_without_runner_, "task has", "tasks have"),
+          worker_.has_open_ended_task() ? " but what a running task may be waiting for" : "",
+          running > 0 ? fmt::format("; {} to finish",
+                                    count_of(running, "running task is", "running tasks are"))
+                      : ""),
+      "running again retries them first; '--state pending' goes on without them, and "
+      "'--max-failures none' lifts the limit");
 }
 
 void Lifecycle::admit_growth() {
@@ -336,6 +393,7 @@ void Lifecycle::admit_growth() {
 void Lifecycle::discard(TaskIndex index) {
   mark_cancelled(index) ? stop(index, Urgency::kGentle) : tasks_.set<Idle>(index);
   ledger_.remove(index);
+  cards_.forget(index);
   worker_.withdraw_if([&](TaskIndex other) { return other == index; });
   if (const auto checkpoint = campaign.tasks[index].checkpoint)
     stopping_.read_judges_anew(campaign.checkpoints[*checkpoint].writer);

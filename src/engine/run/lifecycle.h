@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/run/card_review.h"
 #include "engine/run/dispatcher.h"
 #include "engine/run/early_stopping.h"
 #include "engine/run/ledger.h"
@@ -30,6 +31,9 @@ class Lifecycle : private Launched, private Worker::Feed {
   // From now on nothing starts or is skipped, so that the next launch finds those tasks pending.
   void close() { worker_.close(); }
   bool is_closed() const { return worker_.is_closed(); }
+
+  // After `max_failures`, what runs is seen to its end, and only its companions start.
+  bool has_too_many_failures() const { return ledger_.is_winding_down(); }
 
   // Gives why the other ready tasks wait, or nothing if no decision was due.
   std::optional<std::vector<Wait>> start_what_fits();
@@ -70,12 +74,15 @@ class Lifecycle : private Launched, private Worker::Feed {
   void discard(TaskIndex index);
   void retract_doomed();
   void apply_stop_rules();
+  int64_t failures_left() const;
+  void keep_to_failure_limit();
 
   Executor& executor_;
   TaskTable tasks_;
   Worker worker_;
   MetricCollector metrics_;
   Ledger ledger_;
+  CardReview cards_;
   Dispatcher dispatcher_;
   EarlyStopping stopping_;
   OveruseReporter overuse_;
@@ -83,6 +90,7 @@ class Lifecycle : private Launched, private Worker::Feed {
 
   bool must_commit_ = false;  // Before anything more starts.
   bool has_lost_work_ = false;
+  int64_t failures_without_runner_ = 0;
 };
 
 }  // namespace muster

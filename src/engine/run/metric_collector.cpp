@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "os/events.h"
-#include "os/path.h"
+#include "os/folder_entries.h"
 
 namespace muster {
 namespace {
@@ -39,6 +39,20 @@ void MetricCollector::started(TaskIndex index) {
   running_[index] = {os::now(), os::now() + kShortestInterval};
 }
 
+std::optional<uint64_t> MetricCollector::ended_silently(TaskIndex index) {
+  static const std::vector<MetricSpec> wildcard = {logged_metric(std::string(kEveryLogged))};
+  static const uint64_t digest = digest_of(wildcard);
+  const Task& task = campaign_.tasks[index];
+  if (is_on_network_ || !has_ended(task.progress.state) ||
+      campaign_.kind_of(task).metrics != wildcard ||
+      !os::has_only_empty_files(campaign_.dir_of(task))) {
+    return std::nullopt;
+  }
+  running_.erase(index);
+  readers_.erase(index);
+  return digest;
+}
+
 std::vector<MetricValue> MetricCollector::ended(TaskIndex index) {
   const Task& task = campaign_.tasks[index];
   const Kind& kind = campaign_.kind_of(task);
@@ -48,7 +62,7 @@ std::vector<MetricValue> MetricCollector::ended(TaskIndex index) {
     if (!kind.saves || task.progress.redo) readers_.erase(index);
     return {};
   }
-  if (reader_for(index).advance(kBytesAtOnce)) return finish(index).found;
+  if (reads_to_end(index)) return finish(index).found;
   backlog_.push_back(index);
   return {};
 }
@@ -65,7 +79,7 @@ void MetricCollector::work() {
   for (auto& [index, running] : running_) {
     if (os::now() >= running.next_read) read_running(index, running);
   }
-  if (backlog_.empty() || !reader_for(backlog_.front()).advance(kBytesAtOnce)) return;
+  if (backlog_.empty() || !reads_to_end(backlog_.front())) return;
   const TaskIndex index = backlog_.front();
   backlog_.pop_front();
   observer_.measured(index, finish(index).found);
@@ -105,7 +119,7 @@ std::optional<double> MetricCollector::value(TaskIndex index, std::string_view n
 MetricReader MetricCollector::read_anew(TaskIndex index) {
   const Task& task = campaign_.tasks[index];
   MetricReader reader(plans_.plan_for(campaign_.kind_of(task).metrics), campaign_.dir_of(task));
-  reader.finish();
+  reader.finish(task.progress.state);
   return reader;
 }
 
@@ -117,37 +131,21 @@ MetricReader& MetricCollector::reader_for(TaskIndex index) {
       .first->second;
 }
 
+bool MetricCollector::reads_to_end(TaskIndex index) {
+  MetricReader& reader = reader_for(index);
+  reader.note_end();
+  return reader.advance(kBytesAtOnce);
+}
+
 MetricValues MetricCollector::finish(TaskIndex index) {
   const Task& task = campaign_.tasks[index];
   MetricReader& reader = reader_for(index);
-  MetricValues values = reader.finish();
+  MetricValues values = reader.finish(task.progress.state);
   on_series_(index, reader);
   readers_.erase(index);
   store_.save_metrics(task.id, task.progress.serial, values);
-  // A task that was stopped may not have come to print all that it would.
-  if (task.progress.state == State::kDone) warn_of_missing(task, values);
+  gaps_.note(task, values);
   return values;
-}
-
-// A pattern that is wrong should show after the first task, and not after the last.
-void MetricCollector::warn_of_missing(const Task& task, const MetricValues& values) {
-  const Kind& kind = campaign_.kind_of(task);
-  for (const MetricSpec& spec : kind.metrics) {
-    if (values.is_text(spec)) continue;
-    const auto problem = std::ranges::find_if(values.problems, [&](const std::string& text) {
-      return text.starts_with(spec.name + ": ");
-    });
-    const bool has_value = values.find(spec.name).has_value();
-    const bool has_problem = problem != values.problems.end();
-    if ((has_value && !has_problem) || !warned_of_.emplace(kind.step, spec.name).second) continue;
-    observer_.warn(
-        fmt::format("task {} ({}) {} the metric '{}': {}", task.id, campaign_.label_of(task),
-                    has_value ? "may lack values of" : "did not report", spec.name,
-                    has_problem ? problem->substr(spec.name.size() + 2) : "nothing matched"),
-        fmt::format("compare it with the output in {}; once it is corrected, 'muster run' "
-                    "reads the logs again and repeats no task",
-                    os::short_path(campaign_.dir_of(task))));
-  }
 }
 
 }  // namespace muster

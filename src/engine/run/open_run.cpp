@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "probe/log_finder/log_claims.h"
 #include "store/requests.h"
 #include "worker/supervisor/workspace.h"
 
@@ -79,13 +80,15 @@ void OpenRun::settle() {
   commit();
   store_.settle();
   for (Executor* executor : executors_->all()) executor->tidy();
-  const bool has_leftovers =
-      os::exists(jobs_folder(folder_.path())) || os::exists(folder_.copies());
+  const bool has_leftovers = os::exists(jobs_folder(folder_.path())) ||
+                             os::exists(folder_.copies()) ||
+                             os::exists(logs::claims_folder(folder_.path()));
   if (!has_leftovers || !store_.active_tasks().empty()) return;
   for (const Place& place : all_places()) {
     if (place.clear_away) place.clear_away(folder_.path());
   }
   clear_away_copies(folder_.copies());
+  os::remove_tree(logs::claims_folder(folder_.path()));
 }
 
 }  // namespace muster

@@ -22,7 +22,7 @@ void OveruseReporter::check(const Task& task, const AttemptStarted& start, const
   if (cpus > request.cpus * 1.25 + 0.25 && told_of_cpus_.insert(step).second) {
     observer_.warn(fmt::format("task {} ({}) kept {:.1f} CPUs busy, and had reserved {}", task.id,
                                campaign_.label_of(task), cpus, request.cpus),
-                   "raise 'cpus', or limit its threads, as with 'env: {OMP_NUM_THREADS: 1}'");
+                   "say in 'cpus' how many it is to use; OpenMP, MKL and OpenBLAS keep to that");
   }
 }
 

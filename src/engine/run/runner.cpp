@@ -69,9 +69,9 @@ void Runner::loop() {
 
 void Runner::start_what_fits() {
   const auto waits = lifecycle_.start_what_fits();
-  if (!waits) return;
-  publish_waits(*waits);
-  lifecycle_.settle();
+  if (waits && !lifecycle_.has_too_many_failures()) publish_waits(*waits);
+  if (waits) lifecycle_.settle();
+  if (lifecycle_.has_too_many_failures()) publish_failure_limit();
 }
 
 void Runner::publish_waits(const std::vector<Wait>& waits) {
@@ -86,6 +86,13 @@ void Runner::publish_waits(const std::vector<Wait>& waits) {
     observer.note(reasons.begin()->second);
   waits_ = std::move(reasons);
   run.store().save_waits(waits_);
+}
+
+void Runner::publish_failure_limit() {
+  std::map<uint64_t, std::string> reasons;
+  for (const Kind& kind : campaign.kinds)
+    reasons[kind.id] = "waiting for 'muster run': this launch has reached 'max_failures'";
+  if (std::exchange(waits_, reasons) != reasons) run.store().save_waits(waits_);
 }
 
 void Runner::wait_for_events() {
@@ -170,7 +177,7 @@ void Runner::retract_outdated() {
 
 void Runner::submit_ahead() {
   start_what_fits();
-  if (lifecycle_.is_closed()) return;
+  if (lifecycle_.is_closed() || lifecycle_.has_too_many_failures()) return;
   const auto is_submitted = [&](TaskIndex other) {
     return lifecycle_.tasks().executor_of(other) == &executors_.chosen();
   };
@@ -189,11 +196,19 @@ void Runner::submit_ahead() {
   for (const Step& step : campaign.steps) {
     if (step.follows || step.stop) needing_runner.insert(fmt::format("'{}'", step.name));
   }
-  if (needing_runner.empty()) return;
-  observer.warn(fmt::format("the runner is needed for {}: a cluster cannot follow, stop, pick or "
-                            "pass on metrics by itself",
-                            join({needing_runner.begin(), needing_runner.end()}, ", ")),
-                "if the runner is killed, the same command picks up where it left off");
+  const auto warn = [&](const std::string& what) {
+    observer.warn("the runner is needed for " + what,
+                  "if the runner is killed, the same command picks up where it left off");
+  };
+  if (!needing_runner.empty()) {
+    warn(fmt::format("{}: a cluster cannot follow, stop, pick or pass on metrics by itself",
+                     join({needing_runner.begin(), needing_runner.end()}, ", ")));
+  }
+  if (std::ranges::any_of(campaign.kinds,
+                          [](const Kind& kind) { return kind.first_memory && kind.retries > 0; }))
+    warn("retries whose 'memory' depends on the attempt: a job cannot ask for more by itself");
+  if (failure_limit(campaign, options))
+    warn("'max_failures': a job does not know how the others have ended");
 }
 
 void Runner::obey_requests() {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "engine/run/lifecycle.h"
+#include "os/folder_watch.h"
 #include "store/requests.h"
 
 namespace muster {
@@ -25,6 +26,7 @@ class Runner : private Launched {
   void loop();
   void start_what_fits();
   void publish_waits(const std::vector<Wait>& waits);
+  void publish_failure_limit();
   void wait_for_events();
   void hear_news();
   void hand_over();

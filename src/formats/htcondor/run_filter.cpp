@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "os/file.h"
+#include "os/folder_entries.h"
 #include "os/path.h"
 
 namespace muster::htcondor {

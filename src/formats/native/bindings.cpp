@@ -55,23 +55,30 @@ Bindings::Bindings(const Params& params, const Composites& composites) {
     } else {
       value = Value::string(std::string(param.text));
     }
-    entries_.push_back(
-        {std::string(param.name), std::move(value), param.role, param.form == Param::Form::kFile});
+    entries_.push_back({std::string(param.name), std::move(value), param.role,
+                        param.form == Param::Form::kFile, param.own_dots});
   }
 }
 
 void Bindings::bind(const std::string& name, const Value& value, Param::Role role, bool is_file) {
+  add({name, value, role, is_file, static_cast<uint8_t>(std::ranges::count(name, '.'))});
+}
+
+void Bindings::add(Entry entry) {
+  const Value& value = entry.value;
   if (!has_fields(value)) {
-    entries_.push_back({name, value, role, is_file});
+    entries_.push_back(std::move(entry));
     return;
   }
   // A map that has a name needs no other field in its label.
   const bool is_named = value.lookup(Value::string("name")) != nullptr;
   for (size_t i = 0; i < value.items().size(); ++i) {
     const std::string& field = value.items()[i].as_string();
-    const bool is_quiet = role == Param::Role::kVaried && is_named && field != "name";
-    bind(fmt::format("{}.{}", name, field), value.values()[i],
-         is_quiet ? Param::Role::kFixed : role);
+    const bool is_quiet = entry.role == Param::Role::kVaried && is_named && field != "name";
+    add({.name = fmt::format("{}.{}", entry.name, field),
+         .value = value.values()[i],
+         .role = is_quiet ? Param::Role::kFixed : entry.role,
+         .own_dots = entry.own_dots});
   }
 }
 
@@ -101,6 +108,7 @@ std::optional<Value> Bindings::find_map(std::string_view name) const {
   std::vector<std::pair<Value, Value>> fields;
   for (const Entry& entry : entries_) {
     if (!entry.name.starts_with(name) || entry.name[name.size()] != '.') continue;
+    if (name.size() < entry.root().size()) continue;  // "optim.lr" makes no map of `optim`.
     const size_t end = entry.name.find('.', name.size() + 1);
     const std::string_view path = std::string_view(entry.name).substr(0, end);
     fields.emplace_back(Value::string(std::string(path.substr(name.size() + 1))),
@@ -110,10 +118,18 @@ std::optional<Value> Bindings::find_map(std::string_view name) const {
   return Value::dict(std::move(fields));
 }
 
+std::vector<std::pair<std::string, Value>> Bindings::values_of(std::string_view name) const {
+  std::vector<std::pair<std::string, Value>> values;
+  for (const Entry& entry : entries_) {
+    if (entry.root() == name) values.emplace_back(entry.name, entry.value);
+  }
+  return values;
+}
+
 Bindings Bindings::subset(const NameSet& names) const {
   Bindings chosen;
   for (const Entry& entry : entries_) {
-    if (names.contains(Param{entry.name}.root())) chosen.entries_.push_back(entry);
+    if (names.contains(entry.root())) chosen.entries_.push_back(entry);
   }
   return chosen;
 }
@@ -121,8 +137,10 @@ Bindings Bindings::subset(const NameSet& names) const {
 Params Bindings::pack(const NameSet& names, Composites& composites) const {
   Params params;
   for (const Entry& entry : entries_) {
-    Param param{
-        .name = entry.name, .form = form_of(entry.value, entry.is_file), .role = entry.role};
+    Param param{.name = entry.name,
+                .form = form_of(entry.value, entry.is_file),
+                .role = entry.role,
+                .own_dots = entry.own_dots};
     if (!names.contains(param.root())) continue;
     const std::string text = text_of(entry.value);
     if (text.find('\0') != std::string::npos) {

@@ -21,7 +21,8 @@ using Composites = std::map<std::string, python::Value, std::less<>>;
 std::string text_of(const python::Value& value);
 
 // A stack of parameters. A map is bound field by field, as "model.name" and "model.batch"; `model`
-// alone then means its field `name`, or the whole map if it has none.
+// alone then means its field `name`, or the whole map if it has none. A parameter's own name may
+// have dots too.
 class Bindings : public python::Scope {
  public:
   Bindings() = default;
@@ -36,6 +37,9 @@ class Bindings : public python::Scope {
   // Throws Error for a field that a map does not have.
   std::optional<python::Value> find(std::string_view name) const override;
 
+  // The value of the parameter `name` under that name, or each field of it under its whole name.
+  std::vector<std::pair<std::string, python::Value>> values_of(std::string_view name) const;
+
   // Both take only the parameters in `names`. pack() throws Error for a NUL byte.
   Bindings subset(const NameSet& names) const;
   Params pack(const NameSet& names, Composites& composites) const;
@@ -46,8 +50,12 @@ class Bindings : public python::Scope {
     python::Value value;
     Param::Role role = Param::Role::kVaried;
     bool is_file = false;
+    uint8_t own_dots = 0;  // As in Param.
+
+    std::string_view root() const { return Param{.name = name, .own_dots = own_dots}.root(); }
   };
 
+  void add(Entry entry);
   std::optional<python::Value> find_map(std::string_view name) const;
 
   std::vector<Entry> entries_;

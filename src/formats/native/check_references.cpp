@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "formats/native/param_names.h"
 #include "formats/native/task_scope.h"
 
 namespace muster::native {
@@ -17,6 +18,7 @@ using python::Reference;
 enum class Phase {
   kOnce,      // For a whole step or campaign: constants only.
   kPerPoint,  // While tasks are made: parameters.
+  kMemory,    // Parameters and `attempt`.
   kPerKind,   // A metric's file: parameters and `dir`.
   kFollow,    // A follower's `files`: what the followed task has before it runs.
   kMarker,    // A follower's `ready`: as kFollow, and `file`.
@@ -48,6 +50,7 @@ void visit_block(const Block& block, const Description& description, const Visit
 
 void visit_texts(const Description& description, const Visit& visit) {
   if (description.name) visit(*description.name, std::nullopt, Phase::kOnce);
+  if (description.max_failures) visit(*description.max_failures, std::nullopt, Phase::kOnce);
   visit_params(description.params, std::nullopt, visit);
   for (const Text& text : description.where) visit(text, std::nullopt, Phase::kPerPoint);
 
@@ -62,7 +65,8 @@ void visit_texts(const Description& description, const Visit& visit) {
       for (const Text& text : *step.snapshot) visit(text, std::nullopt, Phase::kOnce);
     }
     for (const Text& text : step.where) visit(text, index, Phase::kPerPoint);
-    for (const auto& [key, text] : step.kind_settings) visit(text, index, Phase::kPerPoint);
+    for (const auto& [key, text] : step.kind_settings)
+      visit(text, index, key == "memory" ? Phase::kMemory : Phase::kPerPoint);
     for (const MetricTexts& metric : step.metrics) {
       for (const Text* text : metric.texts()) {
         const bool is_file = metric.file && text == &*metric.file;
@@ -78,8 +82,8 @@ std::vector<std::string> fields_of(const ParamSpec& param) {
   NameSet fields;
   for (const Literal& value : param.values) {
     if (value.kind != yaml::Node::Kind::kMap) return {};
-    fields.insert(value.keys.begin(), value.keys.end());
-    if (param.from_table) break;
+    for (const std::string& key : value.keys) fields.insert(key.substr(0, key.find('.')));
+    if (param.is_table()) break;
   }
   return {fields.begin(), fields.end()};
 }
@@ -104,7 +108,7 @@ class Checker {
         diagnostics_(diagnostics) {}
 
   void check(const Text& text) {
-    for (const Reference& reference : text.references()) {
+    for (const Reference& reference : description_.references_in(text)) {
       attempt(diagnostics_,
               [&] { check(reference, text.span_of(reference.offset, reference.length)); });
     }
@@ -127,13 +131,16 @@ class Checker {
                    own != nullptr ? own : find_param(description_.params, name)) {
       check_param(*param, own != nullptr, reference, span);
     } else if (is_task_name(name)) {
-      if (name != "dir" || phase_ != Phase::kPerKind) require_command(name, span);
+      const bool is_known = (name == "dir" && phase_ == Phase::kPerKind) ||
+                            (name == "attempt" && phase_ == Phase::kMemory);
+      if (!is_known) require_command(name, span);
       check_built_in(reference, span);
     } else if (const auto other = description_.find_step(name)) {
       require_command(name, span);
       check_step(*other, reference, span);
     } else {
-      throw Mistake(span, fmt::format("unknown name '{}'", name), hint_for_unknown(name));
+      const std::string& shown = description_.dotted_names.empty() ? name : reference.path;
+      throw Mistake(span, fmt::format("unknown name '{}'", shown), hint_for_unknown(shown));
     }
   }
 
@@ -186,6 +193,12 @@ class Checker {
     }
     const NameSet& params = outline_.steps[other].params;
     attributes.insert(attributes.end(), params.begin(), params.end());
+    // What a task will log is not known yet.
+    const std::string& name = reference.attribute;
+    if (description_.steps[other].takes_all_logged() && !name.empty() && name != "file" &&
+        find_param(description_.params, name) == nullptr && !is_misspelling(name, attributes)) {
+      return;
+    }
     require_among(reference, attributes, span);
   }
 
@@ -193,7 +206,8 @@ class Checker {
     const bool is_writers = phase_ == Phase::kFollow || phase_ == Phase::kMarker;
     if (phase_ == Phase::kCommand || (is_writers && name != "port" && name != "attempt")) return;
     throw Mistake(span, fmt::format("'{}' is not known yet when this is worked out", name),
-                  "it can be used in 'run', 'setup', 'env', 'cwd' and 'inputs'");
+                  fmt::format("it can be used in 'run', 'setup', 'env', 'cwd'{} and 'inputs'",
+                              name == "attempt" ? ", 'memory'" : ""));
   }
 
   static void require_among(const Reference& reference, const std::vector<std::string>& known,
@@ -208,6 +222,12 @@ class Checker {
   }
 
   std::string hint_for_unknown(const std::string& name) const {
+    for (const ParamSpec* param : description_.all_params()) {
+      if (param->name != name && is_within(param->name, name))
+        return fmt::format("write a parameter's whole name, as in {}", param->name);
+      if (param->spelling.starts_with(name + "-"))
+        return fmt::format("'-' is a minus here; write {}", param->name);
+    }
     for (const StepSpec& step : description_.steps) {
       const std::string& step_name = step.name.text;
       if (step.has_metric(name) || find_param(step.params, name) != nullptr) {
@@ -218,6 +238,7 @@ class Checker {
         return fmt::format("'-' is a minus here; rename step '{}' with '_'", step_name);
       }
     }
+    if (name == "null") return "write None, as in: x is None";
     if (has_value(description_.params, name) ||
         (step_ != nullptr && has_value(step_->params, name))) {
       return fmt::format("text needs quotes, as in '{}'", name);
@@ -247,14 +268,7 @@ class Checker {
 
 void match_case(std::vector<ParamSpec>& params, const Reference& reference) {
   for (ParamSpec& param : params) {
-    if (param.name != reference.name || !param.from_table) continue;
-    const std::vector<std::string> columns = param.values.front().keys;
-    const auto is_alike = [&](const std::string& column) {
-      return to_lower(column) == to_lower(reference.attribute);
-    };
-    if (std::ranges::count_if(columns, is_alike) != 1) continue;
-    const size_t column = std::ranges::find_if(columns, is_alike) - columns.begin();
-    for (Literal& row : param.values) row.keys[column] = reference.attribute;
+    if (param.name == reference.name && param.is_table()) match_column(param, reference);
   }
 }
 
@@ -319,7 +333,7 @@ void warn_of_unused(const Description& description, NameSet used, Diagnostics& d
 void match_column_case(Description& description) {
   std::vector<Reference> references;
   visit_texts(description, [&](const Text& text, std::optional<StepIndex>, Phase) {
-    std::ranges::move(text.references(), std::back_inserter(references));
+    std::ranges::move(description.references_in(text), std::back_inserter(references));
   });
   for (const Reference& reference : references) {
     match_case(description.params, reference);
@@ -334,14 +348,19 @@ void check_references(const Description& description, const Outline& outline,
     if (text.is_constant()) return;
     Checker(description, outline, step, phase, diagnostics).check(text);
     if (phase != Phase::kCommand) return;
-    for (const Reference& reference : text.references()) used.insert(reference.name);
+    for (const Reference& reference : description.references_in(text)) used.insert(reference.name);
   });
+  NameSet passed;
+  for (const StepOutline& step : outline.steps) {
+    for (const ParamSpec* param : step.passed) passed.insert(param->name);
+  }
   NameSet by_steps = warn_of_look_alikes(description, used, diagnostics);
+  by_steps.merge(passed);
   for (const StepSpec& step : description.steps) {
     std::vector<const Text*> texts = step.command_texts();
     std::ranges::copy(step.kind_texts(), std::back_inserter(texts));
     for (const Text* text : texts) {
-      for (const Reference& reference : text->references())
+      for (const Reference& reference : description.references_in(*text))
         by_steps.insert({reference.name, reference.attribute});
     }
   }

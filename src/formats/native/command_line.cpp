@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/strings.h"
 #include "formats/native/nodes.h"
+#include "formats/native/param_names.h"
 #include "os/path.h"
 
 namespace muster::native {
@@ -213,12 +214,12 @@ void override_param(Node& campaign, const std::string& assignment, Diagnostics& 
     const auto values = read_values(given, diagnostics);
     std::vector<std::string> names;
     for (yaml::Entry* param : params_of(campaign)) {
-      names.push_back(param->key.text);
-      if (values && param->key.text == given.name.text) {
+      names.push_back(param_name_of(param->key.text));
+      if (values && names.back() == param_name_of(given.name.text)) {
         param->value = replacement_for(param->value, *values);
       }
     }
-    if (std::ranges::count(names, given.name.text) == 0) {
+    if (std::ranges::count(names, param_name_of(given.name.text)) == 0) {
       throw Mistake(
           given.name.span, fmt::format("the campaign has no parameter '{}'", given.name.text),
           names.empty() ? "add it to the file, under 'params'" : suggest(given.name.text, names));

@@ -18,7 +18,7 @@ const ParamSpec* find_param(const std::vector<ParamSpec>& params, std::string_vi
 
 std::vector<const Text*> MetricTexts::texts() const {
   std::vector<const Text*> all;
-  for (const auto* text : {&pattern, &json, &file, &unit, &reduce, &goal}) {
+  for (const auto* text : {&pattern, &json, &logged, &file, &unit, &reduce, &goal}) {
     if (*text) all.push_back(&**text);
   }
   return all;
@@ -50,6 +50,30 @@ std::vector<const Text*> StepSpec::kind_texts() const {
 bool StepSpec::has_metric(std::string_view metric) const {
   return std::ranges::any_of(metrics,
                              [&](const MetricTexts& texts) { return texts.name.text == metric; });
+}
+
+std::vector<python::Reference> Description::references_in(const Text& text) const {
+  std::vector<python::Reference> references = text.references();
+  const auto dotted_start = [&](std::string_view path) {
+    const auto found = std::ranges::find_if(
+        dotted_names, [&](const std::string& dotted) { return is_within(path, dotted); });
+    return found != dotted_names.end() ? *found : "";
+  };
+  for (python::Reference& reference : references) {
+    if (reference.attribute.empty()) continue;
+    const std::string_view path = reference.path;
+    if (std::string dotted = dotted_start(path); !dotted.empty()) {
+      const std::string_view rest = path.substr(std::min(dotted.size() + 1, path.size()));
+      reference.attribute = rest.substr(0, rest.find('.'));
+      reference.name = std::move(dotted);
+      reference.length = reference.path_length;
+    } else if (dotted = dotted_start(path.substr(reference.name.size() + 1));
+               !dotted.empty() && find_step(reference.name)) {
+      reference.attribute = std::move(dotted);
+      reference.length = reference.path_length;
+    }
+  }
+  return references;
 }
 
 ParamList Description::all_params() const {

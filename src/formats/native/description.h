@@ -46,10 +46,14 @@ struct ParamSpec {
   Form form = Form::kBroken;
   std::vector<Literal> values;
   std::optional<Literal> was;
-  bool from_table = false;
+  std::vector<std::string> headings;  // Of a table's columns, as typed. Empty for other forms.
   Distribution random;
   NameSet uses;  // The names in its holes.
 
+  std::string spelling;  // The name as typed, such as "batch-size" for `batch_size`.
+  size_t position = 0;   // Among the parameters that are written together.
+
+  bool is_table() const { return !headings.empty(); }
   bool is_axis() const { return form != Form::kFixed && !is_derived(); }
   bool has_fixed_count() const {
     return !is_axis() || form == Form::kList || form == Form::kRandom;
@@ -69,7 +73,8 @@ struct Need {
 
 struct MetricTexts {
   Name name;
-  std::optional<Text> pattern, json, file, unit, reduce, goal;
+  std::optional<Text> pattern, json, logged, file, unit, reduce, goal;
+  std::optional<Name> at;
   std::optional<Text> formula;  // Has no holes, and is not among texts().
 
   std::vector<const Text*> texts() const;
@@ -123,15 +128,23 @@ struct StepSpec {
   std::vector<const Text*> command_texts() const;
   std::vector<const Text*> kind_texts() const;  // Of `kind_settings` and `metrics`.
   bool has_metric(std::string_view metric) const;
+  bool takes_all_logged() const { return metrics.empty(); }
 };
 
 struct Description {
   std::optional<Text> name;
+  std::optional<Text> max_failures;
   std::vector<ParamSpec> params;
   std::vector<Text> where;
   std::vector<StepSpec> steps;
   std::vector<std::string> tables;   // The CSV files that were read.
   std::vector<std::string> results;  // As in Campaign.
+
+  NameSet dotted_names;  // Those of all_params() that have a dot.
+
+  // The references of `text`, in which a parameter with dots is one name, or one attribute of a
+  // step.
+  std::vector<python::Reference> references_in(const Text& text) const;
 
   ParamList all_params() const;  // The campaign's, and then each step's.
   std::optional<StepIndex> find_step(std::string_view step) const;

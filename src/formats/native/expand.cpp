@@ -55,6 +55,12 @@ void Expander::expand(Campaign& campaign, Diagnostics& diagnostics) {
       !attempt(diagnostics, [&] { check_size(); })) {
     return;
   }
+  if (const auto& limit = description_.max_failures) {
+    attempt(diagnostics, [&] {
+      campaign.max_failures =
+          read_count(*limit, limit->render(expansion_.constants), "max_failures", 1, INT64_MAX);
+    });
+  }
   campaign.experiment_params.assign(outline_.experiment_params.begin(),
                                     outline_.experiment_params.end());
   for (StepIndex step = 0; step < description_.steps.size(); ++step) {
@@ -85,7 +91,8 @@ void Expander::bind_constants() {
 ParamList Expander::walked_for(StepIndex step) const {
   NameSet names = outline_.steps[step].visible;
   for (const Text& condition : description_.where) {
-    for (const python::Reference& reference : condition.references()) names.insert(reference.name);
+    for (const python::Reference& reference : description_.references_in(condition))
+      names.insert(reference.name);
   }
   return closure_of(std::move(names), description_.params);
 }
@@ -136,6 +143,7 @@ void Expander::describe_step(StepIndex index, Step& step) {
     step.max_parallel = static_cast<int>(
         read_count(*limit, limit->render(constants), "max_parallel", 1, INT32_MAX));
   }
+  for (const Link& link : outline.links) step.needs.emplace_back(link.step, link.until);
   if (given.follow) {
     step.follows = make_follow_rule(*given.follow, constants);
     step.follows->step = outline.followed.value_or(0);

@@ -52,15 +52,13 @@ std::string bind_formula(const MetricTexts& metric, const StepSpec& step,
   std::string bound;
   size_t copied = 0;
   for (const python::Reference& reference : expression.references()) {
-    const SourceSpan span = text.span_of(reference.offset, reference.length);
-    if (is_metric(reference, metric, step, span)) continue;
-    const std::string name =
-        reference.name + (reference.attribute.empty() ? "" : "." + reference.attribute);
-    const auto value = located_at(span, [&] { return params.find(name); });
-    if (!value) throw unknown_name(name, step, span);
+    const SourceSpan span = text.span_of(reference.offset, reference.path_length);
+    if (reference.attribute.empty() && is_metric(reference, metric, step, span)) continue;
+    const auto value = located_at(span, [&] { return params.find(reference.path); });
+    if (!value) throw unknown_name(reference.path, step, span);
     bound += fmt::format("{}({})", text.source().substr(copied, reference.offset - copied),
                          value->repr());
-    copied = reference.offset + reference.length;
+    copied = reference.offset + reference.path_length;
   }
   return bound + text.source().substr(copied);
 }

@@ -8,8 +8,7 @@
 #include "formats/native/bindings.h"
 #include "formats/native/formulas.h"
 #include "formats/native/gpu_settings.h"
-#include "formats/native/rules.h"
-#include "text/regex.h"
+#include "formats/native/metrics.h"
 
 namespace muster::native {
 namespace {
@@ -29,7 +28,7 @@ struct KindSetting {
   void (*set)(Kind& kind, const SettingValue& given);  // Throws Error.
 };
 
-constexpr std::array<KindSetting, 11> kKindSettings = {{
+constexpr std::array<KindSetting, 12> kKindSettings = {{
     {"nodes",
      [](Kind& kind, const SettingValue& given) { kind.request.nodes = given.count(1, 1 << 20); }},
     {"ranks",
@@ -57,6 +56,13 @@ constexpr std::array<KindSetting, 11> kKindSettings = {{
          throw Error("'time' must be more than zero", "leave it out for no limit");
        }
      }},
+    {"stall",
+     [](Kind& kind, const SettingValue& given) {
+       kind.stall_limit = parse_duration(given.value);
+       if (*kind.stall_limit <= Duration::zero()) {
+         throw Error("'stall' must be more than zero", "leave it out for no limit");
+       }
+     }},
     {"retries",
      [](Kind& kind, const SettingValue& given) { kind.retries = given.count(0, 1'000'000); }},
     {"priority",
@@ -69,36 +75,6 @@ void apply_setting(Kind& kind, std::string_view key, const Text& text, const pyt
   const SettingValue given{text, key, text.render(scope)};
   const KindSetting& setting = *std::ranges::find(kKindSettings, key, &KindSetting::key);
   located_at(text.span(), [&] { setting.set(kind, given); });
-}
-
-std::string checked_pattern(const Text& text, const python::Scope& scope) {
-  std::string pattern = text.render(scope);
-  if (pattern.empty()) throw Mistake(text.span(), "the pattern is empty", "try 'loss=(\\S+)'");
-  try {
-    const Regex checked(pattern);
-  } catch (const TextError& error) {
-    throw text.is_constant() ? text.mistake(error)
-                             : Mistake(text.span(), error.what(), error.hint());
-  }
-  return pattern;
-}
-
-// In double quotes YAML reads \b as a backspace. It refuses \d, \S and the like by itself.
-void warn_of_backspace(const Text& pattern, Diagnostics& diagnostics) {
-  if (pattern.source().find('\b') == std::string::npos) return;
-  diagnostics
-      .warning(pattern.span(), "in double quotes, '\\b' is a backspace and not a word boundary")
-      .hint("put the pattern in single quotes");
-}
-
-Reduce checked_reduce(const Text& text, const python::Scope& scope) {
-  const std::string name = to_lower(text.render(scope));
-  const auto reduce = parse_reduce(name);
-  if (!reduce) {
-    throw Mistake(text.span(), fmt::format("unknown way to reduce, '{}'", name),
-                  suggest(name, reduce_names()));
-  }
-  return *reduce;
 }
 
 // A metric's file is relative to the task's folder, so that one kind serves every task.
@@ -114,19 +90,30 @@ class InTaskFolder : public python::Scope {
   const python::Scope& params_;
 };
 
-MetricSpec make_metric(const MetricTexts& texts, const python::Scope& scope) {
-  MetricSpec metric{.name = texts.name.text};
-  if (texts.pattern) metric.pattern = checked_pattern(*texts.pattern, scope);
-  if (texts.json) metric.json = texts.json->render(scope);
-  if (texts.json && metric.json.empty()) {
-    throw Mistake(texts.json->span(), "the JSON path is empty", "name a key, such as eval.loss");
+class InAttempt : public python::Scope {
+ public:
+  InAttempt(const python::Scope& params, int64_t attempt) : params_(params), attempt_(attempt) {}
+
+  std::optional<python::Value> find(std::string_view name) const override {
+    return name == "attempt" ? python::Value::integer(attempt_) : params_.find(name);
   }
-  if (texts.file) metric.file = texts.file->render(scope);
-  if (texts.unit) metric.unit = texts.unit->render(scope);
-  if (texts.reduce) metric.reduce = checked_reduce(*texts.reduce, scope);
-  metric.goal = texts.goal ? parse_goal(*texts.goal, texts.goal->render(scope))
-                           : known_goal(metric.name, metric.unit);
-  return metric;
+
+ private:
+  const python::Scope& params_;
+  int64_t attempt_;
+};
+
+// A mistake in what a retry reserves must not wait until the first attempt has failed.
+void note_memory_by_attempt(const StepSpec& step, const python::Scope& params, Kind& kind) {
+  constexpr int kMostChecked = 20;
+  const auto memory = step.kind_settings.find("memory");
+  if (memory == step.kind_settings.end() ||
+      std::ranges::count(memory->second.references(), "attempt", &python::Reference::name) == 0) {
+    return;
+  }
+  kind.first_memory = kind.request.memory;
+  for (int retry = 1; retry <= std::min(kind.retries, kMostChecked); ++retry)
+    memory_of_attempt(step, params, retry + 1);
 }
 
 }  // namespace
@@ -174,15 +161,13 @@ void check_constant_settings(const StepSpec& step, Diagnostics& diagnostics) {
     attempt(diagnostics,
             [&] { read_count(*limit, limit->source(), "max_parallel", 1, INT32_MAX); });
   }
-  for (const MetricTexts& metric : step.metrics) {
-    if (metric.pattern) warn_of_backspace(*metric.pattern, diagnostics);
-    if (metric.pattern && metric.pattern->is_constant()) {
-      attempt(diagnostics, [&] { checked_pattern(*metric.pattern, nothing); });
-    }
-    if (metric.reduce && metric.reduce->is_constant()) {
-      attempt(diagnostics, [&] { checked_reduce(*metric.reduce, nothing); });
-    }
-  }
+  check_constant_metrics(step, diagnostics);
+}
+
+Bytes memory_of_attempt(const StepSpec& step, const python::Scope& params, uint32_t attempt) {
+  Kind kind;
+  apply_setting(kind, "memory", step.kind_settings.at("memory"), InAttempt(params, attempt));
+  return kind.request.memory;
 }
 
 KindMaker::KindMaker(const StepSpec& spec, StepIndex step, std::map<std::string, Goal> goals)
@@ -192,7 +177,8 @@ KindMaker::KindMaker(const StepSpec& spec, StepIndex step, std::map<std::string,
 
 KindIndex KindMaker::kind_for(Campaign& campaign, const python::Scope& bindings,
                               const Params& params) {
-  const InTaskFolder scope(bindings);
+  const InAttempt first_attempt(bindings, 1);
+  const InTaskFolder scope(first_attempt);
   std::vector<std::string> values;
   values.reserve(varying_.size());
   for (const Text* text : varying_) values.push_back(text->render(scope));
@@ -206,15 +192,11 @@ KindIndex KindMaker::kind_for(Campaign& campaign, const python::Scope& bindings,
 
   Kind kind{.step = step_, .saves = saves_};
   for (const auto& [key, text] : spec_.kind_settings) apply_setting(kind, key, text, scope);
+  note_memory_by_attempt(spec_, bindings, kind);
   kind.request.cpus *= std::max(kind.request.ranks, 1);
   if (kind.request.gpu.profile != 0) kind.request.gpu.profile = profile;
-  for (const MetricTexts& texts : spec_.metrics) {
-    MetricSpec& metric = kind.metrics.emplace_back(make_metric(texts, scope));
-    metric.spans_attempts = saves_.has_value();
-    if (texts.formula) metric.formula = bind_formula(texts, spec_, bindings);
-    metric.is_judged = goals_.contains(metric.name);
-    if (metric.is_judged) metric.goal = goals_.at(metric.name);
-  }
+  kind.metrics = make_metrics(spec_, goals_, scope, bindings);
+  for (MetricSpec& metric : kind.metrics) metric.spans_attempts = saves_.has_value();
   return known_[std::move(values)] = campaign.intern(std::move(kind));
 }
 

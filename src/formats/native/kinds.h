@@ -23,6 +23,9 @@ std::vector<std::string> kind_setting_names();
 // Reports what is wrong with the settings and metrics that have no holes.
 void check_constant_settings(const StepSpec& step, Diagnostics& diagnostics);
 
+// For a step that has `memory`. Throws Mistake.
+Bytes memory_of_attempt(const StepSpec& step, const python::Scope& params, uint32_t attempt);
+
 // Finds the kinds of one step's tasks.
 class KindMaker {
  public:

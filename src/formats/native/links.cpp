@@ -41,6 +41,25 @@ void wait_for_writers(Outline& outline) {
   }
 }
 
+// The steps without `metrics` that could log a name which no step declares.
+std::vector<MetricChoice> as_logged(const Block& block, const Description& description,
+                                    const std::vector<StepIndex>& steps,
+                                    std::optional<StepIndex> preferred,
+                                    const std::vector<std::string>& declared) {
+  const std::string& text = block.find("metric")->source();
+  const auto named = description.find_step(text.substr(0, text.find('.')));
+  const bool is_qualified =
+      named && text.find('.') != std::string::npos && std::ranges::count(steps, *named) > 0;
+  std::vector<MetricChoice> found;
+  if (!is_qualified && (is_misspelling(text, declared) || trim(text).empty())) return found;
+  for (const StepIndex step : steps) {
+    if (!description.steps[step].takes_all_logged() || (is_qualified && step != named)) continue;
+    found.push_back({step, is_qualified ? text.substr(text.find('.') + 1) : text, goal_of(block)});
+    if (step == preferred) return {found.back()};
+  }
+  return found;
+}
+
 // `text` is "METRIC" or "STEP.METRIC". Where a bare name is ambiguous, `preferred` wins.
 MetricChoice find_metric(const Block& block, const Description& description,
                          const std::vector<StepIndex>& steps, std::optional<StepIndex> preferred,
@@ -58,12 +77,13 @@ MetricChoice find_metric(const Block& block, const Description& description,
       if (step == preferred) return found.back();
     }
   }
+  if (found.empty()) found = as_logged(block, description, steps, preferred, known);
   if (found.size() == 1) return found.front();
   if (found.empty()) {
     throw Mistake(text.span(), fmt::format("'{}' is not a metric of {}", text.source(), whose),
-                  known.empty() ? "add it under 'metrics' there" : suggest(text.source(), known));
+                  suggest(text.source(), known));
   }
-  throw Mistake(text.span(), fmt::format("several steps have the metric '{}'", text.source()),
+  throw Mistake(text.span(), fmt::format("several steps may have the metric '{}'", text.source()),
                 fmt::format("say which, as in {}.{}", description.steps[found[0].step].name.text,
                             text.source()));
 }

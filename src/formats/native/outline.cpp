@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "formats/native/links.h"
+#include "formats/native/passed_params.h"
 
 namespace muster::native {
 namespace {
@@ -169,6 +170,7 @@ Outline make_outline(Description& description, Diagnostics& diagnostics) {
     check_gpu_memory_by(step, ours, description, diagnostics);
     outline.steps.push_back(std::move(ours));
     link_last_step(description, outline, diagnostics);
+    outline.steps.back().passed = params_to_pass(description, outline, diagnostics);
   }
   link_stop_rules(description, outline, diagnostics);
   outline.experiment_params = experiment_params_of(outline);

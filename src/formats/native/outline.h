@@ -34,6 +34,7 @@ struct StepOutline {
   NameSet identity;   // The `params` that make a task's identity.
   NameSet varied;     // The `params` that may differ between tasks.
   NameSet inherited;  // What a follower has from the step that it follows, and `file`.
+  ParamList passed;   // What muster.flags stands for. Empty if the step does not use that.
 
   std::vector<Link> links;  // Each of the step's tasks has a gate for each link.
   std::optional<StepIndex> followed;

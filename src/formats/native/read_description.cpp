@@ -6,7 +6,9 @@
 #include "base/strings.h"
 #include "formats/native/formulas.h"
 #include "formats/native/kinds.h"
+#include "formats/native/metrics.h"
 #include "formats/native/nodes.h"
+#include "formats/native/param_names.h"
 #include "formats/native/pasted_text.h"
 #include "formats/native/read_params.h"
 #include "formats/native/read_results.h"
@@ -141,40 +143,9 @@ void read_place_settings(const yaml::Node& node, const Place& place,
   }
 }
 
-void read_metric(const yaml::Node& node, MetricTexts& metric) {
-  if (!node.is_map()) {
-    metric.pattern = Text::read(node, fmt::format("the pattern of '{}'", metric.name.text));
-    return;
-  }
-  const std::map<std::string, std::optional<Text>*> fields = {
-      {"pattern", &metric.pattern}, {"json", &metric.json},     {"file", &metric.file},
-      {"unit", &metric.unit},       {"reduce", &metric.reduce}, {"goal", &metric.goal}};
-  for (const auto& [key, value] : node.entries) {
-    const std::string field =
-        known_key(key, {"pattern", "json", "formula", "file", "unit", "reduce", "goal"},
-                  "setting of a metric");
-    if (field == "formula") {
-      metric.formula = read_formula(value);
-    } else {
-      *fields.at(field) = Text::read(value, fmt::format("'{}'", field));
-    }
-  }
-  if (metric.formula && (metric.pattern || metric.json || metric.file || metric.reduce)) {
-    throw Mistake(
-        metric.name.span,
-        fmt::format("metric '{}' has a formula, so it reads nothing itself", metric.name.text),
-        "only 'unit' and 'goal' go with 'formula'");
-  }
-  if (!metric.formula && metric.pattern.has_value() == metric.json.has_value()) {
-    throw Mistake(metric.name.span,
-                  fmt::format("metric '{}' needs either 'pattern' or 'json'", metric.name.text),
-                  "{pattern: 'loss=(\\S+)'} reads text, {json: eval.loss} reads JSON, and "
-                  "{formula: a / b} combines other metrics");
-  }
-}
-
 void read_metrics(const Setting& setting) {
-  for (const yaml::Entry& entry : entries_of(setting.value, "'metrics'", "loss: 'loss=(\\S+)'")) {
+  for (const yaml::Entry& entry :
+       entries_of(setting.value, "'metrics'", "loss: {logged: val_loss}")) {
     MetricTexts& metric =
         setting.step.metrics.emplace_back(MetricTexts{{entry.key.text, entry.key.span}});
     attempt(setting.context.diagnostics, [&] { read_metric(entry.value, metric); });
@@ -222,7 +193,8 @@ class DescriptionReader {
     append(step_keys_, names_of_places_with_settings());
     for (const StepKey& key : kStepKeys) step_keys_.emplace_back(key.key);
     top_keys_ = step_keys_;
-    top_keys_.insert(top_keys_.end(), {"name", "steps", "samples", "random_seed", "results"});
+    top_keys_.insert(top_keys_.end(),
+                     {"name", "steps", "samples", "random_seed", "max_failures", "results"});
   }
 
   Description read(const yaml::Node& root) && {
@@ -243,6 +215,7 @@ class DescriptionReader {
       add_step(std::move(top));
     }
     add_samples(description_, samples_, seed_, context_.diagnostics);
+    settle_param_names(description_);
     if (const yaml::Node* results = find_setting(root, "results")) {
       attempt(context_.diagnostics, [&] {
         description_.results = read_results(*results, description_, context_.diagnostics);
@@ -273,6 +246,8 @@ class DescriptionReader {
     if (key == "steps" || key == "results") return;
     if (key == "name") {
       description_.name = Text::read(entry.value, "'name'");
+    } else if (key == "max_failures") {
+      description_.max_failures = Text::read(entry.value, "'max_failures'");
     } else if (key == "samples") {
       samples_ = Text::read(entry.value, "'samples'");
     } else if (key == "random_seed") {

@@ -144,7 +144,7 @@ void read_table(const yaml::Node& node, CsvNumbers numbers, ParamSpec& param,
     param.values.push_back(std::move(row));
   }
   param.form = Form::kList;
-  param.from_table = true;
+  for (const CsvCell& heading : table->header) param.headings.push_back(heading.text);
 }
 
 void read_form(const yaml::Node& map, ParamSpec& param, const ParamContext& context) {
@@ -155,11 +155,12 @@ void read_form(const yaml::Node& map, ParamSpec& param, const ParamContext& cont
   };
   if (!map.entries.empty() && std::ranges::all_of(map.entries, is_unlike_any_key)) {
     const yaml::Node& key = map.entries.front().key;
-    throw Mistake(key.span, fmt::format("unknown form of parameter '{}'", key.text),
-                  fmt::format("the forms are values, range, glob, csv, uniform and log_uniform; "
-                              "a map of fields goes in "
-                              "a list, as in [{{{}: ...}}]",
-                              key.text));
+    throw Mistake(
+        key.span, fmt::format("unknown form of parameter '{}'", key.text),
+        fmt::format("the forms are values, range, glob, csv, uniform and log_uniform; "
+                    "a map of fields goes in "
+                    "a list, as in [{{{0}: ...}}], and one field has a dot, as in {1}.{0}",
+                    key.text, param.name));
   }
   const yaml::Entry* chosen = nullptr;
   const yaml::Node* decimal = nullptr;
@@ -202,12 +203,6 @@ void read_param(const yaml::Node& node, ParamSpec& param, const ParamContext& co
   }
 }
 
-void note_uses(ParamSpec& param) {
-  for (const Text* text : param.texts()) {
-    for (const python::Reference& reference : text->references()) param.uses.insert(reference.name);
-  }
-}
-
 }  // namespace
 
 std::vector<ParamSpec> read_params(const yaml::Node& node, const ParamContext& context) {
@@ -217,7 +212,8 @@ std::vector<ParamSpec> read_params(const yaml::Node& node, const ParamContext& c
     if (!attempt(context.diagnostics, [&] { read_param(entry.value, param, context); })) {
       param = {.name = entry.key.text, .span = entry.key.span};
     }
-    note_uses(param);
+    param.spelling = param.name;
+    param.position = params.size();
     params.push_back(std::move(param));
   }
   return params;
@@ -228,13 +224,11 @@ ParamSpec read_repeats(const yaml::Node& node) {
   if (count.is_constant()) read_count(count, count.source(), "repeats", 1, INT64_MAX);
   const Literal zero = Literal::of(Text::verbatim("0", node.span));
   // A task that ran before `repeats` was added is the first repeat.
-  ParamSpec param{.name = "repeat",
-                  .span = node.span,
-                  .form = Form::kRange,
-                  .values = {zero, Literal::of(count)},
-                  .was = zero};
-  note_uses(param);
-  return param;
+  return {.name = "repeat",
+          .span = node.span,
+          .form = Form::kRange,
+          .values = {zero, Literal::of(count)},
+          .was = zero};
 }
 
 void add_samples(Description& description, const std::optional<Text>& samples,
@@ -267,7 +261,6 @@ void add_samples(Description& description, const std::optional<Text>& samples,
     axis.span = samples->span();
     axis.form = Form::kRange;
     axis.values = {Literal::of(Text::verbatim("0", axis.span)), Literal::of(*samples)};
-    note_uses(axis);
   });
   description.params.insert(description.params.begin(), std::move(axis));
 }

@@ -19,6 +19,7 @@ class ResultsReader {
     for (const StepSpec& step : description.steps) {
       for (const ParamSpec& param : step.params) known_.push_back(param.name);
       for (const MetricTexts& metric : step.metrics) known_.push_back(metric.name.text);
+      may_be_logged_ |= step.takes_all_logged();
       if (step.follow) known_.emplace_back("file");
     }
   }
@@ -39,15 +40,15 @@ class ResultsReader {
 
   // A field of a map, or a statistic of a group, counts as what it belongs to.
   void check(std::string_view name, const SourceSpan& span) const {
-    const std::string_view root = name.substr(0, name.find('.'));
     const bool is_statistic = name.ends_with("_mean") || name.ends_with("_std") ||
                               name.ends_with("_ci95") || name.ends_with("_n");
     if (std::ranges::any_of(known_, [&](const std::string& known) {
-          return known == name || known == root ||
+          return is_within(name, known) || is_within(known, name) ||
                  (is_statistic && known == name.substr(0, name.rfind('_')));
         })) {
       return;
     }
+    if (may_be_logged_ && !is_misspelling(name, known_)) return;
     throw Mistake(span, fmt::format("there is no parameter or metric '{}'", name),
                   suggest(name, known_));
   }
@@ -63,7 +64,7 @@ class ResultsReader {
     const Text text = read_formula(node);
     const auto expression = python::Expression::parse(text.source());
     for (const python::Reference& reference : expression.references()) {
-      check(reference.name, text.span_of(reference.offset, reference.length));
+      check(reference.path, text.span_of(reference.offset, reference.path_length));
     }
     return text.source();
   }
@@ -134,6 +135,7 @@ class ResultsReader {
   Diagnostics& diagnostics_;
   std::vector<std::string> known_ = {"id",  "step", "state",  "stale",  "seconds",
                                      "dir", "n",    "failed", "missing"};
+  bool may_be_logged_ = false;  // Some step has metrics that only its tasks can tell.
   std::vector<std::string> options_;
 };
 

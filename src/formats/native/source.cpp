@@ -9,6 +9,7 @@
 #include "formats/native/check_references.h"
 #include "formats/native/checkpoint_place.h"
 #include "formats/native/commands.h"
+#include "formats/native/kinds.h"
 #include "formats/native/needed_tasks.h"
 #include "formats/native/ordering.h"
 #include "formats/native/read_description.h"
@@ -54,6 +55,7 @@ class NativeSource : public TaskSource, public FollowerSource {
     campaign.results = description_.results;
     expander_ = std::make_unique<Expander>(description_, outline_, home());
     expander_->expand(campaign, diagnostics);
+    note_omissions(campaign);
     campaign.own_files = location_.files;
     campaign.own_files.insert(campaign.own_files.end(), description_.tables.begin(),
                               description_.tables.end());
@@ -74,6 +76,12 @@ class NativeSource : public TaskSource, public FollowerSource {
 
   Command resolve(const Campaign& campaign, const Task& task, const Launch& launch) override {
     return make_command(context(campaign), task, &launch);
+  }
+
+  Bytes memory_for(const Campaign& campaign, const Task& task, uint32_t attempt) override {
+    const Context all = context(campaign);
+    return memory_of_attempt(description_.steps[campaign.kind_of(task).step],
+                             TaskScope(all, task, nullptr), attempt);
   }
 
   std::map<GateIndex, std::vector<TaskIndex>> picked_tasks(const Campaign& campaign,
@@ -101,6 +109,20 @@ class NativeSource : public TaskSource, public FollowerSource {
   }
 
  private:
+  void note_omissions(Campaign& campaign) const {
+    for (StepIndex index = 0; index < campaign.steps.size(); ++index) {
+      const StepSpec& spec = description_.steps[index];
+      const auto has = [&](const char* key) { return spec.setting_spans.contains(key); };
+      const auto names_cards = [](const auto& variable) {
+        return variable.first == "CUDA_VISIBLE_DEVICES";
+      };
+      Step& step = campaign.steps[index];
+      step.threads = has("cpus") ? Threads::kReserved : Threads::kShare;
+      if (!has("gpus") && !has("gpu_memory") && std::ranges::none_of(spec.env, names_cards))
+        step.gpu_wish = GpuWish::kOmitted;
+    }
+  }
+
   std::vector<SnapshotRule> snapshot_rules() const {
     std::vector<SnapshotRule> rules;
     for (const StepSpec& step : description_.steps) {

@@ -1,7 +1,10 @@
 #include "formats/native/task_scope.h"
 
+#include <algorithm>
 #include <cmath>
+#include <iterator>
 
+#include "base/strings.h"
 #include "formats/native/needed_tasks.h"
 #include "schedule/picking.h"
 
@@ -40,7 +43,8 @@ bool is_task_name(std::string_view name) {
 }
 
 std::vector<std::string> muster_names() {
-  return {"campaign_dir", "run_dir", "name", "task", "cpus", "memory_mb", "gpus"};
+  return {"campaign_dir", "run_dir", "name",  "task",     "cpus",
+          "memory_mb",    "gpus",    "flags", "overrides"};
 }
 
 TaskScope::TaskScope(const Context& context, const Task& task, const Launch* launch)
@@ -76,6 +80,8 @@ std::optional<Value> TaskScope::find_built_in(std::string_view name) const {
   if (name == "muster.campaign_dir") return Value::string(campaign.home);
   if (name == "muster.run_dir") return Value::string(campaign.run_dir);
   if (name == "muster.name") return Value::string(campaign.name);
+  if (name == "muster.flags") return as_flags(options());
+  if (name == "muster.overrides") return as_overrides(options());
   if (name == "muster.task") return Value::integer(task_.id);
   const Request& request = campaign.kind_of(task_).request;
   if (name == "muster.gpus") {
@@ -84,8 +90,43 @@ std::optional<Value> TaskScope::find_built_in(std::string_view name) const {
                                              : request.gpu.count);
   }
   if (name == "muster.cpus") return Value::integer(request.cpus);
-  if (name == "muster.memory_mb") return Value::integer(request.memory.mebibytes());
+  if (name == "muster.memory_mb") {
+    // A preview stays that of the first attempt, so that a retry makes nothing stale.
+    const bool is_retry = launch_ != nullptr && launch_->attempt > 1;
+    const std::optional<Bytes>& first = campaign.kind_of(task_).first_memory;
+    return Value::integer((first && !is_retry ? *first : request.memory).mebibytes());
+  }
   return std::nullopt;
+}
+
+std::vector<Option> TaskScope::options() const {
+  const StepOutline& outline = context_.outline.steps[step_];
+  std::vector<Option> all;
+  for (const ParamSpec* param : outline.passed) {
+    Bindings late;
+    const Bindings* bindings = &late;
+    if (param->form == ParamSpec::Form::kLate) {
+      late.bind(param->name, late_value_or_source(*param), Param::Role::kDerived);
+    } else {
+      bindings = outline.params.contains(param->name) ? &params_ : &context_.expansion.constants;
+    }
+    std::ranges::move(options_of(*param, *bindings), std::back_inserter(all));
+  }
+  return all;
+}
+
+// A value that is not known yet must not hide the other options from a preview, or its fingerprint.
+Value TaskScope::late_value_or_source(const ParamSpec& param) const {
+  const bool had_guessed = take_guessed();
+  Value value;
+  try {
+    value = param.values.front().evaluate(*this);
+  } catch (const Mistake&) {
+    if (!guessed_) throw;
+  }
+  if (std::exchange(guessed_, had_guessed))
+    return Value::string(param.values.front().text.source());
+  return value;
 }
 
 std::optional<Value> TaskScope::find_late_param(std::string_view name) const {
@@ -156,10 +197,14 @@ Value TaskScope::attribute_of(TaskIndex index, std::string_view attribute, bool 
     guessed_ |= launch_ == nullptr;
     return Value::string(std::string(name_of(task.progress.state)));
   }
-  if (!context_.description.steps[campaign.kind_of(task).step].has_metric(attribute)) {
-    const auto param = Bindings(task.params, context_.expansion.composites).find(attribute);
-    if (!param) throw Error(fmt::format("{} has no '{}'", campaign.label_of(task), attribute));
-    return *param;
+  const StepSpec& step = context_.description.steps[campaign.kind_of(task).step];
+  if (!step.has_metric(attribute)) {
+    if (auto param = Bindings(task.params, context_.expansion.composites).find(attribute))
+      return *param;
+    if (!step.takes_all_logged() || !is_identifier(attribute) ||
+        find_param(step.params, attribute) != nullptr ||
+        find_param(context_.description.params, attribute) != nullptr)
+      throw Error(fmt::format("{} has no '{}'", campaign.label_of(task), attribute));
   }
 
   if (launch_ == nullptr) {

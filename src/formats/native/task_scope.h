@@ -7,6 +7,7 @@
 
 #include "formats/native/description.h"
 #include "formats/native/expand.h"
+#include "formats/native/options.h"
 #include "formats/native/outline.h"
 #include "model/task_source.h"
 
@@ -37,6 +38,8 @@ class TaskScope : public python::Scope {
 
  private:
   std::optional<python::Value> find_built_in(std::string_view name) const;
+  std::vector<Option> options() const;
+  python::Value late_value_or_source(const ParamSpec& param) const;
   std::optional<python::Value> find_late_param(std::string_view name) const;
   std::optional<python::Value> find_in_needed(std::string_view name) const;
   python::Value attribute_through(size_t link, std::string_view attribute) const;

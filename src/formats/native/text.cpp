@@ -1,5 +1,7 @@
 #include "formats/native/text.h"
 
+#include <algorithm>
+
 #include "base/strings.h"
 
 namespace muster::native {
@@ -21,6 +23,38 @@ void require_scalar(const yaml::Node& node, std::string_view what) {
   }
 }
 
+using DottedFields = std::vector<std::pair<std::string_view, python::Value>>;
+
+python::Value nested_map(const DottedFields& fields) {
+  std::vector<std::pair<python::Value, python::Value>> entries;
+  entries.reserve(fields.size());
+  for (const auto& [key, value] : fields) {
+    const std::string_view head = key.substr(0, key.find('.'));
+    DottedFields inner;
+    for (size_t i = 0; head != key && i < fields.size(); ++i) {
+      if (is_within(fields[i].first, head))
+        inner.emplace_back(fields[i].first.substr(head.size() + 1), fields[i].second);
+    }
+    if (!inner.empty() && inner.front().first != key.substr(head.size() + 1)) continue;
+    entries.emplace_back(python::Value::string(std::string(head)),
+                         inner.empty() ? value : nested_map(inner));
+  }
+  return python::Value::dict(std::move(entries));
+}
+
+void check_field(const yaml::Node& key, const yaml::Node& map) {
+  constexpr ptrdiff_t kMostDots = 50;  // nested_map() recurses for each.
+  if (!is_dotted_name(key.text) || std::ranges::count(key.text, '.') > kMostDots)
+    require_identifier(key.text, key.span, "a field");
+  for (size_t dot = key.text.find('.'); dot != std::string::npos;
+       dot = key.text.find('.', dot + 1)) {
+    const std::string outer = key.text.substr(0, dot);
+    if (map.find(outer) == nullptr) continue;
+    throw Mistake(key.span, fmt::format("'{}' cannot stand beside the field '{}'", key.text, outer),
+                  "rename one of them");
+  }
+}
+
 }  // namespace
 
 Text Text::read(const yaml::Node& node, std::string_view what) {
@@ -28,6 +62,7 @@ Text Text::read(const yaml::Node& node, std::string_view what) {
   Text text;
   text.source_ = node.text;
   text.span_ = node.span;
+  text.is_quoted_ = node.quoted;
   text.template_ = text.located([&] { return python::Template::parse(node.text); });
   if (text.template_.is_constant()) {
     text.constant_ =
@@ -95,12 +130,20 @@ void require_identifier(std::string_view name, const SourceSpan& span, std::stri
                 "use letters, digits and '_', and do not start with a digit");
 }
 
+bool is_dotted_name(std::string_view name) {
+  return std::ranges::all_of(split(name, '.'), is_identifier);
+}
+
+bool is_within(std::string_view path, std::string_view name) {
+  return path.starts_with(name) && (path.size() == name.size() || path[name.size()] == '.');
+}
+
 Literal Literal::read(const yaml::Node& node) {
   if (node.is_scalar()) return of(Text::read(node, "this parameter"));
   Literal literal{.kind = node.kind, .span = node.span};
   for (const yaml::Node& item : node.items) literal.items.push_back(read(item));
   for (const auto& [key, value] : node.entries) {
-    require_identifier(key.text, key.span, "a field");
+    check_field(key, node);
     literal.keys.push_back(key.text);
     literal.items.push_back(read(value));
   }
@@ -121,12 +164,10 @@ python::Value Literal::evaluate(const python::Scope& scope) const {
     for (const Literal& item : items) values.push_back(item.evaluate(scope));
     return python::Value::list(std::move(values));
   }
-  std::vector<std::pair<python::Value, python::Value>> entries;
-  entries.reserve(items.size());
-  for (size_t i = 0; i < items.size(); ++i) {
-    entries.emplace_back(python::Value::string(keys[i]), items[i].evaluate(scope));
-  }
-  return python::Value::dict(std::move(entries));
+  DottedFields fields;
+  fields.reserve(items.size());
+  for (size_t i = 0; i < items.size(); ++i) fields.emplace_back(keys[i], items[i].evaluate(scope));
+  return nested_map(fields);
 }
 
 void Literal::collect_texts(std::vector<const Text*>& texts) const {

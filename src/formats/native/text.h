@@ -27,6 +27,7 @@ class Text {
   std::string render(const python::Scope& scope) const;
 
   bool is_constant() const { return constant_.has_value(); }
+  bool is_quoted() const { return is_quoted_; }
   const std::string& source() const { return source_; }
   const std::vector<python::Template::Part>& parts() const { return template_.parts(); }
   std::vector<python::Reference> references() const;
@@ -53,12 +54,19 @@ class Text {
   python::Template template_;
   std::optional<python::Expression> condition_;
   std::optional<python::Value> constant_;
+  bool is_quoted_ = false;
 };
 
 // Throws Mistake unless `name` is an identifier. `what` is what it names, such as "a field".
 void require_identifier(std::string_view name, const SourceSpan& span, std::string_view what);
 
-// A scalar, or a list or a map of further literals.
+// Whether `name` is an identifier, or several with dots between them.
+bool is_dotted_name(std::string_view name);
+
+// Whether `path` is `name`, or goes on from it after a dot.
+bool is_within(std::string_view path, std::string_view name);
+
+// A scalar, or a list or a map of further literals. The key "a.b" stands for `b` in a map `a`.
 struct Literal {
   yaml::Node::Kind kind = yaml::Node::Kind::kScalar;
   Text text;                      // Of a scalar.

@@ -39,6 +39,7 @@ uint64_t key_of(const JobTask& job_task, const Cluster& cluster) {
   Digester digester;
   digester.add(job_task.step).add(job_task.priority).add(job_task.needs.empty() ? 0 : 1);
   digester.add(order.time_limit.value_or(Duration()).count()).add(order.command.container.image);
+  digester.add(job_task.is_resized() ? 1 : 0);
   for_each_number({order.start.allocation.request},
                   [&](std::string_view name, int64_t number) { digester.add(name).add(number); });
   for (const auto& [key, value] : order.command.settings_for(cluster.name())) {
@@ -86,7 +87,7 @@ Shape shape_of(const Group& group, const SiteSettings& site, const SiteLimits& l
   const Order& order = sample.order();
   const Request& request = order.start.allocation.request;
   if (request.exclusive || request.nodes > 1 || request.ranks > 1 || request.gpu.takes_all ||
-      sample.at_once)
+      sample.at_once || sample.is_resized())
     return {};
 
   const int lanes = lanes_for(request, group.settings);

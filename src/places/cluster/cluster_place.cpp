@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
+#include "os/folder_entries.h"
 #include "os/path.h"
 #include "places/cluster/cluster_executor.h"
 #include "places/cluster/job/job.h"

@@ -185,7 +185,11 @@ void JobSender::delay(const std::string& words) {
 void JobSender::give_up() {
   std::string message = fmt::format("{} refuses the jobs of step '{}': {}", link_.cluster->title(),
                                     outbox_.first().sample().step, complaint_);
-  if (!has_had_jobs_) {
+  const JobTask& sample = outbox_.first().sample();
+  if (sample.is_resized()) {
+    message = fmt::format("{} refuses a retry with {} of memory: {}", link_.cluster->title(),
+                          format_bytes(sample.order().start.allocation.request.memory), complaint_);
+  } else if (!has_had_jobs_) {
     refusal_ = {std::move(message),
                 fmt::format("check what is asked for, and '{}:' in the campaign and in your "
                             "config file; --dry-run shows the submission",

@@ -26,7 +26,8 @@ JobTask JobTaskMaker::make(const Assignment& assignment) {
   const Task& task = campaign.tasks[assignment.task];
   const Kind& kind = campaign.kind_of(task);
   const Step& step = campaign.step_of(task);
-  JobTask job_task{.progress = task.progress,
+  JobTask job_task{.memory_varies = kind.first_memory.has_value(),
+                   .progress = task.progress,
                    .retries = kind.retries,
                    .step = step.name,
                    .priority = kind.priority,
@@ -75,6 +76,7 @@ std::string JobTaskMaker::terms_for(Order preview, int retries) const {
   const Order order{.start = {.allocation = preview.start.allocation},
                     .command = std::move(preview.command),
                     .time_limit = preview.time_limit,
+                    .stall_limit = preview.stall_limit,
                     .saves = preview.saves};
   Digester digester;
   digester.add(encode(order)).add(retries);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "os/folder_watch.h"
 #include "os/throttle.h"
 #include "places/cluster/bundling.h"
 #include "places/cluster/submission_watch.h"

@@ -206,6 +206,13 @@ void JobWatch::take_start(TaskId task, Start start) {
 }
 
 void JobWatch::take_status(JobStatus status, Instant asked) {
+  // What the user has asked for is left for the user to mend, but nobody expects a retry to hang.
+  if (status.can_never_start && !link_.is_reader() &&
+      std::ranges::any_of(submission_.folder.job_tasks(index_), &JobTask::is_resized)) {
+    status.phase = Phase::kOver;
+    status.ending = Ending::kGivenUp;
+    status.needs_removal = true;
+  }
   const Phase phase = status.phase;
   const bool is_outdated = phase != Phase::kOver && asked < job_.status_at;
   if (job_.is_in(Phase::kOver) || is_outdated) return;

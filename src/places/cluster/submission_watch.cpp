@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "os/filesystem.h"
+#include "os/folder_entries.h"
 #include "os/path.h"
 
 namespace muster {

@@ -69,6 +69,9 @@ Returned fate_of_unstarted_task(const WatchedTask& watched, const JobEnd& end) {
   if (end.has_started_tasks || is_blameless)
     return {State::kPending, fmt::format("given back by {}", end.name)};
 
+  if (status.can_never_start)
+    return {State::kFailed, fmt::format("{}, for a retry, {}", end.name, status.words)};
+
   const bool has_vanished = status.words.empty();
   if (has_vanished && end.last_output.empty())
     return {State::kCancelled, fmt::format("{} was removed from the queue", end.name)};

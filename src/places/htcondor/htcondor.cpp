@@ -18,6 +18,7 @@
 #include "places/cluster/cluster_place.h"
 #include "places/htcondor/description.h"
 #include "places/htcondor/event_log.h"
+#include "places/htcondor/inside.h"
 #include "places/htcondor/needed_folders.h"
 #include "places/htcondor/settings.h"
 #include "text/shell.h"
@@ -36,6 +37,19 @@ os::Answer call_pool(std::vector<std::string> argv, const std::stop_token& stop,
                    .awaits_helpers = true,
                    .held = lock,
                    .stop = stop});
+}
+
+// A job that no machine can hold would be idle for ever, and HTCondor would not say so. A pool that
+// does not answer, or has no machines just now, gets the benefit of the doubt.
+std::optional<std::string> lack_of_memory(Bytes wanted, const std::stop_token& stop) {
+  const os::Answer answer = call_pool(
+      {"condor_status", "-constraint", "DynamicSlot =!= true", "-af", "TotalSlotMemory ?: Memory"},
+      stop);
+  int64_t most = 0;
+  for (const std::string_view line : split(answer.out, '\n'))
+    most = std::max(most, parse_integer(trim(line)).value_or(0));
+  if (!answer.is_ok() || most == 0 || wanted.mebibytes() <= most) return std::nullopt;
+  return "no machine of the pool has more than " + format_bytes(Bytes{most << 20});
 }
 
 void write_with_mode(const std::string& path, std::string_view text, mode_t mode) {
@@ -195,6 +209,10 @@ class Htcondor : public Cluster {
 
   Receipt submit(const Delivery& delivery, const std::stop_token& stop) const override {
     const Submission& submission = delivery.submission;
+    if (submission.sample().is_resized()) {
+      if (auto lack = lack_of_memory(submission.request.memory, stop))
+        return {Verdict::kRefused, std::move(*lack)};
+    }
     const std::string folder = submission.folder();
     const bool waits = !delivery.after.empty();
     const std::string text = submit_file(submission);
@@ -270,6 +288,8 @@ class Htcondor : public Cluster {
   job_record::Claim own_job(const std::string& id) const override {
     return {id, os::Host::here().name, id};
   }
+  std::optional<int> own_cpus() const override { return htcondor::own_cpus(); }
+  void forget_thread_counts() const override { htcondor::forget_thread_counts(); }
   void prepare_environment(const SubmissionFolder& folder) const override {
     restore_environment(folder);
   }
@@ -288,6 +308,7 @@ Place place() {
   place.program = "condor_submit";
   place.setting_key = setting_key;
   place.example_setting = "requirements: HasAvx2";
+  place.own_allocation = own_allocation;
   return place;
 }
 

@@ -47,6 +47,7 @@ std::optional<NodeAllocation> own_allocation() {
   }
   allocation.has_gpus = os::variable("SLURM_JOB_GPUS") || os::variable("SLURM_STEP_GPUS") ||
                         os::variable("SLURM_GPUS_ON_NODE");
+  allocation.job = os::variable("SLURM_JOB_ID").value_or("");
   return allocation;
 }
 

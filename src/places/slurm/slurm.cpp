@@ -179,6 +179,9 @@ class Slurm : public Cluster {
   }
 
   job_record::Claim own_job(const std::string&) const override { return slurm::own_job(); }
+  std::optional<int> own_cpus() const override {
+    return own_allocation().value_or(NodeAllocation()).cpus;
+  }
   void prepare_environment(const SubmissionFolder&) const override { prepare_for_srun(); }
 
   std::optional<int> requeue(const std::string& id) const override {

@@ -43,7 +43,7 @@ struct Reason {
 };
 
 // The first that fits counts.
-constexpr std::array<Reason, 23> kReasons = {{
+constexpr std::array<Reason, 24> kReasons = {{
     {"None", "is in the queue"},
     {"Resources", "waits for nodes to come free"},
     {"Priority", "waits behind jobs of higher priority"},
@@ -58,6 +58,7 @@ constexpr std::array<Reason, 23> kReasons = {{
     {"PartitionTimeLimit", "can never start: its time is more than the partition allows", true},
     {"PartitionNodeLimit", "can never start: the partition does not allow so many nodes", true},
     {"PartitionConfig", "can never start: the partition does not offer what it asks for", true},
+    {"MaxMemPerLimit", "can never start: its memory is more than the partition allows", true},
     {"Partition", "waits for its partition to be opened"},
     {"BadConstraints", "can never start: no node meets its constraints", true},
     {"Invalid", "can never start: its account or QOS is not valid", true},
@@ -72,10 +73,12 @@ constexpr std::array<Reason, 23> kReasons = {{
 JobStatus waiting_for(std::string_view reason) {
   const auto* known = std::ranges::find_if(
       kReasons, [&](const Reason& entry) { return reason.starts_with(entry.prefix); });
-  if (reason.find("PerJob") != std::string_view::npos) {
+  if (reason.find("PerJob") != std::string_view::npos || reason.ends_with("MemoryPerNode") ||
+      reason.ends_with("MemPerNode")) {
     return {.words =
                 fmt::format("can never start: it asks for more than one job may have ({})", reason),
-            .needs_attention = true};
+            .needs_attention = true,
+            .can_never_start = true};
   }
   if (known == kReasons.end())
     return {.words = reason.empty() ? "is in the queue" : fmt::format("waits ({})", reason)};
@@ -84,7 +87,8 @@ JobStatus waiting_for(std::string_view reason) {
   return {.phase = known->words.starts_with("is held") ? Phase::kHeld : Phase::kWaiting,
           .words = names_limit ? fmt::format("{} ({})", known->words, reason)
                                : std::string(known->words),
-          .needs_attention = known->needs_attention};
+          .needs_attention = known->needs_attention,
+          .can_never_start = known->words.starts_with("can never start")};
 }
 
 // Nothing for a row that stands for several jobs.

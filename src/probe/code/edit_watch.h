@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "os/events.h"
+#include "os/folder_watch.h"
 #include "probe/code/code_copy.h"
 #include "probe/file_digests.h"
 

@@ -81,6 +81,12 @@ class PathFinder {
     for (const std::string_view item : split(value, ':')) {
       if (!item.empty()) add_items(item, "--" + name);
     }
+    // Hydra's lists and quotes: files=[a.csv,'b c.csv']
+    if (value.starts_with('[') || value.starts_with('\'')) {
+      std::string items(value);
+      std::erase_if(items, [](char c) { return is_one_of(c, "[]'"); });
+      if (!items.empty()) add_items(items, "--" + name);
+    }
     if (is_identifier(name)) variables_[name] = expanded(value);
   }
 

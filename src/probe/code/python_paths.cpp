@@ -2,6 +2,7 @@
 
 #include "base/strings.h"
 #include "os/file.h"
+#include "os/folder_entries.h"
 #include "os/glob.h"
 #include "os/path.h"
 #include "os/process.h"

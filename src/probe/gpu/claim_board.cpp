@@ -1,52 +1,21 @@
 #include "probe/gpu/claim_board.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 
 #include <fmt/core.h>
 
-#include "base/errors.h"
 #include "base/strings.h"
 #include "os/filesystem.h"
+#include "os/folder_entries.h"
 #include "os/path.h"
-#include "os/process.h"
+#include "os/runtime_folder.h"
 #include "os/token.h"
 #include "text/fields.h"
 
 namespace muster {
 namespace {
-
-// The runtime folder that systemd makes will not do: it is unset under cron, and is removed at
-// logout, while runs go on. An XDG_RUNTIME_DIR that the user has chosen is respected.
-std::string board_folder() {
-  const std::string chosen = os::variable("XDG_RUNTIME_DIR").value_or("");
-  const bool is_usable =
-      chosen.starts_with('/') && !chosen.starts_with("/run/user/") &&
-      ::access((os::exists(chosen) ? chosen : os::parent_of(chosen)).c_str(), W_OK) == 0;
-  return fmt::format("{}/muster-{}", is_usable ? chosen : "/tmp", ::geteuid());
-}
-
-// A folder that is not there yet is no problem.
-std::string problem_with(const std::string& folder) {
-  struct stat status {};
-  if (::lstat(folder.c_str(), &status) != 0) return "";
-  const bool is_ours =
-      S_ISDIR(status.st_mode) && status.st_uid == ::geteuid() && (status.st_mode & 022) == 0;
-  return is_ours ? "" : fmt::format("{} is not a private folder of yours", folder);
-}
-
-// Call before each use, since old files in /tmp are cleared away even during a long run.
-void make_private(const std::string& folder) {
-  if (::mkdir(folder.c_str(), 0700) != 0 && errno == ENOENT) {
-    os::make_folders(os::parent_of(folder));
-    ::mkdir(folder.c_str(), 0700);
-  }
-  if (const std::string problem = problem_with(folder); !problem.empty()) throw FatalError(problem);
-}
 
 PostedClaim decode(std::string token, std::string_view text) {
   PostedClaim claim{.token = std::move(token)};
@@ -73,11 +42,12 @@ bool is_live(const PostedClaim& claim) {
 
 }  // namespace
 
-ClaimBoard::ClaimBoard() : folder_(board_folder()), problem_(problem_with(folder_)) {}
+ClaimBoard::ClaimBoard()
+    : folder_(os::runtime_folder()), problem_(os::problem_with_private_folder(folder_)) {}
 
 std::optional<os::Fd> ClaimBoard::try_lock() {
   if (!problem_.empty()) return os::Fd();
-  make_private(folder_);
+  os::make_private_folder(folder_);
   takes_part_ = true;
   os::Fd file = os::try_open(folder_ + "/.lock", O_RDWR | O_CREAT);
   if (file && os::try_lock(file.get()) == false) return std::nullopt;
@@ -118,7 +88,7 @@ void ClaimBoard::post(const PostedClaim& claim) const {
   }
   // Not synced: no claim outlives a restart.
   const std::string draft = fmt::format("{}/.{}", folder_, claim.token);
-  make_private(folder_);
+  os::make_private_folder(folder_);
   os::write_file(draft, text);
   os::rename_path(draft, os::join_path(folder_, claim.token));
 }

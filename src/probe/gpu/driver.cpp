@@ -196,6 +196,11 @@ Answer<Capacity> Driver::memory(Handle device) const {
   return capacity(older.value.total, 0, older.value.free);
 }
 
+bool Driver::is_in_exclusive_mode(Handle device) const {
+  const auto mode = ask<unsigned>({"nvmlDeviceGetComputeMode"}, device);
+  return mode && (mode.value == kExclusiveProcess || mode.value == kExclusiveThread);
+}
+
 Answer<unsigned> Driver::milliwatts(Handle device) const {
   return ask<unsigned>({"nvmlDeviceGetPowerUsage"}, device);
 }

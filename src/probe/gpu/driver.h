@@ -56,6 +56,7 @@ class Driver {
   Answer<Capacity> memory(Handle device) const;
   Answer<Utilisation> utilisation(Handle device) const;
   Answer<std::vector<Process>> processes(Handle device, Client client) const;
+  bool is_in_exclusive_mode(Handle device) const;
   Answer<unsigned> milliwatts(Handle device) const;
   Answer<uint64_t> clock_reasons(Handle device) const;
   // The samples taken after `time`. Idle processes have none.

@@ -90,6 +90,7 @@ std::map<std::string, Bytes> GpuUsers::take(const GpuReading& reading,
   trusts_pids |= !found.traced.empty();
   owners_ = std::move(found.owners);
   card.is_lost = reading.is_lost;
+  card.is_exclusive = reading.is_exclusive;
   card.utilisation = reading.utilisation;
   card.used.reset();
   if (reading.total) card.total = reading.total;

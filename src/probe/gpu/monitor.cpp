@@ -72,6 +72,11 @@ GpuSample GpuMonitor::sample(const std::vector<PostedClaim>& own) {
         ++card.tasks;
         continue;
       }
+      // A run that a task has started has that task's cards, as far as the task leaves them free.
+      if (is_in_task_ && os::descends_from(token)) {
+        card.outside_memory += held;
+        continue;
+      }
       // The claim's own runner may be gone, and then nobody raises the claim to what is held.
       card.other_runs.push_back(claim);
       card.other_runs.back().memory = std::max(claim.memory, held);

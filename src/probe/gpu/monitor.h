@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "os/token.h"
 #include "probe/gpu/claim_board.h"
 #include "probe/gpu/gpu_users.h"
 #include "probe/gpu/pool.h"
@@ -41,6 +42,7 @@ class GpuMonitor {
   std::vector<Card> cards_;
   std::vector<GpuUsers> users_;
   bool trusts_pids_ = false;
+  bool is_in_task_ = !os::own_attempt().empty();
 };
 
 }  // namespace muster

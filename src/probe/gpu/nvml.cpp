@@ -179,7 +179,7 @@ GpuReading Nvml::read(size_t device) const {
     if (status == Status::kGpuIsLost) return {.is_lost = true};
   }
 
-  GpuReading reading;
+  GpuReading reading{.is_exclusive = driver.is_in_exclusive_mode(handle)};
   if (memory) {
     reading.total = memory.value.total;
     reading.free = std::min(memory.value.free, (memory_after ? memory_after : memory).value.free);

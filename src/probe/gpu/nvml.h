@@ -44,6 +44,7 @@ struct GpuProcess {
 // An empty member is unknown, which is not the same as zero.
 struct GpuReading {
   bool is_lost = false;        // The card has stopped answering.
+  bool is_exclusive = false;   // Its compute mode admits one process at a time.
   std::optional<Bytes> total;  // What programs can have: without the driver's reserve, if known.
   std::optional<Bytes> free;
 

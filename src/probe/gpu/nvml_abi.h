@@ -24,6 +24,8 @@ enum class Status : int {
 
 constexpr unsigned kTextSize = 96;  // For a name or a UUID.
 constexpr unsigned kMigEnabled = 1;
+constexpr unsigned kExclusiveThread = 1;  // Compute modes.
+constexpr unsigned kExclusiveProcess = 3;
 constexpr uint64_t kNotAvailable = ~uint64_t{0};
 
 struct Memory {

@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "os/events.h"
+#include "os/folder_entries.h"
 #include "probe/gpu/nvml.h"
 #include "probe/provenance/facts.h"
 #include "probe/provenance/record.h"

@@ -17,7 +17,7 @@ double mebibytes(std::optional<Bytes> bytes) {
 
 GpuMeter::GpuMeter(const std::vector<std::string>& ids, bool owns) : owns_(owns) {
   for (size_t device = 0; device < nvml_.devices().size(); ++device) {
-    if (std::ranges::count(ids, nvml_.devices()[device].id()) > 0)
+    if (ids.empty() || std::ranges::count(ids, nvml_.devices()[device].id()) > 0)
       cards_.push_back({.device = device, .first_free = nvml_.read(device).free});
   }
 }

@@ -13,8 +13,8 @@ namespace muster {
 
 class GpuMeter {
  public:
-  // `ids` are those of a pool's cards. If the tree `owns` them, any use that cannot be traced to
-  // others is put down to the tree.
+  // `ids` are those of a pool's cards, or none for all of the machine's. If the tree `owns` them,
+  // any use that cannot be traced to others is put down to the tree.
   GpuMeter(const std::vector<std::string>& ids, bool owns);
 
   std::vector<int> indices() const;  // One for each card that can be read.

@@ -13,10 +13,27 @@ namespace {
 
 constexpr double kMebibyte = 1 << 20;
 constexpr double kHour = 3600;
+constexpr double kIdleUtil = 2;  // Percent, as of a card that drives a display.
 
 double own_peak_mebibytes() {
   const std::string status = os::read_file("/proc/self/status").value_or("");
   return static_cast<double>(os::proc_entry(status, "\nVmHWM:").value_or(0)) / 1024;
+}
+
+// Where the driver cannot tell whose load a card has, it counts as the task's.
+Activity activity_between(const TreeEffort& before, const TreeReading& reading,
+                          const UsageRow& row) {
+  const TreeEffort& now = reading.effort;
+  return {.length = std::chrono::round<Duration>(std::chrono::duration<double>(row.length)),
+          .cpu_seconds = to_seconds(std::max(now.cpu_time - before.cpu_time, Duration())),
+          .processes = static_cast<int>(reading.pids.size()),
+          .has_moved_data = now.storage_bytes > before.storage_bytes ||
+                            carries_data(now.write_calls - before.write_calls,
+                                         now.written_bytes - before.written_bytes),
+          .has_used_gpu = std::ranges::any_of(
+              row.gpus, [](const auto& gpu) { return gpu[UsageRow::kUtil] > kIdleUtil; }),
+          .is_runnable = now.runnable > 0,
+          .is_suspended = now.suspended > 0};
 }
 
 }  // namespace
@@ -28,6 +45,7 @@ Sampler::Sampler(const Options& options)
       gpus_(options.cards.empty()
                 ? std::nullopt
                 : std::optional<GpuMeter>(std::in_place, options.cards, options.owns_cards)),
+      may_use_any_card_(options.may_use_any_card),
       log_(gpus_ ? gpus_->indices() : std::vector<int>(), options.most_rows),
       traffic_(read_traffic()),
       usable_cpus_(os::usable_cpus()) {}
@@ -59,18 +77,30 @@ void Sampler::sample() {
   // An interface that is removed takes its counts with it.
   const auto rate = [&](double to, double from) { return to < from ? NAN : (to - from) / length; };
 
-  log_.add(
-      {.end = to_seconds(now - began_),
-       .length = length,
-       .host = {rate(counters_.user_seconds, before.user_seconds),
-                rate(counters_.system_seconds, before.system_seconds),
-                reading.busiest_seconds / length, static_cast<double>(reading.waiting_for_disk),
-                static_cast<double>(reading.memory.count) / kMebibyte,
-                rate(counters_.read_bytes, before.read_bytes),
-                rate(counters_.written_bytes, before.written_bytes),
-                rate(traffic_.received, earlier.received), rate(traffic_.sent, earlier.sent),
-                static_cast<double>(usable_cpus_), reading.has_launcher ? 1.0 : 0.0},
-       .gpus = gpus_ ? gpus_->read(reading) : std::vector<UsageRow::GpuValues>()});
+  const UsageRow row{
+      .end = to_seconds(now - began_),
+      .length = length,
+      .host = {rate(counters_.user_seconds, before.user_seconds),
+               rate(counters_.system_seconds, before.system_seconds),
+               reading.busiest_seconds / length, static_cast<double>(reading.waiting_for_disk),
+               static_cast<double>(reading.memory.count) / kMebibyte,
+               rate(counters_.read_bytes, before.read_bytes),
+               rate(counters_.written_bytes, before.written_bytes),
+               rate(traffic_.received, earlier.received), rate(traffic_.sent, earlier.sent),
+               static_cast<double>(usable_cpus_), reading.has_launcher ? 1.0 : 0.0},
+      .gpus = gpus_ ? gpus_->read(reading) : std::vector<UsageRow::GpuValues>()};
+  log_.add(row);
+  activity_ = activity_between(std::exchange(effort_, reading.effort), reading, row);
+  if (may_use_any_card_ && !activity_.has_moved_data && !activity_.is_runnable)
+    activity_.has_used_gpu |= uses_any_card(reading);
+}
+
+// A card on which the command has no memory is busy with someone else's work.
+bool Sampler::uses_any_card(const TreeReading& reading) {
+  if (!all_gpus_) all_gpus_.emplace(std::vector<std::string>(), false);
+  return std::ranges::any_of(all_gpus_->read(reading), [](const UsageRow::GpuValues& gpu) {
+    return gpu[UsageRow::kUtil] > kIdleUtil && gpu[UsageRow::kGpuMemory] > 0;
+  });
 }
 
 int Sampler::drop_unused_cards() {

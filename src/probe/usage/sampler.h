@@ -7,6 +7,7 @@
 
 #include "model/usage.h"
 #include "probe/usage/gpu_meter.h"
+#include "probe/usage/quiet_clock.h"
 #include "probe/usage/tree_meter.h"
 #include "probe/usage/usage_log.h"
 
@@ -20,6 +21,7 @@ class Sampler {
     std::vector<std::string> cards;
     bool owns_cards = false;
     size_t most_rows = 0;
+    bool may_use_any_card = false;  // Work on those counts as activity, but is not logged.
   };
 
   explicit Sampler(const Options& options);
@@ -30,6 +32,7 @@ class Sampler {
 
   UsageLog& log() { return log_; }
   const TreeCounters& counters() const { return counters_; }
+  const Activity& activity() const { return activity_; }  // Between the last two samples.
 
   // Adds what only sampling can tell, for a command that has run for `seconds`.
   void add_to(Usage& usage, double seconds) const;
@@ -40,13 +43,18 @@ class Sampler {
     double sent = NAN;
   };
   static Traffic read_traffic();
+  bool uses_any_card(const TreeReading& reading);
 
   Instant began_;
   Instant sampled_;
   TreeMeter tree_;
   std::optional<GpuMeter> gpus_;
+  bool may_use_any_card_;
+  std::optional<GpuMeter> all_gpus_;  // Once the command has been idle otherwise.
   UsageLog log_;
   TreeCounters counters_;
+  TreeEffort effort_;
+  Activity activity_;
   Traffic traffic_;
   int usable_cpus_;
 };

@@ -10,6 +10,7 @@
 
 #include "base/strings.h"
 #include "os/file.h"
+#include "os/folder_entries.h"
 #include "os/path.h"
 #include "os/process_table.h"
 #include "probe/usage/totals.h"
@@ -46,6 +47,36 @@ bool is_launcher(pid_t pid, std::string_view name) {
   const bool may_run_script = words.size() > 1 && words[1].find('/') != std::string_view::npos;
   return std::ranges::count(kLaunchers, name) > 0 ||
          (may_run_script && std::ranges::count(kLaunchers, os::name_of(words[1])) > 0);
+}
+
+void add_io(const std::string& io, int sign, TreeEffort& effort) {
+  const auto count = [&](std::string_view key) {
+    return sign * os::proc_entry(io, key).value_or(0);
+  };
+  effort.write_calls += count("\nsyscw:");
+  effort.written_bytes += count("\nwchar:");
+  effort.storage_bytes += count("\nread_bytes:") + count("\nwrite_bytes:");
+}
+
+// W&B's service and torchrun's agent keep busy while a task hangs.
+bool works_by_itself(std::string_view name) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"wandb-core", "wandb-symon", "wandb-xpu", "pt_elastic", "torchrun"});
+  return std::ranges::count(kNames, name) > 0 || name.starts_with("wandb-service");
+}
+
+// A process's counters include those of the children that it has waited for, and a thread's do not.
+void add_effort(const os::ProcessStat& stat, const std::string& io, TreeEffort& effort) {
+  if (works_by_itself(stat.name)) return;
+  add_io(io, 1, effort);
+  effort.cpu_time += stat.children_user + stat.children_system;
+  if (stat.process.pid == ::getpid()) {
+    add_io(os::read_file("/proc/thread-self/io", 4096).value_or(""), -1, effort);
+    return;
+  }
+  effort.cpu_time += stat.user + stat.system;
+  effort.runnable += stat.state == 'R' ? 1 : 0;
+  effort.suspended += stat.state == 'T' || stat.state == 't' ? 1 : 0;
 }
 
 }  // namespace
@@ -113,6 +144,7 @@ bool TreeMeter::read_member(Member& member, TreeReading& reading) {
 
   TreeCounters& counters = reading.counters;
   const std::string io = proc_file(member.pid, "io");
+  add_effort(*stat, io, reading.effort);
   counters.read_bytes += static_cast<double>(os::proc_entry(io, "\nread_bytes:").value_or(0));
   counters.written_bytes += static_cast<double>(os::proc_entry(io, "\nwrite_bytes:").value_or(0));
   counters.user_seconds += to_seconds(stat->children_user);

@@ -21,8 +21,20 @@ struct TreeCounters {
   double written_bytes = 0;
 };
 
+// The counters that show whether a tree is at work. They leave out this process, W&B's service and
+// torchrun's agent, which go on writing records and heartbeats while their task hangs.
+struct TreeEffort {
+  Duration cpu_time{};
+  int64_t write_calls = 0;  // To anything, pipes included.
+  int64_t written_bytes = 0;
+  int64_t storage_bytes = 0;  // Both ways.
+  int runnable = 0;           // Processes.
+  int suspended = 0;
+};
+
 struct TreeReading {
   TreeCounters counters;
+  TreeEffort effort;
   double busiest_seconds = 0;  // The most CPU time that one process took since the last reading.
   int waiting_for_disk = 0;
   Bytes memory;               // Pages that the tree's processes share count once.

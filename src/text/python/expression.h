@@ -27,6 +27,8 @@ struct Reference {
   std::string attribute;  // `b` in `a.b.c`. Empty if there is none, or if it is a method.
   size_t offset = 0;      // The place covers the name and that attribute.
   size_t length = 0;
+  std::string path;        // The whole of `a.b.c`,
+  size_t path_length = 0;  // and how much of the text that covers.
 };
 
 struct Syntax;

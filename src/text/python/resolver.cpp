@@ -79,10 +79,13 @@ class Resolver {
     }
     const bool dotted = name.children.size() > 1;
     const Node& last = name.children[dotted ? 1 : 0];
-    syntax_.references.push_back({.name = head,
-                                  .attribute = dotted ? last.constant.as_string() : "",
-                                  .offset = name.place.offset,
-                                  .length = last.place.end() - name.place.offset});
+    syntax_.references.push_back(
+        {.name = head,
+         .attribute = dotted ? last.constant.as_string() : "",
+         .offset = name.place.offset,
+         .length = last.place.end() - name.place.offset,
+         .path = name.name,
+         .path_length = name.children.back().place.end() - name.place.offset});
   }
 
   Syntax& syntax_;

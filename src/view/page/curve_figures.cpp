@@ -12,7 +12,6 @@ namespace {
 constexpr size_t kShortestCurve = 3;
 constexpr size_t kMostSeeds = 10;
 constexpr size_t kMostPoints = 200;
-constexpr size_t kMostValues = 8000;
 constexpr size_t kMostCurveFigures = 18;
 constexpr double kCurveLogRatio = 20;
 
@@ -56,14 +55,17 @@ class CurvePlotter {
     for (const Rows& setting : settings) {
       for (const Rows& rows : sorted_groups(setting, columns)) lines.push_back(tasks_to_show(rows));
     }
-    const std::optional<size_t> x = spec.x ? spec.x : counter_for(metric.name, lines);
-    charts::LineChart chart{
-        .x = {.title = x ? results_.columns[*x].heading_in(sweep_.step) : "values printed"},
-        .y = {.title = metric.heading_in(sweep_.step)},
-        .legend_title = names_of(results_, columns)};
+    const std::string& name = results_.series_name(spec.y);
+    const std::string axis = axis_of(name, lines);
+    const std::optional<size_t> x = spec.x || !axis.empty() ? spec.x : counter_for(name, lines);
+    charts::LineChart chart{.x = {.title = x ? results_.columns[*x].heading_in(sweep_.step)
+                                           : axis.empty() ? "values printed"
+                                                          : axis},
+                            .y = {.title = metric.heading_in(sweep_.step)},
+                            .legend_title = names_of(results_, columns)};
     std::vector<double> ys;
     for (const Rows& rows : lines) {
-      const std::vector<charts::Point> points = mean_curve(rows, metric.name, x);
+      const std::vector<charts::Point> points = mean_curve(rows, name, x, axis);
       if (points.size() < (spec.is_curve ? 2 : kShortestCurve)) continue;
       if (points.size() > kMostPoints && !caption.ends_with("averaged. "))
         caption += "Neighbouring values are averaged. ";
@@ -126,38 +128,32 @@ class CurvePlotter {
     return std::nullopt;
   }
 
-  // Each point is the mean over the tasks whose curves reach that far.
+  // What the logs of `metric` count, if they have steps. Where they differ, the steps count.
+  std::string axis_of(const std::string& metric, const std::vector<Rows>& lines) {
+    std::string axis;
+    for (const Rows& rows : lines) {
+      for (const ResultRow* row : rows) {
+        const Curve& curve = curve_of(row, metric);
+        if (!curve.values.empty() && curve.xs.empty()) return "";
+        if (!curve.xs.empty() && axis != "step") axis = curve.axis;
+      }
+    }
+    return axis;
+  }
+
   std::vector<charts::Point> mean_curve(const Rows& rows, const std::string& metric,
-                                        std::optional<size_t> x) {
-    std::vector<std::pair<const Curve*, const Curve*>> curves;
-    size_t stride = 1;
+                                        std::optional<size_t> x, const std::string& axis) {
+    std::vector<CurvePair> curves;
     for (const ResultRow* row : rows) {
-      curves.emplace_back(&curve_of(row, metric),
-                          x ? &curve_of(row, results_.columns[*x].name) : nullptr);
-      stride = std::max(stride, curves.back().first->stride);
+      const Curve& curve = curve_of(row, metric);
+      if (axis.empty() || (curve.axis == axis && !curve.xs.empty()))
+        curves.push_back({&curve, x ? &curve_of(row, results_.series_name(*x)) : nullptr});
     }
-    std::vector<charts::Point> points;
-    for (size_t at = 0;; at += stride) {
-      const auto reaches = [&](const Curve* curve) {
-        return at / curve->stride < curve->values.size();
-      };
-      double count = 0;
-      double sum = 0;
-      auto place = static_cast<double>(at + 1);
-      for (const auto& [ys, xs] : curves) {
-        if (!reaches(ys) || (xs != nullptr && !reaches(xs))) continue;
-        if (xs != nullptr) place = xs->values[at / xs->stride];
-        sum += ys->values[at / ys->stride];
-        ++count;
-      }
-      if (count == 0) return points;
-      double squares = 0;
-      for (const auto& [ys, xs] : curves) {
-        if (reaches(ys) && (xs == nullptr || reaches(xs)))
-          squares += std::pow(ys->values[at / ys->stride] - sum / count, 2);
-      }
-      points.push_back({place, sum / count, count > 1 ? std::sqrt(squares / (count - 1)) : NAN});
-    }
+    const auto has_steps = [](const CurvePair& pair) {
+      return pair.x == nullptr || pair.x->axis == pair.y->axis;
+    };
+    return !axis.empty() && std::ranges::all_of(curves, has_steps) ? mean_by_step(curves)
+                                                                   : mean_in_order(curves);
   }
 
   const Results& results_;
@@ -167,14 +163,6 @@ class CurvePlotter {
 };
 
 }  // namespace
-
-Curve bounded_curve(std::span<const double> values, size_t stride) {
-  size_t step = 1;
-  while (values.size() / step > kMostValues) step *= 2;
-  Curve curve{.stride = stride * step};
-  for (size_t i = 0; i < values.size(); i += step) curve.values.push_back(values[i]);
-  return curve;
-}
 
 Figures curve_figures(const Results& results, std::span<const Sweep> sweeps,
                       const ResultOptions& options, const CurveReader& read) {

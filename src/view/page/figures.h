@@ -10,19 +10,11 @@
 
 #include "model/trace.h"
 #include "probe/provenance/history.h"
+#include "view/page/curves.h"
 #include "view/page/page.h"
 #include "view/results/sweep.h"
 
 namespace muster::page {
-
-// Every `stride`-th of the values that a task printed.
-struct Curve {
-  std::vector<double> values;
-  size_t stride = 1;
-};
-
-// A Curve of `values`, with a greater stride if need be, so that many can be held at once.
-Curve bounded_curve(std::span<const double> values, size_t stride);
 
 // Reads a task's curves from its logs. Called for some dozens of tasks at most.
 using CurveReader = std::function<std::map<std::string, Curve>(const ResultRow& task)>;

@@ -59,7 +59,8 @@ Board::Place Board::place_of(const std::string& step, const Params& params,
                              const std::vector<MetricSpec>& metrics) {
   auto column = std::ranges::find(columns_, step, &Column::step);
   if (column == columns_.end()) column = columns_.insert(column, {step});
-  if (column->metric.empty() && !metrics.empty()) {
+  if (column->metric.empty() && !metrics.empty() && !metrics.front().is_wildcard()) {
+    column->is_guessed = metrics.front().logged == metrics.front().name && !metrics.front().goal;
     column->metric = metrics.front().name;
     column->goal = metrics.front().goal;
     if (!column->goal) column->goal = known_goal(column->metric, metrics.front().unit);
@@ -87,6 +88,17 @@ void Board::count(Place place, State state, int by) {
 
 void Board::measure(Place place, const std::vector<MetricValue>& metrics) {
   Column& column = columns_[place.step];
+  // Of all that a step logs, the first is shown. It changes once the validation scores come.
+  const bool is_free = column.metric.empty() || column.is_guessed;
+  if (is_free && !metrics.empty() && metrics.front().name != column.metric &&
+      (column.metric.empty() ||
+       std::ranges::count(metrics, column.metric, &MetricValue::name) > 0)) {
+    column.metric = metrics.front().name;
+    column.goal = known_goal(column.metric);
+    column.is_guessed = true;
+    for (Tally& tally : column.tallies)
+      std::tie(tally.has_metric, tally.best) = std::pair(false, NAN);
+  }
   const auto metric = std::ranges::find(metrics, column.metric, &MetricValue::name);
   if (metric == metrics.end()) return;
   Tally& tally = column.tallies[place.row];

@@ -54,6 +54,7 @@ class Board {
     std::string metric;
     std::optional<Goal> goal;    // Without a goal, no best is shown.
     std::vector<Tally> tallies;  // By row.
+    bool is_guessed = false;     // The campaign has not named the metric.
   };
 
   struct Layout {

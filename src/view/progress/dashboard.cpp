@@ -32,8 +32,10 @@ std::string Dashboard::render(const Board& board, size_t height, const Style& st
       plain_counts.size() <= style.width ? format_counts(counts, style) + "\n" : line(plain_counts);
   text += gpu_bars(cards, std::min<size_t>(height / 5, 4), style);
 
-  const std::string foot = line(footnote);
-  const size_t used = std::ranges::count(text, '\n') + (foot.empty() ? 0 : 1);
+  const size_t above = std::ranges::count(text, '\n');
+  const bool has_room = quiet.empty() || above + 2 <= height;
+  const std::string foot = line(quiet) + (has_room ? line(footnote) : "");
+  const size_t used = above + std::ranges::count(foot, '\n');
   return text + board.render(height - std::min(height, used), os::wall_clock(), style) + foot;
 }
 

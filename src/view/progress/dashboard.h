@@ -15,6 +15,7 @@ struct Dashboard {
   std::optional<Duration> elapsed;
   std::optional<Duration> left;
   std::vector<Card> cards;
+  std::string quiet;     // From QuietTasks.
   std::string footnote;  // A remark, such as why tasks wait. May be empty.
 
   // Whole lines: at most `height` of them, and none wider than the style allows.

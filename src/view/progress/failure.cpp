@@ -1,7 +1,5 @@
 #include "view/progress/failure.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <vector>
 
@@ -36,10 +34,7 @@ std::string as_shown(std::string_view line) {
 }
 
 std::vector<std::string> last_lines(const std::string& path) {
-  const os::Fd file = os::try_open(path, O_RDONLY | O_NONBLOCK);
-  const int64_t size = os::size_of(file.get());
-  const std::string tail =
-      os::read_at(file.get(), std::max<int64_t>(size - kTailBytes, 0), kTailBytes);
+  const std::string tail = os::read_tail(path, kTailBytes);
   std::vector<std::string> lines;
   const std::vector<std::string_view> all = split(tail, '\n');
   for (auto line = all.rbegin(); line != all.rend() && lines.size() < kTailLines; ++line) {

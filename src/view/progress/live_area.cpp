@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "os/events.h"
+#include "probe/quiet_mark.h"
 
 namespace muster {
 namespace {
@@ -73,7 +74,18 @@ void LiveArea::measure(TaskIndex task, const std::vector<MetricValue>& metrics) 
 std::string LiveArea::render(Dashboard dashboard, size_t height, const Style& style) {
   dashboard.elapsed = os::now() - began_;
   dashboard.left = estimate();
+  quiet_looks_.run_if_due([&] { look_for_quiet_tasks(); });
+  dashboard.quiet = quiet_.summary();
   return dashboard.render(board_, height, style);
+}
+
+void LiveArea::look_for_quiet_tasks() {
+  quiet_ = {};
+  for (const auto& [index, since] : running_) {
+    const Task& task = campaign_.tasks[index];
+    if (const auto time = quiet_time_of(campaign_.dir_of(task), task.progress.serial))
+      quiet_.add(task.id, campaign_.label_of(task), *time);
+  }
 }
 
 std::optional<Duration> LiveArea::estimate() {

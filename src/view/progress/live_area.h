@@ -6,8 +6,10 @@
 
 #include "model/campaign.h"
 #include "model/run_observer.h"
+#include "os/throttle.h"
 #include "view/progress/dashboard.h"
 #include "view/progress/estimate.h"
+#include "view/progress/quiet_tasks.h"
 
 namespace muster {
 
@@ -26,12 +28,15 @@ class LiveArea {
  private:
   void count(TaskIndex index, State state, int by);
   std::optional<Duration> estimate();
+  void look_for_quiet_tasks();
 
   const Campaign& campaign_;
   Board board_;
   std::vector<Board::Place> places_;
   std::vector<StepWork> steps_;
   std::map<TaskIndex, Timestamp> running_;
+  os::Throttle quiet_looks_{100, std::chrono::seconds(1)};
+  QuietTasks quiet_;
   Instant began_;
   Duration busy_{};  // The time that ended attempts ran for in this launch.
 };

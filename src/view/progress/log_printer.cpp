@@ -11,19 +11,6 @@ namespace {
 
 constexpr int64_t kChunk = 64 << 10;
 
-int64_t start_of_last_lines(int fd, int64_t size, int64_t lines) {
-  if (lines == 0) return size;
-  // The line end that closes the last line does not begin another.
-  for (int64_t end = size - 1; end > 0; end -= kChunk) {
-    const int64_t from = std::max<int64_t>(end - kChunk, 0);
-    const std::string chunk = os::read_at(fd, from, end - from);
-    for (int64_t at = std::ssize(chunk) - 1; at >= 0; --at) {
-      if (chunk[at] == '\n' && --lines == 0) return from + at + 1;
-    }
-  }
-  return 0;
-}
-
 }  // namespace
 
 bool LogPrinter::print(const TaskView& task) {
@@ -48,33 +35,37 @@ bool LogPrinter::print(const TaskView& task, const std::string& stream) {
 
   Log& log = logs_[{record.id, stream}];
   if (status->inode != log.inode || status->size < log.offset) {
-    if (log.file) copy(log, title);  // Finishes the previous attempt's log.
+    // Finishes the previous attempt's log.
+    if (log.file) copy(log.file, {log.offset, os::size_of(log.file.get())}, title);
     log.inode = status->inode;
-    log.offset = options_.last_lines
-                     ? start_of_last_lines(file.get(), status->size, *options_.last_lines)
-                     : 0;
+    log.offset = 0;
+    if (options_.last_lines) {
+      for (const LogRange& range : last_lines_of(file.get(), status->size, *options_.last_lines))
+        copy(file, range, title);
+      log.offset = status->size;
+    }
   }
+  // Stops at the log's present end, or a task that writes fast would hide the others.
+  log.offset = copy(file, {log.offset, status->size}, title);
   log.file = std::move(file);
-  copy(log, title);
   if (!is_active(record.progress.state)) log.file = os::Fd();
   return true;
 }
 
-void LogPrinter::copy(Log& log, const std::string& title) {
-  // Stops at the log's present end, or a task that writes fast would hide the others.
-  const int64_t size = os::size_of(log.file.get());
-  while (log.offset < size) {
+int64_t LogPrinter::copy(const os::Fd& file, LogRange range, const std::string& title) {
+  while (range.begin < range.end) {
     const std::string chunk =
-        os::read_at(log.file.get(), log.offset, std::min(kChunk, size - log.offset));
-    if (chunk.empty()) return;
+        os::read_at(file.get(), range.begin, std::min(kChunk, range.end - range.begin));
+    if (chunk.empty()) break;
     if (options_.headings && std::exchange(last_title_, title) != title) {
       output_.write(fmt::format("{}{}\n", is_within_line_ ? "\n" : "",
                                 style_.paint(Ink::kCyan, fmt::format("==> {} <==", title))));
     }
     output_.write(chunk);
     is_within_line_ = chunk.back() != '\n';
-    log.offset += std::ssize(chunk);
+    range.begin += std::ssize(chunk);
   }
+  return range.begin;
 }
 
 }  // namespace muster

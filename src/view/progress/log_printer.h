@@ -8,6 +8,7 @@
 
 #include "model/task_record.h"
 #include "os/file.h"
+#include "view/progress/log_tail.h"
 #include "view/text/output.h"
 #include "view/text/style.h"
 
@@ -39,7 +40,8 @@ class LogPrinter {
   };
 
   bool print(const TaskView& task, const std::string& stream);
-  void copy(Log& log, const std::string& title);
+  // Gives the offset that it has reached.
+  int64_t copy(const os::Fd& file, LogRange range, const std::string& title);
 
   Options options_;
   Style style_;

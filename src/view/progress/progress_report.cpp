@@ -116,11 +116,13 @@ void ProgressReport::changed(const TaskChange& change) {
 }
 
 void ProgressReport::measured(TaskIndex task, const std::vector<MetricValue>& metrics) {
+  has_seen_metrics_ |= !metrics.empty();
   if (live_) live_->measure(task, metrics);
 }
 
 void ProgressReport::print_end_of_attempt(const Task& task, const TaskChange& change) {
   const State state = task.progress.state;
+  has_seen_metrics_ |= !change.metrics.empty();
   if (quiet_ && state != State::kFailed) return;
   if (live_ && has_succeeded(state) && counts_.total() > kMostSuccessesListed &&
       change.duration < kWorthListing) {
@@ -192,7 +194,9 @@ std::string ProgressReport::next_steps() const {
   if (counts_[State::kPending] > 0)
     return "a launch that leaves nothing out runs the pending tasks\n";
   const bool has_metrics =
-      std::ranges::any_of(campaign_->kinds, [](const Kind& kind) { return !kind.metrics.empty(); });
+      has_seen_metrics_ || std::ranges::any_of(campaign_->kinds, [](const Kind& kind) {
+        return !std::ranges::all_of(kind.metrics, &MetricSpec::is_wildcard);
+      });
   return fmt::format("see 'muster {} {}'\n", has_metrics ? "results" : "logs", run);
 }
 

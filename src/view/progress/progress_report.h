@@ -53,6 +53,7 @@ class ProgressReport : public RunObserver {
 
   Instant began_;
   os::Throttle frames_{20};
+  bool has_seen_metrics_ = false;
   bool has_news_ = true;
 };
 

@@ -1,6 +1,7 @@
 #include "view/progress/status_page.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -31,9 +32,11 @@ Table task_table() {
   return table;
 }
 
-std::vector<Cell> task_row(const TaskRecord& task, Timestamp now) {
+std::vector<Cell> task_row(const TaskRecord& task, Timestamp now,
+                           std::optional<Duration> quiet_time) {
   const State state = task.progress.state;
   std::vector<std::string> notes;
+  if (quiet_time) notes.push_back("quiet for " + whole_seconds(*quiet_time));
   if (task.removed) notes.emplace_back("removed");
   if (task.is_stale()) notes.push_back("stale: " + task.stale_reason());
   if (task.progress.attempts > 1)
@@ -116,10 +119,13 @@ void StatusPage::note_waiting(StepSummary& step, const std::string& reason, int6
 void StatusPage::add_to_lists(const TaskView& task) {
   const TaskRecord& record = task.record;
   const State state = record.progress.state;
+  note_nan(record);
+  const auto quiet_time = quiet_time_of(task);
+  if (quiet_time) quiet_.add(record.id, label_of(record.step, record.params), *quiet_time);
   if (lists_every_task_ || counts_.total() <= kSmallRun)
-    every_task_.add_row(task_row(record, now_));
+    every_task_.add_row(task_row(record, now_, quiet_time));
   if (state == State::kRunning && running_.row_count() < kMostRunningShown) {
-    running_.add_row(task_row(record, now_));
+    running_.add_row(task_row(record, now_, quiet_time));
   }
   if (state != State::kFailed || counts_[state] > kMostFailuresShown) return;
   failures_ += fmt::format("  task {} ({}): {}\n", record.id, label_of(record.step, record.params),
@@ -127,6 +133,19 @@ void StatusPage::add_to_lists(const TaskView& task) {
   if (counts_[state] <= kMostFailuresWithLogs && record.start) {
     failures_ += failure_details(task.dir, style_);
   }
+}
+
+// By the latest value, since a `reduce: min` hides that a training has diverged.
+void StatusPage::note_nan(const TaskRecord& record) {
+  if (!record.metrics) return;
+  const std::vector<MetricValue>& metrics = record.metrics->found;
+  const auto nan = std::ranges::find_if(
+      metrics, [](const MetricValue& metric) { return std::isnan(metric.latest); });
+  if (nan == metrics.end() || ++nans_ > kMostFailuresShown + 1) return;
+  nan_lines_ += nans_ > kMostFailuresShown
+                    ? "  and more: see 'muster results'\n"
+                    : fmt::format("  task {} ({}): {} is nan\n", record.id,
+                                  label_of(record.step, record.params), printable(nan->name));
 }
 
 std::string StatusPage::render() const {
@@ -145,6 +164,13 @@ std::string StatusPage::render() const {
   } else {
     add_section("", running_.render(style_) + (unlisted > 0 ? more_of(unlisted, "running") : ""));
   }
+  if (const std::string quiet = quiet_.summary(); !quiet.empty()) {
+    add_section("Quiet",
+                fmt::format("  {}\n  it writes nothing and uses no CPU or GPU; 'muster cancel ID' "
+                            "ends it, as 'stall' would in time\n",
+                            quiet));
+  }
+  add_section("Not a number", nan_lines_);
   add_section("Waiting", waiting_lines());
   const int64_t unshown = counts_[State::kFailed] - kMostFailuresShown;
   add_section("Failed", failures_ + (unshown > 0 ? more_of(unshown, "failed") : ""));
@@ -169,6 +195,7 @@ Dashboard StatusPage::dashboard() const {
       .counts = counts_,
       .left = estimate(),
       .cards = heading_.cards};
+  dashboard.quiet = quiet_.summary();
   const std::string waiting = waiting_lines();
   dashboard.footnote = trim(std::string_view(waiting).substr(0, waiting.find('\n')));
   if (stale_ > 0) {

@@ -9,6 +9,7 @@
 #include "model/task_record.h"
 #include "view/progress/dashboard.h"
 #include "view/progress/estimate.h"
+#include "view/progress/quiet_tasks.h"
 #include "view/text/table.h"
 
 namespace muster {
@@ -42,6 +43,7 @@ class StatusPage {
 
   StepSummary& summary_of(const std::string& step);
   static void note_waiting(StepSummary& step, const std::string& reason, int64_t count);
+  void note_nan(const TaskRecord& record);
   void add_to_lists(const TaskView& task);
   std::string condition() const;
   std::optional<Duration> estimate() const;
@@ -60,6 +62,9 @@ class StatusPage {
   std::string first_stale_;
   int64_t remarks_ = 0;  // Tasks that are done, and have a reason all the same.
   std::string first_remark_;
+  QuietTasks quiet_;
+  int64_t nans_ = 0;
+  std::string nan_lines_;
   std::vector<StepSummary> steps_;
   Table every_task_;
   Table running_;

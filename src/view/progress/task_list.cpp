@@ -9,6 +9,7 @@
 #include "base/unicode.h"
 #include "os/events.h"
 #include "text/shell.h"
+#include "view/progress/quiet_tasks.h"
 
 namespace muster {
 namespace {
@@ -64,7 +65,11 @@ void JsonTaskList::add(const TaskView& task) {
       .key("gpu_memory_mb");
   request.gpu.memory > Bytes{} ? json_.integer(request.gpu.memory.mebibytes()) : json_.null();
   json_.key("memory_mb");
-  request.memory > Bytes{} ? json_.integer(request.memory.mebibytes()) : json_.null();
+  // Memory may depend on the attempt.
+  const State state = record.progress.state;
+  const bool has_attempt = record.start && (state == State::kRunning || has_succeeded(state));
+  const Bytes memory = has_attempt ? record.start->allocation.request.memory : request.memory;
+  memory > Bytes{} ? json_.integer(memory.mebibytes()) : json_.null();
   json_.key("state").string(name_of(record.progress.state)).key("reason");
   record.reason.empty() ? json_.null() : json_.string(record.reason);
   json_.key("job").string_or_null(record.job);
@@ -83,6 +88,9 @@ void JsonTaskList::add(const TaskView& task) {
   json_.key("attempts").integer(record.progress.attempts).key("seconds");
   const auto duration = record.duration(os::wall_clock());
   duration ? json_.number(to_seconds(*duration)) : json_.null();
+  const auto quiet_time = quiet_time_of(task);
+  json_.key("quiet_seconds");
+  quiet_time ? json_.number(to_seconds(*quiet_time)) : json_.null();
 
   json_.key("metrics").begin_object();
   if (record.metrics) {

@@ -19,11 +19,21 @@ void Caveats::add(const TaskView& task) {
   if (record.progress.state == State::kDone && !record.reason.empty())
     remarks_.add(record.id, record.reason);
   if (record.progress.has_result() && !record.code.empty()) ++codes_[record.step][record.code];
-  if (record.progress.state != State::kDone || !record.metrics) return;
+  if (!record.metrics) return;
+  const auto is_of_log = [](const std::string& text) {
+    return text.starts_with(MetricValues::kOfLog);
+  };
+  const auto unread = std::ranges::find_if(record.metrics->problems, is_of_log);
+  if (unread != record.metrics->problems.end())
+    unread_logs_.add(record.id, unread->substr(MetricValues::kOfLog.size()));
+  if (record.progress.state != State::kDone) return;
+  ++finished_[record.step];
   for (const MetricSpec& spec : task.kind.metrics) {
     Gap& gap = gaps_[{record.step, spec.name}];
-    ++gap.tasks;
-    if (record.metrics->find(spec.name) || gap.lacking++ > 0) continue;
+    const bool has_it = record.metrics->find(spec.name).has_value();
+    gap.having += has_it ? 1 : 0;
+    gap.is_logged = spec.logged == spec.name;
+    if (has_it || gap.lacking++ > 0) continue;
     std::string cause = "nothing matched";
     for (const std::string& problem : record.metrics->problems) {
       if (problem.starts_with(spec.name + ": ")) cause = problem.substr(spec.name.size() + 2);
@@ -59,12 +69,24 @@ std::vector<std::string> Caveats::sentences() const {
       parts.push_back(fmt::format("{} ran {}", with_commas(count), code));
     all.push_back(fmt::format("the tasks of '{}' ran different code: {}", step, some_of(parts)));
   }
+  if (unread_logs_.count > 0) {
+    all.push_back(fmt::format("{} a log that was not read in full ({})",
+                              count_of(unread_logs_.count, "task has", "tasks have"),
+                              unread_logs_.first));
+  }
+  std::map<std::string, std::vector<std::string>> partly_logged;  // By step.
   for (const auto& [whose, gap] : gaps_) {
+    if (gap.lacking == 0 && gap.is_logged && gap.having < finished_.at(whose.first))
+      partly_logged[whose.first].push_back("'" + whose.second + "'");
     if (gap.lacking == 0) continue;
     all.push_back(fmt::format("the metric '{}' is missing from {} of {} of '{}': {}", whose.second,
-                              with_commas(gap.lacking), count_of(gap.tasks, "finished task"),
-                              whose.first, gap.cause));
+                              with_commas(gap.lacking),
+                              count_of(gap.having + gap.lacking, "finished task"), whose.first,
+                              gap.cause));
   }
+  for (const auto& [step, names] : partly_logged)
+    all.push_back(
+        fmt::format("only some finished tasks of '{}' have logged {}", step, some_of(names)));
   return all;
 }
 

@@ -25,15 +25,18 @@ class Caveats {
     void add(TaskId id, const std::string& words);
   };
   struct Gap {
-    int64_t tasks = 0;
+    int64_t having = 0;
     int64_t lacking = 0;
     std::string cause;
+    bool is_logged = false;  // A task that has not logged it may not know of it.
   };
 
   Tasks stale_;
   Tasks lost_checkpoints_;
+  Tasks unread_logs_;
   Tasks remarks_;  // Tasks that are done, and have a reason all the same.
   std::map<std::string, std::map<std::string, int64_t>> codes_;  // Counts, by step and label.
+  std::map<std::string, int64_t> finished_;                      // By step.
   std::map<std::pair<std::string, std::string>, Gap> gaps_;      // By step and metric.
 };
 

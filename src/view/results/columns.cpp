@@ -44,8 +44,7 @@ class Definition {
     const python::Expression expression = parse(formula);
     ResultColumn column{.name = name, .source = Source::kParam};
     for (const python::Reference& reference : expression.references()) {
-      const std::string input =
-          reference.name + (reference.attribute.empty() ? "" : "." + reference.attribute);
+      const std::string& input = reference.path;
       const Places places = results.look_up(input, key_, is_given_);
       if (places.empty()) return std::nullopt;
       inputs_[input] = places.front();

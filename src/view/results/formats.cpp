@@ -8,15 +8,12 @@
 #include "view/text/style.h"
 
 namespace muster {
-namespace {
 
 std::string csv_cell(const ResultValue& value) {
   const auto* number = std::get_if<double>(&value);
   if (number == nullptr) return csv_field(text_in(value));
   return std::isfinite(*number) ? json_number(*number) : format_metric(*number);
 }
-
-}  // namespace
 
 std::string csv_text(const Results& results, const Places& columns) {
   std::string text;
@@ -36,6 +33,13 @@ void write_measurement(JsonWriter& json, double value) {
   std::isfinite(value) ? json.number(value) : json.string(format_metric(value));
 }
 
+void write_value(JsonWriter& json, const ResultValue& value) {
+  if (std::holds_alternative<Missing>(value)) json.null();
+  if (const auto* text = std::get_if<std::string>(&value)) json.string(*text);
+  if (const auto* number = std::get_if<double>(&value)) write_measurement(json, *number);
+  if (const auto* flag = std::get_if<bool>(&value)) json.boolean(*flag);
+}
+
 std::string json_text(const Results& results, const Places& columns) {
   std::string out;
   JsonWriter json(out);
@@ -44,12 +48,7 @@ std::string json_text(const Results& results, const Places& columns) {
     json.begin_object();
     for (const size_t column : columns) {
       if (!row.has(column)) continue;
-      const ResultValue& value = row[column];
-      json.key(results.columns[column].name);
-      if (std::holds_alternative<Missing>(value)) json.null();
-      if (const auto* text = std::get_if<std::string>(&value)) json.string(*text);
-      if (const auto* number = std::get_if<double>(&value)) write_measurement(json, *number);
-      if (const auto* flag = std::get_if<bool>(&value)) json.boolean(*flag);
+      write_value(json.key(results.columns[column].name), row[column]);
     }
     json.end_object();
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -23,6 +24,10 @@ Rank rank_of(const ResultValue& value, double number) {
 }
 
 bool is_musters(Source source) { return source == Source::kMuster || source == Source::kUsage; }
+
+std::string hint_for(std::string_view name, const std::vector<std::string>& names) {
+  return is_misspelling(name, names) ? suggest(name, names) : nearest_logged(name, names);
+}
 
 }  // namespace
 
@@ -84,6 +89,19 @@ void ResultRow::set(size_t column, ResultValue value) {
   values[column] = std::move(value);
 }
 
+void Results::fill_logged() {
+  for (size_t place = 0; place < columns.size(); ++place) {
+    if (columns[place].logged.empty()) continue;
+    std::set<size_t> steps_with_it;
+    for (const ResultRow& row : rows) {
+      if (row.has(place)) steps_with_it.insert(row.step);
+    }
+    for (ResultRow& row : rows) {
+      if (!row.has(place) && steps_with_it.contains(row.step)) row.set(place, Missing());
+    }
+  }
+}
+
 ResultRow& Results::add(const TaskView& task) {
   const TaskRecord& record = task.record;
   auto step = std::ranges::find(steps, record.step);
@@ -106,7 +124,8 @@ ResultRow& Results::add(const TaskView& task) {
     row.set(place, std::string(param.text));
   }
   for (const MetricSpec& spec : task.kind.metrics) {
-    const size_t place = column_for(spec.name, Source::kMetric);
+    const size_t place = spec.logged == spec.name ? column_for_logged(spec.name)
+                                                  : column_for(spec.name, Source::kMetric);
     if (!spec.unit.empty()) columns[place].units.try_emplace(row.step, spec.unit);
     if (spec.goal) columns[place].goals[row.step] = spec.goal;
     const auto value = record.metrics ? record.metrics->find(spec.name) : std::nullopt;
@@ -124,11 +143,27 @@ size_t Results::column_for(std::string_view name, Source source) {
   for (size_t place = 0; place < columns.size(); ++place) {
     ResultColumn& column = columns[place];
     if (column.name != name) continue;
+    if (!column.logged.empty() && source != Source::kMetric) {
+      column.name.insert(0, "logged.");
+      continue;
+    }
     if (is_musters(column.source) == is_musters(source)) return place;
     if (is_musters(source)) return column_for(fmt::format("muster.{}", name), source);
     column.name.insert(0, "muster.");
   }
   columns.push_back({std::string(name), source});
+  return columns.size() - 1;
+}
+
+size_t Results::column_for_logged(const std::string& name) {
+  const auto known = std::ranges::find(columns, name, &ResultColumn::logged);
+  if (known != columns.end()) return known - columns.begin();
+  const auto other = std::ranges::find(columns, name, &ResultColumn::name);
+  if (other != columns.end() && other->source == Source::kMetric) return other - columns.begin();
+  const bool is_taken =
+      other != columns.end() || name == "n" || name == "failed" || name == "missing";
+  columns.push_back(
+      {.name = is_taken ? "logged." + name : name, .source = Source::kMetric, .logged = name});
   return columns.size() - 1;
 }
 
@@ -147,6 +182,15 @@ Places Results::find(std::string_view name) const {
     if (places.empty()) places = those([&](const auto& column) { return column.name == exact; });
   }
   if (!places.empty()) return places;
+  // As an expression writes a logged name, if that leaves no doubt.
+  const auto is_written_so = [&](const ResultColumn& column) {
+    return column.source == Source::kMetric && column.statistic <= ResultColumn::Statistic::kMean &&
+           expression_name(column.subject.empty() ? column.name : column.subject) == name;
+  };
+  if (const Places meant = those(is_written_so); meant.size() == 1) {
+    const ResultColumn& column = columns[meant.front()];
+    return column.subject.empty() ? meant : find(column.subject);
+  }
   return those([&](const ResultColumn& column) { return column.name.starts_with(field); });
 }
 
@@ -160,7 +204,7 @@ Places Results::look_up(std::string_view name, std::string_view option, bool is_
     names.push_back(column.subject.empty() ? column.name : column.subject);
   }
   throw UsageError(fmt::format("there is no column '{}' for --{}", name, option),
-                   suggest(name, names));
+                   hint_for(name, names));
 }
 
 Places Results::column_order() const {

@@ -25,6 +25,7 @@ struct ResultColumn {
   std::map<size_t, std::optional<Goal>> goals;  // Without an entry, the name and the unit decide.
 
   Param::Role role = Param::Role::kDerived;  // A parameter's greatest role in any task.
+  std::string logged;                        // Of a metric whose name the program chose: that name.
   Places inputs;                             // The columns that a formula reads.
   bool is_hidden = false;                    // The column is only there to be plotted.
   Statistic statistic = Statistic::kNone;
@@ -72,10 +73,14 @@ struct Results {
   std::optional<size_t> code;  // The column of code labels, if a step's tasks ran different code.
 
   ResultRow& add(const TaskView& task);
+  void fill_logged();  // What some tasks of a step have logged is missing from the others.
 
   // Finds the column, or adds it. The user's own `id` or `n` keeps its name, and Muster's becomes
   // "muster.id".
   size_t column_for(std::string_view name, ResultColumn::Source source);
+  // A name that the program chose gives way to all others: beside the parameter `lr`, the logged
+  // one becomes "logged.lr".
+  size_t column_for_logged(const std::string& name);
 
   // What a user means by `name`: that column, the fields of a map, or the statistics of a metric.
   Places find(std::string_view name) const;
@@ -85,6 +90,11 @@ struct Results {
 
   // The columns that some row has, in the order in which they are shown.
   Places column_order() const;
+
+  // The name of a metric's series.
+  const std::string& series_name(size_t column) const {
+    return columns[column].logged.empty() ? columns[column].name : columns[column].logged;
+  }
 
   // Sorts the rows by `keys`, then by step. A key is a column, and whether it descends.
   void sort(const std::vector<std::pair<size_t, bool>>& keys);

@@ -107,7 +107,10 @@ bool counts_progress(const ResultColumn& column) {
   static const std::set<std::string_view> names = {"epoch",       "epochs",   "episode",
                                                    "global_step", "iter",     "iteration",
                                                    "steps",       "timestep", "update"};
-  return names.contains(to_lower(column.name));
+  const std::string name = to_lower(column.logged.empty() ? column.name : column.logged);
+  // Loggers put a counter under a heading: "train/epoch", "trainer/global_step".
+  return names.contains(name.substr(name.rfind('/') + 1)) ||
+         (name == "step" && !column.logged.empty());
 }
 
 Places without_progress(const Results& results, Places metrics) {

@@ -25,6 +25,14 @@ bool varies(const Results& results, size_t column) {
   return false;
 }
 
+// Lightning logs this for TensorBoard's sake, unless the program gives it a value.
+bool is_placeholder(const Results& results, size_t column) {
+  return results.columns[column].logged == "hp_metric" &&
+         std::ranges::all_of(results.rows, [&](const ResultRow& row) {
+           return number_in(row[column]).value_or(-1) == -1;
+         });
+}
+
 bool is_grouped(const Results& results) {
   return results.columns.back().statistic != Statistic::kNone;
 }
@@ -98,6 +106,7 @@ Places ResultView::columns_for_people(bool with_usage) const {
     const ResultColumn& column = results.columns[place];
     if (column.statistic == Statistic::kCount) return false;
     if (column.source == Source::kUsage) return !with_usage;
+    if (is_placeholder(results, place)) return true;
     if (column.source != Source::kParam) {
       return place == Results::kStep || place == Results::kStale || place == Results::kDir;
     }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <span>
 
 #include <fmt/core.h>
 
@@ -58,10 +59,13 @@ std::string format_metric(double value) {
 }
 
 std::string format_metrics(const std::vector<MetricValue>& metrics) {
+  constexpr size_t kMostShown = 4;
+  const bool is_shortened = metrics.size() > kMostShown + 2;
   std::vector<std::string> parts;
-  parts.reserve(metrics.size());
-  for (const MetricValue& metric : metrics)
+  for (const MetricValue& metric :
+       std::span(metrics).first(is_shortened ? kMostShown : metrics.size()))
     parts.push_back(metric.name + "=" + format_metric(metric.value));
+  if (is_shortened) parts.push_back(fmt::format("and {} more", metrics.size() - kMostShown));
   return join(parts, " ");
 }
 

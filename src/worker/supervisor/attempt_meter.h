@@ -6,6 +6,7 @@
 #include "os/throttle.h"
 #include "probe/usage/sampler.h"
 #include "worker/supervisor/order.h"
+#include "worker/supervisor/quiet_watch.h"
 
 namespace muster {
 
@@ -15,6 +16,7 @@ class AttemptMeter {
 
   Instant next_sample() const { return next_sample_; }
   void sample_if_due();
+  bool has_stalled() const { return quiet_.has_stalled(); }
 
   // Completes `outcome.usage`, which has the kernel's totals already.
   void finish(Outcome& outcome) const;
@@ -27,6 +29,7 @@ class AttemptMeter {
   // A tree of hundreds of processes is sampled less often.
   os::Throttle samples_{600, std::chrono::seconds(1), std::chrono::seconds(30)};
   std::optional<Sampler> sampler_;
+  QuietWatch quiet_{order_};
 };
 
 }  // namespace muster

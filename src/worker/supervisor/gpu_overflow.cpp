@@ -1,9 +1,8 @@
 #include "worker/supervisor/gpu_overflow.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include <fmt/core.h>
 
@@ -17,37 +16,78 @@ struct Sign {
   int64_t reach;  // How far from the log's end the text still counts.
 };
 
-// Launchers such as torchrun print a great deal after the error itself. The last sign also appears
-// as a mere warning, and so has to be nearly the last word.
+// Launchers such as torchrun print a great deal after the error itself. A text that also appears as
+// a mere warning has to be nearly the last word.
 constexpr int64_t kFar = 128 << 10;
-constexpr std::array<Sign, 10> kSigns = {{
+constexpr int64_t kNear = 1 << 10;
+
+constexpr auto kMemorySigns = std::to_array<Sign>({
+    // PyTorch and CuPy
     {"CUDA out of memory", kFar},
     {"CUDA error: out of memory", kFar},
+    {"torch.OutOfMemoryError", kFar},
+    {"cuda.memory.OutOfMemoryError", kFar},
+    // TensorFlow
     {"OOM when allocating tensor", kFar},
+    {"failed to allocate memory [Op:", kFar},
+    {"failed to allocate memory\n\t [[", kFar},
+    {"RESOURCE_EXHAUSTED: failed to allocate memory", kFar},
+    {"Dst tensor is not initialized", kFar},
+    // XLA
     {"RESOURCE_EXHAUSTED: Out of memory", kFar},
+    {"RESOURCE_EXHAUSTED: Failed to allocate request for", kFar},
+    // vLLM
+    {"No available memory for the cache blocks", kFar},
+    {"is less than desired GPU memory utilization", kFar},
+    {"larger than the available KV cache memory", kFar},
+    {"tokens that can be stored in KV cache", kFar},
+    // Triton. Its "out of resource: shared memory" is about a kernel, and no room would help.
+    {"Triton Error [CUDA]: out of memory", kFar},
+    // NCCL
+    {"Cuda failure 2 'out of memory'", kFar},
+    {"Cuda failure 'out of memory'", kFar},
+    {"Failed to CUDA calloc", kFar},
+    {"Failed to CUDA malloc", kFar},
+    // CUDA, cuBLAS, and cuDNN before and since version 9
     {"cudaErrorMemoryAllocation", kFar},
+    {"CUDA_ERROR_OUT_OF_MEMORY", kNear},
     {"CUBLAS_STATUS_ALLOC_FAILED", kFar},
     {"CUDNN_STATUS_ALLOC_FAILED", kFar},
-    {"cuda.memory.OutOfMemoryError", kFar},
-    {"torch.OutOfMemoryError", kFar},
-    {"CUDA_ERROR_OUT_OF_MEMORY", 1 << 10},
-}};
+    {"CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED", kFar},
+});
 
-bool ends_with_sign(const std::string& path) {
-  const os::Fd file = os::try_open(path, O_RDONLY | O_NONBLOCK);
-  const int64_t size = os::size_of(file.get());
-  const std::string tail = os::read_at(file.get(), std::max<int64_t>(size - kFar, 0), kFar);
-  return std::ranges::any_of(kSigns, [&](const Sign& sign) {
+constexpr auto kFaultSigns = std::to_array<Sign>({
+    {"uncorrectable ECC error", kFar},
+    {"CUDA_ERROR_ECC_UNCORRECTABLE", kFar},
+    {"uncorrectable NVLink error", kFar},
+    {"CUDA-capable device(s) is/are busy or unavailable", kFar},
+    {"CUDA-capable devices are busy or unavailable", kFar},
+});
+
+constexpr auto kPortSigns = std::to_array<Sign>({
+    {"Address already in use", kFar},
+    {"EADDRINUSE", kFar},
+});
+
+bool ends_with_sign(const std::string& path, std::span<const Sign> signs) {
+  const std::string tail = os::read_tail(path, kFar);
+  return std::ranges::any_of(signs, [&](const Sign& sign) {
     return tail.find(sign.text, std::max<int64_t>(std::ssize(tail) - sign.reach, 0)) !=
            std::string::npos;
   });
 }
 
+bool logs_end_with_sign(const std::string& dir, std::span<const Sign> signs) {
+  return ends_with_sign(dir + "/stderr.log", signs) || ends_with_sign(dir + "/stdout.log", signs);
+}
+
 }  // namespace
 
-bool ran_out_of_gpu_memory(const std::string& dir) {
-  return ends_with_sign(dir + "/stderr.log") || ends_with_sign(dir + "/stdout.log");
-}
+bool ran_out_of_gpu_memory(const std::string& dir) { return logs_end_with_sign(dir, kMemorySigns); }
+
+bool tells_of_gpu_fault(const std::string& dir) { return logs_end_with_sign(dir, kFaultSigns); }
+
+bool found_port_taken(const std::string& dir) { return logs_end_with_sign(dir, kPortSigns); }
 
 std::string overflow_reason(bool was_alone, int exit_code) {
   return fmt::format(

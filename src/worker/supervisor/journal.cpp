@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "os/filesystem.h"
+#include "os/folder_entries.h"
 #include "os/path.h"
 #include "probe/process_fields.h"
 #include "text/records.h"

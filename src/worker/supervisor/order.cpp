@@ -16,12 +16,15 @@ std::string encode(const Order& order) {
   write_start(fields, order.start);
   fields.integer("attempt", order.attempt).integer("grace", order.grace.count());
   if (order.time_limit) fields.integer("time_limit", order.time_limit->count());
+  if (order.stall_limit) fields.integer("stall_limit", order.stall_limit->count());
   if (order.saves) {
     fields.integer("save_signal", order.saves->signal).integer("save_code", order.saves->exit_code);
     fields.integer("save_grace", order.saves->grace.count());
   }
   fields.text("dir", order.dir).text("cwd", order.command.cwd);
   if (order.is_in_job) fields.integer("in_job", 1);
+  if (order.threads != Threads::kUntouched)
+    fields.integer("threads", static_cast<int>(order.threads));
   for (const auto& [pattern, links] : order.followed)
     fields.text("followed", pattern).text("links", links);
   if (!order.code.home.empty()) {
@@ -56,7 +59,9 @@ Order decode_order(const FieldReader& fields) {
               .is_in_job = fields.get<bool>("in_job"),
               .code = {fields.text("code_copy"), fields.text("home"),
                        fields.get<CodeUse>("code_use"), fields.get<bool>("has_needs")}};
+  order.threads = fields.get<Threads>("threads");
   if (const auto limit = fields.integer("time_limit")) order.time_limit = Duration(*limit);
+  if (const auto limit = fields.integer("stall_limit")) order.stall_limit = Duration(*limit);
   if (const auto grace = fields.integer("save_grace")) {
     order.saves = {fields.get<int>("save_signal"), Duration(*grace), fields.get<int>("save_code")};
   }

@@ -18,11 +18,13 @@ struct Order {
   Command command;
   std::string dir;
   std::optional<Duration> time_limit;
+  std::optional<Duration> stall_limit;
   Duration grace{};  // Between TERM and KILL.
   std::optional<SaveProtocol> saves;
   bool is_in_job = false;  // A cluster may signal all of the job's processes at any time.
   CodeOrder code;
   std::vector<FollowedFiles> followed;
+  Threads threads = Threads::kUntouched;  // For the host, which turns it into a variable.
 };
 
 // Applies `change` to each text of the command that may hold a secret.

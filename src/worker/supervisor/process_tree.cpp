@@ -34,6 +34,15 @@ std::vector<os::Process> descendants() {
   return tree;
 }
 
+Duration cpu_time_of_descendants() {
+  Duration total{};
+  for (const os::Process& process : descendants()) {
+    if (const auto stat = os::stat_of(process.pid))
+      total += stat->user + stat->system + stat->children_user + stat->children_system;
+  }
+  return total;
+}
+
 void signal_descendants(std::initializer_list<int> signals) {
   for (const os::Process& process : descendants()) {
     for (const int signal : signals) os::send_signal(process, signal);
@@ -74,7 +83,11 @@ std::string describe_exit(int status) {
 }  // namespace
 
 ProcessTree::ProcessTree(const Order& order, pid_t first)
-    : first_(first), time_limit_(order.time_limit), grace_(order.grace), saves_(order.saves) {
+    : first_(first),
+      time_limit_(order.time_limit),
+      stall_limit_(order.stall_limit),
+      grace_(order.grace),
+      saves_(order.saves) {
   if (!order.command.starter.empty()) starter_dir_ = order.dir;
   if (!time_limit_) return;
   time_up_at_ = os::now() + *time_limit_;
@@ -94,6 +107,11 @@ void ProcessTree::stop(Ending why, bool hurry) {
     if (may_save && (!status_ || has_lost_its_shell())) ask_to_save();
     term_at_ = may_save ? saved_by_.value_or(os::now()) : os::now();
   }
+}
+
+void ProcessTree::stop_for_stall() {
+  reap();
+  if (!status_ && !stopped_for_) stop(Ending::kStalled);
 }
 
 void ProcessTree::ask_to_save() {
@@ -169,12 +187,15 @@ bool ProcessTree::reap() {
     int status = 0;
     rusage usage{};
     const pid_t pid = ::wait4(-1, &status, WNOHANG | __WALL, &usage);
+    if (pid == 0 && status_ && !cpu_time_at_end_)
+      cpu_time_at_end_ = accounts_.user + accounts_.system + cpu_time_of_descendants();
     if (pid <= 0) return pid == 0;
     accounts_.add(usage);
     const bool has_saved = saves_ && WIFEXITED(status) && WEXITSTATUS(status) == saves_->exit_code;
     if ((pid == first_ && !status_) || (has_saved && has_lost_its_shell())) {
       status_ = status;
       ended_at_ = os::wall_clock();
+      cpu_time_at_end_.reset();
     }
   }
 }
@@ -186,7 +207,7 @@ Outcome ProcessTree::outcome() const {
                   .at = ended_at_,
                   .exit_code = signal != 0 ? 128 + signal : WEXITSTATUS(status),
                   .signal = signal,
-                  .cpu_time = accounts_.user + accounts_.system,
+                  .cpu_time = cpu_time_at_end_.value_or(accounts_.user + accounts_.system),
                   .peak_memory = accounts_.largest_resident,
                   .usage = usage_from(accounts_)};
   const bool may_go_on = outcome.ending == Ending::kExited || outcome.ending == Ending::kTimedOut;
@@ -199,6 +220,9 @@ Outcome ProcessTree::outcome() const {
   } else if (outcome.ending == Ending::kTimedOut) {
     outcome.reason = fmt::format("timed out: its time limit is {}",
                                  format_duration(time_limit_.value_or(Duration())));
+  } else if (outcome.ending == Ending::kStalled) {
+    outcome.reason = fmt::format("stalled: it wrote nothing and used no CPU or GPU for {}",
+                                 format_duration(stall_limit_.value_or(Duration())));
   } else if (outcome.ending == Ending::kCancelled) {
     outcome.reason = "cancelled while it ran";
   } else {

@@ -22,6 +22,9 @@ class ProcessTree {
   // ending, unless it has one already.
   void stop(Ending why, bool hurry = false);
 
+  // Does nothing if the attempt is ending anyway. A task that hangs is not asked to save.
+  void stop_for_stall();
+
   void ask_to_save();  // Does nothing for a task that cannot save.
 
   // Reaps, and sends the signals that are due. Gives whether the attempt is over.
@@ -41,6 +44,7 @@ class ProcessTree {
   pid_t first_;
   std::string starter_dir_;  // Empty unless the first process is a starter.
   std::optional<Duration> time_limit_;
+  std::optional<Duration> stall_limit_;
   Duration grace_;
   std::optional<SaveProtocol> saves_;
 
@@ -55,6 +59,7 @@ class ProcessTree {
   std::optional<Ending> stopped_for_;
   std::optional<int> status_;  // The wait status of the first process.
   Timestamp ended_at_;
+  std::optional<Duration> cpu_time_at_end_;  // Only if processes were left then.
   std::string leftovers_;  // The names of the processes that outlived the first, and were ended.
   os::Accounts accounts_;
 };

@@ -14,6 +14,7 @@
 #include "os/throttle.h"
 #include "os/token.h"
 #include "probe/checkpoint_links.h"
+#include "probe/log_finder/log_finder.h"
 #include "probe/writer_note.h"
 #include "worker/supervisor/attempt_code.h"
 #include "worker/supervisor/attempt_meter.h"
@@ -124,10 +125,17 @@ class Supervisor {
   Outcome run_attempt(Order& order) {
     const std::string token = os::attempt_token(name_, order.task, order.start.serial);
     os::mark_descendants(token);
+    // A format with a starter has its own rules for a task's variables and files.
+    const bool finds_logs = order.command.starter.empty();
+    if (finds_logs) logs_.before_start(order.dir, order.attempt);
     const auto started = starter_.start(order, token, [&] {
       if (order.is_in_job) change_texts(order.command, require_secrets);
-      return code_.begin(order);
+      const os::Overlay* overlay = code_.begin(order);
+      if (finds_logs) logs::add_logging_variables(order.command.env, order.dir, order.attempt);
+      return overlay;
     });
+    if (const auto* first = std::get_if<pid_t>(&started); first != nullptr && finds_logs)
+      logs_.begin({order.task, order.dir, &order.command, token, *first});
     OutputCheck output(order, room_);
     const auto* failure = std::get_if<Outcome>(&started);
     Outcome outcome =
@@ -150,7 +158,9 @@ class Supervisor {
     os::Throttle looks(100, links.empty() ? kIdleLookInterval : kLookInterval);
     const Instant first_look = os::now() + kLookInterval;
     do {
+      logs_.work();
       meter.sample_if_due();
+      if (meter.has_stalled()) tree.stop_for_stall();
       if (os::now() >= first_look) {
         looks.run_if_due([&] {
           output.look();
@@ -166,6 +176,7 @@ class Supervisor {
       obey(tree);
     } while (!tree.advance());
     Outcome outcome = tree.outcome();
+    logs_.finish();
     meter.finish(outcome);
     starter_.clean_up(order);
     if (!order.command.starter.empty()) take_verdict(order.dir, outcome);
@@ -221,6 +232,7 @@ class Supervisor {
     os::Poller poller;
     poller.watch(signals_.fd());
     poller.wake_at(deadline);
+    logs_.prepare(poller);
     if (!queue_.empty() && tree != nullptr) poller.wake_at(decline_at_);
     if (channel_.is_open()) {
       poller.watch(channel_.fd());
@@ -242,8 +254,8 @@ class Supervisor {
     }
   }
 
-  os::Signals signals_{SIGCHLD, SIGTERM,     SIGINT,      SIGHUP,
-                       SIGXFSZ, kStopSignal, kKillSignal, kEarlyStopSignal};
+  os::Signals signals_{SIGCHLD,     SIGTERM,     SIGINT,           SIGHUP,          SIGXFSZ,
+                       kStopSignal, kKillSignal, kEarlyStopSignal, os::kLeaseSignal};
   Channel channel_{os::Fd(kChannelFd)};
   JournalWriter journal_{os::Fd(kJournalFd)};
   std::string folder_;
@@ -253,6 +265,7 @@ class Supervisor {
   std::string name_;
   TaskStarter starter_;
   AttemptCode code_;
+  logs::LogFinder logs_;
   os::DiskSpaceCheck room_;
   bool is_leaving_ = false;
 

@@ -99,7 +99,8 @@ ContainerCall container_for(const Order& order, const Variables& env) {
                 .cwd = command.cwd,
                 .dir = order.dir,
                 .env = env,
-                .uses_gpus = order.start.allocation.request.gpu.is_wanted(),
+                .uses_gpus = order.start.allocation.request.gpu.is_wanted() ||
+                             (own != env.end() && !own->second.empty()),
                 .devices = own != env.end() ? own->second : os::variable(kDevices).value_or("")});
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/digest.h"
 #include "base/strings.h"
+#include "os/folder_entries.h"
 #include "os/path.h"
 #include "os/process.h"
 #include "text/shell.h"

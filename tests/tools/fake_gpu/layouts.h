@@ -20,6 +20,8 @@ enum Code : int {
 constexpr unsigned kMemoryVersion2 = 0x02000028;
 constexpr unsigned kMigOff = 0;
 constexpr unsigned kMigOn = 1;
+constexpr unsigned kManyProcesses = 0;  // Compute modes.
+constexpr unsigned kOneProcess = 3;
 constexpr unsigned long long kUnavailable = -1ULL;
 
 struct MemoryInfo1 {

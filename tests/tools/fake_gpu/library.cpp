@@ -201,6 +201,13 @@ Code get_power(Handle handle, unsigned* milliwatts) {
   });
 }
 
+Code get_compute_mode(Handle handle, unsigned* mode) {
+  return about(handle, [&](const Card& card, Place) {
+    *mode = card.has(Quirk::kExclusive) ? kOneProcess : kManyProcesses;
+    return kOk;
+  });
+}
+
 Code get_clock_reasons(Handle handle, unsigned long long* reasons) {
   return about(handle, [&](const Card& card, Place) {
     *reasons = card.has(Quirk::kHot) ? kTooHot : kAtPowerCap;
@@ -331,6 +338,7 @@ EXPORT(nvmlDeviceGetMemoryInfo, &get_memory_1);
 EXPORT(nvmlDeviceGetMemoryInfo_v2, unless_old(&get_memory_2));
 EXPORT(nvmlDeviceGetUtilizationRates, &get_rates);
 EXPORT(nvmlDeviceGetProcessUtilization, &get_process_rates);
+EXPORT(nvmlDeviceGetComputeMode, &get_compute_mode);
 EXPORT(nvmlDeviceGetPowerUsage, &get_power);
 EXPORT(nvmlDeviceGetCurrentClocksEventReasons, unless_old(&get_clock_reasons));
 EXPORT(nvmlDeviceGetCurrentClocksThrottleReasons, &get_clock_reasons);

@@ -38,6 +38,7 @@ Quirk parse_quirk(const std::string& word) {
                          {"no-pci", Quirk::kNoPci},
                          {"refused", Quirk::kRefused},
                          {"hot", Quirk::kHot},
+                         {"exclusive", Quirk::kExclusive},
                          {"no-process-utilisation", Quirk::kNoProcessUtilisation},
                          {"lost", Quirk::kLost}},
                         word);

@@ -36,6 +36,7 @@ enum class Quirk {
   kNoUuid,
   kNoPci,
   kHot,
+  kExclusive,  // The compute mode.
   kNoProcessUtilisation,
   kRefused,
   kLost,

@@ -41,6 +41,19 @@ TEST_F(Cgroups, TheTightestAncestorCountsInVersion2) {
   EXPECT_EQ(limits().memory, 4_GiB);
 }
 
+TEST_F(Cgroups, ProcessesUnderOneLimitAreToldFromThoseUnderAnother) {
+  write("/sys/fs/cgroup/a/memory.max", "4294967296\n");
+  write("/sys/fs/cgroup/a/x/memory.max", "max\n");
+  write("/sys/fs/cgroup/b/memory.max", "4294967296\n");
+  const auto cgroup_of = [&](std::string_view path) {
+    mount_version_2(path);
+    return limits().cgroup;
+  };
+  EXPECT_EQ(cgroup_of("/a/x"), cgroup_of("/a"));
+  EXPECT_NE(cgroup_of("/a"), cgroup_of("/b"));
+  EXPECT_EQ(cgroup_of("/"), 0U);
+}
+
 TEST_F(Cgroups, AFractionOfACpuStillRunsOneTask) {
   mount_version_2("/");
   write("/sys/fs/cgroup/cpu.max", "50000 100000\n");

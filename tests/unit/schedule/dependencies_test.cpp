@@ -23,6 +23,28 @@ std::vector<TaskIndex> bring(Campaign& campaign, Dependencies& dependencies, Tas
   return dependencies.update(task);
 }
 
+TEST(Dependencies, AFailureThatIsTakenBackIsWaitedForAgain) {
+  Campaign campaign = two_after_two(Until::kDone);
+  Dependencies dependencies(campaign);
+  bring(campaign, dependencies, 0, State::kFailed);
+  bring(campaign, dependencies, 1, State::kDone);
+  ASSERT_TRUE(dependencies.can_take_back(0));
+  bring(campaign, dependencies, 0, State::kPending);
+  EXPECT_THAT(dependencies.take_back(0), ElementsAre(2, 3));
+  EXPECT_EQ(dependencies.readiness(2).verdict, Verdict::kWaiting);
+  EXPECT_THAT(bring(campaign, dependencies, 0, State::kDone), ElementsAre(2, 3));
+  EXPECT_EQ(dependencies.readiness(2).verdict, Verdict::kReady);
+}
+
+TEST(Dependencies, AFailureCannotBeTakenBackOnceOthersHaveGoneOnFromIt) {
+  Campaign campaign = two_after_two(Until::kEnded);
+  Dependencies dependencies(campaign);
+  bring(campaign, dependencies, 0, State::kFailed);
+  EXPECT_TRUE(dependencies.can_take_back(0));
+  bring(campaign, dependencies, 1, State::kDone);
+  EXPECT_FALSE(dependencies.can_take_back(0));
+}
+
 TEST(Dependencies, AFanInOpensWithItsLastMember) {
   Campaign campaign = two_after_two(Until::kDone);
   Dependencies dependencies(campaign);

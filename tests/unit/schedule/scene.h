@@ -39,7 +39,16 @@ class Scene {
     return campaign.tasks.size() - 1;
   }
 
-  // The steps must be complete by the first call.
+  // A task of the second step that needs `server` to have started.
+  TaskIndex add_client_of(TaskIndex server, const Request& request) {
+    const TaskIndex client = add_task(request, 0, 1);
+    campaign.tasks[client].gates = {static_cast<GateIndex>(campaign.gates.size())};
+    campaign.gates.push_back({.until = Until::kStarted, .members = {server}});
+    campaign.steps[1].needs = {{0, Until::kStarted}};
+    return client;
+  }
+
+  // The steps and their needs must be complete by the first call.
   Scheduler& scheduler() {
     if (!scheduler_) scheduler_.emplace(campaign, capacity);
     return *scheduler_;

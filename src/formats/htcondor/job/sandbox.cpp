@@ -13,6 +13,7 @@
 #include "base/strings.h"
 #include "formats/htcondor/job/hold.h"
 #include "os/call.h"
+#include "os/folder_entries.h"
 #include "os/glob.h"
 #include "os/path.h"
 #include "os/process.h"

@@ -52,6 +52,7 @@ WorkpackageTasks::WorkpackageTasks(const Run& run, bool follows_procs, Campaign&
     const bool is_limited = follows_procs && most_procs(benchmark) > 1;
     campaign.steps.push_back({.name = step.name,
                               .max_parallel = is_limited ? std::optional(step.procs) : std::nullopt,
+                              .gpu_wish = GpuWish::kInherited,
                               .span = step.span});
     kinds_.push_back(campaign.intern({.step = static_cast<StepIndex>(index),
                                       .request = {.exclusive = is_limited && step.procs == 1},

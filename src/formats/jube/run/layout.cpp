@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "formats/jube/run/workpackage_log.h"
 #include "os/file.h"
+#include "os/folder_entries.h"
 #include "os/path.h"
 #include "os/process.h"
 

@@ -10,6 +10,7 @@
 #include "formats/jube/replacement.h"
 #include "formats/jube/run/layout.h"
 #include "os/file.h"
+#include "os/folder_entries.h"
 #include "os/glob.h"
 #include "os/path.h"
 

@@ -38,6 +38,7 @@ Campaign campaign_of(std::vector<Entry>& entries, const Manifest& manifest) {
   campaign.steps.push_back({"job"});
   for (const Entry& entry : entries) {
     const Order& order = entry.job_task.order();
+    campaign.steps.front().threads = order.threads;  // A job's tasks are of one step.
     Request request = order.start.allocation.request;
     request.nodes = 0;
     request.gpu.overflows = entry.job_task.progress.overflows;
@@ -71,14 +72,15 @@ bool is_loss(const Event& event) {
 
 class Job : private Worker::Feed {
  public:
-  Job(const SubmissionFolder& folder, int index, const Manifest& manifest, JobProgress& progress)
+  Job(const SubmissionFolder& folder, int index, const Manifest& manifest, JobProgress& progress,
+      int cpus)
       : folder_(folder),
         index_(index),
         progress_(progress),
         request_interval_(os::is_on_network(folder.path()) ? kNetworkRequestInterval
                                                            : kRequestInterval),
         campaign_(campaign_of(progress.entries(), manifest)),
-        capacity_{.tasks = manifest.lanes} {
+        capacity_{.tasks = manifest.lanes, .machine_cpus = cpus} {
     host_.describe(capacity_);
     // The cluster has given what was asked for, even where Muster cannot see it.
     for (Kind& kind : campaign_.kinds) {
@@ -273,9 +275,14 @@ int run_job(const Cluster& cluster, const std::string& submission_folder, int in
   Manifest manifest = contents->manifest;
   const job_record::Claim claim = cluster.own_job(id);
   if (!claim_journal(folder.journal(index), claim)) return 0;
-  cluster.prepare_environment(folder);
 
   std::vector<JobTask> job_tasks = folder.job_tasks(index);
+  const auto gets_threads = [](const JobTask& task) {
+    return task.order().threads != Threads::kUntouched;
+  };
+  if (std::ranges::any_of(job_tasks, gets_threads)) cluster.forget_thread_counts();
+  const int cpus = std::min(cluster.own_cpus().value_or(INT32_MAX), os::usable_cpus());
+  cluster.prepare_environment(folder);
   if (manifest.travels_from) {
     const std::string sandbox = os::real_path(".");
     for (JobTask& job_task : job_tasks) {
@@ -287,7 +294,7 @@ int run_job(const Cluster& cluster, const std::string& submission_folder, int in
   JobProgress progress(folder.journal(index), std::move(job_tasks), manifest.stands_alone,
                        os::is_on_network(folder.path()));
 
-  if (!Job(folder, index, manifest, progress).run()) return 0;
+  if (!Job(folder, index, manifest, progress, cpus).run()) return 0;
 
   return pass_on_the_rest(cluster, progress, manifest, claim.job);
 }

@@ -71,7 +71,10 @@ void JobProgress::end(Entry& entry, Outcome outcome) {
   AttemptEnded ended{job_task.progress.serial, std::move(outcome)};
   Progress after = job_task.progress;
   apply(after, {job_task.task(), ended}, job_task.retries);
-  ended.stays = stands_alone_ && after.state == State::kPending && !needs_runner;
+  const bool needs_other_job =
+      job_task.memory_varies && after.failures > job_task.progress.failures;
+  ended.stays =
+      stands_alone_ && after.state == State::kPending && !needs_runner && !needs_other_job;
   note(entry, End{std::move(ended), after.state});
 }
 

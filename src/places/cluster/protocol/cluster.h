@@ -30,6 +30,7 @@ struct JobStatus {
   // cause.
   Ending ending = Ending::kExited;
   bool needs_attention = false;  // The job will wait for ever unless someone acts.
+  bool can_never_start = false;  // The job asks for more than the site gives.
   bool needs_removal = false;    // The job is over, but still in the queue.
   bool is_unknown = false;       // The job is in a state that Muster does not know.
 };
@@ -125,6 +126,9 @@ class Cluster {
 
   // Inside a job. `id` is what the job's script has passed on, if anything.
   virtual job_record::Claim own_job(const std::string& id) const = 0;
+  virtual std::optional<int> own_cpus() const = 0;  // On this node.
+  // Unsets the thread counts that the cluster has set for the job as a whole.
+  virtual void forget_thread_counts() const {}
   virtual void prepare_environment(const SubmissionFolder& folder) const = 0;
   // Has the job put back into the queue. Gives the code to exit with, or nothing if that cannot be.
   virtual std::optional<int> requeue(const std::string& id) const = 0;

@@ -12,6 +12,7 @@ std::string encode(const JobTask& job_task) {
   head.integer("serial", progress.serial).integer("attempts", progress.attempts);
   head.integer("failures", progress.failures).integer("losses", progress.losses);
   head.integer("overflows", progress.overflows);
+  if (job_task.memory_varies) head.integer("memory_varies", 1);
   std::string text = head.line() + "\n";
   for (const NeededTask& need : job_task.needs) {
     FieldWriter fields("needs");
@@ -31,6 +32,7 @@ std::vector<JobTask> decode_job_tasks(std::string_view text) {
     const FieldReader fields(line);
     if (fields.kind() == "ticket") {
       job_tasks.push_back({.varies_by_attempt = fields.get<bool>("varies"),
+                           .memory_varies = fields.get<bool>("memory_varies"),
                            .progress = {.losses = fields.get<uint8_t>("losses"),
                                         .overflows = fields.get<uint8_t>("overflows"),
                                         .failures = fields.get<uint32_t>("failures"),

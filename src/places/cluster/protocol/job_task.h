@@ -23,6 +23,7 @@ struct JobTask {
   // an order for each choice.
   std::vector<Order> orders;
   bool varies_by_attempt = false;
+  bool memory_varies = false;  // By attempt, so a retry takes a new job.
   Progress progress;
   int retries = 0;
   std::vector<NeededTask> needs;  // The needs that had not ended at submission.
@@ -35,6 +36,8 @@ struct JobTask {
   std::optional<int> at_once;  // The step's limit, if the cluster has to keep to it.
 
   const Order& order() const { return orders.front(); }
+  // Whether the task asks for the memory of a later attempt, which the site may not have.
+  bool is_resized() const { return memory_varies && progress.attempts > 0; }
   TaskId task() const { return order().task; }
 };
 

@@ -9,6 +9,7 @@
 #include "formats/htcondor/classad/evaluator.h"
 #include "formats/htcondor/submitted.h"
 #include "os/file.h"
+#include "os/folder_entries.h"
 #include "os/path.h"
 #include "text/json.h"
 

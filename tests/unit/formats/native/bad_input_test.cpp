@@ -36,7 +36,7 @@ constexpr BadLine kBadSettings[] = {
     {"env: {1A: b}", "1A", "variable"},
     {"env: [A=b]", "[", "must be a map"},
     {"metrics: {m: 'a(b'}", "", "parenthes"},
-    {"metrics: {m: {file: x}}", "m:", "'pattern' or 'json'"},
+    {"metrics: {m: {file: x}}", "m:", "'logged', 'pattern' and 'json'"},
     {"metrics: {m: {json: m, reduce: maen}}", "maen", "did you mean 'mean'"},
     {"params: {a: {glob: '*.none'}}", "'*.none", "matches no file"},
     {"params: {a: {csv: none.csv}}", "none.csv", "cannot read"},

@@ -23,6 +23,11 @@ TEST(NamedPaths, AreFoundHoweverTheCommandSpellsThem) {
   EXPECT_THAT(named.all, Not(Contains("/p/old.py")));
 }
 
+TEST(NamedPaths, AreFoundInHydrasListsAndQuotes) {
+  EXPECT_THAT(named_in(R"(train "files=[a.csv,'b#.csv']" "more='c#.csv'")").all,
+              IsSupersetOf({"/p/a.csv", "/p/b#.csv", "/p/c#.csv"}));
+}
+
 TEST(NamedPaths, OutputsAreToldApart) {
   const NamedPaths named = named_in("prog --dropout p --out-file o 2>>err | tee -a log");
   EXPECT_THAT(named.redirected, UnorderedElementsAre("/p/err", "/p/log"));

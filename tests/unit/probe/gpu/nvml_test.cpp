@@ -27,7 +27,7 @@ using NvmlTest = FakeDriverTest;
 auto computes(pid_t pid, std::optional<Bytes> memory) {
   return FieldsAre(pid, memory, true, false);
 }
-auto reads(auto... fields) { return FieldsAre(fields..., _); }
+auto reads(bool is_lost, auto... fields) { return FieldsAre(is_lost, false, fields..., _); }
 auto card(const char* name, int index) {
   return FieldsAre(StartsWith("GPU-"), name, index, false, _);
 }

@@ -30,7 +30,7 @@ TEST(Template, PartsCoverTheTextInOrder) {
   EXPECT_THAT(parts, ElementsAre(FieldsAre("a ", 0, false), FieldsAre("{{ x }}", 2, true),
                                  FieldsAre("{{y}}", 9, true), FieldsAre(" b", 14, false)));
   EXPECT_THAT(parsed.references(),
-              ElementsAre(FieldsAre("x", "", 5, 1), FieldsAre("y", "", 11, 1)));
+              ElementsAre(FieldsAre("x", "", 5, 1, "x", 1), FieldsAre("y", "", 11, 1, "y", 1)));
   EXPECT_FALSE(parsed.is_constant());
   EXPECT_TRUE(Template::parse("${a} }}").is_constant());
   EXPECT_TRUE(Template::parse("").parts().empty());

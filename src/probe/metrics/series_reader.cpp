@@ -1,12 +1,9 @@
-#include "probe/series_reader.h"
-
-#include <fcntl.h>
+#include "probe/metrics/series_reader.h"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "base/digest.h"
 #include "base/strings.h"
 #include "os/path.h"
 #include "probe/task_folder.h"
@@ -14,17 +11,7 @@
 namespace muster {
 namespace {
 
-constexpr int64_t kChunk = 256 << 10;
-constexpr int64_t kEdge = 4096;
 constexpr size_t kLongestLineStart = 1000;
-
-uint64_t digest_edges(int fd, int64_t end) {
-  const int64_t length = std::min(end, kEdge);
-  return Digester()
-      .add(os::read_at(fd, 0, length))
-      .add(os::read_at(fd, end - length, length))
-      .value();
-}
 
 }  // namespace
 
@@ -35,7 +22,8 @@ SeriesReader::SeriesReader(MetricPatterns patterns, std::vector<Tally> tallies, 
       origin_(origin),
       tallies_(std::move(tallies)),
       problems_(tallies_.size()),
-      empty_tallies_(tallies_) {}
+      empty_tallies_(tallies_),
+      mark_(origin == Origin::kFile) {}
 
 std::string SeriesReader::earlier_log(int number) const {
   return fmt::format("{}.{}.log", path_.substr(0, path_.rfind('.')), number);
@@ -68,12 +56,10 @@ bool SeriesReader::advance(size_t& budget) {
 }
 
 bool SeriesReader::read(const std::string& path, size_t& budget) {
-  // Opening a pipe would otherwise wait for a writer.
-  const os::Fd file = os::try_open(path, O_RDONLY | O_NONBLOCK);
-  const auto status = os::status_of(file.get());
-  if (!status || !status->is_regular) return true;
+  const auto& [file, status] = os::OpenFile(path);
+  if (!status.is_regular) return true;
   has_file_ = true;
-  if (scanner_ && is_rewritten(file.get(), *status)) {
+  if (scanner_ && is_rewritten(file.get(), status)) {
     // The log has been renamed this very moment, and is found under its new name next time.
     if (origin_ != Origin::kFile && os::exists(earlier_log(earlier_logs_ + 1))) return true;
     tallies_ = empty_tallies_;
@@ -82,28 +68,11 @@ bool SeriesReader::read(const std::string& path, size_t& budget) {
     scanner_.reset();
   }
   if (!scanner_) begin_file();
-
-  const bool has_grown = offset_ < status->size;
-  while (offset_ < status->size && budget > 0) {
-    const std::string chunk =
-        os::read_at(file.get(), offset_, std::min(status->size - offset_, kChunk));
-    if (chunk.empty()) break;
-    feed(chunk);
-    offset_ += std::ssize(chunk);
-    budget -= std::min(budget, chunk.size());
-  }
-  status_ = *status;
-  if (has_grown && origin_ == Origin::kFile) edges_ = digest_edges(file.get(), offset_);
-  return offset_ >= status->size || budget > 0;
+  return mark_.read(file.get(), status, budget, [&](std::string_view bytes) { feed(bytes); });
 }
 
 bool SeriesReader::is_rewritten(int fd, const os::FileStatus& status) const {
-  if (status.inode != status_.inode || status.size < offset_) return true;
-  if (is_finished_ && status.size > offset_) return true;
-  if (origin_ != Origin::kFile || offset_ == 0) return false;
-  const bool changed_in_place =
-      status.size == status_.size && status.modified_ns != status_.modified_ns;
-  return changed_in_place || digest_edges(fd, offset_) != edges_;
+  return (is_finished_ && status.size > mark_.offset()) || mark_.is_outdated(fd, status);
 }
 
 void SeriesReader::begin_file() {
@@ -111,7 +80,7 @@ void SeriesReader::begin_file() {
   tracker_ = {};
   line_.clear();
   for (Splice& splice : splices_) splice.begin_attempt();
-  offset_ = 0;
+  mark_.rewind();
   is_finished_ = false;
 }
 

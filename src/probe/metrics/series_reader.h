@@ -8,7 +8,7 @@
 #include "metrics/scanner.h"
 #include "metrics/splice.h"
 #include "metrics/tally.h"
-#include "os/file.h"
+#include "os/read_mark.h"
 
 namespace muster {
 
@@ -60,9 +60,7 @@ class SeriesReader {
   PositionTracker tracker_;
   std::string line_;  // The start of the unfinished line.
   Position position_;
-  os::FileStatus status_;
-  int64_t offset_ = 0;
-  uint64_t edges_ = 0;  // A digest of the first and the last bytes that were read.
+  os::ReadMark mark_;
   bool is_finished_ = false;
 };
 

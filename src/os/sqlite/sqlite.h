@@ -53,6 +53,7 @@ class Query {
   // Each of these reads the row's next column.
   std::string text();
   int64_t integer();
+  double real();
   std::optional<int64_t> optional_integer();
   std::string_view view();  // Valid until the next row.
 

@@ -1,4 +1,4 @@
-#include "store/sqlite.h"
+#include "os/sqlite/sqlite.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -67,6 +67,8 @@ std::vector<Tagged> Query::whole_row() {
 }
 
 int64_t Query::integer() { return sqlite3_column_int64(statement_, column_++); }
+
+double Query::real() { return sqlite3_column_double(statement_, column_++); }
 
 std::optional<int64_t> Query::optional_integer() {
   const bool is_null = sqlite3_column_type(statement_, column_) == SQLITE_NULL;

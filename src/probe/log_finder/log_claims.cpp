@@ -1,0 +1,54 @@
+#include "probe/log_finder/log_claims.h"
+
+#include <fcntl.h>
+
+#include <map>
+
+#include <fmt/core.h>
+
+#include "base/digest.h"
+#include "os/events.h"
+#include "os/file.h"
+#include "os/filesystem.h"
+#include "text/records.h"
+
+namespace muster::logs {
+
+std::string claims_folder(const std::string& run_dir) { return run_dir + "/.muster/logs"; }
+
+std::string LogClaims::file_for(const std::string& log) const {
+  return fmt::format("{}/{:016x}", folder_, digest(log));
+}
+
+void LogClaims::add(const std::string& log, std::string_view kind) const {
+  os::make_folders(folder_);
+  const std::string path = file_for(log);
+  const os::Fd file = os::open_file(path, O_WRONLY | O_CREAT | O_APPEND);
+  // On NFS, two hosts that append without a lock can overwrite each other.
+  for (int tries = 0; tries < 1000 && os::try_lock(file.get()) == false; ++tries) continue;
+  const std::string line = FieldWriter(kind)
+                               .integer("task", task_)
+                               .integer("at", os::wall_clock().time_since_epoch().count())
+                               .line();
+  if (!os::write_all(file.get(), line + "\n")) os::throw_errno("write", path);
+}
+
+LogClaims::Others LogClaims::others_on(const std::string& log) const {
+  const std::string text = os::read_tail(file_for(log), 64 << 10);
+  Others others;
+  std::map<TaskId, bool> is_current;
+  for (std::string_view rest = text; const auto line = take_whole_line(rest);) {
+    const FieldReader fields(*line);
+    const auto task = fields.get<TaskId>("task");
+    if (task == task_ || task == 0) continue;
+    const bool is_recent = Timestamp(Duration(fields.get<int64_t>("at"))) >= began_;
+    is_current[task] = (is_recent && fields.kind() != "withdraw") || fields.kind() == "claim";
+    others.is_shared |= is_recent && fields.kind() == "shared";
+  }
+  for (const auto& [task, counts] : is_current) {
+    if (counts) others.task = task;
+  }
+  return others;
+}
+
+}  // namespace muster::logs
