@@ -19,7 +19,7 @@ steps:
   train:
     needs: prepare
     run: python3 trainer.py --config {{config}} --data {{prepare.dir}}/train.csv --out {{dir}}
-    metrics: {loss: 'loss=(\S+)'}
+    metrics: {loss: '\bloss=(\S+)'}
     stop: {metric: validate.error, goal: min, patience: 3}
     # Ctrl-C lets it save, and running the campaign again goes on from there.
     checkpoint: {signal: USR1, grace: 10s, exit_code: 85}

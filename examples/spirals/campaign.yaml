@@ -17,7 +17,7 @@ steps:
       python3 train.py --data {{prepare.dir}}/train.csv --out {{dir}}/model.json
       --lr {{lr}} --seed {{seed}} --epochs {{epochs}}
     time: 5m
-    metrics: {epoch: 'epoch (\d+)', loss: 'loss=(\S+)'}
+    metrics: {epoch: 'epoch (\d+)', loss: '\bloss=(\S+)'}
 
   evaluate:
     needs: [prepare, train]

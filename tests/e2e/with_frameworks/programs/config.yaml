@@ -1,0 +1,1 @@
+optim: {lr: 0.1, momentum: 0}
