@@ -62,14 +62,17 @@ def test_a_task_sees_the_image_its_folders_its_mounts_and_its_variables(containe
         image: ../image
         mounts: [../dataset:/data:ro]
         env: {TEXT: '$(echo a), "b"'}
+        cpus: 1
         steps:
           first: {run: "cat /inside >{{dir}}/out; ! touch /data/y"}
           second:
             needs: first
-            run: cat {{first.dir}}/out /data/x >seen; echo "$TEXT $MUSTER_TASK" >>seen
+            run: |
+              cat {{first.dir}}/out /data/x >seen
+              echo "$TEXT $MUSTER_TASK $OMP_NUM_THREADS" >>seen
         """)
     contained.run()
-    assert contained.lines("seen") == ["the image", "the mount", '$(echo a), "b" 2']
+    assert contained.lines("seen") == ["the image", "the mount", '$(echo a), "b" 2 1']
 
 
 def test_a_task_gets_its_gpu(contained, image):

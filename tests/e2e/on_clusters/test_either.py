@@ -7,6 +7,7 @@ import signal
 
 import pytest
 from harness import REPOSITORY, Project, hold, is_alive, wait_until
+from logged import SUPPORT, curves, program
 from mishaps import crash, exit_of, output_of, wait_for_lines
 
 NOTE = "echo {{n}} >>started"
@@ -300,3 +301,39 @@ def test_without_the_cluster_s_commands_nothing_is_created(tmp_path):
     result = project.run("--on", "slurm", env={"PATH": str(tmp_path)}, expect=2)
     assert "'sbatch' is not on the PATH" in result.stderr
     assert not (tmp_path / "runs").exists()
+
+
+@pytest.mark.parametrize(("shell", "threads"), [({}, "1"), ({"OMP_NUM_THREADS": "5"}, "5")])
+def test_each_task_of_a_bundle_has_the_threads_of_its_own_cpus(on_either, shell, threads):
+    on_either.campaign(
+        """
+        params: {n: [1, 2]}
+        cpus: 1
+        run: echo {{n}} ${MKL_NUM_THREADS-$OMP_NUM_THREADS} >> said
+        """
+    )
+    on_either.run("--bundle", 2, env=shell)
+    assert sorted(on_either.lines("said")) == [f"1 {threads}", f"2 {threads}"]
+
+
+def test_what_tasks_log_in_one_working_folder_is_theirs_and_feeds_a_rule(on_either):
+    shutil.copy(SUPPORT / "log_writers.py", on_either.path)
+    program(
+        on_either,
+        """
+        log = EventFile("lightning_logs/version_0")
+        for step, value in enumerate([3, 1, 2, 2]):
+            log.add("val_loss", 10 * step, value * int(sys.argv[1]))
+        wait_for("never")
+    """,
+    )
+    on_either.campaign("""
+        params: {v: [1, 2]}
+        run: python3 train.py {{v}}
+        stop: {metric: val_loss, goal: min, patience: 2}
+    """)
+    on_either.run()
+    assert on_either.counts() == {"stopped": 2}
+    assert curves(on_either) == {
+        v: {"val_loss": [(0, 3 * v), (10, v), (20, 2 * v), (30, 2 * v)]} for v in (1, 2)
+    }

@@ -44,6 +44,24 @@ def test_cpu_time_agrees_with_the_program_and_with_gnu_time(project):
     assert row["mean_cpus"] * row["seconds"] == pytest.approx(own["cpu"], rel=0.05)
 
 
+def test_what_a_task_leaves_running_adds_to_its_cpu_time_but_not_to_its_mean(project):
+    project.write(
+        "helper.py",
+        """
+        import os, sys, time
+        while os.path.exists(f"/proc/{sys.argv[1]}"):
+            time.sleep(0.05)
+        while time.process_time() < 2:
+            pass
+        """,
+    )
+    project.campaign(f"run: {sys.executable} helper.py $$ & sleep 0.5")
+    assert "CPUs busy" not in project.run("--grace", "100s").stderr
+    (row,) = project.results()
+    assert row["cpu_user_s"] + row["cpu_system_s"] >= 2
+    assert row["mean_cpus"] < 1
+
+
 def test_peak_memory_agrees_with_the_program_and_with_gnu_time(project):
     row, own, timed = run_workload(project, "leak")
     for counts in (own, timed):

@@ -82,7 +82,7 @@ def test_the_builds_from_source_work(project, tool):
 def test_the_campaign_of_the_reference_runs(reader, project):
     project.campaign(blocks_of("campaigns.md", "yaml")[0])
     project.write("download.py", "")
-    project.write("train.py", TRAIN)
+    project.write("train.py", TRAIN + "    print({'epoch': 1, 'val_loss': loss})")
     project.run()
     rows = project.results("--steps", "train")
     assert sorted(row["loss"] for row in rows) == [0.01] * 6 + [0.1] * 3

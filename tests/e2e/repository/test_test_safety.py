@@ -26,6 +26,12 @@ def test_an_isolated_command_sees_no_other_process_and_leaves_none(project):
     assert project.processes() == []
 
 
+def test_an_offline_command_has_no_network_but_loopback():
+    skip_unless_allowed([*AS_PLAIN_ROOT, "--net", "true"], "a network namespace")
+    result = call(ISOLATED, "--offline", "ip", "-brief", "link", "show", "up")
+    assert [line.split()[0] for line in result.stdout.splitlines()] == ["lo"]
+
+
 def test_without_a_namespace_the_command_still_runs(project):
     project.write("bin/unshare", "#!/bin/sh\necho not permitted >&2; exit 1").chmod(0o755)
     result = call(ISOLATED, "echo", "ran", env={"PATH": f"{project.path}/bin:/usr/bin:/bin"})

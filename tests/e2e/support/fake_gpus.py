@@ -20,6 +20,7 @@ Quirk = Literal[
     "no-uuid",
     "no-pci",
     "hot",
+    "exclusive",
     "no-process-utilisation",
     "refused",
     "lost",

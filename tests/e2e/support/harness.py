@@ -49,6 +49,11 @@ def hold(name):
     return f"until [ -e {name}.go ]; do sleep 0.05; done"
 
 
+def is_withheld(variable):
+    """Whether a variable of the developer's shell would change what tasks are given."""
+    return variable.startswith("CUDA_") or variable.endswith("_NUM_THREADS")
+
+
 class Project:
     """A folder with a campaign in it, and the processes that were started there."""
 
@@ -56,7 +61,7 @@ class Project:
         self.path = path
         self._mark = f"TEST_PROJECT={path}"
         self.env = {
-            **{name: value for name, value in os.environ.items() if not name.startswith("CUDA_")},
+            **{name: value for name, value in os.environ.items() if not is_withheld(name)},
             # Tasks get the tests' own python3. A pyenv shim takes eight times as long to start.
             "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
             "TEST_PROJECT": str(path),

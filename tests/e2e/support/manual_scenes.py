@@ -93,6 +93,10 @@ def results(reader):
     finished_sweep(reader)
 
 
+def training(reader):
+    reader.project.write("train.py", """print('{"step": 1, "loss": 0.5}')""")
+
+
 def run_folder(reader):
     need("sqlite3")
     finished_sweep(reader)
@@ -111,6 +115,7 @@ SCENES = {
     "results.md": results,
     "run-folder.md": run_folder,
     "submit-files.md": examples,
+    "training.md": training,
 }
 
 

@@ -76,8 +76,9 @@ def wait_for_death(*pids):
 
 def checked(pid):
     """Gives a pid that a task has noted, once it is seen to be a process of some test's project."""
-    environment = Path(f"/proc/{pid}/environ").read_bytes().split(b"\0")
-    assert any(entry.startswith(b"TEST_PROJECT=") for entry in environment), f"{pid} is not ours"
+    # A process has no environment for a moment while it starts another program.
+    environment = wait_until(Path(f"/proc/{pid}/environ").read_bytes, f"the variables of {pid}")
+    assert b"\0TEST_PROJECT=" in b"\0" + environment, f"{pid} is not ours"
     return pid
 
 

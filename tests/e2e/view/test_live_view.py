@@ -148,3 +148,14 @@ def test_a_resize_leaves_one_whole_view(project, screen, view):
     assert widest(text[text.index("4 done, 2 running") :]) <= 44
     screen.resize(100, 30)
     assert screen.wait_for(r"lr=0\.01 .*\(0\.25\)").count("4 done, 2 running") == 1
+
+
+@pytest.mark.parametrize("view", ["run", "watch"])
+def test_a_task_that_has_gone_quiet_is_named(project, screen, view):
+    # Suspending a process stops the clock, so that the task never stalls.
+    project.campaign("""
+        stall: 8s
+        run: until test -e {{dir}}/.usage.quiet; do sleep 1; done; kill -STOP $$
+    """)
+    open_view(project, screen, view)
+    screen.wait_for(r"quiet for \S+: task 1 \(main\)")

@@ -142,6 +142,12 @@ def test_logs_name_each_task_and_stream(project):
     ]
 
 
+def test_the_tail_of_a_progress_bar_is_its_last_drawing(project):
+    project.campaign(r"run: echo begin; printf '\r%d%%' $(seq 100)")
+    project.run()
+    assert project.muster("logs", "--stdout", "-n", 3).stdout == "begin\n100%"
+
+
 @pytest.mark.parametrize(("stream", "descriptor"), [("--stdout", 1), ("--stderr", 2)])
 def test_one_stream_of_one_task_is_exactly_its_bytes(project, stream, descriptor):
     project.campaign(rf"run: printf 'a\0\377\033[1m' >&{descriptor}")

@@ -150,7 +150,9 @@ def test_what_a_killed_writer_had_open_is_never_evaluated(project):
 @pytest.mark.parametrize("follow", ["files: ckpt-*", "files: ckpt-*, keep: false"])
 def test_a_torn_checkpoint_is_not_taken_while_the_dead_writers_helpers_live_on(project, follow):
     # The helper's checkpoint comes later, and is never evaluated before one that is about to be.
-    helper = f"({hold('died')}; {save(3)}; {until_lines('seen', 2)}) &"
+    # It is moved into place: one that is seen open after the death could be the dead writer's.
+    whole = "echo 3 > draft; mv draft {{dir}}/ckpt-3"
+    helper = f"({hold('died')}; {whole}; {until_lines('seen', 2)}) &"
     followed(project, f"{helper} {PAUSE_IN_FIRST}; echo $$ > pid; exec sleep 1000", follow)
     runner = project.start("run", "c.yaml", "-j", 2, "--grace", "100s")
     kill(int(wait_for_lines(project, "pid", 1)[0]))

@@ -69,7 +69,6 @@ def wait_for_stops(project, count):
     [
         ("goal: min", (3, 1, 2, 1), 1),
         ("goal: max", (1, 3, 2, 2), 3),
-        ("goal: min", (2, "nan", "nan"), 2),
         ("goal: min, min_delta: 0.5", (3, 2.9, 2.8), 3),
     ],
 )
@@ -80,6 +79,18 @@ def test_patience_stops_a_task_whose_own_series_has_stalled(project, rule, value
     (task,) = project.tasks()
     assert (task["state"], task["attempts"]) == ("stopped", 1)
     assert f"has not beaten {best} in 2 reports" in task["reason"]
+
+
+@pytest.mark.parametrize("rule", ["patience: 100", "halving: true"])
+@pytest.mark.parametrize("values", [(2, "nan"), ("nan", "nan", "nan")])
+def test_any_rule_stops_a_task_whose_metric_has_become_nan(project, rule, values):
+    own_series(project, f"goal: min, {rule}", f"{report(*values)}; {NEVER}")
+    project.run()
+    [task] = project.tasks()
+    halves = rule.startswith("halving")
+    ending = ", so halving has cut it short" if halves else ""
+    assert task["reason"] == "stopped early: loss has become nan" + ending
+    assert (task["pruned"], task["stale"]) == (halves, False)
 
 
 def test_a_task_that_keeps_improving_outlasts_one_that_is_stopped(project):

@@ -32,6 +32,12 @@ def test_folders_links_and_variables_are_where_scripts_expect_them(project):
         assert (run_dir / name).exists()
 
 
+def test_commands_have_the_shells_gpus_and_no_thread_count_as_under_jube(project):
+    project.env["CUDA_VISIBLE_DEVICES"] = "3"
+    run(project, steps("- {name: a, do: printenv CUDA_VISIBLE_DEVICES OMP_NUM_THREADS | xargs}"))
+    assert printed(project)[0] == "3"
+
+
 def test_exports_reach_the_next_command_and_only_the_direct_children(project):
     run(
         project,

@@ -16,6 +16,7 @@ UNKNOWN = "qqqqqqqqqq"
 
 RIGHT = [
     "run: [echo, 1, true]",
+    "{run: x, params: {a.b: [1]}, stall: 20m, max_failures: 3, memory: '{{attempt}}G'}",
     "{run: x, name: n, cpus: 2, memory: 1G, time: 1-12:00:00, retries: 0, priority: -1, ports: 2}",
     "{run: x, params: {n: [1]}, cpus: '{{n}}', time: '{{n}}h', exclusive: '{{ n > 1 }}'}",
     "{run: x, gpus: 1/2, exclusive: yes, repeats: 2, max_parallel: '3', nodes: 1, ranks: 2}",
@@ -37,6 +38,8 @@ RIGHT = [
 WRONG = [
     "name: n",
     "run: []",
+    "{run: x, max_failures: 0}",
+    "steps: {a: {run: x, max_failures: 1}}",
     "run: {a: b}",
     "steps: {}",
     "steps: {a: {cpus: 1}}",

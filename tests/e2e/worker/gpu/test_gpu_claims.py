@@ -4,7 +4,7 @@ import fcntl
 import os
 
 from gpu_scene import HOLD, ONE_CARD, SEEN, TWO_CARDS, Scene, sweep
-from harness import wait_until
+from harness import MUSTER, wait_until
 from mishaps import NOTE_START, crash, kill, output_of, start_adopter, wait_for_starts
 
 
@@ -131,3 +131,24 @@ def test_a_folder_for_claims_that_others_can_write_is_not_used(project):
     [board] = (project.path / ".runtime").iterdir()
     board.chmod(0o777)
     assert "so a card may be booked twice" in scene.run("--new").stderr
+
+
+def test_a_run_with_a_queue_gives_a_card_to_one_that_waits(project):
+    scene = Scene(project, ONE_CARD)
+    sweep(project, 3, "gpus: 1", f"{HOLD}; echo first >> order")
+    sweep(project, 1, "gpus: 1", "say hello; echo other >> order", file="other.yaml")
+    first = scene.start()
+    scene.wait_for_events("start", 1)
+    second = scene.start(file="other.yaml")
+    scene.wait_for_reason(holder(project), "runs/other")
+    scene.finish(first, second)
+    assert project.lines("order") == ["first", "other", "first", "first"]
+
+
+def test_runs_inside_a_task_have_its_card_at_any_depth(project):
+    scene = Scene(project, ONE_CARD)
+    project.campaign(f"gpus: 1\nrun: {MUSTER} run child.yaml\n")
+    project.write("child.yaml", f"gpus: 1\nrun: {MUSTER} run grandchild.yaml\n")
+    sweep(project, 2, "gpus: 1", "alloc 20G", file="grandchild.yaml")
+    scene.finish(scene.start())
+    assert scene.places() == ["0", "0"]

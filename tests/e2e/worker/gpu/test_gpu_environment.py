@@ -70,3 +70,27 @@ def test_the_users_own_settings_for_them_are_kept(project):
     ask = f"gpus: 0.5, env: {{{TENSORFLOW}: from-file}}"
     env = variables(Scene(project, ONE_CARD), ask, env={JAX: "from-shell"})
     assert (env[TENSORFLOW], env[JAX]) == ("from-file", "from-shell")
+
+
+def test_devices_go_to_all_tasks_where_no_step_says_anything_of_cards(project):
+    scene = Scene(project, [Card()] * 3)
+    sweep(project, 1, "cpus: 1", "say started")
+    assert "no step has 'gpus'" in scene.run("-q", "--devices", "0,2").stderr
+    assert scene.places() == ["0,2"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "env"), [(["--devices", "1"], {}), ([], {"CUDA_VISIBLE_DEVICES": "1"})]
+)
+def test_steps_from_which_named_cards_are_hidden_are_named_unless_they_say_so(project, flags, env):
+    scene = Scene(project, TWO_CARDS)
+    project.campaign(
+        """
+        steps:
+          fetch: {gpus: 0, run: "true"}
+          train: {gpus: 1, run: "true"}
+          score: {run: 'test -z "$CUDA_VISIBLE_DEVICES"'}
+        """
+    )
+    assert "are hidden from step 'score', for" in scene.run("-q", *flags, env=env).stderr
+    assert "hidden" not in scene.run(*flags, env=env).stderr
