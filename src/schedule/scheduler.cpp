@@ -78,15 +78,12 @@ void Scheduler::adopt(TaskIndex task, const Allocation& allocation) {
 void Scheduler::release(TaskIndex task) { running_.erase(turn_of(task)); }
 
 bool Scheduler::is_companion(TaskIndex task) const {
-  return std::ranges::any_of(running_, [&](const auto& running) {
-    return companions_.accompanies(kind_of(task).step, kind_of(running.first.task).step);
-  });
+  return runs_any(
+      [&](StepIndex step) { return companions_.accompanies(kind_of(task).step, step); });
 }
 
 bool Scheduler::has_open_ended_task() const {
-  return std::ranges::any_of(running_, [&](const auto& running) {
-    return companions_.is_open_ended(kind_of(running.first.task).step);
-  });
+  return runs_any([&](StepIndex step) { return companions_.is_open_ended(step); });
 }
 
 Decisions Scheduler::decide(const GpuState& gpus, const MachineView& machine) {
@@ -173,10 +170,9 @@ RunClaim Scheduler::claim(RunClaim own, const GpuState& gpus) const {
   own.last_start = last_start_;
   own.cards = static_cast<int>(gpus.cards.size());
   for (const Card& card : gpus.cards) own.card_memory += card.total.value_or(Bytes{});
-  std::set<StepIndex> steps;
   for (const auto& [turn, running] : running_) {
     const Request& request = running.allocation.request;
-    const StepIndex step = *steps.insert(kind_of(turn.task).step).first;
+    const StepIndex step = kind_of(turn.task).step;
     HeldRoom& held = own.held.emplace_back(
         HeldRoom{own.held_by(request), running.since, {}, companions_.is_open_ended(step)});
     const auto peak = gpus.peaks.find(turn.task);
@@ -186,12 +182,16 @@ RunClaim Scheduler::claim(RunClaim own, const GpuState& gpus) const {
       held.cards.emplace_back(gpus.cards[place].id, charged);
     }
   }
-  for (const auto& [task, wanted] : wanted_) {
-    own.wanted.push_back(wanted);
-    steps.insert(kind_of(task).step);
-  }
-  for (const StepIndex step : steps) add_companions(step, gpus, own);
+  for (const auto& [task, wanted] : wanted_) own.wanted.push_back(wanted);
+  for (const StepIndex step : claimed_steps()) add_companions(step, gpus, own);
   return own;
+}
+
+std::set<StepIndex> Scheduler::claimed_steps() const {
+  std::set<StepIndex> steps;
+  for (const auto& [turn, running] : running_) steps.insert(kind_of(turn.task).step);
+  for (const auto& [task, wanted] : wanted_) steps.insert(kind_of(task).step);
+  return steps;
 }
 
 // A first companion waits for no other run's CPUs, so those are left out.
@@ -216,7 +216,7 @@ bool Scheduler::spares_companions(const Kind& kind, const Fit& fit, const GpuSta
     const Card& card = gpus.cards[place];
     held.cards.emplace_back(card.id, claim_for(kind.request.gpu, card, gpus));
   }
-  add_companions(kind.step, gpus, after);
+  if (!claimed_steps().contains(kind.step)) add_companions(kind.step, gpus, after);
   return others.spare_companions(after);
 }
 
@@ -338,9 +338,13 @@ bool Scheduler::joins_running_task(const Turn& turn) const {
   });
 }
 
-bool Scheduler::is_running(StepIndex step) const {
+bool Scheduler::runs_any(const std::function<bool(StepIndex)>& counts) const {
   return std::ranges::any_of(
-      running_, [&](const auto& running) { return kind_of(running.first.task).step == step; });
+      running_, [&](const auto& running) { return counts(kind_of(running.first.task).step); });
+}
+
+bool Scheduler::is_running(StepIndex step) const {
+  return runs_any([&](StepIndex other) { return other == step; });
 }
 
 bool Scheduler::is_first_companion(const Turn& turn) const {

@@ -109,6 +109,8 @@ class Scheduler {
   bool spares_companions(const Kind& kind, const Fit& fit, const GpuState& gpus,
                          const RunClaim& own, const OtherRuns& others) const;
   void add_companions(StepIndex step, const GpuState& gpus, RunClaim& own) const;
+  std::set<StepIndex> claimed_steps() const;  // Of the tasks that run, or wait for other runs.
+  bool runs_any(const std::function<bool(StepIndex)>& counts) const;
   bool is_running(StepIndex step) const;
   bool is_first_companion(const Turn& turn) const;
   bool can_put_off_draining(const Turn& turn, const GpuState& gpus) const;

@@ -40,6 +40,13 @@ class SharedMachine : public testing::Test {
       add_client_of(server, request);
       scheduler().enqueue(server);
     }
+    // The second server needs the first to have started, and the client needs the second.
+    void add_chain_of_servers(const Request& request) {
+      campaign.steps.push_back({.name = "third", .needs = {{1, Until::kStarted}}});
+      add_client_of(add_task(request), request);
+      add_task(request, 0, 2);
+      scheduler().enqueue(0);
+    }
     void add_judge(const Request& request) { scheduler().enqueue(add_task(request, 0, 1)); }
     std::string reason() const { return explain(waits.at(0), campaign, capacity, gpus); }
   };
@@ -319,19 +326,22 @@ TEST_F(SharedMachine, NoCardIsKeptForAServerThatMayNotTakeIt) {
 }
 
 TEST_F(SharedMachine, AChainOfServersGetsRoomForAllOfThem) {
-  for (int i = 0; i < 2; ++i) {
-    Runner& run = add_run(4, 3);
-    run.campaign.steps.push_back({.name = "third", .needs = {{1, Until::kStarted}}});
-    run.add_client_of(run.add_task(whole_gpus(1)), whole_gpus(1));
-    run.add_task(whole_gpus(1), 0, 2);
-    run.scheduler().enqueue(0);
-  }
+  for (int i = 0; i < 2; ++i) add_run(4, 3).add_chain_of_servers(whole_gpus(1));
   settle();
   for (const TaskIndex next : {1, 2}) {
     runs_[0].scheduler().enqueue(next);
     settle();
   }
   EXPECT_THAT(running(), ElementsAre(3, 0));
+}
+
+TEST_F(SharedMachine, AChainOfServersGoesOnWaitingWhileAnotherServerIsInItsWay) {
+  add_run(4, 3).add_server(whole_gpus(1));
+  add_run(4, 3).add_chain_of_servers(whole_gpus(1));
+  settle();
+  EXPECT_THAT(running(), ElementsAre(1, 0));
+  finish(runs_[0]);
+  EXPECT_THAT(running(), ElementsAre(0, 1));
 }
 
 TEST_F(SharedMachine, TrainingsOfTwoRunsLeaveACardForFollowersAndTakeTurns) {
