@@ -1,12 +1,8 @@
 #include "os/write_lease.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <climits>
 
 #include <fmt/core.h>
 
@@ -55,38 +51,6 @@ bool waits_for_lease(pid_t pid) {
                                    .value_or("")
                                    .ends_with("break_lease");
                              });
-}
-
-std::vector<OpenForWriting> files_written_by(pid_t pid, bool (*is_wanted)(std::string_view path)) {
-  constexpr size_t kMostDescriptors = 4096;
-  std::vector<OpenForWriting> files;
-  std::array<char, PATH_MAX> buffer{};
-  const auto target_of = [&](const std::string& link) {
-    const ssize_t length = ::readlink(link.c_str(), buffer.data(), buffer.size());
-    return std::string_view(buffer.data(), std::max<ssize_t>(length, 0));
-  };
-  for (const std::string& fd : list_folder(fmt::format("/proc/{}/fd", pid), kMostDescriptors)) {
-    const std::string link = fmt::format("/proc/{}/fd/{}", pid, fd);
-    if (const std::string_view target = target_of(link);
-        !target.starts_with('/') || !is_wanted(target))
-      continue;
-    std::string path(target_of(link));
-    // The link's own permissions are those with which the file was opened. The number may have
-    // passed to another file meanwhile.
-    struct stat status {};
-    if (::lstat(link.c_str(), &status) == 0 && (status.st_mode & S_IWUSR) != 0 &&
-        target_of(link) == path && is_wanted(path))
-      files.push_back({std::move(path), static_cast<int>(parse_integer(fd).value_or(0))});
-  }
-  return files;
-}
-
-bool appends(pid_t pid, int fd) {
-  constexpr std::string_view kKey = "flags:";
-  const std::string info = read_file(fmt::format("/proc/{}/fdinfo/{}", pid, fd)).value_or("");
-  const size_t at = info.find(kKey);
-  return at == kNowhere ||
-         (std::strtol(info.c_str() + at + kKey.size(), nullptr, 8) & O_APPEND) != 0;
 }
 
 }  // namespace muster::os

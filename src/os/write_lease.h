@@ -39,13 +39,4 @@ bool take_lease(int fd);
 // Whether a thread of `pid` waits for some lease to end. Quick, and false where that is hidden.
 bool waits_for_lease(pid_t pid);
 
-struct OpenForWriting {
-  std::string path;
-  int fd = 0;
-};
-
-// The files and devices that `pid` has open for writing, among those whose paths `is_wanted` takes.
-std::vector<OpenForWriting> files_written_by(pid_t pid, bool (*is_wanted)(std::string_view path));
-bool appends(pid_t pid, int fd);  // True also where that cannot be told.
-
 }  // namespace muster::os

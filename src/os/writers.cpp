@@ -2,9 +2,12 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
+#include <climits>
 #include <optional>
 #include <set>
 #include <tuple>
@@ -38,13 +41,16 @@ std::optional<FileId> id_of(const std::string& path) {
   return FileId(status.stx_dev_major, status.stx_dev_minor, status.stx_ino);
 }
 
+// A descriptor's link in /proc has the permissions with which the file was opened.
+bool is_for_writing(const std::string& link) {
+  struct stat status {};
+  return ::lstat(link.c_str(), &status) == 0 && (status.st_mode & S_IWUSR) != 0;
+}
+
 bool writes_to(const std::string& pid, const std::set<FileId>& files) {
   return std::ranges::any_of(list_folder(fmt::format("/proc/{}/fd", pid)), [&](const auto& fd) {
     const std::string link = fmt::format("/proc/{}/fd/{}", pid, fd);
-    struct stat status {};
-    // The link's own permissions are those with which the file was opened.
-    return ::lstat(link.c_str(), &status) == 0 && (status.st_mode & S_IWUSR) != 0 &&
-           files.contains(id_of(link).value_or(FileId()));
+    return is_for_writing(link) && files.contains(id_of(link).value_or(FileId()));
   });
 }
 
@@ -74,6 +80,35 @@ std::vector<pid_t> visible_writers(std::span<const std::string> paths) {
     if (pid && writes_to(name, files)) writers.push_back(static_cast<pid_t>(*pid));
   }
   return writers;
+}
+
+std::vector<OpenForWriting> files_written_by(pid_t pid, bool (*is_wanted)(std::string_view path)) {
+  constexpr size_t kMostDescriptors = 4096;
+  std::vector<OpenForWriting> files;
+  std::array<char, PATH_MAX> buffer{};
+  const auto target_of = [&](const std::string& link) {
+    const ssize_t length = ::readlink(link.c_str(), buffer.data(), buffer.size());
+    return std::string_view(buffer.data(), std::max<ssize_t>(length, 0));
+  };
+  for (const std::string& fd : list_folder(fmt::format("/proc/{}/fd", pid), kMostDescriptors)) {
+    const std::string link = fmt::format("/proc/{}/fd/{}", pid, fd);
+    if (const std::string_view target = target_of(link);
+        !target.starts_with('/') || !is_wanted(target))
+      continue;
+    std::string path(target_of(link));
+    // The number may have passed to another file meanwhile.
+    if (is_for_writing(link) && target_of(link) == path && is_wanted(path))
+      files.push_back({std::move(path), static_cast<int>(parse_integer(fd).value_or(0))});
+  }
+  return files;
+}
+
+bool appends(pid_t pid, int fd) {
+  constexpr std::string_view kKey = "flags:";
+  const std::string info = read_file(fmt::format("/proc/{}/fdinfo/{}", pid, fd)).value_or("");
+  const size_t at = info.find(kKey);
+  return at == kNowhere ||
+         (std::strtol(info.c_str() + at + kKey.size(), nullptr, 8) & O_APPEND) != 0;
 }
 
 }  // namespace muster::os

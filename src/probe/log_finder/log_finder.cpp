@@ -8,6 +8,7 @@
 #include "os/folder_entries.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "os/writers.h"
 #include "probe/log_finder/workspace_paths.h"
 #include "probe/logs/mlflow_database.h"
 #include "text/json.h"
