@@ -9,7 +9,7 @@
 #include "os/process.h"
 #include "schedule/card_room.h"
 #include "worker/named_cards.h"
-#include "worker/supervisor/gpu_overflow.h"
+#include "worker/supervisor/last_words.h"
 
 namespace muster {
 namespace {
@@ -161,7 +161,7 @@ void GpuAllocator::judge_overflow(TaskIndex task, const Holding& holding, Outcom
       });
   const bool can_do_better = holding.had_company || has_larger;
   if (outcome.ending != Ending::kOverflowed &&
-      !ran_out_of_gpu_memory(campaign_.dir_of(campaign_.tasks[task]))) {
+      !last_words_in(campaign_.dir_of(campaign_.tasks[task])).gpu_is_full) {
     return;
   }
   outcome.ending = can_do_better ? Ending::kOverflowed : Ending::kExited;

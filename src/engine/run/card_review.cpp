@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
-#include "worker/supervisor/gpu_overflow.h"
+#include "worker/supervisor/last_words.h"
 
 namespace muster {
 
@@ -23,11 +23,10 @@ void CardReview::review(TaskIndex task, const Allocation& allocation, Outcome& o
 }
 
 void CardReview::review_failure(TaskIndex task, const Allocation& allocation, Outcome& outcome) {
-  const std::string dir = campaign.dir_of(campaign.tasks[task]);
-  const bool tells_of_fault = tells_of_gpu_fault(dir);
+  const LastWords words = last_words_in(campaign.dir_of(campaign.tasks[task]));
   // A card is not at fault for being small, or for running beside a task with the same port.
-  if (ran_out_of_gpu_memory(dir) || (!tells_of_fault && found_port_taken(dir))) return forget(task);
-  if (faults_.failed(task, allocation, executor_.cards().cards, tells_of_fault)) {
+  if (words.gpu_is_full || (words.port_is_taken && !words.gpu_is_faulty)) return forget(task);
+  if (faults_.failed(task, allocation, executor_.cards().cards, words.gpu_is_faulty)) {
     outcome.ending = Ending::kMoved;
     outcome.reason += fmt::format(" on {}, which may be at fault; it is to try another",
                                   name_of(allocation.cards));

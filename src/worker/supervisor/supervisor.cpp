@@ -20,8 +20,8 @@
 #include "worker/supervisor/attempt_meter.h"
 #include "worker/supervisor/channel.h"
 #include "worker/supervisor/durability.h"
-#include "worker/supervisor/gpu_overflow.h"
 #include "worker/supervisor/journal.h"
+#include "worker/supervisor/last_words.h"
 #include "worker/supervisor/order_queue.h"
 #include "worker/supervisor/process_tree.h"
 #include "worker/supervisor/task_process.h"
@@ -213,7 +213,7 @@ class Supervisor {
       outcome.ending = Ending::kDiskFull;
       outcome.reason = "the disk was full when it ended with " + outcome.reason;
     } else if (const GpuRequest& gpu = order.start.allocation.request.gpu;
-               failed && gpu.is_wanted() && ran_out_of_gpu_memory(order.dir)) {
+               failed && gpu.is_wanted() && last_words_in(order.dir).gpu_is_full) {
       const bool was_alone = gpu.is_whole() || gpu.overflows >= kOverflowsUntilAlone;
       outcome.ending = was_alone ? Ending::kExited : Ending::kOverflowed;
       outcome.reason = overflow_reason(was_alone, outcome.exit_code.value_or(0));

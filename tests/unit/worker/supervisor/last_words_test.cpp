@@ -1,4 +1,4 @@
-#include "worker/supervisor/gpu_overflow.h"
+#include "worker/supervisor/last_words.h"
 
 #include <gtest/gtest.h>
 
@@ -8,13 +8,13 @@
 namespace muster {
 namespace {
 
-bool after(const std::string& words, bool (*tells)(const std::string&)) {
+LastWords after(const std::string& words) {
   const ScratchFolder folder;
   os::write_file(folder.path() + "/stderr.log", words + "\n" + std::string(4000, '.'));
-  return tells(folder.path());
+  return last_words_in(folder.path());
 }
 
-TEST(LastWords, EachLibrarysWordsForAFullCardAreKnown) {
+TEST(FailedTask, EachLibrarysWordsForAFullCardAreKnown) {
   for (const char* words : {
            "ValueError: No available memory for the cache blocks. Try increasing",
            ("Free memory on device cuda:0 (2.6/80.0 GiB) on startup is less than desired GPU "
@@ -31,12 +31,12 @@ TEST(LastWords, EachLibrarysWordsForAFullCardAreKnown) {
            "Node: 'model/conv'\nfailed to allocate memory\n\t [[{{node model/conv}}]]",
            "InternalError: Failed copying input tensor: Dst tensor is not initialized.",
        }) {
-    EXPECT_TRUE(after(words, ran_out_of_gpu_memory)) << words;
-    EXPECT_FALSE(after(words, tells_of_gpu_fault)) << words;
+    EXPECT_TRUE(after(words).gpu_is_full) << words;
+    EXPECT_FALSE(after(words).gpu_is_faulty) << words;
   }
 }
 
-TEST(LastWords, OtherShortagesAreNotAFullCard) {
+TEST(FailedTask, OtherShortagesAreNotAFullCard) {
   for (const char* words : {
            "cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_HOST_ALLOCATION_FAILED",
            "OutOfResources: out of resource: shared memory, Required: 131072",
@@ -44,13 +44,19 @@ TEST(LastWords, OtherShortagesAreNotAFullCard) {
            "RESOURCE_EXHAUSTED: Quota exceeded",
            "NoMemoryError: failed to allocate memory",
        }) {
-    EXPECT_FALSE(after(words, ran_out_of_gpu_memory)) << words;
+    EXPECT_FALSE(after(words).gpu_is_full) << words;
   }
 }
 
-TEST(LastWords, AFaultOfTheCardIsToldFromOneOfTheProgram) {
-  EXPECT_TRUE(after("CUDA error: uncorrectable ECC error encountered", tells_of_gpu_fault));
-  EXPECT_FALSE(after("CUDA error: an illegal memory access was encountered", tells_of_gpu_fault));
+TEST(FailedTask, AFaultOfTheCardIsToldFromOneOfTheProgram) {
+  EXPECT_TRUE(after("CUDA error: uncorrectable ECC error encountered").gpu_is_faulty);
+  EXPECT_FALSE(after("CUDA error: an illegal memory access was encountered").gpu_is_faulty);
+}
+
+TEST(FailedTask, APortInUseIsNoMatterOfTheCard) {
+  const LastWords words = after("DistNetworkError: port: 29500, code: -98, name: EADDRINUSE");
+  EXPECT_TRUE(words.port_is_taken);
+  EXPECT_FALSE(words.gpu_is_full || words.gpu_is_faulty);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "worker/supervisor/gpu_overflow.h"
+#include "worker/supervisor/last_words.h"
 
 #include <algorithm>
 #include <array>
@@ -69,25 +69,25 @@ constexpr auto kPortSigns = std::to_array<Sign>({
     {"EADDRINUSE", kFar},
 });
 
-bool ends_with_sign(const std::string& path, std::span<const Sign> signs) {
-  const std::string tail = os::read_tail(path, kFar);
+bool has_sign(std::string_view tail, std::span<const Sign> signs) {
   return std::ranges::any_of(signs, [&](const Sign& sign) {
     return tail.find(sign.text, std::max<int64_t>(std::ssize(tail) - sign.reach, 0)) !=
            std::string::npos;
   });
 }
 
-bool logs_end_with_sign(const std::string& dir, std::span<const Sign> signs) {
-  return ends_with_sign(dir + "/stderr.log", signs) || ends_with_sign(dir + "/stdout.log", signs);
-}
-
 }  // namespace
 
-bool ran_out_of_gpu_memory(const std::string& dir) { return logs_end_with_sign(dir, kMemorySigns); }
-
-bool tells_of_gpu_fault(const std::string& dir) { return logs_end_with_sign(dir, kFaultSigns); }
-
-bool found_port_taken(const std::string& dir) { return logs_end_with_sign(dir, kPortSigns); }
+LastWords last_words_in(const std::string& dir) {
+  LastWords words;
+  for (const char* log : {"/stderr.log", "/stdout.log"}) {
+    const std::string tail = os::read_tail(dir + log, kFar);
+    words.gpu_is_full |= has_sign(tail, kMemorySigns);
+    words.gpu_is_faulty |= has_sign(tail, kFaultSigns);
+    words.port_is_taken |= has_sign(tail, kPortSigns);
+  }
+  return words;
+}
 
 std::string overflow_reason(bool was_alone, int exit_code) {
   return fmt::format(
