@@ -149,7 +149,7 @@ void Selection::check(const Vocabulary& vocabulary) const {
       continue;
     }
     fail(reference.offset, reference.path_length, fmt::format("no task has '{}'", name),
-         name == "null" ? "write None, as in: x is None"
+         name == "null" ? std::string(python::kNullHint)
                         : suggest(name, known) + " (text needs quotes)");
   }
 }

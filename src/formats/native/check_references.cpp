@@ -238,7 +238,7 @@ class Checker {
         return fmt::format("'-' is a minus here; rename step '{}' with '_'", step_name);
       }
     }
-    if (name == "null") return "write None, as in: x is None";
+    if (name == "null") return std::string(python::kNullHint);
     if (has_value(description_.params, name) ||
         (step_ != nullptr && has_value(step_->params, name))) {
       return fmt::format("text needs quotes, as in '{}'", name);

@@ -31,6 +31,9 @@ struct Reference {
   size_t path_length = 0;  // and how much of the text that covers.
 };
 
+// For a reference to `null`, which is what YAML calls None.
+inline constexpr std::string_view kNullHint = "write None, as in: x is None";
+
 struct Syntax;
 
 // Immutable, and cheap to copy.

@@ -28,6 +28,7 @@ constexpr BadLine kBadSettings[] = {
     {"timeout: 1h", "timeout", "did you mean 'time'"},
     {"params: {m: {depth: 3}}", "depth", "[{depth: ...}]"},
     {"params: {m: [big], n: '{{m == big}}'}", "big}}", "needs quotes"},
+    {"where: 1 == null", "null", "x is None"},
     {"snapshot: []", "[]", "lists nothing"},
     {"setup: echo {{dir", "{{", "}}"},
     {"setup: echo {{1 / 0}}", "", "zero"},
