@@ -21,6 +21,7 @@ if(MUSTER_FUZZ)
     target_compile_options(${module} PRIVATE ${guided})
   endforeach()
   foreach(file worker/supervisor/journal worker/supervisor/event_fields worker/supervisor/order
+               worker/board_entry worker/launchers
                places/cluster/protocol/job_journal places/cluster/protocol/job_task
                places/htcondor/event_log places/slurm/states)
     set_source_files_properties(src/${file}.cpp PROPERTIES COMPILE_OPTIONS "${guided}")
@@ -41,7 +42,7 @@ endfunction()
 
 muster_fuzzer(campaign formats_native)
 muster_fuzzer(classad formats_htcondor_classad)
-muster_fuzzer(command_text probe_code)
+muster_fuzzer(command_text probe_code worker)
 muster_fuzzer(expression text_python)
 muster_fuzzer(gpu_log formats_gpu_logs advice)
 muster_fuzzer(history store)

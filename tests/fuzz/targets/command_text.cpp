@@ -1,10 +1,11 @@
-// What is read from commands, code and logs: named paths, keys, listings and counters.
+// What is read from commands, code and logs: named paths, launchers, keys, listings and counters.
 #include "fuzz/harness.h"
 #include "metrics/splice.h"
 #include "model/origin.h"
 #include "probe/code/named_paths.h"
 #include "probe/code/script_clues.h"
 #include "probe/provenance/secrets.h"
+#include "worker/launchers.h"
 
 namespace muster::fuzz {
 
@@ -14,6 +15,7 @@ void try_input(std::string_view input) {
   for (const std::string& path : named.all) require(path.starts_with('/'), "a path is absolute");
   for (const std::string& path : named.redirected)
     require(named.likely_outputs.contains(path), "what is redirected to is an output");
+  require(processes_on_node({std::string(input)}, {}) >= 1, "a command has a process");
 
   const Listing listing = decode_listing(input);
   require(decode_listing(encode(listing)) == listing, "a listing reads as it was written");

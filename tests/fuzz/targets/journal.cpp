@@ -1,5 +1,5 @@
 // What Muster reads back from a run: the journals of supervisors and of jobs, tickets, HTCondor's
-// event log, and what Slurm adds to a job's output.
+// event log, what Slurm adds to a job's output, and its entry on the board of runs.
 #include "worker/supervisor/journal.h"
 
 #include "base/digest.h"
@@ -8,6 +8,7 @@
 #include "places/cluster/protocol/job_task.h"
 #include "places/htcondor/event_log.h"
 #include "places/slurm/states.h"
+#include "worker/board_entry.h"
 
 namespace muster::fuzz {
 namespace {
@@ -52,11 +53,20 @@ void read_tickets(std::string_view text) {
   }
 }
 
+void read_board_entry(std::string_view text) {
+  const std::optional<BoardEntry> entry = decode_board_entry(text);
+  if (!entry) return;
+  const std::string written = encode(*entry);
+  require(encode(decode_board_entry(written).value_or(BoardEntry())) == written,
+          "an entry survives being written");
+}
+
 }  // namespace
 
 void try_input(std::string_view input) {
   read_journals(with_checksums(input));
   succeeds([&] { read_tickets(input); });
+  read_board_entry(input);
   slurm::status_from_output(input, "7");
   JobStatuses statuses;
   htcondor::take_events(input, statuses);
