@@ -119,6 +119,8 @@ struct Task {
   }
   // Whether the task appears in counts, lists and picks.
   bool counts() const { return part != Part::kRemoved && !progress.is_dropped(); }
+  // Whether this launch has yet to see the task to its end.
+  bool is_unfinished() const { return part == Part::kSelected && !has_ended(progress.state); }
 };
 
 struct Campaign {

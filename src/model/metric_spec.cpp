@@ -56,6 +56,10 @@ MetricSpec logged_metric(std::string name) {
   return spec;
 }
 
+bool has_wildcard(std::span<const MetricSpec> metrics) {
+  return std::ranges::any_of(metrics, &MetricSpec::is_wildcard);
+}
+
 std::string expression_name(std::string_view name) {
   std::string written = !name.empty() && is_digit(name.front()) ? "_" : "";
   bool has_gap = false;

@@ -50,6 +50,7 @@ struct MetricSpec {
 };
 
 MetricSpec logged_metric(std::string name);
+bool has_wildcard(std::span<const MetricSpec> metrics);
 
 // What an expression calls a logged scalar: "eval_loss" for "eval/loss".
 std::string expression_name(std::string_view name);

@@ -12,8 +12,7 @@ CpuShares::CpuShares(const Campaign& campaign, const Capacity& capacity)
       cpus_(std::min(capacity.machine_cpus, capacity.cpus.value_or(capacity.machine_cpus))),
       steps_(campaign.steps.size(), {.share = cpus_}) {
   for (const Task& task : campaign.tasks) {
-    if (task.part == Part::kSelected && !has_ended(task.progress.state))
-      ++steps_[campaign.kind_of(task).step].tasks;
+    if (task.is_unfinished()) ++steps_[campaign.kind_of(task).step].tasks;
   }
 }
 

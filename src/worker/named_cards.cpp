@@ -13,8 +13,7 @@ namespace {
 std::vector<std::string> unfinished_steps_without_gpus(const Campaign& campaign) {
   std::vector<bool> has_work(campaign.steps.size());
   for (const Task& task : campaign.tasks) {
-    if (task.part == Part::kSelected && !has_ended(task.progress.state))
-      has_work[campaign.kind_of(task).step] = true;
+    if (task.is_unfinished()) has_work[campaign.kind_of(task).step] = true;
   }
   std::vector<std::string> names;
   for (StepIndex index = 0; index < campaign.steps.size(); ++index) {

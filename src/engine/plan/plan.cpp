@@ -174,7 +174,7 @@ void check_selection(const Selection& selection, const Campaign& campaign, const
   for (const Task& task : campaign.tasks) {
     vocabulary.add(task.id, campaign.step_of(task).name, task.params);
     if (selection.has_condition() && task.progress.attempts > 0 &&
-        std::ranges::any_of(campaign.kind_of(task).metrics, &MetricSpec::is_wildcard))
+        has_wildcard(campaign.kind_of(task).metrics))
       vocabulary.add(history.load(task.id).value_or(TaskRecord()).metrics);
   }
   selection.check(vocabulary);

@@ -9,14 +9,10 @@
 namespace muster {
 namespace {
 
-bool has_wildcard(const KindRecord& kind) {
-  return std::ranges::any_of(kind.metrics, &MetricSpec::is_wildcard);
-}
-
 // The wildcard gives way to what the task has logged. What may be text is not to be shown as a
 // metric before the task has given something else.
 KindRecord as_shown(KindRecord kind, const TaskRecord& task) {
-  if (has_wildcard(kind) && task.metrics) {
+  if (has_wildcard(kind.metrics) && task.metrics) {
     const size_t declared = kind.metrics.size();
     for (const MetricValue& value : task.metrics->found) {
       if (std::ranges::count(std::span(kind.metrics).first(declared), value.name,
@@ -193,10 +189,11 @@ void RunView::select(const Query& query, const std::function<void(const TaskView
 }
 
 void RunView::add_logged_names(Vocabulary& vocabulary) {
-  if (std::ranges::none_of(kinds_, [](const auto& kind) { return has_wildcard(kind.second); }))
+  if (std::ranges::none_of(kinds_,
+                           [](const auto& kind) { return has_wildcard(kind.second.metrics); }))
     return;
   for_each(Detail::kAttempt, [&](TaskRecord& task) {
-    if (!has_wildcard(kinds_[task.kind])) return;
+    if (!has_wildcard(kinds_[task.kind].metrics)) return;
     read_metrics(task, os::join_path(folder_.path(), task.folder), nullptr);
     vocabulary.add(task.metrics);
   });
@@ -233,9 +230,9 @@ void RunView::show(const Query& query, TaskRecord& task,
   if (query.with_metrics || selection.has_condition()) read_metrics(task, dir, query.live_readers);
   if (!selection.meets_condition(task)) return;
   const KindRecord& kind = kinds_[task.kind];
-  if (std::ranges::none_of(kind.metrics, &MetricSpec::may_be_text) && !has_wildcard(kind))
+  if (std::ranges::none_of(kind.metrics, &MetricSpec::may_be_text) && !has_wildcard(kind.metrics))
     return visit({task, kind, std::move(dir)});
-  if (!has_wildcard(kind) || (task.metrics && !task.metrics->found.empty()))
+  if (!has_wildcard(kind.metrics) || (task.metrics && !task.metrics->found.empty()))
     return visit({task, as_shown(kind, task), std::move(dir)});
   const auto [bare, is_new] = bare_kinds_.try_emplace(task.kind);
   if (is_new) bare->second = as_shown(kind, task);

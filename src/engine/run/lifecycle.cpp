@@ -359,10 +359,7 @@ void Lifecycle::keep_to_failure_limit() {
     tasks_.set(index, Submitted{tasks_.executor_of(index)});
     stop(index, Urgency::kRetract);
   }
-  const auto is_unfinished = [](const Task& task) {
-    return task.part == Part::kSelected && !has_ended(task.progress.state);
-  };
-  if (std::ranges::none_of(campaign.tasks, is_unfinished)) return;
+  if (std::ranges::none_of(campaign.tasks, &Task::is_unfinished)) return;
   const int64_t running = std::ssize(tasks_.all<Running>());
   observer.warn(
       fmt::format(

@@ -16,9 +16,8 @@ namespace {
 using python::Value;
 
 bool is_made_of(std::string_view text, std::string_view punctuation) {
-  return std::ranges::all_of(text, [&](char c) {
-    return is_word_character(c) || punctuation.find(c) != std::string_view::npos;
-  });
+  return std::ranges::all_of(
+      text, [&](char c) { return is_word_character(c) || is_one_of(c, punctuation); });
 }
 
 // Only -p and a table can give such a value: in the file, YAML would have made a list of it.

@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "metrics/logs/parsers.h"
 #include "metrics/logs/table_rows.h"
+#include "text/encoding.h"
 #include "text/regex.h"
 
 namespace muster::logs {
@@ -50,7 +51,7 @@ struct Head {
 };
 
 Head rows_in(std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  if (text.starts_with(kUtf8Mark)) text.remove_prefix(kUtf8Mark.size());
   Head head;
   if (trim(text).starts_with('{') || text.find("\n{\"") != kNowhere)
     head.format = Format::kJsonLines;

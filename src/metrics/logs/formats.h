@@ -23,6 +23,11 @@ enum class Format {
   kJsonDocument,  // One object, as Trainer's save_metrics() writes it.
 };
 
+// Whether each writer makes a file of its own, to which no later program comes back.
+constexpr bool has_one_writer(std::optional<Format> format) {
+  return format == Format::kTensorBoard || format == Format::kWandb;
+}
+
 // By its name alone. Text is taken for a table, until format_of() has seen it.
 std::optional<Format> likely_format(std::string_view path);
 bool is_named_like_a_log(std::string_view path);  // "metrics.csv", "train_log.jsonl"

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
+#include "text/encoding.h"
 
 namespace muster::logs {
 
@@ -31,13 +32,11 @@ void LineParser::finish(LogEnd end, ScalarSink& sink) {
 }
 
 void LineParser::take_lines(std::string_view lines, ScalarSink& sink) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (!is_strict() && lines.find('{') == kNowhere) return;
   while (!lines.empty()) {
     std::string_view line = lines.substr(0, lines.find('\n'));
     lines.remove_prefix(std::min(line.size() + 1, lines.size()));
-    if (++line_number_ == 1 && line.starts_with(kByteOrderMark))
-      line.remove_prefix(kByteOrderMark.size());
+    if (++line_number_ == 1 && line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
     if (!trim(line).empty()) take_line(line, sink);
   }
 }

@@ -30,7 +30,7 @@ void LogClaims::add(const std::string& log, std::string_view kind) const {
                                .integer("task", task_)
                                .integer("at", os::wall_clock().time_since_epoch().count())
                                .line();
-  if (!os::write_all(file.get(), line + "\n")) os::throw_errno("write", path);
+  os::write_to(file, line + "\n", path);
 }
 
 LogClaims::Others LogClaims::others_on(const std::string& log) const {

@@ -27,10 +27,6 @@ class MlflowLines : public ScalarSink {
   std::map<std::string, std::string> files;
 };
 
-void append_to(const os::Fd& file, std::string_view bytes, const std::string& path) {
-  if (!os::write_all(file.get(), bytes)) os::throw_errno("write", path);
-}
-
 }  // namespace
 
 EarlierContent EarlierContent::of(const std::string& path) {
@@ -55,14 +51,12 @@ bool LogCopy::update(const std::string& from, const os::Fd& file, const os::File
   if (!copy_ || mark_.is_outdated(file.get(), status)) {
     os::make_folders(os::parent_of(to_));
     remove();
-    // No other writer ever comes to a file of these two, and they can be large.
-    const bool is_final = format_ == Format::kTensorBoard || format_ == Format::kWandb;
-    is_linked_ = is_final && ::link(from.c_str(), to_.c_str()) == 0;
+    is_linked_ = has_one_writer(format_) && ::link(from.c_str(), to_.c_str()) == 0;
     if (is_linked_) return true;
     begin(file.get(), status);
   }
   return mark_.read(file.get(), status, budget,
-                    [&](std::string_view bytes) { append_to(copy_, bytes, to_); });
+                    [&](std::string_view bytes) { os::write_to(copy_, bytes, to_); });
 }
 
 // A file that was written to and has not grown was written anew, even if with the same bytes.
@@ -73,7 +67,7 @@ void LogCopy::begin(int fd, const os::FileStatus& status) {
   mark_.rewind(earlier_.size);
   if (earlier_.size == 0 || format_ != Format::kTable) return;
   const std::string head = os::read_at(fd, 0, std::min<size_t>(earlier_.size, 1 << 20));
-  append_to(copy_, head.substr(0, head.find('\n') + 1), to_);
+  os::write_to(copy_, head.substr(0, head.find('\n') + 1), to_);
 }
 
 bool MlflowExport::update(const std::string& from, size_t budget, Duration patience) {
@@ -87,7 +81,7 @@ bool MlflowExport::update(const std::string& from, size_t budget, Duration patie
     for (const auto& [name, text] : lines.files) {
       const std::string path = fmt::format("{}/{}/metrics/{}", to_, run.id, name);
       os::make_folders(os::parent_of(path));
-      append_to(os::open_file(path, O_WRONLY | O_CREAT | O_APPEND), text, path);
+      os::write_to(os::open_file(path, O_WRONLY | O_CREAT | O_APPEND), text, path);
     }
     last_rows_[run.id] = last_row;
   }

@@ -59,7 +59,7 @@ class OutsideLog {
   bool is_ours() const { return writers_.has_ours() || match_ == StateMatch::kPrinted; }
 
  private:
-  bool is_unique() const { return format_ == Format::kTensorBoard || format_ == Format::kWandb; }
+  bool is_unique() const { return has_one_writer(format_); }
   bool is_plain() const { return format_ == Format::kTable || format_ == Format::kJsonLines; }
   std::string copy_path() const;
   void weigh_content();

@@ -63,9 +63,14 @@ bool is_under_match(std::string_view pattern, std::string path) {
   return pattern == ".";
 }
 
+// Where a log of the task's own folder is kept, as `attempt` left it.
+std::string kept_path(const std::string& dir, int attempt, const std::string& name) {
+  return fmt::format("{}/task/{}", attempt_folder(dir, attempt), name);
+}
+
 std::string earlier_copy(const std::string& dir, int attempt, const std::string& name) {
   while (--attempt > 0) {
-    std::string path = fmt::format("{}/task/{}", attempt_folder(dir, attempt), name);
+    std::string path = kept_path(dir, attempt, name);
     if (os::exists(path)) return path;
   }
   return "";
@@ -217,8 +222,7 @@ void LogSearch::add(const std::string& path, const std::string& name, int attemp
     }
     return;
   }
-  const bool is_own =
-      path == dir_ + "/" + name || path == attempt_folder(dir_, attempt) + "/task/" + name;
+  const bool is_own = path == dir_ + "/" + name || path == kept_path(dir_, attempt, name);
   if (is_own && format != Format::kTrainer) file.earlier = earlier_copy(dir_, attempt, name);
   if (file.earlier.empty() || !is_copy_of(file.earlier, path))
     found.files.push_back(std::move(file));
@@ -279,13 +283,10 @@ void keep_earlier_logs(const std::string& dir) {
   for (const LogFile& file : found.files) {
     const bool is_own = file.path == dir + "/" + file.name && !is_own_log(file.name);
     if (!is_own || file.format == Format::kMlflowDatabase) continue;
-    const std::string copy =
-        fmt::format("{}/task/{}", attempt_folder(dir, found.latest_attempt), file.name);
+    const std::string copy = kept_path(dir, found.latest_attempt, file.name);
     os::make_folders(os::parent_of(copy));
     os::remove_file(copy);
-    // No writer ever goes back to a file of these two.
-    const bool is_final = file.format == Format::kTensorBoard || file.format == Format::kWandb;
-    if (is_final && ::link(file.path.c_str(), copy.c_str()) == 0) continue;
+    if (has_one_writer(file.format) && ::link(file.path.c_str(), copy.c_str()) == 0) continue;
     if (os::copy_file(file.path, copy)) os::set_modified(copy, os::modified_ns(file.path));
   }
 }

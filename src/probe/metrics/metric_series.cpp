@@ -25,10 +25,10 @@ SeriesView view_of(const logs::Series& series) {
   return {series.values.kept(), series.values.stride(), series.axis, series.values.xs()};
 }
 
-std::vector<std::string> names_in(const logs::MergedLogs& logs) {
+std::string tell_of_absent(const std::string& wanted, const logs::MergedLogs& logs) {
   std::vector<std::string> names;
   for (const auto& [name, series] : logs.all()) names.push_back(name);
-  return names;
+  return fmt::format("it logged no '{}'; {}", wanted, nearest_logged(wanted, names));
 }
 
 MetricSeries::MetricSeries(std::shared_ptr<const MetricPlan> plan, const std::string& dir,
@@ -165,10 +165,9 @@ SeriesView MetricSeries::derive_by_step(size_t metric, const Formula& formula) c
 std::string MetricSeries::problem(size_t metric) const {
   if (const MetricSpec& spec = plan_->specs[metric]; !spec.logged.empty()) {
     if (logged_series(metric) != nullptr) return "";
-    const std::vector<std::string> names = names_in(logged(spec.file));
-    if (names.empty() && !spec.file.empty())
+    if (logged(spec.file).all().empty() && !spec.file.empty())
       return fmt::format("no log of the task's own matches '{}'", spec.file);
-    return fmt::format("it logged no '{}'; {}", spec.logged, nearest_logged(spec.logged, names));
+    return tell_of_absent(spec.logged, logged(spec.file));
   }
   std::string problem;
   for (size_t source = 0; source < readers_.size(); ++source) {

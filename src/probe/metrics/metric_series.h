@@ -55,6 +55,7 @@ class MetricSeries {
 };
 
 SeriesView view_of(const logs::Series& series);
-std::vector<std::string> names_in(const logs::MergedLogs& logs);
+// Says that `logs` lack this name, and gives the nearest ones.
+std::string tell_of_absent(const std::string& wanted, const logs::MergedLogs& logs);
 
 }  // namespace muster

@@ -47,7 +47,7 @@ SeriesView MetricReader::series(std::string_view name) const {
 // What the wildcard stands for, if there is one.
 std::vector<std::pair<std::string, const logs::Series*>> MetricReader::other_logged() const {
   const std::vector<MetricSpec>& specs = series_.plan().specs;
-  if (std::ranges::none_of(specs, &MetricSpec::is_wildcard)) return {};
+  if (!has_wildcard(specs)) return {};
   const logs::MergedLogs& logged = series_.logged("");
   std::set<const logs::Series*> taken;
   for (const MetricSpec& spec : specs) {
@@ -90,7 +90,7 @@ MetricValues MetricReader::values() const {
     values.found.push_back(
         value_of(name, all.reduce(Reduce::kLast).value_or(NAN), all, meaning_of(name).goal));
   }
-  const bool takes_all = std::ranges::any_of(plan.specs, &MetricSpec::is_wildcard);
+  const bool takes_all = has_wildcard(plan.specs);
   for (const std::string& problem : series_.log_problems(takes_all || !values.problems.empty()))
     values.problems.push_back(std::string(MetricValues::kOfLog) + problem);
   return values;
@@ -122,9 +122,7 @@ double MetricReader::value_at_best(size_t metric) const {
   if (plan.place_of(spec.at) == plan.specs.size() && !spec.logged.empty()) {
     const logs::MergedLogs& logged = series_.logged(spec.file);
     const logs::Series* found = logged.find(spec.at);
-    if (found == nullptr)
-      throw Error(
-          fmt::format("it logged no '{}'; {}", spec.at, nearest_logged(spec.at, names_in(logged))));
+    if (found == nullptr) throw Error(tell_of_absent(spec.at, logged));
     judge = view_of(*found);
   }
   const auto best = std::ranges::min_element(
