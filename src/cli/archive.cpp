@@ -66,9 +66,7 @@ bool copy_if_it_holds_secrets(const std::string& from, const std::string& to,
   if (!holds_secrets(from, hide)) return false;
   write_into(to, "");
   const os::Fd copy = os::open_file(to, O_WRONLY);
-  for_each_piece(from, [&](const std::string& piece) {
-    if (!os::write_all(copy.get(), hide(piece))) os::throw_errno("write", to);
-  });
+  for_each_piece(from, [&](const std::string& piece) { os::write_to(copy, hide(piece), to); });
   return true;
 }
 

@@ -94,8 +94,7 @@ void write_output_file(const std::string& path, std::string_view text, OutputKin
   check_output_file(path, kind);
   if (path == "-") return print_output(text);
   if (!is_stream(path)) return os::replace_file(os::real_path(path), text);
-  if (!os::write_all(os::open_file(path, O_WRONLY | O_APPEND).get(), text))
-    os::throw_errno("write", path);
+  os::write_to(os::open_file(path, O_WRONLY | O_APPEND), text, path);
 }
 
 void write_page(const page::Page& page, const std::string& path) {

@@ -50,7 +50,7 @@ void save_trace(const std::string& path, const os::Fd& held, std::string_view cs
   const bool is_stream =
       status && (!status->is_regular || (path.starts_with("/dev/") && !is_plain_file(path)));
   const os::Fd emptied = is_stream ? os::Fd() : open_trace_file(path, O_TRUNC);
-  if (!os::write_all((is_stream ? held : emptied).get(), csv)) os::throw_errno("write", path);
+  os::write_to(is_stream ? held : emptied, csv, path);
 }
 
 page::Page page_of(const Profile& profile, const Advice& advice, const std::string& subject) {

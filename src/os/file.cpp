@@ -68,6 +68,10 @@ bool write_all(int fd, std::string_view bytes) {
   return true;
 }
 
+void write_to(const Fd& file, std::string_view bytes, std::string_view path) {
+  if (!write_all(file.get(), bytes)) throw_errno("write", path);
+}
+
 std::string read_at(int fd, int64_t offset, size_t limit) {
   std::string bytes(limit, '\0');
   size_t filled = 0;
@@ -120,7 +124,7 @@ bool was_read_since_written(const std::string& path, uint64_t earlier_inode) {
 
 void write_file(const std::string& path, std::string_view bytes) {
   const Fd fd = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
-  if (!write_all(fd.get(), bytes)) throw_errno("write", path);
+  write_to(fd, bytes, path);
 }
 
 void replace_file(const std::string& path, std::string_view bytes) {
@@ -169,7 +173,7 @@ bool copy_file(const std::string& from, const std::string& to) {
     const std::string chunk =
         read_at(source.get(), offset, std::min<int64_t>(status.st_size - offset, 1 << 20));
     if (chunk.empty()) break;
-    if (!write_all(target.get(), chunk)) throw_errno("write", to);
+    write_to(target, chunk, to);
     offset += std::ssize(chunk);
   }
   return true;

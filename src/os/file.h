@@ -44,6 +44,8 @@ Fd open_file(const std::string& path, int flags);
 
 // On failure, gives false and leaves errno set.
 bool write_all(int fd, std::string_view bytes);
+// Throws instead, and names `path`.
+void write_to(const Fd& file, std::string_view bytes, std::string_view path);
 
 // Gives fewer bytes than `limit` only at the end of the file, or where it cannot be read.
 std::string read_at(int fd, int64_t offset, size_t limit);

@@ -156,8 +156,7 @@ void HistoryWriter::settle() {
   if (::fdatasync(file_.get()) != 0) os::throw_errno("write", path_);
   // Written in place, which takes no room: the number only grows, and an old one does no harm.
   const os::Fd file = os::open_file(settled_path_, O_WRONLY | O_CREAT);
-  if (!os::write_all(file.get(), fmt::format("{}\n", commits_)))
-    os::throw_errno("write", settled_path_);
+  os::write_to(file, fmt::format("{}\n", commits_), settled_path_);
 }
 
 void HistoryWriter::add_line(const std::string& line) {
@@ -166,7 +165,7 @@ void HistoryWriter::add_line(const std::string& line) {
 }
 
 void HistoryWriter::flush() {
-  if (!os::write_all(file_.get(), unwritten_)) os::throw_errno("write", path_);
+  os::write_to(file_, unwritten_, path_);
   unwritten_.clear();
 }
 

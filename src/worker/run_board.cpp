@@ -141,7 +141,7 @@ void RunBoard::write(const BoardEntry& entry) {
     file_ = os::open_file(path, O_RDWR | O_CREAT);
   os::try_lock(file_.get());  // Each time, since the run's last runner may just have had it.
   ::lseek(file_.get(), 0, SEEK_SET);
-  if (!os::write_all(file_.get(), encode(entry))) os::throw_errno("write", path);
+  os::write_to(file_, encode(entry), path);
 }
 
 void RunBoard::give_up(const std::string& problem) {

@@ -98,8 +98,7 @@ int64_t take_clusters(const Submission& submission, int64_t least, int64_t count
   const os::Fd counter = os::open_file(path, O_RDWR | O_CREAT);
   ::flock(counter.get(), LOCK_EX);
   const int64_t first = std::max(least, last_cluster(os::read_at(counter.get(), 0, 32)) + 1);
-  if (!os::write_all(counter.get(), fmt::format("{}\n", first + count - 1)))
-    os::throw_errno("write", path);
+  os::write_to(counter, fmt::format("{}\n", first + count - 1), path);
   return first;
 }
 

@@ -56,7 +56,7 @@ void append_facts(const std::string& path, const Facts& facts) {
   json.begin_object().key("time").integer(facts.at.time_since_epoch().count());
   for (const auto& [name, value] : facts.values) json.key(name).string(value);
   json.end_object();
-  if (!os::write_all(file.get(), line + "\n")) os::throw_errno("write", path);
+  os::write_to(file, line + "\n", path);
 }
 
 }  // namespace muster

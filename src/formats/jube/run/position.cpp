@@ -88,8 +88,7 @@ void save_position(const std::string& dir, const Position& position) {
     fields.text("value", fmt::format("{}={}", name, mask_variables(value)));
 
   const os::Fd file = os::open_file(path_in(dir), O_WRONLY | O_CREAT | O_APPEND);
-  if (!os::write_all(file.get(), fmt::format("\n{}{}", fields.line(), kLineEnd)))
-    os::throw_errno("write", path_in(dir));
+  os::write_to(file, fmt::format("\n{}{}", fields.line(), kLineEnd), path_in(dir));
 }
 
 void prepare_retry(const std::string& dir) {

@@ -144,7 +144,7 @@ void Shell::log(const ShellCommand& command) const {
   text += fmt::format("\ncd {}\n{}\n", shell_quote(command.dir), command.text);
   const os::Fd file = open_output(log_file_);
   ::fchmod(file.get(), 0755);
-  if (!os::write_all(file.get(), text)) os::throw_errno("write", log_file_);
+  os::write_to(file, text, log_file_);
 }
 
 }  // namespace muster::jube

@@ -47,8 +47,7 @@ Returned fate_after(Urgency stop) {
 }
 
 void append_to_file(const std::string& path, std::string_view bytes) {
-  if (!os::write_all(os::open_file(path, O_WRONLY | O_CREAT | O_APPEND).get(), bytes))
-    os::throw_errno("write", path);
+  os::write_to(os::open_file(path, O_WRONLY | O_CREAT | O_APPEND), bytes, path);
 }
 
 SubmissionFolder SubmissionFolder::create(const Submission& submission) {
