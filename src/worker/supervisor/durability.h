@@ -11,7 +11,8 @@ namespace muster {
 
 class OutputCheck {
  public:
-  // `order` must outlive this object, and its task's folder must exist.
+  // Reserves room in the task's logs, so make it once they exist and before the task starts.
+  // `order` must outlive this object.
   OutputCheck(const Order& order, os::DiskSpaceCheck& room);
   OutputCheck(const OutputCheck&) = delete;
   OutputCheck& operator=(const OutputCheck&) = delete;

@@ -128,20 +128,21 @@ class Supervisor {
     // A format with a starter has its own rules for a task's variables and files.
     const bool finds_logs = order.command.starter.empty();
     if (finds_logs) logs_.before_start(order.dir, order.attempt);
+    std::optional<OutputCheck> output;
     const auto started = starter_.start(order, token, [&] {
+      output.emplace(order, room_);
       if (order.is_in_job) change_texts(order.command, require_secrets);
       const os::Overlay* overlay = code_.begin(order);
       if (finds_logs) logs::add_logging_variables(order.command.env, order.dir, order.attempt);
       return overlay;
     });
-    if (const auto* first = std::get_if<pid_t>(&started); first != nullptr && finds_logs)
+    const auto* first = std::get_if<pid_t>(&started);
+    if (first != nullptr && finds_logs)
       logs_.begin({order.task, order.dir, &order.command, token, *first});
-    OutputCheck output(order, room_);
-    const auto* failure = std::get_if<Outcome>(&started);
     Outcome outcome =
-        failure != nullptr ? *failure : see_to_end(order, std::get<pid_t>(started), output);
+        first != nullptr ? see_to_end(order, *first, *output) : std::get<Outcome>(started);
     code_.finish(order, outcome);
-    output.finish(outcome);
+    if (output) output->finish(outcome);
     return outcome;
   }
 

@@ -133,6 +133,16 @@ def test_empty_logs_take_no_room_on_a_disk_that_has_little(project, disk):
     assert [log.stat().st_blocks for log in disk.runs.glob("c/main/*/std*.log")] == [0] * 6
 
 
+def test_silent_task_keeps_its_result_however_soon_the_disk_fills(project, disk):
+    skip_unless_allowed(["strace", "-o", "/dev/null", "true"], "tracing")
+    project.campaign(f"run: {NOTE_START}; cat /dev/zero > runs/ballast 2> /dev/null || true")
+    slow_to_reserve = "strace -f -o /dev/null -e inject=fallocate:delay_enter=500ms".split()
+    project.run(prefix=slow_to_reserve, expect=None)
+    disk.make_room()
+    project.run()
+    assert len(project.lines("starts")) == 1
+
+
 def test_output_that_a_full_disk_cut_off_is_no_result(project, disk):
     project.campaign(r"""
         run:
