@@ -35,6 +35,22 @@ Host identify_host() {
           .pid_space = pid_space ? std::to_string(pid_space->inode) : ""};
 }
 
+bool runs_a_shell(const Process& process) {
+  const std::string program = link_target(fmt::format("/proc/{}/exe", process.pid)).value_or("");
+  constexpr std::array kShells = {"bash", "dash", "sh", "zsh", "ksh"};
+  return std::ranges::count(kShells, name_of(program)) > 0;
+}
+
+// Whether the set of signals after `key` in the text of /proc/PID/status has `signal`.
+bool mask_has(std::string_view status, std::string_view key, int signal) {
+  const size_t at = status.find(key);
+  if (at == kNowhere) return false;
+  const std::string_view digits = trim(status.substr(at + key.size()));
+  uint64_t mask = 0;
+  std::from_chars(digits.begin(), digits.end(), mask, 16);
+  return (mask >> (signal - 1) & 1) != 0;
+}
+
 }  // namespace
 
 const Host& Host::here() {
@@ -141,25 +157,23 @@ std::optional<int> parse_signal(std::string_view name) {
   return std::nullopt;
 }
 
-bool handles_signal(const Process& process, int signal) {
+// The process may fork or exec between any two reads. An exec drops all handlers, so they are read
+// last, and at once.
+SignalHandling handling_of(const Process& process, int signal) {
+  const bool is_shell = runs_a_shell(process);
+  const auto stat = stat_of(process.pid);
   const std::string status = read_file(fmt::format("/proc/{}/status", process.pid)).value_or("");
-  uint64_t handled = 0;
-  for (const std::string_view line : split(status, '\n')) {
-    if (!line.starts_with("SigCgt:") && !line.starts_with("SigBlk:")) continue;
-    const std::string_view digits = trim(line.substr(line.find(':') + 1));
-    uint64_t mask = 0;
-    std::from_chars(digits.begin(), digits.end(), mask, 16);
-    // A process blocks every signal for a moment whenever it starts a child.
-    if (line.starts_with("SigCgt:") || (mask >> (SIGSEGV - 1) & 1) == 0) handled |= mask;
-  }
-  return (handled >> (signal - 1) & 1) != 0;
-}
+  const auto catches = [&](int which) { return mask_has(status, "\nSigCgt:", which); };
+  const auto blocks = [&](int which) { return mask_has(status, "\nSigBlk:", which); };
 
-bool is_shell_that_catches_anyway(const Process& process, int signal) {
-  if (signal != SIGINT && !handles_signal(process, SIGVTALRM)) return false;
-  const std::string program = link_target(fmt::format("/proc/{}/exe", process.pid)).value_or("");
-  constexpr std::array kShells = {"bash", "dash", "sh", "zsh", "ksh"};
-  return std::ranges::count(kShells, name_of(program)) > 0;
+  // To start a child, a shell blocks some signals for a moment, and other programs block all.
+  const bool waits = !is_shell && blocks(signal) && !blocks(SIGSEGV);
+  if (!stat || (!catches(signal) && !waits)) return SignalHandling::kNone;
+  // A shell's new child drops the shell's handlers one by one, and does not sleep meanwhile.
+  const bool may_be_new = stat->is_fork && stat->state != 'S';
+  return is_shell && (signal == SIGINT || catches(SIGVTALRM) || may_be_new)
+             ? SignalHandling::kPerhapsUnasked
+             : SignalHandling::kAsked;
 }
 
 std::string describe_process(pid_t pid) {

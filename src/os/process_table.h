@@ -64,12 +64,14 @@ std::vector<Process> with_descendants(std::span<const Process> all, std::vector<
 // Does nothing if the pid has passed to another process.
 void send_signal(const Process& process, int signal);
 
-// Whether `process` has a handler for `signal`, or has blocked it in order to wait for it.
-bool handles_signal(const Process& process, int signal);
-
-// Whether `process` is a shell that catches `signal` even without a trap for it. A shell catches
-// SIGINT while it waits, and every fatal signal once it has an EXIT trap, and passes neither on.
-bool is_shell_that_catches_anyway(const Process& process, int signal);
+enum class SignalHandling {
+  kNone,
+  kAsked,  // The process has a handler, or has blocked the signal in order to wait for it.
+  // A shell that may catch the signal without a trap for it. A shell catches SIGINT while it waits,
+  // and every fatal signal once it has an EXIT trap, and passes neither on.
+  kPerhapsUnasked,
+};
+SignalHandling handling_of(const Process& process, int signal);
 
 // "ada (python, pid 4711)", as far as that can be told.
 std::string describe_process(pid_t pid);

@@ -58,8 +58,9 @@ std::vector<os::Process> topmost_handlers(const std::vector<os::Process>& tree, 
   for (const os::Process& process : tree) {
     if (covered.contains(process.parent)) {
       covered.insert(process.pid);
-    } else if (os::handles_signal(process, signal) &&
-               (trusts_shells || !os::is_shell_that_catches_anyway(process, signal))) {
+    } else if (const os::SignalHandling handling = os::handling_of(process, signal);
+               handling == os::SignalHandling::kAsked ||
+               (trusts_shells && handling == os::SignalHandling::kPerhapsUnasked)) {
       covered.insert(process.pid);
       handlers.push_back(process);
     }

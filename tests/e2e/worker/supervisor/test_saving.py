@@ -112,6 +112,23 @@ def test_a_script_with_a_trap_of_its_own_gets_the_signal(project, tidy):
     assert project.lines("saves") == ["script"]
 
 
+def test_a_shell_that_blocks_the_signal_as_it_does_to_fork_is_not_taken_to_wait_for_it(project):
+    script = "env --default-signal=USR1 python3 train.py USR1; touch after"
+    saving(project, f"env --block-signal=USR1 bash -c '{script}'", "{grace: 20s}")
+    start_training(project)
+    project.muster("cancel")
+    assert project.lines("saves") == ["trainer"]
+
+
+def test_a_child_that_has_only_some_of_the_scripts_handlers_left_does_not_get_the_signal(project):
+    traps = "trap 'touch tidied' EXIT; trap 'echo script >> saves; exit 85' USR1"
+    child = "(trap 'echo child >> saves; exit' USR1; echo x >> began; while :; do :; done)"
+    saving(project, f"{traps}; {child} & wait")
+    start_training(project)
+    project.muster("cancel")
+    assert project.lines("saves") == ["script"]
+
+
 def test_a_task_that_never_finishes_saving_is_ended_after_its_grace(project):
     run = f"trap true USR1; echo x >> began; {hold('never')}"
     saving(project, run, "{grace: 0.3s}")
