@@ -210,6 +210,8 @@ def test_keep_holds_checkpoints_that_the_trainer_overwrites_or_removes(project):
         f"echo 2 > {{{{dir}}}}/last; {hold('remove')}; rm {{{{dir}}}}/last"
     )
     runner = start_with_no_room_for_followers(project, "files: last, keep: true", train)
+    # No link outlives a write in place, so the trainer waits for the copy.
+    wait_until(lambda: list(project.path.glob("runs/c/kept/validate/1/*/last")), "the copy")
     project.release("overwrite")
     project.wait_for_counts(running=1, pending=2)
     project.release("remove")
