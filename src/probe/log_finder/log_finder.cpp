@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/errors.h"
 #include "base/strings.h"
@@ -129,6 +130,7 @@ void LogFinder::prepare(os::Poller& poller) const {
   poller.wake_at(next_look_);
   if (!attempt_ || !watch_) return;
   events_.is_due() ? poller.watch(watch_->fd()) : poller.wake_at(events_.next());
+  if (!unweighed_.empty()) poller.wake_at(std::max(events_.next(), weighings_.next()));
   if (!changed_.empty()) poller.wake_at(copies_.next());
 }
 
@@ -186,31 +188,37 @@ void LogFinder::take_changes() {
   if (!watch_) return;
   const Instant began = os::now();
   const size_t known = logs_.size();
-  std::vector<OutsideLog*> changed;
   for (const auto& [path, is_witnessed, closings] : watch_->take_changes()) {
     if (!is_witnessed && os::modified_ns(path) < began_ns_) {
       remember(path);
     } else if (OutsideLog* log = log_at(path, is_witnessed)) {
       log->note_closings(closings);
-      changed.push_back(log);
+      unweighed_.insert(log);
     }
   }
-  if (changed.empty()) return;
-  if (std::ranges::any_of(changed, &OutsideLog::awaits_writer)) {
+  if (unweighed_.empty()) return;
+  // Only files that keep changing are rationed. A new one may be open for a tenth of a second.
+  const bool has_new_logs = logs_.size() > known;
+  if (has_new_logs || os::now() - started_ < kLongestInterval) {
+    weigh_changes(has_new_logs);
+    return weighings_.spent({});
+  }
+  events_.spent(os::now() - began);
+  weighings_.run_if_due([&] { weigh_changes(false); });
+}
+
+void LogFinder::weigh_changes(bool has_new_logs) {
+  if (std::ranges::any_of(unweighed_, &OutsideLog::awaits_writer)) {
     look_at_descriptors();  // The writer may close the file any moment.
-    if (logs_.size() > known) {
+    if (has_new_logs) {
       processes_.refresh();
       look_at_descriptors();
     }
   }
-  for (OutsideLog* log : changed) {
+  for (OutsideLog* log : std::exchange(unweighed_, {})) {
     log->recognise();
     if (logs_.size() <= kMostLeases || log->is_ours()) log->renew_lease();
   }
-  // Only files that keep changing are rationed.
-  events_.spent(logs_.size() > known || os::now() - started_ < kLongestInterval
-                    ? Duration()
-                    : os::now() - began);
 }
 
 void LogFinder::look_at_descriptors() {
@@ -258,6 +266,7 @@ void LogFinder::update_changed() {
 void LogFinder::finish() {
   if (task_ && !attempt_ && os::now() >= next_look_) open();
   if (attempt_) close();
+  unweighed_.clear();
   logs_.clear();
   changed_.clear();
   attempt_.reset();
@@ -268,6 +277,7 @@ void LogFinder::close() {
   if (!attempt_ || !watch_) return;
   if (watch_->fd() < 0) watch_->look_again();
   take_changes();
+  weigh_changes(false);
   std::set<std::string_view> own_kinds;
   for (auto& [key, log] : logs_) {
     log.end_lease();

@@ -43,6 +43,7 @@ class LogFinder {
   void open();
   void look();
   void take_changes();
+  void weigh_changes(bool has_new_logs);
   void look_at_descriptors();
   OutsideLog* log_at(const std::string& path, bool is_witnessed);
   std::optional<EarlierContent> earlier_content(const std::string& path, bool is_witnessed) const;
@@ -62,11 +63,13 @@ class LogFinder {
   std::string real_dir_;
   int64_t began_ns_ = 0;  // By the file system's clock.
   std::map<std::string, OutsideLog> logs_;
-  std::set<std::string> changed_;  // The keys of the logs that have to be updated.
+  std::set<OutsideLog*> unweighed_;  // They have changed, and their writers have yet to be sought.
+  std::set<std::string> changed_;    // The keys of the logs that have to be updated.
 
   Instant next_look_;
   os::Throttle looks_{4000, {}, std::chrono::seconds(30)};
-  os::Throttle events_{200, {}, std::chrono::seconds(1)};
+  os::Throttle events_{200, {}, std::chrono::milliseconds(25)};
+  os::Throttle weighings_{200, {}, std::chrono::seconds(1)};
   os::Throttle copies_{100, std::chrono::milliseconds(25), std::chrono::seconds(5)};
 };
 
