@@ -20,10 +20,11 @@ endif()
 # Layer 1: units, errors and diagnostics
 muster_module(base USES fmt::fmt PkgConfig::utf8proc PkgConfig::xxhash)
 
-# Layer 2: tasks, text and system calls
+# Layer 2: tasks, text, statistics and system calls
 muster_module(text/python USES base)
 muster_module(text USES base PkgConfig::pcre2 PkgConfig::yaml nlohmann_json::nlohmann_json)
 muster_module(model USES base)
+muster_module(statistics USES base)
 muster_module(os USES base Threads::Threads)
 muster_module(os/sqlite USES os SQLite::SQLite3)
 
@@ -33,7 +34,7 @@ muster_module(metrics/logs USES metrics protozero::protozero ZLIB::ZLIB)
 muster_module(schedule USES model)
 muster_module(advice USES model)
 muster_module(batchplan USES base)
-muster_module(metrics/statistics USES base)
+muster_module(search USES statistics)
 
 # Layer 4: looking at logs, GPUs and processes
 muster_module(probe USES metrics os)
@@ -80,10 +81,10 @@ muster_module(engine/read USES advice engine_plan formats_gpu_logs)
 muster_module(engine TESTS_USE formats_native USES engine_read engine_run)
 muster_module(view/text USES model os text)
 muster_module(view/progress USES view_text probe probe_provenance)
-muster_module(view/results USES view_text metrics_statistics probe_provenance text_python)
+muster_module(view/results USES view_text statistics probe_provenance text_python)
 muster_module(view/advice USES view_text advice)
 muster_module(view/plan USES view_text batchplan)
-muster_module(view/charts USES metrics_statistics text)
+muster_module(view/charts USES statistics text)
 muster_module(view/page USES advice view_charts view_progress view_results)
 
 # Layer 9: commands

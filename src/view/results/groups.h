@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "metrics/statistics/summary.h"
+#include "statistics/summary.h"
 #include "view/results/results.h"
 
 namespace muster {

@@ -1,9 +1,9 @@
-#include "metrics/statistics/summary.h"
+#include "statistics/summary.h"
 
 #include <algorithm>
 #include <numeric>
 
-#include "metrics/statistics/student.h"
+#include "statistics/student.h"
 
 namespace muster {
 namespace {

@@ -1,10 +1,10 @@
-#include "metrics/statistics/summary.h"
+#include "statistics/summary.h"
 
 #include <random>
 
 #include <gmock/gmock.h>
 
-#include "metrics/statistics/student.h"
+#include "statistics/student.h"
 
 namespace muster {
 namespace {
