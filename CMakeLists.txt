@@ -34,7 +34,7 @@ muster_module(metrics/logs USES metrics protozero::protozero ZLIB::ZLIB)
 muster_module(schedule USES model)
 muster_module(advice USES model)
 muster_module(batchplan USES base)
-muster_module(search USES statistics)
+muster_module(search USES statistics Eigen3::Eigen)
 
 # Layer 4: looking at logs, GPUs and processes
 muster_module(probe USES metrics os)

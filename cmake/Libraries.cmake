@@ -28,6 +28,11 @@ file(CREATE_LINK ${PROTOZERO_INCLUDE}/protozero ${CMAKE_BINARY_DIR}/libraries/pr
 add_library(protozero::protozero INTERFACE IMPORTED)
 target_include_directories(protozero::protozero INTERFACE ${CMAKE_BINARY_DIR}/libraries)
 
+# Eigen is only headers too, and they come in a folder of their own.
+find_path(EIGEN_INCLUDE Eigen/Cholesky PATHS /usr/include PATH_SUFFIXES eigen3 REQUIRED)
+add_library(Eigen3::Eigen INTERFACE IMPORTED)
+target_include_directories(Eigen3::Eigen INTERFACE ${EIGEN_INCLUDE})
+
 # The installed program then finds those outside the system's folders, with nothing activated.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 

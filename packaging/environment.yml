@@ -4,6 +4,7 @@ channels: [conda-forge]
 dependencies:
   - cli11
   - cmake
+  - eigen
   - fmt
   - gxx_linux-64=12
   - libsqlite

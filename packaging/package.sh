@@ -8,7 +8,7 @@ umask 022
 readonly build=$PWD/build-portable out=$PWD/build/packages
 readonly glibc=2.28
 # The Debian packages whose code ends up in the program.
-readonly linked=(libcli11-dev libfmt-dev libpcre2-dev libprotozero-dev libpugixml-dev
+readonly linked=(libcli11-dev libeigen3-dev libfmt-dev libpcre2-dev libprotozero-dev libpugixml-dev
   libsqlite3-dev libstdc++-12-dev libutf8proc-dev libxxhash-dev libyaml-dev nlohmann-json3-dev
   zlib1g-dev)
 
