@@ -50,11 +50,13 @@ class CardWatch {
 // A page to which the tasks are still to be added.
 StatusPage start_page(RunView& view, const RunView::Query& query, CardWatch& cards) {
   const auto& runner = view.runner();
-  return {{view.run().name, view.folder().shown(),
-           runner ? std::optional(runner->describe()) : std::nullopt, view.run().steps,
-           cards.cards_of(view)},
-          !query.selection.is_everything() || query.with_removed,
-          Style::of(STDOUT_FILENO)};
+  StatusPage page{{view.run().name, view.folder().shown(),
+                   runner ? std::optional(runner->describe()) : std::nullopt, view.run().steps,
+                   cards.cards_of(view)},
+                  !query.selection.is_everything() || query.with_removed,
+                  Style::of(STDOUT_FILENO)};
+  page.add(view.studies());
+  return page;
 }
 
 // The run as it was at one moment, which can be drawn again at another size.

@@ -6,6 +6,7 @@
 #include "base/secrets.h"
 #include "base/strings.h"
 #include "engine/plan/review.h"
+#include "engine/plan/search_limits.h"
 #include "engine/read/run_view.h"
 #include "engine/run/ahead.h"
 #include "engine/run/attempt_memory.h"
@@ -19,15 +20,13 @@ namespace muster {
 namespace {
 
 // A parameter that looks like a secret key is masked in tables. A `token` that is a word is not.
-void remember_secret_params(const Campaign& campaign) {
+void remember_secrets_in(const Params& params) {
   constexpr size_t kShortestKey = 16;
-  for (const Task& task : campaign.tasks) {
-    for (const Param& param : task.params.all()) {
-      if (param.text.size() >= kShortestKey && param.text.find_first_of(" /") == kNowhere &&
-          std::ranges::any_of(param.text, is_digit) && !parse_number(param.text) &&
-          is_sure_secret_name(param.name)) {
-        remember_secret(snake_case(param.name), std::string(param.text));
-      }
+  for (const Param& param : params.all()) {
+    if (param.text.size() >= kShortestKey && param.text.find_first_of(" /") == kNowhere &&
+        std::ranges::any_of(param.text, is_digit) && !parse_number(param.text) &&
+        is_sure_secret_name(param.name)) {
+      remember_secret(snake_case(param.name), std::string(param.text));
     }
   }
 }
@@ -37,7 +36,8 @@ Campaign expand(TaskSource& source, const RunFolder& folder, Diagnostics& diagno
   Campaign campaign = source.expand(folder.path(), diagnostics);
   diagnostics.throw_if_errors();
   campaign.run_dir = folder.path();
-  remember_secret_params(campaign);
+  for (const Task& task : campaign.tasks) remember_secrets_in(task.params);
+  for (const Step& step : campaign.steps) remember_secrets_in(step.expected_params);
   return campaign;
 }
 
@@ -143,6 +143,14 @@ void warn_of_other_python(const RunRecord& earlier, const RunRecord& now, RunObs
       "tasks get the environment of this shell; activating it under 'setup' makes that certain");
 }
 
+// Gives whether a real launch would draw other trials.
+bool draw_for_show(Searches& searches) {
+  searches.draw_ahead();
+  const bool is_open = searches.draws_more();
+  searches.draw_examples();
+  return is_open && searches.rule().method == search::Rule::Method::kLearn;
+}
+
 // The assignments of all pending tasks, with their previews for orders.
 std::vector<Assignment> preview_assignments(const Campaign& campaign, TaskSource& source,
                                             const Dependencies& dependencies,
@@ -199,13 +207,17 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
   };
   if (folder.exists()) open();
   const RunRecord earlier = run ? run->store().run() : RunRecord();
+  const History history = run ? history_of(*run) : History();
+  Searches searches(campaign, source);
+  searches.restore(history.for_each);
+  if (may_draw_trials(searches.rule(), options.selection)) searches.draw_ahead();
   const Timestamp began = os::wall_clock();
   CodeGuard code(campaign, source, earlier, run ? run->store().last_end() : Timestamp(), observer,
                  diagnostics);
   if (run && !earlier.name.empty() && earlier.home.empty())
     presume_code(run->store(), code.versions());
-  Plan plan = make_plan(campaign, source, checkpoints, code, run ? history_of(*run) : History(),
-                        options, false, diagnostics);
+  Plan plan = make_plan(campaign, source, checkpoints, searches, code, history, options, false,
+                        diagnostics);
   diagnostics.throw_if_errors();
 
   if (!run) {
@@ -225,6 +237,7 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
 
   RunRecord record = describe_run(campaign, options);
   record.began = began;
+  if (!searches.studies().empty()) record.search = search::encode(searches.rule());
   warn_of_other_python(earlier, record, observer);
   warn_of_other_file(earlier, record, observer);
   code.describe(record);
@@ -236,8 +249,10 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
   checkpoints.save(run->store());
   if (plan.needs_review) review_results(campaign, source, run->store());
   run->settle();
-  const bool has_work = !std::ranges::all_of(
-      campaign.tasks, [](const Task& task) { return has_ended(task.progress.state); });
+  const bool has_work =
+      campaign.is_searching || !std::ranges::all_of(campaign.tasks, [](const Task& task) {
+        return has_ended(task.progress.state);
+      });
   code.save(folder, has_work);
   folder.note_launch();
   record_launch(folder.path(), campaign.home, campaign.own_files);
@@ -249,7 +264,8 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
 
   const size_t planned = campaign.tasks.size();
   const RunEnd end = [&] {
-    Runner runner({campaign, source, dependencies, checkpoints, *run, code, options, observer});
+    Runner runner(
+        {campaign, source, dependencies, checkpoints, searches, *run, code, options, observer});
     observer.began(campaign, options.capacity, run->store().mean_success_times());
     return runner.run_to_end();
   }();
@@ -281,15 +297,21 @@ std::vector<std::string> rehearse(TaskSource& source, const RunFolder& folder,
     history.load = [&](TaskId id) { return view->task(id); };
     history.checkpoints = view->checkpoints();
   }
+  Searches searches(campaign, source);
+  searches.restore(history.for_each);
+  const bool has_examples =
+      may_draw_trials(searches.rule(), options.selection) && draw_for_show(searches);
   Diagnostics lacking;
   CodeGuard code(campaign, source, view ? view->run() : RunRecord(), {}, observer, lacking);
   const Plan plan =
-      make_plan(campaign, source, checkpoints, code, history, options, true, diagnostics);
+      make_plan(campaign, source, checkpoints, searches, code, history, options, true, diagnostics);
   diagnostics.add_all(lacking, Diagnostic::Severity::kWarning);
   diagnostics.throw_if_errors();
   observer.warn(diagnostics);
   announce(plan, observer);
 
+  if (has_examples)
+    observer.note("the search will choose its trials by the results; these are only examples");
   for (const Step& step : campaign.steps) {
     if (!step.follows) continue;
     observer.note(fmt::format("step '{}' will get tasks for the files that '{}' writes", step.name,

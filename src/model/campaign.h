@@ -34,6 +34,12 @@ enum class Until : uint8_t {
   kNothing,  // The gate only names the writer of a follower's checkpoint.
 };
 
+enum class Searched : uint8_t {
+  kNo,
+  kYes,      // The step gets tasks as a search draws trials.
+  kDecides,  // And they belong to one trial each, and lead to its metric.
+};
+
 struct Step {
   std::string name;
   std::optional<int> max_parallel;
@@ -48,6 +54,10 @@ struct Step {
   std::optional<StopRule> stop;
   // A follower has no tasks at first. This is the kind that they are expected to have.
   std::optional<KindIndex> expected_kind;
+
+  Searched searched = Searched::kNo;
+  Params expected_params;     // Of a task that a search might give the step.
+  int64_t tasks_to_come = 0;  // How many more of those may run at once.
 
   // For messages: where the step begins, and where each of its settings stands.
   SourceSpan span;
@@ -83,6 +93,7 @@ struct Gate {
   std::vector<TaskIndex> members;
   // This gate counts for a task only while the gate at this index in Task::gates has no members.
   std::optional<uint32_t> stands_in_for;
+  bool awaits_search = false;  // Any new trial may join the gate.
 };
 
 struct Membership {
@@ -133,6 +144,7 @@ struct Campaign {
   // By step. Empty for a format whose commands are not the user's own.
   std::vector<SnapshotRule> snapshot_rules;
   std::optional<int64_t> max_failures;
+  bool is_searching = false;  // More trials are to come, in this launch or a later one.
 
   std::vector<Step> steps;
   std::deque<Kind> kinds;

@@ -26,6 +26,7 @@ struct Growth {
   std::vector<Membership> joined;     // The older gates that new tasks have joined.
   std::vector<TaskIndex> superseded;  // Tasks that no longer count, whatever they have found.
   std::vector<Problem> problems;
+  bool ends_search = false;  // No more trials will come.
 };
 
 class Generator {

@@ -102,6 +102,24 @@ Key identity_of(std::string_view step, const Params& params) {
   return Key::of(text);
 }
 
+Key key_of(const Params& params) {
+  Params identifying;
+  for (const Param& param : params.all()) identifying.add({param.name, param.text});
+  return identity_of("", identifying);
+}
+
+Params completed_params(const Params& stored, const Params& assumed) {
+  const std::vector<Param> had = stored.all();
+  Params completed = stored.with_texts(unmask_secrets);
+  for (const Param& param : assumed.all()) {
+    const auto is_it = [&](const Param& own) {
+      return own.identifies() && own.root() == param.root();
+    };
+    if (std::ranges::none_of(had, is_it)) completed.add(param);
+  }
+  return completed;
+}
+
 std::string label_of(std::string_view step, const Params& params) {
   std::string label(step);
   for (const Param& param : params.all()) {

@@ -1,6 +1,7 @@
 // A task's parameters, and the identity and names that follow from them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -38,6 +39,11 @@ struct Param {
   std::string_view root() const;  // The parameter as it was declared, without a map's field.
 };
 
+// Muster's own parameters: the number of a search's trial, and the place that a `pick` with `top`
+// takes.
+inline constexpr std::string_view kTrialParam = "muster.trial";
+inline constexpr std::string_view kRankParam = "muster.rank";
+
 // Packed into one string, since a run holds millions. Names and texts have no NUL bytes.
 class Params {
  public:
@@ -51,6 +57,15 @@ class Params {
   Params with_texts(std::string (*change)(std::string)) const;
   std::optional<Param> find(std::string_view name) const;
 
+  // The parameters that were declared under one of `names`.
+  Params only(const auto& names) const {
+    Params chosen;
+    for (const Param& param : all()) {
+      if (std::ranges::find(names, param.root()) != names.end()) chosen.add(param);
+    }
+    return chosen;
+  }
+
   const std::string& packed() const { return packed_; }
   bool operator==(const Params&) const = default;
 
@@ -61,6 +76,14 @@ class Params {
 // What makes a task the same task in every launch: its step, and the text of its identifying
 // parameters in whatever order.
 Key identity_of(std::string_view step, const Params& params);
+
+// A key for the text of all of `params`, derived ones too.
+Key key_of(const Params& params);
+Key projection(const Params& params, const auto& names) { return key_of(params.only(names)); }
+
+// A stored task's parameters as its campaign would give them now: with their secrets, and with what
+// is `assumed` for those that were added since.
+Params completed_params(const Params& stored, const Params& assumed);
 
 // "train lr=0.1 seed=2", on one line that is safe for a terminal.
 std::string label_of(std::string_view step, const Params& params);

@@ -32,6 +32,8 @@ struct PickRule {
   StepIndex step = 0;
   std::string metric;
   Goal goal = Goal::kMin;
+  int top = 1;
+  bool is_among_trials = false;  // Of a search, whose stale trials do not compete.
 };
 
 struct Halving {

@@ -8,6 +8,7 @@
 #include "base/diagnostics.h"
 #include "base/units.h"
 #include "model/campaign.h"
+#include "model/search_standing.h"
 #include "model/task_record.h"
 
 namespace muster {
@@ -18,6 +19,11 @@ struct TaskChange {
   std::string reason;
   std::optional<Duration> duration;  // Of the attempt that has just ended.
   std::vector<MetricValue> metrics;  // If they could be read at once.
+};
+
+struct SearchNews {
+  std::vector<SearchStanding> searches;  // The first few.
+  std::vector<int64_t> tasks_to_come;    // By step, as far as can be told.
 };
 
 // No call may block for long: the campaign waits meanwhile.
@@ -39,6 +45,7 @@ class RunObserver {
   virtual void added(TaskIndex task) = 0;
   virtual void removed(TaskIndex task) = 0;  // Called just before the task is removed.
   virtual void changed(const TaskChange& change) = 0;
+  virtual void searched(SearchNews news) = 0;
 
   // Only a live observer is told of running tasks' metrics, since they have to be polled for.
   virtual bool is_live() const = 0;
@@ -61,6 +68,7 @@ class SilentObserver : public RunObserver {
   void added(TaskIndex) override {}
   void removed(TaskIndex) override {}
   void changed(const TaskChange&) override {}
+  void searched(SearchNews) override {}
   bool is_live() const override { return false; }
   void measured(TaskIndex, const std::vector<MetricValue>&) override {}
   void sampled(const std::vector<Card>&) override {}

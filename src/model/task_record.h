@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -53,6 +54,7 @@ struct RunRecord {
   std::vector<std::string> steps;
   std::vector<std::string> experiment_params;
   std::vector<std::string> results;  // As in Campaign.
+  std::vector<std::string> search;   // See search/trials/rule.h. Empty without one.
   std::vector<std::string> cards;    // The ids of the cards that the run may use.
 
   // How to read the campaign again. No file after a one-liner.
@@ -124,6 +126,9 @@ struct TaskRecord {
   // How long the latest attempt took, or has taken by `now`.
   std::optional<Duration> duration(Timestamp now) const;
 };
+
+using VisitRecord = std::function<void(TaskRecord&)>;
+using ForEachRecord = std::function<void(const VisitRecord&)>;
 
 // The user's word that a change does not matter to an attempt's result.
 struct Acceptance {

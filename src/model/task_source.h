@@ -16,6 +16,9 @@
 #include "model/generator.h"
 
 namespace muster {
+namespace search {
+class TrialSource;
+}
 
 using MetricLookup = std::function<std::optional<double>(TaskIndex task, std::string_view name)>;
 
@@ -95,6 +98,9 @@ class TaskSource {
 
   // Null unless expand() can give steps that follow others.
   virtual FollowerSource* followers() { return nullptr; }
+
+  // Null unless the campaign that expand() has given has a search.
+  virtual search::TrialSource* trials() { return nullptr; }
 
   // The format's own generator for a launch of `campaign`, if it has one. Not in a dry run.
   virtual std::unique_ptr<Generator> make_generator(Campaign&) { return nullptr; }

@@ -22,7 +22,7 @@ void BackgroundCall::begin(Work work) {
 void BackgroundCall::abandon() { thread_ = std::jthread(); }
 
 void BackgroundCall::prepare(Poller& poller) const {
-  if (is_under_way()) poller.watch(done_.get());
+  if (is_under_way()) poller.await(done_.get());
 }
 
 void BackgroundCall::finish_if_done(const Poller& poller) {

@@ -40,7 +40,7 @@ void Poller::wake_at(std::optional<Instant> deadline) {
 
 void Poller::wait() {
   timespec timeout{};
-  const bool is_endless = !deadline_ && other_clock == nullptr;
+  const bool is_endless = other_clock == nullptr ? !deadline_ : awaits_work_;
   if (deadline_ && other_clock == nullptr) {
     const int64_t microseconds = std::max(*deadline_ - now(), Duration::zero()).count();
     timeout = {.tv_sec = microseconds / 1'000'000, .tv_nsec = microseconds % 1'000'000 * 1000};

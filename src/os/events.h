@@ -34,6 +34,11 @@ void use_clock(Clock* clock);  // Null restores the system's clocks.
 class Poller {
  public:
   void watch(int fd) { watched_.push_back({.fd = fd, .events = POLLIN}); }
+  // For a thread's word that its work is done. On a test's Clock, that work takes no time.
+  void await(int fd) {
+    watch(fd);
+    awaits_work_ = true;
+  }
   void wake_at(std::optional<Instant> deadline);
 
   void wait();
@@ -44,6 +49,7 @@ class Poller {
  private:
   std::vector<pollfd> watched_;  // After wait(), only the descriptors that are ready.
   std::optional<Instant> deadline_;
+  bool awaits_work_ = false;
 };
 
 // Turns signals into a descriptor to poll. They stay blocked after this object is destroyed.

@@ -11,6 +11,8 @@ CpuShares::CpuShares(const Campaign& campaign, const Capacity& capacity)
       capacity_(capacity),
       cpus_(std::min(capacity.machine_cpus, capacity.cpus.value_or(capacity.machine_cpus))),
       steps_(campaign.steps.size(), {.share = cpus_}) {
+  for (StepIndex step = 0; step < steps_.size(); ++step)
+    steps_[step].tasks = campaign.steps[step].tasks_to_come;
   for (const Task& task : campaign.tasks) {
     if (task.is_unfinished()) ++steps_[campaign.kind_of(task).step].tasks;
   }

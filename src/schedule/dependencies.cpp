@@ -57,7 +57,8 @@ Dependencies::Dependencies(const Campaign& campaign) : campaign_(campaign) {
 }
 
 void Dependencies::extend(std::vector<Membership> joined) {
-  gates_.resize(campaign_.gates.size());
+  while (gates_.size() < campaign_.gates.size())
+    gates_.push_back({.outstanding = awaits_search(gates_.size()) ? 1U : 0U});
   std::ranges::sort(joined, {}, &Membership::task);
   for (const Membership& membership : joined) {
     members_.push_back({membership});
@@ -95,12 +96,24 @@ std::vector<TaskIndex> Dependencies::update(TaskIndex task) {
     GateState& gate = gates_[membership.gate];
     if (gate.culprit) continue;
     if (!*satisfied) gate.culprit = task;
-    if (gate.culprit || --gate.outstanding == 0) {
-      if (!gate.culprit) gate.culprit = pruned_member(campaign_, membership.gate);
-      affected.insert(affected.end(), gate.waiters.begin(), gate.waiters.end());
-    }
+    count_off(membership.gate, affected);
   }
   return affected;
+}
+
+std::vector<TaskIndex> Dependencies::end_search() {
+  std::vector<TaskIndex> affected;
+  for (GateIndex gate = 0; gate < gates_.size(); ++gate) {
+    if (campaign_.gates[gate].awaits_search) count_off(gate, affected);
+  }
+  return affected;
+}
+
+void Dependencies::count_off(GateIndex index, std::vector<TaskIndex>& affected) {
+  GateState& gate = gates_[index];
+  if (!gate.culprit && --gate.outstanding > 0) return;
+  if (!gate.culprit) gate.culprit = pruned_member(campaign_, index);
+  affected.insert(affected.end(), gate.waiters.begin(), gate.waiters.end());
 }
 
 bool Dependencies::can_take_back(TaskIndex task) const {
@@ -123,7 +136,7 @@ std::vector<TaskIndex> Dependencies::take_back(TaskIndex task) {
 
 void Dependencies::count_anew(GateIndex index) {
   GateState& gate = gates_[index];
-  gate.outstanding = 0;
+  gate.outstanding = awaits_search(index) ? 1 : 0;
   gate.culprit.reset();
   for (const TaskIndex task : campaign_.gates[index].members) {
     const auto satisfied = satisfies(campaign_.tasks[task], campaign_.gates[index].until);

@@ -23,7 +23,8 @@ std::optional<TaskIndex> pruned_member(const Campaign& campaign, GateIndex gate)
 
 // A member counts towards a gate once, unless it is taken back. An open gate shuts again only when
 // it gets new members, so whoever waits for a follower's tasks must also wait for the end of the
-// tasks that it follows.
+// tasks that it follows. A search that goes on counts as one more member of the gates that await
+// it.
 class Dependencies {
  public:
   // `campaign` must outlive this.
@@ -33,6 +34,10 @@ class Dependencies {
 
   // Takes in the tasks and gates that were added to the campaign, and the gates that they joined.
   void extend(std::vector<Membership> joined);
+
+  // Call once the campaign is no longer searching. Gives the tasks whose readiness may have
+  // changed.
+  std::vector<TaskIndex> end_search();
 
   // Call when a task's progress has changed. Gives the tasks whose readiness may have changed.
   std::vector<TaskIndex> update(TaskIndex task);
@@ -52,6 +57,10 @@ class Dependencies {
     bool counted = false;
   };
 
+  bool awaits_search(GateIndex index) const {
+    return campaign_.is_searching && campaign_.gates[index].awaits_search;
+  }
+  void count_off(GateIndex index, std::vector<TaskIndex>& affected);
   void count_anew(GateIndex index);
 
   const Campaign& campaign_;

@@ -126,6 +126,7 @@ std::string explain(const Readiness& readiness, const Campaign& campaign) {
   if (readiness.verdict == Readiness::Verdict::kReady) return "";
   const Gate& gate = campaign.gates[readiness.gate];
   if (readiness.verdict == Readiness::Verdict::kWaiting) {
+    if (gate.awaits_search) return "waiting for the search to end";
     return fmt::format("waiting for step '{}'{}", campaign.steps[gate.step].name,
                        gate.until == Until::kStarted ? " to start" : "");
   }

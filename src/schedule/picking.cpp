@@ -1,5 +1,6 @@
 #include "schedule/picking.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -33,21 +34,21 @@ std::optional<double> mean_metric(const Campaign& campaign, std::span<const Task
 }
 
 std::vector<TaskIndex> pick_best(const Campaign& campaign, std::span<const TaskIndex> candidates,
-                                 const MetricOf& metric_of, Goal goal) {
+                                 const MetricOf& metric_of, Goal goal, size_t rank) {
   std::map<uint32_t, ScoredGroup> groups;
   for (const TaskIndex index : candidates) {
     const Task& task = campaign.tasks[index];
     groups[task.checkpoint.value_or(index)].add(task, index, metric_of);
   }
-  const ScoredGroup* best = nullptr;
+  std::vector<const ScoredGroup*> ranking;
   for (const auto& [key, group] : groups) {
-    if (group.scored.empty() || std::isnan(group.mean())) continue;
-    if (best == nullptr || (group.is_complete && !best->is_complete) ||
-        (group.is_complete == best->is_complete && is_better(group.mean(), best->mean(), goal))) {
-      best = &group;
-    }
+    if (!group.scored.empty() && !std::isnan(group.mean())) ranking.push_back(&group);
   }
-  return best != nullptr ? best->scored : std::vector<TaskIndex>();
+  std::ranges::stable_sort(ranking, [&](const ScoredGroup* a, const ScoredGroup* b) {
+    return a->is_complete != b->is_complete ? a->is_complete
+                                            : is_better(a->mean(), b->mean(), goal);
+  });
+  return rank <= ranking.size() ? ranking[rank - 1]->scored : std::vector<TaskIndex>();
 }
 
 }  // namespace muster

@@ -86,6 +86,20 @@ bool Scheduler::has_open_ended_task() const {
   return runs_any([&](StepIndex step) { return companions_.is_open_ended(step); });
 }
 
+bool Scheduler::might_fit(const Kind& kind) const {
+  const GpuState empty{.cards = when_empty(capacity_.cards)};
+  Capacity limits = capacity_;
+  limits.delegates_limits = false;
+  Room room(campaign_, limits, empty);
+  for (const auto& [turn, running] : running_)
+    room.take(kind_of(turn.task).step, running.allocation.request,
+              places_of(running.allocation, empty));
+  if (kind.request.gpu.profile == 0) return !fit_beside_judge(kind, room, empty).shortage;
+  Kind without_cards{.step = kind.step, .request = kind.request};
+  without_cards.request.gpu = {};
+  return !room.fit(without_cards).shortage;
+}
+
 Decisions Scheduler::decide(const GpuState& gpus, const MachineView& machine) {
   now_ = machine.now;
   if (machine.others.empty()) {

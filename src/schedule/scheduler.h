@@ -67,6 +67,10 @@ class Scheduler {
   bool is_companion(TaskIndex task) const;  // Of a running task.
   bool has_open_ended_task() const;
 
+  // Whether the run's own running tasks leave room for one more of this kind. What only the cards'
+  // readings could tell counts as room.
+  bool might_fit(const Kind& kind) const;
+
   // A task that is placed holds its allocation until release().
   Decisions decide(const GpuState& gpus, const MachineView& machine = {});
 

@@ -28,6 +28,7 @@ struct Dimension {
   std::vector<double> weights;  // Of `levels`, all above zero. Empty if they are equally likely.
 
   bool is_category() const { return law == Law::kCategory; }
+  bool is_discrete() const { return !levels.empty() || step > 0 || round > 0; }
 
   // The quantile function, for `unit` from 0 to 1, with all of a double's digits.
   double quantile(double unit) const;

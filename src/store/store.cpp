@@ -104,6 +104,7 @@ void Store::save_run(const RunRecord& run) {
   save("steps", encode(run.steps));
   save("experiment_params", encode(run.experiment_params));
   save("results", encode(run.results));
+  save_search(run.search);
   save("cards", encode(run.cards));
   save("campaign_file", run.campaign_file);
   save("overrides", encode(masked(run.overrides)));
@@ -117,6 +118,10 @@ void Store::save_run(const RunRecord& run) {
   save("made", encode(run.made));
   save("python", run.python);
   save("code", encode(run.code));
+}
+
+void Store::save_search(const std::vector<std::string>& rule) {
+  change("INSERT OR REPLACE INTO run VALUES ('search', ?)", encode(rule));
 }
 
 void Store::save_kind(const Kind& kind) {

@@ -163,6 +163,7 @@ RunRecord StoreReader::run() {
           .steps = columns::decode_texts(values["steps"]),
           .experiment_params = columns::decode_texts(values["experiment_params"]),
           .results = columns::decode_texts(values["results"]),
+          .search = columns::decode_texts(values["search"]),
           .cards = columns::decode_texts(values["cards"]),
           .campaign_file = values["campaign_file"],
           .overrides = columns::decode_texts(values["overrides"]),

@@ -11,7 +11,8 @@ namespace muster {
 namespace {
 
 std::vector<std::string> unfinished_steps_without_gpus(const Campaign& campaign) {
-  std::vector<bool> has_work(campaign.steps.size());
+  std::vector<bool> has_work;
+  for (const Step& step : campaign.steps) has_work.push_back(step.tasks_to_come > 0);
   for (const Task& task : campaign.tasks) {
     if (task.is_unfinished()) has_work[campaign.kind_of(task).step] = true;
   }
@@ -30,7 +31,7 @@ std::vector<std::string> unfinished_steps_without_gpus(const Campaign& campaign)
 bool may_want_cards(const Campaign& campaign) {
   const auto wants = [](const Kind& kind) { return kind.request.gpu.is_wanted(); };
   const auto may_want = [](const Step& step) {
-    return step.follows &&
+    return (step.follows || step.searched != Searched::kNo) &&
            (step.setting_spans.contains("gpus") || step.setting_spans.contains("gpu_memory"));
   };
   return std::ranges::any_of(campaign.kinds, wants) ||

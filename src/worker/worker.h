@@ -36,6 +36,7 @@ class Worker {
   void enqueue(TaskIndex ready);
   void withdraw_if(const std::function<bool(TaskIndex)>& unwanted);
   void adopt(TaskIndex running, const Allocation& held) { scheduler_.adopt(running, held); }
+  bool might_fit(const Kind& kind) const { return scheduler_.might_fit(kind); }
   bool is_companion(TaskIndex task) const { return scheduler_.is_companion(task); }
   bool has_open_ended_task() const { return scheduler_.has_open_ended_task(); }
   void close();  // Nothing more starts.

@@ -215,7 +215,7 @@ bool CheckpointHolder::is_linked_to(CheckpointIndex index) const {
   });
 }
 
-// Whether each judge scores another checkpoint of the same writer better.
+// Whether each judge scores other checkpoints of the same writer better, as many as are picked.
 bool CheckpointHolder::is_beaten(CheckpointIndex index, const PickRule& pick,
                                  const MetricLookup& metric) const {
   const Checkpoint& checkpoint = campaign_.checkpoints[index];
@@ -225,18 +225,18 @@ bool CheckpointHolder::is_beaten(CheckpointIndex index, const PickRule& pick,
                ? metric(judge, pick.metric)
                : std::nullopt;
   };
-  return std::ranges::any_of(held_, [&](CheckpointIndex other) {
-    const Checkpoint& rival = campaign_.checkpoints[other];
-    if (other == index || !rival.is_held || rival.writer != checkpoint.writer ||
-        rival.follower != checkpoint.follower)
-      return false;
-    return std::ranges::equal(
-        rival.judges, checkpoint.judges, [&](TaskIndex theirs, TaskIndex ours) {
-          const auto a = score(theirs);
-          const auto b = score(ours);
-          return a && b && (is_better(*a, *b, pick.goal) || (*a == *b && other < index));
-        });
-  });
+  return pick.top <= std::ranges::count_if(held_, [&](CheckpointIndex other) {
+           const Checkpoint& rival = campaign_.checkpoints[other];
+           if (other == index || !rival.is_held || rival.writer != checkpoint.writer ||
+               rival.follower != checkpoint.follower)
+             return false;
+           return std::ranges::equal(
+               rival.judges, checkpoint.judges, [&](TaskIndex theirs, TaskIndex ours) {
+                 const auto a = score(theirs);
+                 const auto b = score(ours);
+                 return a && b && (is_better(*a, *b, pick.goal) || (*a == *b && other < index));
+               });
+         });
 }
 
 void CheckpointHolder::clear_away() {

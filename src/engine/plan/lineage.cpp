@@ -185,9 +185,15 @@ std::optional<TaskIndex> Lineage::stale_need_of(const Task& task) {
   };
   if (task.checkpoint && is_stale(campaign_.checkpoints[*task.checkpoint].writer))
     return campaign_.checkpoints[*task.checkpoint].writer;
+  const auto picked = picked_trial_of(task);
   for (const GateIndex index : task.gates) {
     const Gate& gate = campaign_.gates[index];
     if (gate.until == Until::kNothing || campaign_.is_waived(task, index)) continue;
+    if (const auto winners = picked.find(index); winners != picked.end()) {
+      const auto found = std::ranges::find_if(winners->second, is_stale);
+      if (found != winners->second.end()) return *found;
+      continue;
+    }
     const auto [place, is_new] = stale_members_.try_emplace(index);
     if (is_new) {
       const auto found = std::ranges::find_if(gate.members, is_stale);
@@ -196,6 +202,18 @@ std::optional<TaskIndex> Lineage::stale_need_of(const Task& task) {
     if (place->second) return place->second;
   }
   return std::nullopt;
+}
+
+// A pick passes over stale trials, so those do not make it stale.
+std::map<GateIndex, std::vector<TaskIndex>> Lineage::picked_trial_of(const Task& task) {
+  const auto& pick = campaign_.step_of(task).pick;
+  if (!pick || !pick->is_among_trials) return {};
+  try {
+    return source_.picked_tasks(campaign_, task,
+                                Launch::typical(campaign_.kind_of(task).request, metric_));
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 MetricLookup stored_metrics(const Campaign& campaign,
@@ -241,7 +259,9 @@ const Origin& Origins::of(TaskId id) const {
 std::vector<TaskIndex> in_order_of_steps(const Campaign& campaign) {
   std::vector<TaskIndex> order(campaign.tasks.size());
   std::iota(order.begin(), order.end(), 0);
-  if (campaign.checkpoints.empty()) return order;
+  const auto is_searched = [](const Step& step) { return step.searched != Searched::kNo; };
+  if (campaign.checkpoints.empty() && std::ranges::none_of(campaign.steps, is_searched))
+    return order;
   std::ranges::stable_sort(
       order, {}, [&](TaskIndex task) { return campaign.kind_of(campaign.tasks[task]).step; });
   return order;

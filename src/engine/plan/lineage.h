@@ -55,6 +55,7 @@ class Lineage {
   uint64_t digest_members(const Gate& gate, const std::vector<TaskIndex>& members) const;
   bool has_contender(StepIndex step);  // Whether halving has spared any of the step's tasks.
   std::optional<TaskIndex> stale_need_of(const Task& task);
+  std::map<GateIndex, std::vector<TaskIndex>> picked_trial_of(const Task& task);
 
   const Campaign& campaign_;
   TaskSource& source_;
@@ -86,7 +87,8 @@ class Origins {
   bool has_doubts_ = false;
 };
 
-// Followers' tasks are added last, and may be needed by tasks that were there before them.
+// The tasks of followers and trials are added last, and may be needed by tasks that were there
+// before them.
 std::vector<TaskIndex> in_order_of_steps(const Campaign& campaign);
 
 }  // namespace muster

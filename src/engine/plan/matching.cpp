@@ -4,8 +4,6 @@
 #include <map>
 #include <optional>
 
-#include "base/secrets.h"
-
 namespace muster {
 namespace {
 
@@ -34,9 +32,11 @@ class Matcher {
   void take(const TaskRecord& record) {
     if (stored_.empty()) index_tasks();
     const auto index = find(record);
-    // The tasks of a void checkpoint have been reported already, as redone.
-    const bool is_history =
-        record.progress.is_dropped() || (record.removed && record.params.find("file"));
+    // The tasks of a void checkpoint have been reported already, as redone. A trial that has not
+    // begun is no loss.
+    const bool is_history = record.progress.is_dropped() ||
+                            (record.removed && record.params.find("file")) ||
+                            (record.progress.serial == 0 && record.params.find(kTrialParam));
     stored_.push_back({record.id, index, record.progress.state, record.removed, is_history});
     if (!index) {
       note_added_params(record);
@@ -110,13 +110,11 @@ class Matcher {
     const auto step = steps_.find(record.step);
     if (step == steps_.end()) return std::nullopt;
 
-    const Names had = identifying_names(record.params);
-    Params completed = record.params.with_texts(unmask_secrets);
-    if (const auto index = find(identity_of(record.step, completed))) return index;
-    for (const Param& param : step->second.step->assumed.all()) {
-      if (!had.contains(std::string(param.root()))) completed.add(param);
+    for (const Params& assumed : {Params(), step->second.step->assumed}) {
+      if (const auto index =
+              find(identity_of(record.step, completed_params(record.params, assumed))))
+        return index;
     }
-    if (const auto index = find(identity_of(record.step, completed))) return index;
     return find(record.first_key);  // A parameter that was added has been taken out again.
   }
 

@@ -12,9 +12,6 @@
 
 namespace muster {
 
-using VisitRecord = std::function<void(TaskRecord&)>;
-using ForEachRecord = std::function<void(const VisitRecord&)>;
-
 struct Matching {
   enum class Row : uint8_t { kNew, kOutdated, kCurrent };
   std::vector<Row> rows;  // For each task, how the store's row compares.

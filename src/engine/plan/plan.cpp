@@ -5,6 +5,7 @@
 #include "base/strings.h"
 #include "engine/plan/fingerprint.h"
 #include "engine/plan/machine_check.h"
+#include "engine/plan/search_limits.h"
 #include "probe/checkpoint_files.h"
 
 namespace muster {
@@ -19,16 +20,23 @@ enum class Effect : uint8_t {
 
 class Planner {
  public:
-  Planner(Campaign& campaign, TaskSource& source, CodeGuard& code, const History& history,
-          const Origins& origins, const LaunchOptions& options)
+  Planner(Campaign& campaign, TaskSource& source, Searches& searches, CodeGuard& code,
+          const History& history, const Origins& origins, const LaunchOptions& options)
       : campaign_(campaign),
+        searches_(searches),
         code_(code),
         origins_(origins),
-        lineage_(campaign, source, stored_metrics(campaign, history.load)),
+        metric_(stored_metrics(campaign, history.load)),
+        lineage_(campaign, source, metric_),
         history_(history),
         options_(options),
         effects_(campaign.tasks.size(), Effect::kNone),
-        gate_effects_(campaign.gates.size()) {}
+        gate_effects_(campaign.gates.size()) {
+    for (const Task& task : campaign.tasks) {
+      if (campaign.step_of(task).searched == Searched::kDecides && task.progress.has_result())
+        steps_with_results_.insert(campaign.kind_of(task).step);
+    }
+  }
 
   // Tasks must come in order. Gives whether the task's progress has changed.
   bool decide(TaskIndex index, Plan& plan) {
@@ -38,7 +46,7 @@ class Planner {
     task.outdated_by = staleness.cause;
     if (!is_selected(task)) task.part = Part::kLeftOut;
     const bool redo = must_redo(task, staleness, plan);
-    const bool reopen = redo || must_retry(task);
+    const bool reopen = redo || (must_retry(task) && !is_finding_of_search(task, staleness));
     if (reopen) apply(task.progress, {task.id, Reopened{redo}}, 0);
     if (!task.progress.has_result()) task.outdated_by = Staleness::Cause::kNone;
 
@@ -137,10 +145,44 @@ class Planner {
     return !history_.unreported_failures.contains(task.id) || has_changed(task);
   }
 
+  // That a setting fails is something that a search has learned, and it does not try that again
+  // unless the task has changed, or none of its step has succeeded, or the user names it.
+  bool is_finding_of_search(const Task& task, const Staleness& staleness) {
+    const Searches::Trial* trial = searches_.trial_of(task);
+    if (campaign_.step_of(task).searched == Searched::kNo || options_.selection.names_tasks())
+      return false;
+    if (task.progress.state == State::kSkipped) return needs_lost_cause(task);
+    if (task.progress.state != State::kFailed || trial == nullptr) return false;
+    const bool is_as_it_was = task.progress.attempts == 0 ||
+                              (!has_changed(task) && !staleness && other_code_of(task).empty());
+    return trial->is_outside ||
+           (is_as_it_was && steps_with_results_.contains(campaign_.kind_of(task).step));
+  }
+
+  bool needs_lost_cause(const Task& task) const {
+    const auto is_lost = [&](TaskIndex member) {
+      const Task& needed = campaign_.tasks[member];
+      return has_ended(needed.progress.state) && !has_succeeded(needed.progress.state);
+    };
+    return std::ranges::any_of(task.gates, [&](GateIndex index) {
+      const Gate& gate = campaign_.gates[index];
+      return !gate.awaits_search && std::ranges::any_of(gate.members, is_lost);
+    });
+  }
+
+  bool will_draw_trials() {
+    if (!campaign_.is_searching || !may_draw_trials(searches_.rule(), options_.selection))
+      return false;
+    searches_.score(metric_);
+    return searches_.draws_more();
+  }
+
   Effect effect_on(GateIndex gate) {
     std::optional<Effect>& known = gate_effects_[gate];
     if (known) return *known;
     if (campaign_.gates[gate].until == Until::kNothing) return Effect::kNone;
+    if (campaign_.gates[gate].awaits_search && will_draw_trials())
+      return known.emplace(Effect::kReplaces);
     Effect effect = Effect::kNone;
     for (const TaskIndex member : campaign_.gates[gate].members) {
       effect = std::max(effect, effects_[member]);
@@ -149,13 +191,16 @@ class Planner {
   }
 
   Campaign& campaign_;
+  Searches& searches_;
   CodeGuard& code_;
   const Origins& origins_;
+  MetricLookup metric_;
   Lineage lineage_;
   const History& history_;
   const LaunchOptions& options_;
   std::vector<Effect> effects_;
   std::vector<std::optional<Effect>> gate_effects_;
+  std::set<StepIndex> steps_with_results_;  // Of those that decide a search.
 };
 
 bool is_void(const Campaign& campaign, CheckpointIndex checkpoint) {
@@ -183,8 +228,8 @@ void check_selection(const Selection& selection, const Campaign& campaign, const
 }  // namespace
 
 Plan make_plan(Campaign& campaign, TaskSource& source, FollowedCheckpoints& checkpoints,
-               CodeGuard& code, const History& history, const LaunchOptions& options,
-               bool is_dry_run, Diagnostics& diagnostics) {
+               Searches& searches, CodeGuard& code, const History& history,
+               const LaunchOptions& options, bool is_dry_run, Diagnostics& diagnostics) {
   Origins origins;
   Plan plan{.matching = grow_and_match(campaign, checkpoints, history.checkpoints, true,
                                        origins.noting(history.for_each))};
@@ -196,7 +241,7 @@ Plan make_plan(Campaign& campaign, TaskSource& source, FollowedCheckpoints& chec
     if (!options.selection.admits_step(step.name)) step.expected_kind.reset();
   }
 
-  Planner planner(campaign, source, code, history, origins, options);
+  Planner planner(campaign, source, searches, code, history, origins, options);
   FileDigests inputs;
   MachineCheck machine(campaign, options, is_dry_run, diagnostics);
   std::vector<bool> is_broken(campaign.steps.size());
@@ -227,6 +272,13 @@ Plan make_plan(Campaign& campaign, TaskSource& source, FollowedCheckpoints& chec
   }
   for (CheckpointIndex index = 0; index < campaign.checkpoints.size(); ++index) {
     if (is_void(campaign, index)) checkpoints.void_checkpoint(index);
+  }
+  if (campaign.is_searching && may_draw_trials(searches.rule(), options.selection)) {
+    const int64_t at_once = trials_at_once(searches.rule(), campaign, options.capacity) *
+                            std::ssize(searches.studies());
+    const std::vector<int64_t> tasks = searches.tasks_to_come(at_once);
+    for (StepIndex step = 0; step < tasks.size(); ++step)
+      campaign.steps[step].tasks_to_come = tasks[step];
   }
   return plan;
 }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/generators/followed_checkpoints.h"
+#include "engine/generators/searches.h"
 #include "engine/plan/code_guard.h"
 #include "engine/plan/fingerprint.h"
 #include "engine/plan/launch_options.h"
@@ -43,8 +44,8 @@ struct Plan {
 // Brings the tasks of `campaign` to the state in which the launch begins, and checks each command.
 // Stores nothing.
 Plan make_plan(Campaign& campaign, TaskSource& source, FollowedCheckpoints& checkpoints,
-               CodeGuard& code, const History& history, const LaunchOptions& options,
-               bool is_dry_run, Diagnostics& diagnostics);
+               Searches& searches, CodeGuard& code, const History& history,
+               const LaunchOptions& options, bool is_dry_run, Diagnostics& diagnostics);
 
 // Says what will not be run although the user might expect it.
 void announce(const Plan& plan, RunObserver& observer);

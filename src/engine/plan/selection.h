@@ -45,6 +45,14 @@ class Selection {
   bool admits_step(const std::string& step) const {
     return steps_.empty() || steps_.contains(step);
   }
+  // Whether any task of the step that is yet to be made will be selected.
+  bool admits_new(const std::string& step) const {
+    return ids_.empty() && !where_ && admits_step(step) &&
+           (states_.empty() || states_.contains("pending"));
+  }
+  bool names_tasks() const {
+    return !ids_.empty() || !states_.empty() || where_;
+  }  // Not just steps.
   bool names_id(TaskId id) const;
 
   // Throws UsageError or InputError for what the run does not have, since a typing mistake would

@@ -1,9 +1,11 @@
 #include "engine/read/run_view.h"
 
+#include "engine/generators/searches.h"
 #include "engine/plan/fingerprint.h"
 #include "os/filesystem.h"
 #include "os/path.h"
 #include "places/table/executors.h"
+#include "search/trials/study_reader.h"
 #include "store/run_lock.h"
 
 namespace muster {
@@ -45,6 +47,7 @@ RunView::RunView(const RunFolder& folder)
       journals_(open_journals(folder.supervisors())),
       store_(StoreReader::open(folder)),
       run_(store_.run()),
+      search_(search::decode_rule(run_.search)),
       kinds_(store_.kinds()),
       files_(os::join_path(folder.path(), run_.home)),
       versions_(folder.path()),
@@ -106,6 +109,7 @@ void RunView::compare_with(TaskSource& source) {
   const ForEachRecord records = [&](const VisitRecord& visit) {
     for_each(Detail::kProgress, visit);
   };
+  Searches(campaign, source).restore(records);
   grow_and_match(campaign, followed, checkpoints(), false, origins.noting(records));
 
   FileDigests inputs;
@@ -125,9 +129,29 @@ void RunView::compare_with(TaskSource& source) {
   }
   revisions_ = std::move(revisions);
   run_.results = campaign.results;
+  take_goal_of_search(source);
   for (const Kind& kind : campaign.kinds) {
     kinds_.try_emplace(kind.id, KindRecord{kind.request, kind.retries, kind.metrics});
   }
+}
+
+// The tasks are those of the last launch, so only how they are judged can follow the file.
+void RunView::take_goal_of_search(TaskSource& source) {
+  if (!search_ || source.trials() == nullptr) return;
+  const search::Rule& now = source.trials()->rule();
+  if (now.steps == search_->steps)
+    std::tie(search_->metric, search_->goal) = std::tie(now.metric, now.goal);
+}
+
+std::vector<search::Study> RunView::studies() {
+  if (!search_) return {};
+  search::StudyReader reader(*search_);
+  for_each(Detail::kAttempt, [&](TaskRecord& task) {
+    if (task.step == search_->steps.back() && !task.removed && has_ended(task.progress.state))
+      read_metrics(task, os::join_path(folder_.path(), task.folder), nullptr);
+    reader.add(task);
+  });
+  return reader.studies();
 }
 
 RunView::StepMetrics RunView::launched_metrics() {
@@ -202,7 +226,7 @@ void RunView::add_logged_names(Vocabulary& vocabulary) {
 std::vector<TaskTally> RunView::summarise(const Query& query,
                                           const std::function<void(const TaskView&)>& visit) {
   if (!query.selection.is_everything() || query.with_removed || !revisions_.empty() ||
-      may_have_stale_tasks_ || !has_one_code_) {
+      may_have_stale_tasks_ || !has_one_code_ || search_) {
     select(query, visit);
     return {};
   }

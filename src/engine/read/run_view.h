@@ -15,6 +15,7 @@
 #include "model/task_source.h"
 #include "probe/code/versions.h"
 #include "probe/metrics/task_metrics.h"
+#include "search/trials/study.h"
 #include "store/holder.h"
 #include "store/store_reader.h"
 #include "worker/supervisor/journal.h"
@@ -39,6 +40,9 @@ class RunView {
   std::optional<std::string> campaign_to_reread() const;
   // Takes staleness and metrics from the campaign as it is now. Throws InputError.
   void compare_with(TaskSource& source);
+
+  const std::optional<search::Rule>& search() const { return search_; }
+  std::vector<search::Study> studies();  // They must not outlive the view.
 
   // For a format that leaves a task's metrics in one file, whose name changes with the patterns.
   using StepMetrics = std::map<std::string, std::vector<MetricSpec>>;  // By the step's name.
@@ -97,6 +101,7 @@ class RunView {
   void show(const Query& query, TaskRecord& task,
             const std::function<void(const TaskView&)>& visit);
   void add_logged_names(Vocabulary& vocabulary);
+  void take_goal_of_search(TaskSource& source);
   void look_at_jobs();
   void bring_up_to_date(TaskRecord& task);
   void judge_alone(TaskRecord& task);
@@ -110,6 +115,7 @@ class RunView {
   std::vector<JournalReader> journals_;
   StoreReader store_;
   RunRecord run_;
+  std::optional<search::Rule> search_;
   KindRecords kinds_;
   FileCheck files_;
   CodeVersions versions_;

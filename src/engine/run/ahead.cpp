@@ -27,7 +27,7 @@ bool depends_on_results(const Campaign& campaign, TaskSource& source, const Task
 bool may_change(const Campaign& campaign, const Gate& gate) {
   const Step& step = campaign.steps[gate.step];
   return step.follows || step.expected_kind || (step.stop && step.stop->halving) ||
-         gate.members.empty() || gate.stands_in_for ||
+         gate.members.empty() || gate.stands_in_for || gate.awaits_search ||
          campaign.tasks[gate.members.front()].checkpoint;
 }
 

@@ -26,6 +26,10 @@ const StopRule* EarlyStopping::rule_of(TaskIndex index) const {
 void EarlyStopping::catch_up() {
   if (deciders_.empty()) return;
   std::set<StepIndex> unfinished;
+  for (const auto& [step, decider] : deciders_) {
+    if (campaign_.is_searching && campaign_.steps[step].searched != Searched::kNo)
+      unfinished.insert(step);
+  }
   for (const Task& task : campaign_.tasks) {
     if (!has_ended(task.progress.state)) unfinished.insert(campaign_.kind_of(task).step);
   }

@@ -29,6 +29,7 @@ class EarlyStopping {
   // Whether any verdict may have changed since the last call.
   bool take_news() { return std::exchange(has_news_, false); }
   std::optional<std::string> verdict(TaskIndex task);
+  size_t reports_of(TaskIndex task) const { return taken_.contains(task) ? taken_.at(task) : 0; }
 
  private:
   const StopRule* rule_of(TaskIndex task) const;

@@ -12,6 +12,7 @@ struct Launched {
   TaskSource& source;
   Dependencies& dependencies;
   FollowedCheckpoints& checkpoints;
+  Searches& searches;
   OpenRun& run;
   CodeGuard& code;
   const LaunchOptions& options;

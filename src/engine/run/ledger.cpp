@@ -121,6 +121,11 @@ bool Ledger::admit_new_tasks(std::vector<Membership> joined) {
   return true;
 }
 
+void Ledger::end_search() {
+  campaign.is_searching = false;
+  std::ranges::copy(dependencies.end_search(), std::back_inserter(unsettled_));
+}
+
 // A list and not recursion, since one failure may skip a chain of any length.
 std::vector<TaskIndex> Ledger::settle() {
   for (size_t i = 0; i < unsettled_.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows.

@@ -51,6 +51,8 @@ class Ledger : private Launched {
   // committed before any of them starts. Gives whether there were any.
   bool admit_new_tasks(std::vector<Membership> joined);
 
+  void end_search();  // What has awaited it may go on.
+
   // Draws the consequences of what has been recorded. Gives the tasks that have stopped being
   // active or been withdrawn since the last call.
   std::vector<TaskIndex> settle();

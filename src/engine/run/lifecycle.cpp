@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "engine/generators/follow.h"
+#include "engine/run/search_generator.h"
 
 namespace muster {
 namespace {
@@ -30,6 +31,10 @@ Lifecycle::Lifecycle(const Launched& launched)
       overuse_(campaign, observer) {
   generators_.push_back(std::make_unique<FollowGenerator>(
       campaign, checkpoints, run.store(), std::bind_front(&MetricCollector::value, &metrics_)));
+  if (!searches.studies().empty()) {
+    generators_.push_back(std::make_unique<SearchGenerator>(
+        launched, SearchGenerator::Surroundings{tasks_, worker_, ledger_, stopping_, metrics_}));
+  }
   if (auto own = source.make_generator(campaign)) generators_.push_back(std::move(own));
 }
 
@@ -375,16 +380,21 @@ void Lifecycle::keep_to_failure_limit() {
 
 void Lifecycle::admit_growth() {
   std::vector<Membership> joined;
+  std::vector<TaskIndex> superseded;
+  bool ends_search = false;
   for (const auto& generator : generators_) {
     const Growth growth = generator->take_growth();
     joined.insert(joined.end(), growth.joined.begin(), growth.joined.end());
-    for (const TaskIndex index : growth.superseded) discard(index);
+    superseded.insert(superseded.end(), growth.superseded.begin(), growth.superseded.end());
+    ends_search |= growth.ends_search;
     for (const Growth::Problem& problem : growth.problems) {
       observer.warn(problem.message, problem.hint);
       has_lost_work_ |= problem.loses_work;
     }
   }
   must_commit_ |= ledger_.admit_new_tasks(std::move(joined));
+  for (const TaskIndex index : superseded) discard(index);
+  if (ends_search) ledger_.end_search();
 }
 
 void Lifecycle::discard(TaskIndex index) {

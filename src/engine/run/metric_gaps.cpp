@@ -73,7 +73,7 @@ SourceSpan MetricGaps::span_of(const Metric& metric) const {
     if (step.stop && step.stop->metric == metric.second) return step.span_of("stop");
     if (step.pick && step.pick->metric == metric.second) return step.span_of("pick");
   }
-  return own.span;
+  return own.span_of("search");
 }
 
 }  // namespace muster

@@ -204,6 +204,7 @@ void Runner::submit_ahead() {
     warn(fmt::format("{}: a cluster cannot follow, stop, pick or pass on metrics by itself",
                      join({needing_runner.begin(), needing_runner.end()}, ", ")));
   }
+  if (campaign.is_searching) warn("the search: it chooses each trial by the results so far");
   if (std::ranges::any_of(campaign.kinds,
                           [](const Kind& kind) { return kind.first_memory && kind.retries > 0; }))
     warn("retries whose 'memory' depends on the attempt: a job cannot ask for more by itself");

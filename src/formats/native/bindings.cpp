@@ -104,6 +104,11 @@ std::optional<Value> Bindings::find(std::string_view name) const {
   return std::nullopt;
 }
 
+std::optional<Value> Bindings::whole(std::string_view name) const {
+  const auto entry = std::ranges::find(entries_, name, &Entry::name);
+  return entry != entries_.end() ? entry->value : find_map(name);
+}
+
 std::optional<Value> Bindings::find_map(std::string_view name) const {
   std::vector<std::pair<Value, Value>> fields;
   for (const Entry& entry : entries_) {

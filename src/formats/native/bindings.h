@@ -37,6 +37,8 @@ class Bindings : public python::Scope {
   // Throws Error for a field that a map does not have.
   std::optional<python::Value> find(std::string_view name) const override;
 
+  std::optional<python::Value> whole(std::string_view name) const;  // A map, and not its name.
+
   // The value of the parameter `name` under that name, or each field of it under its whole name.
   std::vector<std::pair<std::string, python::Value>> values_of(std::string_view name) const;
 

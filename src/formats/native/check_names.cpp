@@ -119,18 +119,14 @@ void check_names(const Description& description, Diagnostics& diagnostics) {
   NameSet params;
   for (const ParamSpec* param : description.all_params()) params.insert(param->name);
   for (const ParamSpec& param : description.params) {
-    if (param.name != kSampleAxis) check_param(param, description, params, diagnostics);
+    if (param.is_typed()) check_param(param, description, params, diagnostics);
   }
   check_distinct(description.params, diagnostics);
   for (const StepSpec& step : description.steps) {
     check_step(step.name, diagnostics);
     for (const MetricTexts& metric : step.metrics) check_metric(metric.name, diagnostics);
     for (const ParamSpec& param : step.params) {
-      const auto repeats = step.setting_spans.find("repeats");
-      if (repeats != step.setting_spans.end() && repeats->second.offset == param.span.offset) {
-        continue;
-      }
-      check_param(param, description, params, diagnostics);
+      if (param.is_typed()) check_param(param, description, params, diagnostics);
     }
     check_distinct(step.params, diagnostics);
   }

@@ -173,11 +173,24 @@ class Checker {
   }
 
   void check_built_in(const Reference& reference, const SourceSpan& span) const {
-    if (reference.name == "muster") require_among(reference, muster_names(), span);
+    if (reference.path.starts_with(kTrialParam) && reference.attribute == "trial") {
+      check_trial_number(span);
+    } else if (reference.name == "muster") {
+      require_among(reference, muster_names(), span);
+    }
     if (reference.name == "port" && step_ != nullptr && !step_->setting_spans.contains("ports")) {
       throw Mistake(span, fmt::format("step '{}' has no port", step_->name.text),
                     "ask for one with 'ports: 1'");
     }
+  }
+
+  void check_trial_number(const SourceSpan& span) const {
+    if (!description_.search)
+      throw Mistake(span, "only a search has trials", "each task has a number: muster.task");
+    if (step_ == nullptr || !outline_.search || step_outline_->has_trials) return;
+    throw Mistake(span,
+                  fmt::format("a task of '{}' does not belong to one trial", step_->name.text),
+                  "a step that needs a trial's task has that number as STEP.muster.trial");
   }
 
   void check_step(StepIndex other, const Reference& reference, const SourceSpan& span) const {
@@ -193,6 +206,7 @@ class Checker {
     }
     const NameSet& params = outline_.steps[other].params;
     attributes.insert(attributes.end(), params.begin(), params.end());
+    if (description_.search && reference.path.ends_with(kTrialParam)) return;
     // What a task will log is not known yet.
     const std::string& name = reference.attribute;
     if (description_.steps[other].takes_all_logged() && !name.empty() && name != "file" &&
@@ -318,9 +332,7 @@ void warn_of_unused(const Description& description, NameSet used, Diagnostics& d
   for (const ParamSpec* param : params) {
     const bool has_several = param->is_axis() && param->form != Form::kBroken &&
                              (param->form != Form::kList || param->values.size() > 1);
-    if (!has_several || used.contains(param->name) || param->name == "repeat" ||
-        param->name == kSampleAxis)
-      continue;
+    if (!has_several || used.contains(param->name) || !param->is_typed()) continue;
     diagnostics.warning(param->span, "'{}' has several values, but nothing uses it", param->name)
         .hint(
             fmt::format("write {{{{{}}}}} in a command; to run a task several times, use 'repeats'",

@@ -17,6 +17,9 @@ class Choices {
 
   explicit Choices(python::Value only) : size_(1), listed_{std::move(only)} {}
 
+  explicit Choices(std::vector<python::Value> listed)
+      : size_(std::ssize(listed)), listed_(std::move(listed)) {}
+
   int64_t size() const { return size_; }
   python::Value operator[](int64_t index) const;
 

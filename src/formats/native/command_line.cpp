@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "formats/native/nodes.h"
 #include "formats/native/param_names.h"
+#include "formats/native/read_params.h"
 #include "os/path.h"
 
 namespace muster::native {
@@ -80,8 +81,7 @@ Node read_value(std::string_view text, const SourceSpan& span) {
 bool is_form(std::string_view text) {
   if (!text.starts_with('{') || !text.ends_with('}')) return false;
   const std::string_view key = trim(text.substr(1, text.find(':') - 1));
-  return key == "range" || key == "glob" || key == "csv" || key == "values" || key == "uniform" ||
-         key == "log_uniform";
+  return std::ranges::count(param_forms(), key) > 0;
 }
 
 // A list, or a map such as {range: [0, 10]}. Nothing after a mistake.
@@ -121,13 +121,15 @@ Node replacement_for(const Node& original, Node values) {
   if (values.is_list()) {
     if (original.is_scalar() && values.items.size() == 1) return values.items.front();
     const Node* listed = find_setting(original, "values");
+    if (listed == nullptr) listed = find_setting(original, "choice");
     choose_by_name(values, listed != nullptr ? *listed : original);
     const char* form = find_setting(original, "glob") != nullptr ? "glob" : "values";
     values = map_of({{scalar(form, span), values}}, span);
   }
-  const Node* was = find_setting(original, "was");
-  if (was != nullptr && find_setting(values, "was") == nullptr) {
-    values.entries.push_back({scalar("was", span), *was});
+  for (const char* key : {"was", "when"}) {
+    const Node* kept = find_setting(original, key);
+    if (kept != nullptr && find_setting(values, key) == nullptr)
+      values.entries.push_back({scalar(key, span), *kept});
   }
   return values;
 }

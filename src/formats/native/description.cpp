@@ -8,6 +8,7 @@ namespace muster::native {
 std::vector<const Text*> ParamSpec::texts() const {
   std::vector<const Text*> all;
   for (const Literal& value : values) value.collect_texts(all);
+  if (when) all.push_back(&*when);
   return all;
 }
 

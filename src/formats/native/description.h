@@ -7,9 +7,11 @@
 #include <vector>
 
 #include "formats/native/bindings.h"
+#include "formats/native/distribution.h"
 #include "formats/native/text.h"
 #include "model/campaign.h"
 #include "model/command.h"
+#include "search/trials/rule.h"
 
 namespace muster::native {
 
@@ -20,13 +22,6 @@ struct Name {
 
 // The hidden axis along which all random parameters move together. No parameter can be called so.
 inline constexpr std::string_view kSampleAxis = "#sample";
-
-struct Distribution {
-  double low = 0;
-  double high = 0;
-  bool is_logarithmic = false;
-  uint64_t seed = 0;
-};
 
 struct ParamSpec {
   enum class Form {
@@ -46,6 +41,7 @@ struct ParamSpec {
   Form form = Form::kBroken;
   std::vector<Literal> values;
   std::optional<Literal> was;
+  std::optional<Text> when;           // Unless this holds, the only value is `null`.
   std::vector<std::string> headings;  // Of a table's columns, as typed. Empty for other forms.
   Distribution random;
   NameSet uses;  // The names in its holes.
@@ -53,10 +49,13 @@ struct ParamSpec {
   std::string spelling;  // The name as typed, such as "batch-size" for `batch_size`.
   size_t position = 0;   // Among the parameters that are written together.
 
+  bool is_typed() const {
+    return !spelling.empty() || name.empty();
+  }  // Unlike `repeat`, which Muster adds.
   bool is_table() const { return !headings.empty(); }
   bool is_axis() const { return form != Form::kFixed && !is_derived(); }
   bool has_fixed_count() const {
-    return !is_axis() || form == Form::kList || form == Form::kRandom;
+    return !is_axis() || (form == Form::kList && !when) || form == Form::kRandom;
   }
   bool is_derived() const { return form == Form::kDerived || form == Form::kLate; }
   std::vector<const Text*> texts() const;
@@ -131,6 +130,25 @@ struct StepSpec {
   bool takes_all_logged() const { return metrics.empty(); }
 };
 
+struct SearchSpec {
+  struct Start {
+    struct Given {
+      Name name;
+      python::Value value;
+      SourceSpan span;
+    };
+    std::vector<Given> values;
+    SourceSpan span;
+  };
+
+  Block block;  // Has `metric` and `goal`, if there are any.
+  search::Rule::Method method = search::Rule::Method::kLearn;
+  std::optional<double> target;
+  std::optional<int> parallel;
+  std::optional<std::vector<Name>> seeds;
+  std::vector<Start> starts;
+};
+
 struct Description {
   std::optional<Text> name;
   std::optional<Text> max_failures;
@@ -140,7 +158,12 @@ struct Description {
   std::vector<std::string> tables;   // The CSV files that were read.
   std::vector<std::string> results;  // As in Campaign.
 
+  std::optional<SearchSpec> search;
+
   NameSet dotted_names;  // Those of all_params() that have a dot.
+  NameSet seeds;         // The lists that only repeat a setting.
+
+  const SearchSpec& searched() const { return search.value(); }
 
   // The references of `text`, in which a parameter with dots is one name, or one attribute of a
   // step.

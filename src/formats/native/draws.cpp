@@ -1,8 +1,7 @@
 #include "formats/native/draws.h"
 
-#include <cmath>
-
 #include "base/strings.h"
+#include "search/trials/sequence.h"
 
 namespace muster::native {
 namespace {
@@ -14,28 +13,24 @@ constexpr int kMostAttempts = 48;
 }  // namespace
 
 python::Value Draws::operator[](int64_t index) {
+  const search::Dimension& dimension = param_.random.dimension;
+  if (dimension.is_discrete()) return param_.random.value_of(draw(index, 0));
   while (std::ssize(texts_) <= index) {
     std::string text;
     for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
-      text = draw(texts_.size(), attempt);
-      const double value = parse_number(text).value_or(0);
-      if (value >= param_.random.low && value <= param_.random.high && used_.insert(text).second)
-        break;
+      text = fmt::format("{:.{}g}", draw(texts_.size(), attempt),
+                         kDigits + attempt / kAttemptsPerDigit);
+      if (dimension.contains(parse_number(text).value_or(0)) && used_.insert(text).second) break;
     }
     texts_.push_back(std::move(text));
   }
   return python::Value::from_plain(texts_[index]);
 }
 
-std::string Draws::draw(uint64_t index, int attempt) const {
+double Draws::draw(uint64_t index, int attempt) const {
   const Distribution& random = param_.random;
-  const uint64_t bits =
-      Digester().add(random.seed).add(param_.name).add(index).add(attempt).value();
-  const double unit = std::ldexp(static_cast<double>(bits >> 11), -53);
-  const double value = random.is_logarithmic
-                           ? std::exp(std::lerp(std::log(random.low), std::log(random.high), unit))
-                           : std::lerp(random.low, random.high, unit);
-  return fmt::format("{:.{}g}", value, kDigits + attempt / kAttemptsPerDigit);
+  return random.dimension.quantile(
+      search::unit_from(Digester().add(random.seed).add(param_.name).add(index).add(attempt)));
 }
 
 }  // namespace muster::native

@@ -1,18 +1,13 @@
 #include "formats/native/expand.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "base/strings.h"
 #include "formats/native/rules.h"
+#include "formats/native/samples.h"
 
 namespace muster::native {
 namespace {
-
-bool all_hold(const std::vector<Text>& conditions, const python::Scope& scope) {
-  return std::ranges::all_of(conditions,
-                             [&](const Text& text) { return text.evaluate(scope).truthy(); });
-}
 
 // The writer's parameters, and then the checkpoint's. A writer that is itself a follower hands its
 // own `file` down under another name.
@@ -47,12 +42,14 @@ Expander::Expander(const Description& description, const Outline& outline, const
     : description_(description), outline_(outline), space_(home, warnings_), linker_(outline) {
   for (StepIndex step = 0; step < description.steps.size(); ++step) {
     kinds_.emplace_back(spec(step), step, outline.steps[step].goals);
+    points_.emplace_back(description, outline, step);
   }
 }
 
 void Expander::expand(Campaign& campaign, Diagnostics& diagnostics) {
   if (!attempt(diagnostics, [&] { bind_constants(); }) ||
-      !attempt(diagnostics, [&] { check_size(); })) {
+      !attempt(diagnostics, [&] { check_size(); }) ||
+      !attempt(diagnostics, [&] { prepare_draws(diagnostics); })) {
     return;
   }
   if (const auto& limit = description_.max_failures) {
@@ -67,12 +64,16 @@ void Expander::expand(Campaign& campaign, Diagnostics& diagnostics) {
     campaign.steps.push_back({.name = spec(step).name.text,
                               .span = spec(step).name.span,
                               .setting_spans = spec(step).setting_spans});
-    if (const auto& pick = outline_.steps[step].pick)
-      campaign.steps.back().pick = {pick->step, pick->metric, pick->goal};
     attempt(diagnostics, [&] {
       describe_step(step, campaign.steps.back());
-      spec(step).follow ? expect_kind(step, campaign) : make_tasks(step, campaign);
+      if (!spec(step).follow && !is_searched(step)) make_tasks(step, campaign);
     });
+  }
+}
+
+void Expander::finish(Campaign& campaign, Diagnostics& diagnostics) {
+  for (StepIndex step = 0; step < campaign.steps.size(); ++step) {
+    if (spec(step).follow) attempt(diagnostics, [&] { expect_kind(step, campaign); });
   }
   linker_.forget_settled_links();
   diagnostics.add_all(warnings_);
@@ -87,36 +88,32 @@ void Expander::bind_constants() {
   });
 }
 
-// The campaign's parameters that have to be walked to find a step's points.
-ParamList Expander::walked_for(StepIndex step) const {
-  NameSet names = outline_.steps[step].visible;
-  for (const Text& condition : description_.where) {
-    for (const python::Reference& reference : description_.references_in(condition))
-      names.insert(reference.name);
+void Expander::prepare_draws(Diagnostics& diagnostics) {
+  if (!outline_.search)
+    return skip_repeated_samples(description_, expansion_.constants, space_, diagnostics);
+  space_.pin(*find_param(description_.params, kSampleAxis), Choices(python::Value::integer(0)));
+  // A stored trial may have any of the choices, and a list can be told only by its known text.
+  for (const ParamSpec* param : outline_.search->params) {
+    for (const python::Value& choice : param->random.choices) {
+      Bindings bindings;
+      bindings.bind(param->name, choice, Param::Role::kVaried);
+      pack(bindings, {param->name}, outline_.search->writer);
+    }
   }
-  return closure_of(std::move(names), description_.params);
-}
-
-ParamList Expander::own_params(StepIndex step) const {
-  ParamList own;
-  for (const ParamSpec& param : spec(step).params) {
-    if (param.form != ParamSpec::Form::kLate) own.push_back(&param);
-  }
-  return own;
 }
 
 void Expander::check_size() {
   int64_t total = 0;
   for (StepIndex step = 0; step < description_.steps.size(); ++step) {
     ParamList params = closure_of(outline_.steps[step].visible, description_.params);
-    std::ranges::copy(own_params(step), std::back_inserter(params));
+    std::ranges::copy(points_[step].own(), std::back_inserter(params));
     // Parameters that depend on a checkpoint cannot be counted yet.
     if (spec(step).follow)
       std::erase_if(params, [](const ParamSpec* param) { return !param->uses.empty(); });
     Bindings bindings;
     total += space_.count(params, bindings, kMaxTasks);
     if (total <= kMaxTasks) {
-      params = walked_for(step);
+      params = points_[step].walked();
       if (space_.count(params, bindings, kMaxTasks) <= kMaxTasks) continue;
     }
     throw Mistake(widest_of(params, spec(step).name.span),
@@ -144,6 +141,18 @@ void Expander::describe_step(StepIndex index, Step& step) {
         read_count(*limit, limit->render(constants), "max_parallel", 1, INT32_MAX));
   }
   for (const Link& link : outline.links) step.needs.emplace_back(link.step, link.until);
+  if (is_searched(index)) {
+    const bool decides = std::ranges::count(outline_.searched().steps, index) > 0;
+    step.searched = decides ? Searched::kDecides : Searched::kYes;
+  }
+  if (outline_.search && outline_.search->metric.step == index)
+    step.setting_spans["search"] = description_.searched().block.span;
+  if (const auto& pick = outline.pick) {
+    const ParamSpec* ranks = find_param(given.params, kRankParam);
+    step.pick = {pick->step, pick->metric, pick->goal,
+                 ranks != nullptr ? static_cast<int>(space_.constant_choices(*ranks).size()) : 1,
+                 is_searched(pick->step) && !outline.picks_by.empty()};
+  }
   if (given.follow) {
     step.follows = make_follow_rule(*given.follow, constants);
     step.follows->step = outline.followed.value_or(0);
@@ -168,31 +177,63 @@ void Expander::describe_step(StepIndex index, Step& step) {
   step.assumed = pack(assumed, outline.params, index);
 }
 
-void Expander::make_tasks(StepIndex step, Campaign& campaign) {
-  const StepOutline& outline = outline_.steps[step];
-  const ParamList walked = walked_for(step);
-  const ParamList own = own_params(step);
-  NameSet distinct = outline.carried;  // What tells one of the step's points from another.
-  if (outline.visible.contains(kSampleAxis)) distinct.emplace(kSampleAxis);
-  const bool projects = std::ranges::any_of(walked, [&](const ParamSpec* param) {
-    return param->is_axis() && !distinct.contains(param->name);
+void Expander::for_each_task(StepIndex step, Campaign& campaign,
+                             const std::function<void(Task)>& visit) {
+  points_[step].for_each(space_, [&](const Bindings& point) {
+    Params params = pack(point, outline_.steps[step].params, step);
+    const KindIndex kind = kinds_[step].kind_for(campaign, point, params);
+    visit({.kind = kind, .params = std::move(params)});
+    return true;
   });
+}
 
-  std::unordered_set<Key> seen;
-  Bindings point;
-  space_.for_each(walked, outline.promoted, point, [&] {
-    if (!all_hold(description_.where, point)) return true;
-    if (projects && !seen.insert(identity_of("", pack(point, distinct, step))).second) return true;
-    Bindings ours = point.subset(outline.visible);
-    space_.for_each(own, {}, ours, [&] {
-      if (!all_hold(spec(step).where, ours)) return true;
-      Params params = pack(ours, outline.params, step);
-      const KindIndex kind = kinds_[step].kind_for(campaign, ours, params);
-      campaign.tasks.push_back({.kind = kind, .params = std::move(params)});
-      linker_.link(campaign, campaign.tasks.size() - 1);
-      return true;
+void Expander::make_tasks(StepIndex step, Campaign& campaign) {
+  const auto repeats = [](const ParamSpec* param) { return may_repeat(*param); };
+  const bool may_have_twins = std::ranges::any_of(points_[step].walked(), repeats) ||
+                              std::ranges::any_of(points_[step].own(), repeats);
+  for_each_task(step, campaign, [&](Task task) {
+    if (may_have_twins && !made_.insert(identity_of(spec(step).name.text, task.params)).second)
+      return;
+    campaign.tasks.push_back(std::move(task));
+    linker_.link(campaign, campaign.tasks.size() - 1);
+  });
+}
+
+std::vector<Membership> Expander::grow_trial(Campaign& campaign, int64_t number) {
+  const std::string text = std::to_string(number);
+  std::vector<Task> tasks;
+  for (StepIndex step = 0; step < description_.steps.size(); ++step) {
+    if (!is_searched(step) || spec(step).follow) continue;
+    for_each_task(step, campaign, [&](Task task) {
+      if (outline_.steps[step].has_trials)
+        task.params.add({kTrialParam, text, Param::Form::kPlain, Param::Role::kDerived, 1});
+      tasks.push_back(std::move(task));
     });
-    return !distinct.empty();  // Otherwise every further point projects onto this one.
+  }
+  std::vector<Membership> joined;
+  for (Task& task : tasks) {
+    // Trials share the tasks of a step that has only some of their parameters.
+    if (!made_.insert(identity_of(campaign.step_of(task).name, task.params)).second) continue;
+    campaign.tasks.push_back(std::move(task));
+    std::ranges::copy(linker_.link(campaign, campaign.tasks.size() - 1),
+                      std::back_inserter(joined));
+  }
+  return joined;
+}
+
+void Expander::try_out_trial(Campaign& campaign) {
+  for (StepIndex step = 0; step < description_.steps.size(); ++step) {
+    if (!is_searched(step) || spec(step).follow) continue;
+    for_each_task(step, campaign, [&](Task task) {
+      campaign.steps[step].expected_params = std::move(task.params);
+    });
+  }
+}
+
+bool Expander::would_make(StepIndex step, const std::set<Key>& identities) {
+  return !points_[step].for_each(space_, [&](const Bindings& point) {
+    return !identities.contains(
+        identity_of(spec(step).name.text, pack(point, outline_.steps[step].params, step)));
   });
 }
 
@@ -201,7 +242,7 @@ void Expander::for_each_follower_point(StepIndex step, const Params& inherited,
   Bindings bindings;
   bindings.bind("file", python::Value::string(file), Param::Role::kVaried);
   bindings.append(Bindings(inherited, expansion_.composites));
-  const ParamList own = own_params(step);
+  const ParamList& own = points_[step].own();
   NameSet own_names;
   for (const ParamSpec* param : own) own_names.insert(param->name);
   NameSet constants = outline_.constants;
@@ -216,13 +257,15 @@ void Expander::for_each_follower_point(StepIndex step, const Params& inherited,
 
 // Tries the follower out on a checkpoint that might come.
 void Expander::expect_kind(StepIndex step, Campaign& campaign) {
+  const StepIndex followed = outline_.steps[step].followed.value_or(0);
   const auto writer = std::ranges::find(
-      campaign.tasks, outline_.steps[step].followed,
-      [&](const Task& task) { return std::optional(campaign.kind_of(task).step); });
-  if (writer == campaign.tasks.end()) return;
+      campaign.tasks, followed, [&](const Task& task) { return campaign.kind_of(task).step; });
+  const bool has_writer = writer != campaign.tasks.end();
+  const Params& inherited = has_writer ? writer->params : campaign.steps[followed].expected_params;
+  if (!has_writer && inherited == Params()) return;
   std::optional<KindIndex>& expected = campaign.steps[step].expected_kind;
   try {
-    for_each_follower_point(step, writer->params, "1",
+    for_each_follower_point(step, inherited, "1",
                             [&](const Bindings& bindings, const Params& params) {
                               if (!expected)
                                 expected = kinds_[step].kind_for(campaign, bindings, params);
@@ -266,7 +309,8 @@ void Expander::warn_of_gaps(const Campaign& campaign, Diagnostics& diagnostics) 
     ++task_counts[step];
     for (const GateIndex gate : task.gates) {
       const StepIndex needed = campaign.gates[gate].step;
-      if (campaign.gates[gate].members.empty() && !spec(needed).follow) ++lonely[{step, needed}];
+      if (campaign.gates[gate].members.empty() && !spec(needed).follow && !is_searched(needed))
+        ++lonely[{step, needed}];
     }
   }
   for (const auto& [steps, count] : lonely) {
@@ -277,7 +321,7 @@ void Expander::warn_of_gaps(const Campaign& campaign, Diagnostics& diagnostics) 
         .hint("a 'where' at the top of the file filters all steps alike");
   }
   for (StepIndex step = 0; step < campaign.steps.size(); ++step) {
-    if (task_counts[step] > 0 || spec(step).follow) continue;
+    if (task_counts[step] > 0 || spec(step).follow || is_searched(step)) continue;
     diagnostics.warning(spec(step).name.span, "step '{}' has no tasks", spec(step).name.text)
         .hint("'where' lets none through; note that 1 is a number, and '1' is text");
   }

@@ -1,14 +1,16 @@
-// Turns a checked description into tasks and gates: most at once, and a follower's as they come.
+// Turns a checked description into tasks and gates: most at once, and those of checkpoints and
+// trials as they come.
 #pragma once
 
 #include <functional>
+#include <unordered_set>
 #include <vector>
 
 #include "formats/native/description.h"
 #include "formats/native/kinds.h"
 #include "formats/native/linker.h"
 #include "formats/native/outline.h"
-#include "formats/native/space.h"
+#include "formats/native/points.h"
 #include "model/campaign.h"
 
 namespace muster::native {
@@ -30,32 +32,43 @@ class Expander {
   // Adds a checkpoint's tasks. Throws Mistake, and has then added nothing.
   std::vector<Membership> grow(Campaign& campaign, CheckpointIndex index);
 
+  // These go by the trial whose values have been pinned in space(), and throw Mistake.
+  std::vector<Membership> grow_trial(Campaign& campaign, int64_t number);  // Adds all or nothing.
+  void try_out_trial(Campaign& campaign);  // Adds only the kinds that its tasks would have.
+  bool would_make(StepIndex step, const std::set<Key>& identities);  // A task with any of these.
+
+  void finish(Campaign& campaign, Diagnostics& diagnostics);  // After expand(), and the try-outs.
+
   const Expansion& expansion() const { return expansion_; }
+  Space& space() { return space_; }
+  Params pack(const Bindings& bindings, const NameSet& names, StepIndex step);
 
  private:
   using VisitPoint = std::function<void(const Bindings& bindings, Params params)>;
 
   const StepSpec& spec(StepIndex step) const { return description_.steps[step]; }
   void bind_constants();
-  ParamList walked_for(StepIndex step) const;
-  ParamList own_params(StepIndex step) const;
+  void prepare_draws(Diagnostics& diagnostics);
   void check_size();
   SourceSpan widest_of(const ParamList& params, SourceSpan span);
 
   void describe_step(StepIndex index, Step& step);
+  bool is_searched(StepIndex step) const { return !outline_.steps[step].drawn.empty(); }
+  void for_each_task(StepIndex step, Campaign& campaign, const std::function<void(Task)>& visit);
   void make_tasks(StepIndex step, Campaign& campaign);
   void for_each_follower_point(StepIndex step, const Params& inherited, const std::string& file,
                                const VisitPoint& visit);
   void expect_kind(StepIndex step, Campaign& campaign);
   void warn_of_gaps(const Campaign& campaign, Diagnostics& diagnostics) const;
-  Params pack(const Bindings& bindings, const NameSet& names, StepIndex step);
 
   const Description& description_;
   const Outline& outline_;
   Diagnostics warnings_;  // The warnings of space_.
   Space space_;
   Linker linker_;
-  std::vector<KindMaker> kinds_;
+  std::vector<KindMaker> kinds_;  // By step.
+  std::vector<Points> points_;    // By step.
+  std::unordered_set<Key> made_;  // The identities of tasks that other draws might give again.
   Expansion expansion_;
 };
 

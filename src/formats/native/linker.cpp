@@ -2,14 +2,6 @@
 
 namespace muster::native {
 
-Key projection(const Params& params, const NameSet& names) {
-  Params chosen;
-  for (const Param& param : params.all()) {
-    if (names.contains(param.root())) chosen.add({param.name, param.text});
-  }
-  return identity_of("", chosen);
-}
-
 Linker::Linker(const Outline& outline)
     : outline_(outline), waits_(outline.steps.size()), serves_(outline.steps.size()) {
   for (StepIndex step = 0; step < outline.steps.size(); ++step) {
@@ -45,11 +37,12 @@ std::vector<Membership> Linker::link(Campaign& campaign, TaskIndex index) {
 }
 
 void Linker::forget_settled_links() {
+  const auto grows = [&](StepIndex step) {
+    return outline_.steps[step].followed || !outline_.steps[step].drawn.empty();
+  };
   for (Table& table : tables_) {
-    if (!outline_.steps[table.waiting_step].followed &&
-        !outline_.steps[table.link->step].followed) {
+    if (!grows(table.waiting_step) && !grows(table.link->step))
       table.gates = decltype(table.gates)();
-    }
   }
 }
 
@@ -58,7 +51,8 @@ GateIndex Linker::gate_in(Table& table, const Key& key, Campaign& campaign) {
   if (is_new)
     campaign.gates.push_back({.step = table.link->step,
                               .until = table.link->until,
-                              .stands_in_for = table.link->stands_in_for});
+                              .stands_in_for = table.link->stands_in_for,
+                              .awaits_search = table.link->awaits_search});
   return place->second;
 }
 

@@ -16,7 +16,7 @@ class Linker {
   // Call for a task that has just been added. Gives the gates that the task has joined.
   std::vector<Membership> link(Campaign& campaign, TaskIndex task);
 
-  // Frees what only the tasks of steps without `follow` would need.
+  // Frees what only the tasks that have been made would need.
   void forget_settled_links();
 
  private:
@@ -33,8 +33,5 @@ class Linker {
   std::vector<std::vector<size_t>> waits_;   // By step: a table for each of its links.
   std::vector<std::vector<size_t>> serves_;  // By step: the tables of the links to it.
 };
-
-// A key for the values that `params` has of the parameters in `names`.
-Key projection(const Params& params, const NameSet& names);
 
 }  // namespace muster::native

@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "formats/native/rules.h"
+#include "formats/native/search_outline.h"
 
 namespace muster::native {
 namespace {
@@ -60,7 +61,51 @@ std::vector<MetricChoice> as_logged(const Block& block, const Description& descr
   return found;
 }
 
-// `text` is "METRIC" or "STEP.METRIC". Where a bare name is ambiguous, `preferred` wins.
+// In a search, or with `top`, a pick among settings goes by their means over the seeds. The step's
+// own seeds are then fresh ones, which have nothing to do with those.
+void choose_ranking(const MetricChoice& pick, const Description& description, Outline& outline) {
+  const StepSpec& step = description.steps[outline.steps.size() - 1];
+  StepOutline& ours = outline.steps.back();
+  const bool has_top = find_param(step.params, kRankParam) != nullptr;
+  if (!has_top && !description.search) return;
+  if (has_top) {
+    for (Link& link : ours.links) link.shared.erase(std::string(kRankParam));
+  }
+  const NameSet setting = setting_params_of(outline.writer_behind(pick.step), description, outline);
+  const Link& picked = *std::ranges::find(ours.links, pick.step, &Link::step);
+  if (std::ranges::includes(picked.shared, setting)) return;
+  ours.picks_by = setting;
+  for (Link& link : ours.links) {
+    std::erase_if(link.shared, [&](const std::string& name) {
+      return description.seeds.contains(name) && find_param(step.params, name) != nullptr;
+    });
+    link.fans_in = link.until != Until::kNothing &&
+                   !std::ranges::includes(link.shared, outline.steps[link.step].varied);
+  }
+}
+
+// A pick waits for all candidates to end, so one failure does not hide the best of the rest.
+void narrow_links(const MetricChoice& pick, Outline& outline) {
+  StepOutline winner = outline.steps[pick.step];
+  if (winner.followed) {  // A checkpoint wins, so only its writer's parameters count.
+    winner.params = outline.steps[*winner.followed].params;
+    winner.params.insert("file");
+  }
+  for (Link& link : outline.steps.back().links) {
+    const StepOutline& theirs = outline.steps[link.step];
+    NameSet narrowed = common_params(theirs, winner);
+    const bool is_picked = link.step == pick.step;
+    if (!is_picked && (!link.fans_in || std::ranges::includes(link.shared, narrowed))) continue;
+    link.must_succeed = !is_picked && link.until == Until::kDone;
+    if (link.until == Until::kDone || is_picked) link.until = Until::kEnded;
+    link.narrowed = narrowed;
+    narrowed.insert(link.shared.begin(), link.shared.end());
+    link.fans_in = !is_picked && !std::ranges::includes(narrowed, theirs.varied);
+  }
+}
+
+}  // namespace
+
 MetricChoice find_metric(const Block& block, const Description& description,
                          const std::vector<StepIndex>& steps, std::optional<StepIndex> preferred,
                          std::string_view whose) {
@@ -88,28 +133,6 @@ MetricChoice find_metric(const Block& block, const Description& description,
                             text.source()));
 }
 
-// A pick waits for all candidates to end, so one failure does not hide the best of the rest.
-void narrow_links(const MetricChoice& pick, Outline& outline) {
-  StepOutline winner = outline.steps[pick.step];
-  if (winner.followed) {  // A checkpoint wins, so only its writer's parameters count.
-    winner.params = outline.steps[*winner.followed].params;
-    winner.params.insert("file");
-  }
-  for (Link& link : outline.steps.back().links) {
-    const StepOutline& theirs = outline.steps[link.step];
-    NameSet narrowed = common_params(theirs, winner);
-    const bool is_picked = link.step == pick.step;
-    if (!is_picked && (!link.fans_in || std::ranges::includes(link.shared, narrowed))) continue;
-    link.must_succeed = !is_picked && link.until == Until::kDone;
-    if (link.until == Until::kDone || is_picked) link.until = Until::kEnded;
-    link.narrowed = narrowed;
-    narrowed.insert(link.shared.begin(), link.shared.end());
-    link.fans_in = !is_picked && !std::ranges::includes(narrowed, theirs.varied);
-  }
-}
-
-}  // namespace
-
 void link_last_step(const Description& description, Outline& outline, Diagnostics& diagnostics) {
   const StepSpec& step = description.steps[outline.steps.size() - 1];
   StepOutline& ours = outline.steps.back();
@@ -131,6 +154,7 @@ void link_last_step(const Description& description, Outline& outline, Diagnostic
     ours.pick =
         find_metric(*step.pick, description, needed, std::nullopt, "a step that this one needs");
     outline.steps[ours.pick->step].goals[ours.pick->metric] = ours.pick->goal;
+    choose_ranking(*ours.pick, description, outline);
     narrow_links(*ours.pick, outline);
   });
 }

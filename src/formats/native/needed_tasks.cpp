@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "formats/native/linker.h"
+#include "base/strings.h"
+#include "formats/native/ranking.h"
 #include "schedule/explain.h"
 #include "schedule/picking.h"
 
@@ -11,15 +12,25 @@ namespace {
 
 using TaskLists = std::vector<std::vector<TaskIndex>>;
 
-void narrow_to_pick(TaskLists& lists, const Campaign& campaign, const StepOutline& step,
-                    const MetricChoice& pick, const Launch& launch) {
+void narrow_to_pick(TaskLists& lists, const Campaign& campaign, const Outline& outline,
+                    const Task& picker, const MetricChoice& pick, const Launch& launch) {
+  const StepOutline& step = outline.steps[campaign.kind_of(picker).step];
   const size_t picked = std::ranges::find(step.links, pick.step, &Link::step) - step.links.begin();
-  const std::vector<TaskIndex> best = pick_best(
-      campaign, lists[picked], [&](TaskIndex task) { return launch.metric(task, pick.metric); },
-      pick.goal);
+  const MetricOf metric_of = [&](TaskIndex task) { return launch.metric(task, pick.metric); };
+  const auto rank = static_cast<size_t>(
+      parse_integer(picker.params.find(kRankParam).value_or(Param()).text).value_or(1));
+  const std::vector<TaskIndex> best =
+      step.picks_by.empty() ? pick_best(campaign, lists[picked], metric_of, pick.goal, rank)
+                            : pick_setting(campaign, outline, picker, metric_of, rank);
   const auto is_pruned = [&](TaskIndex task) { return campaign.tasks[task].progress.is_pruned; };
   if (!lists[picked].empty() && std::ranges::all_of(lists[picked], is_pruned))
     throw NothingToDo(explain_need(campaign, campaign.tasks[lists[picked].front()]));
+  if (best.empty() && (rank > 1 || !step.picks_by.empty())) {
+    throw NothingToDo(fmt::format(
+        "nothing to pick from: {} of '{}' {} a value of '{}'",
+        rank > 1 ? fmt::format("fewer than {} candidates", rank) : "no setting",
+        campaign.steps[pick.step].name, rank > 1 ? "have" : "has finished with", pick.metric));
+  }
   if (best.empty()) {
     throw NothingToDo(
         fmt::format("nothing to pick from: no task of '{}' succeeded with a value of '{}'",
@@ -62,7 +73,7 @@ TaskLists open_ended_tasks(const Campaign& campaign, const Outline& outline, con
                                     campaign.steps[step.links[i].step].name));
     }
   }
-  if (step.pick) narrow_to_pick(lists, campaign, step, *step.pick, launch);
+  if (step.pick) narrow_to_pick(lists, campaign, outline, task, *step.pick, launch);
   return lists;
 }
 

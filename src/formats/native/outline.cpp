@@ -5,6 +5,7 @@
 #include "base/strings.h"
 #include "formats/native/links.h"
 #include "formats/native/passed_params.h"
+#include "formats/native/search_outline.h"
 
 namespace muster::native {
 namespace {
@@ -169,10 +170,12 @@ Outline make_outline(Description& description, Diagnostics& diagnostics) {
     add_own_params(step, ours);
     check_gpu_memory_by(step, ours, description, diagnostics);
     outline.steps.push_back(std::move(ours));
+    note_drawn_params(description, outline);
     link_last_step(description, outline, diagnostics);
     outline.steps.back().passed = params_to_pass(description, outline, diagnostics);
   }
   link_stop_rules(description, outline, diagnostics);
+  outline_search(description, outline, diagnostics);
   outline.experiment_params = experiment_params_of(outline);
   return outline;
 }

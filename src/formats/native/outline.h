@@ -17,7 +17,9 @@ struct Link {
   std::optional<NameSet> narrowed;
   bool must_succeed = false;
 
-  std::optional<uint32_t> stands_in_for;  // As in Gate.
+  // As in Gate.
+  std::optional<uint32_t> stands_in_for;
+  bool awaits_search = false;
 };
 
 struct MetricChoice {
@@ -34,19 +36,39 @@ struct StepOutline {
   NameSet identity;   // The `params` that make a task's identity.
   NameSet varied;     // The `params` that may differ between tasks.
   NameSet inherited;  // What a follower has from the step that it follows, and `file`.
-  ParamList passed;   // What muster.flags stands for. Empty if the step does not use that.
+  NameSet drawn;      // The `params` that a search chooses, and those that follow from them.
+  bool has_trials = false;  // Each of the step's tasks belongs to one trial.
+  ParamList passed;         // What muster.flags stands for. Empty if the step does not use that.
 
   std::vector<Link> links;  // Each of the step's tasks has a gate for each link.
   std::optional<StepIndex> followed;
   std::optional<MetricChoice> pick;
+  // Unless empty, the pick ranks the settings that these parameters make, and not single tasks.
+  NameSet picks_by;
   std::optional<MetricChoice> stop;
   std::map<std::string, Goal> goals;  // For the step's metrics that some rule names.
+};
+
+struct SearchOutline {
+  ParamList params;
+  ParamList split_by;
+  MetricChoice metric;
+  StepIndex writer = 0;          // The metric's step, or the one behind it if that is a follower.
+  std::vector<StepIndex> steps;  // As in search::Rule.
 };
 
 struct Outline {
   NameSet constants;  // The campaign's parameters that have one value throughout.
   NameSet experiment_params;
   std::vector<StepOutline> steps;
+  std::optional<SearchOutline> search;
+
+  const SearchOutline& searched() const { return search.value(); }
+  // The step itself, or the first that is not a follower among those that it follows.
+  StepIndex writer_behind(StepIndex step) const {
+    const auto& followed = steps[step].followed;
+    return followed ? writer_behind(*followed) : step;
+  }
 };
 
 // `description` must have been through put_in_order(). Marks the derived parameters that are late.

@@ -95,6 +95,15 @@ ParamList params_to_pass(const Description& description, const Outline& outline,
   std::vector<const std::vector<ParamSpec>*> innermost_first;
   for (std::optional<StepIndex> owner = index; owner; owner = outline.steps[*owner].followed)
     innermost_first.push_back(&description.steps[*owner].params);
+  // A step that picks a setting is there to run that one again.
+  const StepOutline& ours = outline.steps.back();
+  const StepIndex picked = outline.writer_behind(ours.pick.value_or(MetricChoice()).step);
+  const auto is_picked = [&](const ParamSpec& param) {
+    const StepOutline& theirs = outline.steps[picked];
+    return !ours.picks_by.empty() && theirs.params.contains(param.name) &&
+           (ours.picks_by.contains(param.name) || !theirs.varied.contains(param.name));
+  };
+  if (!ours.picks_by.empty()) innermost_first.push_back(&description.steps[picked].params);
   innermost_first.push_back(&description.params);
 
   ParamList passed;
@@ -103,9 +112,9 @@ ParamList params_to_pass(const Description& description, const Outline& outline,
     const bool is_writers = params != &step.params && params != &description.params;
     ParamList some;
     for (const ParamSpec& param : *params) {
-      // `repeat` and the axis of samples have no spelling, since nobody typed them.
-      if (param.spelling.empty() || (is_writers && param.form == ParamSpec::Form::kLate)) continue;
-      if (seen.insert(param.name).second && !is_private(param.name) && reach.can_pass(param))
+      if (!param.is_typed() || (is_writers && param.form == ParamSpec::Form::kLate)) continue;
+      if (seen.insert(param.name).second && !is_private(param.name) &&
+          (reach.can_pass(param) || is_picked(param)))
         some.push_back(&param);
     }
     std::ranges::sort(some, {}, &ParamSpec::position);

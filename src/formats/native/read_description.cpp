@@ -11,7 +11,9 @@
 #include "formats/native/param_names.h"
 #include "formats/native/pasted_text.h"
 #include "formats/native/read_params.h"
+#include "formats/native/read_random.h"
 #include "formats/native/read_results.h"
+#include "formats/native/read_search.h"
 #include "formats/native/rules.h"
 #include "places/table/table.h"
 
@@ -32,7 +34,8 @@ void append(std::vector<T>& to, std::vector<T> more) {
 
 std::vector<Text> read_conditions(const yaml::Node& node) {
   std::vector<Text> conditions;
-  for (const yaml::Node& item : one_or_many(node)) conditions.push_back(Text::read_condition(item));
+  for (const yaml::Node& item : one_or_many(node))
+    conditions.push_back(Text::read_condition(item, "'where'"));
   return conditions;
 }
 
@@ -65,6 +68,11 @@ void read_followed(const Setting& setting) {
                               {read_name(*step, "a step"), Until::kNothing});
   }
   setting.step.follow = read_follow(setting.value);
+}
+
+void read_picking(const Setting& setting) {
+  const Block& pick = setting.step.pick.emplace(read_pick(setting.value));
+  if (const Text* top = pick.find("top")) setting.step.params.push_back(ranks_up_to(*top));
 }
 
 Until read_until(const yaml::Node& node) {
@@ -164,7 +172,7 @@ constexpr std::array<StepKey, 20> kStepKeys = {{
     {"mounts", true,
      [](const Setting& s) { append(s.step.mounts, read_texts(s.value, "'mounts'")); }},
     {"follow", false, read_followed},
-    {"pick", false, [](const Setting& s) { s.step.pick = read_pick(s.value); }},
+    {"pick", false, read_picking},
     {"stop", false, [](const Setting& s) { s.step.stop = read_stop(s.value); }},
     {"checkpoint", true, [](const Setting& s) { s.step.checkpoint = read_checkpoint(s.value); }},
     {"gpu_memory_by", true, [](const Setting& s) { s.step.gpu_memory_by = read_names(s.value); }},
@@ -193,8 +201,8 @@ class DescriptionReader {
     append(step_keys_, names_of_places_with_settings());
     for (const StepKey& key : kStepKeys) step_keys_.emplace_back(key.key);
     top_keys_ = step_keys_;
-    top_keys_.insert(top_keys_.end(),
-                     {"name", "steps", "samples", "random_seed", "max_failures", "results"});
+    top_keys_.insert(top_keys_.end(), {"name", "steps", "samples", "random_seed", "search",
+                                       "max_failures", "results"});
   }
 
   Description read(const yaml::Node& root) && {
@@ -216,15 +224,26 @@ class DescriptionReader {
     }
     add_samples(description_, samples_, seed_, context_.diagnostics);
     settle_param_names(description_);
+    settle_search(description_, context_.diagnostics);
     if (const yaml::Node* results = find_setting(root, "results")) {
       attempt(context_.diagnostics, [&] {
         description_.results = read_results(*results, description_, context_.diagnostics);
       });
     }
+    show_seeds_in_results();
     return std::move(description_);
   }
 
  private:
+  void show_seeds_in_results() {
+    const auto names_seeds = [](const std::string& option) { return option.starts_with("seeds="); };
+    if (!description_.search || !description_.search->seeds ||
+        std::ranges::any_of(description_.results, names_seeds))
+      return;
+    for (const std::string& name : description_.seeds)
+      description_.results.push_back("seeds=" + name);
+  }
+
   template <typename Read>
   void for_each_setting(const yaml::Node& map, const std::vector<std::string>& known,
                         const Read& read) {
@@ -252,6 +271,8 @@ class DescriptionReader {
       samples_ = Text::read(entry.value, "'samples'");
     } else if (key == "random_seed") {
       seed_ = Text::read(entry.value, "'random_seed'");
+    } else if (key == "search") {
+      description_.search = read_search(entry.value);
     } else if (key == "params") {
       description_.params = read_params(entry.value, context_);
     } else if (key == "where") {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cmath>
 #include <cstring>
 
 #include "base/strings.h"
 #include "formats/native/kinds.h"
 #include "formats/native/nodes.h"
+#include "formats/native/read_random.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "text/csv.h"
@@ -47,24 +47,6 @@ void read_glob(const yaml::Node& node, ParamSpec& param) {
   }
   if (param.values.empty()) throw Mistake(node.span, "'glob' has no pattern", "try \"configs/*\"");
   param.form = Form::kGlob;
-}
-
-void read_distribution(const yaml::Node& node, bool is_logarithmic, ParamSpec& param) {
-  const auto bound = [&](size_t place) {
-    return node.items.size() == 2 ? parse_number(node.items[place].text).value_or(NAN) : NAN;
-  };
-  param.random = {.low = bound(0), .high = bound(1), .is_logarithmic = is_logarithmic};
-  if (!(param.random.low < param.random.high) ||
-      !std::isfinite(param.random.high - param.random.low)) {
-    throw Mistake(node.span, "a distribution takes two numbers, the smaller one first",
-                  "for example: {log_uniform: [1e-5, 1e-1]}");
-  }
-  if (is_logarithmic && param.random.low <= 0) {
-    throw Mistake(node.span, "'log_uniform' takes numbers above zero",
-                  "write the values themselves and not their exponents, as in [1e-5, 1e-1]");
-  }
-  param.form = Form::kRandom;
-  param.uses.emplace(kSampleAxis);
 }
 
 // "learning rate" becomes "learning_rate", so that an expression can name it.
@@ -147,29 +129,40 @@ void read_table(const yaml::Node& node, CsvNumbers numbers, ParamSpec& param,
   for (const CsvCell& heading : table->header) param.headings.push_back(heading.text);
 }
 
-void read_form(const yaml::Node& map, ParamSpec& param, const ParamContext& context) {
-  static const std::vector<std::string> keys = {"values",  "range",       "glob", "csv",
-                                                "uniform", "log_uniform", "was",  "decimal"};
-  const auto is_unlike_any_key = [](const yaml::Entry& entry) {
-    return !suggest(entry.key.text, keys).starts_with("did you mean");
+// A map whose keys are like none of the known ones is more likely meant as a value.
+void refuse_map_of_fields(const yaml::Node& map, const std::vector<std::string>& keys,
+                          const ParamSpec& param) {
+  const auto is_like_a_key = [&](const yaml::Entry& entry) {
+    return suggest(entry.key.text, keys).starts_with("did you mean");
   };
-  if (!map.entries.empty() && std::ranges::all_of(map.entries, is_unlike_any_key)) {
-    const yaml::Node& key = map.entries.front().key;
-    throw Mistake(
-        key.span, fmt::format("unknown form of parameter '{}'", key.text),
-        fmt::format("the forms are values, range, glob, csv, uniform and log_uniform; "
-                    "a map of fields goes in "
-                    "a list, as in [{{{0}: ...}}], and one field has a dot, as in {1}.{0}",
-                    key.text, param.name));
-  }
+  if (map.entries.empty() || std::ranges::any_of(map.entries, is_like_a_key)) return;
+  const yaml::Node& key = map.entries.front().key;
+  throw Mistake(key.span, fmt::format("unknown form of parameter '{}'", key.text),
+                fmt::format("the forms are {2}; a map of fields goes in a list, as in "
+                            "[{{{0}: ...}}], and one field has a dot, as in {1}.{0}",
+                            key.text, param.name, join(param_forms(), ", ")));
+}
+
+void read_form(const yaml::Node& map, ParamSpec& param, const ParamContext& context) {
+  const std::vector<std::string> forms = param_forms();
+  std::vector<std::string> keys = forms;
+  keys.insert(keys.end(), {"was", "when", "decimal"});
+  std::ranges::move(random_settings(), std::back_inserter(keys));
+  refuse_map_of_fields(map, keys, param);
+
   const yaml::Entry* chosen = nullptr;
   const yaml::Node* decimal = nullptr;
+  std::map<std::string, const yaml::Entry*> settings;  // Of a random form.
   for (const yaml::Entry& entry : map.entries) {
     const std::string key = known_key(entry.key, keys, "form of parameter");
     if (key == "was") {
       param.was = Literal::read(entry.value);
+    } else if (key == "when") {
+      param.when = Text::read_condition(entry.value, "'when'");
     } else if (key == "decimal") {
       decimal = &entry.value;
+    } else if (std::ranges::count(forms, key) == 0) {
+      settings[key] = &entry;
     } else if (chosen != nullptr) {
       throw Mistake(entry.key.span,
                     fmt::format("'{}' cannot go with '{}'", entry.key.text, chosen->key.text),
@@ -185,10 +178,15 @@ void read_form(const yaml::Node& map, ParamSpec& param, const ParamContext& cont
   const std::string form = to_lower(chosen->key.text);
   if (decimal != nullptr && form != "csv")
     throw Mistake(decimal->span, "'decimal' goes only with 'csv'", "remove it");
+  if (std::ranges::count(random_forms(), form) > 0)
+    return read_random(form, chosen->value, settings, param, context.diagnostics);
+  for (const auto& [key, entry] : settings) {
+    throw Mistake(entry->key.span, fmt::format("'{}' goes only with a random form", key),
+                  form == "range" ? "a third number is the stride, as in [0, 10, 5]" : "remove it");
+  }
   if (form == "values") read_list(chosen->value, param);
   if (form == "range") read_range(chosen->value, param);
   if (form == "glob") read_glob(chosen->value, param);
-  if (form.ends_with("uniform")) read_distribution(chosen->value, form == "log_uniform", param);
   if (form == "csv") read_table(chosen->value, read_decimal_mark(decimal), param, context);
 }
 
@@ -231,38 +229,23 @@ ParamSpec read_repeats(const yaml::Node& node) {
           .was = zero};
 }
 
-void add_samples(Description& description, const std::optional<Text>& samples,
-                 const std::optional<Text>& seed, Diagnostics& diagnostics) {
-  std::vector<ParamSpec*> random;
-  const auto collect = [&](std::vector<ParamSpec>& params) {
-    for (ParamSpec& param : params) {
-      if (param.form == Form::kRandom) random.push_back(&param);
-    }
+ParamSpec ranks_up_to(const Text& top) {
+  const int64_t count = read_count(top, top.source(), "top", 1, INT32_MAX);
+  const auto number = [&](int64_t value) {
+    return Literal::of(Text::verbatim(std::to_string(value), top.span()));
   };
-  collect(description.params);
-  for (StepSpec& step : description.steps) collect(step.params);
-  if (random.empty()) {
-    if (!samples) return;
-    diagnostics.warning(samples->span(), "'samples' does nothing, since no parameter is random")
-        .hint("make one {uniform: [a, b]} or {log_uniform: [a, b]}; 'repeats' runs a task again");
-    return;
-  }
+  // A task that ran before `top` was added has picked the best.
+  return {.name = std::string(kRankParam),
+          .span = top.span(),
+          .form = Form::kRange,
+          .values = {number(1), number(count + 1)},
+          .was = number(1)};
+}
 
-  ParamSpec axis{.name = std::string(kSampleAxis), .span = random.front()->span};
-  attempt(diagnostics, [&] {
-    if (!samples) {
-      throw Mistake(axis.span, "a random parameter needs 'samples'",
-                    "say how many to draw at the top of the file, as in 'samples: 20'");
-    }
-    const int64_t number =
-        seed ? read_count(*seed, seed->source(), "random_seed", 0, INT64_MAX) : 0;
-    for (ParamSpec* param : random) param->random.seed = number;
-    if (samples->is_constant()) read_count(*samples, samples->source(), "samples", 1, INT64_MAX);
-    axis.span = samples->span();
-    axis.form = Form::kRange;
-    axis.values = {Literal::of(Text::verbatim("0", axis.span)), Literal::of(*samples)};
-  });
-  description.params.insert(description.params.begin(), std::move(axis));
+std::vector<std::string> param_forms() {
+  std::vector<std::string> forms = {"values", "range", "glob", "csv"};
+  std::ranges::move(random_forms(), std::back_inserter(forms));
+  return forms;
 }
 
 }  // namespace muster::native

@@ -20,8 +20,9 @@ std::vector<ParamSpec> read_params(const yaml::Node& node, const ParamContext& c
 // `repeats: N` as the parameter `repeat`. Throws Mistake.
 ParamSpec read_repeats(const yaml::Node& node);
 
-// Gives the random parameters their seed, and the hidden axis that they move along.
-void add_samples(Description& description, const std::optional<Text>& samples,
-                 const std::optional<Text>& seed, Diagnostics& diagnostics);
+// A pick's `top: N` as the parameter `muster.rank`. Throws Mistake.
+ParamSpec ranks_up_to(const Text& top);
+
+std::vector<std::string> param_forms();  // "values", "uniform" and so on.
 
 }  // namespace muster::native

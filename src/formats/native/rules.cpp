@@ -127,7 +127,7 @@ Block read_follow(const yaml::Node& node) {
 
 Block read_pick(const yaml::Node& node) {
   Block block = read_block(
-      node, {"pick", {"metric", "goal"}, {"metric", "goal"}, "{metric: error, goal: min}"});
+      node, {"pick", {"metric", "goal", "top"}, {"metric", "goal"}, "{metric: error, goal: min}"});
   goal_of(block);
   return block;
 }

@@ -13,6 +13,7 @@
 #include "formats/native/needed_tasks.h"
 #include "formats/native/ordering.h"
 #include "formats/native/read_description.h"
+#include "formats/native/trials.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "text/encoding.h"
@@ -55,6 +56,12 @@ class NativeSource : public TaskSource, public FollowerSource {
     campaign.results = description_.results;
     expander_ = std::make_unique<Expander>(description_, outline_, home());
     expander_->expand(campaign, diagnostics);
+    if (outline_.search && !diagnostics.has_errors()) {
+      attempt(diagnostics, [&] {
+        trials_ = std::make_unique<Trials>(description_, outline_, *expander_, campaign);
+      });
+    }
+    expander_->finish(campaign, diagnostics);
     note_omissions(campaign);
     campaign.own_files = location_.files;
     campaign.own_files.insert(campaign.own_files.end(), description_.tables.begin(),
@@ -97,6 +104,7 @@ class NativeSource : public TaskSource, public FollowerSource {
     return picked;
   }
 
+  search::TrialSource* trials() override { return trials_.get(); }
   FollowerSource* followers() override { return this; }
 
   CheckpointPlace checkpoint_place(const Campaign& campaign, StepIndex follower,
@@ -188,7 +196,14 @@ class NativeSource : public TaskSource, public FollowerSource {
   Description description_;
   Outline outline_;
   std::unique_ptr<Expander> expander_;
+  std::unique_ptr<Trials> trials_;
 };
+
+// A campaign file that is a link works in the folder of the link.
+NativeSource::Location location_of(const std::string& path) {
+  const std::string home = os::real_path(os::parent_of(path));
+  return {home, std::string(os::stem_of(path)), {os::join_path(home, os::name_of(path))}};
+}
 
 // The campaign file's folder is where tasks and the run go, and later commands read the file again.
 void require_regular_file(const std::string& path, const std::string& home) {
@@ -215,19 +230,24 @@ std::string read_bytes(const std::string& path) {
 
 }  // namespace
 
+yaml::Node parse_file(const std::string& path, Diagnostics& diagnostics, yaml::Rules rules) {
+  require_regular_file(path, location_of(path).home);
+  auto root = yaml::parse(decode_source(path, read_bytes(path)), diagnostics, rules);
+  if (!root) throw InputError(diagnostics);
+  return std::move(*root);
+}
+
 std::unique_ptr<TaskSource> read_campaign_file(const std::string& path,
                                                const std::vector<std::string>& overrides,
                                                Diagnostics& diagnostics) {
-  // A campaign file that is a link works in the folder of the link.
-  const std::string home = os::real_path(os::parent_of(path));
-  require_regular_file(path, home);
-  auto root = yaml::parse(decode_source(path, read_bytes(path)), diagnostics);
-  if (!root) throw InputError(diagnostics);
-  for (const std::string& assignment : overrides) override_param(*root, assignment, diagnostics);
+  yaml::Node root = parse_file(path, diagnostics, yaml::Rules::kStrict);
+  for (const std::string& assignment : overrides) override_param(root, assignment, diagnostics);
+  return read_translated(root, path, diagnostics);
+}
 
-  NativeSource::Location location{
-      home, std::string(os::stem_of(path)), {os::join_path(home, os::name_of(path))}};
-  return std::make_unique<NativeSource>(*root, std::move(location), diagnostics);
+std::unique_ptr<TaskSource> read_translated(const yaml::Node& campaign, const std::string& path,
+                                            Diagnostics& diagnostics) {
+  return std::make_unique<NativeSource>(campaign, location_of(path), diagnostics);
 }
 
 std::unique_ptr<TaskSource> read_one_liner(const OneLiner& line, Diagnostics& diagnostics) {

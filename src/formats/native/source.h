@@ -17,4 +17,9 @@ std::unique_ptr<TaskSource> read_campaign_file(const std::string& path,
                                                Diagnostics& diagnostics);
 std::unique_ptr<TaskSource> read_one_liner(const OneLiner& line, Diagnostics& diagnostics);
 
+// For another format whose files are YAML, and say what a campaign can.
+yaml::Node parse_file(const std::string& path, Diagnostics& diagnostics, yaml::Rules rules);
+std::unique_ptr<TaskSource> read_translated(const yaml::Node& campaign, const std::string& path,
+                                            Diagnostics& diagnostics);
+
 }  // namespace muster::native

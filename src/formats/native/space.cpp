@@ -43,15 +43,8 @@ bool Space::for_each(std::span<const ParamSpec* const> params, const NameSet& pr
                      Bindings& bindings, const std::function<bool()>& visit) {
   if (params.empty()) return visit();
   const ParamSpec& param = *params.front();
-  std::optional<Choices> varying;
-  if (param.form == ParamSpec::Form::kRandom) {
-    const int64_t sample =
-        bindings.find(kSampleAxis).value_or(python::Value::integer(0)).as_integer();
-    varying.emplace(draws_.try_emplace(&param, param).first->second[sample]);
-  } else if (!param.uses.empty()) {
-    varying.emplace(param, bindings, home_, diagnostics_);
-  }
-  const Choices& choices = varying ? *varying : constant_choices(param);
+  std::optional<Choices> scratch;
+  const Choices& choices = choices_of(param, bindings, scratch);
   const Param::Role role = role_of(param, promoted);
   const size_t mark = bindings.size();
   bool going = true;
@@ -63,6 +56,25 @@ bool Space::for_each(std::span<const ParamSpec* const> params, const NameSet& pr
   return going;
 }
 
+void Space::bind_only_value(const ParamSpec& param, Bindings& bindings) {
+  std::optional<Choices> scratch;
+  bindings.bind(param.name, choices_of(param, bindings, scratch)[0], role_of(param, {}));
+}
+
+const Choices& Space::choices_of(const ParamSpec& param, const Bindings& bindings,
+                                 std::optional<Choices>& scratch) {
+  if (const auto pinned = pinned_.find(&param); pinned != pinned_.end()) return pinned->second;
+  if (param.when && !param.when->evaluate(bindings).truthy())
+    return scratch.emplace(python::Value::from_plain("null"));
+  if (param.form == ParamSpec::Form::kRandom) {
+    const int64_t sample =
+        bindings.find(kSampleAxis).value_or(python::Value::integer(0)).as_integer();
+    return scratch.emplace(draws_.try_emplace(&param, param).first->second[sample]);
+  }
+  return param.uses.empty() ? constant_choices(param)
+                            : scratch.emplace(param, bindings, home_, diagnostics_);
+}
+
 int64_t Space::count(std::span<const ParamSpec* const> params, Bindings& bindings, int64_t limit) {
   if (params.empty()) return 1;
   const ParamSpec& param = *params.front();
@@ -72,9 +84,10 @@ int64_t Space::count(std::span<const ParamSpec* const> params, Bindings& binding
   if (param.uses.empty()) {
     size = constant_choices(param).size();
   } else if (!param.has_fixed_count()) {
-    size = Choices(param, bindings, home_, diagnostics_).size();
+    std::optional<Choices> scratch;
+    size = choices_of(param, bindings, scratch).size();
   } else {
-    size = std::max<int64_t>(std::ssize(param.values), 1);
+    size = param.form == ParamSpec::Form::kList ? std::ssize(param.values) : 1;
   }
   if (size > limit) return limit + 1;
   if (!shapes_later(param, later)) return std::min(size * count(later, bindings, limit), limit + 1);

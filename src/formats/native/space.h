@@ -31,13 +31,26 @@ class Space {
   // Stops counting soon after `limit`, and does not walk what it can multiply.
   int64_t count(std::span<const ParamSpec* const> params, Bindings& bindings, int64_t limit);
 
+  // From now on for_each() gives the parameter these values, whatever its `when` says.
+  void pin(const ParamSpec& param, Choices values) {
+    pinned_.insert_or_assign(&param, std::move(values));
+  }
+
+  // Adds a parameter that has one value. Throws Mistake.
+  void bind_only_value(const ParamSpec& param, Bindings& bindings);
+
   // The choices of a parameter that uses no other, which are worked out once.
   const Choices& constant_choices(const ParamSpec& param);
 
  private:
+  // The result may be `scratch`.
+  const Choices& choices_of(const ParamSpec& param, const Bindings& bindings,
+                            std::optional<Choices>& scratch);
+
   std::string home_;
   Diagnostics& diagnostics_;
   std::map<const ParamSpec*, Choices> constant_choices_;
+  std::map<const ParamSpec*, Choices> pinned_;
   std::map<const ParamSpec*, Draws> draws_;
 };
 

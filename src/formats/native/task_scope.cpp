@@ -43,8 +43,8 @@ bool is_task_name(std::string_view name) {
 }
 
 std::vector<std::string> muster_names() {
-  return {"campaign_dir", "run_dir", "name",  "task",     "cpus",
-          "memory_mb",    "gpus",    "flags", "overrides"};
+  return {"campaign_dir", "run_dir", "name",  "task",      "cpus",
+          "memory_mb",    "gpus",    "flags", "overrides", "trial"};
 }
 
 TaskScope::TaskScope(const Context& context, const Task& task, const Launch* launch)
@@ -107,12 +107,25 @@ std::vector<Option> TaskScope::options() const {
     const Bindings* bindings = &late;
     if (param->form == ParamSpec::Form::kLate) {
       late.bind(param->name, late_value_or_source(*param), Param::Role::kDerived);
+    } else if (outline.params.contains(param->name)) {
+      bindings = &params_;
+    } else if (outline.visible.contains(param->name) || outline.picks_by.empty()) {
+      bindings = &context_.expansion.constants;
     } else {
-      bindings = outline.params.contains(param->name) ? &params_ : &context_.expansion.constants;
+      late = Bindings(picked_params(), context_.expansion.composites);
     }
     std::ranges::move(options_of(*param, *bindings), std::back_inserter(all));
   }
   return all;
+}
+
+Params TaskScope::picked_params() const {
+  guessed_ |= launch_ == nullptr;
+  if (launch_ == nullptr) return {};
+  const StepOutline& outline = context_.outline.steps[step_];
+  const auto link =
+      std::ranges::find(outline.links, outline.pick.value_or(MetricChoice()).step, &Link::step);
+  return context_.campaign.tasks[open_ended_[link - outline.links.begin()].front()].params;
 }
 
 // A value that is not known yet must not hide the other options from a preview, or its fingerprint.
@@ -178,7 +191,8 @@ Value TaskScope::attribute_through(size_t link_index, std::string_view attribute
   if (attribute == "file" && link.narrowed && launch_ != nullptr) {
     check_picked_file(campaign, campaign.tasks[members.front()], *launch_);
   }
-  // Several members are the judges of one picked checkpoint, and their mean counts.
+  // Several members are the judges of a picked checkpoint, or the repeats of a picked setting, and
+  // their mean counts.
   if (members.size() > 1 && launch_ != nullptr) {
     const auto metric_of = [&](TaskIndex member) { return launch_->metric(member, attribute); };
     if (const auto mean = mean_metric(campaign, members, metric_of)) return metric_value(*mean);

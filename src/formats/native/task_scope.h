@@ -39,6 +39,7 @@ class TaskScope : public python::Scope {
  private:
   std::optional<python::Value> find_built_in(std::string_view name) const;
   std::vector<Option> options() const;
+  Params picked_params() const;
   python::Value late_value_or_source(const ParamSpec& param) const;
   std::optional<python::Value> find_late_param(std::string_view name) const;
   std::optional<python::Value> find_in_needed(std::string_view name) const;

@@ -71,8 +71,8 @@ Text Text::read(const yaml::Node& node, std::string_view what) {
   return text;
 }
 
-Text Text::read_condition(const yaml::Node& node) {
-  require_scalar(node, "'where'");
+Text Text::read_condition(const yaml::Node& node, std::string_view what) {
+  require_scalar(node, what);
   Text text;
   text.source_ = node.text;
   text.span_ = node.span;
@@ -83,7 +83,7 @@ Text Text::read_condition(const yaml::Node& node) {
   text.source_ = trim(node.text);
   text.template_ = text.located([&] { return python::Template::parse(text.source_); });
   if (text.parts().size() > 1) {
-    throw Mistake(node.span, "'where' must be one expression",
+    throw Mistake(node.span, fmt::format("{} must be one expression", what),
                   "leave the braces out, as in: lr > 0.1 and seed == 0");
   }
   return text;

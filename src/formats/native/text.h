@@ -19,7 +19,7 @@ class Text {
   // `what` names the value in messages. Throws Mistake, as for a list where a scalar belongs.
   static Text read(const yaml::Node& node, std::string_view what);
   // An expression that needs no braces, as after `where`.
-  static Text read_condition(const yaml::Node& node);
+  static Text read_condition(const yaml::Node& node, std::string_view what);
   // A text whose braces mean nothing.
   static Text verbatim(std::string text, SourceSpan span);
 

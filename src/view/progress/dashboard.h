@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/search_standing.h"
 #include "view/progress/board.h"
 
 namespace muster {
@@ -15,11 +16,16 @@ struct Dashboard {
   std::optional<Duration> elapsed;
   std::optional<Duration> left;
   std::vector<Card> cards;
-  std::string quiet;     // From QuietTasks.
-  std::string footnote;  // A remark, such as why tasks wait. May be empty.
+  std::vector<SearchStanding> searches;
+  int64_t tasks_to_come = 0;  // Of trials that are yet to be drawn.
+  std::string quiet;          // From QuietTasks.
+  std::string footnote;       // A remark, such as why tasks wait. May be empty.
 
   // Whole lines: at most `height` of them, and none wider than the style allows.
   std::string render(const Board& board, size_t height, const Style& style) const;
 };
+
+// Two lines for each search, or one while it has no best trial.
+std::vector<std::string> lines_of(const std::vector<SearchStanding>& searches);
 
 }  // namespace muster

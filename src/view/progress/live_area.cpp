@@ -71,6 +71,13 @@ void LiveArea::measure(TaskIndex task, const std::vector<MetricValue>& metrics) 
   if (campaign_.tasks[task].part == Part::kSelected) board_.measure(places_[task], metrics);
 }
 
+void LiveArea::expect(const std::vector<int64_t>& tasks_to_come) {
+  tasks_to_come_.resize(tasks_to_come.size());
+  for (size_t step = 0; step < tasks_to_come.size(); ++step)
+    steps_[step].pending += tasks_to_come[step] - tasks_to_come_[step];
+  tasks_to_come_ = tasks_to_come;
+}
+
 std::string LiveArea::render(Dashboard dashboard, size_t height, const Style& style) {
   dashboard.elapsed = os::now() - began_;
   dashboard.left = estimate();

@@ -23,6 +23,8 @@ class LiveArea {
   void change(const TaskChange& change);
   void measure(TaskIndex task, const std::vector<MetricValue>& metrics);
 
+  void expect(const std::vector<int64_t>& tasks_to_come);  // By step.
+
   std::string render(Dashboard dashboard, size_t height, const Style& style);
 
  private:
@@ -34,6 +36,7 @@ class LiveArea {
   Board board_;
   std::vector<Board::Place> places_;
   std::vector<StepWork> steps_;
+  std::vector<int64_t> tasks_to_come_;  // Which count as pending in steps_.
   std::map<TaskIndex, Timestamp> running_;
   os::Throttle quiet_looks_{100, std::chrono::seconds(1)};
   QuietTasks quiet_;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/strings.h"
 #include "base/unicode.h"
@@ -63,6 +64,7 @@ void ProgressReport::began(const Campaign& campaign, const Capacity& capacity,
   if (counts_[State::kPending] != counts_.total()) {
     opening += fmt::format(" ({})", format_counts(counts_, Style()));
   }
+  if (campaign.is_searching) opening += " so far,";
   note(fmt::format("{} in {}, {}", opening, os::short_path(campaign.run_dir),
                    describe_room(capacity)));
   if (const int64_t active = counts_[State::kRunning] + counts_[State::kQueued]; active > 0) {
@@ -115,6 +117,13 @@ void ProgressReport::changed(const TaskChange& change) {
   }
 }
 
+void ProgressReport::searched(SearchNews news) {
+  searches_ = std::move(news.searches);
+  tasks_to_come_ = std::reduce(news.tasks_to_come.begin(), news.tasks_to_come.end());
+  if (live_) live_->expect(news.tasks_to_come);
+  has_news_ = true;
+}
+
 void ProgressReport::measured(TaskIndex task, const std::vector<MetricValue>& metrics) {
   has_seen_metrics_ |= !metrics.empty();
   if (live_) live_->measure(task, metrics);
@@ -124,11 +133,11 @@ void ProgressReport::print_end_of_attempt(const Task& task, const TaskChange& ch
   const State state = task.progress.state;
   has_seen_metrics_ |= !change.metrics.empty();
   if (quiet_ && state != State::kFailed) return;
-  if (live_ && has_succeeded(state) && counts_.total() > kMostSuccessesListed &&
+  if (live_ && has_succeeded(state) && counts_.total() + tasks_to_come_ > kMostSuccessesListed &&
       change.duration < kWorthListing) {
     return;
   }
-  const std::string total = std::to_string(counts_.total());
+  const std::string total = std::to_string(counts_.total() + tasks_to_come_);
   const bool is_retry = !has_ended(state);
   std::string line =
       fmt::format("[{:>{}}/{}] {} task {} ({})", counts_.ended(), total.size(), total,
@@ -165,8 +174,9 @@ std::optional<Instant> ProgressReport::refresh(Instant now) {
   const os::TerminalSize size = os::terminal_size(STDERR_FILENO);
   const size_t height =
       std::min(size.rows - std::min(size.rows, kLinesLeftAbove), kTallestLiveArea);
-  console_.show_live(live_->render({.counts = counts_, .cards = cards_}, height,
-                                   {style_.colour, size.columns - 1}));
+  console_.show_live(live_->render(
+      {.counts = counts_, .cards = cards_, .searches = searches_, .tasks_to_come = tasks_to_come_},
+      height, {style_.colour, size.columns - 1}));
   frames_.spent(os::now() - now);
   has_news_ = false;
   return next_frame();
@@ -174,6 +184,7 @@ std::optional<Instant> ProgressReport::refresh(Instant now) {
 
 void ProgressReport::finished() {
   console_.show_live("");
+  for (const std::string& line : lines_of(searches_)) note(line);
   const bool went_well = counts_[State::kDone] + counts_[State::kStopped] == counts_.total();
   if (!quiet_ || !went_well) {
     console_.print(fmt::format("{}: {} in {}\n{}", printable(campaign_->name),
@@ -186,9 +197,11 @@ void ProgressReport::finished() {
 std::string ProgressReport::next_steps() const {
   const std::string run = printable(shell_quote(os::short_path(campaign_->run_dir)));
   if (counts_[State::kFailed] > 0) {
-    return fmt::format("'muster status {}' lists the failures; running again retries them\n", run);
+    return fmt::format("'muster status {}' lists the failures; running again{} retries them\n", run,
+                       searches_.empty() ? "" : " with '--state failed,skipped'");
   }
-  if (counts_[State::kCancelled] > 0) return "running it again resumes the run\n";
+  if (counts_[State::kCancelled] > 0 || tasks_to_come_ > 0)
+    return "running it again resumes the run\n";
   if (counts_[State::kQueued] + counts_[State::kRunning] > 0)
     return fmt::format("see 'muster status {}'\n", run);
   if (counts_[State::kPending] > 0)

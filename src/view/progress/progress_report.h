@@ -30,6 +30,7 @@ class ProgressReport : public RunObserver {
   void added(TaskIndex task) override;
   void removed(TaskIndex index) override;
   void changed(const TaskChange& change) override;
+  void searched(SearchNews news) override;
   bool is_live() const override { return live_.has_value(); }
   void measured(TaskIndex task, const std::vector<MetricValue>& metrics) override;
   void sampled(const std::vector<Card>& cards) override { cards_ = cards; }
@@ -49,6 +50,8 @@ class ProgressReport : public RunObserver {
   StateCounts counts_;
   std::optional<LiveArea> live_;
   std::vector<Card> cards_;
+  std::vector<SearchStanding> searches_;
+  int64_t tasks_to_come_ = 0;
   int64_t failures_shown_ = 0;
 
   Instant began_;

@@ -19,6 +19,7 @@ constexpr size_t kMostRunningShown = 20;
 constexpr int64_t kMostFailuresWithLogs = 3;
 constexpr int64_t kMostFailuresShown = 10;
 constexpr size_t kMostReasonsPerStep = 5;
+constexpr size_t kMostSearchesShown = 20;
 
 using Align = Table::Align;
 
@@ -78,6 +79,7 @@ void StatusPage::add(const TaskView& task) {
   StepSummary& step = summary_of(record.step);
   ++counts_[state];
   ++step.counts[state];
+  if (record.params.find(kTrialParam)) ++step.trial_tasks;
   if (record.is_stale() && stale_++ == 0)
     first_stale_ = fmt::format("task {}: {}", record.id, printable(record.stale_reason()));
   if (record.progress.has_result() && !record.code.empty()) ++step.codes[record.code];
@@ -108,6 +110,31 @@ void StatusPage::add(const TaskTally& tally) {
   if (tally.state == State::kPending) return note_waiting(step, tally.reason, tally.count);
   step.work.samples += tally.count;
   step.work.sampled += tally.time;
+}
+
+void StatusPage::add(const std::vector<search::Study>& studies) {
+  int64_t drawn = 0;
+  int64_t to_come = 0;
+  for (const search::Study& study : studies) {
+    drawn += std::ssize(study.trials());
+    to_come += study.trials_to_come();
+    if (searches_.size() < kMostSearchesShown) searches_.push_back(study.standing());
+  }
+  if (studies.size() > searches_.size()) {
+    searches_.push_back(
+        {fmt::format("and {} more: see 'muster report'", studies.size() - searches_.size())});
+  }
+  if (drawn > 0) share_to_come_ = static_cast<double>(to_come) / static_cast<double>(drawn);
+}
+
+int64_t StatusPage::tasks_to_come(const StepSummary& step) const {
+  return std::llround(share_to_come_ * static_cast<double>(step.trial_tasks));
+}
+
+int64_t StatusPage::tasks_to_come() const {
+  int64_t count = 0;
+  for (const StepSummary& step : steps_) count += tasks_to_come(step);
+  return count;
 }
 
 void StatusPage::note_waiting(StepSummary& step, const std::string& reason, int64_t count) {
@@ -155,6 +182,7 @@ std::string StatusPage::render() const {
     page += title.empty() ? "\n" : fmt::format("\n{}\n", style_.paint(Ink::kBold, title));
     page += body;
   };
+  if (!searches_.empty()) add_section("", join(lines_of(searches_), "\n") + "\n");
   add_section("", gpu_bars(heading_.cards, heading_.cards.size(), style_));
   if (steps_.size() > 1) add_section("", step_table());
 
@@ -194,7 +222,9 @@ Dashboard StatusPage::dashboard() const {
       .title = fmt::format("{} in {}: {}", heading_.name, heading_.folder, condition()),
       .counts = counts_,
       .left = estimate(),
-      .cards = heading_.cards};
+      .cards = heading_.cards,
+      .searches = searches_,
+      .tasks_to_come = tasks_to_come()};
   dashboard.quiet = quiet_.summary();
   const std::string waiting = waiting_lines();
   dashboard.footnote = trim(std::string_view(waiting).substr(0, waiting.find('\n')));
@@ -207,20 +237,25 @@ Dashboard StatusPage::dashboard() const {
 
 std::string StatusPage::condition() const {
   if (heading_.runner) return "run by " + *heading_.runner;
-  return counts_.ended() < counts_.total() ? "no runner; 'muster run' resumes it" : "finished";
+  return counts_.ended() < counts_.total() || share_to_come_ > 0
+             ? "no runner; 'muster run' resumes it"
+             : "finished";
 }
 
 std::optional<Duration> StatusPage::estimate() const {
   if (!heading_.runner || lists_every_task_) return std::nullopt;
   std::vector<StepWork> work;
-  std::ranges::transform(steps_, std::back_inserter(work), &StepSummary::work);
+  for (const StepSummary& step : steps_)
+    work.emplace_back(step.work).pending += tasks_to_come(step);
   return time_left(work, static_cast<double>(counts_[State::kRunning]));
 }
 
 std::string StatusPage::headline() const {
   const auto left = estimate();
+  StateCounts expected = counts_;
+  expected[State::kPending] += tasks_to_come();
   return fmt::format("{} in {}: {}\n{} {}{}\n", style_.paint(Ink::kBold, printable(heading_.name)),
-                     heading_.folder, condition(), progress_bar(counts_, 20, style_),
+                     heading_.folder, condition(), progress_bar(expected, 20, style_),
                      format_counts(counts_, style_),
                      left ? fmt::format("; about {} left", whole_seconds(*left)) : "");
 }

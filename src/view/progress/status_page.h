@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/task_record.h"
+#include "search/trials/study.h"
 #include "view/progress/dashboard.h"
 #include "view/progress/estimate.h"
 #include "view/progress/quiet_tasks.h"
@@ -29,6 +30,7 @@ class StatusPage {
 
   void add(const TaskView& task);
   void add(const TaskTally& tally);
+  void add(const std::vector<search::Study>& studies);
   std::string render() const;
   Dashboard dashboard() const;
 
@@ -37,6 +39,7 @@ class StatusPage {
     std::string name;
     StateCounts counts;
     StepWork work;
+    int64_t trial_tasks = 0;
     std::map<std::string, int64_t> waiting;  // By reason.
     std::map<std::string, int64_t> codes;    // Finished tasks, by the label of their code.
   };
@@ -51,6 +54,8 @@ class StatusPage {
   std::string step_table() const;
   std::string waiting_lines() const;
   std::string code_lines() const;
+  int64_t tasks_to_come(const StepSummary& step) const;
+  int64_t tasks_to_come() const;
 
   Heading heading_;
   bool lists_every_task_;
@@ -62,6 +67,8 @@ class StatusPage {
   std::string first_stale_;
   int64_t remarks_ = 0;  // Tasks that are done, and have a reason all the same.
   std::string first_remark_;
+  std::vector<SearchStanding> searches_;
+  double share_to_come_ = 0;  // The trials that are yet to be drawn, for each that has been.
   QuietTasks quiet_;
   int64_t nans_ = 0;
   std::string nan_lines_;

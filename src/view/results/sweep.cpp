@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "text/regex.h"
+#include "search/trials/seeds.h"
 #include "view/results/columns.h"
 
 namespace muster {
@@ -13,28 +13,10 @@ namespace {
 
 using Source = ResultColumn::Source;
 
-// A name such as "run" or "fold" is a seed only if its values count up from 0 or 1.
 bool is_seed(const Results& results, const Rows& rows, size_t place) {
-  using Names = std::set<std::string_view>;
-  static const Names certain = {"jube_wp_iteration", "muster_copy", "muster_iteration", "repeat",
-                                "seed"};
-  static const Names counters = {"fold",      "rep", "repetition", "replica",
-                                 "replicate", "run", "trial"};
-  static const Regex seed(
-      R"(^(?!(n|no|num|use|fix|fixed|same)_)(\w+_|rng|rand|random)?seed(_?\d+|_id|_idx|_index|_value)?$|^seeds$)");
-  const std::string name = snake_case(results.columns[place].name);
-  if (certain.contains(name)) return true;
-  const bool is_counter = counters.contains(name);
-  if (!is_counter && !seed.search(name, 0)) return false;
-  std::set<int64_t> values;
-  for (const ResultRow* row : rows) {
-    const auto value = parse_integer(text_in((*row)[place]));
-    if (!value) return false;
-    values.insert(*value);
-  }
-  const int64_t first = *values.begin();
-  return !is_counter ||
-         ((first == 0 || first == 1) && *values.rbegin() - first < std::ssize(values));
+  std::set<std::string> values;
+  for (const ResultRow* row : rows) values.insert(text_in((*row)[place]));
+  return search::is_seed(results.columns[place].name, {values.begin(), values.end()});
 }
 
 bool is_swept(const Rows& rows, size_t column) {
