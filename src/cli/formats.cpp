@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "cli/common/setting_flags.h"
 #include "cli/htcondor/format.h"
 #include "cli/jube/format.h"
 #include "cli/native/format.h"
+#include "cli/wandb/format.h"
 #include "os/file.h"
 #include "text/encoding.h"
 
@@ -25,6 +27,12 @@ const Format& recognise(const std::string& path) {
 }
 
 void refuse_foreign_flags(const Reading& reading, const Format& chosen) {
+  for (const SettingFlag& setting : kSettingFlags) {
+    if (chosen.takes_setting_flags || reading.values_of(setting.flag).empty()) continue;
+    throw UsageError(
+        fmt::format("{} goes only with a command after '--', or a sweep file", setting.flag),
+        fmt::format("in a campaign file, set '{}'", setting.key));
+  }
   for (const Format& format : all_formats()) {
     for (const FormatFlag& flag : format.flags) {
       if (reading.values_of(flag.flag).empty()) continue;
@@ -45,6 +53,7 @@ const std::vector<Format>& all_formats() {
       native_format(),
       jube_format(),
       htcondor_format(),
+      wandb_format(),
   };
   return formats;
 }

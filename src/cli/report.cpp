@@ -37,13 +37,20 @@ void write_figures(const page::Page& page, const std::string& folder) {
 page::Page report_on(RunView& view, const RunView::Query& query, const ResultOptions& options) {
   ResultLoader loader;
   std::vector<page::TaskFailure> task_failures;
+  std::set<Key> chosen_searches;
   loader.load(view, query, [&](const TaskView& task, const ResultRow& row) {
     const TaskRecord& record = task.record;
+    if (view.search()) chosen_searches.insert(view.search()->key_of(record.params));
     if (!has_ended(row.state) || has_succeeded(row.state)) return;
     task_failures.push_back({record.id, record.step, label_of(record.step, record.params),
                              record.reason, task.dir, row.state});
   });
   complete_columns(loader.results, options);
+  // A search is shown whole, or not at all.
+  std::vector<search::Study> studies = view.studies();
+  std::erase_if(studies, [&](const search::Study& study) {
+    return !chosen_searches.contains(key_of(study.split()));
+  });
   return page::run_page({.name = view.run().name,
                          .has_runner = view.runner().has_value(),
                          .results = std::move(loader.results),
@@ -53,7 +60,9 @@ page::Page report_on(RunView& view, const RunView::Query& query, const ResultOpt
                          .history = read_history(view, query),
                          .advice = advise_on_run(view, query.selection, kMostTracesPerStep),
                          .read_curves = loader.curve_reader(),
-                         .read_trace = read_trace});
+                         .read_trace = read_trace,
+                         .search = view.search(),
+                         .studies = std::move(studies)});
 }
 
 Exit report_command(const Words& words) {

@@ -9,6 +9,7 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "cli/common/defaults.h"
+#include "cli/common/setting_flags.h"
 #include "cli/formats.h"
 #include "cli/target.h"
 #include "os/limits.h"
@@ -20,29 +21,6 @@ namespace {
 using Value = std::optional<std::string>;
 
 constexpr Duration kDefaultGrace = std::chrono::seconds(5);
-
-// The flags that stand for a setting of a campaign file.
-struct SettingFlag {
-  const char* flag;
-  const char* placeholder;
-  const char* key;
-  const char* help;
-};
-
-constexpr std::array<SettingFlag, 12> kSettingFlags = {{
-    {"--gpus", "N", "gpus", "GPUs for each task: 2, 0.5, 3/7 or all"},
-    {"--gpu-memory", "SIZE", "gpu_memory", "GPU memory for each task, or auto"},
-    {"--name", "NAME", "name", "The run's name"},
-    {"--time", "TIME", "time", "Each task's time limit"},
-    {"--stall", "TIME", "stall", "Fail a task that is quiet for so long"},
-    {"--retries", "N", "retries", "Further attempts after a failure"},
-    {"--repeats", "N", "repeats", "Runs of each task"},
-    {"--samples", "N", "samples", "Draws of the random parameters"},
-    {"--random-seed", "N", "random_seed", "Their seed"},
-    {"--ports", "N", "ports", "Free ports for each task, from {{port}} on"},
-    {"--task-cpus", "N", "cpus", "CPUs that each task reserves"},
-    {"--task-memory", "SIZE", "memory", "Memory that each task reserves"},
-}};
 
 struct Given {
   Value on, redo, jobs, cpus, memory, grace, bundle, poll, max_failures;
@@ -84,7 +62,7 @@ void declare(Arguments& arguments, Given& given, RunOptions& options) {
   add_selection_options(arguments, given.selection);
 
   for (const Format& format : all_formats()) {
-    arguments.heading("Only with " + format.title);
+    if (!format.flags.empty()) arguments.heading("Only with " + format.title);
     for (const FormatFlag& flag : format.flags) {
       if (!given.format_flags.contains(flag.flag))
         arguments.repeated(flag.flag, flag.placeholder, given.format_flags[flag.flag], flag.help);
@@ -94,7 +72,7 @@ void declare(Arguments& arguments, Given& given, RunOptions& options) {
   arguments.heading("Without a campaign file");
   arguments.repeated("--metric", "NAME=REGEX", given.metrics, "A number to read from the output");
 
-  arguments.heading("Only with a command in place of a file");
+  arguments.heading("Only with a command in place of a file, or with a sweep file");
   for (size_t i = 0; i < kSettingFlags.size(); ++i) {
     const SettingFlag& setting = kSettingFlags[i];
     arguments.option(setting.flag, setting.placeholder, given.settings[i], setting.help);
@@ -147,14 +125,6 @@ native::OneLiner one_liner_of(const Given& given, Words command) {
   return line;
 }
 
-void refuse_setting_flags(const Given& given) {
-  for (size_t i = 0; i < kSettingFlags.size(); ++i) {
-    if (!given.settings[i]) continue;
-    throw UsageError(fmt::format("{} goes only with a command after '--'", kSettingFlags[i].flag),
-                     fmt::format("in a campaign file, set '{}'", kSettingFlags[i].key));
-  }
-}
-
 // Takes the words NAME=VALUE out of `rest`.
 Words format_options_of(const Given& given, Words& rest) {
   Words options;
@@ -165,6 +135,10 @@ Words format_options_of(const Given& given, Words& rest) {
   });
   for (const auto& [flag, values] : given.format_flags) {
     for (const std::string& value : values) options.push_back(fmt::format("{}={}", flag, value));
+  }
+  for (size_t i = 0; i < kSettingFlags.size(); ++i) {
+    if (const Value& value = given.settings[i])
+      options.push_back(fmt::format("{}={}", kSettingFlags[i].flag, *value));
   }
   for (const std::string& metric : given.metrics) options.push_back("--metric=" + metric);
   return options;
@@ -229,7 +203,6 @@ RunOptions parse_run_options(const Words& words) {
                                   : fmt::format("there is no file '{}'", rest.front()),
                      "give a campaign file, or a command after '--'");
   } else {
-    refuse_setting_flags(given);
     options.file = rest.front();
     rest.erase(rest.begin());
     options.launch.overrides = given.params;

@@ -33,7 +33,11 @@ struct Command {
   Variables env;                    // On top of what is inherited.
   std::string cwd;                  // Absolute.
   std::vector<std::string> inputs;  // Absolute paths of files and folders that the command reads.
+  // To be written into the task's folder first, each a name that starts with ".given." and a text.
+  std::vector<std::pair<std::string, std::string>> files;
   std::string rule;  // What else decides the parts that are not known yet, such as a pick.
+
+  Params picked;  // The setting that its pick has chosen, for the record.
 
   Container container;
   // For a format whose tasks are more than a command: the words of a command of Muster's own, which

@@ -39,6 +39,11 @@ struct PickRule {
 struct Halving {
   int first = 1;
   double factor = 3;
+
+  // Hyperband's variations.
+  std::vector<int64_t> rungs;    // Unless empty: after how many values the rungs are, ascending.
+  bool spares_one_more = false;  // Than the best 1/factor, rounded down.
+  bool goes_by_best = false;     // A task is judged by its best value so far.
 };
 
 struct StopRule {

@@ -112,6 +112,7 @@ struct TaskRecord {
 
   Origin origin;  // Of the latest attempt.
   Staleness staleness;
+  Params picked;     // As in Command. Only a view has it.
   std::string code;  // A view's label of the code that the task ran. Empty if that is unknown.
 
   bool is_pruned() const { return progress.is_pruned; }

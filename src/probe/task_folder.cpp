@@ -17,7 +17,7 @@ namespace {
 // Whether `name` is a log, a plot or a configuration: nothing that a program resumes from.
 bool only_describes_a_run(const std::string& name) {
   static const Regex names(
-      R"((?i)\.(?:log|out|err|png|pdf|svg)$|^events\.out\.tfevents|^(?:config|args|h?params|log)\.(?:json|ya?ml|txt)$)");
+      R"((?i)\.(?:log|out|err|png|pdf|svg)$|^events\.out\.tfevents|^wandb$|^(?:config|args|h?params|log)\.(?:json|ya?ml|txt)$)");
   return names.search(name).has_value();
 }
 
@@ -30,8 +30,9 @@ bool is_own_log(std::string_view name) {
 bool has_left_files(const std::string& dir) {
   return std::ranges::any_of(os::list_folder(dir), [&](const std::string& name) {
     const bool is_ours = is_own_log(name) || name.starts_with(".usage.") ||
-                         name.starts_with(".resumed.") || name == kModulesFile ||
-                         name == kLogsFolder || name == ".history" || name == "command.sh";
+                         name.starts_with(".resumed.") || name.starts_with(".given.") ||
+                         name == kModulesFile || name == kLogsFolder || name == ".history" ||
+                         name == "command.sh";
     const std::string path = os::join_path(dir, name);
     return !is_ours && !only_describes_a_run(name) &&
            (!os::is_folder(path) || !os::files_under(path).empty());

@@ -47,13 +47,16 @@ std::optional<std::string> StopDecider::verdict(TaskIndex index) {
   const size_t latest = trial.at_rungs.size() - 1;
   for (size_t rung = std::min(trial.rungs_passed, latest); rung <= latest; ++rung) {
     std::vector<double>& values = rungs_[rung];
-    const auto better = place_in(values, trial.at_rungs[rung]) - values.begin();
+    const Halving& halving = *rule_.halving;
+    const double value = halving.goes_by_best ? trial.best : trial.at_rungs[rung];
+    const auto better = place_in(values, value) - values.begin();
+    const double share = static_cast<double>(values.size()) / halving.factor;
     const auto kept =
-        std::llround(std::ceil(static_cast<double>(values.size()) / rule_.halving->factor));
+        std::llround(halving.spares_one_more ? std::floor(share) + 1 : std::ceil(share));
     if (better >= kept) {
       return fmt::format("after {}, its {} of {:.6g} was not among the best {} of {}",
-                         count_of(count_at_rung(rung), "report"), rule_.metric,
-                         trial.at_rungs[rung], kept, values.size());
+                         count_of(count_at_rung(rung), "report"), rule_.metric, value, kept,
+                         values.size());
     }
   }
   trial.rungs_passed = latest + 1;
@@ -61,7 +64,9 @@ std::optional<std::string> StopDecider::verdict(TaskIndex index) {
 }
 
 int64_t StopDecider::count_at_rung(size_t rung) const {
-  const Halving halving = rule_.halving.value_or(Halving());
+  if (!rule_.halving) return INT64_MAX;
+  const Halving& halving = *rule_.halving;
+  if (!halving.rungs.empty()) return rung < halving.rungs.size() ? halving.rungs[rung] : INT64_MAX;
   double count = halving.first;
   for (; rung > 0; --rung) count = std::max(std::round(count * halving.factor), count + 1);
   return static_cast<int64_t>(std::min(count, 1e18));

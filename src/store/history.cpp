@@ -127,7 +127,7 @@ void HistoryWriter::add(const char* sql, std::span<const sqlite::Tagged> values)
 
 void HistoryWriter::add_all_of(sqlite::Database& database) {
   for (const char* table : {"run", "kinds", "tasks", "checkpoints", "commands", "earlier_commands",
-                            "attempts", "origins", "stale", "accepted"}) {
+                            "attempts", "origins", "stale", "accepted", "picks"}) {
     const char* insert = nullptr;
     for (auto row = database.query(database.keep(fmt::format("SELECT * FROM {}", table)));
          row.next();) {

@@ -146,4 +146,13 @@ CREATE TABLE IF NOT EXISTS accepted (
 ) WITHOUT ROWID;
 )sql";
 
+// Likewise, for a run that has had no launch since this table came.
+inline constexpr const char* kPickSchema = R"sql(
+CREATE TABLE IF NOT EXISTS picks (
+  task INTEGER PRIMARY KEY,
+  params TEXT NOT NULL,
+  packed_params BLOB NOT NULL
+);
+)sql";
+
 }  // namespace muster

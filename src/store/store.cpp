@@ -85,6 +85,7 @@ HistoryWriter Store::catch_up() {
   folder_.upgrade();
   changing().run_script(kSchema);
   changing().run_script(kLineageSchema);
+  changing().run_script(kPickSchema);
   const int64_t held = commits();
   const HistoryExtent whole = replay_history(folder_, held, database());
   was_rebuilt_ = held == 0 && whole.commits > 0;
@@ -179,6 +180,10 @@ void Store::save_command(TaskId task, const Command& command) {
                 : without_secrets(std::move(value));
   change("INSERT OR REPLACE INTO commands VALUES (?, ?, ?, ?)", task, encode(argv), encode(env),
          mask_secrets(command.cwd));
+  if (command.picked == Params()) return;
+  const Params picked = command.picked.with_texts(mask_secrets);
+  change("INSERT OR REPLACE INTO picks VALUES (?, ?, ?)", task, encode(picked),
+         sqlite::Blob{picked.packed()});
 }
 
 void Store::save_fingerprint(TaskId task, uint64_t fingerprint) {

@@ -102,6 +102,7 @@ Database rebuilt_database(const RunFolder& folder) {
   Database database(":memory:", Database::Access::kWrite);
   database.run_script(kSchema);
   database.run_script(kLineageSchema);
+  database.run_script(kPickSchema);
   const HistoryExtent replayed = replay_history(folder, 0, database);
   database.run("INSERT OR REPLACE INTO run VALUES ('commits', ?)", replayed.commits);
   return database;
@@ -114,8 +115,11 @@ Database pinned(const RunFolder& folder, Database database) {
     return database.query("SELECT 1 FROM sqlite_master WHERE name = ?", name).next();
   };
   if (!has_table("journals")) return rebuilt_database(folder);
-  if (!has_table("origins"))
-    database.run_script(replace_all(kLineageSchema, "CREATE TABLE", "CREATE TEMP TABLE").c_str());
+  for (const auto& [table, schema] :
+       {std::pair{"origins", kLineageSchema}, {"picks", kPickSchema}}) {
+    if (!has_table(table))
+      database.run_script(replace_all(schema, "CREATE TABLE", "CREATE TEMP TABLE").c_str());
+  }
   return database;
 }
 
@@ -210,6 +214,15 @@ CheckpointRecords StoreReader::checkpoints() {
                        .sample = static_cast<uint64_t>(row.integer()),
                        .fate = columns::decode_fate(row.text()),
                        .is_kept = row.integer() != 0});
+  }
+  return all;
+}
+
+std::map<TaskId, Params> StoreReader::picks() {
+  std::map<TaskId, Params> all;
+  for (auto row = database_.query("SELECT task, packed_params FROM picks"); row.next();) {
+    Params& picked = all[static_cast<TaskId>(row.integer())];
+    picked = Params(row.text());
   }
   return all;
 }

@@ -20,6 +20,7 @@ class StoreReader {
   KindRecords kinds();
   CheckpointRecords checkpoints();
   JournalOffsets journal_offsets();
+  std::map<TaskId, Params> picks();  // As in Command, for each task's latest.
   TaskId last_id();
 
   enum class Detail {

@@ -42,6 +42,14 @@ struct Entry {
   Node value;
 };
 
+// For a tree that is not read, but made.
+inline Node scalar(std::string text, SourceSpan span, bool quoted = true) {
+  return {.text = std::move(text), .quoted = quoted, .span = std::move(span)};
+}
+inline Node map_of(std::vector<Entry> entries, SourceSpan span) {
+  return {.kind = Node::Kind::kMap, .span = std::move(span), .entries = std::move(entries)};
+}
+
 enum class Rules {
   kStrict,
   // For other programs' files: a scalar may have a tag of its own, the last of repeated keys

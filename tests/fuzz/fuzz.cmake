@@ -16,8 +16,8 @@ if(MUSTER_FUZZ)
   # Only the parsers are optimised, and only their coverage guides the search.
   set(guided -O1 -fsanitize=fuzzer-no-link)
   foreach(module base text text_python metrics metrics_logs formats_native formats_datasets
-                 formats_gpu_logs formats_htcondor formats_htcondor_classad formats_jube probe_code
-                 probe_provenance store)
+                 formats_gpu_logs formats_htcondor formats_htcondor_classad formats_jube
+                 formats_pyyaml formats_wandb probe_code probe_provenance store)
     target_compile_options(${module} PRIVATE ${guided})
   endforeach()
   foreach(file worker/supervisor/journal worker/supervisor/event_fields worker/supervisor/order
@@ -51,5 +51,6 @@ muster_fuzzer(jube formats_jube)
 muster_fuzzer(metrics metrics)
 muster_fuzzer(shell)
 muster_fuzzer(submit formats_htcondor)
+muster_fuzzer(sweep formats_wandb)
 muster_fuzzer(table formats_datasets)
 muster_fuzzer(training_log metrics_logs)

@@ -21,6 +21,16 @@ struct FormatFlag {
   std::string help;
 };
 
+// The flag's values, in their order. Words of the form NAME=VALUE come under the flag "--define".
+inline Words values_of(std::string_view flag, const Words& format_options) {
+  Words values;
+  for (const std::string& option : format_options) {
+    const size_t equals = option.find('=');
+    if (option.substr(0, equals) == flag) values.push_back(option.substr(equals + 1));
+  }
+  return values;
+}
+
 struct Reading {
   std::string file;
   LaunchOptions launch;  // Holds the format's flags, in `format_options`.
@@ -29,14 +39,8 @@ struct Reading {
   bool chose_limits = false;    // With -j or --cpus.
   bool only_finds_run = false;  // For another command than `muster run`.
 
-  // The flag's values, in their order. Words of the form NAME=VALUE come under the flag "--define".
-  std::vector<std::string> values_of(std::string_view flag) const {
-    std::vector<std::string> values;
-    for (const std::string& option : launch.format_options) {
-      const size_t equals = option.find('=');
-      if (option.substr(0, equals) == flag) values.push_back(option.substr(equals + 1));
-    }
-    return values;
+  Words values_of(std::string_view flag) const {
+    return cli::values_of(flag, launch.format_options);
   }
 };
 
@@ -72,7 +76,8 @@ struct Format {
   std::vector<SourceLaunch> (*read)(const Reading& reading, Diagnostics& diagnostics);
 
   std::vector<FormatFlag> flags;
-  std::string config_key;  // Of its settings in the user's config file.
+  bool takes_setting_flags = false;  // Such as --gpus, since its files cannot say that.
+  std::string config_key;            // Of its settings in the user's config file.
   std::vector<Subcommand> commands;
 
   // Has a view go by the run's file as that is now. Warns where it cannot, unless `quietly`.

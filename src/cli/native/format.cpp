@@ -28,6 +28,12 @@ std::vector<SourceLaunch> read_campaign(const Reading& reading, Diagnostics& dia
 }
 
 void compare_with_campaign(RunView& view, bool quietly) {
+  compare_with_file(view, quietly, native::read_campaign_file);
+}
+
+}  // namespace
+
+void compare_with_file(RunView& view, bool quietly, const FileReader& read) {
   const auto file = view.campaign_to_reread();
   if (!file) return;
 
@@ -42,9 +48,9 @@ void compare_with_campaign(RunView& view, bool quietly) {
     Diagnostics diagnostics;
     Words overrides = view.run().overrides;
     for (std::string& word : overrides) word = require_secrets(std::move(word));
-    const auto source = native::read_campaign_file(*file, overrides, diagnostics);
+    const auto source = read(*file, overrides, diagnostics);
     diagnostics.throw_if_errors();
-    view.compare_with(*source);
+    if (source) view.compare_with(*source);
   } catch (const InputError& error) {
     give_up(std::ranges::find(error.diagnostics().all(), Diagnostic::Severity::kError,
                               &Diagnostic::severity)
@@ -53,8 +59,6 @@ void compare_with_campaign(RunView& view, bool quietly) {
     give_up(error.what());
   }
 }
-
-}  // namespace
 
 Format native_format() {
   return {.name = "native",

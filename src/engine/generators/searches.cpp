@@ -5,6 +5,7 @@
 
 #include "base/mistake.h"
 #include "engine/generators/stored_trials.h"
+#include "search/trials/findings.h"
 
 namespace muster {
 namespace {
@@ -15,16 +16,6 @@ using search::Study;
 using Method = search::Rule::Method;
 
 constexpr int64_t kMostExamples = 10'000;
-
-search::Trial::Fate as_sampler_sees(Score::Fate fate) {
-  switch (fate) {
-    case Score::Fate::kRunning: return search::Trial::Fate::kRunning;
-    case Score::Fate::kScored: return search::Trial::Fate::kScored;
-    case Score::Fate::kCutShort: return search::Trial::Fate::kCutShort;
-    case Score::Fate::kCancelled: return search::Trial::Fate::kUnknown;
-    default: return search::Trial::Fate::kFailed;
-  }
-}
 
 size_t no_reports(TaskIndex) { return 0; }
 
@@ -192,11 +183,8 @@ std::vector<search::Trial> Searches::history_of(size_t search, const Reports& re
   std::vector<search::Trial> history;
   for (const auto& [number, params, score] : studies_[search].trials()) {
     const Trial& known = trial(number);
-    search::Trial& told = history.emplace_back(
-        search::Trial{.setting = known.setting,
-                      .fate = as_sampler_sees(score.fate),
-                      .loss = rule_.goal == Goal::kMin ? score.value : -score.value,
-                      .is_stale = score.is_stale});
+    search::Trial& told = history.emplace_back(search::as_trial(score, rule_.goal));
+    told.setting = known.setting;
     if (score.fate != Score::Fate::kCutShort) continue;
     for (const TaskIndex task : known.tasks) {
       if (campaign_.tasks[task].progress.is_pruned)

@@ -43,6 +43,7 @@ Digester digest_command(const Campaign& campaign, const Command& command) {
     digester.add(name);
     add(value);
   }
+  for (const auto& [name, text] : command.files) add(text);
   return digester;
 }
 

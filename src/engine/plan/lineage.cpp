@@ -26,9 +26,11 @@ constexpr uint64_t kNoCommand = 1;  // Origin::results where no command can be m
 uint64_t digest_of_rule(const std::optional<StopRule>& rule) {
   if (!rule) return 1;
   const Halving halving = rule->halving.value_or(Halving{0, 0});
-  return digest(fmt::format("{} {} {} {} {} {}", rule->metric, static_cast<int>(rule->goal),
-                            rule->patience.value_or(-1), rule->min_delta, halving.first,
-                            halving.factor));
+  std::string text =
+      fmt::format("{} {} {} {} {} {}", rule->metric, static_cast<int>(rule->goal),
+                  rule->patience.value_or(-1), rule->min_delta, halving.first, halving.factor);
+  for (const int64_t rung : halving.rungs) text += fmt::format(" {}", rung);
+  return digest(halving.goes_by_best ? text + " best" : text);
 }
 
 }  // namespace

@@ -52,6 +52,7 @@ class RecordScope : public python::Scope {
 
   std::optional<Value> find(std::string_view name) const override {
     if (const auto param = task_.params.find(name)) return value_of(*param);
+    if (const auto param = task_.picked.find(name)) return value_of(*param);
     const auto label = task_.params.find(std::string(name) + ".name");
     if (label && label->root() != label->name) return value_of(*label);
     if (const auto metric = task_.metrics ? task_.metrics->find(name) : std::nullopt) {

@@ -49,6 +49,7 @@ RunView::RunView(const RunFolder& folder)
       run_(store_.run()),
       search_(search::decode_rule(run_.search)),
       kinds_(store_.kinds()),
+      picks_(store_.picks()),
       files_(os::join_path(folder.path(), run_.home)),
       versions_(folder.path()),
       may_have_stale_tasks_(store_.may_have_stale_tasks(
@@ -287,6 +288,8 @@ void RunView::bring_up_to_date(TaskRecord& task) {
   } else if (task.progress.has_result()) {
     judge_alone(task);
   }
+  if (const auto pick = picks_.find(task.id); pick != picks_.end() && task.progress.attempts > 0)
+    task.picked = pick->second;
   task.code = versions_.label(task.origin.code);
   const auto metrics = step_metrics_.find(task.step);
   if (metrics != step_metrics_.end() && revised_kinds_.insert(task.kind).second)

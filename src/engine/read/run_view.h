@@ -117,6 +117,7 @@ class RunView {
   RunRecord run_;
   std::optional<search::Rule> search_;
   KindRecords kinds_;
+  std::map<TaskId, Params> picks_;
   FileCheck files_;
   CodeVersions versions_;
   bool may_have_stale_tasks_;

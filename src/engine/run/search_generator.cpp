@@ -161,9 +161,11 @@ void SearchGenerator::report_lack_of_metric(const Study& study) {
   const int64_t silent = study.count(Score::Fate::kSilent);
   const int64_t ended = silent + study.count(Score::Fate::kFailed);
   growth_.problems.push_back(
-      {fmt::format("the {} {}: {} ended without the metric '{}'", study.title(),
+      {fmt::format("the {} {}: {} {}", study.title(),
                    study.course() == Study::Course::kLacksMetric ? "has stopped" : "has no result",
-                   count_of(ended, "trial has", "trials have"), searches.rule().metric),
+                   count_of(ended, "trial has", "trials have"),
+                   silent > 0 ? fmt::format("ended without the metric '{}'", searches.rule().metric)
+                              : "failed"),
        silent > 0 ? "correct the metric's name or pattern, or have the program give it; the same "
                     "command then goes on"
                   : "mend what makes them fail; the same command then tries them again and goes on",

@@ -4,7 +4,7 @@
 
 #include "base/strings.h"
 #include "formats/jube/schema.h"
-#include "formats/jube/yaml_scalars.h"
+#include "formats/pyyaml/scalars.h"
 #include "text/python/value.h"
 #include "text/regex.h"
 
@@ -15,7 +15,9 @@ constexpr int kDeepestNesting = 100;
 constexpr size_t kMostElements = 1'000'000;
 
 std::string text_of(const yaml::Node& scalar) {
-  return scalar.quoted ? scalar.text : as_python_prints(scalar.text);
+  if (scalar.quoted) return scalar.text;
+  const python::Value value = pyyaml::value_of(scalar.text);
+  return value.is_none() ? "" : value.text();
 }
 
 // Python's repr() of a list or a map that stands where text belongs.

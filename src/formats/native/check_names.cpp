@@ -11,12 +11,6 @@ namespace {
 
 constexpr size_t kLongestName = 100;
 
-bool is_reserved(std::string_view name) {
-  static const NameSet reserved = {"dir",   "file",    "port",   "attempt", "step",
-                                   "state", "seconds", "repeat", "muster"};
-  return reserved.contains(name);
-}
-
 // What else of the campaign is called `name`.
 std::optional<std::string> other_use(const Description& description, std::string_view name) {
   for (const StepSpec& step : description.steps) {
@@ -40,7 +34,7 @@ void check_dotted_param(const ParamSpec& param, const Description& description,
                         const NameSet& params, Diagnostics& diagnostics) {
   const std::string& name = param.name;
   const std::string first = name.substr(0, name.find('.'));
-  if (is_reserved(first)) {
+  if (is_reserved_name(first)) {
     diagnostics.error(param.span, "'{}' starts with the built-in name '{}'", name, first)
         .hint(fmt::format("choose another name, such as '{}'", replace_all(name, ".", "_")));
   } else if (description.find_step(first)) {
@@ -68,7 +62,7 @@ void check_param(const ParamSpec& param, const Description& description, const N
   } else if (keyword != parts.end()) {
     diagnostics.error(param.span, "'{}' is a word of the expression language", *keyword)
         .hint(fmt::format("choose another name, such as '{}_'", *keyword));
-  } else if (is_reserved(param.name)) {
+  } else if (is_reserved_name(param.name)) {
     diagnostics.error(param.span, "'{}' is a built-in name and cannot be a parameter", param.name)
         .hint(param.name == "repeat" ? "write 'repeats: N' in the step" : rename);
   } else if (const auto use = other_use(description, param.name)) {
@@ -107,13 +101,19 @@ void check_metric(const Name& name, Diagnostics& diagnostics) {
   if (name.text.empty() || name.text == kEveryLogged || printable(name.text) != name.text) {
     diagnostics.error(name.span, "'{}' cannot be the name of a metric", name.text)
         .hint("use a word such as loss");
-  } else if (is_reserved(name.text)) {
+  } else if (is_reserved_name(name.text)) {
     diagnostics.error(name.span, "'{}' is a built-in name and cannot be a metric", name.text)
         .hint(fmt::format("choose another name, such as 'my_{}'", name.text));
   }
 }
 
 }  // namespace
+
+bool is_reserved_name(std::string_view name) {
+  static const NameSet reserved = {"dir",   "file",    "port",   "attempt", "step",
+                                   "state", "seconds", "repeat", "muster"};
+  return reserved.contains(name);
+}
 
 void check_names(const Description& description, Diagnostics& diagnostics) {
   NameSet params;

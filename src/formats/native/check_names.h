@@ -5,6 +5,8 @@
 
 namespace muster::native {
 
+bool is_reserved_name(std::string_view name);  // Such as `dir`.
+
 // Reports names that are malformed, reserved or given twice.
 void check_names(const Description& description, Diagnostics& diagnostics);
 

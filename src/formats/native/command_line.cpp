@@ -12,7 +12,9 @@
 namespace muster::native {
 namespace {
 
+using yaml::map_of;
 using yaml::Node;
+using yaml::scalar;
 
 // Spans into an argument, so that messages can point at it as they would into a file.
 SourceSpan whole(std::string text) {
@@ -22,14 +24,6 @@ SourceSpan whole(std::string text) {
 
 SourceSpan part_of(const SourceSpan& span, size_t from, size_t count) {
   return {span.file, span.offset + from, count};
-}
-
-Node scalar(std::string text, SourceSpan span, bool quoted = true) {
-  return {.text = std::move(text), .quoted = quoted, .span = std::move(span)};
-}
-
-Node map_of(std::vector<yaml::Entry> entries, SourceSpan span) {
-  return {.kind = Node::Kind::kMap, .span = std::move(span), .entries = std::move(entries)};
 }
 
 struct Assignment {

@@ -21,6 +21,7 @@ class CommandMaker {
   CommandMaker(const Context& context, const Task& task, const Launch* launch)
       : campaign_(context.campaign),
         step_(context.description.steps[campaign_.kind_of(task).step]),
+        outline_(context.outline.steps[campaign_.kind_of(task).step]),
         task_(task),
         launch_(launch),
         scope_(context, task, launch) {}
@@ -51,6 +52,12 @@ class CommandMaker {
     if (step_.pick) {
       command.rule =
           step_.pick->find("metric")->source() + " " + step_.pick->find("goal")->source();
+    }
+    if (launch_ != nullptr && !outline_.picks_by.empty()) {
+      NameSet names = outline_.picks_by;
+      names.emplace(kTrialParam);
+      std::erase_if(names, [&](const std::string& name) { return outline_.params.contains(name); });
+      command.picked = scope_.picked_params().only(names);
     }
     return command;
   }
@@ -177,6 +184,7 @@ class CommandMaker {
 
   const Campaign& campaign_;
   const StepSpec& step_;
+  const StepOutline& outline_;
   const Task& task_;
   const Launch* launch_;
   TaskScope scope_;

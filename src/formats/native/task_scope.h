@@ -33,13 +33,14 @@ class TaskScope : public python::Scope {
   // Throws Error for what a needed task did not provide.
   std::optional<python::Value> find(std::string_view name) const override;
 
+  Params picked_params() const;  // Of the best task of the setting that the step's pick has chosen.
+
   // Whether a stand-in was handed out since the last call.
   bool take_guessed() const { return std::exchange(guessed_, false); }
 
  private:
   std::optional<python::Value> find_built_in(std::string_view name) const;
   std::vector<Option> options() const;
-  Params picked_params() const;
   python::Value late_value_or_source(const ParamSpec& param) const;
   std::optional<python::Value> find_late_param(std::string_view name) const;
   std::optional<python::Value> find_in_needed(std::string_view name) const;

@@ -50,8 +50,8 @@ void Study::find_best() {
 void Study::tally(const Score& score, int by) {
   const bool is_running = score.fate == Score::Fate::kRunning;
   (score.is_stale && !is_running ? stale_ : counts_[static_cast<size_t>(score.fate)]) += by;
-  if (score.repeats > 0 || score.fate == Score::Fate::kCutShort ||
-      score.fate == Score::Fate::kDiverged)
+  if ((score.repeats > 0 && score.fate != Score::Fate::kFailed) ||
+      score.fate == Score::Fate::kCutShort || score.fate == Score::Fate::kDiverged)
     with_values_ += by;
 }
 
@@ -113,7 +113,7 @@ std::string Study::progress_text() const {
   switch (course()) {
     case Course::kReachedTarget: return text + "; the target is reached";
     case Course::kUsedUp: return text + "; no other setting is left";
-    case Course::kLacksMetric: return text + "; stopped, since none has given the metric";
+    case Course::kLacksMetric: return text + "; stopped, since none has given a result";
     default: return text;
   }
 }

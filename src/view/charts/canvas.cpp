@@ -93,8 +93,14 @@ void Canvas::marker(double x, double y, size_t index, std::string_view tip) {
   add("</path>");
 }
 
+void Canvas::ring(double x, double y) {
+  add(R"(<circle fill="none" stroke="{}" stroke-width="1.2" cx="{:.1f}" cy="{:.1f}" r="3.2"/>)",
+      kGrey, x, y);
+}
+
 void Canvas::symbol(const LegendEntry& entry, double x, double y) {
   using enum LegendEntry::Symbol;
+  if (entry.symbol == kRing) return ring(x + 10, y);
   if (entry.symbol == kMarker || entry.symbol == kDot) {
     if (entry.symbol == kMarker) return marker(x + 10, y, entry.index);
     add(R"(<circle fill="{}" cx="{:.1f}" cy="{:.1f}" r="3"/>)", colour(entry.index), x + 10, y);

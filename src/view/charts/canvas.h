@@ -23,7 +23,7 @@ double text_width(std::string_view text);
 std::string fitted(std::string_view text, double width);
 
 struct LegendEntry {
-  enum class Symbol { kMarker, kLine, kDashes, kBox, kDot };
+  enum class Symbol { kMarker, kLine, kDashes, kBox, kDot, kRing };
 
   std::string name;
   Symbol symbol = Symbol::kBox;
@@ -45,6 +45,8 @@ class Canvas {
   void rule(double x1, double y1, double x2, double y2);
   void grid_line(double x1, double y1, double x2, double y2);
   void marker(double x, double y, size_t index, std::string_view tip = {});
+
+  void ring(double x, double y);
 
   // Draws the legend at the top, in as many lines as it takes. Gives the y at which it ends.
   double legend(std::string_view title, const std::vector<LegendEntry>& entries, double left);

@@ -41,6 +41,7 @@ struct Series {
     kLine,       // Markers with error bars, joined.
     kMarkers,    // Markers with error bars, not joined.
     kCurve,      // A line in a band.
+    kRings,      // Grey and hollow, for what does not count.
     kDots,       // For thousands of points.
     kReference,  // A grey dashed line.
   };
@@ -70,6 +71,21 @@ struct BarChart {
   std::vector<Bar> bars;
 };
 
+// A line for each item, across an upright axis for each of its values.
+struct ParallelChart {
+  struct Line {
+    enum class Look { kBest, kGood, kPlain, kCutShort, kFailed };
+
+    Look look = Look::kPlain;
+    std::vector<double>
+        values;  // For each axis. What an axis cannot show lies below it, as "none".
+    std::string tip;
+  };
+
+  std::vector<Axis> axes;
+  std::vector<Line> lines;
+};
+
 struct Timeline {
   struct Span {
     double from = 0, to = 0;  // Seconds.
@@ -89,6 +105,7 @@ struct Timeline {
 // `title` is for screen readers and is not drawn, since a paper has its own caption.
 std::string draw(const LineChart& chart, const std::string& title);
 std::string draw(const BarChart& chart, const std::string& title);
+std::string draw(const ParallelChart& chart, const std::string& title);
 std::string draw(const Timeline& chart, const std::string& title);
 
 // A small area without axes, for a table's cell. Its height stands for at least `top`.

@@ -74,7 +74,7 @@ double Frame::draw_level_labels() {
     if (middle - half < taken + kLabelGap) continue;
     taken = middle + half;
     canvas_.rule(at, bottom_, at, bottom_ + kTickLength);
-    canvas_.text(middle, bottom_ + kTickLength + kLineHeight / 2 + 1, label, kMiddle);
+    canvas_.text(middle, bottom_ + kTickLength + kLineHeight / 2 + 3, label, kMiddle);
   }
   return kLineHeight + 2;
 }

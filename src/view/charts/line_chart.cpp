@@ -17,6 +17,7 @@ double reach_of(const Point& point) { return std::isfinite(point.error) ? point.
 Symbol symbol_of(Look look) {
   if (look == Look::kReference) return Symbol::kDashes;
   if (look == Look::kDots) return Symbol::kDot;
+  if (look == Look::kRings) return Symbol::kRing;
   return look == Look::kCurve ? Symbol::kLine : Symbol::kMarker;
 }
 
@@ -29,6 +30,7 @@ class Painter {
     const auto count = static_cast<double>(chart_.series.size());
     shift_ = chart_.x.is_categorical ? ((static_cast<double>(index) + 0.5) / count - 0.5) / 2 : 0;
     if (series.look == Look::kDots) return dots(series, index);
+    if (series.look == Look::kRings) return rings(series);
     if (series.look == Look::kCurve) band(series, index);
     if (series.look != Look::kMarkers) line(series, index);
     if (series.look == Look::kLine || series.look == Look::kMarkers) markers(series, index);
@@ -80,6 +82,12 @@ class Painter {
             error_bar(x(point), frame_.y(point.y - reach), frame_.y(point.y + reach)));
       }
       frame_.canvas().marker(x(point), frame_.y(point.y), index, tip);
+    }
+  }
+
+  void rings(const Series& series) {
+    for (const Point& point : series.points) {
+      if (shows(point)) frame_.canvas().ring(x(point), frame_.y(point.y));
     }
   }
 

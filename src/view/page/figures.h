@@ -10,6 +10,7 @@
 
 #include "model/trace.h"
 #include "probe/provenance/history.h"
+#include "search/trials/study.h"
 #include "view/page/curves.h"
 #include "view/page/page.h"
 #include "view/results/sweep.h"
@@ -37,6 +38,7 @@ Figures sweep_figures(const Results& results, std::span<const Sweep> sweeps,
                       const ResultOptions& options);
 Figures curve_figures(const Results& results, std::span<const Sweep> sweeps,
                       const ResultOptions& options, const CurveReader& read);
+Figures search_figures(const search::Rule& rule, const search::Study& study);
 Figures timeline_figures(const RunHistory& history, const std::vector<std::string>& steps,
                          Timestamp now);
 Figures trace_figures(const Trace& trace);

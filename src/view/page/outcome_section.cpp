@@ -72,6 +72,27 @@ std::optional<Tile> best_tile(const Results& results, const Sweep& sweep, size_t
               summary.deviation > 0 ? " ± " + numbers.format(summary.deviation) : ""};
 }
 
+// By the search's own rule, for which a setting that only some seeds have finished is not the best.
+std::optional<Tile> best_trial_tile(const search::Rule& rule,
+                                    std::span<const search::Study> studies) {
+  const search::Study* leader = nullptr;
+  for (const search::Study& study : studies) {
+    if (study.best() != nullptr &&
+        (leader == nullptr ||
+         is_better(study.best()->score.value, leader->best()->score.value, rule.goal)))
+      leader = &study;
+  }
+  if (leader == nullptr) return std::nullopt;
+  const auto& [number, setting, score] = *leader->best();
+  NumberColumn numbers(NumberColumn::kRough);
+  numbers.add(score.value);
+  const std::string trial = fmt::format(
+      "trial {}{}:", number, score.repeats > 1 ? fmt::format(", mean of {}", score.repeats) : "");
+  return Tile{(rule.goal == Goal::kMin ? "Lowest " : "Highest ") + rule.metric + " of a trial",
+              numbers.format(score.value),
+              muster::label_of(trial, Params(leader->split().packed() + setting.packed()))};
+}
+
 }  // namespace
 
 std::string outcome_section(const RunContent& run, std::span<const Sweep> sweeps, Timestamp now) {
@@ -84,17 +105,23 @@ std::string outcome_section(const RunContent& run, std::span<const Sweep> sweeps
        format_counts(counts, {})},
       time_tile(run.history, now)};
   const size_t most = all.size() + kMostBests;
+  const bool has_search = run.search && !run.search->metric.empty();
+  if (auto tile = has_search ? best_trial_tile(*run.search, run.studies) : std::nullopt)
+    all.push_back(std::move(*tile));
   // One metric of each step comes before the second of any.
   for (size_t round = 0; round < kMostBests; ++round) {
     for (const Sweep& sweep : sweeps) {
       const Places metrics = without_progress(run.results, sweep.metrics);
-      if (round >= metrics.size() || all.size() == most) continue;
+      const bool is_searched =
+          has_search && std::ranges::count(run.search->steps, run.results.steps[sweep.step]) > 0;
+      if (round >= metrics.size() || all.size() == most || is_searched) continue;
       if (auto tile = best_tile(run.results, sweep, metrics[round]))
         all.push_back(std::move(*tile));
     }
   }
   std::string html = states_bar(counts) + tiles(all);
-  if (counts.ended() < counts.total()) {
+  if (counts.ended() < counts.total() ||
+      std::ranges::any_of(run.studies, &search::Study::draws_more)) {
     html += paragraph(run.has_runner || counts[State::kRunning] + counts[State::kQueued] > 0
                           ? "The run was still going on when this page was written."
                           : "The run is not finished; 'muster run' resumes it.",

@@ -32,6 +32,8 @@ struct RunContent {
   RunAdvice advice;
   CurveReader read_curves;
   TraceReader read_trace;
+  std::optional<search::Rule> search;
+  std::vector<search::Study> studies;
 };
 
 Page run_page(RunContent run);

@@ -100,6 +100,7 @@ Page run_page(RunContent run) {
 
   Page page(run.name, fmt::format("{}, as of {}", run.history.run_dir(), utc_text(now)));
   page.add_section("Outcome", outcome_section(run, sweeps, now));
+  page.add_section("Search", search_section(run, page));
   page.add_section("Failures", failures_section(run.task_failures));
   page.add_section("Scaling", page.gallery(scaling_figures(results, sweeps, scaling)));
   Figures figures = curve_figures(results, sweeps, run.options, run.read_curves);

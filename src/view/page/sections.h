@@ -9,6 +9,7 @@
 namespace muster::page {
 
 std::string outcome_section(const RunContent& run, std::span<const Sweep> sweeps, Timestamp now);
+std::string search_section(const RunContent& run, Page& page);  // The page keeps its figures.
 std::string failures_section(std::span<const TaskFailure> task_failures);
 std::string usage_section(const RunHistory& history, const TraceReader& read);
 std::string provenance_section(const RunHistory& history);

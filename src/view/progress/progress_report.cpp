@@ -61,10 +61,10 @@ void ProgressReport::began(const Campaign& campaign, const Capacity& capacity,
   for (TaskIndex task = 0; task < campaign.tasks.size(); ++task) added(task);
 
   std::string opening = fmt::format("{}: {}", campaign.name, count_of(counts_.total(), "task"));
+  if (campaign.is_searching) opening += " so far";
   if (counts_[State::kPending] != counts_.total()) {
     opening += fmt::format(" ({})", format_counts(counts_, Style()));
   }
-  if (campaign.is_searching) opening += " so far,";
   note(fmt::format("{} in {}, {}", opening, os::short_path(campaign.run_dir),
                    describe_room(capacity)));
   if (const int64_t active = counts_[State::kRunning] + counts_[State::kQueued]; active > 0) {

@@ -38,6 +38,7 @@ std::vector<Cell> task_row(const TaskRecord& task, Timestamp now,
   const State state = task.progress.state;
   std::vector<std::string> notes;
   if (quiet_time) notes.push_back("quiet for " + whole_seconds(*quiet_time));
+  if (task.picked != Params()) notes.push_back(label_of("picked", task.picked));
   if (task.removed) notes.emplace_back("removed");
   if (task.is_stale()) notes.push_back("stale: " + task.stale_reason());
   if (task.progress.attempts > 1)

@@ -51,6 +51,11 @@ void JsonTaskList::add(const TaskView& task) {
   json_.key("params").begin_object();
   for (const Param& param : record.params.all()) json_.key(param.name).string(param.text);
   json_.end_object();
+  if (record.picked != Params()) {
+    json_.key("picked").begin_object();
+    for (const Param& param : record.picked.all()) json_.key(param.name).string(param.text);
+    json_.end_object();
+  }
   add_command(task);
 
   const Request& request = task.kind.request;

@@ -116,7 +116,8 @@ ResultRow& Results::add(const TaskView& task) {
       record.is_pruned(),
       record.is_stale()};
   if (record.removed) row.set(column_for("removed", Source::kMuster), true);
-  for (const Param& param : record.params.all()) {
+  const Params params(record.picked.packed() + record.params.packed());
+  for (const Param& param : params.all()) {
     const size_t place = column_for(param.name, Source::kParam);
     if (columns[place].role != Param::Role::kVaried && param.identifies()) {
       columns[place].role = param.role;

@@ -8,6 +8,7 @@ void change_texts(Command& command, std::string (*change)(std::string)) {
   for (std::string& argument : command.argv) argument = change(std::move(argument));
   for (std::string& word : command.starter) word = change(std::move(word));
   for (auto& [name, value] : command.env) value = change(std::move(value));
+  for (auto& [name, text] : command.files) text = change(std::move(text));
 }
 
 std::string encode(const Order& order) {
@@ -42,6 +43,7 @@ std::string encode(const Order& order) {
   for (const auto& [name, value] : order.command.env) {
     fields.text("variable", name).text("value", value);
   }
+  for (const auto& [name, text] : order.command.files) fields.text("file", name).text("text", text);
   return fields.line();
 }
 
@@ -69,6 +71,11 @@ Order decode_order(const FieldReader& fields) {
   std::vector<std::string> values = fields.texts("value");
   for (size_t i = 0; i < names.size() && i < values.size(); ++i) {
     order.command.env.emplace_back(std::move(names[i]), std::move(values[i]));
+  }
+  const std::vector<std::string> texts = fields.texts("text");
+  for (std::string& name : fields.texts("file")) {
+    auto& files = order.command.files;
+    if (files.size() < texts.size()) files.emplace_back(std::move(name), texts[files.size()]);
   }
   const std::vector<std::string> links = fields.texts("links");
   for (std::string& pattern : fields.texts("followed")) {

@@ -115,6 +115,8 @@ std::variant<pid_t, Outcome> TaskStarter::start(
     os::make_folders(order.dir);
     const os::Fd out = open_log(order, "stdout");
     err = open_log(order, "stderr");
+    for (const auto& [name, text] : order.command.files)
+      os::write_file(os::join_path(order.dir, os::name_of(name)), text);
     const os::Overlay* overlay = prepare();
     enter_working_folder(order);
     return spawn(order, token, overlay, out.get(), err.get());
@@ -136,6 +138,9 @@ void TaskStarter::clean_up(const Order& order) const {
   if (!argv.empty() && argv.back().size() > kLongestScript &&
       mask_secrets(argv.back()) != argv.back())
     os::remove_file(order.dir + "/command.sh");
+  for (const auto& [name, text] : order.command.files) {
+    if (mask_secrets(text) != text) os::remove_file(os::join_path(order.dir, os::name_of(name)));
+  }
   if (order.command.container.image.empty()) return;
   try {
     remove_container(find_runtime(order.command.container.image), order.dir);

@@ -9,6 +9,7 @@ import pytest
 from harness import REPOSITORY, Project, hold, is_alive, wait_until
 from logged import SUPPORT, curves, program
 from mishaps import crash, exit_of, output_of, wait_for_lines
+from sweeps import TRAINER, write_sweep
 
 NOTE = "echo {{n}} >>started"
 SAVER = """
@@ -70,6 +71,35 @@ def test_the_pipeline_follows_stops_and_picks(on_either):
         errors.setdefault(row["file"], []).append(row["error"])
     (test,) = on_either.results(campaign, "--steps", "test")
     assert sum(errors[f"ckpt-{test['epoch']}.json"]) == min(map(sum, errors.values()))
+
+
+def test_a_search_outlives_its_runner_and_repeats_no_trial(on_either):
+    on_either.campaign(f"""
+        params: {{n: {{int_uniform: [1, 6]}}}}
+        samples: 9
+        search: {{metric: loss, goal: min, parallel: 2}}
+        run: {NOTE}; {hold("all")}; echo loss={{{{ abs(n - 4) }}}}
+        metrics: {{loss: 'loss=(.+)'}}
+    """)
+    runner = on_either.start("run", "c.yaml", "--on", on_either.place)
+    wait_for_lines(on_either, "started", 1)
+    crash(runner)
+    assert len(on_either.tasks()) <= 2
+    on_either.release("all")
+    message = on_either.run("--on", on_either.place).stderr
+    assert sorted(on_either.lines("started")) == list("123456")
+    assert "n=4" in message.split("best")[-1]
+
+
+def test_a_sweep_file_runs_and_its_logs_reach_the_search(on_either):
+    on_either.write("train.py", TRAINER)
+    on_either.env["PYTHONPATH"] = str(SUPPORT)
+    parameters = {"x": {"values": [2, 0.25, 1]}}
+    metric = {"name": "val/loss"}
+    write_sweep(on_either, method="bayes", run_cap=3, metric=metric, parameters=parameters)
+    message = on_either.muster("run", "sweep.yaml", "--on", on_either.place).stderr
+    assert "x=0.25" in message.split("best")[-1]
+    assert all(task["job"] for task in on_either.tasks("sweep.yaml"))
 
 
 def test_tasks_get_the_environment_their_ports_and_their_attempt(on_either):

@@ -5,7 +5,10 @@ import shutil
 from example_files import TRAINER
 from harness import REPOSITORY
 from installing import need
+from logged import SUPPORT
 from manual import blocks_of
+from sweeps import TRAINER as WANDB_TRAINER
+from sweeps import write_sweep
 
 TRAIN = """
     import sys
@@ -97,6 +100,19 @@ def training(reader):
     reader.project.write("train.py", """print('{"step": 1, "loss": 0.5}')""")
 
 
+def search(reader):
+    reader.project.write("tune.yaml", blocks_of("search.md", "yaml")[0])
+    reader.project.write("train.py", """import sys; print('{"loss": %s}' % sys.argv[1][5:])""")
+
+
+def sweep_files(reader):
+    reader.project.write(
+        "train.py", f"    import sys; sys.path += [{str(SUPPORT)!r}]" + WANDB_TRAINER
+    )
+    parameters = {"x": {"min": 0.0, "max": 1.0}}
+    write_sweep(reader.project, method="bayes", metric={"name": "val/loss"}, parameters=parameters)
+
+
 def run_folder(reader):
     need("sqlite3")
     finished_sweep(reader)
@@ -114,7 +130,9 @@ SCENES = {
     "reports.md": reports,
     "results.md": results,
     "run-folder.md": run_folder,
+    "search.md": search,
     "submit-files.md": examples,
+    "sweep-files.md": sweep_files,
     "training.md": training,
 }
 

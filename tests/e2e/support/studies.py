@@ -20,3 +20,24 @@ metrics:
   phase_exchange: {pattern: 'exchange=(\S+)', unit: s}
   wall_time: {formula: phase_compute + phase_exchange, unit: s}
 """
+
+# Only lr matters, and its best value lies below the range.
+SEARCH = """
+    samples: 24
+    search: {metric: train.loss, goal: min}
+    steps:
+      train:
+        params:
+          lr: {log_uniform: [1e-3, 1]}
+          optimizer: {choice: [sgd, "<b>adam</b>"]}
+          momentum: {uniform: [0, 1], when: optimizer == 'sgd'}
+          seed: [0, 1]
+        run: echo loss={{ lr ** 0.2 + seed / 10 }} {{optimizer}} {{momentum}}
+        metrics: {loss: 'loss=(\\S+)'}
+      confirm:
+        needs: train
+        pick: {metric: loss, goal: min, top: 2}
+        params: {seed: [7, 8]}
+        run: echo loss={{ train.lr ** 0.2 + seed / 10 }}
+        metrics: {loss: 'loss=(\\S+)'}
+"""

@@ -100,6 +100,19 @@ def test_each_experiment_has_a_row_with_the_latest_and_best_of_each_step(project
 
 
 @pytest.mark.parametrize("view", ["run", "watch"])
+def test_a_search_shows_its_best_so_far(project, screen, view):
+    project.campaign(f"""
+        params: {{x: {{uniform: [0, 1]}}}}
+        samples: 9
+        search: {{metric: loss, goal: min, start: [{{x: 0.5}}, {{x: 0.25}}, {{x: 0.125}}]}}
+        run: echo loss={{{{x}}}}; test {{{{x}}}} != 0.125 || {hold("all")}
+        metrics: {{loss: 'loss=(.*)'}}
+    """)
+    open_view(project, screen, view, "-j", 1)
+    screen.wait_for("2 of 9 trials", r"best.* 0\.25.*x=0\.25")
+
+
+@pytest.mark.parametrize("view", ["run", "watch"])
 def test_each_gpu_has_a_bar(project, screen, view):
     gpus = FakeGpus(BUILD, project.path / "gpus", [Card("20G"), Card("20G", quirks=["no-memory"])])
     project.env.update(gpus.env)

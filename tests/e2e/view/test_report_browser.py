@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from browser import Browser
 from harness import wait_until
-from studies import SCALING, SWEEP
+from studies import SCALING, SEARCH, SWEEP
 
 pytestmark = pytest.mark.early
 
@@ -112,6 +112,15 @@ def test_sorting_and_filtering_reach_the_rows_that_are_not_shown_yet(project, br
     browser.focus("#results .tools button")
     browser.press("Enter")
     assert len(browser.texts(f"{TASKS} tbody tr")) == 45
+
+
+def test_a_search_has_its_history_its_settings_and_what_matters(project, browser):
+    visit(browser, report(project, SEARCH))
+    check_texts(browser)
+    assert len(browser.texts("#search figure")) == 3
+    (note,) = browser.texts("#search .warn")
+    assert "lr" in note and "lower" in note
+    assert "<b>adam</b>" in browser.texts("#search svg text")
 
 
 def test_markup_in_parameters_logs_and_names_stays_text(project, browser):

@@ -5,6 +5,7 @@
 #include "formats/native/source.h"
 #include "formats/native/space.h"
 #include "fuzz/harness.h"
+#include "fuzz/trials.h"
 #include "text/encoding.h"
 
 namespace muster::fuzz {
@@ -48,6 +49,7 @@ void try_input(std::string_view input) {
   Campaign campaign = source->expand(scratch() + "/run", diagnostics);
   diagnostics.throw_if_errors();
   campaign.run_dir = scratch() + "/run";
+  add_some_trials(*source, campaign);
   for (Task& task : campaign.tasks) task.folder = campaign.label_of(task);
   for (const Task& task : campaign.tasks) {
     const Command command = source->preview(campaign, task, diagnostics);

@@ -33,6 +33,7 @@ class Scene : private SilentObserver {
   LaunchOptions options;
   std::string messages;  // The notes and warnings of all launches.
 
+  const RunFolder& folder() const { return folder_; }
   void write(const std::string& campaign) const { os::write_file(file_, campaign); }
 
   RunEnd launch() {

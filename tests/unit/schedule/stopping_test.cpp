@@ -65,6 +65,25 @@ TEST(Halving, AnEarlyTrialDoesNotEscapeThoseThatComeLater) {
   EXPECT_THAT(decider.verdict(0), Optional(HasSubstr("not among the best 1 of 2")));
 }
 
+TEST(Halving, HyperbandSparesOneMoreAndHasOnlyTheRungsThatItNames) {
+  StopDecider decider(
+      {.metric = "loss", .halving = Halving{.rungs = {2}, .spares_one_more = true}});
+  for (TaskIndex trial = 0; trial < 6; ++trial) {
+    for (const double value : {-1.0 * trial, 1.0 * trial}) decider.report(trial, value);
+  }
+  for (TaskIndex trial = 0; trial < 6; ++trial)
+    EXPECT_EQ(stops_after(decider, trial, {9, 9, 9, 9, 9.0 - trial}), trial >= 3) << trial;
+}
+
+TEST(Halving, ALenientHyperbandGoesByATrialsBestValue) {
+  for (const bool is_lenient : {false, true}) {
+    StopDecider decider(
+        {.metric = "loss", .halving = Halving{.first = 2, .goes_by_best = is_lenient}});
+    EXPECT_FALSE(stops_after(decider, 0, {2, 2}));
+    EXPECT_EQ(stops_after(decider, 1, {1, 3}), !is_lenient);
+  }
+}
+
 TEST(Halving, ComparesOnlyAtRungs) {
   StopDecider decider = halving(2, 2);
   EXPECT_FALSE(stops_after(decider, 0, {1, 5, 1, 1}));

@@ -33,6 +33,17 @@ RIGHT = [
     "{cpus: 1, checkpoint: true, steps: {a: {run: x}, b: {run: x, needs: {a: ended}, over: []}}}",
     "steps: {a: {run: x}, b: {run: x, follow: {step: a, files: f, only: latest, settle: 1s}}}",
     "steps: {a: {run: x, metrics: {m: b}}, b: {run: x, needs: [a], pick: {metric: m, goal: max}}}",
+    "steps: {a: {run: x, repeats: 2}, b: {run: x, needs: a, pick: {metric: m, goal: max, top: 2}}}",
+    *(
+        f"{{run: x, samples: 2, {settings}}}"
+        for settings in [
+            "params: {a: {int_uniform: [1, 9], step: 2}, b: {normal: [0, 1], round: 2}}",
+            "params: {a: {choice: [1, 2], weights: [1, 2]}, b: {beta: [1, 2], when: a > 1}}",
+            "params: {a: {int_log_uniform: [1, 9]}}, search: {method: random}",
+            "params: {a: {choice: [1, 2]}}, search: {metric: m, goal: min, start: [{a: 2}]}",
+            "params: {a: {choice: [1, 2]}, s: [1]}, search: {metric: m, goal: min, seeds: s}",
+        ]
+    ),
 ]
 
 WRONG = [
@@ -65,6 +76,10 @@ WRONG = [
             "params: {a: {range: [1, 2, 3, 4]}}",
             "params: {a: {range: 2, glob: b}}",
             "params: {a: {was: 1}}",
+            "samples: 2, params: {a: {choice: []}}",
+            "samples: 2, params: {a: {normal: [1]}}",
+            "samples: 2, params: {a: {choice: [1, 2]}}, search: {metric: m}",
+            "samples: 2, params: {a: {choice: [1, 2]}}, search: {method: guess}",
             "metrics: {m: {unit: s}}",
             "metrics: {m: {pattern: a, json: b}}",
             "metrics: {m: {pattern: a, reduce: most}}",
@@ -77,10 +92,9 @@ WRONG = [
 
 def keys_of(schema):
     """Of the map that it describes, perhaps as one of several forms."""
-    (keys,) = [
-        form["properties"] for form in schema.get("anyOf", []) + [schema] if "properties" in form
-    ]
-    return keys
+    return next(
+        form["properties"] for form in [schema, *schema.get("anyOf", [])] if "properties" in form
+    )
 
 
 def inner(*path):
@@ -101,6 +115,7 @@ PLACES = {
     "{run: x, stop: {KEY: 1}}": inner("stop"),
     "{run: x, stop: {halving: {KEY: 1}}}": inner("stop", "halving"),
     "{run: x, checkpoint: {KEY: 1}}": inner("checkpoint"),
+    "{run: x, search: {KEY: 1}}": SCHEMA["definitions"]["search"],
     "{run: x, results: {KEY: 1}}": SCHEMA["definitions"]["results"],
     "{run: x, results: {plots: [{KEY: 1}]}}": SCHEMA["definitions"]["plot"],
     "{run: x, results: {scaling: {KEY: 1}}}": SCHEMA["definitions"]["scaling"],

@@ -6,7 +6,7 @@
 #include "formats/jube/tags.h"
 #include "formats/jube/xml.h"
 #include "formats/jube/yaml_form.h"
-#include "formats/jube/yaml_scalars.h"
+#include "formats/pyyaml/scalars.h"
 
 namespace muster::jube {
 namespace {
@@ -36,7 +36,10 @@ TEST(YamlScalars, AreWhatPythonPrints) {
                                                                   {"-.Inf", "-inf"},
                                                                   {"1,2", "1,2"},
                                                                   {"", ""}};
-  for (const auto& [written, read] : cases) EXPECT_EQ(as_python_prints(written), read) << written;
+  for (const auto& [written, read] : cases) {
+    const python::Value value = pyyaml::value_of(written);
+    EXPECT_EQ(value.is_none() ? "" : value.text(), read) << written;
+  }
 }
 
 TEST(YamlForm, IsTheXmlFormWrittenOtherwise) {

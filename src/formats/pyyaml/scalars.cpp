@@ -1,15 +1,17 @@
-#include "formats/jube/yaml_scalars.h"
+#include "formats/pyyaml/scalars.h"
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <optional>
 
 #include "base/strings.h"
-#include "text/python/value.h"
 #include "text/regex.h"
 
-namespace muster::jube {
+namespace muster::pyyaml {
 namespace {
+
+using python::Value;
 
 // Whether `text` is one of `words`: in lower case, in upper case, or with a capital.
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
@@ -43,16 +45,17 @@ std::optional<int64_t> integer_of(std::string_view digits) {
 
 }  // namespace
 
-std::string as_python_prints(std::string_view text) {
-  if (text == "~" || is_one_of(text, {"null"})) return "";
-  if (is_one_of(text, {"true", "yes", "on"})) return "True";
-  if (is_one_of(text, {"false", "no", "off"})) return "False";
-  if (is_one_of(text, {".nan"})) return "nan";
+Value value_of(std::string_view text) {
+  if (text.empty() || text == "~" || is_one_of(text, {"null"})) return {};
+  if (is_one_of(text, {"true", "yes", "on"})) return Value::boolean(true);
+  if (is_one_of(text, {"false", "no", "off"})) return Value::boolean(false);
+  if (is_one_of(text, {".nan"})) return Value::real(NAN);
 
   const bool is_negative = text.starts_with('-');
   const std::string_view body = text.substr(is_negative || text.starts_with('+') ? 1 : 0);
-  if (body.empty() || (!is_digit(body[0]) && body[0] != '.')) return std::string(text);
-  if (is_one_of(body, {".inf"})) return is_negative ? "-inf" : "inf";
+  if (body.empty() || (!is_digit(body[0]) && body[0] != '.'))
+    return Value::string(std::string(text));
+  if (is_one_of(body, {".inf"})) return Value::real(is_negative ? -HUGE_VAL : HUGE_VAL);
 
   static const Regex integer(
       R"(\A(?:0b[01_]+|0[0-7_]*|0x[0-9a-fA-F_]+|[1-9][0-9_]*(?::[0-5]?[0-9]){0,8})\Z)");
@@ -62,11 +65,11 @@ std::string as_python_prints(std::string_view text) {
   const std::string digits = replace_all(std::string(body), "_", "");
   if (integer.search(body)) {
     if (const auto value = integer_of(digits))
-      return std::to_string(is_negative ? -*value : *value);
+      return Value::integer(is_negative ? -*value : *value);
   } else if (real.search(text)) {
-    return python::Value::real(is_negative ? -sexagesimal(digits) : sexagesimal(digits)).text();
+    return Value::real(is_negative ? -sexagesimal(digits) : sexagesimal(digits));
   }
-  return std::string(text);
+  return Value::string(std::string(text));
 }
 
-}  // namespace muster::jube
+}  // namespace muster::pyyaml

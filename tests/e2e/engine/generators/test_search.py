@@ -1,0 +1,103 @@
+"""A search with real processes: kills, cards, halving, and what the commands say of it."""
+
+import random
+
+from gpu_scene import HOLD, TWO_CARDS, Scene
+from harness import hold, rounds
+from mishaps import crash, cut_power, exit_of, wait_for_lines
+from studies import SEARCH
+
+
+def bowl(project, samples, then="true", more=""):
+    project.campaign(f"""
+        params: {{x: {{uniform: [-2, 2]}}, shape: {{choice: [flat, steep]}}}}
+        samples: {samples}
+        search: {{metric: loss, goal: min}}
+        run: |
+          echo {{{{muster.trial}}}} {{{{x}}}} {{{{shape}}}} >> started
+          echo loss={{{{ (x - 0.3) ** 2 * (1 if shape == 'flat' else 9) }}}}
+          {then}
+        metrics: {{loss: 'loss=(\\S+)'}}
+        {more}
+    """)
+
+
+def test_killed_runners_lose_no_trial_and_leave_the_same_search_as_none(project):
+    bowl(project, 30)
+    project.run("-j", 1, "--dir", "calm")
+    calm = project.lines("started")
+    (project.path / "started").unlink()
+
+    for count in sorted(random.Random(1).sample(range(1, 25), rounds(4, in_ci=10))):
+        runner = project.start("run", "c.yaml", "-j", 1)
+        wait_for_lines(project, "started", count)
+        runner.kill()
+        exit_of(runner)
+    project.run("-j", 1)
+    assert project.lines("started") == calm
+    assert project.counts("c.yaml") == {"done": 30}
+
+
+def test_trials_that_a_power_cut_has_ended_run_again_with_their_settings(project):
+    bowl(project, 12, then=f"test {{{{muster.trial}}}} -lt 6 || {hold('all')}")
+    project.start("run", "c.yaml", "-j", 3)
+    before = wait_for_lines(project, "started", 9)
+    cut_power(project)
+    project.release("all")
+    project.run("-j", 3)
+    started = project.lines("started")
+    assert len(started) == 15 and len(set(started)) == 12
+    assert {line for line in started if started.count(line) == 2} == {
+        line for line in before if int(line.split()[0]) >= 6
+    }
+
+
+def test_status_has_the_best_so_far_without_a_runner(project):
+    bowl(project, 20, then=f"test {{{{muster.trial}}}} -lt 5 || {hold('all')}")
+    runner = project.start("run", "c.yaml", "-j", 1)
+    wait_for_lines(project, "started", 6)
+    crash(runner)
+    best = min(project.results("--state", "done"), key=lambda row: row["loss"])
+    shown = project.muster("status").stdout
+    assert "5 of 20 trials" in shown
+    assert f"x={best['x']} shape={best['shape']}" in shown.split("best")[1]
+
+
+def test_trials_fill_the_cards(project):
+    scene = Scene(project, TWO_CARDS)
+    bowl(project, 10, then=f"gpu_task {HOLD}", more="gpus: 1/3")
+    runner = scene.start()
+    scene.wait_for_events("start", 6)
+    scene.finish(runner)
+    assert scene.most_at_once("0") == scene.most_at_once("1") == 3
+    assert project.counts() == {"done": 10}
+
+
+def test_halving_cuts_trials_short_and_the_best_is_one_that_ended(project):
+    project.campaign(f"""
+        params: {{x: {{uniform: [0, 1]}}}}
+        samples: 5
+        search: {{metric: loss, goal: min, start: [{{x: 0.1}}, {{x: 0.2}}, {{x: 0.3}}, {{x: 0.9}}]}}
+        run: |
+          echo loss={{{{x}}}}
+          test {{{{x}}}} != 0.9 || {hold("never")}
+          echo loss={{{{1 + x}}}}
+        metrics: {{loss: 'loss=(\\S+)'}}
+        stop: {{metric: loss, goal: min, halving: {{first: 1}}}}
+    """)
+    message = project.run("-j", 1).stderr
+    assert project.tasks()[3]["state"] == "stopped"
+    assert "cut short" in message and "x=0.9" not in message.split("best")[-1]
+
+
+def test_the_results_name_the_setting_that_each_rank_has_run_again(project):
+    project.campaign(SEARCH)
+    project.run("-j", 2)
+    means = {}
+    for row in project.results("--steps", "train", "--state", "done"):
+        means.setdefault(row["lr"], []).append(row["loss"])
+    leaders = sorted(means, key=lambda lr: sum(means[lr]))[:2]
+    again = project.results("--steps", "confirm")
+    assert [(row["lr"], row["seed"]) for row in again] == [
+        (lr, seed) for lr in leaders for seed in "78"
+    ]
