@@ -149,7 +149,7 @@ void read_command(const yaml::Node& root, Sweep& sweep) {
     sweep.program_span = program->span;
   } else if (std::ranges::count(sweep.command, "${program}") > 0) {
     throw Mistake(
-        sweep.span, "the sweep has no 'program' to run",
+        {root.span.file, root.span.offset, 0}, "the sweep has no 'program' to run",
         "add a line such as 'program: train.py'; if that script calls wandb.agent(), have "
         "it call its training function instead");
   }
