@@ -20,7 +20,7 @@ TRAINER = """
 def write_sweep(project, **keys):
     """JSON is YAML too."""
     keys = {"program": "train.py", "method": "grid"} | keys
-    project.write("sweep.yaml", json.dumps({k: v for k, v in keys.items() if v is not None}))
+    project.write("sweep.yaml", json.dumps(keys, ensure_ascii=False))
 
 
 def dry_run(project, *args, file="sweep.yaml", **options):
