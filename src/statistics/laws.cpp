@@ -37,9 +37,15 @@ double solve_by_halves(const auto& function, double wanted, double low, double h
   return (low + high) / 2;
 }
 
+// std::lgamma() writes its sign to a global, so two threads must not call it.
+double log_gamma(double x) {
+  int sign = 0;
+  return lgamma_r(x, &sign);
+}
+
 }  // namespace
 
-double log_beta(double a, double b) { return std::lgamma(a) + std::lgamma(b) - std::lgamma(a + b); }
+double log_beta(double a, double b) { return log_gamma(a) + log_gamma(b) - log_gamma(a + b); }
 
 double incomplete_beta(double x, double rest, double a, double b) {
   const double front = std::exp(a * std::log(x) + b * std::log(rest) - log_beta(a, b));
