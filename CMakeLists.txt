@@ -36,6 +36,9 @@ muster_module(schedule USES model)
 muster_module(advice USES model)
 muster_module(batchplan USES base)
 muster_module(search USES statistics Eigen3::Eigen)
+# Only this file sees Eigen, which without optimisation is too slow even for tests.
+set_source_files_properties(src/search/gaussian_process.cpp PROPERTIES
+                            SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Debug>:-O2>)
 
 # Layer 4: looking at logs, GPUs and processes
 muster_module(probe USES metrics os)
@@ -111,6 +114,8 @@ if(MUSTER_TESTS)
   add_executable(makespan bench/makespan.cpp)
   target_include_directories(makespan PRIVATE tests/unit)
   target_link_libraries(makespan PRIVATE schedule)
+  add_executable(search_driver bench/search_driver.cpp)
+  target_link_libraries(search_driver PRIVATE search)
   add_executable(spawn_loop bench/spawn_loop.cpp)
 endif()
 if(MUSTER_TESTS OR MUSTER_PORTABLE)
