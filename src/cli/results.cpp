@@ -35,16 +35,20 @@ void print_table(const ResultView& view, const std::string& format, bool with_us
 void tell_of_unranked(const Results& results) {
   StateCounts others;
   int64_t pruned = 0;
+  int64_t unscored = 0;
   for (const ResultRow& row : results.rows) {
     if (row.is_pruned) {
       ++pruned;
     } else if (!has_succeeded(row.state)) {
       ++others[row.state];
+    } else if (row.is_unscored) {
+      ++unscored;
     }
   }
   Words parts;
   if (others.total() > 0) parts.push_back(format_counts(others, {}));
   if (pruned > 0) parts.push_back(with_commas(pruned) + " pruned");
+  if (unscored > 0) parts.push_back(with_commas(unscored) + " of trials without a result");
   if (std::ranges::any_of(results.rows, &ResultRow::is_stale))
     parts.emplace_back("stale tasks, where there are current ones");
   if (!parts.empty())

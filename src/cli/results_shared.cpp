@@ -35,6 +35,40 @@ constexpr std::array<Flag, 16> kFlags = {{
     {"model-time", "EXPR", "The simulated time, for real-time factors"},
 }};
 
+// What a run's searches make of its tasks.
+class TrialValues {
+ public:
+  explicit TrialValues(RunView& view) {
+    const auto rule = search::decode_rule(view.run().search);
+    if (!rule || rule->metric.empty()) return;
+    metric_ = rule->metric;
+    step_ = rule->steps.back();
+    for (const search::Study& study : view.studies()) {
+      for (const auto& [number, setting, score] : study.trials()) {
+        if (score.fate != search::Score::Fate::kScored) {
+          unscored_.insert(number);
+          continue;
+        }
+        for (const TaskId task : score.tasks) values_[task] = score.value;
+      }
+    }
+  }
+
+  const std::string& metric() const { return metric_; }
+
+  void mark(const TaskRecord& task, ResultRow& row) const {
+    if (task.step != step_) return;
+    row.is_unscored = unscored_.contains(search::trial_number_in(task.params).value_or(-1));
+    if (values_.contains(task.id)) row.trial_value = values_.at(task.id);
+  }
+
+ private:
+  std::string metric_;
+  std::string step_;
+  std::set<int64_t> unscored_;
+  std::map<TaskId, double> values_;
+};
+
 }  // namespace
 
 void ResultFlags::add_to(Arguments& arguments, std::initializer_list<std::string_view> keys) {
@@ -69,8 +103,11 @@ void ResultLoader::load(RunView& view, RunView::Query query, const Visit& visit)
   const size_t first = results.rows.size();
   std::vector<std::string> codes;
   const bool states_goals = format_of(view.run()).states_goals;
+  const TrialValues trials(view);
+  results.searched_metric = trials.metric();
   view.select(query, [&](const TaskView& task) {
     ResultRow& row = results.add(task);
+    trials.mark(task.record, row);
     caveats.add(task);
     codes.push_back(task.record.code);
     // A metric that lacks the goal that its name suggests comes from a run of format 1, whose

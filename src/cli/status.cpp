@@ -128,7 +128,7 @@ void print_status_json(RunView& view, RunView::Query query) {
   Output output;
   JsonTaskList list(view.run().name, view.folder().path(), output);
   view.select(query, [&](const TaskView& task) { list.add(task); });
-  list.finish();
+  list.finish({}, view.studies());
   output.flush();
 }
 

@@ -146,8 +146,9 @@ int64_t StateCounts::ended() const {
 void Progress::take_reason(std::string_view reason) {
   const bool is_beaten = reason.find(" was not among the best ") != std::string_view::npos;
   has_diverged = state == State::kStopped && reason.ends_with(kDiverged);
-  is_pruned = has_diverged || (state == State::kStopped && is_beaten) ||
-              (state == State::kSkipped && reason.ends_with(kCutShort));
+  is_pruned =
+      has_diverged || (state == State::kStopped && is_beaten) ||
+      (state == State::kSkipped && (reason.ends_with(kCutShort) || reason.ends_with(kCandidates)));
 }
 
 bool apply(Progress& progress, const Event& event, int retries) {

@@ -163,6 +163,8 @@ struct Progress {
 inline constexpr std::string_view kDiverged = "nan, so halving has cut it short";
 // Ends a skipped task's reason.
 inline constexpr std::string_view kCutShort = "cut short by halving";
+// Ends that of a task for a rank that nothing has reached, which is no failure either.
+inline constexpr std::string_view kCandidates = "candidates to pick from";
 
 // A task that keeps killing its supervisor, or the machine, fails at this many losses.
 inline constexpr int kMaxLosses = 3;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/pipeline.h"
+#include "schedule/trial_halving.h"
 
 namespace muster {
 
@@ -21,7 +22,13 @@ namespace muster {
 // as a precision may not at first, is given three values.
 class StopDecider {
  public:
-  explicit StopDecider(StopRule rule) : rule_(std::move(rule)) {}
+  explicit StopDecider(StopRule rule)
+      : rule_(std::move(rule)), seated_(rule_.halving.value_or(Halving()), rule_.goal) {}
+
+  // Makes the task one seed of a search's trial, with which halving then judges it. Before its
+  // first report.
+  void seat(TaskIndex task, TrialHalving::Seat seat) { trials_[task].seat = seat; }
+  void note_pruned(TaskIndex task);  // The other seeds of its trial are then of no use.
 
   void report(TaskIndex trial, double value);
   void forget(TaskIndex trial);  // The trial's series starts over.
@@ -37,14 +44,18 @@ class StopDecider {
     std::vector<double> at_rungs;
     size_t rungs_passed = 0;
     int64_t nans = 0;  // In a row, up to the latest value.
+    std::optional<TrialHalving::Seat> seat;
   };
 
+  std::optional<std::string> verdict_alone(Trial& trial);
+  std::optional<std::string> verdict_with_seeds(int64_t trial);
   int64_t count_at_rung(size_t rung) const;
   std::vector<double>::iterator place_in(std::vector<double>& rung, double value) const;
 
   StopRule rule_;
   std::map<TaskIndex, Trial> trials_;
   std::vector<std::vector<double>> rungs_;  // Each sorted, with the best first.
+  TrialHalving seated_;
 };
 
 }  // namespace muster

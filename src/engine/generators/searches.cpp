@@ -19,6 +19,29 @@ constexpr int64_t kMostExamples = 10'000;
 
 size_t no_reports(TaskIndex) { return 0; }
 
+// Such a grid runs all of its points, whatever else has run before.
+bool is_whole_grid(const search::Rule& rule) {
+  double points = 1;
+  for (const search::SearchedParam& param : rule.params)
+    points *= static_cast<double>(param.dimension.count().value_or(INT64_MAX));
+  return rule.method == Method::kGrid && points <= static_cast<double>(rule.samples);
+}
+
+// Of any one search.
+int64_t most_off_grid(const search::Rule& rule, const std::vector<StoredTrial>& trials) {
+  const auto is_point = [](const search::SearchedParam& param, double value) {
+    const search::Dimension& dimension = param.dimension;
+    return dimension.contains(value) && dimension.value_at(dimension.unit_of(value)) == value;
+  };
+  std::map<size_t, int64_t> counts;
+  int64_t most = 0;
+  for (const StoredTrial& trial : trials) {
+    if (trial.has_begun && !std::ranges::equal(rule.params, trial.draw.setting, is_point))
+      most = std::max(most, ++counts[trial.draw.search]);
+  }
+  return most;
+}
+
 }  // namespace
 
 Searches::Searches(Campaign& campaign, TaskSource& source)
@@ -57,6 +80,7 @@ void Searches::with_mistakes_as_errors(const std::function<void()>& action) {
 void Searches::restore(const ForEachRecord& records) {
   with_mistakes_as_errors([&] {
     const StoredTrials stored = find_trials(campaign_, *source_, records);
+    if (is_whole_grid(rule_)) rule_.samples += most_off_grid(rule_, stored.trials);
     std::vector<int64_t> room(studies_.size(), rule_.samples);
     for (const StoredTrial& trial : stored.trials)
       room[trial.draw.search] -= trial.has_begun ? 1 : 0;

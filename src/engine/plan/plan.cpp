@@ -18,6 +18,17 @@ enum class Effect : uint8_t {
   kReplaces,   // The task starts in an empty folder. All its dependents' work is out of date.
 };
 
+bool has_successful_trial(const Campaign& campaign) {
+  std::map<int64_t, bool> successes;
+  for (const Task& task : campaign.tasks) {
+    if (campaign.step_of(task).searched != Searched::kDecides || task.checkpoint || !task.counts())
+      continue;
+    const int64_t trial = search::trial_number_in(task.params).value_or(0);
+    successes.try_emplace(trial, true).first->second &= has_succeeded(task.progress.state);
+  }
+  return std::ranges::any_of(successes, [](const auto& trial) { return trial.second; });
+}
+
 class Planner {
  public:
   Planner(Campaign& campaign, TaskSource& source, Searches& searches, CodeGuard& code,
@@ -31,12 +42,8 @@ class Planner {
         history_(history),
         options_(options),
         effects_(campaign.tasks.size(), Effect::kNone),
-        gate_effects_(campaign.gates.size()) {
-    for (const Task& task : campaign.tasks) {
-      if (campaign.step_of(task).searched == Searched::kDecides && task.progress.has_result())
-        steps_with_results_.insert(campaign.kind_of(task).step);
-    }
-  }
+        gate_effects_(campaign.gates.size()),
+        has_any_trial_succeeded_(has_successful_trial(campaign)) {}
 
   // Tasks must come in order. Gives whether the task's progress has changed.
   bool decide(TaskIndex index, Plan& plan) {
@@ -48,6 +55,8 @@ class Planner {
     const bool redo = must_redo(task, staleness, plan);
     const bool reopen = redo || (must_retry(task) && !is_finding_of_search(task, staleness));
     if (reopen) apply(task.progress, {task.id, Reopened{redo}}, 0);
+    if (reopen && searches_.trial_of(task) != nullptr)
+      reopened_trials_.insert(searches_.trial_of(task));
     if (!task.progress.has_result()) task.outdated_by = Staleness::Cause::kNone;
 
     const Progress& progress = task.progress;
@@ -126,8 +135,10 @@ class Planner {
     });
   }
 
-  // Of a task that was passed over since halving had cut short what it needs.
+  // Of a task that was passed over since halving had cut short what it needs, or its trial.
   bool is_worth_another_look(const Task& task) const {
+    if (const Searches::Trial* trial = searches_.trial_of(task))
+      return reopened_trials_.contains(trial);
     const auto is_pruned = [&](TaskIndex member) {
       return campaign_.tasks[member].progress.is_pruned;
     };
@@ -146,7 +157,7 @@ class Planner {
   }
 
   // That a setting fails is something that a search has learned, and it does not try that again
-  // unless the task has changed, or none of its step has succeeded, or the user names it.
+  // unless the task has changed, or no trial has succeeded, or the user names it.
   bool is_finding_of_search(const Task& task, const Staleness& staleness) {
     const Searches::Trial* trial = searches_.trial_of(task);
     if (campaign_.step_of(task).searched == Searched::kNo || options_.selection.names_tasks())
@@ -155,8 +166,7 @@ class Planner {
     if (task.progress.state != State::kFailed || trial == nullptr) return false;
     const bool is_as_it_was = task.progress.attempts == 0 ||
                               (!has_changed(task) && !staleness && other_code_of(task).empty());
-    return trial->is_outside ||
-           (is_as_it_was && steps_with_results_.contains(campaign_.kind_of(task).step));
+    return trial->is_outside || (is_as_it_was && has_any_trial_succeeded_);
   }
 
   bool needs_lost_cause(const Task& task) const {
@@ -200,7 +210,8 @@ class Planner {
   const LaunchOptions& options_;
   std::vector<Effect> effects_;
   std::vector<std::optional<Effect>> gate_effects_;
-  std::set<StepIndex> steps_with_results_;  // Of those that decide a search.
+  bool has_any_trial_succeeded_;
+  std::set<const Searches::Trial*> reopened_trials_;
 };
 
 bool is_void(const Campaign& campaign, CheckpointIndex checkpoint) {

@@ -5,8 +5,9 @@
 namespace muster {
 
 bool may_draw_trials(const search::Rule& rule, const Selection& selection) {
-  return std::ranges::all_of(rule.steps,
-                             [&](const std::string& step) { return selection.admits_new(step); });
+  return !rule.awaits_results() || std::ranges::all_of(rule.steps, [&](const std::string& step) {
+    return selection.admits_new(step);
+  });
 }
 
 // A cluster would start all trials at once, and none would learn from another.

@@ -8,6 +8,7 @@
 #include "engine/generators/followed_checkpoints.h"
 #include "engine/run/metric_collector.h"
 #include "schedule/stopping.h"
+#include "search/trials/rule.h"
 
 namespace muster {
 
@@ -15,7 +16,7 @@ namespace muster {
 class EarlyStopping {
  public:
   EarlyStopping(const Campaign& campaign, const FollowedCheckpoints& checkpoints,
-                MetricCollector& metrics);
+                const search::Rule& search, MetricCollector& metrics);
 
   // Takes in what earlier launches have measured.
   void catch_up();
@@ -33,12 +34,14 @@ class EarlyStopping {
 
  private:
   const StopRule* rule_of(TaskIndex task) const;
+  StopDecider& decider_of(TaskIndex task);  // Its step must have a rule.
   void read_judges(TaskIndex trial);
 
   const Campaign& campaign_;
   const FollowedCheckpoints& checkpoints_;
+  const search::Rule& search_;
   MetricCollector& metrics_;
-  std::map<StepIndex, StopDecider> deciders_;
+  std::map<std::pair<StepIndex, Key>, StopDecider> deciders_;  // Each search has its own.
   std::map<TaskIndex, size_t> taken_;   // By trial: how many values or checkpoints were taken.
   std::map<TaskIndex, double> latest_;  // By trial: the last value that was taken.
   bool has_news_ = false;

@@ -27,7 +27,7 @@ Lifecycle::Lifecycle(const Launched& launched)
       ledger_(launched, tasks_, worker_, metrics_),
       cards_(launched, executor_, ledger_),
       dispatcher_(launched, std::bind_front(&MetricCollector::value, &metrics_)),
-      stopping_(campaign, checkpoints, metrics_),
+      stopping_(campaign, checkpoints, searches.rule(), metrics_),
       overuse_(campaign, observer) {
   generators_.push_back(std::make_unique<FollowGenerator>(
       campaign, checkpoints, run.store(), std::bind_front(&MetricCollector::value, &metrics_)));
@@ -171,6 +171,8 @@ std::optional<Withdrawn> Lifecycle::objection_to(TaskIndex index) {
   }
   const auto verdict = stopping_.verdict(index);
   if (!verdict) return std::nullopt;
+  if (campaign.tasks[index].progress.attempts == 0)
+    return Withdrawn{State::kSkipped, fmt::format("its trial was {}", kCutShort)};
   return Withdrawn{State::kStopped, "stopped early: " + *verdict};
 }
 

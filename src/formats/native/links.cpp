@@ -61,6 +61,28 @@ std::vector<MetricChoice> as_logged(const Block& block, const Description& descr
   return found;
 }
 
+// By default a step varies over the campaign's parameters, and each of its tasks would then pick
+// among one setting, or by one seed.
+void require_over(const MetricChoice& pick, const Link& link, const NameSet& setting,
+                  const Description& description, const Outline& outline) {
+  const StepSpec& step = description.steps[outline.steps.size() - 1];
+  const StepOutline& theirs = outline.steps[pick.step];
+  const auto is_seed = [&](const std::string& name) { return description.seeds.contains(name); };
+  const bool has_one_setting =
+      !theirs.followed && std::ranges::all_of(theirs.varied, [&](const std::string& name) {
+        return link.shared.contains(name) || is_seed(name);
+      });
+  const bool has_one_seed = !std::ranges::includes(link.shared, setting) &&
+                            std::ranges::any_of(link.shared, [&](const std::string& name) {
+                              return is_seed(name) && find_param(step.params, name) == nullptr;
+                            });
+  if (step.over || !step.pick || setting.empty() || (!has_one_setting && !has_one_seed)) return;
+  throw Mistake(
+      step.pick->span,
+      fmt::format("this step would pick once for each {}", has_one_setting ? "setting" : "seed"),
+      "add 'over: []' to pick among all, or list there what is to have a pick of its own");
+}
+
 // In a search, or with `top`, a pick among settings goes by their means over the seeds. The step's
 // own seeds are then fresh ones, which have nothing to do with those.
 void choose_ranking(const MetricChoice& pick, const Description& description, Outline& outline) {
@@ -73,6 +95,7 @@ void choose_ranking(const MetricChoice& pick, const Description& description, Ou
   }
   const NameSet setting = setting_params_of(outline.writer_behind(pick.step), description, outline);
   const Link& picked = *std::ranges::find(ours.links, pick.step, &Link::step);
+  require_over(pick, picked, setting, description, outline);
   if (std::ranges::includes(picked.shared, setting)) return;
   ours.picks_by = setting;
   for (Link& link : ours.links) {

@@ -25,11 +25,13 @@ void narrow_to_pick(TaskLists& lists, const Campaign& campaign, const Outline& o
   const auto is_pruned = [&](TaskIndex task) { return campaign.tasks[task].progress.is_pruned; };
   if (!lists[picked].empty() && std::ranges::all_of(lists[picked], is_pruned))
     throw NothingToDo(explain_need(campaign, campaign.tasks[lists[picked].front()]));
-  if (best.empty() && (rank > 1 || !step.picks_by.empty())) {
-    throw NothingToDo(fmt::format(
-        "nothing to pick from: {} of '{}' {} a value of '{}'",
-        rank > 1 ? fmt::format("fewer than {} candidates", rank) : "no setting",
-        campaign.steps[pick.step].name, rank > 1 ? "have" : "has finished with", pick.metric));
+  if (best.empty() && rank > 1)
+    throw NothingToDo(fmt::format("'{}' has fewer than {} {}", campaign.steps[pick.step].name, rank,
+                                  kCandidates));
+  if (best.empty() && !step.picks_by.empty()) {
+    throw NothingToDo(
+        fmt::format("nothing to pick from: no setting of '{}' has finished with a value of '{}'",
+                    campaign.steps[pick.step].name, pick.metric));
   }
   if (best.empty()) {
     throw NothingToDo(

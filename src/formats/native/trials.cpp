@@ -15,6 +15,20 @@ std::vector<std::string> names_in(const ParamList& params) {
   return names;
 }
 
+std::optional<std::string> name_of_map(const python::Value& value) {
+  for (size_t i = 0; value.is_dict() && i < value.items().size(); ++i) {
+    if (value.items()[i].text() == "name") return text_of(value.values()[i]);
+  }
+  return std::nullopt;
+}
+
+// It has the name of one of the choices and other fields, so it would pass for what it is not.
+bool is_edited_map(const ParamSpec& param, const python::Value& value) {
+  const auto name = name_of_map(value);
+  return name && param.random.number_of(value) < 0 &&
+         std::ranges::count(param.random.choices, name, name_of_map) > 0;
+}
+
 }  // namespace
 
 Trials::Trials(const Description& description, const Outline& outline, Expander& expander,
@@ -157,6 +171,7 @@ std::optional<search::Draw> Trials::recall(const Campaign& campaign, const TaskR
     const ParamSpec& param = *search_.params[i];
     const bool is_off = param.when && (*values)[i].is_none();
     draw.setting.push_back(is_off ? NAN : param.random.number_of((*values)[i]));
+    if (is_edited_map(param, (*values)[i])) return std::nullopt;
   }
   pin(draw);
   const bool is_known =

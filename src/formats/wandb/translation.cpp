@@ -153,8 +153,10 @@ yaml::Node campaign_of(const Sweep& sweep, native::OneLiner line, Diagnostics& d
   for (const Parameter& parameter : sweep.parameters)
     line.command.push_back(fmt::format("{{{{{}}}}}", parameter.name));
   Node campaign = native::campaign_from(line, diagnostics);
-  std::erase_if(campaign.entries,
-                [](const yaml::Entry& entry) { return entry.key.text == "params"; });
+  std::erase_if(campaign.entries, [](const yaml::Entry& entry) {
+    return entry.key.text == "params" ||
+           (entry.key.text == "metrics" && entry.value.entries.empty());
+  });
   campaign.span = sweep.span;
   for (yaml::Entry& entry : campaign.entries) {
     if (entry.key.text == "run")

@@ -64,6 +64,16 @@ Params Rule::setting_of(const Params& task) const {
   return task.only(names);
 }
 
+std::optional<Key> Rule::seed_of(const Params& task) const {
+  std::vector<std::string> names;
+  for (const Param& param : task.all()) {
+    if (param.role == Param::Role::kVaried && std::ranges::count(split_by, param.root()) == 0 &&
+        std::ranges::count(params, param.root(), &SearchedParam::name) == 0)
+      names.emplace_back(param.root());
+  }
+  return names.empty() ? std::nullopt : std::optional(projection(task, names));
+}
+
 std::vector<std::string> encode(const Rule& rule) {
   FieldWriter line("search");
   line.integer("method", static_cast<int>(rule.method)).text("metric", rule.metric);

@@ -47,6 +47,7 @@ struct Rule {
   // These take the parameters of a trial's task.
   Params split_of(const Params& task) const;
   Params setting_of(const Params& task) const;
+  std::optional<Key> seed_of(const Params& task) const;  // What tells it from the trial's others.
   Key key_of(const Params& task) const { return projection(task, split_by); }
 };
 

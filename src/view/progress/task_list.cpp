@@ -22,6 +22,26 @@ double gpus_of(const TaskView& task) {
   return request.count * (request.share > Share{} ? request.share.fraction() : 1);
 }
 
+void write_params(JsonWriter& json, const Params& params) {
+  json.begin_object();
+  for (const Param& param : params.all()) json.key(param.name).string(param.text);
+  json.end_object();
+}
+
+void write_search(JsonWriter& json, const search::Study& study) {
+  write_params(json.begin_object().key("params"), study.split());
+  json.key("trials").integer(std::ssize(study.trials())).key("best");
+  if (const search::Study::Entry* best = study.best()) {
+    json.begin_object().key("trial").integer(best->number);
+    json.key("value").number(best->score.value).key("n").integer(best->score.repeats);
+    write_params(json.key("params"), best->setting);
+    json.end_object();
+  } else {
+    json.null();
+  }
+  json.end_object();
+}
+
 std::string as_typed(const Command& command) {
   const std::vector<std::string>& argv = command.argv;
   std::string text;
@@ -48,14 +68,8 @@ void JsonTaskList::add(const TaskView& task) {
   const TaskRecord& record = task.record;
   ++counts_[record.progress.state];
   json_.begin_object().key("id").integer(record.id).key("step").string(record.step);
-  json_.key("params").begin_object();
-  for (const Param& param : record.params.all()) json_.key(param.name).string(param.text);
-  json_.end_object();
-  if (record.picked != Params()) {
-    json_.key("picked").begin_object();
-    for (const Param& param : record.picked.all()) json_.key(param.name).string(param.text);
-    json_.end_object();
-  }
+  write_params(json_.key("params"), record.params);
+  if (record.picked != Params()) write_params(json_.key("picked"), record.picked);
   add_command(task);
 
   const Request& request = task.kind.request;
@@ -125,8 +139,14 @@ void JsonTaskList::add_command(const TaskView& task) {
   json_.end_object().key("cwd").string(command.cwd).key("dir").string(task.dir);
 }
 
-void JsonTaskList::finish(const std::vector<std::string>& submissions) {
+void JsonTaskList::finish(const std::vector<std::string>& submissions,
+                          const std::vector<search::Study>& searches) {
   json_.end_array();
+  if (!searches.empty()) {
+    json_.key("searches").begin_array();
+    for (const search::Study& study : searches) write_search(json_, study);
+    json_.end_array();
+  }
   if (!submissions.empty()) {
     json_.key("submissions").strings(submissions);
   }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "model/task_record.h"
+#include "search/trials/study.h"
 #include "text/json.h"
 #include "view/text/output.h"
 #include "view/text/style.h"
@@ -16,7 +17,8 @@ class JsonTaskList {
   JsonTaskList(const std::string& name, const std::string& run_dir, Output& output);
 
   void add(const TaskView& task);
-  void finish(const std::vector<std::string>& submissions = {});
+  void finish(const std::vector<std::string>& submissions = {},
+              const std::vector<search::Study>& searches = {});
 
  private:
   void add_command(const TaskView& task);

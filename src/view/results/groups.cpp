@@ -71,6 +71,7 @@ class Grouper {
     const Rows used = counted(group);
     if (!used.empty()) row.state = State::kDone;
     row.is_stale = !used.empty() && used.front()->is_stale;
+    row.is_unscored = std::ranges::all_of(group, &ResultRow::is_unscored);
     const auto is_missing = [](const ResultRow* task) {
       return !has_succeeded(task->state) && task->state != State::kFailed && !task->is_pruned;
     };
@@ -101,6 +102,24 @@ class Grouper {
   Places counts_;
   std::vector<std::pair<size_t, size_t>> measured_;  // A task's column, and that of its mean.
 };
+
+// By a search's metric the best are the tasks of the best trial, and not one with a lucky seed.
+Rows best_rows(const Results& results, const Rows& rows, size_t column, Goal goal) {
+  const bool by_trials =
+      std::ranges::count(results.find(results.searched_metric), column) > 0 &&
+      std::ranges::any_of(rows, [](const ResultRow* row) { return row->trial_value.has_value(); });
+  const auto value_of = [&](const ResultRow* row) {
+    return (by_trials ? row->trial_value : number_in((*row)[column])).value_or(NAN);
+  };
+  const auto best = std::ranges::min_element(
+      rows, [&](double a, double b) { return is_better(a, b, goal); }, value_of);
+  if (best == rows.end() || std::isnan(value_of(*best))) return {};
+  if (!by_trials) return {*best};
+  Rows tied;
+  std::ranges::copy_if(rows, std::back_inserter(tied),
+                       [&](const ResultRow* row) { return value_of(row) == value_of(*best); });
+  return group_rows(tied, results.find(kTrialParam)).front();
+}
 
 }  // namespace
 
@@ -140,6 +159,11 @@ std::vector<Rows> sorted_groups(const Rows& rows, const Places& columns) {
     return false;
   });
   return groups;
+}
+
+Rows candidates(Rows rows) {
+  std::erase_if(rows, [](const ResultRow* row) { return row->is_unscored; });
+  return counted(std::move(rows));
 }
 
 Rows counted(Rows rows) {
@@ -185,15 +209,8 @@ void keep_best(Results& results, size_t column, const Places& per) {
     std::erase_if(rows, [&](const ResultRow* row) { return !row->has(column); });
     for (const Rows& group : group_rows(rows, per)) {
       const Goal goal = results.columns[column].require_goal_in(step, "--best");
-      const ResultRow* best = nullptr;
-      double record = NAN;
-      for (const ResultRow* row : counted(group)) {
-        const double value = number_in((*row)[column]).value_or(NAN);
-        if (!is_better(value, record, goal)) continue;
-        best = row;
-        record = value;
-      }
-      if (best != nullptr) kept.push_back(*best);
+      for (const ResultRow* row : best_rows(results, candidates(group), column, goal))
+        kept.push_back(*row);
     }
   }
   results.rows = std::move(kept);

@@ -21,6 +21,8 @@ std::vector<Rows> sorted_groups(const Rows& rows, const Places& columns);
 // The rows that go into a mean or a ranking: the finished ones, and of those the stale ones only if
 // there are no others.
 Rows counted(Rows rows);
+// Those that may be called the best.
+Rows candidates(Rows rows);
 
 // The distinct labels that `rows` have in the column Results::code.
 std::vector<std::string> codes_of(const Results& results, const Rows& rows);

@@ -55,6 +55,10 @@ struct ResultRow {
   bool is_pruned = false;           // As in Progress.
   bool is_stale = false;            // A group is stale if its means are those of stale tasks.
 
+  // In the step that has a search's metric.
+  bool is_unscored = false;           // Its trial, or each of a group's, lacks a result so far.
+  std::optional<double> trial_value;  // Of the trial to whose value the task has contributed.
+
   bool has_finished() const { return has_succeeded(state) && !is_pruned; }
 
   const ResultValue& operator[](size_t column) const;
@@ -71,6 +75,8 @@ struct Results {
                                        {"stale"}, {"seconds"}, {"dir"}};
   std::vector<ResultRow> rows;
   std::optional<size_t> code;  // The column of code labels, if a step's tasks ran different code.
+
+  std::string searched_metric;
 
   ResultRow& add(const TaskView& task);
   void fill_logged();  // What some tasks of a step have logged is missing from the others.

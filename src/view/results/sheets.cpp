@@ -26,7 +26,7 @@ const Cell& dash() {
 class SheetMaker {
  public:
   SheetMaker(const Results& results, const Rows& rows)
-      : results_(results), rows_(rows), counted_(counted(rows)), step_(rows.front()->step) {
+      : results_(results), rows_(rows), counted_(candidates(rows)), step_(rows.front()->step) {
     sheet_.rows.resize(rows.size());
   }
 
@@ -79,7 +79,7 @@ class SheetMaker {
   }
 
   Ink ink_for(const ResultRow& row, size_t place, double best) const {
-    const bool is_best = number_at(row, place) == best && row.has_finished() &&
+    const bool is_best = number_at(row, place) == best && row.has_finished() && !row.is_unscored &&
                          row.is_stale == counted_.front()->is_stale;
     return is_best ? Ink::kBold : Ink::kPlain;
   }

@@ -172,6 +172,28 @@ TEST(SearchAgain, GoesOnOnceWhatMadeAllTrialsFailIsMended) {
   EXPECT_EQ(scene.distinct("x"), 10);
 }
 
+TEST(SearchAgain, GoesOnOnceWhatMadeOneSeedOfEachTrialFailIsMended) {
+  SearchScene scene(search_of(10, "x: {uniform: [0, 1]}, seed: [0, 1]", "parallel: 1",
+                              "prints={{x}} fails={{ seed * int(muster.trial < 8) }}"));
+  EXPECT_EQ(scene.launch(), RunEnd::kIncomplete);
+  EXPECT_EQ(scene.distinct("x"), 8);
+  EXPECT_EQ(scene.launch(), RunEnd::kSucceeded);
+  EXPECT_EQ(scene.distinct("x"), 10);
+}
+
+TEST(SearchAgain, AnEditedMapIsNotTakenForItsFormerSelf) {
+  const auto with = [](int w) {
+    return search_of(9, fmt::format("x: {{choice: [{{name: a, w: {}}}, {{name: b, w: 2}}]}}", w),
+                     "", "prints={{x.w}}");
+  };
+  SearchScene scene(with(1));
+  scene.launch();
+  scene.write(with(5));
+  EXPECT_EQ(scene.launch(), RunEnd::kSucceeded);
+  EXPECT_EQ(scene.site.attempts.size(), 3);
+  EXPECT_THAT(scene.standing(), testing::EndsWith("x=b"));
+}
+
 TEST(SearchAgain, GoesOnOnceThePatternIsCorrectedAndRepeatsNothing) {
   SearchScene scene(replace_all(search_of(5), "'loss (", "'lost (") + "cpus: 4");
   EXPECT_EQ(scene.launch(), RunEnd::kIncomplete);

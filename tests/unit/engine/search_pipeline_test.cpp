@@ -56,7 +56,7 @@ TEST(SearchPipeline, TopAmongSeedsAloneRanksTasksAndSkipsRanksThatAreLeftOver) {
   SearchScene scene(std::string("params:\n  x: [1]") + kTrainWithSeeds +
                     "  test: {needs: train, over: [x], pick: {metric: loss, goal: max, top: 3}, "
                     "run: 'work told={{muster.rank}}/{{train.seed}}'}");
-  scene.launch();
+  EXPECT_EQ(scene.launch(), RunEnd::kSucceeded);
   EXPECT_THAT(scene.given("told"), ElementsAre("1/1", "2/0"));
   EXPECT_EQ(scene.states(), "done done done done skipped");
 }

@@ -99,7 +99,8 @@ TEST(Search, TriesItsStartsFirstAsTheyWereTyped) {
 }
 
 TEST(Search, DrawsNoMoreOnceItsTargetIsReachedAndLetsRunningTrialsEnd) {
-  SearchScene scene(search_of(50, kUnit, "target: 0.001, start: [{x: 1}, {x: 0.31}]") + "cpus: 2");
+  SearchScene scene(search_of(50, kUnit, "target: 0.001, start: [{x: 1}, {x: 0.31}, {x: 0}]") +
+                    "cpus: 2");
   EXPECT_EQ(scene.launch(), RunEnd::kSucceeded);
   EXPECT_EQ(scene.states(), "done done done");
   EXPECT_THAT(scene.standing(), HasSubstr("the target is reached; best loss 0.0001 in trial 1"));
@@ -174,6 +175,37 @@ TEST(Search, DoesNotCallATrialBestThatHalvingHasCutShort) {
                     "stop: {metric: loss, goal: min, halving: {first: 1, factor: 3}}");
   EXPECT_EQ(scene.launch(), RunEnd::kSucceeded);
   EXPECT_THAT(scene.standing(), HasSubstr("3 trials, 2 cut short; best loss 5 in"));
+}
+
+TEST(Search, HalvingLeavesEachSearchABestTrialWithAllOfItsSeeds) {
+  SearchScene scene(
+      search_of(
+          12, "x: {uniform: [0, 1]}, seed: [0, 1, 2], shift: [0, 30]", "parallel: 2",
+          "prints={{ ','.join([str(shift + (x * 97 * (seed + i)) % 1) for i in range(1, 11)]) }}") +
+      "stop: {metric: loss, goal: min, halving: {first: 1, factor: 3}}");
+  EXPECT_EQ(scene.launch(), RunEnd::kSucceeded);
+  const std::string standing = scene.standing();
+  EXPECT_THAT(split(standing, '\n'), testing::Each(HasSubstr("cut short; best loss")));
+  EXPECT_THAT(standing, HasSubstr("best loss 30."));
+}
+
+TEST(Search, HalvingDoesNotStartTheOtherSeedsOfATrialThatItHasCut) {
+  const auto cut_by = [](const std::string& value) {
+    return search_of(2, "x: {choice: [1, 2]}, seed: [0, 1, 2]", "start: [{x: 1}]",
+                     fmt::format("prints={0},{0},{0}", value)) +
+           "max_parallel: 1\nstop: {metric: loss, goal: min, halving: {first: 1}}";
+  };
+  SearchScene scene(cut_by("{{x}}"));
+  EXPECT_EQ(scene.launch(), RunEnd::kSucceeded);
+  EXPECT_THAT(scene.given("x"), ElementsAre("1", "1", "1", "2"));
+  EXPECT_EQ(scene.launch(), RunEnd::kSucceeded);
+  EXPECT_EQ(scene.states(), "done done done stopped skipped skipped");
+  EXPECT_THAT(scene.standing(), HasSubstr("2 trials, 1 cut short"));
+
+  scene.write(cut_by("{{-x}}"));
+  scene.options.redo = Redo::kChanged;
+  EXPECT_EQ(scene.launch(), RunEnd::kSucceeded);
+  EXPECT_THAT(scene.standing(), HasSubstr("best loss -2 (mean of 3)"));
 }
 
 TEST(Search, StopsAtMaxFailures) {

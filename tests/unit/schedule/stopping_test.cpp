@@ -84,6 +84,39 @@ TEST(Halving, ALenientHyperbandGoesByATrialsBestValue) {
   }
 }
 
+// Task 10 * trial + seed.
+StopDecider with_seeds(TaskIndex trials, double factor) {
+  StopDecider decider = halving(1, factor);
+  for (TaskIndex task = 0; task < 10 * trials; ++task)
+    decider.seat(task, {task / 10, {.low = task % 10}});
+  return decider;
+}
+
+TEST(HalvingWithSeeds, ATrialGoesOnOrStopsAsAWholeByItsMean) {
+  StopDecider decider = with_seeds(2, 2);
+  for (const auto& [task, value] : std::map<TaskIndex, double>{{0, 0}, {1, 10}, {10, 2}, {11, 3}})
+    decider.report(task, value);
+  for (const TaskIndex task : {0, 1, 2})
+    EXPECT_THAT(decider.verdict(task), Optional(HasSubstr("was not among the best")));
+  for (const TaskIndex task : {10, 11, 12}) EXPECT_FALSE(decider.verdict(task));
+}
+
+TEST(HalvingWithSeeds, AHardFoldIsComparedOnlyWithTheSameFold) {
+  StopDecider decider = with_seeds(3, 3);
+  EXPECT_FALSE(stops_after(decider, 0, {100}));
+  EXPECT_FALSE(stops_after(decider, 1, {2}));
+  EXPECT_FALSE(stops_after(decider, 10, {99}));
+  EXPECT_TRUE(stops_after(decider, 21, {3}));
+}
+
+TEST(HalvingWithSeeds, TheLastTrialAtARungGoesOn) {
+  StopDecider decider = with_seeds(2, 2);
+  for (const auto& [task, value] : std::map<TaskIndex, double>{{0, 5}, {1, 5}, {10, 4}})
+    decider.report(task, value);
+  EXPECT_TRUE(decider.verdict(0));
+  EXPECT_FALSE(stops_after(decider, 11, {8}));
+}
+
 TEST(Halving, ComparesOnlyAtRungs) {
   StopDecider decider = halving(2, 2);
   EXPECT_FALSE(stops_after(decider, 0, {1, 5, 1, 1}));

@@ -2,6 +2,7 @@
 
 import random
 
+import pytest
 from gpu_scene import HOLD, TWO_CARDS, Scene
 from harness import hold, rounds
 from mishaps import crash, cut_power, exit_of, wait_for_lines
@@ -90,14 +91,54 @@ def test_halving_cuts_trials_short_and_the_best_is_one_that_ended(project):
     assert "cut short" in message and "x=0.9" not in message.split("best")[-1]
 
 
+def test_the_best_of_the_results_is_the_best_trial_and_not_a_lucky_seed(project):
+    project.campaign("""
+        samples: 3
+        search: {metric: loss, goal: min}
+        params: {x: {choice: [0, 1, 2]}, seed: [0, 1]}
+        run: echo loss={{ [[0, 10], [2, 3], [1, 1]][x][seed] }}; test {{x}}{{seed}} != 21
+        metrics: {loss: 'loss=(.+)'}
+    """)
+    project.run(expect=1)
+    assert [(row["x"], row["loss"]) for row in project.results("--best", "loss")] == [
+        ("1", 2),
+        ("1", 3),
+    ]
+    assert [row["x"] for row in project.results("--group-by", "x", "--best", "loss")] == ["1"]
+    assert "**2.5" in project.muster("results", "--group-by", "x", "--format", "markdown").stdout
+    (search,) = project.status()["searches"]
+    assert search["trials"] == 3
+    assert search["best"] | {"trial": 0} == {"trial": 0, "value": 2.5, "n": 2, "params": {"x": "1"}}
+
+
+@pytest.mark.parametrize(
+    ("above", "inside", "each"),
+    [
+        ("x: {uniform: [0, 1]}", "seed: [0, 1]", "setting"),
+        ("seed: [0, 1]", "x: {uniform: [0, 1]}", "seed"),
+    ],
+)
+def test_a_pick_that_would_have_too_little_to_choose_from_is_refused(project, above, inside, each):
+    project.campaign(f"""
+        samples: 3
+        search: {{metric: train.loss, goal: min}}
+        params: {{{above}}}
+        steps:
+          train: {{params: {{{inside}}}, run: "echo {{{{muster.flags}}}}"}}
+          confirm: {{needs: train, pick: {{metric: loss, goal: min, top: 2}}, run: "true"}}
+    """)
+    message = project.run(expect=2).stderr
+    assert "c.yaml:6:" in message and f"for each {each}" in message and "over: []" in message
+
+
 def test_the_results_name_the_setting_that_each_rank_has_run_again(project):
     project.campaign(SEARCH)
     project.run("-j", 2)
     means = {}
     for row in project.results("--steps", "train", "--state", "done"):
-        means.setdefault(row["lr"], []).append(row["loss"])
-    leaders = sorted(means, key=lambda lr: sum(means[lr]))[:2]
+        means.setdefault((row["muster.trial"], row["lr"]), []).append(row["loss"])
+    leaders = sorted(means, key=lambda trial: sum(means[trial]))[:2]
     again = project.results("--steps", "confirm")
-    assert [(row["lr"], row["seed"]) for row in again] == [
-        (lr, seed) for lr in leaders for seed in "78"
+    assert [(row["muster.trial"], row["lr"], row["seed"]) for row in again] == [
+        (*trial, seed) for trial in leaders for seed in "78"
     ]

@@ -47,17 +47,27 @@ def test_a_target_ends_a_grid(project):
 
 
 def test_a_value_that_is_added_to_a_grid_is_all_that_runs(project):
-    for values in ([1, 2], [3, 1, 2]):
-        write_sweep(project, parameters={"x": {"values": values}})
+    for values in ([1, 2], [3, 1, 2], [3, 4, 5], [6], [1, 7]):
+        write_sweep(project, parameters={"x": {"values": values}, "y": {"values": ["a"]}})
         run(project)
-    assert tried(project) == [1, 2, 3]
-    assert project.counts() == {"done": 3}
+    assert [line.split()[0] for line in project.lines("calls")] == [f"--x={x}" for x in range(1, 8)]
+
+
+def test_a_grid_after_a_search_runs_all_of_its_points_or_those_selected(project):
+    write_sweep(project, method="bayes", metric=LOSS, parameters=ANY_X, run_cap=5)
+    run(project)
+    grid = {"distribution": "q_uniform", "min": -1.75, "max": 2}
+    write_sweep(project, parameters={"x": grid})
+    run(project, "--where", "x > 1")
+    run(project)
+    assert tried(project)[5:] == [1.25, -1.75, -0.75, 0.25]
 
 
 def test_a_metric_that_is_never_logged_stops_the_sweep(project):
     write_sweep(project, method="bayes", metric={"name": "val/los"}, parameters=ANY_X, run_cap=50)
     message = run(project, expect=1).stderr
     assert "'val/los'" in message and "did you mean 'val/loss'" in message
+    assert "sweep.yaml:1:" in message
     assert len(tried(project)) == 3
 
 
