@@ -191,6 +191,15 @@ std::vector<Assignment> preview_assignments(const Campaign& campaign, TaskSource
   return assignments;
 }
 
+void note_provenance(const RunFolder& folder, const Campaign& campaign, RunObserver& observer) {
+  folder.note_launch();
+  record_launch(folder.path(), campaign.home, campaign.own_files);
+  if (has_git_hung()) {
+    observer.warn("git did not answer in time, so this launch's provenance may lack the commit",
+                  "MUSTER_CALL_LIMIT gives it more seconds");
+  }
+}
+
 }  // namespace
 
 RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options,
@@ -254,12 +263,7 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
         return has_ended(task.progress.state);
       });
   code.save(folder, has_work);
-  folder.note_launch();
-  record_launch(folder.path(), campaign.home, campaign.own_files);
-  if (has_git_hung()) {
-    observer.warn("git did not answer in time, so this launch's provenance may lack the commit",
-                  "MUSTER_CALL_LIMIT gives it more seconds");
-  }
+  note_provenance(folder, campaign, observer);
   for (Executor* executor : run->executors().all()) executor->begin();
 
   const size_t planned = campaign.tasks.size();

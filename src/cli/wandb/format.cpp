@@ -30,9 +30,11 @@ std::string working_folder(const wandb::Sweep& sweep, const std::string& home) {
 
 void require_script(const wandb::Sweep& sweep, const std::string& folder,
                     Diagnostics& diagnostics) {
-  const Words usual = {"${interpreter}", "${program}"};
-  if (std::ranges::search(sweep.command, usual).empty() || sweep.program.empty() ||
-      os::exists(os::join_path(folder, sweep.program)))
+  const auto runs_script = [](const std::string& word, const std::string& next) {
+    return word == "${interpreter}" && next == "${program}";
+  };
+  if (std::ranges::adjacent_find(sweep.command, runs_script) == sweep.command.end() ||
+      sweep.program.empty() || os::exists(os::join_path(folder, sweep.program)))
     return;
   diagnostics.error(sweep.program_span, "there is no file '{}'", sweep.program)
       .hint("run Muster in the folder in which you would run W&B's agent");

@@ -132,7 +132,8 @@ std::vector<double> read_weights(const Settings& settings, size_t count) {
     const auto is_weight = [](double weight) { return weight > 0 && weight < kLargestWhole; };
     if (weights.size() == count && std::ranges::all_of(weights, is_weight)) continue;
     throw Mistake(entry->value.span,
-                  fmt::format("'weights' takes {} above zero", count_of(count, "number")),
+                  fmt::format("'weights' takes {} above zero",
+                              count_of(static_cast<int64_t>(count), "number")),
                   "give one for each different choice");
   }
   return weights;

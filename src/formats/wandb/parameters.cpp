@@ -109,10 +109,10 @@ class ParameterReader {
     if (shares.size() == count && std::ranges::min(shares) >= 0 &&
         std::abs(std::reduce(shares.begin(), shares.end()) - 1) < 1e-5)
       return shares;
-    throw Mistake(
-        listed->span,
-        fmt::format("'probabilities' takes {} that add up to 1", count_of(count, "number")),
-        "give one for each of the values");
+    throw Mistake(listed->span,
+                  fmt::format("'probabilities' takes {} that add up to 1",
+                              count_of(static_cast<int64_t>(count), "number")),
+                  "give one for each of the values");
   }
 
   // A value that is listed twice is drawn twice as often.
