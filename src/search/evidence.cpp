@@ -11,8 +11,7 @@ namespace {
 using Fate = Trial::Fate;
 
 constexpr double kLargestLoss = 1e100;  // So that differences and their squares are numbers.
-// A gap shows divergence only above this many trials and this share of all. Fewer may just be
-// lucky.
+// A gap shows divergence only above so many trials, and such a share of all. Fewer may be lucky.
 constexpr size_t kFewestSound = 3;
 constexpr double kLeastSoundShare = 0.2;
 constexpr double kHuddleWidth = 0.2;  // Where a range is 1 long.
@@ -88,6 +87,7 @@ Evidence gather_evidence(std::span<const Dimension> dimensions, std::span<const 
 Evidence fresh_evidence(std::span<const Dimension> dimensions, std::span<const Trial> trials) {
   return gather_evidence(dimensions, trials, false);
 }
+
 Evidence stale_evidence(std::span<const Dimension> dimensions, std::span<const Trial> trials) {
   return gather_evidence(dimensions, trials, true);
 }

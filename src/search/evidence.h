@@ -10,6 +10,8 @@ namespace muster::search {
 
 // It points into the trials that it was made of.
 struct Evidence {
+  static constexpr size_t kFewestLosses = 3;  // That show anything.
+
   std::vector<const Trial*> ranked;  // Those that finished, best first.
   std::vector<double> losses;        // Of `ranked`.
   // These finished far above all of `ranked`: by more than kDivergenceGap times its range.
@@ -21,7 +23,10 @@ struct Evidence {
   size_t size() const {
     return ranked.size() + diverged.size() + cut_short.size() + failed.size() + running.size();
   }
-  bool has_losses_to_model() const { return losses.size() >= 3 && losses.front() < losses.back(); }
+  bool is_plateau() const {
+    return losses.size() >= kFewestLosses && losses.front() == losses.back();
+  }
+  bool has_losses_to_model() const { return losses.size() >= kFewestLosses && !is_plateau(); }
 };
 
 inline constexpr double kDivergenceGap = 10;

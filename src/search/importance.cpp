@@ -21,10 +21,10 @@ constexpr double kBlur = 2e-3;  // The noise that is added, as a share of the lo
 constexpr size_t kFolds = 5;
 constexpr size_t kEnoughHeldOut = 100;  // With that many, the other folds are skipped.
 
-// The share of the held-out variance that a model must explain. Few trials must show more, since
-// they can seem to by chance.
+// The share of the held-out variance that a model must explain: the first, plus the second over the
+// number of trials, since a few can be predicted by chance.
 constexpr double kLeastExplained = 0.25;
-constexpr double kChanceExplanation = 5;  // Is added, divided by the number of trials.
+constexpr double kChanceExplanation = 5;
 
 // About a second. The work for one pair of points is the examples times (the axes + 10).
 constexpr double kSamplingWork = 1.6e8;
@@ -85,8 +85,8 @@ Examples examples_of(std::span<const Dimension> dimensions, std::span<const Tria
     }
     examples.add(std::move(point), loss);
   }
-  // A fit would else give up the shape at large for the last digits of trials at the optimum.
   if (examples.losses.empty()) return examples;
+  // A fit would else give up the shape at large for the last digits of trials at the optimum.
   const auto [least, most] = std::ranges::minmax(examples.losses);
   for (double& loss : examples.losses) loss += kBlur * (most - least) * random.normal();
   return examples;
@@ -137,6 +137,7 @@ double explained_share(std::span<const Axis> axes, const Examples& examples, boo
     for (size_t i = 0; i < losses.size(); ++i) {
       (i % kFolds == fold ? unseen : seen).add(examples.points[i], losses[i]);
     }
+    if (seen.has_one_loss()) return 0;
     const std::vector<double> predicted = Predictor(axes, seen, is_bent).predict(unseen.points);
     for (size_t i = 0; i < predicted.size(); ++i) {
       error += std::pow(predicted[i] - unseen.losses[i], 2);

@@ -9,6 +9,8 @@ namespace {
 // The chance of success counts to this power. Where runs fail the loss stays unknown, and at face
 // value that lure would outweigh the risk time and again.
 constexpr double kCaution = 4;
+// While all losses are the same, any place this safe will do. The safest would show nothing new.
+constexpr double kSafeEnough = 0.8;
 
 // People put their ranges around what they expect to be best, and a model is least sure at the
 // edges. So those carry a cost, which has fallen to 1 after this many trials.
@@ -38,6 +40,7 @@ Promise::Promise(std::span<const Dimension> dimensions, std::span<const Trial> t
   if (is_opening_) return;
   improvement_ = Improvement::from(dimensions, evidence);
   success_ = Chance::of_success(dimensions, evidence);
+  if (evidence.is_plateau()) enough_success_ = std::log(kSafeEnough);
   if (improvement_ && trials.size() % 2 == 0) leader_ = point_of(dimensions, leaders().front());
 }
 
@@ -55,7 +58,9 @@ std::vector<double> Promise::scores(std::span<const Point> points) const {
   }
   if (success_) {
     const std::vector<double> chances = success_->log_probability(points);
-    for (size_t i = 0; i < points.size(); ++i) scores[i] += kCaution * chances[i];
+    for (size_t i = 0; i < points.size(); ++i) {
+      scores[i] += kCaution * std::min(chances[i], enough_success_);
+    }
   }
   if (stale_lead_) {
     const std::vector<double> chances = stale_lead_->log_probability(points);

@@ -29,6 +29,7 @@ class Promise {
   std::span<const Dimension> dimensions_;
   double fresh_trials_ = 0;
   bool is_opening_ = true;
+  double enough_success_ = 0;  // The logarithm of a chance, beyond which more is no better.
   std::optional<Improvement> improvement_;
   std::optional<Chance> success_;
   std::optional<Chance> stale_lead_;

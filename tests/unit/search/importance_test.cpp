@@ -74,6 +74,12 @@ TEST(Importance, SaysNothingOfFewTrialsOrEqualLosses) {
   EXPECT_THAT(shares_after(30, cube(2), [](const Setting&) { return 1; }), IsEmpty());
 }
 
+TEST(Importance, SaysNothingOfOneLossThatDiffersByRounding) {
+  Trials trials = run(draw, cube(2), 20, [](const Setting&) { return 0.3; });
+  trials[0].loss = 0.1 + 0.2;
+  EXPECT_THAT(importances(cube(2).dimensions, trials), IsEmpty());
+}
+
 TEST(Importance, SaysNothingOfStaleTrials) {
   Trials trials = run(draw, cube(2), 25, slope);
   for (Trial& trial : trials) trial.is_stale = true;

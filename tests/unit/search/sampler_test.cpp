@@ -175,6 +175,16 @@ TEST(Suggest, LooksNearTheOnlyTrialThatDidNotFail) {
               Optional(ElementsAre(DoubleNear(0.9, 0.2), DoubleNear(0.1, 0.2))));
 }
 
+TEST(Suggest, KeepsLookingAroundOnAPlateauBesideFailures) {
+  const auto loss = [](const Setting& x) { return x[0] > 0.8 ? kNan : 1; };
+  Trials trials = run(draw, cube(1), 12, loss);
+  std::set<int> tenths;
+  for (const Trial& trial : go_on(trials, suggest, cube(1), 20, loss)) {
+    tenths.insert(static_cast<int>(10 * trial.setting[0]));
+  }
+  EXPECT_THAT(tenths, SizeIs(Ge(6)));
+}
+
 TEST(Suggest, SpreadsTrialsThatRunAtOnce) {
   const auto rugged = [](const Setting& x) { return std::sin(9 * x[0]) * std::cos(7 * x[1]); };
   Trials trials = run(draw, cube(2), 10, rugged);
