@@ -39,7 +39,7 @@ constexpr std::array<Flag, 16> kFlags = {{
 class TrialValues {
  public:
   explicit TrialValues(RunView& view) {
-    const auto rule = search::decode_rule(view.run().search);
+    const auto& rule = view.search();
     if (!rule || rule->metric.empty()) return;
     metric_ = rule->metric;
     step_ = rule->steps.back();

@@ -6,6 +6,7 @@ import pytest
 from gpu_scene import HOLD, TWO_CARDS, Scene
 from harness import hold, rounds
 from mishaps import crash, cut_power, exit_of, wait_for_lines
+from pipelines import edit
 from studies import SEARCH
 
 
@@ -89,6 +90,10 @@ def test_halving_cuts_trials_short_and_the_best_is_one_that_ended(project):
     message = project.run("-j", 1).stderr
     assert project.tasks()[3]["state"] == "stopped"
     assert "cut short" in message and "x=0.9" not in message.split("best")[-1]
+    project.muster("report", "-o", "page.html")
+    page = (project.path / "page.html").read_text()
+    assert page.count(">cut short</text>") == 2  # In the history, and the parallel coordinates.
+    assert '<circle fill="none"' in page and 'stroke-dasharray="4 2.5"' in page
 
 
 def test_the_best_of_the_results_is_the_best_trial_and_not_a_lucky_seed(project):
@@ -109,6 +114,20 @@ def test_the_best_of_the_results_is_the_best_trial_and_not_a_lucky_seed(project)
     (search,) = project.status()["searches"]
     assert search["trials"] == 3
     assert search["best"] | {"trial": 0} == {"trial": 0, "value": 2.5, "n": 2, "params": {"x": "1"}}
+
+
+def test_the_best_by_a_former_metric_is_not_that_by_the_present_one(project):
+    project.campaign("""
+        samples: 2
+        search: {metric: loss, goal: min}
+        params: {x: {choice: [1, 2]}}
+        run: echo loss={{x}} error={{-x}}
+        metrics: {loss: 'loss=(\\S+)', error: 'error=(\\S+)'}
+    """)
+    project.run()
+    edit(project, "metric: loss", "metric: error")
+    assert [row["x"] for row in project.results("--best", "loss")] == ["1"]
+    assert [row["x"] for row in project.results("--best", "error")] == ["2"]
 
 
 @pytest.mark.parametrize(
