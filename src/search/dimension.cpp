@@ -33,8 +33,6 @@ double on_grid(double origin, double index, double step) {
   return std::abs(value) < step * 1e-9 ? 0 : with_digits(value, kExactDigits);
 }
 
-bool has_levels(const Dimension& of) { return of.law == Law::kLevels || of.is_category(); }
-
 double last_step(const Dimension& of) { return std::floor((of.high - of.low) / of.step + 1e-9); }
 
 // With a step, the ends get half of one more, so that they are as likely as their neighbours.
@@ -100,7 +98,7 @@ double unit_among_levels(const Dimension& of, double value) {
 }  // namespace
 
 double Dimension::quantile(double unit) const {
-  if (has_levels(*this)) return level_at(*this, unit);
+  if (has_levels()) return level_at(*this, unit);
   const double value = unrounded_quantile(*this, unit);
   if (round > 0) return on_grid(0, std::nearbyint(value / round), round);
   if (step == 0) return value;
@@ -109,7 +107,7 @@ double Dimension::quantile(double unit) const {
 
 double Dimension::value_at(double unit) const {
   double value = quantile(unit);
-  if (has_levels(*this) || step > 0 || round > 0) return value;
+  if (has_levels() || step > 0 || round > 0) return value;
   int digits = kReadableDigits;
   if (law != Law::kBeta && !(law == Law::kNormal && is_logarithmic)) {
     const double width = law == Law::kNormal ? high : high - low;
@@ -120,7 +118,7 @@ double Dimension::value_at(double unit) const {
 }
 
 double Dimension::unit_of(double value) const {
-  if (has_levels(*this)) return unit_among_levels(*this, value);
+  if (has_levels()) return unit_among_levels(*this, value);
   const double half = (step + round) / 2;
   if (half == 0 || !contains(value)) return unrounded_unit(*this, value);
   return (std::max(unrounded_unit(*this, value - half), 0.0) +
@@ -129,20 +127,24 @@ double Dimension::unit_of(double value) const {
 }
 
 bool Dimension::contains(double value) const {
-  if (has_levels(*this)) return std::ranges::binary_search(levels, value);
+  if (has_levels()) return std::ranges::binary_search(levels, value);
   if (law == Law::kUniform && round == 0) return low <= value && value <= high;
   return quantile(0) <= value && value <= quantile(1);
 }
 
+bool Dimension::can_give(double value) const {
+  return contains(value) && (!is_discrete() || value_at(unit_of(value)) == value);
+}
+
 std::optional<int64_t> Dimension::count() const {
-  if (has_levels(*this)) return std::ssize(levels);
+  if (has_levels()) return std::ssize(levels);
   if (step == 0 && round == 0) return std::nullopt;
   const double steps = std::round((quantile(1) - quantile(0)) / (step + round));
   return steps < kMostCounted ? std::optional(static_cast<int64_t>(steps) + 1) : std::nullopt;
 }
 
 double Dimension::nth(int64_t index) const {
-  if (has_levels(*this)) return levels[index];
+  if (has_levels()) return levels[index];
   if (step > 0) return on_grid(low, static_cast<double>(index), step);
   return on_grid(0, std::round(quantile(0) / round) + static_cast<double>(index), round);
 }

@@ -28,6 +28,7 @@ struct Dimension {
   std::vector<double> weights;  // Of `levels`, all above zero. Empty if they are equally likely.
 
   bool is_category() const { return law == Law::kCategory; }
+  bool has_levels() const { return law == Law::kLevels || is_category(); }
   bool is_discrete() const { return !levels.empty() || step > 0 || round > 0; }
 
   // The quantile function, for `unit` from 0 to 1, with all of a double's digits.
@@ -39,6 +40,7 @@ struct Dimension {
   double unit_of(double value) const;
 
   bool contains(double value) const;  // Whether the value lies in the range, or is a level.
+  bool can_give(double value) const;  // Likewise, and if there are steps, whether it lies on one.
 
   // How many values there are. Nothing if there is no end to them, or they are over a billion.
   std::optional<int64_t> count() const;

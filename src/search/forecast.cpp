@@ -36,12 +36,6 @@ std::vector<const Trial*> joined(std::vector<const Trial*> trials,
   return trials;
 }
 
-bool is_in_range(std::span<const Dimension> dimensions, const Setting& setting) {
-  return std::ranges::equal(dimensions, setting, [](const Dimension& dimension, double value) {
-    return std::isnan(value) || dimension.contains(value);
-  });
-}
-
 // The logarithm of the mean of max(0, z - X), for a standard normal X.
 double log_normal_shortfall(double z) {
   constexpr double kFarTail = -6;  // Beyond it the two terms cancel, and a series takes over.

@@ -2,24 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "search/dimension.h"
+#include "search/space.h"
 
 namespace muster::search {
-
-// A value for each dimension, or NaN for one whose condition does not hold.
-using Setting = std::vector<double>;
-
-struct Space {
-  std::vector<Dimension> dimensions;
-  // Takes a setting without NaN, blanks the dimensions whose conditions do not hold, and gives
-  // whether the setting may be tried. Null if all may be, as they are. A call takes microseconds.
-  std::function<bool(Setting& setting)> admit;
-};
 
 struct Trial {
   enum class Fate : uint8_t {

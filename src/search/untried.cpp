@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
-#include <limits>
 
 namespace muster::search {
 namespace {
@@ -31,16 +29,6 @@ std::vector<WeightedValue> weighted_values(const Dimension& dimension) {
   return values;
 }
 
-double count_combinations(const Space& space) {
-  double combinations = 1;
-  for (const Dimension& dimension : space.dimensions) {
-    const std::optional<int64_t> count = dimension.count();
-    if (!count) return std::numeric_limits<double>::infinity();
-    combinations *= static_cast<double>(*count);
-  }
-  return combinations;
-}
-
 Setting likely_values(const Space& space, Random& random) {
   Setting values;
   values.reserve(space.dimensions.size());
@@ -64,26 +52,14 @@ Setting even_values(const Space& space, Random& random) {
 
 }  // namespace
 
-size_t Untried::Hash::operator()(const Setting& setting) const {
-  size_t hash = 0;
-  for (const double value : setting) {
-    hash = hash * 31 + (std::isnan(value) ? 1 : std::hash<double>()(value));
-  }
-  return hash;
-}
-
-bool Untried::Same::operator()(const Setting& left, const Setting& right) const {
-  return std::ranges::equal(
-      left, right, [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); });
-}
-
 Untried::Untried(const Space& space, std::span<const Trial> trials) : space_(space) {
   taken_.reserve(trials.size());
-  for (const Trial& trial : trials) taken_.insert(trial.setting);
+  for (const Trial& trial : trials) taken_.insert(key_of(trial.setting));
 }
 
 std::optional<Setting> Untried::accept(Setting values) const {
-  if ((space_.admit && !space_.admit(values)) || taken_.contains(values)) return std::nullopt;
+  if ((space_.admit && !space_.admit(values)) || taken_.contains(key_of(values)))
+    return std::nullopt;
   return values;
 }
 

@@ -23,17 +23,10 @@ class Untried {
   std::optional<Setting> draw(Random& random) const;
 
  private:
-  struct Hash {
-    size_t operator()(const Setting& setting) const;
-  };
-  struct Same {
-    bool operator()(const Setting& left, const Setting& right) const;
-  };
-
   std::optional<Setting> draw_from_all(Random& random) const;
 
   const Space& space_;
-  std::unordered_set<Setting, Hash, Same> taken_;
+  std::unordered_set<Key> taken_;
 };
 
 }  // namespace muster::search

@@ -19,19 +19,10 @@ constexpr int64_t kMostExamples = 10'000;
 
 size_t no_reports(TaskIndex) { return 0; }
 
-// Such a grid runs all of its points, whatever else has run before.
-bool is_whole_grid(const search::Rule& rule) {
-  double points = 1;
-  for (const search::SearchedParam& param : rule.params)
-    points *= static_cast<double>(param.dimension.count().value_or(INT64_MAX));
-  return rule.method == Method::kGrid && points <= static_cast<double>(rule.samples);
-}
-
 // Of any one search.
 int64_t most_off_grid(const search::Rule& rule, const std::vector<StoredTrial>& trials) {
   const auto is_point = [](const search::SearchedParam& param, double value) {
-    const search::Dimension& dimension = param.dimension;
-    return dimension.contains(value) && dimension.value_at(dimension.unit_of(value)) == value;
+    return param.dimension.can_give(value);
   };
   std::map<size_t, int64_t> counts;
   int64_t most = 0;
@@ -80,7 +71,10 @@ void Searches::with_mistakes_as_errors(const std::function<void()>& action) {
 void Searches::restore(const ForEachRecord& records) {
   with_mistakes_as_errors([&] {
     const StoredTrials stored = find_trials(campaign_, *source_, records);
-    if (is_whole_grid(rule_)) rule_.samples += most_off_grid(rule_, stored.trials);
+    // A whole grid runs all of its points, whatever else has run before.
+    if (rule_.method == Method::kGrid &&
+        search::count_combinations(space_of(0)) <= static_cast<double>(rule_.samples))
+      rule_.samples += most_off_grid(rule_, stored.trials);
     std::vector<int64_t> room(studies_.size(), rule_.samples);
     for (const StoredTrial& trial : stored.trials)
       room[trial.draw.search] -= trial.has_begun ? 1 : 0;
@@ -122,10 +116,7 @@ void Searches::note_use(size_t search) {
 }
 
 bool Searches::is_inside(const search::Draw& draw) const {
-  return std::ranges::equal(rule_.params, draw.setting,
-                            [](const search::SearchedParam& param, double value) {
-                              return std::isnan(value) || param.dimension.contains(value);
-                            });
+  return search::is_in_range(space_of(draw.search).dimensions, draw.setting);
 }
 
 // Scores.

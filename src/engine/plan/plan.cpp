@@ -55,8 +55,8 @@ class Planner {
     const bool redo = must_redo(task, staleness, plan);
     const bool reopen = redo || (must_retry(task) && !is_finding_of_search(task, staleness));
     if (reopen) apply(task.progress, {task.id, Reopened{redo}}, 0);
-    if (reopen && searches_.trial_of(task) != nullptr)
-      reopened_trials_.insert(searches_.trial_of(task));
+    if (const auto* trial = reopen ? searches_.trial_of(task) : nullptr)
+      reopened_trials_.insert(trial);
     if (!task.progress.has_result()) task.outdated_by = Staleness::Cause::kNone;
 
     const Progress& progress = task.progress;

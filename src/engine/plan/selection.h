@@ -50,9 +50,8 @@ class Selection {
     return ids_.empty() && !where_ && admits_step(step) &&
            (states_.empty() || states_.contains("pending"));
   }
-  bool names_tasks() const {
-    return !ids_.empty() || !states_.empty() || where_;
-  }  // Not just steps.
+  // Not just steps.
+  bool names_tasks() const { return !ids_.empty() || !states_.empty() || where_; }
   bool names_id(TaskId id) const;
 
   // Throws UsageError or InputError for what the run does not have, since a typing mistake would

@@ -131,6 +131,7 @@ void RunView::compare_with(TaskSource& source) {
   revisions_ = std::move(revisions);
   run_.results = campaign.results;
   take_goal_of_search(source);
+  studies_.reset();
   for (const Kind& kind : campaign.kinds) {
     kinds_.try_emplace(kind.id, KindRecord{kind.request, kind.retries, kind.metrics});
   }
@@ -144,15 +145,16 @@ void RunView::take_goal_of_search(TaskSource& source) {
     std::tie(search_->metric, search_->goal) = std::tie(now.metric, now.goal);
 }
 
-std::vector<search::Study> RunView::studies() {
-  if (!search_) return {};
+const std::vector<search::Study>& RunView::studies() {
+  if (studies_) return *studies_;
+  if (!search_) return studies_.emplace();
   search::StudyReader reader(*search_);
   for_each(Detail::kAttempt, [&](TaskRecord& task) {
     if (task.step == search_->steps.back() && !task.removed && has_ended(task.progress.state))
       read_metrics(task, os::join_path(folder_.path(), task.folder), nullptr);
     reader.add(task);
   });
-  return reader.studies();
+  return studies_.emplace(reader.studies());
 }
 
 RunView::StepMetrics RunView::launched_metrics() {

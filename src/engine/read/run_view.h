@@ -42,7 +42,7 @@ class RunView {
   void compare_with(TaskSource& source);
 
   const std::optional<search::Rule>& search() const { return search_; }
-  std::vector<search::Study> studies();  // They must not outlive the view.
+  const std::vector<search::Study>& studies();  // A copy must not outlive the view.
 
   // For a format that leaves a task's metrics in one file, whose name changes with the patterns.
   using StepMetrics = std::map<std::string, std::vector<MetricSpec>>;  // By the step's name.
@@ -116,6 +116,7 @@ class RunView {
   StoreReader store_;
   RunRecord run_;
   std::optional<search::Rule> search_;
+  std::optional<std::vector<search::Study>> studies_;
   KindRecords kinds_;
   std::map<TaskId, Params> picks_;
   FileCheck files_;

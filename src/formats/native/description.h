@@ -49,9 +49,8 @@ struct ParamSpec {
   std::string spelling;  // The name as typed, such as "batch-size" for `batch_size`.
   size_t position = 0;   // Among the parameters that are written together.
 
-  bool is_typed() const {
-    return !spelling.empty() || name.empty();
-  }  // Unlike `repeat`, which Muster adds.
+  // Unlike `repeat`, which Muster adds.
+  bool is_typed() const { return !spelling.empty() || name.empty(); }
   bool is_table() const { return !headings.empty(); }
   bool is_axis() const { return form != Form::kFixed && !is_derived(); }
   bool has_fixed_count() const {

@@ -42,6 +42,10 @@ search::Dimension categories(size_t count, std::vector<double> weights) {
   return dimension;
 }
 
+const Value* name_of_map(const Value& value) {
+  return value.is_dict() ? value.lookup(Value::string("name")) : nullptr;
+}
+
 std::optional<double> finite_number_in(const Value& value) {
   const bool is_finite =
       value.is_number() && value.type() != Value::Type::kBool && std::isfinite(value.as_float());

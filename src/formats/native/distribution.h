@@ -22,6 +22,8 @@ struct Distribution {
 };
 
 search::Dimension categories(size_t count, std::vector<double> weights = {});
+const python::Value* name_of_map(
+    const python::Value& value);  // Null unless it is one, with a name.
 std::optional<double> finite_number_in(const python::Value& value);  // A boolean is none.
 
 }  // namespace muster::native

@@ -13,8 +13,7 @@ using Given = SearchSpec::Start::Given;
 
 // A map is also known by its name.
 bool means(const python::Value& given, const python::Value& value) {
-  const python::Value* name =
-      value.is_dict() ? value.lookup(python::Value::string("name")) : nullptr;
+  const python::Value* name = name_of_map(value);
   if (name != nullptr && !given.is_dict()) return means(given, *name);
   return text_of(given) == text_of(value) ||
          (finite_number_in(given) && finite_number_in(given) == finite_number_in(value));
@@ -22,15 +21,12 @@ bool means(const python::Value& given, const python::Value& value) {
 
 double number_for(const Given& given, const ParamSpec& param) {
   const Distribution& random = param.random;
-  const search::Dimension& dimension = random.dimension;
   const auto choice = std::ranges::find_if(
       random.choices, [&](const python::Value& value) { return means(given.value, value); });
   if (choice != random.choices.end()) return random.number_of(*choice);
   if (given.value.is_none() && param.when) return NAN;
   const double number = random.number_of(given.value);
-  if (dimension.contains(number) &&
-      (!dimension.is_discrete() || dimension.value_at(dimension.unit_of(number)) == number))
-    return number;
+  if (random.dimension.can_give(number)) return number;
   throw Mistake(given.span, fmt::format("'{}' cannot be {}", param.name, text_of(given.value)),
                 "a start must lie in the space that is searched; widen that, or change the value");
 }

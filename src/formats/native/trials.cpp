@@ -15,18 +15,14 @@ std::vector<std::string> names_in(const ParamList& params) {
   return names;
 }
 
-std::optional<std::string> name_of_map(const python::Value& value) {
-  for (size_t i = 0; value.is_dict() && i < value.items().size(); ++i) {
-    if (value.items()[i].text() == "name") return text_of(value.values()[i]);
-  }
-  return std::nullopt;
-}
-
 // It has the name of one of the choices and other fields, so it would pass for what it is not.
 bool is_edited_map(const ParamSpec& param, const python::Value& value) {
-  const auto name = name_of_map(value);
-  return name && param.random.number_of(value) < 0 &&
-         std::ranges::count(param.random.choices, name, name_of_map) > 0;
+  const python::Value* name = name_of_map(value);
+  return name != nullptr && param.random.number_of(value) < 0 &&
+         std::ranges::any_of(param.random.choices, [&](const python::Value& choice) {
+           const python::Value* other = name_of_map(choice);
+           return other != nullptr && text_of(*other) == text_of(*name);
+         });
 }
 
 }  // namespace

@@ -48,8 +48,7 @@ SearchedParam decode_param(const FieldReader& line) {
                       .levels = read_numbers(line, "level"),
                       .weights = read_numbers(line, "weight")};
   // The run may be someone else's, and damaged.
-  const bool takes_levels = dimension.is_category() || dimension.law == Dimension::Law::kLevels;
-  if (takes_levels && dimension.levels.empty()) dimension.levels = {0};
+  if (dimension.has_levels() && dimension.levels.empty()) dimension.levels = {0};
   if (dimension.weights.size() != dimension.levels.size()) dimension.weights.clear();
   return {line.text("name"), std::move(dimension)};
 }

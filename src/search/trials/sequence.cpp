@@ -4,12 +4,6 @@
 
 namespace muster::search {
 
-Key key_of(const Setting& setting) {
-  Setting plain = setting;
-  for (double& value : plain) value = std::isnan(value) ? NAN : value + 0.0;  // No -0, and one NaN.
-  return Key::of({reinterpret_cast<const char*>(plain.data()), plain.size() * sizeof(double)});
-}
-
 double unit_from(const Digester& fields) {
   return std::ldexp(static_cast<double>(fields.value() >> 11), -53);
 }

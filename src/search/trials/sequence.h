@@ -10,8 +10,6 @@
 
 namespace muster::search {
 
-Key key_of(const Setting& setting);
-
 // Tells when draws that only repeat earlier ones have gone on for so long that nothing new is left.
 class Patience {
  public:

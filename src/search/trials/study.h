@@ -38,9 +38,8 @@ class Study {
   const Params& split() const { return split_; }
   const std::vector<Entry>& trials() const { return trials_; }
   const Entry* best() const { return best_ ? &trials_[*best_] : nullptr; }
-  int64_t count(Score::Fate fate) const {
-    return counts_[static_cast<size_t>(fate)];
-  }  // Not stale.
+  // Of the trials that are not stale.
+  int64_t count(Score::Fate fate) const { return counts_[static_cast<size_t>(fate)]; }
 
   Course course() const;
   bool draws_more() const { return course() <= Course::kWaits; }
