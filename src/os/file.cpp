@@ -138,6 +138,12 @@ void write_file(const std::string& path, std::string_view bytes) {
   write_to(fd, bytes, path);
 }
 
+void write_with_mode(const std::string& path, std::string_view bytes, int mode) {
+  const Fd file = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
+  if (::fchmod(file.get(), mode) != 0) throw_errno("write", path);
+  write_to(file, bytes, path);
+}
+
 void replace_file(const std::string& path, std::string_view bytes) {
   const std::string draft = fmt::format("{}.{}.tmp", path, ::getpid());
   const Fd fd = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC);

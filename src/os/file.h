@@ -65,6 +65,7 @@ std::optional<std::string> read_unnoticed(const std::string& path);
 bool was_read_since_written(const std::string& path, uint64_t earlier_inode);
 
 void write_file(const std::string& path, std::string_view bytes);
+void write_with_mode(const std::string& path, std::string_view bytes, int mode);
 // Readers, and a restart after a power cut, see the old file or the new one.
 void replace_file(const std::string& path, std::string_view bytes);
 void rename_path(const std::string& from, const std::string& to);

@@ -75,6 +75,7 @@ struct Place {
   std::string title;      // For people.
   bool is_queue = false;  // As Executor::is_queue().
   std::string program;    // A program that must be on the PATH for a launch.
+  bool needs_workers = false;  // Its jobs cost too much for a task to have its own.
 
   // For a place that takes settings under its name, in a campaign and in the user's config file.
   // Gives the key in its usual form. Throws Error for no such key, or for one that Muster sets.

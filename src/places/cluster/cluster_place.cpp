@@ -36,7 +36,7 @@ void clear_away_jobs(const Cluster& cluster, const std::string& jobs_folder) {
 
 }  // namespace
 
-Place cluster_place(std::unique_ptr<Cluster> (*make_cluster)()) {
+Place cluster_place(const MakeCluster& make_cluster) {
   const std::shared_ptr<const Cluster> cluster = make_cluster();
   return {.name = cluster->name(),
           .open =

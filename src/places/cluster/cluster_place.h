@@ -8,8 +8,10 @@
 
 namespace muster {
 
+using MakeCluster = std::function<std::unique_ptr<Cluster>()>;
+
 // The entry of a place that takes batch jobs. The caller adds its `program` and its settings.
-Place cluster_place(std::unique_ptr<Cluster> (*make_cluster)());
+Place cluster_place(const MakeCluster& make_cluster);
 
 // For Place::setting_key. `own` pairs each key that Muster sets with what to do instead.
 using KeyHint = std::pair<std::string_view, std::string_view>;

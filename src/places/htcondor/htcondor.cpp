@@ -1,10 +1,8 @@
 #include "places/htcondor/htcondor.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include <fmt/core.h>
 
@@ -16,6 +14,7 @@
 #include "os/process.h"
 #include "os/process_table.h"
 #include "places/cluster/cluster_place.h"
+#include "places/cluster/protocol/saved_environment.h"
 #include "places/htcondor/description.h"
 #include "places/htcondor/event_log.h"
 #include "places/htcondor/inside.h"
@@ -52,34 +51,9 @@ std::optional<std::string> lack_of_memory(Bytes wanted, const std::stop_token& s
   return "no machine of the pool has more than " + format_bytes(Bytes{most << 20});
 }
 
-void write_with_mode(const std::string& path, std::string_view text, mode_t mode) {
-  const os::Fd file = os::open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
-  if (::fchmod(file.get(), mode) != 0) os::throw_errno("write", path);
-  os::write_to(file, text, path);
-}
-
-// Not by `getenv`, which some pools forbid, and which shows every secret to all who run condor_q.
-void save_environment(const std::string& folder) {
-  std::string text;
-  for (const std::string& entry : os::environment()) {
-    if (!entry.starts_with("CUDA_VISIBLE_DEVICES=") && !entry.starts_with("_CONDOR_"))
-      text.append(entry).push_back('\0');
-  }
-  write_with_mode(folder + "/environment", text, 0600);
-}
-
-// Gives this process the submitting shell's environment. What HTCondor has set wins, except for
-// PATH and HOME.
-void restore_environment(const SubmissionFolder& folder) {
-  const std::string text = os::read_file(folder.file("environment")).value_or("");
-  for (const std::string_view entry : split(text, '\0')) {
-    const size_t equals = entry.find('=');
-    if (equals == std::string_view::npos) continue;
-    const std::string name(entry.substr(0, equals));
-    const bool is_ours = name == "PATH" || name == "HOME";
-    ::setenv(name.c_str(), std::string(entry.substr(equals + 1)).c_str(), is_ours ? 1 : 0);
-  }
-  ::setenv("PATH", "/usr/local/bin:/usr/bin:/bin", 0);
+// What HTCondor sets for a job of its own.
+bool is_of_a_job(std::string_view name) {
+  return name == "CUDA_VISIBLE_DEVICES" || name.starts_with("_CONDOR_");
 }
 
 std::vector<std::string> submit_arguments(const Submission& submission, bool waits) {
@@ -228,19 +202,20 @@ class Htcondor : public Cluster {
     const std::string folder = submission.folder();
     const bool waits = !delivery.after.empty();
     const std::string text = submit_file(submission);
-    write_with_mode(folder + "/job.sub", text, mask_secrets(text) == text ? 0644 : 0600);
-    write_with_mode(folder + "/job.sh", job_script(submission), 0755);
+    os::write_with_mode(folder + "/job.sub", text, mask_secrets(text) == text ? 0644 : 0600);
+    os::write_with_mode(folder + "/job.sh", job_script(submission), 0755);
     append_to_file(os::join_path(folder, kEventLog), "");
     if (waits) {
       os::write_file(folder + "/job.dag", dag_file());
       os::write_file(folder + "/dag.config", dag_config());
-      write_with_mode(folder + "/wait.sh", waiting_script(submission), 0755);
+      os::write_with_mode(folder + "/wait.sh", waiting_script(submission), 0755);
     }
     if (submission.travels_from) {
       for (const std::vector<JobTask>& job : submission.jobs)
         os::make_folders(job.front().order().dir);
     } else {
-      save_environment(folder);
+      // Not by `getenv`, which some pools forbid, and which shows every secret in condor_q.
+      save_environment(folder, is_of_a_job);
     }
     return receipt_for(call_pool(submit_arguments(submission, waits), stop, delivery.lock), waits);
   }

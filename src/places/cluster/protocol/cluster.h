@@ -25,6 +25,14 @@ struct JobLimits {
   void tighten(const JobLimits& other);
 };
 
+// A node that is to have one worker, which fills it.
+struct Machine {
+  std::string name;
+  int cpus = 1;
+  int cards = 0;
+  Variables settings;  // Send a job there.
+};
+
 // The functions take the settings of a job.
 struct SiteLimits {
   int most_jobs = 1000;  // In one submission.
@@ -37,6 +45,8 @@ struct SiteLimits {
   // Amends the settings so that the job's cards are large enough. Throws Error if none is.
   std::function<void(const GpuRequest&, Variables&)> choose_cards = [](const GpuRequest&,
                                                                        Variables&) {};
+  std::function<bool(const Variables&)> gives_whole_nodes = [](const Variables&) { return false; };
+  std::vector<Machine> machines;  // Only where all of them are the user's to fill.
 };
 
 struct JobStatus {
@@ -108,8 +118,8 @@ class Cluster {
   virtual std::string title() const = 0;
   virtual bool spans_nodes() const = 0;  // Whether one job can have several nodes.
 
-  // The names of the cluster's batches, and so of its submissions, begin with this letter.
-  virtual char batch_mark() const { return name().front(); }
+  // The names of the cluster's batches, and so of its submissions, begin with this.
+  virtual std::string batch_mark() const { return name().substr(0, 1); }
   bool has_batch(std::string_view batch) const { return batch.starts_with(batch_mark()); }
 
   // Adds what else must reach the job, where no file system need be shared.
@@ -122,6 +132,9 @@ class Cluster {
   // A task's `own` settings, with those of the site's that contradict neither them nor the task.
   virtual Variables with_defaults(const Variables& defaults, const Variables& own,
                                   const JobTask& task) const = 0;
+
+  // Amends the settings so that a job goes to none of these hosts, if there is a way to say that.
+  virtual void avoid_hosts(const std::vector<std::string>&, Variables& /*settings*/) const {}
 
   // Whether jobs like this one need their files sent along.
   virtual bool sends_files(const JobTask&, const Variables& /*settings*/) const { return false; }
@@ -150,7 +163,11 @@ class Cluster {
 
   // Inside a job. `id` is what the job's script has passed on, if anything.
   virtual job_record::Claim own_job(const std::string& id) const = 0;
-  virtual std::optional<int> own_cpus() const = 0;  // On this node.
+  // On this node. Nothing if the job has to take it that it got what it asked for.
+  virtual std::optional<int> own_cpus() const = 0;
+  virtual std::optional<Bytes> own_memory() const { return std::nullopt; }
+  // Whether the cluster keeps everyone else off the cards that a job sees.
+  virtual bool guards_cards() const { return true; }
   // Unsets the thread counts that the cluster has set for the job as a whole.
   virtual void forget_thread_counts() const {}
   virtual std::unique_ptr<JobSide> enter_job(const JobSetting& setting) const = 0;

@@ -41,6 +41,8 @@ class JobSide {
   }
   // As it is now, since an administrator may raise it. Nothing if that is not known.
   virtual std::optional<Duration> time_limit() { return std::nullopt; }
+  // Until the cluster ends the job. Nothing if that is not known.
+  virtual std::optional<Duration> time_left() { return std::nullopt; }
 
   // Has the job put back into the queue. Gives the code to exit with, or nothing if that cannot be.
   virtual std::optional<int> requeue() = 0;

@@ -26,6 +26,7 @@ std::string head_of(const Manifest& manifest) {
   fields.integer("lanes", manifest.lanes).integer("stands_alone", manifest.stands_alone);
   if (manifest.travels_from) fields.text("travels_from", *manifest.travels_from);
   if (manifest.picks_cards) fields.integer("picks_cards", 1);
+  if (manifest.is_for_workers) fields.integer("workers", 1);
   if (manifest.given_time) fields.integer("given_time", manifest.given_time->count());
   return fields.line() + "\n";
 }
@@ -38,6 +39,7 @@ Manifest manifest_from(const FieldReader& fields) {
   if (std::string root = fields.text("travels_from"); !root.empty())
     manifest.travels_from = std::move(root);
   manifest.picks_cards = fields.get<bool>("picks_cards");
+  manifest.is_for_workers = fields.get<bool>("workers");
   if (const auto time = fields.integer("given_time")) manifest.given_time = Duration(*time);
   return manifest;
 }

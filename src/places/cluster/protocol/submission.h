@@ -32,6 +32,7 @@ struct Manifest {
   std::optional<std::string> travels_from;
   std::optional<Duration> given_time;  // The jobs' time limit as the cluster has been told it.
   bool picks_cards = false;  // No GPU is asked for, and a task takes its own from the node's.
+  bool is_for_workers = false;  // Each job's one task stands for a worker, which the job is to be.
 };
 
 // A submission as it is planned.
