@@ -24,6 +24,20 @@
 namespace muster::cli {
 namespace {
 
+// The workers of the last launch stand, as far as the command line is silent on them.
+void go_on_at(const Place& place, const RunRecord& last, RunOptions& options) {
+  if (place.name == last.place && !options.chose_bundles) {
+    Words words = last.workers;
+    std::erase_if(words, [&](const std::string& word) {
+      return std::ranges::any_of(options.worker_words, [&](const std::string& given) {
+        return given.starts_with(word.substr(0, word.find('=') + 1));
+      });
+    });
+    options.worker_words.insert(options.worker_words.begin(), words.begin(), words.end());
+  }
+  choose_place(place, options);
+}
+
 // `muster run RUN` stands for the campaign file and the -p options of that run's last launch.
 void resume_folder(RunOptions& options) {
   const RunFolder folder(options.file);
@@ -38,7 +52,8 @@ void resume_folder(RunOptions& options) {
   options.file = os::short_path(os::normal_path(os::join_path(folder.path(), run.campaign_file)));
   options.dir = options.dir.value_or(folder.path());
   const Place* place = find_place(run.place);
-  if (!options.chose_place && place != nullptr) choose_place(*place, options);
+  if (!options.chose_place && place != nullptr)
+    choose_place(place->is_allocation ? this_machine() : *place, options);
   Words& overrides = options.launch.overrides;
   overrides.insert(overrides.begin(), run.overrides.begin(), run.overrides.end());
   Words& flags = options.launch.format_options;
@@ -72,25 +87,32 @@ RunFolder choose_folder(const RunOptions& options, const SourceLaunch& one) {
   return options.is_new ? fresh_run_beside(folder) : folder;
 }
 
-const Place* last_place_of(const RunFolder& folder) {
+RunRecord last_launch_in(const RunFolder& folder) {
   try {
-    return folder.exists() ? find_place(StoreReader::open(folder).run().place) : nullptr;
+    return folder.exists() ? StoreReader::open(folder).run() : RunRecord();
   } catch (const Error&) {
-    return nullptr;  // The launch tells what is wrong with the run, and --new gets round it.
+    return {};  // The launch tells what is wrong with the run, and --new gets round it.
   }
 }
 
-// Without --on, a run stays on the cluster where it ran. Gives whether that changes the place.
-bool follow_last_launch(RunOptions& options, const SourceLaunch& one) {
-  if (options.chose_place) return false;
+// Without --on, a run stays on the cluster where it ran, and else fills the allocation that it is
+// started in. Gives whether that changes anything.
+bool settle_place(RunOptions& options, const SourceLaunch& one) {
   RunOptions present = options;
   present.is_new = false;
-  const RunFolder folder = choose_folder(present, one);
-  const Place* place = last_place_of(folder);
-  if (place == nullptr || !place->is_queue || place == &chosen_place(options.launch.places))
-    return false;
-  choose_place(*place, options);
-  return true;
+  const RunRecord last = last_launch_in(choose_folder(present, one));
+  const PlaceOptions& places = options.launch.places;
+  const std::pair before(&chosen_place(places), places.worker_words);
+
+  const Place* place = find_place(last.place);
+  if (options.chose_place || place == nullptr || !place->is_queue || place->is_allocation)
+    place = before.first;
+  const Place* allocation = find_place(places.allocation.place);
+  if (!options.chose_place && place == &this_machine() && allocation != nullptr &&
+      format_of({.format = one.options.format}).fills_allocations)
+    place = allocation;
+  go_on_at(*place, last, options);
+  return before != std::pair(place, places.worker_words);
 }
 
 // Prints a few findings, if a sample of the tasks has any.
@@ -167,9 +189,10 @@ Exit run_command(const Words& words) {
   if (RunFolder(options.file).exists() && !options.one_liner) resume_folder(options);
   std::vector<SourceLaunch> launches = read_launches(options, diagnostics);
   // What a file means, and what is a mistake in it, may depend on the place.
-  if (!launches.empty() && launches.front().source && follow_last_launch(options, launches.front()))
+  if (!launches.empty() && launches.front().source && settle_place(options, launches.front()))
     launches = read_launches(options, diagnostics = {});
   diagnostics.throw_if_errors();
+  check_workers(options);
   if (launches.size() > 1 && options.dir) {
     throw UsageError("--dir names one run, and the file has several benchmarks",
                      "choose one with --only-bench");

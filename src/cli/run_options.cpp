@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "cli/common/defaults.h"
 #include "cli/common/setting_flags.h"
+#include "cli/common/worker_wishes.h"
 #include "cli/formats.h"
 #include "cli/sbatch/format.h"
 #include "cli/target.h"
@@ -24,7 +25,7 @@ using Value = std::optional<std::string>;
 constexpr Duration kDefaultGrace = std::chrono::seconds(5);
 
 struct Given {
-  Value on, redo, jobs, cpus, memory, grace, bundle, poll, max_failures;
+  Value on, redo, jobs, cpus, memory, grace, bundle, poll, max_failures, workers, per_worker;
   bool no_container = false;
   Words params, metrics;
   std::array<Value, kSettingFlags.size()> settings;
@@ -47,6 +48,10 @@ void declare(Arguments& arguments, Given& given, RunOptions& options) {
 
   arguments.heading("What the run may use");
   arguments.option("--on", join(place_names(), "|"), given.on, "Where tasks run");
+  arguments.option("--workers", "N", given.workers,
+                   "At most N long jobs, which take tasks as they have room");
+  arguments.option("--per-worker", "cpus=N,...", given.per_worker,
+                   "Each one's cpus, gpus, memory, time, and idle time");
   arguments.option("--bundle", "N", given.bundle, "Tasks in each job of a cluster");
   arguments.option("--poll", "TIME", given.poll, "Time between queries to a cluster");
   arguments.flag("--no-container", given.no_container, "Run on the host, whatever 'image' says");
@@ -182,6 +187,18 @@ void choose_clusters(const Given& given, RunOptions& options) {
     if (given.bundle) site.bundle = parse_count("--bundle", *given.bundle, 1);
     if (given.poll) site.poll = parse_value("--poll", *given.poll, parse_poll);
   }
+  if (given.workers) {
+    options.worker_words.push_back(fmt::format("{}={}", kWorkerCountKey, *given.workers));
+    WorkerWishes unused;
+    set_worker_wishes(unused, options.worker_words);
+  }
+  if (given.per_worker) {
+    std::ranges::move(parse_value("--per-worker", *given.per_worker, worker_size_words),
+                      std::back_inserter(options.worker_words));
+  }
+  options.chose_bundles = given.bundle.has_value();
+  if (given.cpus) options.node_limits.cpus = launch.capacity.cpus;
+  if (given.memory) options.node_limits.memory = launch.capacity.memory;
   if (given.jobs) options.jobs = launch.capacity.tasks;
   options.chose_place = given.on.has_value();
   options.limits_here = launch.capacity;
@@ -195,8 +212,29 @@ void choose_clusters(const Given& given, RunOptions& options) {
 void choose_place(const Place& place, RunOptions& options) {
   LaunchOptions& launch = options.launch;
   launch.places.place = &place;
-  launch.places.submits_ahead = place.is_queue && options.detach;
+  WorkerWishes& wishes = launch.places.sites[place.name].workers;
+  wishes = place.is_allocation ? options.node_limits : options.defaults.sites[place.name].workers;
+  if (options.chose_bundles) wishes.count = 0;
+  launch.places.worker_words = options.worker_words;
+  if (!place.is_allocation) set_worker_wishes(wishes, options.worker_words);
+  launch.places.submits_ahead = place.is_queue && options.detach && !uses_workers(launch.places);
   launch.capacity = place.is_queue ? Capacity{.tasks = options.jobs} : options.limits_here;
+}
+
+void check_workers(const RunOptions& options) {
+  const PlaceOptions& places = options.launch.places;
+  const Place& place = chosen_place(places);
+  WorkerWishes given;
+  set_worker_wishes(given, options.worker_words);
+  const bool has_size = given.cpus || given.gpus || given.memory || given.time || given.idle;
+  if ((given.count > 0 || has_size) && (!place.make_cluster || place.is_allocation)) {
+    throw UsageError("workers are jobs of a cluster, and none is chosen",
+                     "add --on slurm or its like; an allocation's nodes are filled without that");
+  }
+  if (has_size && !given.count && !uses_workers(places))
+    throw UsageError("--per-worker says nothing of their number", "add --workers N");
+  if (options.chose_bundles && uses_workers(places) && !place.is_allocation)
+    throw UsageError("--bundle does not go with workers", "they take tasks as they have room");
 }
 
 RunOptions parse_run_options(const Words& words) {

@@ -20,8 +20,11 @@ struct RunOptions {
   Defaults defaults;
   bool chose_limits = false;
   bool chose_place = false;
+  bool chose_bundles = false;
   Capacity limits_here;
-  std::optional<int> jobs;  // As given with -j.
+  WorkerWishes node_limits;  // --cpus and --memory, for each node of an allocation.
+  Words worker_words;        // --workers and --per-worker, as "KEY=VALUE".
+  std::optional<int> jobs;   // As given with -j.
   std::optional<std::string> dir;
   bool is_new = false;
   bool dry_run = false;
@@ -34,5 +37,6 @@ RunOptions parse_run_options(const Words& words);
 
 // Has the tasks run at `place`. A queue sets aside the limits of this machine.
 void choose_place(const Place& place, RunOptions& options);
+void check_workers(const RunOptions& options);  // Once the place is final. Throws UsageError.
 
 }  // namespace muster::cli

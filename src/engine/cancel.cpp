@@ -60,7 +60,10 @@ void cancel_without_runner(OpenRun& run, const std::vector<TaskId>& tasks, bool 
   // These are about jobs that wait, which is no news to someone who is removing them.
   for (Executor* executor : run.executors().all()) executor->take_news();
 
-  while (!running.empty() || run.executors().is_busy()) {
+  const bool cancels_all = running.size() == run.adopted().size();
+  for (;;) {
+    if (cancels_all) run.executors().dismiss_workers();
+    if (running.empty() && !run.executors().is_busy()) break;
     wait_limit.check(running.size());
     os::Poller poller;
     poller.wake_at(os::now() + kNoticeAfter);

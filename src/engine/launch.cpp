@@ -109,6 +109,7 @@ RunRecord describe_run(const Campaign& campaign, const LaunchOptions& options) {
                 .format = options.format,
                 .format_options = options.format_options,
                 .place = chosen_place(options.places).name,
+                .workers = options.places.worker_words,
                 .home = os::relative_path(campaign.home, campaign.run_dir),
                 .python = python_environment()};
   for (const Step& step : campaign.steps) run.steps.push_back(step.name);

@@ -63,6 +63,7 @@ struct RunRecord {
   std::string format;                       // The name of its entry in the table of formats.
   std::vector<std::string> format_options;  // "FLAG=VALUE"
   std::string place;
+  std::vector<std::string> workers;    // As in PlaceOptions::worker_words.
   std::vector<std::string> own_files;  // Relative to the run.
   std::string own_files_digest;        // Empty if other files have a say too.
 

@@ -19,14 +19,26 @@ inline std::string jobs_folder(const std::string& run_dir) { return run_dir + "/
 // The memory of a site's cards, by a name in lower case that tells them. "" is for all the rest.
 using CardSizes = std::map<std::string, Bytes>;
 
+// What the user says about a cluster's long-lived workers. The sizes are of each one.
+struct WorkerWishes {
+  std::optional<int> count;  // Zero for a job for each task or bundle.
+  std::optional<int> cpus;
+  std::optional<int> gpus;
+  std::optional<Bytes> memory;
+  std::optional<Duration> time;
+  std::optional<Duration> idle;
+};
+
 // What the user says about a place, for all tasks.
 struct SiteSettings {
   Variables settings;            // Passed through, except for `setup`.
   std::optional<Duration> poll;  // Between queries.
   std::optional<int> bundle;     // Tasks in a job.
   CardSizes cards;
+  WorkerWishes workers;
 };
 
+class Cluster;
 struct Place;
 
 // What a cluster has given to a shell or a script on this node.
@@ -35,7 +47,8 @@ struct NodeAllocation {
   std::optional<Bytes> memory;
   int nodes = 1;
   bool has_gpus = false;
-  std::string job;  // Tells the allocation from others on the node.
+  std::string job;    // Tells the allocation from others on the node.
+  std::string place;  // The name of the place that fills all of its nodes, if there is one.
   // Prepares for a run's tasks, and gives what tells each of its own share. May be null.
   std::function<std::function<void(Order&)>(const std::string& run_dir)> share_out;
 };
@@ -45,8 +58,9 @@ struct PlaceOptions {
   const Place* place = nullptr;  // Where the launch starts tasks. Null for this machine.
   std::map<std::string, SiteSettings> sites;  // By the place's name.
   GpuOptions gpus;
-  NodeAllocation allocation;   // Of this process. It sets no limit outside one.
-  bool submits_ahead = false;  // To a queue, so that the run can finish with no runner.
+  NodeAllocation allocation;              // Of this process. It sets no limit outside one.
+  std::vector<std::string> worker_words;  // The command line's wishes, for later launches.
+  bool submits_ahead = false;             // To a queue, so that the run can finish with no runner.
 };
 
 // All that an executor is made from. The context outlives the executor.
@@ -75,7 +89,13 @@ struct Place {
   std::string title;      // For people.
   bool is_queue = false;  // As Executor::is_queue().
   std::string program;    // A program that must be on the PATH for a launch.
+
+  // For a place that can have workers.
+  std::function<std::unique_ptr<Cluster>()> make_cluster;
   bool needs_workers = false;  // Its jobs cost too much for a task to have its own.
+  // Its nodes are held already, for a time that no new worker can renew. Nobody names such a place,
+  // and a run does not stay there.
+  bool is_allocation = false;
 
   // For a place that takes settings under its name, in a campaign and in the user's config file.
   // Gives the key in its usual form. Throws Error for no such key, or for one that Muster sets.
@@ -89,5 +109,12 @@ struct Place {
   // Nothing unless this process is inside an allocation.
   std::function<std::optional<NodeAllocation>()> own_allocation;
 };
+
+inline bool uses_workers(const PlaceOptions& options) {
+  if (options.place == nullptr || !options.place->make_cluster) return false;
+  const auto site = options.sites.find(options.place->name);
+  return options.place->needs_workers ||
+         (site != options.sites.end() && site->second.workers.count > 0);
+}
 
 }  // namespace muster

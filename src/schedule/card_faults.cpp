@@ -27,13 +27,17 @@ void CardFaults::started(TaskIndex task, const Allocation& allocation) {
 
 void CardFaults::succeeded(TaskIndex task, const Allocation& allocation) {
   moving_.erase(task);
-  for (auto& [id, record] : records_) {
-    if (!has_card(allocation, id)) {
-      record.is_blamed |=
-          record.trial ? record.trial->witnesses.contains(task) : record.failing.contains(task);
-    } else if (!record.is_set_aside) {
-      record = {.successes = record.successes + 1, .failures = record.failures};
-    }
+  for (const std::string& id : suspects_) {
+    Record& record = records_[id];
+    if (has_card(allocation, id)) continue;
+    record.is_blamed |=
+        record.trial ? record.trial->witnesses.contains(task) : record.failing.contains(task);
+  }
+  for (const std::string& id : allocation.cards) {
+    Record& record = records_[id];
+    if (record.is_set_aside) continue;
+    record = {.successes = record.successes + 1, .failures = record.failures};
+    suspects_.erase(id);
   }
 }
 
@@ -41,6 +45,7 @@ bool CardFaults::failed(TaskIndex task, const Allocation& allocation, const std:
                         bool tells_of_fault) {
   ended_otherwise(task);
   for (const std::string& id : allocation.cards) ++records_[id].failures;
+  suspects_.insert(allocation.cards.begin(), allocation.cards.end());
   if (moved_.contains(task) && !tells_of_fault &&
       std::ranges::all_of(allocation.cards, std::bind_front(&CardFaults::is_good, this))) {
     // The failure is the task's own, and so says nothing of any card.
@@ -67,8 +72,8 @@ bool CardFaults::failed(TaskIndex task, const Allocation& allocation, const std:
 }
 
 bool CardFaults::ended_otherwise(TaskIndex task) {
-  for (auto& [id, record] : records_) {
-    if (record.trial) record.trial->witnesses.erase(task);
+  for (const std::string& id : suspects_) {
+    if (auto& trial = records_[id].trial) trial->witnesses.erase(task);
   }
   return moving_.erase(task) > 0;
 }

@@ -42,6 +42,9 @@ class CardFaults {
   // What the latest events have shown. Each charge is given once.
   std::vector<Blame> take_blames();
 
+  // While this is false, every card is good. A pool may have thousands to go through.
+  bool has_suspects() const { return !suspects_.empty(); }
+
   // The moved tasks may yet fail for good. Once they are `failures_left`, a suspected card gets no
   // more tasks.
   CardHealth health_of(const std::string& card, int64_t failures_left = INT64_MAX) const;
@@ -70,6 +73,7 @@ class CardFaults {
   bool is_beyond_chance(const Record& record) const;
 
   std::map<std::string, Record> records_;  // Of the cards that have had a task.
+  std::set<std::string> suspects_;  // Those that have had a failure since their last success.
   std::set<TaskIndex> moved_;
   std::set<TaskIndex> moved_as_witness_;
   std::set<TaskIndex> moving_;  // Moved, and not ended since.

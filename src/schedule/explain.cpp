@@ -116,6 +116,7 @@ std::string explain(const Wait& wait, const Campaign& campaign, const Capacity& 
       return fmt::format("waiting for another run to leave room for {}: {}",
                          describe(kind.request, gpus), wait.other_run);
     case Shortage::kJudge: return "waiting so that the tasks which feed its 'stop' rule have room";
+    case Shortage::kWorkers: return std::string(kWaitsForWorker);
     case Shortage::kSolitude: return "waiting for the other tasks to end: it is exclusive";
     case Shortage::kExclusive: return "waiting for an exclusive task to end";
   }

@@ -9,6 +9,8 @@
 
 namespace muster {
 
+inline constexpr std::string_view kWaitsForWorker = "waiting for room at a worker";
+
 std::string explain(const Wait& wait, const Campaign& campaign, const Capacity& capacity,
                     const GpuState& gpus);
 

@@ -20,6 +20,7 @@ enum class Shortage {
   kSolitude,   // The task is exclusive, and other tasks run.
   kExclusive,  // An exclusive task runs.
   kOtherRun,   // Another run of the user's has the room, or the turn.
+  kWorkers,    // The queue's workers have all that they can use for now.
   kJudge,      // The task would leave no room for the follower that feeds its stop rule.
 };
 

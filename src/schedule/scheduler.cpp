@@ -23,6 +23,8 @@ CardPlaces places_of(const Allocation& allocation, const GpuState& gpus) {
   return places;
 }
 
+}  // namespace
+
 const Kind* judge_of(const Kind& kind, const Campaign& campaign) {
   const auto& rule = campaign.steps[kind.step].stop;
   const auto judge =
@@ -30,11 +32,10 @@ const Kind* judge_of(const Kind& kind, const Campaign& campaign) {
   return judge ? &campaign.kinds[*judge] : nullptr;
 }
 
-}  // namespace
-
-Scheduler::Scheduler(const Campaign& campaign, const Capacity& capacity)
+Scheduler::Scheduler(const Campaign& campaign, const Capacity& capacity, IntakeLimit takes)
     : campaign_(campaign),
       capacity_(capacity),
+      takes_(std::move(takes)),
       feeds_stop_(campaign.steps.size()),
       cpu_shares_(campaign, capacity),
       companions_(campaign) {
@@ -87,6 +88,7 @@ bool Scheduler::has_open_ended_task() const {
 }
 
 bool Scheduler::might_fit(const Kind& kind) const {
+  if (takes_ && !takes_(kind, {})) return false;
   const GpuState empty{.cards = when_empty(capacity_.cards)};
   Capacity limits = capacity_;
   limits.delegates_limits = false;
@@ -133,6 +135,7 @@ Decisions Scheduler::place(const GpuState& gpus, const RunClaim& own, const Othe
   Room actual = room_with(gpus, [](const Turn&, const Running&) { return true; });
   Room open = actual;  // Less what is set aside.
   std::optional<TaskIndex> set_aside_for;
+  std::map<KindIndex, int64_t> placed;
 
   for (auto head = heads_.begin(); head != heads_.end() && decisions.waiting.size() < kLookahead;) {
     const Turn turn = *head;
@@ -146,6 +149,9 @@ Decisions Scheduler::place(const GpuState& gpus, const RunClaim& own, const Othe
     Fit fit = beside_others(fit_beside_judge(kind, open, gpus), open);
     const bool would_shut_out = !spares_companions(kind, fit, gpus, own, others);
     if (would_shut_out) fit.shortage = Shortage::kOtherRun;
+    if (!fit.shortage && takes_ &&
+        !takes_(kind, {placed[kind_index]++, std::ssize(decisions.start)}))
+      fit.shortage = Shortage::kWorkers;
 
     if (fit.shortage) blocked_since_.emplace(turn.task, starts_);
     if (!fit.shortage) {
@@ -156,7 +162,7 @@ Decisions Scheduler::place(const GpuState& gpus, const RunClaim& own, const Othe
       for (Room* room : {&actual, &open}) room->take(kind.step, kind.request, fit.cards);
       decisions.start.push_back({turn.task, std::move(allocation)});
     } else if (fit.shortage == Shortage::kStepLimit || fit.shortage == Shortage::kJudge ||
-               would_shut_out) {
+               fit.shortage == Shortage::kWorkers || would_shut_out) {
       decisions.waiting.push_back({kind_index, *fit.shortage});
     } else {
       const auto real = beside_others(actual.fit(kind), actual).shortage;

@@ -18,6 +18,7 @@
 #include "model/campaign.h"
 #include "schedule/companions.h"
 #include "schedule/cpu_shares.h"
+#include "schedule/intake.h"
 #include "schedule/room.h"
 
 namespace muster {
@@ -50,10 +51,13 @@ struct MachineView {
   std::vector<RunClaim> others;
 };
 
+// The kind of the follower that feeds the stop rule of `kind`. Null if there is none.
+const Kind* judge_of(const Kind& kind, const Campaign& campaign);
+
 class Scheduler {
  public:
-  // Both must outlive this.
-  Scheduler(const Campaign& campaign, const Capacity& capacity);
+  // The first two must outlive this.
+  Scheduler(const Campaign& campaign, const Capacity& capacity, IntakeLimit takes = nullptr);
 
   // The task is ready, and is neither queued nor holding anything.
   void enqueue(TaskIndex task);
@@ -125,6 +129,7 @@ class Scheduler {
 
   const Campaign& campaign_;
   const Capacity& capacity_;
+  IntakeLimit takes_;
   std::vector<bool> feeds_stop_;                // By step.
   std::vector<std::vector<TaskIndex>> queues_;  // A min-heap for each kind.
   std::set<Turn> heads_;                        // The first of each queue.

@@ -112,6 +112,7 @@ void Store::save_run(const RunRecord& run) {
   save("format", run.format);
   save("format_options", encode(masked(run.format_options)));
   save("place", run.place);
+  save("workers", encode(run.workers));
   save("own_files", encode(run.own_files));
   save("own_files_digest", run.own_files_digest);
   save("began", std::to_string(run.began.time_since_epoch().count()));

@@ -174,6 +174,7 @@ RunRecord StoreReader::run() {
           .format = values["format"],
           .format_options = columns::decode_texts(values["format_options"]),
           .place = values["place"],
+          .workers = columns::decode_texts(values["workers"]),
           .own_files = columns::decode_texts(values["own_files"]),
           .own_files_digest = values["own_files_digest"],
           .began = Timestamp(Duration(parse_integer(values["began"]).value_or(0))),

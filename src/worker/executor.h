@@ -8,7 +8,9 @@
 
 #include "base/errors.h"
 #include "model/task_record.h"
+#include "model/worker_status.h"
 #include "os/events.h"
+#include "schedule/intake.h"
 #include "worker/supervisor/order.h"
 
 namespace muster {
@@ -62,6 +64,7 @@ struct ExecutorNews {
 
   std::vector<Remark> remarks;  // On how tasks stand that the executor still has.
   std::vector<Warning> warnings;
+  std::optional<Warning> closure;  // The place has no task, and takes no more in this launch.
   std::optional<Warning> refusal;  // The place takes no tasks at all.
   bool is_sending = false;         // Some tasks would not yet outlive this process.
 };
@@ -88,8 +91,12 @@ class Executor {
 
   // Room.
 
-  // A queue finds room for its tasks itself, and keeps them when a launch is interrupted.
+  // A queue finds room for its tasks itself.
   virtual bool is_queue() const { return false; }
+  virtual bool keeps_tasks() const { return is_queue(); }  // When a launch is interrupted.
+  // Whether a queue takes one more task, beyond those that it is about to get.
+  virtual bool takes(const Kind&, const Intake& /*so_far*/) const { return true; }
+  virtual uint64_t intake_changes() const { return 0; }  // Grows when takes() may allow more.
   // Completes the limits that the user has set.
   virtual void describe(Capacity&) {}
   // How many tasks wait behind the running one. Nothing if no more can.
@@ -107,7 +114,14 @@ class Executor {
   // While tasks wait for cards: when cards() may next have changed.
   virtual std::optional<Instant> next_look_at_cards() const { return std::nullopt; }
 
-  // What cards() is to say of a card from now on.
+  // Where a queue's tasks have run, if it chooses that itself. A host is given as a Card with its
+  // name for an id, and the id of a card there is "HOST/ID".
+  struct RemoteParts {
+    std::vector<Card> hosts;
+    std::vector<Card> cards;
+  };
+  virtual const RemoteParts* remote_parts() const { return nullptr; }
+  // How a card, or one of those parts, is to be taken from now on.
   virtual void rate_card(const std::string& /*id*/, CardHealth) {}
   // Null unless the room is shared with the user's other runs.
   virtual RunBoard* run_board() { return nullptr; }
@@ -135,6 +149,10 @@ class Executor {
   virtual bool is_busy() const { return false; }  // With calls other than watching its tasks.
   // Whether an adopted task was submitted on other terms than these.
   virtual bool has_other_terms(const Order& /*preview*/, int /*retries*/) const { return false; }
+  // For workers, which outlast their tasks.
+  virtual std::vector<WorkerStatus> workers() const { return {}; }
+  virtual bool has_workers() const { return false; }
+  virtual void dismiss_workers() {}  // Those without tasks. Keeps is_busy() until they have gone.
   // Stops dealing with the queue. The next collect() returns the tasks that have not reached it.
   virtual void let_go() {}
   // For a dry run: what would be sent, as text. Throws UsageError.

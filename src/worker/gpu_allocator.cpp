@@ -77,8 +77,7 @@ std::optional<os::Fd> GpuAllocator::begin_decision() {
 
 void GpuAllocator::add_variables(TaskIndex task, const Allocation& allocation,
                                  Variables& env) const {
-  // In a job, each task has all of the cards, under the names that the cluster has given them.
-  if (options_.has_cards_to_itself) return add_sharing_variables(allocation.request.gpu, env);
+  if (options_.leaves_names_alone) return add_sharing_variables(allocation.request.gpu, env);
   // Inside an allocation, the ranks of an MPI program have the cards of their own nodes.
   if (allocation.request.nodes > 1) return;
   const GpuWish wish = campaign_.step_of(campaign_.tasks[task]).gpu_wish;

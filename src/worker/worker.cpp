@@ -30,7 +30,13 @@ Worker::Worker(const Campaign& campaign, const Capacity& capacity, Executor& exe
       executor_(executor),
       feed_(feed),
       board_(executor.run_board()),
-      scheduler_(campaign, capacity) {}
+      scheduler_(campaign, capacity,
+                 executor.is_queue() ? IntakeLimit(std::bind_front(&Executor::takes, &executor))
+                                     : nullptr) {}
+
+bool Worker::is_due() const {
+  return (decide_at_ && os::now() >= *decide_at_) || executor_.intake_changes() != intake_changes_;
+}
 
 void Worker::close() {
   is_closed_ = true;
@@ -65,6 +71,7 @@ void Worker::hear(TaskIndex task, const Event::What& what) {
 
 std::optional<std::vector<Wait>> Worker::start_what_fits() {
   decide_at_.reset();
+  intake_changes_ = executor_.intake_changes();
   const auto lock = scheduler_.has_ready_gpu_tasks() ? executor_.lock_cards() : os::Fd();
   auto decisions = lock ? decide() : std::nullopt;
   if (!decisions) {

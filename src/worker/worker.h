@@ -47,7 +47,7 @@ class Worker {
   void hear(TaskIndex task, const Event::What& what);
 
   // Whether anything has changed since the last decision.
-  bool is_due() const { return decide_at_ && os::now() >= *decide_at_; }
+  bool is_due() const;
   void prepare(os::Poller& poller) const { poller.wake_at(decide_at_); }
 
   // Gives why the other ready tasks wait, or nothing if the decision has to be tried again. A
@@ -67,6 +67,7 @@ class Worker {
   RunBoard* board_;
   Scheduler scheduler_;
   std::optional<Instant> decide_at_ = Instant();
+  uint64_t intake_changes_ = 0;  // At the last decision.
   bool is_closed_ = false;
   bool is_waited_for_ = false;  // By another run.
 

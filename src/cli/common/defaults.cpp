@@ -3,6 +3,7 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "cli/common/arguments.h"
+#include "cli/common/worker_wishes.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "os/process.h"
@@ -24,12 +25,25 @@ CardSizes read_card_sizes(const yaml::Node& node) {
   return sizes;
 }
 
+// Gives false for another key.
+bool read_worker_wish(const std::string& key, const yaml::Node& node, WorkerWishes& wishes) {
+  if (key == "workers") set_worker_wish(wishes, kWorkerCountKey, node.text);
+  if (key != "per_worker" && key != "per-worker") return key == "workers";
+  if (!node.is_map())
+    throw Error(fmt::format("'{}' takes a map", key),
+                "for example: {cpus: 32, gpus: 4, time: 12h}");
+  for (const auto& [name, size] : node.entries)
+    set_worker_wish(wishes, to_lower(name.text), size.text);
+  return true;
+}
+
 void read_site(const yaml::Node& node, const Place& place, SiteSettings& site,
                Diagnostics& diagnostics) {
   if (!node.is_map() && !node.is_blank())
     throw UsageError("this must be a map of settings", "for example: partition: gpu");
   for (const auto& [key, value] : node.entries) {
     try {
+      if (place.make_cluster && read_worker_wish(to_lower(key.text), value, site.workers)) continue;
       const std::string name = place.setting_key(key.text);
       std::string text = value.is_blank() ? "true" : value.text;
       for (const yaml::Node& line : value.items) text += line.text + "\n";

@@ -89,6 +89,9 @@ struct Format {
   void (*refresh)(RunView& view, bool quietly) = nullptr;
   AdviceWording advice_wording = nullptr;
   bool states_goals = false;  // A metric without a goal then has none, whatever its name suggests.
+  // Its tasks may go to any node of an allocation. Those of other formats reach the nodes
+  // themselves.
+  bool fills_allocations = false;
   ArchiveRules archive;
 };
 

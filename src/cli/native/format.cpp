@@ -65,7 +65,8 @@ Format native_format() {
           .title = "a campaign file",
           .read = read_campaign,
           .refresh = compare_with_campaign,
-          .states_goals = true};
+          .states_goals = true,
+          .fills_allocations = true};
 }
 
 }  // namespace muster::cli

@@ -71,6 +71,9 @@ sbatch::Site site_for(const Reading& reading) {
   if (!reading.values_of("--ports").empty())
     throw UsageError("--ports does not go with a batch script", "let the script choose its ports");
   if (place.name == slurm::kName) {
+    if (uses_workers(reading.launch.places))
+      throw UsageError("a batch script is a job of its own, which no worker can run",
+                       "add --workers 0");
     for (const char* flag : {"--gpus", "--gpu-memory"}) {
       if (reading.values_of(flag).empty()) continue;
       throw UsageError(fmt::format("on Slurm, {} does not go with a batch script", flag),

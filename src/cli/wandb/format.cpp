@@ -54,8 +54,10 @@ native::OneLiner additions_in(const Words& options) {
 // One agent runs one thing at a time. Here, as many runs as there are CPUs would meet on one card.
 bool gives_each_run_a_card(const Reading& reading) {
   const PlaceOptions& places = reading.launch.places;
-  return !reading.only_finds_run && !reading.chose_limits && !chosen_place(places).is_queue &&
-         reading.values_of("--gpus").empty() && reading.values_of("--gpu-memory").empty() &&
+  const Place& place = chosen_place(places);
+  return !reading.only_finds_run && !reading.chose_limits &&
+         (!place.is_queue || place.is_allocation) && reading.values_of("--gpus").empty() &&
+         reading.values_of("--gpu-memory").empty() &&
          !GpuMonitor(pool_choice_here(places.gpus.devices)).sample({}).cards.empty();
 }
 
@@ -101,7 +103,8 @@ Format wandb_format() {
           .read = read_sweep,
           .takes_setting_flags = true,
           .refresh = compare_with_sweep,
-          .states_goals = true};
+          .states_goals = true,
+          .fills_allocations = true};
 }
 
 }  // namespace muster::cli

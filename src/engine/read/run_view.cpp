@@ -4,7 +4,10 @@
 #include "engine/plan/fingerprint.h"
 #include "os/filesystem.h"
 #include "os/path.h"
+#include "places/pool/pool_executor.h"
+#include "places/pool/status_file.h"
 #include "places/table/executors.h"
+#include "schedule/explain.h"
 #include "search/trials/study_reader.h"
 #include "store/run_lock.h"
 
@@ -72,6 +75,7 @@ RunView::RunView(const RunFolder& folder)
   sort_by_attempt(events);
   for (Event& event : events) recent_.emplace(event.task, std::move(event));
   if (!runner_ && os::exists(jobs_folder(folder.path()))) look_at_jobs();
+  if (runner_) workers_ = posted_worker_statuses(workers_folder(folder.path(), run_.place));
 }
 
 // Only for a run without a runner, which would keep the store up to date with the jobs.
@@ -85,6 +89,7 @@ void RunView::look_at_jobs() {
     for (Event& event : executor->peek()) recent_.emplace(event.task, std::move(event));
     for (auto& [task, job, words] : executor->take_news().remarks)
       jobs_[task] = {std::move(job), std::move(words)};
+    std::ranges::move(executor->workers(), std::back_inserter(workers_));
   }
 }
 
@@ -281,6 +286,10 @@ void RunView::bring_up_to_date(TaskRecord& task) {
   if (is_active(task.progress.state) && task.batch.empty()) check_supervisor(task);
   if (const auto job = jobs_.find(task.id); job != jobs_.end() && !task.batch.empty())
     std::tie(task.job, task.reason) = job->second;
+  if (place_of_ticket(task.batch))
+    task.reason = task.progress.state == State::kRunning && task.start
+                      ? "on " + task.start->host
+                      : std::string(kWaitsForWorker);
   if (task.progress.state == State::kPending && !task.removed) explain_waiting(task);
 
   if (const auto revision = revisions_.find(task.id); revision != revisions_.end()) {

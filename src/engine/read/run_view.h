@@ -13,6 +13,7 @@
 #include "engine/plan/matching.h"
 #include "engine/plan/selection.h"
 #include "model/task_source.h"
+#include "model/worker_status.h"
 #include "probe/code/versions.h"
 #include "probe/metrics/task_metrics.h"
 #include "search/trials/study.h"
@@ -55,6 +56,7 @@ class RunView {
   void for_each(Detail detail, const VisitRecord& visit);
   std::optional<TaskRecord> task(TaskId id);
   std::vector<AttemptStarted> running_attempts();
+  const std::vector<WorkerStatus>& workers() const { return workers_; }
   CheckpointRecords checkpoints() { return store_.checkpoints(); }
   std::map<std::string, Duration> mean_success_times() { return store_.mean_success_times(); }
 
@@ -128,6 +130,7 @@ class RunView {
   std::set<TaskId> unswept_;
   // A job's id, and a remark on the job.
   std::map<TaskId, std::pair<std::string, std::string>> jobs_;
+  std::vector<WorkerStatus> workers_;
   std::unordered_map<TaskId, Revision> revisions_;
   std::unordered_map<TaskId, Origin> present_origins_;  // Of the stale tasks in revisions_.
   StepMetrics step_metrics_;

@@ -69,7 +69,7 @@ void Lifecycle::adopt(const TaskRecord& task) {
   if (task.progress.state == State::kRunning || (task.start && !task.outcome)) {
     tasks_.set(index, Running{.executor = &executor, .start = start});
     metrics_.started(index);
-    cards_.started(index, start.allocation);
+    cards_.started(index, start);
     for (const auto& generator : generators_) generator->started(index);
     observer.adopted(index, start.at);
     return;
@@ -229,10 +229,10 @@ void Lifecycle::begin_attempt(TaskIndex index, AttemptStarted start) {
   }
   Executor* executor = tasks_.executor_of(index);
   tasks_.set(index, Running{executor, is_cancelled(index), start});
-  cards_.started(index, start.allocation);
+  cards_.started(index, start);
   ledger_.record(index, std::move(start));
   for (const auto& generator : generators_) generator->started(index);
-  if (is_closed() && !executor->is_queue()) stop(index, Urgency::kGentle);
+  if (is_closed() && !executor->keeps_tasks()) stop(index, Urgency::kGentle);
 }
 
 void Lifecycle::end_attempt(TaskIndex index, AttemptEnded& end) {
@@ -277,7 +277,7 @@ void Lifecycle::correct_ending(TaskIndex index, const Running& running, Outcome&
         format_duration(kQuickRestart), outcome.exit_code.value_or(0));
   }
   for (const auto& generator : generators_) generator->review(index, outcome);
-  cards_.review(index, running.start.allocation, outcome);
+  cards_.review(index, running.start, outcome);
 }
 
 void Lifecycle::take_back(TaskIndex index, Returned returned) {

@@ -15,7 +15,7 @@ OpenRun::OpenRun(RunFolder folder, RunLock lock, std::unique_ptr<Executors> exec
       executors_(executors ? std::move(executors)
                            : std::make_unique<Executors>(folder_.path(), folder_.supervisors())),
       kinds_(store_.kinds()) {
-  executors_->commit_with([this] { commit(); });
+  executors_->commit_with([this] { commit_unpublished(); });
   // Drops an earlier runner's requests. Whoever still waits will ask again.
   take_requests(folder_);
   for (Executor* executor : executors_->all()) recover(executor->recover(store_.journal_offsets()));
@@ -83,7 +83,9 @@ void OpenRun::settle() {
   const bool has_leftovers = os::exists(jobs_folder(folder_.path())) ||
                              os::exists(folder_.copies()) ||
                              os::exists(logs::claims_folder(folder_.path()));
-  if (!has_leftovers || !store_.active_tasks().empty()) return;
+  if (!has_leftovers || !store_.active_tasks().empty() ||
+      std::ranges::any_of(executors_->all(), &Executor::has_workers))
+    return;
   for (const Place& place : all_places()) {
     if (place.clear_away) place.clear_away(folder_.path());
   }

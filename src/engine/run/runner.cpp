@@ -53,7 +53,10 @@ void Runner::loop() {
   for (;;) {
     start_what_fits();
     hear_news();
-    if (!lifecycle_.has_work() && !executors_.is_busy()) return;
+    if (!lifecycle_.has_work()) {
+      executors_.dismiss_workers();
+      if (!executors_.is_busy()) return;
+    }
     if (leave_at_ && os::now() >= *leave_at_) {
       observer.warn(
           fmt::format("{} not ended", count_of(std::ssize(lifecycle_.tasks().all<Running>()),
@@ -132,10 +135,15 @@ void Runner::hear_news() {
     }
     for (const auto& [message, hint] : news.warnings) observer.warn(message, hint);
     is_sending |= news.is_sending;
-    if (!news.refusal) continue;
+    if (!news.refusal && !news.closure) continue;
     lifecycle_.close();
     executor->let_go();
     lifecycle_.take_events(executor->collect({}));
+    if (!news.refusal) {
+      observer.warn(news.closure->message, news.closure->hint);
+      has_lost_place_ = true;
+      continue;
+    }
     run.settle();
     throw UsageError(news.refusal->message, news.refusal->hint);
   }
@@ -258,7 +266,7 @@ void Runner::leave_queues() {
   lifecycle_.take_events(executors_.collect({}));
   int64_t count = 0;
   for (const TaskIndex index : lifecycle_.tasks().tasks_at_executors()) {
-    if (!lifecycle_.tasks().executor_of(index)->is_queue()) continue;
+    if (!lifecycle_.tasks().executor_of(index)->keeps_tasks()) continue;
     lifecycle_.leave(index);
     ++count;
   }
@@ -295,6 +303,7 @@ void Runner::leave_full_disk(const std::string& message) {
 }
 
 RunEnd Runner::verdict() const {
+  if (has_lost_place_) return RunEnd::kIncomplete;
   if (lifecycle_.is_closed()) return RunEnd::kInterrupted;
   const bool has_setback = std::ranges::any_of(campaign.tasks, [&](const Task& task) {
     const State state = task.progress.state;

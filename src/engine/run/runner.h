@@ -48,6 +48,7 @@ class Runner : private Launched {
 
   std::map<uint64_t, std::string> waits_;  // By the id of their kind.
   bool has_handed_over_ = false;
+  bool has_lost_place_ = false;
   std::optional<Instant> leave_at_;  // After a second Ctrl-C, whether or not the tasks have ended.
 };
 

@@ -82,8 +82,7 @@ int lanes_for(const Request& request, const Group& group, bool is_long) {
   const GpuRequest& gpu = request.gpu;
   if (gpu.is_whole() || gpu.overflows > 0 || sets_resources(group.settings)) return 1;
   int64_t lanes = is_long || sets_devices(group.settings) ? 1 : kBundleCpus / request.cpus;
-  if (gpu.is_wanted())
-    lanes = gpu.share > Share{} ? Share::kUnitsPerCard / gpu.share.units : kTasksPerCard;
+  if (gpu.is_wanted()) lanes = tasks_per_card(gpu);
   const JobLimits& most = group.limits;
   if (most.cpus) lanes = std::min<int64_t>(lanes, *most.cpus / request.cpus);
   const std::optional<Duration>& time = group.job_tasks.front().order().time_limit;
@@ -190,6 +189,12 @@ std::vector<Submission> submissions_of(Group& group, Shape shape, const Batch& b
 
 }  // namespace
 
+int tasks_per_card(const GpuRequest& request) {
+  if (request.wants_empty_card()) return 1;
+  if (request.share == Share{}) return kTasksPerCard;
+  return static_cast<int>(Share::kUnitsPerCard / request.share.units);
+}
+
 Variables settings_of_job(const JobTask& task, const std::string& campaign, const Cluster& cluster,
                           const SiteSettings& site) {
   const Order& order = task.order();
@@ -213,7 +218,8 @@ PackedBatch Bundler::pack(Batch batch, const Cluster& cluster, const SiteSetting
       limits.choose_cards(sample.order().start.allocation.request.gpu, group.settings);
       group.limits = limits.of_job(group.settings);
       const bool travels = cluster.sends_files(sample, group.settings);
-      const Shape shape = travels ? Shape() : shape_of(group, site, limits);
+      const Shape shape =
+          travels || batch.manifest.is_for_workers ? Shape() : shape_of(group, site, limits);
       std::vector<Submission> submissions =
           submissions_of(group, shape, batch, limits, packed.submissions.size() + 1);
       for (Submission& submission : submissions) cluster.complete(submission);

@@ -38,6 +38,9 @@ struct PackedBatch {
 Variables settings_of_job(const JobTask& task, const std::string& campaign, const Cluster& cluster,
                           const SiteSettings& site);
 
+// How many tasks with this request can share one card, as far as can be told without one.
+int tasks_per_card(const GpuRequest& request);
+
 class Bundler {
  public:
   // Notes which job has a task, for the tasks that need it.

@@ -116,17 +116,24 @@ void ClusterExecutor::let_go() {
   if (!std::exchange(has_let_go_, true)) sender_.give_back_unsent();
 }
 
-std::vector<std::string> ClusterExecutor::rehearse(const std::vector<Assignment>& assignments) {
+std::vector<Submission> ClusterExecutor::plan_submissions(std::vector<JobTask> job_tasks,
+                                                          const SiteLimits& limits) {
   Batch batch = sender_.new_batch("BATCH", jobs_folder(link_.context.run_dir) + "/muster");
-  for (const Assignment& assignment : assignments)
-    batch.job_tasks.push_back(maker_.make(assignment));
-  const Cluster& cluster = *link_.cluster;
-  const PackedBatch packed = Bundler().pack(std::move(batch), cluster, link_.site,
-                                            cluster.limits(link_.site, {}).value_or(SiteLimits()));
+  batch.job_tasks = std::move(job_tasks);
+  PackedBatch packed = Bundler().pack(std::move(batch), *link_.cluster, link_.site, limits);
   for (const auto& [tasks, reason] : packed.refused) throw UsageError(reason.message, reason.hint);
+  return std::move(packed.submissions);
+}
+
+std::vector<std::string> ClusterExecutor::rehearse(const std::vector<Assignment>& assignments) {
+  std::vector<JobTask> job_tasks;
+  job_tasks.reserve(assignments.size());
+  for (const Assignment& assignment : assignments) job_tasks.push_back(maker_.make(assignment));
+  const Cluster& cluster = *link_.cluster;
+  const SiteLimits limits = cluster.limits(link_.site, {}).value_or(SiteLimits());
 
   std::vector<std::string> texts;
-  for (const Submission& submission : packed.submissions) {
+  for (const Submission& submission : plan_submissions(std::move(job_tasks), limits)) {
     int64_t tasks = 0;
     for (const std::vector<JobTask>& job : submission.jobs) tasks += std::ssize(job);
     texts.push_back(

@@ -38,6 +38,15 @@ class ClusterExecutor : public Executor {
   void let_go() override;
   std::vector<std::string> rehearse(const std::vector<Assignment>& assignments) override;
 
+  // For a pool, whose workers are this executor's tasks.
+  ClusterLink& link() { return link_; }
+  JobTaskMaker& maker() { return maker_; }
+  std::string send(JobTask job_task) { return sender_.add(std::move(job_task)); }  // The batch.
+  const JobWatch* job_of(TaskId task) const { return tracker_.job_of(task); }
+  // Throws UsageError.
+  std::vector<Submission> plan_submissions(std::vector<JobTask> job_tasks,
+                                           const SiteLimits& limits);
+
  private:
   void begin_call();
   Report query(std::vector<Question> asked, const std::stop_token& stop) const;

@@ -21,6 +21,8 @@ struct ClusterLink {
   Pace pace{site.poll};
   Comebacks comebacks;
   std::optional<SiteLimits> limits;  // Once they have been asked for.
+  bool wants_limits = false;         // They are to be asked for, or asked for again.
+  bool is_for_workers = false;
 
   // What is yet to be told or done.
   std::vector<Event> events;

@@ -11,6 +11,7 @@
 #include "os/path.h"
 #include "places/cluster/cluster_executor.h"
 #include "places/cluster/job/job.h"
+#include "places/cluster/protocol/mailbox.h"
 
 namespace muster {
 namespace {
@@ -46,8 +47,12 @@ Place cluster_place(const MakeCluster& make_cluster) {
           .has_task = [=](const TaskRecord& task) { return cluster->has_batch(task.batch); },
           .title = cluster->title(),
           .is_queue = true,
+          .make_cluster = make_cluster,
           .clear_away =
-              [=](const std::string& run_dir) { clear_away_jobs(*cluster, jobs_folder(run_dir)); },
+              [=](const std::string& run_dir) {
+                os::remove_tree(workers_folder(run_dir, cluster->name()));
+                clear_away_jobs(*cluster, jobs_folder(run_dir));
+              },
           .run_job = [=](const std::string& folder, int index,
                          const std::string& id) { return run_job(*cluster, folder, index, id); }};
 }

@@ -58,7 +58,8 @@ Batch JobSender::new_batch(std::string name, std::string program) const {
   const ExecutorContext& context = link_.context;
   return {{.place = link_.cluster->name(),
            .run_dir = context.run_dir,
-           .stands_alone = context.options.submits_ahead},
+           .stands_alone = context.options.submits_ahead,
+           .is_for_workers = link_.is_for_workers},
           std::move(name),
           context.campaign.name,
           std::move(program)};
@@ -94,7 +95,7 @@ void JobSender::take_refusals(const PackedBatch& packed) {
 
 std::optional<Instant> JobSender::next_call() const {
   std::optional<Instant> next;
-  if (may_send() || (!gathered_.empty() && !link_.limits)) next = link_.pace.next_send();
+  if (may_send() || lacks_limits()) next = link_.pace.next_send();
   if (!gathered_.empty() && link_.limits)
     next = std::min(next.value_or(Instant::max()), link_.pace.next_batch());
   return next;
@@ -103,14 +104,15 @@ std::optional<Instant> JobSender::next_call() const {
 os::BackgroundCall::Work JobSender::take_due_call() {
   while (!outbox_.empty() && !first_in_outbox().has_tasks()) outbox_.drop_first();
   if (os::now() < link_.pace.next_send()) return nullptr;
-  if (!gathered_.empty() && !link_.limits) return learn_limits();
+  if (lacks_limits()) return learn_limits();
   return may_send() ? send() : nullptr;
 }
 
 os::BackgroundCall::Work JobSender::learn_limits() {
   return [this](const std::stop_token& stop) -> os::BackgroundCall::Completion {
     return [this, limits = link_.cluster->limits(link_.site, stop)] {
-      link_.limits = limits;
+      if (limits) link_.limits = limits;
+      link_.wants_limits = !link_.limits;
       if (!link_.limits) delay("it cannot be reached");
     };
   };

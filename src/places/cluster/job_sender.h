@@ -41,6 +41,7 @@ class JobSender {
 
  private:
   bool may_send() const { return !outbox_.empty() && !outbox_.doubt(); }
+  bool lacks_limits() const { return link_.wants_limits || (!gathered_.empty() && !link_.limits); }
   SubmissionWatch& first_in_outbox() { return tracker_.watch_of(outbox_.first().name); }
   int jobs_at_cluster() const;
   os::BackgroundCall::Work learn_limits();

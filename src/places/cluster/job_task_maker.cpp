@@ -23,26 +23,40 @@ constexpr int kMostAttemptsAhead = 20;
 JobTaskMaker::JobTaskMaker(ClusterLink& link)
     : link_(link), next_port_(static_cast<int>(os::random_number() % kPortCount)) {}
 
+JobTask JobTaskMaker::without_orders(const Assignment& assignment) const {
+  const Campaign& campaign = link_.context.campaign;
+  const Task& task = campaign.tasks[assignment.task];
+  const Kind& kind = campaign.kind_of(task);
+  const Step& step = campaign.step_of(task);
+  return {.memory_varies = kind.first_memory.has_value(),
+          .progress = task.progress,
+          .retries = kind.retries,
+          .step = step.name,
+          .priority = kind.priority,
+          .states_cpus = step.threads == Threads::kReserved,
+          .states_gpus = step.gpu_wish == GpuWish::kStated,
+          .states_exclusive = step.setting_spans.contains("exclusive"),
+          .usual_time = assignment.usual_time};
+}
+
+JobTask JobTaskMaker::make_for_one_attempt(const Assignment& assignment) {
+  JobTask job_task = without_orders(assignment);
+  add_orders(assignment, 0, job_task);
+  return job_task;
+}
+
 JobTask JobTaskMaker::make(const Assignment& assignment) {
   const Campaign& campaign = link_.context.campaign;
   const Task& task = campaign.tasks[assignment.task];
   const Kind& kind = campaign.kind_of(task);
   const Step& step = campaign.step_of(task);
-  JobTask job_task{.memory_varies = kind.first_memory.has_value(),
-                   .progress = task.progress,
-                   .retries = kind.retries,
-                   .step = step.name,
-                   .priority = kind.priority,
-                   .states_cpus = step.threads == Threads::kReserved,
-                   .states_gpus = step.gpu_wish == GpuWish::kStated,
-                   .states_exclusive = step.setting_spans.contains("exclusive"),
-                   .usual_time = assignment.usual_time};
+  JobTask job_task = without_orders(assignment);
   for (const Need& need : assignment.needs) job_task.needs.push_back({need.task, need.may_fail});
   if (capacity_.delegates_limits && (step.max_parallel || capacity_.tasks)) {
     job_task.at_once =
         std::min(step.max_parallel.value_or(INT32_MAX), capacity_.tasks.value_or(INT32_MAX));
   }
-  add_orders(assignment, job_task);
+  add_orders(assignment, std::min(kind.retries + kSpareAttempts, kMostAttemptsAhead), job_task);
   if (job_task.memory_varies && !kind.first_memory && kind.retries > 0 &&
       capacity_.delegates_limits && link_.warned_of.insert("retries of " + step.name).second) {
     link_.news.warnings.push_back(
@@ -55,12 +69,11 @@ JobTask JobTaskMaker::make(const Assignment& assignment) {
   return job_task;
 }
 
-void JobTaskMaker::add_orders(const Assignment& assignment, JobTask& job_task) {
+void JobTaskMaker::add_orders(const Assignment& assignment, int most_later, JobTask& job_task) {
   Allocation allocation{assignment.allocation.request};
   GpuRequest& gpu = allocation.request.gpu;
   if (gpu.takes_all) gpu.count = cards_of_node(assignment, job_task);
   allocation.cards.resize(gpu.count);  // Only their number is known here.
-  const int most_later = std::min(job_task.retries + kSpareAttempts, kMostAttemptsAhead);
   std::vector<Order>& orders = job_task.orders;
   const auto settings_of = [&](const Order& order) {
     return order.command.settings_for(link_.cluster->name());

@@ -14,12 +14,15 @@ class JobTaskMaker {
   void keep_to(const Capacity& capacity) { capacity_ = capacity; }
 
   JobTask make(const Assignment& assignment);  // Throws Error.
+  // For a worker, which gives a task back after one attempt. Throws Error.
+  JobTask make_for_one_attempt(const Assignment& assignment);
 
   // Sums up all that the campaign and the site's settings ask of the cluster for the task.
   std::string terms_for(Order preview, int retries) const;
 
  private:
-  void add_orders(const Assignment& assignment, JobTask& job_task);
+  JobTask without_orders(const Assignment& assignment) const;
+  void add_orders(const Assignment& assignment, int most_later, JobTask& job_task);
   int cards_of_node(const Assignment& assignment, JobTask job_task);
   int next_ports(int count);
 

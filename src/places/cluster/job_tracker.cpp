@@ -79,6 +79,13 @@ void JobTracker::stop(TaskId task, Urgency urgency) {
   watch_of(place.submission).stop(place.job, task, urgency);
 }
 
+const JobWatch* JobTracker::job_of(TaskId task) const {
+  const auto found = locations_.find(task);
+  if (found == locations_.end()) return nullptr;
+  const JobPlace& place = found->second.place;
+  return &watches_.at(place.submission).job(place.job);
+}
+
 bool JobTracker::has_tasks() const {
   return std::ranges::any_of(watches_, [](const auto& entry) { return entry.second.has_tasks(); });
 }

@@ -25,6 +25,7 @@ class JobTracker {
   void stop(TaskId task, Urgency urgency);
 
   SubmissionWatch& watch_of(const std::string& submission) { return watches_.at(submission); }
+  const JobWatch* job_of(TaskId task) const;  // Null before the task is in a submission.
   bool has_tasks() const;
   bool misses_jobs() const;
   std::vector<Sent> all_sent() const;

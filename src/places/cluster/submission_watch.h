@@ -18,6 +18,7 @@ class SubmissionWatch {
 
   const std::vector<Sent>& sent() const { return shared_.sent; }
   bool has_tasks() const { return shared_.task_count > 0; }
+  const JobWatch& job(int index) const { return jobs_[index]; }
   void take(int job, TaskId task, WatchedTask watched);
   void stop(int job, TaskId task, Urgency urgency);
 

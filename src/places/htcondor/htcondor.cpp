@@ -152,6 +152,15 @@ class Htcondor : public Cluster {
     return htcondor::with_defaults(defaults, own, task);
   }
 
+  void avoid_hosts(const std::vector<std::string>& hosts, Variables& settings) const override {
+    std::vector<std::string> terms;
+    if (const auto own = setting_in(settings, "requirements")) terms.push_back("(" + *own + ")");
+    for (const std::string& host : hosts)
+      terms.push_back(
+          fmt::format(R"(TARGET.Machine != "{0}" && !regexp("^{0}[.]", TARGET.Machine))", host));
+    set_setting(settings, "requirements", join(terms, " && "));
+  }
+
   bool sends_files(const JobTask& job_task, const Variables& settings) const override {
     const std::string transfer =
         to_lower(setting_in(settings, "should_transfer_files").value_or(""));

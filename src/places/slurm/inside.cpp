@@ -11,6 +11,7 @@
 #include "os/process.h"
 #include "os/process_table.h"
 #include "os/token.h"
+#include "places/slurm/allocation.h"
 #include "places/slurm/client.h"
 #include "places/slurm/interruptions.h"
 #include "places/slurm/sbatch.h"
@@ -34,9 +35,10 @@ TaskWorld world_for(const JobSetting& setting) {
       ::setenv("SRUN_CPUS_PER_TASK", cpus->c_str(), 0);
   }
   using Company = TaskWorld::Company;
-  const Company company = setting.manifest.lanes > 1 ? Company::kSideBySide
-                          : setting.task_count > 1   ? Company::kInTurn
-                                                     : Company::kNone;
+  const bool has_lanes = setting.manifest.lanes > 1 || setting.manifest.is_for_workers;
+  const Company company = has_lanes                ? Company::kSideBySide
+                          : setting.task_count > 1 ? Company::kInTurn
+                                                   : Company::kNone;
   return {TaskWorld::job_environment(), {company, setting.folder.name(), setting.scratch}};
 }
 
@@ -83,6 +85,16 @@ class InsideJob : public JobSide {
       if (row.ends_with('|')) return parse_time(row.substr(0, row.size() - 1));
     }
     return std::nullopt;
+  }
+
+  std::optional<Duration> time_left() override {
+    const std::string rows = ask("EndTime:|,TimeLimit:|");
+    const auto fields = split(split(rows, '\n').front(), '|');
+    const auto end = fields.size() > 2 && parse_time(trim(fields[1]))
+                         ? parse_integer(trim(fields[0]))
+                         : std::nullopt;
+    if (!end) return std::nullopt;
+    return std::max(Timestamp(std::chrono::seconds(*end)) - os::wall_clock(), Duration());
   }
 
   std::optional<int> requeue() override {
@@ -144,6 +156,8 @@ std::optional<NodeAllocation> own_allocation() {
   allocation.has_gpus = os::variable("SLURM_JOB_GPUS") || os::variable("SLURM_STEP_GPUS") ||
                         os::variable("SLURM_GPUS_ON_NODE");
   allocation.job = os::variable("SLURM_JOB_ID").value_or("");
+  // A task's own runs keep to its node.
+  if (allocation.nodes > 1 && os::own_attempt().empty()) allocation.place = kAllocationName;
   allocation.share_out = [job = TaskWorld::job_environment()](const std::string& run_dir) {
     TaskWorld world(job, {TaskWorld::Company::kSideBySide, os::new_token()});
     world.install(run_dir);

@@ -76,7 +76,8 @@ void Site::take_partitions(std::string_view lines) {
     partitions_[name] = {{.time = parse_time(value_in(line, " MaxTime=")),
                           .cpus = parse_cpus(value_in(line, " MaxCPUsPerNode=")),
                           .memory = parse_memory(value_in(line, " MaxMemPerNode="))},
-                         std::string(value_in(line, " QoS="))};
+                         std::string(value_in(line, " QoS=")),
+                         value_in(line, " OverSubscribe=") == "EXCLUSIVE"};
     if (value_in(line, " Default=") == "YES") default_partition_ = name;
   }
 }
@@ -152,6 +153,14 @@ JobLimits Site::limits_for(const Variables& settings) const {
     for (const std::string& name : association.usual_qos) limits.tighten(limits_of_qos(name));
   }
   return limits;
+}
+
+bool Site::gives_whole_nodes(const Variables& settings) const {
+  if (const auto asked = setting_in(settings, "exclusive")) return to_lower(*asked) == "true";
+  const std::vector<std::string> names = partitions_for(settings);
+  return !names.empty() && std::ranges::all_of(names, [&](const std::string& name) {
+    return partitions_.contains(name) && partitions_.at(name).is_exclusive;
+  });
 }
 
 std::vector<NodeGroup> Site::nodes_for(const Variables& settings) const {

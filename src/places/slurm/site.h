@@ -39,12 +39,14 @@ class Site {
   void take_associations(std::string_view rows);
 
   JobLimits limits_for(const Variables& settings) const;
+  bool gives_whole_nodes(const Variables& settings) const;
   std::vector<NodeGroup> nodes_for(const Variables& settings) const;
 
  private:
   struct Partition {
     JobLimits limits;
     std::string qos;
+    bool is_exclusive = false;
   };
   struct Association {
     std::string account;

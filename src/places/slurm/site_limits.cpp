@@ -76,6 +76,10 @@ std::optional<SiteLimits> ask_for_limits(const CardSizes& sizes, const std::stop
           [=](const GpuRequest& request, Variables& settings) {
             if (request.memory > Bytes{})
               choose_cards(request, nodes_for(settings), sizes, settings);
+          },
+      .gives_whole_nodes =
+          [site](const Variables& settings) {
+            return site->gives_whole_nodes(in_effect(settings));
           }};
 }
 

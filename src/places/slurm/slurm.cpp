@@ -87,6 +87,20 @@ void ask_accounting(const std::vector<Question>& questions, const std::string& c
   add_statuses(std::move(past), report);
 }
 
+void complete_for_workers(Submission& submission) {
+  Variables& settings = submission.settings;
+  const auto is_said = [&](std::string_view part) {
+    return std::ranges::any_of(settings, [&](const auto& setting) {
+      return setting.first.starts_with(part) || setting.first.ends_with(part);
+    });
+  };
+  // A worker that is preempted is replaced by the runner.
+  if (!is_said("requeue")) settings.emplace_back("no-requeue", "true");
+  const Request& request = submission.request;
+  if (request.exclusive && request.memory > Bytes{} && !is_said("mem"))
+    settings.emplace_back("mem", "0");  // All that the node has.
+}
+
 class Slurm : public Cluster {
  public:
   std::string name() const override { return kName; }
@@ -103,7 +117,13 @@ class Slurm : public Cluster {
     return slurm::with_defaults(defaults, own, task);
   }
 
+  void avoid_hosts(const std::vector<std::string>& hosts, Variables& settings) const override {
+    const auto own = setting_in(settings, "exclude");
+    set_setting(settings, "exclude", (own && !is_off(*own) ? *own + "," : "") + join(hosts, ","));
+  }
+
   void complete(Submission& submission) const override {
+    if (submission.is_for_workers) complete_for_workers(submission);
     submission.picks_cards = is_off(setting_in(submission.settings, "gres").value_or("")) &&
                              !asks_for_gpus(submission.settings) && submission.request.nodes <= 1 &&
                              !submission.sample().order().command.is_job_script;
@@ -191,6 +211,9 @@ class Slurm : public Cluster {
   job_record::Claim own_job(const std::string&) const override { return slurm::own_job(); }
   std::optional<int> own_cpus() const override {
     return own_allocation().value_or(NodeAllocation()).cpus;
+  }
+  std::optional<Bytes> own_memory() const override {
+    return own_allocation().value_or(NodeAllocation()).memory;
   }
   std::unique_ptr<JobSide> enter_job(const JobSetting& setting) const override {
     return slurm::enter_job(setting);

@@ -11,6 +11,7 @@ inline constexpr const char* kRealId = "MUSTER_SLURM_JOB_ID";
 // Shell commands. They set `signalled` to the file that tells of a signal to the ranks, and may
 // set:
 //   shares          if the step has company
+//   options         an array of srun's options, to come before the task's own
 //   mark            a file to create, and to write to if the task may have ended a step itself
 //   for_ranks       shell commands for each rank, since srun sets the job's variables anew
 //   for_sole_rank   more of those, if there is only one

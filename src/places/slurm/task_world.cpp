@@ -156,11 +156,12 @@ void TaskWorld::give_own_share(const Order& order, View& view) const {
 // In an allocation that was not made for the task.
 void TaskWorld::give_own_ranks(const Request& request, View& view) const {
   const int nodes = std::max(request.nodes, 1);
+  const int ranks = std::max(request.ranks, 1);
   view.hide(
       [](std::string_view name) { return tells_of_ranks(name) || name == "SLURM_TRES_PER_TASK"; });
-  for (const auto& [name, number] : {std::pair("SLURM_NTASKS", nodes * request.ranks),
-                                     {"SLURM_NPROCS", nodes * request.ranks},
-                                     {"SLURM_NTASKS_PER_NODE", request.ranks},
+  for (const auto& [name, number] : {std::pair("SLURM_NTASKS", nodes * ranks),
+                                     {"SLURM_NPROCS", nodes * ranks},
+                                     {"SLURM_NTASKS_PER_NODE", ranks},
                                      {"SLURM_NNODES", nodes},
                                      {"SLURM_JOB_NUM_NODES", nodes},
                                      {"SLURM_CPUS_PER_TASK", request.cpus_per_rank()},
@@ -169,6 +170,16 @@ void TaskWorld::give_own_ranks(const Request& request, View& view) const {
     view.kept_from_srun.insert(name);
   }
   view.kept_from_srun.insert("SLURM_TRES_PER_TASK");
+}
+
+void TaskWorld::give_own_hosts(const std::vector<std::string>& hosts, View& view) {
+  const std::string list = join(hosts, ",");
+  for (const char* name : {"SLURM_JOB_NODELIST", "SLURM_NODELIST"})
+    view.set(name, list, view.for_ranks);
+  for (const char* name : {"SLURM_JOB_NUM_NODES", "SLURM_NNODES"})
+    view.set(name, std::to_string(hosts.size()), view.for_ranks);
+  view.before_srun.push_back(
+      fmt::format("export SLURM_OVERLAP=1; options=(--nodelist={})", shell_quote(list)));
 }
 
 void TaskWorld::adapt(Order& order) const {
@@ -182,9 +193,11 @@ void TaskWorld::adapt(Order& order) const {
   if (is_own_format && !has_ranks(request)) {
     hide_ranks(request, view);
     if (options_.company == Company::kSideBySide) give_own_share(order, view);
-  } else if (is_own_format && options_.company == Company::kSideBySide && request.ranks > 0) {
+  } else if (is_own_format && options_.company == Company::kSideBySide &&
+             (request.ranks > 0 || !order.hosts.empty())) {
     give_own_ranks(request, view);
   }
+  if (!order.hosts.empty()) give_own_hosts(order.hosts, view);
   if (is_own_format && options_.company != Company::kNone) {
     if (reaches_stand_ins(order.command)) {
       give_own_id(order.task, view);

@@ -46,6 +46,7 @@ class TaskWorld {
   bool has_ranks(const Request& request) const;
   void hide_ranks(const Request& request, View& view) const;
   void give_own_ranks(const Request& request, View& view) const;
+  static void give_own_hosts(const std::vector<std::string>& hosts, View& view);
   void give_own_id(TaskId task, View& view) const;
   void give_own_share(const Order& order, View& view) const;
 

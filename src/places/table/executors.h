@@ -11,8 +11,9 @@ namespace muster {
 
 class Executors {
  public:
-  // Opens the chosen place, and this machine, whose journals may hold what the store lacks. The
-  // references must outlive this. Changes no file. Throws UsageError.
+  // Opens the chosen place, this machine, whose journals may hold what the store lacks, and any
+  // place that may still have workers. The references must outlive this. Changes no file. Throws
+  // UsageError.
   Executors(std::string run_dir, std::string journals, const Campaign& campaign,
             RunObserver& observer, PlaceOptions options);
   // For a run that is not being launched.
@@ -23,7 +24,7 @@ class Executors {
   // Until this is called, the executors only read, and change no file.
   void commit_with(std::function<void()> commit) { context_.commit = std::move(commit); }
 
-  Executor& chosen() { return open(chosen_place(context_.options)); }
+  Executor& chosen();
   // The executor that has an active task. Throws FatalError if no place knows of the task.
   Executor& holder_of(const TaskRecord& task);
   const std::vector<Executor*>& all() const { return all_; }
@@ -32,12 +33,13 @@ class Executors {
   void prepare(os::Poller& poller);
   std::vector<Event> collect(const os::Poller& poller);
   bool is_busy() const;
+  void dismiss_workers();
 
  private:
-  Executor& open(const Place& place);
+  Executor& open(const Place& place, bool with_workers = false);
 
   ExecutorContext context_;
-  std::map<const Place*, std::unique_ptr<Executor>> by_place_;
+  std::map<std::pair<const Place*, bool>, std::unique_ptr<Executor>> by_place_;
   std::vector<Executor*> all_;  // In the order in which they were opened.
 };
 

@@ -5,6 +5,7 @@
 #include "places/cluster/protocol/submission.h"
 #include "places/htcondor/htcondor.h"
 #include "places/local/local.h"
+#include "places/slurm/allocation.h"
 #include "places/slurm/slurm.h"
 
 namespace muster {
@@ -13,6 +14,7 @@ const std::vector<Place>& all_places() {
   static const std::vector<Place> places = {
       local_place(),
       slurm::place(),
+      slurm::allocation_place(),
       htcondor::place(),
   };
   return places;
@@ -25,7 +27,9 @@ const Place* find_place(std::string_view name) {
 
 std::vector<std::string> place_names() {
   std::vector<std::string> names;
-  std::ranges::transform(all_places(), std::back_inserter(names), &Place::name);
+  for (const Place& place : all_places()) {
+    if (!place.is_allocation) names.push_back(place.name);
+  }
   return names;
 }
 

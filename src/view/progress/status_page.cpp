@@ -10,6 +10,7 @@
 #include "os/events.h"
 #include "view/progress/failure.h"
 #include "view/progress/gpu_bars.h"
+#include "view/progress/worker_table.h"
 
 namespace muster {
 namespace {
@@ -185,6 +186,7 @@ std::string StatusPage::render() const {
   };
   if (!searches_.empty()) add_section("", join(lines_of(searches_), "\n") + "\n");
   add_section("", gpu_bars(heading_.cards, heading_.cards.size(), style_));
+  if (!heading_.workers.empty()) add_section("", worker_table(heading_.workers, now_, style_));
   if (steps_.size() > 1) add_section("", step_table());
 
   const int64_t unlisted = counts_[State::kRunning] - static_cast<int64_t>(running_.row_count());
@@ -229,6 +231,8 @@ Dashboard StatusPage::dashboard() const {
   dashboard.quiet = quiet_.summary();
   const std::string waiting = waiting_lines();
   dashboard.footnote = trim(std::string_view(waiting).substr(0, waiting.find('\n')));
+  if (!heading_.workers.empty())
+    dashboard.title += "; workers: " + worker_summary(heading_.workers);
   if (stale_ > 0) {
     dashboard.footnote = count_of(stale_, "task is stale", "tasks are stale") +
                          (waiting.empty() ? "" : "; " + dashboard.footnote);

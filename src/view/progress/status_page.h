@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/task_record.h"
+#include "model/worker_status.h"
 #include "search/trials/study.h"
 #include "view/progress/dashboard.h"
 #include "view/progress/estimate.h"
@@ -23,6 +24,7 @@ class StatusPage {
     std::optional<std::string> runner;  // Describes the runner, if there is one.
     std::vector<std::string> steps;
     std::vector<Card> cards;
+    std::vector<WorkerStatus> workers;
   };
 
   // The tasks of a small run are listed in any case.

@@ -42,6 +42,18 @@ void write_search(JsonWriter& json, const search::Study& study) {
   json.end_object();
 }
 
+void write_worker(JsonWriter& json, const WorkerStatus& worker) {
+  json.begin_object().key("id").integer(worker.id).key("job").string(worker.job);
+  json.key("host").string(worker.host).key("state").string(worker.state);
+  json.key("reason").string(worker.remark).key("tasks").integer(worker.tasks);
+  json.key("cpus").integer(worker.cpus).key("cpus_in_use").integer(worker.cpus_in_use);
+  json.key("gpus").integer(worker.cards).key("gpus_in_use").integer(worker.cards_in_use);
+  json.key("seconds_left");
+  worker.until ? json.number(to_seconds(std::max(*worker.until - os::wall_clock(), Duration())))
+               : json.null();
+  json.end_object();
+}
+
 std::string as_typed(const Command& command) {
   const std::vector<std::string>& argv = command.argv;
   std::string text;
@@ -140,8 +152,14 @@ void JsonTaskList::add_command(const TaskView& task) {
 }
 
 void JsonTaskList::finish(const std::vector<std::string>& submissions,
-                          const std::vector<search::Study>& searches) {
+                          const std::vector<search::Study>& searches,
+                          const std::vector<WorkerStatus>& workers) {
   json_.end_array();
+  if (!workers.empty()) {
+    json_.key("workers").begin_array();
+    for (const WorkerStatus& worker : workers) write_worker(json_, worker);
+    json_.end_array();
+  }
   if (!searches.empty()) {
     json_.key("searches").begin_array();
     for (const search::Study& study : searches) write_search(json_, study);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "model/task_record.h"
+#include "model/worker_status.h"
 #include "search/trials/study.h"
 #include "text/json.h"
 #include "view/text/output.h"
@@ -18,7 +19,8 @@ class JsonTaskList {
 
   void add(const TaskView& task);
   void finish(const std::vector<std::string>& submissions = {},
-              const std::vector<search::Study>& searches = {});
+              const std::vector<search::Study>& searches = {},
+              const std::vector<WorkerStatus>& workers = {});
 
  private:
   void add_command(const TaskView& task);

@@ -28,6 +28,7 @@ std::string encode(const Order& order) {
     fields.integer("threads", static_cast<int>(order.threads));
   if (!order.relay.launcher.empty()) fields.text("launcher", order.relay.launcher);
   for (const std::string& word : order.relay.argv) fields.text("relay", word);
+  for (const std::string& host : order.hosts) fields.text("host", host);
   for (const auto& [pattern, links] : order.followed)
     fields.text("followed", pattern).text("links", links);
   if (!order.code.home.empty()) {
@@ -66,6 +67,7 @@ Order decode_order(const FieldReader& fields) {
               .code = {fields.text("code_copy"), fields.text("home"),
                        fields.get<CodeUse>("code_use"), fields.get<bool>("has_needs")}};
   order.relay = {fields.text("launcher"), fields.texts("relay")};
+  order.hosts = fields.texts("host");
   order.threads = fields.get<Threads>("threads");
   if (const auto limit = fields.integer("time_limit")) order.time_limit = Duration(*limit);
   if (const auto limit = fields.integer("stall_limit")) order.stall_limit = Duration(*limit);

@@ -32,6 +32,7 @@ struct Order {
   std::vector<FollowedFiles> followed;
   Threads threads = Threads::kUntouched;  // For the host, which turns it into a variable.
   SignalRelay relay;
+  std::vector<std::string> hosts;  // Its nodes, if its job has others too.
 };
 
 // Applies `change` to each text of the command that may hold a secret.

@@ -192,6 +192,8 @@ class Supervisor {
       }
       code_.work_if_due();
       obey(tree);
+      // Nobody would record the attempt's end, and the task will be given to another job.
+      if (order.is_in_job && !channel_.is_open()) tree.stop(Ending::kLost, true);
       const Instant due = std::min({tree.next_deadline().value_or(Instant::max()),
                                     code_.next_work().value_or(Instant::max()),
                                     std::max(first_look, looks.next()), meter.next_sample()});

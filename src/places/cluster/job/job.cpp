@@ -1,8 +1,5 @@
 #include "places/cluster/job/job.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <csignal>
 
@@ -17,6 +14,7 @@
 #include "places/cluster/job/limit_watch.h"
 #include "places/cluster/job/outside_ends.h"
 #include "places/cluster/job/travel.h"
+#include "places/cluster/job/worker_job.h"
 #include "probe/provenance/record.h"
 #include "schedule/feasibility.h"
 #include "worker/host.h"
@@ -28,8 +26,6 @@ namespace {
 using namespace std::chrono_literals;
 using Entry = JobProgress::Entry;
 
-constexpr int kWarningSignal = SIGUSR1;  // The cluster warns that the job is about to be ended.
-constexpr Duration kSignalLag = 2s;
 constexpr Duration kRequestInterval = 500ms;
 constexpr Duration kNetworkRequestInterval = 3s;  // Thousands of jobs may be asking one server.
 
@@ -37,10 +33,6 @@ constexpr Duration kNetworkRequestInterval = 3s;  // Thousands of jobs may be as
 std::string scratch_prefix() {
   const std::string wanted = os::variable("TMPDIR").value_or("");
   return os::join_path(os::is_folder(wanted) ? wanted : "/tmp", "muster-");
-}
-
-bool is_loss(const Event& event) {
-  return std::get<AttemptEnded>(event.what).outcome.ending == Ending::kLost;
 }
 
 class Job : private Worker::Feed {
@@ -74,7 +66,7 @@ class Job : private Worker::Feed {
       wait();
     }
     host_.tidy();
-    return !is_cut_;
+    return !outside_.is_cut();
   }
 
  private:
@@ -130,7 +122,7 @@ class Job : private Worker::Feed {
   void wait() {
     has_waited_ = true;
     os::Poller poller;
-    poller.watch(signals_.fd());
+    outside_.prepare(poller);
     poller.wake_at(std::min(next_request_look_, next_pulse_));
     poller.wake_at(limit_.next_look());
     worker_.prepare(poller);
@@ -138,8 +130,7 @@ class Job : private Worker::Feed {
     poller.wait();
 
     std::vector<Event> events = host_.collect(poller);
-    if (!is_cut_ && std::ranges::any_of(events, is_loss)) await_signal();
-    for (const int signal : signals_.take()) hear(signal);
+    outside_.hear(events);
     for (Event& event : events) take_end(event);
     if (os::now() >= next_request_look_) obey_requests();
     if (os::now() >= next_pulse_) show_life();
@@ -147,26 +138,9 @@ class Job : private Worker::Feed {
     if (!os::exists(folder_.path())) worker_.close();  // The run has been moved.
   }
 
-  void hear(int signal) {
-    const bool ends_job = signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
-    if (setting_.is_job_script) {
-      for (const TaskId task : running_) host_.pass_signal(task, signal);
-      warning_ = signal;
-    } else if (ends_job) {
-      take_cut();
-    } else if (signal == kWarningSignal) {
-      wind_down(Urgency::kSave);
-      warning_ = signal;
-    }
-  }
-
-  void take_cut() {
-    if (!std::exchange(is_cut_, true)) wind_down(Urgency::kGentle);
-  }
-
   void show_life() {
     next_pulse_ = os::now() + pulse_of(is_on_network_).interval;
-    ::utimensat(AT_FDCWD, folder_.journal(index_).c_str(), nullptr, 0);
+    folder_.touch_journal(index_);
   }
 
   void follow_time_limit() {
@@ -175,12 +149,13 @@ class Job : private Worker::Feed {
     host_.extend_time(*running_.begin(), limit_.take(limit, os::now()));
   }
 
-  // A cluster signals a job's processes one by one, and may have reached a supervisor first.
-  void await_signal() const {
-    os::Poller poller;
-    poller.watch(signals_.fd());
-    poller.wake_at(os::now() + kSignalLag);
-    poller.wait();
+  OutsideEnds::Reactions reactions() {
+    OutsideEnds::Reactions reactions{std::bind_front(&Job::wind_down, this)};
+    if (!setting_.is_job_script) return reactions;
+    reactions.pass_on = [this](int signal) {
+      for (const TaskId task : running_) host_.pass_signal(task, signal);
+    };
+    return reactions;
   }
 
   void wind_down(Urgency urgency) {
@@ -194,42 +169,10 @@ class Job : private Worker::Feed {
     running_.erase(event.task);
     worker_.hear(index, event.what);
     Outcome& outcome = std::get<AttemptEnded>(event.what).outcome;
-    if (!stopped_.contains(event.task)) {
-      heed_cluster(entry.job_task.order(), outcome);
-      const bool was_ended = outcome.ending == Ending::kLost ||
-                             outcome.ending == Ending::kCancelled ||
-                             outcome.ending == Ending::kExited;
-      if (is_cut_ && was_ended) return progress_.cut(entry, std::move(outcome));
-    }
-    const bool has_failed = outcome.ending == Ending::kExited && outcome.exit_code != 0;
-    if (has_failed && has_new_memory_kills()) {
-      outcome.ending = Ending::kOutOfMemory;
-      outcome.reason = "its job ran out of memory; ask for more";
-    }
+    if (!stopped_.contains(event.task) && outside_.judge(entry.job_task.order(), outcome))
+      return progress_.cut(entry, std::move(outcome));
+    outside_.check_memory(outcome);
     progress_.end(entry, std::move(outcome));
-  }
-
-  void heed_cluster(const Order& order, Outcome& outcome) {
-    using Reach = Interruption::Reach;
-    const bool is_lost = outcome.ending == Ending::kLost;
-    const bool was_signalled =
-        outcome.ending == Ending::kCancelled || outcome.ending == Ending::kPreempted;
-    if (is_cut_ || (outcome.ending != Ending::kExited && !is_lost && !was_signalled)) return;
-    const std::optional<Interruption> interruption = side_.interruption_of(order, outcome);
-    if (interruption ? interruption->reach == Reach::kJob : is_lost && warning_ == SIGTERM)
-      return take_cut();
-    if (interruption && interruption->reach == Reach::kJobSoon) wind_down(Urgency::kSave);
-    if (interruption) {
-      outcome.ending = interruption->ending;
-      outcome.reason = interruption->reason;
-    } else if (warning_) {
-      amend_for_warning(*warning_, order, outcome);
-    }
-  }
-
-  bool has_new_memory_kills() {
-    const int64_t kills = os::out_of_memory_kills();
-    return std::exchange(memory_kills_, kills) < kills;
   }
 
   void obey_requests() {
@@ -265,13 +208,14 @@ class Job : private Worker::Feed {
   JobSide& side_;
   JobProgress& progress_;
   bool is_on_network_ = os::is_on_network(folder_.path());
-  // After the first four, what else a job's script may have asked to be warned by.
-  os::Signals signals_{SIGTERM, SIGINT, SIGHUP,  kWarningSignal, SIGUSR2,
-                       SIGQUIT, SIGURG, SIGALRM, SIGXCPU};
+  OutsideEnds outside_{side_, reactions()};
   SilentObserver observer_;
   Campaign campaign_;
   Capacity capacity_;
-  HostExecutor host_{setting_.scratch, campaign_, {.has_cards_to_itself = true}, observer_};
+  HostExecutor host_{setting_.scratch,
+                     campaign_,
+                     {.has_cards_to_itself = true, .leaves_names_alone = true},
+                     observer_};
   Worker worker_{campaign_, capacity_, host_, *this};
 
   std::set<TaskId> running_;
@@ -280,10 +224,7 @@ class Job : private Worker::Feed {
   Instant next_request_look_;
   Instant next_pulse_;
   LimitWatch limit_;
-  std::optional<int> warning_;  // The signal.
-  int64_t memory_kills_ = os::out_of_memory_kills();
   bool has_waited_ = false;
-  bool is_cut_ = false;
 };
 
 // Leaves the unfinished tasks to the job's next start, or else to the runner. Gives the job's exit
@@ -323,6 +264,9 @@ int run_job(const Cluster& cluster, const std::string& submission_folder, int in
   if (std::ranges::any_of(job_tasks, gets_threads)) cluster.forget_thread_counts();
   const int cpus = std::min(cluster.own_cpus().value_or(INT32_MAX), os::usable_cpus());
   const os::ScratchFolder scratch(scratch_prefix());
+  if (manifest.is_for_workers && !job_tasks.empty())
+    return run_worker(cluster, {folder, manifest, scratch.path()},
+                      {index, claim, job_tasks.front()});
   const JobSetting setting{folder, manifest, scratch.path(), job_tasks.size(),
                            !job_tasks.empty() && job_tasks.front().order().command.is_job_script};
   const std::unique_ptr<JobSide> side = cluster.enter_job(setting);

@@ -9,6 +9,7 @@
 #include "os/filesystem.h"
 #include "os/path.h"
 #include "os/token.h"
+#include "places/cluster/protocol/sealed_file.h"
 #include "text/records.h"
 #include "worker/supervisor/event_fields.h"
 
@@ -68,13 +69,6 @@ std::optional<JobRecord> parse(const FieldReader& fields) {
   return JobRecord{task, std::move(end)};
 }
 
-void append(const std::string& path, std::string_view text, bool syncs) {
-  // Opened each time: closing is what shows a write to other hosts, and to a watch on the folder.
-  const os::Fd file = os::open_file(path, O_WRONLY | O_APPEND);
-  if (!os::write_all(file.get(), text) || (syncs && ::fdatasync(file.get()) != 0))
-    os::throw_errno("write", path);
-}
-
 // A link is atomic even on NFS, and the file is never seen without its first line.
 bool create_with(const std::string& path, const std::string& line) {
   const std::string draft = path + "." + os::new_token();
@@ -104,36 +98,22 @@ bool claim_journal(const std::string& path, const Claim& claim) {
   const bool travels = records->empty() && os::exists(path.substr(0, path.rfind('.')) + ".tickets");
   const auto* first = records->empty() ? nullptr : std::get_if<Claim>(&records->front().what);
   if (!travels && (first == nullptr || first->job != claim.job)) return false;
-  append(path, "\n" + line, false);  // The last line may be torn.
+  append_sealed(path, line, false);
   return true;
 }
 
 void append_to_journal(const std::string& path, const std::vector<JobRecord>& records, bool syncs) {
-  std::string text = "\n";
+  std::string text;
   for (const JobRecord& record : records) text += line_of(record);
-  append(path, text, syncs);
+  append_sealed(path, text, syncs);
 }
 
 std::optional<std::vector<JobRecord>> read_journal(const std::string& path, int64_t& offset) {
-  const os::Fd file = os::try_open(path, O_RDONLY);
-  if (!file && errno != ENOENT && errno != ESTALE) os::throw_errno("read", path);
-  if (!file) return std::nullopt;
-  const int64_t size = os::size_of(file.get());
-  const std::string bytes = size > offset ? os::read_at(file.get(), offset, size - offset) : "";
-
   std::vector<JobRecord> records;
-  std::string_view text = bytes;
-  for (std::string_view rest = text; const auto whole = take_whole_line(rest); text = rest) {
-    // NFS shows zeros where a write has not arrived yet.
-    if (whole->find('\0') != std::string_view::npos &&
-        text.find("\nclaim ") == std::string_view::npos)
-      break;
-    const auto line = take_sealed_line(text);
-    if (auto record = line ? parse(FieldReader(*line)) : std::nullopt)
-      records.push_back(std::move(*record));
-  }
-  offset += std::ssize(bytes) - std::ssize(text);
-  return records;
+  const bool is_there = read_sealed(path, offset, "claim", [&](const FieldReader& fields) {
+    if (auto record = parse(fields)) records.push_back(std::move(*record));
+  });
+  return is_there ? std::optional(std::move(records)) : std::nullopt;
 }
 
 }  // namespace muster

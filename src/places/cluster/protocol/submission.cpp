@@ -1,6 +1,7 @@
 #include "places/cluster/protocol/submission.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -92,6 +93,10 @@ std::string SubmissionFolder::file(std::string_view name) const {
 
 std::string SubmissionFolder::file_of_job(int job, std::string_view suffix) const {
   return fmt::format("{}/{}.{}", path_, job, suffix);
+}
+
+void SubmissionFolder::touch_journal(int job) const {
+  ::utimensat(AT_FDCWD, journal(job).c_str(), nullptr, 0);
 }
 
 std::optional<SubmissionFolder::Contents> SubmissionFolder::read() const {

@@ -31,7 +31,7 @@ struct Manifest {
   // No file system is shared: a job gets a copy of what it needs from below this folder.
   std::optional<std::string> travels_from;
   std::optional<Duration> given_time;  // The jobs' time limit as the cluster has been told it.
-  bool picks_cards = false;  // No GPU is asked for, and a task takes its own from the node's.
+  bool picks_cards = false;     // No GPU is asked for, and a task takes its own from the node's.
   bool is_for_workers = false;  // Each job's one task stands for a worker, which the job is to be.
 };
 
@@ -93,6 +93,7 @@ class SubmissionFolder {
   std::string file(std::string_view name) const;
   std::string file_of_job(int job, std::string_view suffix) const;
   std::string journal(int job) const { return file_of_job(job, "journal"); }
+  void touch_journal(int job) const;  // Shows that the job lives.
   std::string output() const { return file("output.log"); }
 
   struct Contents {

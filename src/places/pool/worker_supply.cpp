@@ -1,0 +1,338 @@
+#include "places/pool/worker_supply.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "places/cluster/bundling.h"
+#include "schedule/feasibility.h"
+#include "worker/named_cards.h"
+
+namespace muster {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kUsualIdleTime = 1min;
+constexpr Duration kIdleTimeInAllocation = 10min;  // Only for the sake of a runner that is gone.
+constexpr Duration kHandOverTime = 2s;             // For a job that has ended to leave the queue.
+constexpr Duration kLongestHoldOff = 5min;
+constexpr Duration kMachineLookInterval = 1min;
+constexpr int kMostVainWorkers = 3;
+constexpr int kMostLostWorkers = 3;  // On one host.
+
+}  // namespace
+
+const std::vector<Machine>& WorkerSupply::machines() const {
+  static const std::vector<Machine> none;
+  const std::optional<SiteLimits>& limits = link().limits;
+  const bool is_sized = wishes().cpus || wishes().gpus || wishes().memory;
+  return limits && (parts_.place.is_allocation || !is_sized) ? limits->machines : none;
+}
+
+int WorkerSupply::most_workers() const {
+  if (wishes().count > 0) return wishes().count.value_or(1);
+  return std::max(static_cast<int>(machines().size()), 1);
+}
+
+const WorkerSize* WorkerSupply::size_for(const Line& line) {
+  const Campaign& campaign = parts_.context.campaign;
+  const Kind& kind = campaign.kinds[line.key.kind];
+  const std::pair key(kind.id, line.key.terms);
+  if (const auto known = sizes_.find(key); known != sizes_.end()) return &known->second;
+  const std::optional<SiteLimits>& limits = link().limits;
+  if (!limits) return nullptr;
+  if (!machines().empty()) {
+    const Machine largest = std::ranges::max(machines(), {}, &Machine::cpus);
+    return &(sizes_[key] = size_of_worker(largest, true, wishes()));
+  }
+  SizeBasis basis{line.sample(), {}, parts_.placer.most_at_once(kind.step)};
+  for (const Step& step : campaign.steps) {
+    if (step.follows && step.follows->step == kind.step && step.expected_kind)
+      basis.followers.push_back(campaign.kinds[*step.expected_kind].request);
+  }
+  const Variables settings =
+      settings_of_job(line.sample(), campaign.name, *link().cluster, link().site);
+  return &(sizes_[key] = size_of_worker(basis, wishes(), settings, *limits));
+}
+
+std::optional<Duration> WorkerSupply::time_for(const Line& line) {
+  const WorkerSize* size = size_for(line);
+  return size != nullptr ? size->time : std::nullopt;
+}
+
+int64_t WorkerSupply::lanes_to_come(const Kind& kind) const {
+  const auto size = sizes_.lower_bound({kind.id, 0});
+  if (size == sizes_.end() || size->first.first != kind.id || !machines().empty()) return 0;
+  return std::max(most_workers() - present_workers_, 0) * size->second.lanes;
+}
+
+bool WorkerSupply::serves(const WorkerLink& worker, const Line& line) {
+  if (worker.is_leaving()) return false;
+  if (worker.has_come()) return parts_.placer.suits(worker, line, time_for(line));
+  const WorkerPlan& plan = worker.plan();
+  const bool has_time = plan.time.value_or(Duration::max()) >= time_for(line).value_or(Duration());
+  return plan.terms == line.key.terms &&
+         (!plan.machine.empty() ||
+          plan.made_for == parts_.context.campaign.kinds[line.key.kind].id ||
+          (has_time && promises_room(plan.size, line.request())));
+}
+
+// Until a worker has been there, the cluster's word counts.
+bool WorkerSupply::could_hold(const Machine& machine, const Request& request) const {
+  const std::optional<Capacity>& seen = parts_.hosts.of(machine.name).capacity;
+  if (seen) return !lack_for(request, *seen);
+  return parts_.place.is_allocation ||
+         (request.cpus <= machine.cpus && request.gpu.count <= machine.cards);
+}
+
+void WorkerSupply::adjust() {
+  present_workers_ = 0;
+  for (auto& [id, worker] : parts_.jobs.all()) {
+    present_workers_ += worker.has_come() ? 1 : 0;
+    has_worked_ |= worker.has_come();
+    if (worker.has_started_tasks() && !worker.is_leaving()) troubles_.erase(worker.plan().terms);
+    const bool is_set_aside = parts_.hosts.of(worker.host()).health == CardHealth::kSetAside;
+    if ((is_set_aside || worker.is_leaving()) && worker.tasks().empty() &&
+        !worker.has_said_farewell())
+      parts_.jobs.dismiss(worker);
+  }
+  if (parts_.backlog.size() == 0) return;
+  const bool looks_again = parts_.place.needs_workers && !parts_.place.is_allocation;
+  if (!link().limits || (looks_again && os::now() >= next_machine_look_)) {
+    link().wants_limits = true;
+    next_machine_look_ = os::now() + kMachineLookInterval;
+  }
+  if (!link().limits) return;
+  for (Line* line : parts_.backlog.lines())
+    machines().empty() ? check_line(*line) : check_machines(*line);
+  const std::vector<Line*> lines = parts_.backlog.lines();
+  make_way(lines);
+  if (os::now() < next_submission_ || parts_.news.refusal || parts_.news.closure) return;
+  for (NewWorker& order : plan_workers(lines))
+    parts_.jobs.submit(order.plan, std::move(order.stand_in), terms_for(order.plan));
+}
+
+std::vector<JobTask> WorkerSupply::rehearse() {
+  link().limits = link().cluster->limits(link().site, {}).value_or(SiteLimits());
+  std::vector<JobTask> job_tasks;
+  for (NewWorker& order : plan_workers(parts_.backlog.lines()))
+    job_tasks.push_back(std::move(order.stand_in));
+  return job_tasks;
+}
+
+// New workers.
+
+std::vector<WorkerSupply::NewWorker> WorkerSupply::plan_workers(const std::vector<Line*>& lines) {
+  std::vector<NewWorker> orders;
+  std::set<TaskId> promised;  // Workers that are on their way, and counted on by an earlier line.
+  for (Line* line : lines) {
+    if (std::ssize(parts_.jobs.all()) + std::ssize(orders) >= most_workers()) break;
+    machines().empty() ? plan_for_line(*line, promised, orders) : plan_for_machines(*line, orders);
+  }
+  return orders;
+}
+
+void WorkerSupply::plan_for_line(Line& line, std::set<TaskId>& promised,
+                                 std::vector<NewWorker>& orders) {
+  const WorkerSize& size = *size_for(line);
+  int64_t left = std::ssize(line.tasks);
+  for (const auto& [id, worker] : parts_.jobs.all()) {
+    if (left > 0 && !worker.has_come() && serves(worker, line) && promised.insert(id).second)
+      left -= size.lanes;
+  }
+  for (; left > 0 && std::ssize(parts_.jobs.all()) + std::ssize(orders) < most_workers();
+       left -= size.lanes)
+    orders.push_back(order_for(line, size, nullptr));
+}
+
+void WorkerSupply::plan_for_machines(Line& line, std::vector<NewWorker>& orders) {
+  std::set<std::string_view> taken;
+  for (const auto& [id, worker] : parts_.jobs.all()) taken.insert(worker.plan().machine);
+  for (const Machine& machine : machines()) {
+    const HostRecords::Record& record = parts_.hosts.of(machine.name);
+    const auto is_planned = [&](const NewWorker& order) {
+      return order.plan.machine == machine.name;
+    };
+    if (std::ssize(parts_.jobs.all()) + std::ssize(orders) >= most_workers()) return;
+    if (taken.contains(machine.name) || record.is_spent || record.health == CardHealth::kSetAside ||
+        !could_hold(machine, line.request()) || std::ranges::any_of(orders, is_planned))
+      continue;
+    const bool needs_cards = may_want_cards(parts_.context.campaign);
+    orders.push_back(order_for(line, size_of_worker(machine, needs_cards, wishes()), &machine));
+  }
+}
+
+WorkerSupply::NewWorker WorkerSupply::order_for(const Line& line, const WorkerSize& size,
+                                                const Machine* machine) {
+  const Campaign& campaign = parts_.context.campaign;
+  const Cluster& cluster = *link().cluster;
+  const TaskId id = parts_.jobs.new_id();
+  NewWorker order{{.id = id,
+                   .terms = line.key.terms,
+                   .machine = machine != nullptr ? machine->name : "",
+                   .size = size.request,
+                   .time = size.time,
+                   .made_for = campaign.kinds[line.key.kind].id},
+                  stand_in_for(id, size, line.sample())};
+  Variables added = machine != nullptr ? machine->settings : Variables();
+  if (const auto hosts = parts_.hosts.set_aside(); !hosts.empty() && machine == nullptr) {
+    const Variables usual = settings_of_job(order.stand_in, campaign.name, cluster, link().site);
+    cluster.avoid_hosts(hosts, added = usual);
+    std::erase_if(added,
+                  [&](const auto& setting) { return std::ranges::count(usual, setting) > 0; });
+  }
+  Variables& own = order.stand_in.orders.front().command.place_settings[cluster.name()];
+  for (auto& [key, value] : added) set_setting(own, key, std::move(value));
+  return order;
+}
+
+mail::Terms WorkerSupply::terms_for(const WorkerPlan& plan) const {
+  const bool is_allocation = parts_.place.is_allocation;
+  mail::Terms terms{
+      .idle = wishes().idle.value_or(is_allocation ? kIdleTimeInAllocation : kUsualIdleTime)};
+  const GpuOptions& given = parts_.context.options.gpus;
+  if (is_allocation)
+    terms = {terms.idle, wishes().cpus, wishes().memory, {.devices = given.devices}};
+  terms.gpus.ignores_strangers = given.ignores_strangers;
+  terms.gpus.leaves_cards_alone =
+      !plan.size.gpu.is_wanted() && !terms.gpus.devices && !may_want_cards(parts_.context.campaign);
+  return terms;
+}
+
+// Where no further worker is allowed, one that is of no use to the waiting tasks has to go.
+void WorkerSupply::make_way(const std::vector<Line*>& lines) {
+  auto& workers = parts_.jobs.all();
+  if (lines.empty() || (machines().empty() && std::ssize(workers) < most_workers())) return;
+  const Line& first = *lines.front();
+  bool is_first_served = false;
+  bool is_one_leaving = false;
+  for (auto& [id, worker] : workers) {
+    const auto is_served = [&](const Line* line) { return serves(worker, *line); };
+    is_first_served |= is_served(&first);
+    const bool is_late =
+        worker.is_open() && !parts_.placer.has_time(worker, first, time_for(first));
+    const bool could_be_bettered =
+        machines().empty() || is_late || worker.plan().terms != first.key.terms;
+    if (!worker.is_leaving() && worker.tasks().empty() && could_be_bettered &&
+        std::ranges::none_of(lines, is_served)) {
+      if (is_late && parts_.place.is_allocation) parts_.hosts[worker.host()].is_spent = true;
+      parts_.jobs.dismiss(worker);
+    }
+    is_one_leaving |= worker.is_leaving();
+  }
+  if (is_first_served || is_one_leaving || workers.empty() || !machines().empty()) return;
+  const auto task_count = [](const auto& entry) { return entry.second.tasks().size(); };
+  WorkerLink& emptiest = std::ranges::min_element(workers, {}, task_count)->second;
+  // One that is only short of time gets nothing of the first line anyway, and is fit for others.
+  if (emptiest.plan().terms != first.key.terms || !emptiest.has_come() ||
+      lack_for(first.request(), emptiest.capacity()))
+    emptiest.drain();
+}
+
+// Workers that do not come.
+
+void WorkerSupply::hear(const WorkerJobs::End& end) {
+  next_submission_ = std::max(next_submission_, os::now() + kHandOverTime);
+  HostRecords::Record& record = parts_.hosts[end.host];
+  if (end.is_out_of_time && parts_.place.is_allocation) record.is_spent = true;
+  if (end.was_dismissed || (end.has_started_tasks && !end.is_lost) || record.is_spent) return;
+
+  const std::string loss =
+      fmt::format("{} {}: {}", end.name, end.has_come ? "is gone" : "could not start", end.reason);
+  const bool has_failed_there = !end.has_come && !end.plan.machine.empty();
+  record.lost_workers += end.host.empty() ? 0 : 1;
+  const bool sets_aside = (has_failed_there || record.lost_workers >= kMostLostWorkers) &&
+                          parts_.hosts.rate(end.host, CardHealth::kSetAside);
+  const bool is_repeat =
+      !end.has_come && end.plan.machine.empty() && troubles_.contains(end.plan.terms);
+  if (!is_repeat || sets_aside) {
+    parts_.news.warnings.push_back({loss, sets_aside ? end.host + " is set aside for this launch"
+                                          : end.has_started_tasks ? "its tasks run again"
+                                                                  : "Muster submits another"});
+  }
+  last_loss_ = loss;
+  next_machine_look_ = Instant();
+  if (end.has_started_tasks || !end.plan.machine.empty()) return;
+  Trouble& trouble = troubles_[end.plan.terms];
+  trouble = {trouble.vain_workers + 1, loss};
+  next_submission_ =
+      os::now() + std::min<Duration>(kHandOverTime * (1 << std::min(trouble.vain_workers - 1, 10)),
+                                     kLongestHoldOff);
+}
+
+void WorkerSupply::check_line(Line& line) {
+  const uint64_t kind = parts_.context.campaign.kinds[line.key.kind].id;
+  std::optional<std::string> lack;
+  for (const auto& [id, worker] : parts_.jobs.all()) {
+    if (serves(worker, line)) return;
+    if (!worker.is_open() || worker.plan().made_for != kind ||
+        worker.plan().terms != line.key.terms)
+      continue;
+    if (const auto found = lack_for(line.request(), worker.capacity())) {
+      lack = fmt::format("cannot start at {}, which was submitted for it: {}", worker.name(),
+                         replace_all(found->message, "the run", "the worker"));
+    } else if (line.request().gpu.is_wanted() && worker.best_card() == CardHealth::kSetAside) {
+      parts_.hosts.rate(worker.host(), CardHealth::kSetAside);
+    }
+    if (parts_.hosts.of(worker.host()).health == CardHealth::kSetAside &&
+        !worker.has_started_tasks())
+      lack = fmt::format("its workers are sent to {}, which is set aside", worker.host());
+  }
+  const auto trouble = troubles_.find(line.key.terms);
+  if (lack) {
+    fail(line, *lack);
+  } else if (trouble != troubles_.end() && trouble->second.vain_workers >= kMostVainWorkers) {
+    give_up(line, trouble->second.reason);
+  }
+}
+
+void WorkerSupply::check_machines(Line& line) {
+  const int wanted = std::max(line.request().nodes, 1);
+  int able = 0;
+  int usable = 0;
+  for (const Machine& machine : machines()) {
+    const HostRecords::Record& record = parts_.hosts.of(machine.name);
+    if (!could_hold(machine, line.request())) continue;
+    ++able;
+    usable += !record.is_spent && record.health != CardHealth::kSetAside ? 1 : 0;
+  }
+  if (usable >= wanted) return;
+  if (able < wanted) {
+    const Machine largest = std::ranges::max(machines(), {}, &Machine::cpus);
+    const Capacity nominal{.cpus = largest.cpus,
+                           .cards = std::vector<Card>(largest.cards),
+                           .why_no_cards = parts_.place.title + " knows of none",
+                           .nodes = INT32_MAX};
+    const auto lack =
+        lack_for(line.request(), parts_.hosts.of(largest.name).capacity.value_or(nominal));
+    return fail(line, fmt::format("can never start on any node: {}",
+                                  lack ? replace_all(lack->message, "the run", largest.name)
+                                       : "too few are large enough"));
+  }
+  const auto has_tasks = [](const auto& entry) { return !entry.second.tasks().empty(); };
+  if (std::ranges::any_of(parts_.jobs.all(), has_tasks)) return;
+  if (!has_worked_) return give_up(line, last_loss_);
+  const bool is_out_of_time = std::ranges::any_of(
+      machines(), [&](const Machine& machine) { return parts_.hosts.of(machine.name).is_spent; });
+  parts_.news.closure = {
+      is_out_of_time ? "the allocation is at its end" : "no node is left to run tasks on",
+      is_out_of_time ? "in the next one, the same command goes on from here"
+                     : "once that is mended, the same command goes on from here"};
+}
+
+// As with a refused job, no task has failed if nothing at all can run.
+void WorkerSupply::give_up(Line& line, const std::string& reason) {
+  if (has_worked_) return fail(line, "no worker can be had for it: " + reason);
+  parts_.news.refusal = {reason, "nothing has run; --dry-run shows what is submitted"};
+}
+
+void WorkerSupply::fail(Line& line, const std::string& reason) {
+  while (!line.tasks.empty()) {
+    parts_.events.push_back(
+        {parts_.backlog.pop(line).mail.job_task.task(), Returned{State::kFailed, reason}});
+  }
+}
+
+}  // namespace muster

@@ -1,0 +1,286 @@
+#include "places/slurm/allocation.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "os/filesystem.h"
+#include "os/folder_entries.h"
+#include "os/process.h"
+#include "places/cluster/cluster_place.h"
+#include "places/slurm/client.h"
+#include "places/slurm/inside.h"
+#include "places/slurm/states.h"
+#include "text/shell.h"
+
+namespace muster::slurm {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* kNodeKey = "node";
+constexpr Duration kStepPatience = 2min;
+
+// How the allocation lays out its ranks, which srun would take for a wish of this step's.
+constexpr std::array kOfTheLayout = {
+    "SLURM_NTASKS",     "SLURM_NPROCS",        "SLURM_CPUS_PER_", "SRUN_CPUS_PER_",
+    "SLURM_TRES_PER_",  "SLURM_GPUS_PER_TASK", "SLURM_GPU_BIND",  "SLURM_CPU_BIND",
+    "SLURM_MEM_BIND",   "SLURM_DIST",          "SLURM_EXACT",     "SLURM_EXCLUSIVE",
+    "SLURM_HINT",       "SLURM_THREADS_PER_",  "SLURM_GPUS=",     "SLURM_LABELIO",
+    "SLURM_STDOUTMODE", "SLURM_STDERRMODE",    "SLURM_TIMELIMIT"};
+
+os::Answer ask_slurm(std::vector<std::string> argv, const std::stop_token& stop) {
+  return slurm::call({.argv = std::move(argv), .limit = kQueryPatience, .stop = stop});
+}
+
+std::vector<std::string> hosts_in(const std::string& list, const std::stop_token& stop) {
+  const os::Answer answer = ask_slurm({"scontrol", "show", "hostnames", list}, stop);
+  std::vector<std::string> hosts;
+  for (const std::string_view line : split(answer.is_ok() ? answer.out : "", '\n')) {
+    if (!line.empty()) hosts.emplace_back(line);
+  }
+  return hosts;
+}
+
+std::vector<std::string> nodes_of(const Submission& submission) {
+  std::vector<std::string> nodes;
+  for (const std::vector<JobTask>& job : submission.jobs) {
+    const Variables& settings = job.front().order().command.settings_for(kAllocationName);
+    nodes.push_back(setting_in(settings, kNodeKey).value_or(""));
+  }
+  return nodes;
+}
+
+std::string step_command(const Submission& submission) {
+  const std::vector<std::string> nodes = nodes_of(submission);
+  std::vector<std::string> words = {"srun",
+                                    "--job-name=" + submission.title,
+                                    "--overlap",
+                                    "--whole",
+                                    fmt::format("--nodes={}", nodes.size()),
+                                    fmt::format("--ntasks={}", nodes.size()),
+                                    "--ntasks-per-node=1",
+                                    "--nodelist=" + join(nodes, ","),
+                                    "--cpu-bind=none",
+                                    "--export=ALL",
+                                    "--kill-on-bad-exit=0",
+                                    "--no-kill",
+                                    "--wait=0",
+                                    "--input=none",
+                                    "--chdir=" + submission.folder(),
+                                    "/bin/sh",
+                                    submission.folder() + "/rank.sh"};
+  for (std::string& word : words) word = shell_quote(word);
+  return join(words, " ");
+}
+
+// The shell outlives the signals that are meant for the worker.
+std::string rank_script(const Submission& submission) {
+  std::string text = "case $SLURMD_NODENAME in\n";
+  int index = 0;
+  for (const std::string& node : nodes_of(submission))
+    text += fmt::format("  {}) job={} ;;\n", shell_quote(node), index++);
+  return text + fmt::format(
+                    "esac\ntrap : HUP INT TERM USR1 USR2\n{0} job {1} \"$job\"\n"
+                    "echo $? >{1}/\"$job\".exit\n",
+                    shell_quote(submission.program), shell_quote(submission.folder()));
+}
+
+// The step must outlive the runner, and Ctrl-C is not for it.
+void start_step(const Submission& submission) {
+  std::vector<std::string> variables = os::environment();
+  std::erase_if(variables, [](const std::string& entry) {
+    return std::ranges::any_of(kOfTheLayout,
+                               [&](const char* name) { return entry.starts_with(name); });
+  });
+  std::vector<const char*> pointers;
+  pointers.reserve(variables.size() + 1);
+  for (const std::string& entry : variables) pointers.push_back(entry.c_str());
+  pointers.push_back(nullptr);
+  const std::string script =
+      fmt::format("({0} >>{1}/output.log 2>&1; echo $? >{1}/step.exit) &", step_command(submission),
+                  shell_quote(submission.folder()));
+  const pid_t shell = os::spawn({.program = "/bin/sh",
+                                 .argv = {"sh", "-c", script},
+                                 .environment = pointers.data(),
+                                 .descriptors = {-1, -1, -1},
+                                 .own_session = true});
+  if (shell < 0) os::throw_errno("start srun");
+  ::waitpid(shell, nullptr, 0);
+}
+
+// A worker's id is JOB/NODE.
+std::string job_in(std::string_view id) { return std::string(id.substr(0, id.find('/'))); }
+
+// What Slurm says of one allocation.
+struct Standing {
+  std::optional<JobStatus> end;
+  std::vector<std::string> nodes;
+  std::string step_names;
+};
+
+// Throws Error if Slurm does not answer.
+Standing standing_of(const std::string& job, const std::stop_token& stop) {
+  const os::Answer listed =
+      list_queue({.argv = {"--format=%A|%T|%N"}, .limit = kQueryPatience, .stop = stop}, "");
+  if (!listed.is_ok()) throw Error(listed.complaint());
+  for (const std::string_view row : split(listed.out, '\n')) {
+    const auto fields = split(row, '|');
+    if (fields.size() != 3 || fields[0] != job) continue;
+    JobStatus status = status_of(fields[1], "");
+    if (status.phase == JobStatus::Phase::kOver) return {std::move(status)};
+    if (status.phase != JobStatus::Phase::kRunning)
+      return {JobStatus{
+          .phase = JobStatus::Phase::kOver, .words = "was requeued", .ending = Ending::kLost}};
+    const os::Answer steps =
+        ask_slurm({"squeue", "--noheader", "--steps", "--jobs=" + job, "--format=%j"}, stop);
+    if (!steps.is_ok()) throw Error(steps.complaint());
+    return {std::nullopt, hosts_in(std::string(fields[2]), stop), steps.out};
+  }
+  return {};
+}
+
+class AllocationSteps : public Cluster {
+ public:
+  std::string name() const override { return kAllocationName; }
+  std::string title() const override { return "Slurm"; }
+  bool spans_nodes() const override { return false; }
+  bool may_vary(const Command&, const std::string& key) const override { return key == kNodeKey; }
+
+  // What each node has, only its worker can tell.
+  std::optional<SiteLimits> limits(const SiteSettings&,
+                                   const std::stop_token& stop) const override {
+    const auto list = os::variable("SLURM_JOB_NODELIST");
+    SiteLimits limits{.most_jobs = INT32_MAX};
+    limits.cards_of_node = [](const Variables&) {
+      const auto count = parse_integer(os::variable("SLURM_GPUS_ON_NODE").value_or(""));
+      return count ? std::optional(static_cast<int>(*count)) : std::nullopt;
+    };
+    for (const std::string& node : hosts_in(list.value_or(""), stop))
+      limits.machines.push_back({.name = node, .settings = {{kNodeKey, node}}});
+    if (limits.machines.empty() && !stop.stop_requested()) {
+      throw UsageError("'scontrol show hostnames' does not name the nodes of this allocation",
+                       "--on local keeps to this machine");
+    }
+    return limits;
+  }
+
+  Variables with_defaults(const Variables&, const Variables& own, const JobTask&) const override {
+    return own;
+  }
+
+  std::string describe(const Submission& submission) const override {
+    return fmt::format("{}\n# rank.sh:\n{}", step_command(submission), rank_script(submission));
+  }
+
+  Receipt submit(const Delivery& delivery, const std::stop_token& stop) const override {
+    const SubmissionFolder folder(delivery.submission.folder());
+    os::write_file(folder.file("rank.sh"), rank_script(delivery.submission));
+    start_step(delivery.submission);
+    const auto has_begun = [&] {
+      os::refresh_folder(folder.path());
+      return std::ranges::any_of(os::list_folder(folder.path()), [](const std::string& file) {
+        return file.ends_with(".journal") || file.ends_with(".exit");
+      });
+    };
+    for (const Instant limit = os::now() + kStepPatience;
+         !has_begun() && os::now() < limit && !stop.stop_requested();)
+      std::this_thread::sleep_for(20ms);
+    return {Receipt::Verdict::kAccepted, os::variable("SLURM_JOB_ID").value_or("")};
+  }
+
+  Report query(const std::vector<Question>& questions, const std::stop_token& stop) const override {
+    Report report;
+    std::map<std::string, Standing> standings;
+    for (const Question& question : questions) {
+      for (const auto& [index, job] : question.jobs) {
+        const std::string number =
+            job_in(job.claimant.empty() && !question.sent.empty() ? question.sent.front().id
+                                                                  : job.claimant);
+        try {
+          if (!standings.contains(number)) standings[number] = standing_of(number, stop);
+        } catch (const Error& error) {
+          return {error.what()};
+        }
+        if (auto status = status_in(standings[number], question.name, job.claimant))
+          report.statuses[question.name][index] = std::move(*status);
+      }
+    }
+    return report;
+  }
+
+  JobStatuses glance(const SubmissionFolder& folder) override {
+    JobStatuses statuses;
+    for (const std::string& file : os::list_folder(folder.path())) {
+      const auto index =
+          file.ends_with(".exit") ? parse_integer(split(file, '.').front()) : std::nullopt;
+      const std::string code = index ? os::read_file(folder.file(file)).value_or("") : "";
+      if (code.empty()) continue;
+      statuses[static_cast<int>(*index)] = {
+          .phase = JobStatus::Phase::kOver,
+          .words = fmt::format("ended with exit code {}", trim(code))};
+    }
+    return statuses;
+  }
+
+  // A worker leaves when its mailbox says so or is gone. The job is the user's.
+  bool cancel(const std::vector<std::string>&, const std::vector<Sent>&,
+              const std::stop_token&) const override {
+    return true;
+  }
+
+  std::string id_of(const Sent& sent, int, int) const override { return sent.id; }
+
+  job_record::Claim own_job(const std::string&) const override {
+    job_record::Claim claim = slurm::own_job();
+    claim.job = fmt::format("{}/{}", claim.alias, claim.host);
+    return claim;
+  }
+  std::optional<int> own_cpus() const override {
+    return own_allocation().value_or(NodeAllocation()).cpus;
+  }
+  std::optional<Bytes> own_memory() const override {
+    return own_allocation().value_or(NodeAllocation()).memory;
+  }
+
+  // To its tasks, a worker's node is a job of its own.
+  std::unique_ptr<JobSide> enter_job(const JobSetting& setting) const override {
+    for (const std::string& entry : os::environment()) {
+      if (std::ranges::any_of(kOfTheLayout,
+                              [&](const char* name) { return entry.starts_with(name); }))
+        ::unsetenv(entry.substr(0, entry.find('=')).c_str());
+    }
+    for (const char* name : {"SLURM_JOB_NUM_NODES", "SLURM_NNODES"}) ::setenv(name, "1", 1);
+    ::setenv("SLURM_NODEID", "0", 1);
+    return slurm::enter_job(setting);
+  }
+
+ private:
+  static std::optional<JobStatus> status_in(const Standing& standing, const std::string& submission,
+                                            const std::string& claimant) {
+    if (standing.end) return standing.end;
+    if (standing.step_names.find("." + submission + "\n") == kNowhere) return std::nullopt;
+    const std::string node = claimant.substr(claimant.find('/') + 1);
+    if (claimant.empty() || standing.nodes.empty() || std::ranges::count(standing.nodes, node) > 0)
+      return JobStatus{.phase = JobStatus::Phase::kRunning};
+    return status_of("NODE_FAIL", "");
+  }
+};
+
+}  // namespace
+
+Place allocation_place() {
+  Place place = cluster_place([] { return std::make_unique<AllocationSteps>(); });
+  place.program = "srun";
+  place.needs_workers = place.is_allocation = true;
+  return place;
+}
+
+}  // namespace muster::slurm
