@@ -246,6 +246,7 @@ void JobWatch::take_status(JobStatus status, Instant asked) {
       job_.is_in(Phase::kOver) && (!job_.status->words.empty() || status.words.empty());
   if ((has_cause && phase == Phase::kOver) || is_outdated) return;
   if (status.needs_removal && !link_.is_reader()) link_.unwanted_jobs.push_back(status.id);
+  if (phase == Phase::kOver && job_.needs_second_word()) link_.pace.hasten_query();
   job_.status_at = asked;
   if (phase != Phase::kOver) job_.absences = 0;
   job_.status = std::move(status);

@@ -105,7 +105,7 @@ bool SubmissionWatch::misses_jobs() const {
 }
 
 Question SubmissionWatch::question() const {
-  Question question{shared_.folder.name(), shared_.sent};
+  Question question{shared_.folder.name(), shared_.sent, {}, shared_.folder.path()};
   for (int index = 0; index < shared_.first_unsent; ++index) {
     const WatchedJob& job = jobs_[index].known();
     if (!job.tasks.empty()) question.jobs[index] = {job.claimant(), job.offset};

@@ -147,6 +147,20 @@ Standing standing_of(const std::string& job, const std::stop_token& stop) {
   return {};
 }
 
+JobStatuses exits_in(const SubmissionFolder& folder) {
+  JobStatuses statuses;
+  for (const std::string& file : os::list_folder(folder.path())) {
+    const auto index =
+        file.ends_with(".exit") ? parse_integer(split(file, '.').front()) : std::nullopt;
+    const std::string code = index ? os::read_file(folder.file(file)).value_or("") : "";
+    if (code.empty()) continue;
+    statuses[static_cast<int>(*index)] = {
+        .phase = JobStatus::Phase::kOver,
+        .words = fmt::format("ended with exit code {}", trim(code))};
+  }
+  return statuses;
+}
+
 class AllocationSteps : public Cluster {
  public:
   std::string name() const override { return kAllocationName; }
@@ -200,6 +214,8 @@ class AllocationSteps : public Cluster {
     Report report;
     std::map<std::string, Standing> standings;
     for (const Question& question : questions) {
+      JobStatuses& statuses = report.statuses[question.name];
+      statuses = exits_in(SubmissionFolder(question.folder));
       for (const auto& [index, job] : question.jobs) {
         const std::string number =
             job_in(job.claimant.empty() && !question.sent.empty() ? question.sent.front().id
@@ -210,25 +226,13 @@ class AllocationSteps : public Cluster {
           return {error.what()};
         }
         if (auto status = status_in(standings[number], question.name, job.claimant))
-          report.statuses[question.name][index] = std::move(*status);
+          statuses.try_emplace(index, std::move(*status));
       }
     }
     return report;
   }
 
-  JobStatuses glance(const SubmissionFolder& folder) override {
-    JobStatuses statuses;
-    for (const std::string& file : os::list_folder(folder.path())) {
-      const auto index =
-          file.ends_with(".exit") ? parse_integer(split(file, '.').front()) : std::nullopt;
-      const std::string code = index ? os::read_file(folder.file(file)).value_or("") : "";
-      if (code.empty()) continue;
-      statuses[static_cast<int>(*index)] = {
-          .phase = JobStatus::Phase::kOver,
-          .words = fmt::format("ended with exit code {}", trim(code))};
-    }
-    return statuses;
-  }
+  JobStatuses glance(const SubmissionFolder& folder) override { return exits_in(folder); }
 
   // A worker leaves when its mailbox says so or is gone. The job is the user's.
   bool cancel(const std::vector<std::string>&, const std::vector<Sent>&,

@@ -90,9 +90,9 @@ class InsideJob : public JobSide {
   std::optional<Duration> time_left() override {
     const std::string rows = ask("EndTime:|,TimeLimit:|");
     const auto fields = split(split(rows, '\n').front(), '|');
-    const auto end = fields.size() > 2 && parse_time(trim(fields[1]))
-                         ? parse_integer(trim(fields[0]))
-                         : std::nullopt;
+    if (fields.size() <= 2 || parse_time(trim(fields[1])).value_or(kNoLimit) >= kNoLimit)
+      return std::nullopt;
+    const auto end = parse_integer(trim(fields[0]));
     if (!end) return std::nullopt;
     return std::max(Timestamp(std::chrono::seconds(*end)) - os::wall_clock(), Duration());
   }

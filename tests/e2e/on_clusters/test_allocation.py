@@ -5,8 +5,8 @@ import signal
 
 import pytest
 from harness import hold, is_alive, wait_until
-from mishaps import crash, exit_of, kill, output_of
-from workers import SAVER, assert_each_ended_once, starts, sweep, worker_process, workers
+from mishaps import crash, exit_of, output_of
+from workers import SAVER, assert_each_ended_once, kill_worker_of, starts, sweep, workers
 
 
 class Held:
@@ -164,7 +164,7 @@ def test_a_killed_worker_is_started_anew_and_the_others_go_on(on_slurm, held):
     sweep(on_slurm, 6)
     runner = held.start()
     victim = starts(on_slurm, 6)[0]
-    kill(worker_process(victim))
+    kill_worker_of(victim)
     assert [start.node for start in starts(on_slurm, 8)[6:]] == [victim.node] * 2
     on_slurm.release("all")
     assert exit_of(runner) == 0, output_of(on_slurm)

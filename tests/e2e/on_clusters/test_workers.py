@@ -16,6 +16,7 @@ def test_a_few_jobs_run_all_tasks_and_then_leave(on_either):
     sweep(on_either, 40)
     runner = on_either.start_run(*TWO_OF_TWO)
     listed = workers(on_either, "busy", "busy")
+    on_either.wait_for_counts(running=4, queued=36)
     wait_until(lambda: [w["tasks"] for w in workers(on_either, "busy", "busy")] == [2, 2])
     assert {(worker["cpus"], worker["gpus"]) for worker in listed} == {(2, 0)}
     page = on_either.muster("status").stdout
@@ -149,7 +150,7 @@ def test_an_idle_worker_leaves_and_another_comes_for_later_work(on_slurm):
         f"""
         steps:
           first: {{params: {{n: [0, 1]}}, run: "{hold("both")}; [ {{{{n}}}} = 0 ] || {hold("one")}"}}
-          second: {{needs: first, params: {{m: [0, 1]}}, run: "{hold("all")}"}}
+          second: {{needs: first, repeats: 2, run: "{hold("all")}"}}
         """
     )
     runner = on_slurm.start_run("--workers", 2, "--per-worker", "cpus=1,idle=1s")
@@ -169,7 +170,7 @@ def test_a_client_goes_to_the_host_of_its_server(on_slurm):
         params: {{n: [0, 1]}}
         steps:
           server: {{cpus: 2, run: "{hold("all")}"}}
-          client: {{needs: {{server: started}}, params: {{m: [0, 1, 2]}}, run: "true"}}
+          client: {{needs: {{server: started}}, repeats: 3, run: "true"}}
         """
     )
     runner = on_slurm.start_run("--workers", 2, "--per-worker", "cpus=3")

@@ -4,8 +4,8 @@ import os
 import signal
 
 from harness import hold, is_alive, wait_until
-from mishaps import checked, crash, exit_of, kill, output_of, wait_for_death
-from workers import assert_each_ended_once, starts, sweep, worker_process, workers
+from mishaps import checked, crash, exit_of, output_of, wait_for_death
+from workers import assert_each_ended_once, kill_worker_of, starts, sweep, worker_process, workers
 
 TWO_OF_TWO = ("--workers", 2, "--per-worker", "cpus=2")
 
@@ -56,7 +56,7 @@ def test_the_tasks_of_a_killed_worker_die_with_it_and_run_again(on_either):
     runner = start_busy(on_either)
     victim = starts(on_either)[0]
     lost = [start for start in starts(on_either) if start.job == victim.job]
-    kill(worker_process(victim))
+    kill_worker_of(victim)
     wait_for_death(*(int(start.pid) for start in lost))
     starts(on_either, 6)
     assert "its tasks run again" in output_of(on_either)

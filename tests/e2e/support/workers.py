@@ -2,9 +2,12 @@
 
 import collections
 import json
+import os
+import signal
 from pathlib import Path
 
 from harness import hold, wait_until
+from mishaps import checked, wait_for_death
 
 # Shell text that notes the attempt, and notes in "twice" if the task is running elsewhere too.
 NOTE = (
@@ -35,6 +38,14 @@ def worker_process(start):
     """The pid of the worker that has started an attempt, which must still be running."""
     stat = Path(f"/proc/{start.supervisor}/stat").read_text()
     return int(stat.rpartition(") ")[2].split()[1])
+
+
+def kill_worker_of(start):
+    checked(start.pid)  # A cluster may have started the worker itself without the test's variables.
+    worker = worker_process(start)
+    assert b"\0job\0" in Path(f"/proc/{worker}/cmdline").read_bytes()
+    os.kill(worker, signal.SIGKILL)
+    wait_for_death(worker)
 
 
 def workers(project, *states):

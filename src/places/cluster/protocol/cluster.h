@@ -76,6 +76,7 @@ struct Question {
   std::string name;  // Of the submission.
   std::vector<Sent> sent;
   std::map<int, Job> jobs;  // The jobs that still have tasks.
+  std::string folder;
 };
 
 struct Report {
