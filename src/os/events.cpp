@@ -34,6 +34,14 @@ Timestamp wall_clock() {
   return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
 }
 
+void sleep_for(Duration time) {
+  for (const Instant end = now() + time; now() < end;) {
+    Poller poller;
+    poller.wake_at(end);
+    poller.wait();
+  }
+}
+
 void Poller::wake_at(std::optional<Instant> deadline) {
   if (deadline && (!deadline_ || *deadline < *deadline_)) deadline_ = deadline;
 }

@@ -18,6 +18,8 @@ namespace muster::os {
 Instant now();
 Timestamp wall_clock();
 
+void sleep_for(Duration time);
+
 // Stands in for the system's clocks, so that a test can pass hours in no time.
 class Clock {
  public:

@@ -24,7 +24,8 @@ if(MUSTER_FUZZ)
   foreach(file worker/supervisor/journal worker/supervisor/event_fields worker/supervisor/order
                worker/board_entry worker/launchers
                places/cluster/protocol/job_journal places/cluster/protocol/job_task
-               places/htcondor/event_log)
+               places/cluster/protocol/mailbox places/cluster/protocol/sealed_file
+               places/pool/roster places/pool/status_file places/htcondor/event_log)
     set_source_files_properties(src/${file}.cpp PROPERTIES COMPILE_OPTIONS "${guided}")
   endforeach()
   target_link_options(fuzz_harness PUBLIC -fsanitize=fuzzer)
@@ -48,7 +49,7 @@ muster_fuzzer(command_text probe_code worker)
 muster_fuzzer(expression text_python)
 muster_fuzzer(gpu_log formats_gpu_logs advice)
 muster_fuzzer(history store)
-muster_fuzzer(journal places_htcondor)
+muster_fuzzer(journal places_htcondor places_pool)
 muster_fuzzer(jube formats_jube)
 muster_fuzzer(metrics metrics)
 muster_fuzzer(shell)

@@ -1,7 +1,6 @@
 #include "places/cluster/cluster_executor.h"
 
 #include <algorithm>
-#include <thread>
 
 #include <fmt/core.h>
 
@@ -88,7 +87,7 @@ std::vector<Event> ClusterExecutor::catch_up() {
   // The plan depends on what has become of the jobs, so an absence is worth the time to prove it.
   for (int count = 0; count < kAbsencesUntilGone; ++count) {
     if (!tracker_.has_tasks() || is_being_submitted_to(link_.context.run_dir)) break;
-    if (count > 0) std::this_thread::sleep_for(kAbsenceUntilGone / (kAbsencesUntilGone - 1));
+    if (count > 0) os::sleep_for(kAbsenceUntilGone / (kAbsencesUntilGone - 1));
     const Instant asked = os::now();
     take_report(query(tracker_.questions(), {}), asked);
     if (!tracker_.misses_jobs()) break;

@@ -226,13 +226,16 @@ void PoolExecutor::opened(WorkerLink& worker) {
       told_of_workers_ == kMostWorkersNamed ? "; 'muster status' shows any further ones" : ""));
 }
 
-void PoolExecutor::learned(const HeldTask* sample, const mail::Profile& learned) {
-  if (sample == nullptr || !sample->kind || !told_of_profiles_.insert(learned.number).second)
-    return;
+void PoolExecutor::learned(const mail::Profile& learned) {
+  if (!has_begun_ || !told_of_profiles_.insert(learned.number).second) return;
   const Campaign& campaign = context_.campaign;
-  context_.observer.note(fmt::format("tasks of {} like task {} need {} of GPU memory",
-                                     campaign.steps[campaign.kinds[*sample->kind].step].name,
-                                     sample->task, format_bytes(learned.profile.peak)));
+  const auto sample = std::ranges::find(campaign.tasks, learned.number, [&](const Task& task) {
+    return campaign.kind_of(task).request.gpu.profile;
+  });
+  if (sample == campaign.tasks.end()) return;
+  context_.observer.note(fmt::format("tasks like {} need {} of GPU memory",
+                                     campaign.label_of(*sample),
+                                     format_bytes(learned.profile.peak)));
 }
 
 void PoolExecutor::started(const WorkerLink& worker, TaskId task, AttemptStarted start) {

@@ -57,7 +57,7 @@ class PoolExecutor : public Executor, private WorkerLink::Listener {
   };
 
   void opened(WorkerLink& worker) override;
-  void learned(const HeldTask* sample, const mail::Profile& profile) override;
+  void learned(const mail::Profile& profile) override;
   void started(const WorkerLink& worker, TaskId task, AttemptStarted start) override;
   void released(const WorkerLink& worker, const HeldTask& held, Event::What what) override;
   void review_end(const WorkerLink& worker, const HeldTask& held, Outcome& outcome);

@@ -61,8 +61,7 @@ void WorkerJobs::load() {
   is_on_network_ = os::is_on_network(context_.run_dir);
   if (outer_.commit) context_.commit = [this] { roster_.save(); };
   for (const WorkerPlan& plan : roster_.read()) {
-    WorkerLink& worker =
-        workers_.try_emplace(plan.id, plan, folder_, is_on_network_, listener_).first->second;
+    WorkerLink& worker = workers_.try_emplace(plan.id, plan, folder_, listener_).first->second;
     if (outer_.commit) worker.mailbox().close_last_order();
     jobs_[plan.id] = {};
     queue_.adopt({.id = plan.id, .batch = plan.batch});
@@ -74,9 +73,7 @@ void WorkerJobs::submit(WorkerPlan plan, JobTask stand_in, const mail::Terms& te
   plan.batch = queue_.send(std::move(stand_in));
   roster_.add(plan);
   jobs_[plan.id] = {};
-  workers_.try_emplace(plan.id, plan, folder_, is_on_network_, listener_)
-      .first->second.mailbox()
-      .create(terms);
+  workers_.try_emplace(plan.id, plan, folder_, listener_).first->second.mailbox().create(terms);
 }
 
 // A worker that runs is left to end by itself, so that its job counts as completed.

@@ -23,8 +23,8 @@ HeldTask held_for(const mail::Task& task) {
 
 }  // namespace
 
-WorkerLink::WorkerLink(WorkerPlan plan, const std::string& folder, bool syncs, Listener& listener)
-    : plan_(std::move(plan)), mailbox_(folder, plan_.batch, plan_.id, syncs), listener_(listener) {}
+WorkerLink::WorkerLink(WorkerPlan plan, const std::string& folder, Listener& listener)
+    : plan_(std::move(plan)), mailbox_(folder, plan_.batch, plan_.id), listener_(listener) {}
 
 std::string WorkerLink::name() const {
   const std::string& where = has_come() ? host_ : plan_.machine;
@@ -168,10 +168,7 @@ void WorkerLink::take(mail::News& news) {
 void WorkerLink::take(const mail::Profile& profile) {
   gpus_.profiles[profile.number] = profile.profile;
   crowded_until_.clear();
-  const auto sample = std::ranges::find_if(tasks_, [&](const auto& entry) {
-    return entry.second.request.gpu.profile == profile.number;
-  });
-  listener_.learned(sample != tasks_.end() ? &sample->second : nullptr, profile);
+  listener_.learned(profile);
 }
 
 void WorkerLink::take(const mail::Closing& closing) {

@@ -33,12 +33,12 @@ class WorkerLink {
    public:
     virtual ~Listener() = default;
     virtual void opened(WorkerLink& worker) = 0;
-    virtual void learned(const HeldTask* sample, const mail::Profile& profile) = 0;
+    virtual void learned(const mail::Profile& profile) = 0;
     virtual void started(const WorkerLink& worker, TaskId task, AttemptStarted start) = 0;
     virtual void released(const WorkerLink& worker, const HeldTask& held, Event::What what) = 0;
   };
 
-  WorkerLink(WorkerPlan plan, const std::string& folder, bool syncs, Listener& listener);
+  WorkerLink(WorkerPlan plan, const std::string& folder, Listener& listener);
   WorkerLink(const WorkerLink&) = delete;
   WorkerLink& operator=(const WorkerLink&) = delete;
 

@@ -28,7 +28,7 @@ def test_a_few_jobs_run_all_tasks_and_then_leave(on_either):
     assert exit_of(runner) == 0, output_of(on_either)
     assert_each_ended_once(on_either, 40)
     assert {task["job"] for task in on_either.tasks()} == {worker["job"] for worker in listed}
-    assert not (on_either.path / "runs/c/.muster/jobs").exists()
+    assert not list(on_either.path.glob("runs/c/.muster/jobs/workers*"))
     wait_until(lambda: not on_either.cluster.queue(), "the workers to leave")
 
 
@@ -103,7 +103,7 @@ def test_cards_are_packed_by_measurement(on_slurm):
     on_slurm.wait_for_counts(done=1, running=3, queued=4)
     scene.finish(runner)
     assert scene.most_at_once() == 3
-    assert "need 6.0 GiB of GPU memory" in output_of(on_slurm).replace("6 GiB", "6.0 GiB")
+    assert "need 6 GiB of GPU memory" in output_of(on_slurm)
 
 
 def test_each_task_sees_its_own_card_and_one_without_sees_none(on_slurm):

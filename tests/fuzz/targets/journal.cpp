@@ -1,12 +1,15 @@
-// What Muster reads back from a run: the journals of supervisors and of jobs, tickets, HTCondor's
-// event log, and its entry on the board of runs.
+// What Muster reads back from a run: the journals of supervisors and of jobs, tickets, workers'
+// mail and roster, HTCondor's event log, and its entry on the board of runs.
 #include "worker/supervisor/journal.h"
 
 #include "base/digest.h"
 #include "fuzz/harness.h"
 #include "places/cluster/protocol/job_journal.h"
 #include "places/cluster/protocol/job_task.h"
+#include "places/cluster/protocol/mailbox.h"
 #include "places/htcondor/event_log.h"
+#include "places/pool/roster.h"
+#include "places/pool/status_file.h"
 #include "worker/board_entry.h"
 
 namespace muster::fuzz {
@@ -52,6 +55,33 @@ void read_tickets(std::string_view text) {
   }
 }
 
+// What one side has read, written again, must read the same.
+template <typename Mail>
+void check_mail(const std::string& text, const char* suffix,
+                std::optional<std::vector<Mail>> (Mailbox::*read)()) {
+  const auto rewritten = [&](const std::string& from) {
+    write_scratch_file(fmt::format("b.1.{}", suffix), from);
+    const std::string path = write_scratch_file(fmt::format("b.2.{}", suffix), "");
+    Mailbox first(scratch(), "b", 1);
+    Mailbox second(scratch(), "b", 2);
+    for (const Mail& mail : (first.*read)().value_or(std::vector<Mail>())) second.post(mail);
+    require((first.*read)().value_or(std::vector<Mail>(1)).empty(), "no mail is read twice");
+    second.send();
+    return os::read_file(path).value_or("");
+  };
+  const std::string once = rewritten(text);
+  require(rewritten(once) == once, "mail survives being written");
+}
+
+void read_pool_files(const std::string& text) {
+  check_mail(text, "orders", &Mailbox::read_orders);
+  check_mail(text, "reports", &Mailbox::read_reports);
+  write_scratch_file("roster", text);
+  Roster(scratch()).read();
+  write_scratch_file("status", text);
+  encode(posted_worker_statuses(scratch()));
+}
+
 void read_board_entry(std::string_view text) {
   const std::optional<BoardEntry> entry = decode_board_entry(text);
   if (!entry) return;
@@ -65,6 +95,7 @@ void read_board_entry(std::string_view text) {
 void try_input(std::string_view input) {
   read_journals(with_checksums(input));
   succeeds([&] { read_tickets(input); });
+  succeeds([&] { read_pool_files(with_checksums(input)); });
   read_board_entry(input);
   JobStatuses statuses;
   htcondor::take_events(input, statuses);

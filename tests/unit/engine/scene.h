@@ -53,8 +53,8 @@ class Scene : private SilentObserver {
       if (writes_until_crash() > 0) throw;
       return true;
     }
-    writes_until_crash() = 0;
-    return false;
+    // SQLite may finish a short statement although it has been interrupted.
+    return std::exchange(writes_until_crash(), 0) == 0;
   }
 
   // Crashes the next launch at its first write after so many seconds.

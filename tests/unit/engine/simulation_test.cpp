@@ -3,17 +3,20 @@
 
 #include <gtest/gtest.h>
 
+#include "engine/fake_place/workers.h"
 #include "engine/scene.h"
 
 namespace muster {
 namespace {
 
 constexpr int kCpus = 4;
+constexpr int kMostWorkers = 2;
+constexpr int kLongestLag = 60;  // Seconds, as on NFS.
 
-enum class Setting { kHere, kQueue, kQueueAhead };
+enum class Setting { kHere, kQueue, kQueueAhead, kWorkers };
 
 std::ostream& operator<<(std::ostream& out, Setting setting) {
-  constexpr std::array kNames = {"Here", "AtAQueue", "SubmittedAhead"};
+  constexpr std::array kNames = {"Here", "AtAQueue", "SubmittedAhead", "AtWorkersBehindALag"};
   return out << kNames.at(static_cast<size_t>(setting));
 }
 
@@ -29,6 +32,29 @@ class Simulation {
         setting == Setting::kHere ? Capacity{.cpus = kCpus} : Capacity{.tasks = kCpus};
     scene_.options.places.submits_ahead = setting == Setting::kQueueAhead;
     scene_.options.runs_failed_again = false;
+    if (setting != Setting::kWorkers) return;
+    ::setenv("MUSTER_FILESYSTEM", "network", 1);
+    scene_.site.is_queue = false;
+    scene_.options.places.place = &pool_;
+    scene_.options.places.sites["fake"].workers = {kMostWorkers, fake::WorkerProcess::kCpus};
+    scene_.site.after(std::chrono::hours(12), [] { throw std::logic_error("it never ends"); });
+    unit_ = 20;
+  }
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+  ~Simulation() { ::unsetenv("MUSTER_FILESYSTEM"); }
+
+  // A worker is lost or falls silent, or the cluster's head is down for a while.
+  void strike_workers_after(double seconds) {
+    scene_.site.after(fake::seconds(seconds), [this] {
+      const int mishap = draw(0, 3);
+      const Duration time = fake::seconds(draw(10, 400));
+      if (mishap == 0) workers_.down_until = scene_.site.now() + time;
+      if (mishap == 0 || workers_.workers.empty()) return;
+      const int last = static_cast<int>(workers_.workers.size()) - 1;
+      fake::WorkerProcess& worker = workers_.workers[std::max(last - draw(0, 1), 0)];
+      mishap == 1 ? worker.freeze(time) : worker.end(Ending::kLost, "lost its node");
+    });
   }
 
   Scene& scene() { return scene_; }
@@ -119,6 +145,7 @@ class Simulation {
       for (const std::string& card : other->start.allocation.cards) EXPECT_LE(++on_card[card], 2);
     }
     EXPECT_LE(used, kCpus);
+    EXPECT_LE(workers_.alive(), kMostWorkers);
     EXPECT_LE(of_step, fake::number_in(order, "most"));
   }
 
@@ -127,6 +154,9 @@ class Simulation {
   std::optional<int64_t> task_count_;  // Of a random campaign.
   double unit_ = 1;                    // In seconds: about how long a task takes.
   Scene scene_;
+  fake::WorkerSite workers_{
+      scene_.site, [this] { return fake::seconds(draw(0, 9) == 0 ? draw(0, kLongestLag) : 0); }};
+  Place pool_ = fake::place_with_workers(workers_);
 };
 
 class Simulated : public testing::TestWithParam<Setting> {};
@@ -143,10 +173,12 @@ TEST_P(Simulated, RandomMishapsLoseAndRepeatNothing) {
       if (mishap == 0) scene.cancel_after(simulation.some_time());
       if (mishap == 1) scene.interrupt_after(simulation.some_time());
       if (mishap >= 3) scene.cancel_after(simulation.some_time(), {{task}});
+      if (GetParam() == Setting::kWorkers) simulation.strike_workers_after(simulation.some_time());
       scene.crash_at_write(simulation.draw(1, 150));
       scene.site.pass(fake::seconds(simulation.some_time()));
     }
     scene.site.pass(fake::seconds(simulation.longest_time() + 1));  // Past the last mishap.
+    if (GetParam() == Setting::kWorkers) scene.site.pass(fake::seconds(400 + 2 * kLongestLag));
     simulation.finish();
   }
 }
@@ -165,8 +197,10 @@ steps:
     return simulation.result();
   }();
   ASSERT_EQ(expected, "done:2 failed:2 done:2 skipped:0 ");
-  // At a queue there are more writes, and only CI has the time for all of them.
-  const int stride = GetParam() == Setting::kHere || os::variable("CI") ? 1 : 4;
+  // At a queue there are more writes, and only CI has the time for all of them. With workers, only
+  // someone who asks for a long simulation has.
+  const bool has_time = os::variable(GetParam() == Setting::kWorkers ? "SIMULATION_SEEDS" : "CI").has_value();
+  const int stride = GetParam() == Setting::kHere || has_time ? 1 : 4;
   int write = 1;
   for (; !HasFailure(); write += stride) {
     SCOPED_TRACE(testing::Message() << "write " << write);
@@ -180,7 +214,8 @@ steps:
 }
 
 INSTANTIATE_TEST_SUITE_P(, Simulated,
-                         testing::Values(Setting::kHere, Setting::kQueue, Setting::kQueueAhead),
+                         testing::Values(Setting::kHere, Setting::kQueue, Setting::kQueueAhead,
+                                         Setting::kWorkers),
                          testing::PrintToStringParamName());
 
 }  // namespace

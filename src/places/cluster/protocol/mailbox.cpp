@@ -204,7 +204,7 @@ void Mailbox::remove() const {
 
 void Mailbox::close_last_order() const {
   if (os::exists(orders_))
-    append_sealed(orders_, sealed(FieldWriter("runner").integer("new", 1)), syncs_);
+    append_sealed(orders_, sealed(FieldWriter("runner").integer("new", 1)), false);
 }
 
 void Mailbox::post(const WorkerOrder& order) {
@@ -216,7 +216,7 @@ void Mailbox::post(const WorkerReport& report) {
 }
 
 void Mailbox::send() {
-  if (!unsent_orders_.empty()) append_sealed(orders_, unsent_orders_, syncs_);
+  if (!unsent_orders_.empty()) append_sealed(orders_, unsent_orders_, false);
   unsent_orders_.clear();
   if (!unsent_reports_.empty()) append_sealed(reports_, unsent_reports_, syncs_);
   unsent_reports_.clear();

@@ -107,7 +107,8 @@ std::string workers_folder(const std::string& run_dir, const std::string& place)
 
 class Mailbox {
  public:
-  Mailbox(const std::string& folder, const std::string& batch, TaskId worker, bool syncs);
+  // `syncs` is for reports. An order that a power cut undoes is only given again.
+  Mailbox(const std::string& folder, const std::string& batch, TaskId worker, bool syncs = false);
 
   void create(const mail::Terms& terms) const;
   void remove() const;

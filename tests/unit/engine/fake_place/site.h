@@ -60,6 +60,7 @@ class Site : public os::Clock {
   GpuState gpus;
   std::function<void(const Order&)> before_attempt = [](const Order&) {};
   std::function<void()> around_submit = [] {};
+  std::function<void()> before_sleep = [] {};
 
   // What has happened.
   std::deque<Attempt> attempts;
@@ -77,6 +78,7 @@ class Site : public os::Clock {
   Timestamp wall_clock() override { return Timestamp(now_.time_since_epoch()); }
 
   void sleep_until(std::optional<Instant> deadline) override {
+    before_sleep();
     if (!deadline && agenda_.empty()) throw std::logic_error("the launch waits for ever");
     if (agenda_.empty() || (deadline && *deadline < agenda_.begin()->first)) {
       now_ = std::max(now_, *deadline);
