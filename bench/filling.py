@@ -49,7 +49,9 @@ def filling(folder: Path, report: Report) -> None:
     bundles = seconds.pop("fixed bundles")
     report.figure("fixed bundles / the bound", f"{bundles / bound:.3f}")
     for way, time in seconds.items():
-        report.target(f"{way} / the bound", f"{time / bound:.3f}", "at most 1.1", time <= 1.1 * bound)
+        report.target(
+            f"{way} / the bound", f"{time / bound:.3f}", "at most 1.1", time <= 1.1 * bound
+        )
         report.target(f"{way} / fixed bundles", f"{time / bundles:.3f}", "under 1", time < bundles)
 
 
@@ -111,7 +113,9 @@ def many_workers(folder: Path, report: Report) -> None:
     million, traced, real = 1_000_000, 100_000, 1000
     cost = simulate(folder / "million", million, [])
     report.figure("the runner's CPU time", f"{cost.cpu_seconds / million * 1e3:.3f} ms a task")
-    report.figure("its wall time, and memory", f"{cost.seconds:.0f} s, {cost.peak_megabytes:.0f} MB")
+    report.figure(
+        "its wall time, and memory", f"{cost.seconds:.0f} s, {cost.peak_megabytes:.0f} MB"
+    )
 
     strace = ["strace", "-f", "-qq", "-y", "-s0", "-o", str(folder / "trace")]
     cost = simulate(folder / "traced", traced, strace)

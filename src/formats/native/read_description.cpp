@@ -144,8 +144,14 @@ void read_place_settings(const yaml::Node& node, const Place& place,
   for (const yaml::Entry& entry :
        entries_of(node, fmt::format("'{}'", place.name), place.example_setting.c_str())) {
     const yaml::Node& key = entry.key;
-    settings.emplace_back(located_at(key.span, [&] { return place.setting_key(key.text); }),
-                          Text::verbatim("true", key.span));
+    const auto checked_key = [&] {
+      if (key.text == "workers" || key.text == "per_worker") {
+        throw Error(fmt::format("'{}' is a choice of the launch, not of the campaign", key.text),
+                    "pass --workers and --per-worker, or put it in your config file");
+      }
+      return place.setting_key(key.text);
+    };
+    settings.emplace_back(located_at(key.span, checked_key), Text::verbatim("true", key.span));
     if (settings.back().first == "setup" && entry.value.is_list()) {
       settings.back().second = Text::verbatim("", key.span);
       for (Text& line : read_texts(entry.value, "'setup'"))

@@ -8,10 +8,10 @@
 
 namespace muster {
 
-void HostRecords::add(const std::string& host, const Capacity& capacity) {
-  if (!std::exchange(records_[host].capacity, capacity))
+void HostRecords::add(const std::string& host, const std::vector<Card>& cards) {
+  if (!std::exchange(records_[host].has_had_worker, true))
     parts_.hosts.push_back({.id = host, .label = host});
-  for (Card card : capacity.cards) {
+  for (Card card : cards) {
     card.id = fmt::format("{}/{}", host, card.id);
     card.label = fmt::format("{} of {}", card.label, host);
     if (card_healths_.try_emplace(card.id).second) parts_.cards.push_back(std::move(card));

@@ -16,10 +16,11 @@ class HostRecords {
     CardHealth health = CardHealth::kGood;
     int lost_workers = 0;              // Since a task last succeeded there.
     bool is_spent = false;             // Its allocation has too little time left.
-    std::optional<Capacity> capacity;  // Of its latest worker.
+    std::optional<Capacity> capacity;  // Of the latest worker that this launch has sent there.
+    bool has_had_worker = false;
   };
 
-  void add(const std::string& host, const Capacity& capacity);
+  void add(const std::string& host, const std::vector<Card>& cards);
   Record& operator[](const std::string& host) { return records_[host]; }
   const Record& of(const std::string& host) const;
   std::vector<std::string> set_aside() const;

@@ -41,7 +41,7 @@ void Placer::begin(Options options) {
 }
 
 int64_t Placer::most_at_once(StepIndex step) const {
-  return std::clamp<int64_t>(tasks_by_step_[step], 1,
+  return std::clamp<int64_t>(std::min(tasks_by_step_[step], options_.most_tasks), 1,
                              campaign_.steps[step].max_parallel.value_or(INT32_MAX));
 }
 

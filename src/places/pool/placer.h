@@ -17,8 +17,9 @@ namespace muster {
 class Placer {
  public:
   struct Options {
-    bool is_allocation = false;  // No worker with more time will come.
-    Duration mail_time{};        // What a worker's short queue is to last for.
+    bool is_allocation = false;      // No worker with more time will come.
+    Duration mail_time{};            // What a worker's short queue is to last for.
+    int64_t most_tasks = INT32_MAX;  // At once, in the whole run.
   };
   using Workers = std::map<TaskId, WorkerLink>;
 

@@ -38,6 +38,7 @@ PoolExecutor::PoolExecutor(const Place& place, const ExecutorContext& context)
 void PoolExecutor::describe(Capacity& capacity) {
   const std::optional<int>& count = jobs_.queue().link().site.workers.count;
   const int nodes = context_.options.allocation.nodes;
+  most_tasks_ = capacity.tasks.value_or(INT32_MAX);
   capacity.queue =
       place_.is_allocation ? fmt::format("the allocation's {}", count_of(nodes, "node"))
       : count > 0
@@ -135,7 +136,8 @@ std::vector<Event> PoolExecutor::catch_up() {
 
 void PoolExecutor::begin() {
   has_begun_ = true;
-  placer_.begin({place_.is_allocation, mail_pace_of(jobs_.is_on_network()).patience / 4});
+  placer_.begin(
+      {place_.is_allocation, mail_pace_of(jobs_.is_on_network()).patience / 4, most_tasks_});
   // The campaign may have been edited since these were sent.
   for (const auto& [task, where] : at_workers_)
     jobs_.all().at(where.worker).stop(where.ticket, Urgency::kRetract);
@@ -211,7 +213,8 @@ ExecutorNews PoolExecutor::take_news() {
 
 void PoolExecutor::opened(WorkerLink& worker) {
   const Capacity& capacity = worker.capacity();
-  hosts_.add(worker.host(), capacity);
+  hosts_.add(worker.host(), capacity.cards);
+  if (!worker.plan().is_adopted) hosts_[worker.host()].capacity = capacity;
   for (const Card& card : capacity.cards)
     worker.rate_card(card.id, hosts_.health_of_card(worker.host(), card.id));
   cpus_ = 0;
@@ -314,7 +317,7 @@ void PoolExecutor::let_go() {
 }
 
 std::vector<std::string> PoolExecutor::rehearse(const std::vector<Assignment>& assignments) {
-  placer_.begin({});
+  placer_.begin({.most_tasks = most_tasks_});
   for (const Assignment& assignment : assignments) {
     const Campaign& campaign = context_.campaign;
     if (backlog_.size_of(campaign.kind_of(campaign.tasks[assignment.task])) < 64 * kLeastBacklog)

@@ -85,6 +85,7 @@ class PoolExecutor : public Executor, private WorkerLink::Listener {
   Ticket next_ticket_;
   Ticket first_unstored_ticket_;
   int64_t cpus_ = 0;  // Of all workers that have come.
+  int most_tasks_ = INT32_MAX;
   uint64_t rounds_ = 0;
   bool has_changed_ = false;
   bool has_begun_ = false;

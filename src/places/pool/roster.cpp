@@ -20,7 +20,8 @@ WorkerPlan plan_from(const FieldReader& fields) {
                   .terms = fields.get<uint64_t>("terms"),
                   .machine = fields.text("machine"),
                   .size = allocation_from(number_of).request,
-                  .made_for = fields.get<uint64_t>("made_for")};
+                  .made_for = fields.get<uint64_t>("made_for"),
+                  .is_adopted = true};
   if (const auto time = fields.integer("time")) plan.time = Duration(*time);
   return plan;
 }

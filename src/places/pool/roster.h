@@ -17,7 +17,8 @@ struct WorkerPlan {
   std::string machine;  // If its job is to go to a certain one.
   Request size;
   std::optional<Duration> time;
-  uint64_t made_for = 0;  // The id of a kind.
+  uint64_t made_for = 0;    // The id of a kind.
+  bool is_adopted = false;  // From an earlier launch, which may have had another allocation.
 };
 
 class Roster {

@@ -33,7 +33,7 @@ const std::vector<Machine>& WorkerSupply::machines() const {
 
 int WorkerSupply::most_workers() const {
   if (wishes().count > 0) return wishes().count.value_or(1);
-  return std::max(static_cast<int>(machines().size()), 1);
+  return machines().empty() ? 1 : INT32_MAX;
 }
 
 const WorkerSize* WorkerSupply::size_for(const Line& line) {
@@ -196,8 +196,10 @@ mail::Terms WorkerSupply::terms_for(const WorkerPlan& plan) const {
   if (is_allocation)
     terms = {terms.idle, wishes().cpus, wishes().memory, {.devices = given.devices}};
   terms.gpus.ignores_strangers = given.ignores_strangers;
-  terms.gpus.leaves_cards_alone =
-      !plan.size.gpu.is_wanted() && !terms.gpus.devices && !may_want_cards(parts_.context.campaign);
+  // Cards that a job has not asked for may be visible, and someone else's.
+  terms.gpus.leaves_cards_alone = is_allocation
+                                      ? !given.devices && !may_want_cards(parts_.context.campaign)
+                                      : !plan.size.gpu.is_wanted();
   return terms;
 }
 
@@ -217,7 +219,8 @@ void WorkerSupply::make_way(const std::vector<Line*>& lines) {
         machines().empty() || is_late || worker.plan().terms != first.key.terms;
     if (!worker.is_leaving() && worker.tasks().empty() && could_be_bettered &&
         std::ranges::none_of(lines, is_served)) {
-      if (is_late && parts_.place.is_allocation) parts_.hosts[worker.host()].is_spent = true;
+      if (is_late && parts_.place.is_allocation && !worker.plan().is_adopted)
+        parts_.hosts[worker.host()].is_spent = true;
       parts_.jobs.dismiss(worker);
     }
     is_one_leaving |= worker.is_leaving();
@@ -235,6 +238,7 @@ void WorkerSupply::make_way(const std::vector<Line*>& lines) {
 
 void WorkerSupply::hear(const WorkerJobs::End& end) {
   next_submission_ = std::max(next_submission_, os::now() + kHandOverTime);
+  if (end.plan.is_adopted) return;
   HostRecords::Record& record = parts_.hosts[end.host];
   if (end.is_out_of_time && parts_.place.is_allocation) record.is_spent = true;
   if (end.was_dismissed || (end.has_started_tasks && !end.is_lost) || record.is_spent) return;

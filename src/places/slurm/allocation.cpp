@@ -254,6 +254,10 @@ class AllocationSteps : public Cluster {
     return own_allocation().value_or(NodeAllocation()).memory;
   }
 
+  bool may_have_cards() const override {
+    return own_allocation().value_or(NodeAllocation()).has_gpus;
+  }
+
   // To its tasks, a worker's node is a job of its own.
   std::unique_ptr<JobSide> enter_job(const JobSetting& setting) const override {
     for (const std::string& entry : os::environment()) {

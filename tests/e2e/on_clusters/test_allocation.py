@@ -204,3 +204,14 @@ def test_tasks_save_as_the_allocation_ends_and_the_next_one_resumes(on_slurm):
     Held(on_slurm, "-N2").run()
     assert len(starts(on_slurm)) == 4
     assert_each_ended_once(on_slurm, 2)
+
+
+def test_the_next_allocation_goes_on_from_a_job_that_was_ended_with_its_runner(on_slurm):
+    sweep(on_slurm, 2, SAVER.replace("USR1", "USR1 TERM"), "checkpoint: true\ncpus: 1")
+    on_slurm.write("job.sh", '#!/bin/sh\nexec "$@"')
+    asks = ["sbatch", "--wait", "-N2", "job.sh"]
+    first = on_slurm.start("run", "c.yaml", prefix=asks)
+    on_slurm.cluster.call("scancel", starts(on_slurm, 2)[0].job)
+    exit_of(first)
+    assert exit_of(on_slurm.start("run", "c.yaml", prefix=asks)) == 0, on_slurm.evidence()
+    assert_each_ended_once(on_slurm, 2)

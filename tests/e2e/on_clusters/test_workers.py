@@ -217,3 +217,12 @@ def test_a_task_s_srun_gets_its_ranks(on_slurm):
 def test_a_task_of_several_nodes_is_refused_before_anything_runs(on_slurm):
     on_slurm.campaign("nodes: 2\nrun: srun true")
     assert "without workers" in on_slurm.run("--workers", 1, expect=2).stderr
+
+
+def test_a_worker_leaves_alone_the_cards_that_it_has_not_asked_for(on_slurm):
+    Scene(on_slurm, [Card()] * 2)
+    on_slurm.campaign(
+        "steps: {prepare: {run: 'true'}, train: {needs: prepare, gpus: 1, run: 'true'}}"
+    )
+    on_slurm.run("--workers", 1)
+    assert len({task["job"] for task in on_slurm.tasks()}) == 2

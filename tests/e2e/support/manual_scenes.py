@@ -128,6 +128,7 @@ SCENES = {
     "README.md": sweep,
     "batch-scripts.md": batch_scripts,
     "clusters.md": sweep,
+    "workers.md": sweep,
     "commands.md": commands,
     "gpu-logs.md": gpu_logs,
     "jube.md": jube,

@@ -349,6 +349,7 @@ int run_worker(const Cluster& cluster, const JobSetting& setting, const WorkerId
   if (given == nullptr) return 0;
   mail::Terms terms = *given;
   terms.gpus.has_cards_to_itself = cluster.guards_cards();
+  terms.gpus.leaves_cards_alone |= !terms.gpus.devices && !cluster.may_have_cards();
 
   // Entering the job changes the variables that tell of it.
   Capacity capacity =

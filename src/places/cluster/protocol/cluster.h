@@ -167,6 +167,7 @@ class Cluster {
   // On this node. Nothing if the job has to take it that it got what it asked for.
   virtual std::optional<int> own_cpus() const = 0;
   virtual std::optional<Bytes> own_memory() const { return std::nullopt; }
+  virtual bool may_have_cards() const { return true; }
   // Whether the cluster keeps everyone else off the cards that a job sees.
   virtual bool guards_cards() const { return true; }
   // Unsets the thread counts that the cluster has set for the job as a whole.
