@@ -37,6 +37,7 @@ Scheduler::Scheduler(const Campaign& campaign, const Capacity& capacity, IntakeL
       capacity_(capacity),
       takes_(std::move(takes)),
       feeds_stop_(campaign.steps.size()),
+      running_by_step_(campaign.steps.size()),
       cpu_shares_(campaign, capacity),
       companions_(campaign) {
   for (const Step& step : campaign.steps) {
@@ -71,12 +72,15 @@ bool Scheduler::has_ready_gpu_tasks() const {
 }
 
 void Scheduler::adopt(TaskIndex task, const Allocation& allocation) {
-  running_.emplace(turn_of(task), Running{allocation, starts_++, now_});
+  if (running_.emplace(turn_of(task), Running{allocation, starts_++, now_}).second)
+    ++running_by_step_[kind_of(task).step];
   last_start_ = now_;
   blocked_since_.erase(task);
 }
 
-void Scheduler::release(TaskIndex task) { running_.erase(turn_of(task)); }
+void Scheduler::release(TaskIndex task) {
+  running_by_step_[kind_of(task).step] -= static_cast<int64_t>(running_.erase(turn_of(task)));
+}
 
 bool Scheduler::is_companion(TaskIndex task) const {
   return runs_any(
@@ -359,12 +363,10 @@ bool Scheduler::joins_running_task(const Turn& turn) const {
 }
 
 bool Scheduler::runs_any(const std::function<bool(StepIndex)>& counts) const {
-  return std::ranges::any_of(
-      running_, [&](const auto& running) { return counts(kind_of(running.first.task).step); });
-}
-
-bool Scheduler::is_running(StepIndex step) const {
-  return runs_any([&](StepIndex other) { return other == step; });
+  for (StepIndex step = 0; step < running_by_step_.size(); ++step) {
+    if (is_running(step) && counts(step)) return true;
+  }
+  return false;
 }
 
 bool Scheduler::is_first_companion(const Turn& turn) const {

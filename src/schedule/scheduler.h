@@ -119,7 +119,7 @@ class Scheduler {
   void add_companions(StepIndex step, const GpuState& gpus, RunClaim& own) const;
   std::set<StepIndex> claimed_steps() const;  // Of the tasks that run, or wait for other runs.
   bool runs_any(const std::function<bool(StepIndex)>& counts) const;
-  bool is_running(StepIndex step) const;
+  bool is_running(StepIndex step) const { return running_by_step_[step] > 0; }
   bool is_first_companion(const Turn& turn) const;
   bool can_put_off_draining(const Turn& turn, const GpuState& gpus) const;
   bool joins_running_task(const Turn& turn) const;
@@ -134,6 +134,7 @@ class Scheduler {
   std::vector<std::vector<TaskIndex>> queues_;  // A min-heap for each kind.
   std::set<Turn> heads_;                        // The first of each queue.
   std::map<Turn, Running> running_;
+  std::vector<int64_t> running_by_step_;
   uint64_t starts_ = 0;
   std::map<TaskIndex, uint64_t> blocked_since_;  // starts_ when the task first had to wait.
   CpuShares cpu_shares_;
