@@ -39,7 +39,7 @@ def test_without_a_namespace_the_command_still_runs(project):
     assert "without a process namespace: not permitted" in result.stderr
 
 
-@pytest.mark.parametrize("cluster", ["slurm", "htcondor"])
+@pytest.mark.parametrize("cluster", ["slurm", "htcondor", "gridengine"])
 def test_root_cannot_start_a_cluster_without_isolation(tmp_path, cluster):
     skip_unless_allowed([*AS_PLAIN_ROOT, "true"], "a process namespace")
     result = call(*AS_PLAIN_ROOT, REPOSITORY / "tests/clusters" / cluster, "start", tmp_path / "c")

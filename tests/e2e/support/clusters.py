@@ -1,6 +1,6 @@
-"""A real Slurm cluster and a real HTCondor pool, for tests and benchmarks.
+"""A real Slurm cluster, HTCondor pool and Grid Engine, for tests and benchmarks.
 
-tests/e2e/on_clusters/conftest.py makes fixtures of them. Both listen on loopback only.
+tests/e2e/on_clusters/conftest.py makes fixtures of them. All listen on loopback only.
 """
 
 from __future__ import annotations
@@ -77,6 +77,21 @@ class Pool(Cluster):
     def clear(self) -> None:
         # It fails if there is no job.
         self.call("sh", "-c", "condor_rm -all 2>/dev/null || true")
+
+
+class GridEngine(Cluster):
+    """One host with 8 slots and 2 GPUs; queues all.q and short.q."""
+
+    script = "gridengine"
+
+    def queue(self) -> list[str]:
+        """The state of each job."""
+        return re.findall("<state>(.*)</state>", self.call("qstat", "-xml", "-g", "d", "-u", "*"))
+
+    def clear(self) -> None:
+        self.control("up-master")
+        # It fails if there is no job.
+        self.call("sh", "-c", "qdel -u '*' || true")
 
 
 def count_calls(folder: Path, commands: list[str], env: dict[str, str]) -> dict[str, str]:
