@@ -51,9 +51,8 @@ void resume_folder(RunOptions& options) {
   }
   options.file = os::short_path(os::normal_path(os::join_path(folder.path(), run.campaign_file)));
   options.dir = options.dir.value_or(folder.path());
-  const Place* place = find_place(run.place);
-  if (!options.chose_place && place != nullptr)
-    choose_place(place->is_allocation ? this_machine() : *place, options);
+  const Place* place = options.chose_place ? nullptr : place_of_last_launch(run.place);
+  if (place != nullptr) choose_place(place->is_allocation ? this_machine() : *place, options);
   Words& overrides = options.launch.overrides;
   overrides.insert(overrides.begin(), run.overrides.begin(), run.overrides.end());
   Words& flags = options.launch.format_options;
@@ -104,9 +103,8 @@ bool settle_place(RunOptions& options, const SourceLaunch& one) {
   const PlaceOptions& places = options.launch.places;
   const std::pair before(&chosen_place(places), places.worker_words);
 
-  const Place* place = find_place(last.place);
-  if (options.chose_place || place == nullptr || !place->is_queue || place->is_allocation)
-    place = before.first;
+  const Place* place = options.chose_place ? nullptr : place_of_last_launch(last.place);
+  if (place == nullptr || !place->is_queue || place->is_allocation) place = before.first;
   const Place* allocation = find_place(places.allocation.place);
   if (!options.chose_place && place == &this_machine() && allocation != nullptr &&
       format_of({.format = one.options.format}).fills_allocations)

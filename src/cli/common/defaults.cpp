@@ -5,8 +5,6 @@
 #include "cli/common/arguments.h"
 #include "cli/common/worker_wishes.h"
 #include "os/file.h"
-#include "os/path.h"
-#include "os/process.h"
 #include "places/cluster/protocol/cluster.h"
 #include "places/cluster/site_values.h"
 #include "places/table/table.h"
@@ -15,8 +13,6 @@
 
 namespace muster::cli {
 namespace {
-
-constexpr size_t kLargestConfig = 1 << 20;
 
 CardSizes read_card_sizes(const yaml::Node& node) {
   if (!node.is_map()) return {{"", parse_bytes(node.text)}};
@@ -86,8 +82,8 @@ void read_setting(const yaml::Entry& entry, const Words& keys_of_formats, Defaul
       read_site(entry.value, *place, defaults.sites[key], diagnostics);
     } else if (std::ranges::count(keys_of_formats, key) > 0) {
       defaults.by_format[key] = entry.value;
-    } else {
-      Words known = {"jobs", "cpus", "memory", "grace", "on"};
+    } else if (key != "clusters") {
+      Words known = {"jobs", "cpus", "memory", "grace", "on", "clusters"};
       std::ranges::copy(names_of_places_with_settings(), std::back_inserter(known));
       std::ranges::copy(keys_of_formats, std::back_inserter(known));
       diagnostics.error(entry.key.span, "unknown setting '{}'", entry.key.text)
@@ -108,13 +104,13 @@ Duration parse_poll(std::string_view text) {
 }
 
 Defaults read_config_file(const Words& keys_of_formats) {
-  const std::string base = os::variable("XDG_CONFIG_HOME").value_or("");
-  const std::string path =
-      (base.empty() ? os::expand_home("~/.config") : base) + "/muster/config.yaml";
+  const std::string path = config_file_path();
   auto bytes = os::read_file(path, kLargestConfig);
   if (!bytes) return {};
 
   Diagnostics diagnostics;
+  report_described_clusters(diagnostics);
+  diagnostics.throw_if_errors();  // Else the names of those clusters would be unknown below.
   Defaults defaults;
   if (const auto root = yaml::parse(decode_source(path, *bytes), diagnostics)) {
     if (!root->is_map() && !root->is_blank()) {

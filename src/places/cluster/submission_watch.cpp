@@ -108,7 +108,7 @@ Question SubmissionWatch::question() const {
   Question question{shared_.folder.name(), shared_.sent, {}, shared_.folder.path()};
   for (int index = 0; index < shared_.first_unsent; ++index) {
     const WatchedJob& job = jobs_[index].known();
-    if (!job.tasks.empty()) question.jobs[index] = {job.claimant(), job.offset};
+    if (!job.tasks.empty()) question.jobs[index] = {job.claimant(), job.offset, job.pulse_at};
   }
   return question;
 }

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "places/described/described.h"
 #include "places/pool/pool_executor.h"
 
 namespace muster {
@@ -56,6 +57,12 @@ Executor& Executors::holder_of(const TaskRecord& task) {
     return open(place, pool.has_value());
   for (const Place& place : all_places()) {
     if (has_task(place)) return open(place, pool.has_value());
+  }
+  if (const auto name = pool ? pool : described::cluster_of_batch(task.batch)) {
+    throw FatalError(
+        fmt::format("the run has tasks on the cluster '{}', which {} does not describe", *name,
+                    config_file_path()),
+        "restore or mend its entry under 'clusters:'; its jobs go on meanwhile");
   }
   throw FatalError(fmt::format("task {} is at a place that this Muster does not know", task.id),
                    "use the release of Muster that launched the run, or a later one");

@@ -71,6 +71,7 @@ struct Question {
   struct Job {
     std::string claimant;  // The id in its journal, if it has one. No other job of its name counts.
     int64_t journal_size = 0;
+    Instant pulse_at;  // When it last showed life, if it has a claimant.
   };
 
   std::string name;  // Of the submission.
