@@ -133,6 +133,7 @@ SCENES = {
     "gpu-logs.md": gpu_logs,
     "jube.md": jube,
     "measuring.md": measuring,
+    "other-clusters.md": sweep,
     "planning.md": planning,
     "reports.md": reports,
     "results.md": results,
