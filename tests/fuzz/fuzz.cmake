@@ -18,7 +18,7 @@ if(MUSTER_FUZZ)
   foreach(module base text text_python metrics metrics_logs formats_native formats_datasets
                  formats_gpu_logs formats_htcondor formats_htcondor_classad formats_jube
                  formats_others formats_pyyaml formats_sbatch formats_sbatch_job formats_wandb
-                 places_slurm probe_code probe_provenance store)
+                 places_described places_slurm probe_code probe_provenance store)
     target_compile_options(${module} PRIVATE ${guided})
   endforeach()
   foreach(file worker/supervisor/journal worker/supervisor/event_fields worker/supervisor/order
@@ -46,6 +46,7 @@ muster_fuzzer(batch_script formats_sbatch_job)
 muster_fuzzer(campaign formats_native)
 muster_fuzzer(classad formats_htcondor_classad)
 muster_fuzzer(command_text probe_code worker)
+muster_fuzzer(described places_described)
 muster_fuzzer(expression text_python)
 muster_fuzzer(gpu_log formats_gpu_logs advice)
 muster_fuzzer(history store)

@@ -18,6 +18,7 @@ LINES = {
     "muster run --dry": "muster run --dry-run",
     "muster run --on sl": "muster run --on slurm",
     "muster run --on=ht": "muster run --on=htcondor",
+    "muster run --on gr": "muster run --on gridengine",
     "muster run -p a=1 --redo ch": "muster run -p a=1 --redo changed",
     "muster results --format js": "muster results --format json",
     "muster status --state failed,sk": "muster status --state failed,skipped",

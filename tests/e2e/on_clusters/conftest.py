@@ -5,10 +5,11 @@ import pwd
 import shutil
 import subprocess
 import tempfile
+import textwrap
 from pathlib import Path
 
 import pytest
-from clusters import Pool, Slurm
+from clusters import GridEngine, Pool, Slurm
 from containers import Site
 from harness import MUSTER, REPOSITORY, Project, wait_until
 
@@ -77,6 +78,19 @@ class PoolProject(ClusterProject):
         return path
 
 
+class GridEngineProject(ClusterProject):
+    def __init__(self, path, cluster):
+        super().__init__(path, cluster)
+        self.env.update({n: value for n, value in cluster.env.items() if n.startswith("SGE_")})
+        self.configure()
+
+    def configure(self, clusters="", place="gridengine", settings="q: all.q"):
+        """`clusters` is YAML's text for what is under that key."""
+        self.place = place
+        config = f"{place}: {{poll: 300ms, {settings}}}\nclusters:\n"
+        self.write(".config/muster/config.yaml", config + textwrap.indent(clusters, "  "))
+
+
 def start_slurm(*arguments):
     if not shutil.which("slurmctld", path="/usr/sbin:/usr/local/sbin"):
         pytest.skip("Slurm is not installed")
@@ -112,6 +126,20 @@ def pool():
     shutil.copy(MUSTER, cluster.root / "muster")
     yield cluster
     cluster.stop()
+
+
+@pytest.fixture(scope="session")
+def gridengine():
+    cluster = GridEngine()
+    yield cluster
+    cluster.stop()
+
+
+@pytest.fixture
+def on_gridengine(tmp_path, gridengine):
+    project = GridEngineProject(tmp_path.resolve(), gridengine)
+    yield project
+    project.close()
 
 
 @pytest.fixture
