@@ -18,7 +18,9 @@ namespace muster {
 class ClusterExecutor : public Executor {
  public:
   ClusterExecutor(std::unique_ptr<Cluster> cluster, const ExecutorContext& context)
-      : link_{std::move(cluster), context} {}
+      : link_{std::move(cluster), context} {
+    link_.cluster->attach(context);
+  }
 
   std::optional<Event::What> submit(const Assignment& assignment) override;
   void adopt(const TaskRecord& task) override;

@@ -120,6 +120,9 @@ class Cluster {
   virtual std::string title() const = 0;
   virtual bool spans_nodes() const = 0;  // Whether one job can have several nodes.
 
+  // Tells which run this is for. It comes before any call but those that are made inside a job.
+  virtual void attach(const ExecutorContext&) {}
+
   // The names of the cluster's batches, and so of its submissions, begin with this.
   virtual std::string batch_mark() const { return name().substr(0, 1); }
   bool has_batch(std::string_view batch) const { return batch.starts_with(batch_mark()); }
