@@ -55,7 +55,8 @@ bool is_secret_variable(const std::string& name, const std::string& value) {
   if (value.size() < kShortestSecret || !is_identifier(name)) return false;
   // A variable such as SSH_AUTH_SOCK only says where a secret is.
   const bool is_place = value.starts_with('/') && ::access(value.c_str(), F_OK) == 0;
-  return has_password(value) ||
+  const bool holds_headers = name.ends_with("_HEADERS") && value.starts_with('{');
+  return has_password(value) || holds_headers ||
          (is_secret_name(name) && !is_about_words(to_lower(name)) && !is_place);
 }
 
