@@ -66,7 +66,9 @@ muster_module(places/pool USES places_cluster)
 muster_module(places/slurm USES places_cluster)
 muster_module(places/htcondor USES places_cluster)
 muster_module(places/described USES places_cluster)
-muster_module(places/table USES places_described places_local places_pool places_slurm places_htcondor)
+muster_module(places/ray USES places_cluster)
+muster_module(places/table USES places_described places_local places_pool places_slurm
+              places_htcondor places_ray)
 
 # Layer 7: the files that people bring
 muster_module(formats/gpu_logs USES model os text)

@@ -18,7 +18,7 @@ if(MUSTER_FUZZ)
   foreach(module base text text_python metrics metrics_logs formats_native formats_datasets
                  formats_gpu_logs formats_htcondor formats_htcondor_classad formats_jube
                  formats_others formats_pyyaml formats_sbatch formats_sbatch_job formats_wandb
-                 places_described places_slurm probe_code probe_provenance store)
+                 places_described places_ray places_slurm probe_code probe_provenance store)
     target_compile_options(${module} PRIVATE ${guided})
   endforeach()
   foreach(file worker/supervisor/journal worker/supervisor/event_fields worker/supervisor/order
@@ -53,6 +53,7 @@ muster_fuzzer(history store)
 muster_fuzzer(journal places_htcondor places_pool)
 muster_fuzzer(jube formats_jube)
 muster_fuzzer(metrics metrics)
+muster_fuzzer(ray_answer places_ray)
 muster_fuzzer(shell)
 muster_fuzzer(slurm_answer places_slurm)
 muster_fuzzer(submit formats_htcondor)

@@ -14,6 +14,7 @@
 #include "places/described/described.h"
 #include "places/htcondor/htcondor.h"
 #include "places/local/local.h"
+#include "places/ray/ray.h"
 #include "places/slurm/allocation.h"
 #include "places/slurm/slurm.h"
 #include "text/encoding.h"
@@ -27,6 +28,7 @@ std::vector<Place> coded_places() {
       slurm::place(),
       slurm::allocation_place(),
       htcondor::place(),
+      ray::place(),
   };
 }
 

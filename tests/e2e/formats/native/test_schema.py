@@ -25,6 +25,7 @@ RIGHT = [
     "{run: x, params: {a: {uniform: [0, 1]}, b: {log_uniform: [1e-3, 1]}}, samples: 2}",
     "{run: x, env: {A: 1, B: }, cwd: ., setup: [a, b], inputs: c.yaml, snapshot: false}",
     "{run: x, image: i, mounts: [/tmp], slurm: {p: gpu, requeue: }, htcondor: {+Project: 1}}",
+    "{run: x, ray: {setup: [a], resources: a=1 b=2, labels: a=b, node: 10.0.0.5}}",
     "{run: x, metrics: {a: b, c: {json: d, file: e, reduce: max, unit: s, goal: max}}}",
     "{run: x, metrics: {a: b, c: {formula: 2 * a}}, results: {sort: -a, plots: [a, {curve: a}]}}",
     "{run: x, params: {n: [1, 2]}, results: {derive: {d: 1 / n}, scaling: {over: n, weak: true}}}",
@@ -61,6 +62,7 @@ WRONG = [
         f"{{run: x, {setting}}}"
         for setting in [
             "cpu: 1",
+            "ray: {partition: gpu}",
             "cpus: 0",
             "cpus: 1.5",
             "cpus: many",

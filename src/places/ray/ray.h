@@ -1,0 +1,10 @@
+// Ray, through its jobs.
+#pragma once
+
+#include "places/place.h"
+
+namespace muster::ray {
+
+Place place();
+
+}  // namespace muster::ray
