@@ -8,7 +8,7 @@ CASES = [
     pytest.param(page, session, cluster, id=f"{page}-{cluster}")
     for page in PAGES
     for session in sessions_of(page)
-    for cluster in sorted(set(map(cluster_of, session)) - {None})
+    for cluster in sorted(set(map(cluster_of, session)) - {None, "ray"})  # See ../on_ray.
 ]
 
 

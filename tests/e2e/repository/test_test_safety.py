@@ -48,6 +48,15 @@ def test_root_cannot_start_a_cluster_without_isolation(tmp_path, cluster):
     assert not (tmp_path / "c").exists()
 
 
+def test_ray_does_not_start_where_there_is_a_network(project):
+    links = "#!/bin/sh\necho '1: lo: <UP>'; echo '2: eth0: <UP>'"
+    project.write("bin/ip", links).chmod(0o755)
+    script, env = REPOSITORY / "tests/clusters/ray", {"PATH": f"{project.path}/bin:/usr/bin:/bin"}
+    result = call(script, "start", project.path / "c", env=env)
+    assert (result.returncode, "--offline" in result.stderr) == (1, True)
+    assert not (project.path / "c").exists()
+
+
 @pytest.mark.parametrize(
     ("text", "passes_in_ci"),
     [

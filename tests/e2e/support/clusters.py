@@ -1,16 +1,18 @@
-"""A real Slurm cluster, HTCondor pool and Grid Engine, for tests and benchmarks.
+"""Real clusters for tests and benchmarks: Slurm, HTCondor, Grid Engine and Ray.
 
-tests/e2e/on_clusters/conftest.py makes fixtures of them. All listen on loopback only.
+tests/e2e/on_clusters and on_ray make fixtures of them. All listen on loopback only.
 """
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 SCRIPTS = Path(__file__).resolve().parents[2] / "clusters"
 
@@ -92,6 +94,23 @@ class GridEngine(Cluster):
         self.control("up-master")
         # It fails if there is no job.
         self.call("sh", "-c", "qdel -u '*' || true")
+
+
+class Ray(Cluster):
+    """Nodes 1, the head, and 2, with 2 CPUs and 2 GPUs each. It takes tests/isolated --offline."""
+
+    script = "ray"
+
+    def token(self) -> str:
+        return Path(self.env["RAY_AUTH_TOKEN_PATH"]).read_text()
+
+    def jobs(self) -> list[dict[str, Any]]:
+        listing = self.call("ray", "list", "jobs", "--format=json", "--detail", "--limit=10000")
+        return list(json.loads(listing)) if listing.startswith("[") else []
+
+    def queue(self) -> list[str]:
+        """The ids of the jobs that run."""
+        return [job["submission_id"] for job in self.jobs() if job["status"] == "RUNNING"]
 
 
 def count_calls(folder: Path, commands: list[str], env: dict[str, str]) -> dict[str, str]:

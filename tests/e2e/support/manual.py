@@ -50,7 +50,7 @@ def is_elsewhere(command):
 
 
 def cluster_of(command):
-    found = re.search(r"--on (slurm|htcondor|gridengine)", command)
+    found = re.search(r"--on (slurm|htcondor|gridengine|ray)", command)
     return found[1] if found and "--dry-run" not in command else None
 
 

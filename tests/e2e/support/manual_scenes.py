@@ -135,6 +135,7 @@ SCENES = {
     "measuring.md": measuring,
     "other-clusters.md": sweep,
     "planning.md": planning,
+    "ray.md": sweep,
     "reports.md": reports,
     "results.md": results,
     "run-folder.md": run_folder,
