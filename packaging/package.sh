@@ -61,7 +61,7 @@ Depends: libc6 (>= $glibc)
 Suggests: git
 Section: science
 Priority: optional
-Description: runs campaigns of experiments on GPUs, Slurm or HTCondor
+Description: runs campaigns of experiments on GPUs and clusters
  Muster packs the tasks of a sweep or a pipeline onto the GPUs and CPUs at hand,
  survives crashes without losing or repeating work, and turns logs into tables.
 END

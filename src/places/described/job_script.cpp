@@ -6,21 +6,13 @@
 
 #include "base/strings.h"
 #include "os/process.h"
+#include "places/cluster/protocol/saved_environment.h"
 #include "text/shell.h"
 
 namespace muster::described {
 namespace {
 
 constexpr const char* kTermsVariable = "MUSTER_JOB_TERMS";
-
-// Not left to `muster job`, since the set-up lines must see the variables and may change them.
-// What the cluster has set wins, except for search paths and HOME.
-constexpr std::string_view kEnvironmentLines = R"(while IFS= read -r -d '' muster_entry; do
-  muster_name=${muster_entry%%=*}
-  [[ $muster_name =~ ^[A-Za-z_][A-Za-z0-9_]*$ ]] || continue
-  if [[ $muster_name =~ PATH$|^HOME$ || ! ${!muster_name+set} ]]; then export "$muster_entry"; fi
-done <environment
-)";
 
 std::string terms_line(const Description& description, const Submission& submission) {
   const auto variable = [](const std::string& name) {
@@ -59,14 +51,14 @@ std::string script_path(const Delivery& delivery) {
 std::string job_script(const Description& description, const Delivery& delivery) {
   const Submission& submission = delivery.submission;
   const std::string folder = shell_quote(submission.folder());
-  const std::string head = script_head(submission);
   // No `exec` of Muster: if only that is killed, the cluster must not record a job that it has
   // killed itself. The trap has the script wait for Muster, which gets the same signals.
   return fmt::format(
       "#!/bin/bash\ncd {0} && exec >>output.log 2>&1 || exit 1\n{1}{2}{3}{4}"
       "trap : HUP INT TERM USR1 USR2 XCPU\n{5} job {0} \"$muster_index\" \"$muster_id\"\n",
       folder, identity_lines(description, delivery), terms_line(description, submission),
-      kEnvironmentLines, head.substr(head.find('\n') + 1), shell_quote(submission.program));
+      restoration_lines(submission.folder(), Precedence::kCluster), setup_lines(submission),
+      shell_quote(submission.program));
 }
 
 JobTerms take_job_terms(std::string id, int index) {

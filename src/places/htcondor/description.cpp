@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "os/path.h"
+#include "places/cluster/protocol/saved_environment.h"
 #include "places/htcondor/settings.h"
 #include "text/shell.h"
 
@@ -236,10 +237,10 @@ std::string submit_file(const Submission& submission) {
 std::string job_script(const Submission& submission) {
   if (!submission.travels_from) {
     const std::string folder = shell_quote(submission.folder());
-    std::string head = script_head(submission);
-    head.insert(head.find('\n') + 1, fmt::format("exec >>{}/output.log 2>&1\n", folder));
-    return fmt::format("{}exec {} job {} \"$1\" \"$2\"\n", head, shell_quote(submission.program),
-                       folder);
+    return fmt::format(
+        "#!/bin/bash\nexec >>{0}/output.log 2>&1\n{1}{2}exec {3} job {0} \"$1\" \"$2\"\n", folder,
+        restoration_lines(submission.folder(), Precedence::kCluster), setup_lines(submission),
+        shell_quote(submission.program));
   }
   const auto here = [&](const std::string& path) {
     return shell_quote("./" + os::relative_path(path, *submission.travels_from));

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include <fmt/core.h>
 
@@ -286,8 +287,8 @@ class Htcondor : public Cluster {
   }
   std::optional<int> own_cpus() const override { return htcondor::own_cpus(); }
   void forget_thread_counts() const override { htcondor::forget_thread_counts(); }
-  std::unique_ptr<JobSide> enter_job(const JobSetting& setting) const override {
-    restore_environment(setting.folder);
+  std::unique_ptr<JobSide> enter_job(const JobSetting&) const override {
+    ::setenv("PATH", "/usr/local/bin:/usr/bin:/bin", 0);  // Where no variables have come along.
     return std::make_unique<InsidePool>();
   }
 

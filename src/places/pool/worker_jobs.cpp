@@ -238,6 +238,7 @@ void WorkerJobs::finish(WorkerLink& worker, const Event::What& end) {
   const JobWatch* job = queue_.job_of(id);
   std::string host = worker.has_come() ? worker.host() : worker.plan().machine;
   if (host.empty() && job != nullptr) host = job->known().host();
+  const auto fate = ended != nullptr ? std::nullopt : std::optional(std::get<Returned>(end).state);
   const bool was_idle = worker.has_said_farewell() && reason == kLeftForWantOfTasks;
   ends_.push_back({.plan = worker.plan(),
                    .name = worker.name(),
@@ -247,6 +248,8 @@ void WorkerJobs::finish(WorkerLink& worker, const Event::What& end) {
                    .has_started_tasks = worker.has_started_tasks(),
                    .is_out_of_time = worker.is_out_of_time(),
                    .is_lost = !worker.has_said_farewell(),
+                   .has_failed = fate == State::kFailed,
+                   .was_put_off = fate == State::kPending && !worker.has_come(),
                    .was_dismissed =
                        jobs_.at(id).remove_at || was_idle || (ended == nullptr && reason.empty())});
   worker.lose_tasks(fmt::format("{} is gone: {}", worker.name(), reason));

@@ -26,6 +26,8 @@ class WorkerJobs {
     bool has_started_tasks = false;
     bool is_out_of_time = false;
     bool is_lost = false;        // It has not left of its own accord.
+    bool has_failed = false;     // Its job could not start it.
+    bool was_put_off = false;    // Its job did not get to start, through no fault of its own.
     bool was_dismissed = false;  // Or idle.
   };
 

@@ -17,6 +17,7 @@ using namespace std::chrono_literals;
 constexpr Duration kUsualIdleTime = 1min;
 constexpr Duration kIdleTimeInAllocation = 10min;  // Only for the sake of a runner that is gone.
 constexpr Duration kHandOverTime = 2s;             // For a job that has ended to leave the queue.
+constexpr Duration kPutOffTime = 10s;
 constexpr Duration kLongestHoldOff = 5min;
 constexpr Duration kMachineLookInterval = 1min;
 constexpr int kMostVainWorkers = 3;
@@ -80,7 +81,9 @@ bool WorkerSupply::serves(const WorkerLink& worker, const Line& line) {
 }
 
 // Until a worker has been there, the cluster's word counts.
-bool WorkerSupply::could_hold(const Machine& machine, const Request& request) const {
+bool WorkerSupply::could_hold(const Machine& machine, const Line& line) const {
+  if (!machine.suits(line.sample().order().command.settings_for(parts_.place.name))) return false;
+  const Request& request = line.request();
   const std::optional<Capacity>& seen = parts_.hosts.of(machine.name).capacity;
   if (seen) return !lack_for(request, *seen);
   return parts_.place.is_allocation ||
@@ -157,7 +160,7 @@ void WorkerSupply::plan_for_machines(Line& line, std::vector<NewWorker>& orders)
     };
     if (std::ssize(parts_.jobs.all()) + std::ssize(orders) >= most_workers()) return;
     if (taken.contains(machine.name) || record.is_spent || record.health == CardHealth::kSetAside ||
-        !could_hold(machine, line.request()) || std::ranges::any_of(orders, is_planned))
+        !could_hold(machine, line) || std::ranges::any_of(orders, is_planned))
       continue;
     const bool needs_cards = may_want_cards(parts_.context.campaign);
     orders.push_back(order_for(line, size_of_worker(machine, needs_cards, wishes()), &machine));
@@ -245,7 +248,13 @@ void WorkerSupply::hear(const WorkerJobs::End& end) {
 
   const std::string loss =
       fmt::format("{} {}: {}", end.name, end.has_come ? "is gone" : "could not start", end.reason);
-  const bool has_failed_there = !end.has_come && !end.plan.machine.empty();
+  if (end.was_put_off) {
+    parts_.context.observer.note(loss + "; Muster submits another");
+    next_submission_ = os::now() + kPutOffTime;
+    next_machine_look_ = Instant();
+    return;
+  }
+  const bool has_failed_there = end.has_failed && !end.plan.machine.empty();
   record.lost_workers += end.host.empty() ? 0 : 1;
   const bool sets_aside = (has_failed_there || record.lost_workers >= kMostLostWorkers) &&
                           parts_.hosts.rate(end.host, CardHealth::kSetAside);
@@ -298,7 +307,7 @@ void WorkerSupply::check_machines(Line& line) {
   int usable = 0;
   for (const Machine& machine : machines()) {
     const HostRecords::Record& record = parts_.hosts.of(machine.name);
-    if (!could_hold(machine, line.request())) continue;
+    if (!could_hold(machine, line)) continue;
     ++able;
     usable += !record.is_spent && record.health != CardHealth::kSetAside ? 1 : 0;
   }
@@ -313,7 +322,7 @@ void WorkerSupply::check_machines(Line& line) {
         lack_for(line.request(), parts_.hosts.of(largest.name).capacity.value_or(nominal));
     return fail(line, fmt::format("can never start on any node: {}",
                                   lack ? replace_all(lack->message, "the run", largest.name)
-                                       : "too few are large enough"));
+                                       : "too few are large enough, and meet its settings"));
   }
   const auto has_tasks = [](const auto& entry) { return !entry.second.tasks().empty(); };
   if (std::ranges::any_of(parts_.jobs.all(), has_tasks)) return;

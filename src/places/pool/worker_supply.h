@@ -54,7 +54,7 @@ class WorkerSupply {
   int most_workers() const;
   std::optional<Duration> time_for(const Line& line);
   bool serves(const WorkerLink& worker, const Line& line);
-  bool could_hold(const Machine& machine, const Request& request) const;
+  bool could_hold(const Machine& machine, const Line& line) const;
 
   std::vector<NewWorker> plan_workers(const std::vector<Line*>& lines);
   void plan_for_line(Line& line, std::set<TaskId>& promised, std::vector<NewWorker>& orders);

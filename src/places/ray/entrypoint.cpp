@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
+#include "places/cluster/protocol/saved_environment.h"
 #include "places/ray/settings.h"
 #include "places/ray/states.h"
 #include "text/json.h"
@@ -30,20 +31,12 @@ std::string node_check() {
       kUnfitMark);
 }
 
-// Ray has set the first few for drivers of its own. The submitting shell's variables are restored
-// here and not by `muster job`, so that they beat the node's, and the set-up lines beat both.
+// Ray has set the first few for drivers of its own.
 // With RAY_ADDRESS=local, a task that uses Ray does not wait for the CPUs that its worker holds.
-constexpr const char* kRestoration =
+constexpr const char* kRaysVariables =
     R"(unset OMP_NUM_THREADS PYTHONUNBUFFERED PYTHONBREAKPOINT RAY_JOB_CONFIG_JSON_ENV_VAR
 unset RAY_AUTH_TOKEN RAY_JOB_HEADERS RAY_API_SERVER_ADDRESS
 export RAY_ADDRESS=local
-while IFS= read -r -d '' muster_entry; do
-  if [[ $muster_entry =~ ^BASH_FUNC_([^%=]+)%%=(.*) ]]; then
-    eval "function ${BASH_REMATCH[1]} ${BASH_REMATCH[2]}" && export -f "${BASH_REMATCH[1]}"
-  else
-    export "$muster_entry"
-  fi
-done <"${0%/*}/environment" 2>/dev/null
 cd "$PWD" 2>/dev/null || cd /
 )";
 
@@ -85,13 +78,12 @@ std::vector<std::string> submit_arguments(const Submission& submission, int job)
 
 std::string job_script(const Submission& submission) {
   const std::string folder = shell_quote(submission.folder());
-  const std::string head = script_head(submission);
   // Ray hides no card from a job that asks for none.
   const char* cards = submission.request.gpu.is_wanted() ? "" : "export CUDA_VISIBLE_DEVICES=\n";
   return fmt::format(
       "#!/bin/bash\nexec >>{0}/output.log 2>&1\n{1}{2}{3}exec {4} job {0} \"$1\" {5}_\"$1\"\n",
-      folder, kRestoration, cards, head.substr(head.find('\n') + 1),
-      shell_quote(submission.program), submission_id(submission.name));
+      folder, kRaysVariables + restoration_lines(submission.folder(), Precedence::kShell), cards,
+      setup_lines(submission), shell_quote(submission.program), submission_id(submission.name));
 }
 
 }  // namespace muster::ray

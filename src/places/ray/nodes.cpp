@@ -69,10 +69,12 @@ std::optional<std::vector<Machine>> machines_in(std::string_view json, const Wis
     const std::string id = text_at(&node, "node_id");
     const std::string address = text_at(&node, "node_ip");
     // Only recent releases of Ray can send a job to a node by its id.
-    machines.push_back({.name = name_of_node(text_at(&node, "node_name"), id),
-                        .cpus = static_cast<int>(amount_of(node, "CPU")),
-                        .cards = static_cast<int>(amount_of(node, "GPU")),
-                        .settings = {{kPinKey, nodes_at[address] == 1 ? address : id}}});
+    machines.push_back(
+        {.name = name_of_node(text_at(&node, "node_name"), id),
+         .cpus = static_cast<int>(amount_of(node, "CPU")),
+         .cards = static_cast<int>(amount_of(node, "GPU")),
+         .settings = {{kPinKey, nodes_at[address] == 1 ? address : id}},
+         .suits = [node](const Variables& settings) { return meets(node, wishes_in(settings)); }});
   }
   std::ranges::sort(machines, natural_less, &Machine::name);
   return machines;

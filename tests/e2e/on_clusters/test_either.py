@@ -367,3 +367,11 @@ def test_what_tasks_log_in_one_working_folder_is_theirs_and_feeds_a_rule(on_eith
     assert curves(on_either) == {
         v: {"val_loss": [(0, 3 * v), (10, v), (20, 2 * v), (30, 2 * v)]} for v in (1, 2)
     }
+
+
+def test_setup_sees_the_shell_s_variables_and_has_the_last_word(on_either):
+    on_either.write("tools/mine", "#!/bin/sh\necho $GREETING >seen").chmod(0o755)
+    setup = "export PATH=$TOOLS:$PATH GREETING=$GREETING-again"
+    on_either.campaign(f"run: mine\n{on_either.place}: {{setup: '{setup}'}}")
+    on_either.run(env={"TOOLS": str(on_either.path / "tools"), "GREETING": "hello"})
+    assert on_either.lines("seen") == ["hello-again"]

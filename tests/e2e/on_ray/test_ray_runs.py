@@ -86,8 +86,10 @@ def test_a_task_has_the_shell_s_variables_and_the_token_is_stored_nowhere(projec
 def test_a_setting_chooses_the_node_at_any_form_of_address(project, address):
     del project.env["RAY_ADDRESS"]
     project.campaign("{params: {n: [1, 2]}, ray: {resources: room2=1}, run: echo $TEST_NODE >>on}")
+    before = len(project.ray.jobs())
     project.run(env={"RAY_ADDRESS": address} if address else {})
     assert project.lines("on") == ["2", "2"]
+    assert len(project.ray.jobs()) == before + 1
 
 
 def test_workers_of_a_given_size_go_where_ray_puts_them(project):

@@ -15,9 +15,13 @@ void JobLimits::tighten(const JobLimits& other) {
 }
 
 std::string script_head(const Submission& submission) {
-  if (submission.setup.empty()) return "#!/bin/sh\n";
+  return submission.setup.empty() ? "#!/bin/sh\n" : "#!/bin/bash\n" + setup_lines(submission);
+}
+
+std::string setup_lines(const Submission& submission) {
+  if (submission.setup.empty()) return "";
   // `module` is a function that only a login shell has.
-  return "#!/bin/bash\ntype module &>/dev/null || for f in /etc/profile.d/*mod*.sh; do . \"$f\"; "
+  return "type module &>/dev/null || for f in /etc/profile.d/*mod*.sh; do . \"$f\"; "
          "done &>/dev/null\nset -e\n" +
          std::string(trim(submission.setup)) + "\n";
 }

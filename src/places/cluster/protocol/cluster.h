@@ -31,6 +31,8 @@ struct Machine {
   int cpus = 1;
   int cards = 0;
   Variables settings;  // Send a job there.
+  // Whether a job with these settings could run there. Throws Error.
+  std::function<bool(const Variables&)> suits = [](const Variables&) { return true; };
 };
 
 // The functions take the settings of a job.
@@ -181,6 +183,7 @@ class Cluster {
 
 // The start of a job's script, with the site's set-up lines.
 std::string script_head(const Submission& submission);
+std::string setup_lines(const Submission& submission);  // Those alone, for bash.
 
 // The value of a setting, in any letter case.
 std::optional<std::string> setting_in(const Variables& settings, std::string_view key);

@@ -1,10 +1,10 @@
 #include "places/cluster/protocol/saved_environment.h"
 
-#include <cstdlib>
+#include <fmt/core.h>
 
-#include "base/strings.h"
 #include "os/file.h"
 #include "os/process.h"
+#include "text/shell.h"
 
 namespace muster {
 
@@ -17,16 +17,20 @@ void save_environment(const std::string& folder, bool (*stays_behind)(std::strin
   os::write_with_mode(folder + "/environment", text, 0600);
 }
 
-void restore_environment(const SubmissionFolder& folder) {
-  const std::string text = os::read_file(folder.file("environment")).value_or("");
-  for (const std::string_view entry : split(text, '\0')) {
-    const size_t equals = entry.find('=');
-    if (equals == std::string_view::npos) continue;
-    const std::string name(entry.substr(0, equals));
-    const bool is_ours = name == "PATH" || name == "HOME";
-    ::setenv(name.c_str(), std::string(entry.substr(equals + 1)).c_str(), is_ours ? 1 : 0);
-  }
-  ::setenv("PATH", "/usr/local/bin:/usr/bin:/bin", 0);
+std::string restoration_lines(const std::string& folder, Precedence precedence) {
+  const char* condition = precedence == Precedence::kCluster
+                              ? " && ($muster_name =~ PATH$|^HOME$ || ! ${!muster_name+set})"
+                              : "";
+  return fmt::format(R"(while IFS= read -r -d '' muster_entry; do
+  muster_name=${{muster_entry%%=*}}
+  if [[ $muster_entry =~ ^BASH_FUNC_([^%=]+)%%=(.*) ]]; then
+    eval "function ${{BASH_REMATCH[1]}} ${{BASH_REMATCH[2]}}" && export -f "${{BASH_REMATCH[1]}}"
+  elif [[ $muster_name =~ ^[A-Za-z_][A-Za-z0-9_]*${} ]]; then
+    export "$muster_entry"
+  fi
+done <{} 2>/dev/null
+)",
+                     condition, shell_quote(folder + "/environment"));
 }
 
 }  // namespace muster

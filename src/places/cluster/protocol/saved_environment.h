@@ -4,13 +4,17 @@
 #include <string>
 #include <string_view>
 
-#include "places/cluster/protocol/submission.h"
-
 namespace muster {
 
 void save_environment(const std::string& folder, bool (*stays_behind)(std::string_view name));
 
-// What the cluster has set for this process wins, except for PATH and HOME.
-void restore_environment(const SubmissionFolder& folder);
+enum class Precedence {
+  kShell,
+  kCluster,  // What the cluster has set wins, except for search paths and HOME.
+};
+
+// Lines of bash for a job's script. They come before the set-up lines, which must see the variables
+// and may change them.
+std::string restoration_lines(const std::string& folder, Precedence precedence);
 
 }  // namespace muster
