@@ -39,7 +39,7 @@ GpuAllocator::GpuAllocator(const Campaign& campaign, const GpuOptions& options,
   if (options.leaves_cards_alone) return;
   shows_named_cards_ = shows_named_cards(campaign, options.devices);
   if (!shows_named_cards_ && !may_want_cards(campaign)) return;
-  monitor_ = std::make_unique<GpuMonitor>(pool_choice_here(options.devices));
+  monitor_ = std::make_unique<GpuMonitor>(pool_choice_here(options.devices), options.shares_with);
   sample();
 }
 
@@ -50,14 +50,17 @@ void GpuAllocator::describe(Capacity& capacity) const {
 }
 
 void GpuAllocator::tell_notes() const {
-  if (!options_.leaves_cards_alone) tell_of_named_cards(campaign_, options_.devices, observer_);
+  if (!options_.leaves_cards_alone) {
+    tell_of_named_cards(campaign_, options_.devices,
+                        os::variable("CUDA_VISIBLE_DEVICES").value_or(""), observer_);
+  }
   if (!monitor_ || state_.cards.empty()) return;
   for (const std::string& note : monitor_->notes()) observer_.note("note: " + note);
 }
 
 std::optional<os::Fd> GpuAllocator::begin_decision() {
   if (!monitor_) return os::Fd();
-  if (options_.has_cards_to_itself) {
+  if (options_.has_cards_to_itself && options_.shares_with.empty()) {
     sample();
     return os::Fd();
   }
@@ -231,10 +234,11 @@ void GpuAllocator::sample() {
     card.health = healths_[card.id];
     card.has_strangers &= !options_.ignores_strangers && !options_.has_cards_to_itself;
     if (!options_.has_cards_to_itself) continue;
-    card.holders.resize(card.holders.size() - card.other_runs.size());
-    card.other_runs.clear();
     card.outside_memory = card.display_memory;
     card.outside_load = 0;
+    if (!options_.shares_with.empty()) continue;
+    card.holders.resize(card.holders.size() - card.other_runs.size());
+    card.other_runs.clear();
   }
   observer_.sampled(state_.cards);
   sampled_ = os::now();

@@ -19,6 +19,7 @@ struct GpuOptions {
   bool ignores_strangers = false;    // Their memory still counts.
   bool leaves_cards_alone = false;   // The launch starts no task on this machine.
   bool has_cards_to_itself = false;  // As in a cluster's job.
+  std::string shares_with;           // But for the runs that name the same here.
   bool leaves_names_alone = false;   // Each task has all cards, as the cluster has named them.
 };
 

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
-#include "os/process.h"
 
 namespace muster {
 namespace {
@@ -45,8 +44,8 @@ bool shows_named_cards(const Campaign& campaign, const std::optional<std::string
 }
 
 void tell_of_named_cards(const Campaign& campaign, const std::optional<std::string>& devices,
-                         RunObserver& observer) {
-  const std::string named = devices.value_or(os::variable("CUDA_VISIBLE_DEVICES").value_or(""));
+                         const std::string& visible, RunObserver& observer) {
+  const std::string named = devices.value_or(visible);
   // CUDA stops at the first entry that is no card, and "-1" is how people say none.
   if (named.empty() || named.starts_with('-') || named == "NoDevFiles") return;
   const std::vector<std::string> steps = unfinished_steps_without_gpus(campaign);

@@ -15,8 +15,8 @@ bool may_want_cards(const Campaign& campaign);
 // script may have set that.
 bool shows_named_cards(const Campaign& campaign, const std::optional<std::string>& devices);
 
-// Says so, either way, if such a step has tasks to run.
+// Says so, either way, if such a step has tasks to run. `visible` is CUDA_VISIBLE_DEVICES.
 void tell_of_named_cards(const Campaign& campaign, const std::optional<std::string>& devices,
-                         RunObserver& observer);
+                         const std::string& visible, RunObserver& observer);
 
 }  // namespace muster

@@ -10,6 +10,7 @@
 #include "formats/wandb/source.h"
 #include "os/file.h"
 #include "os/path.h"
+#include "places/cluster/protocol/cluster.h"
 #include "places/table/table.h"
 #include "probe/gpu/monitor.h"
 
@@ -55,10 +56,14 @@ native::OneLiner additions_in(const Words& options) {
 bool gives_each_run_a_card(const Reading& reading) {
   const PlaceOptions& places = reading.launch.places;
   const Place& place = chosen_place(places);
-  return !reading.only_finds_run && !reading.chose_limits &&
-         (!place.is_queue || place.is_allocation) && reading.values_of("--gpus").empty() &&
-         reading.values_of("--gpu-memory").empty() &&
-         !GpuMonitor(pool_choice_here(places.gpus.devices)).sample({}).cards.empty();
+  if (reading.only_finds_run || reading.chose_limits || !reading.values_of("--gpus").empty() ||
+      !reading.values_of("--gpu-memory").empty())
+    return false;
+  if (!place.is_queue)
+    return !GpuMonitor(pool_choice_here(places.gpus.devices)).sample({}).cards.empty();
+  if (!place.is_allocation) return false;
+  const SiteLimits limits = place.make_cluster()->limits({}, {}).value_or(SiteLimits());
+  return places.gpus.devices || std::ranges::any_of(limits.machines, &Machine::cards);
 }
 
 std::vector<SourceLaunch> read_sweep(const Reading& reading, Diagnostics& diagnostics) {

@@ -61,16 +61,6 @@ std::vector<Group> groups_of(std::vector<JobTask> job_tasks, const Cluster& clus
   return groups;
 }
 
-// What is passed through was written for one task, so there would be too few resources for several.
-bool sets_resources(const Variables& settings) {
-  return std::ranges::any_of(settings, [](const auto& setting) {
-    const std::string key = to_lower(setting.first);
-    return !is_off(setting.second) &&
-           (key.starts_with("mem") || key.starts_with("ntasks") || key.starts_with("cpus-per-") ||
-            key == "nodes" || key.starts_with("request_"));
-  });
-}
-
 bool sets_devices(const Variables& settings) {
   return std::ranges::any_of(settings, [](const auto& setting) {
     return !is_off(setting.second) &&
@@ -188,6 +178,15 @@ std::vector<Submission> submissions_of(Group& group, Shape shape, const Batch& b
 }
 
 }  // namespace
+
+bool sets_resources(const Variables& settings) {
+  return std::ranges::any_of(settings, [](const auto& setting) {
+    const std::string key = to_lower(setting.first);
+    return !is_off(setting.second) &&
+           (key.starts_with("mem") || key.starts_with("ntasks") || key.starts_with("cpus-per-") ||
+            key == "nodes" || key.starts_with("request_"));
+  });
+}
 
 int tasks_per_card(const GpuRequest& request) {
   if (request.wants_empty_card()) return 1;

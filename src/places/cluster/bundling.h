@@ -41,6 +41,9 @@ Variables settings_of_job(const JobTask& task, const std::string& campaign, cons
 // How many tasks with this request can share one card, as far as can be told without one.
 int tasks_per_card(const GpuRequest& request);
 
+// What is passed through was written for one task, so there would be too few resources for several.
+bool sets_resources(const Variables& settings);
+
 class Bundler {
  public:
   // Notes which job has a task, for the tasks that need it.

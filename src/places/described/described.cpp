@@ -106,11 +106,6 @@ class DescribedCluster : public Cluster {
     return terms_.has_whole_node ? os::usable_cpus() : terms_.cpus;
   }
   bool guards_cards() const override { return knows_cards_; }
-  // PBS sets it to the job's CPUs.
-  void forget_thread_counts() const override {
-    if (terms_.cpus && os::variable("OMP_NUM_THREADS") == std::to_string(*terms_.cpus))
-      ::unsetenv("OMP_NUM_THREADS");
-  }
   std::unique_ptr<JobSide> enter_job(const JobSetting& setting) const override {
     return enter(setting, terms_);
   }

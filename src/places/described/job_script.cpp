@@ -39,6 +39,13 @@ std::string identity_lines(const Description& description, const Delivery& deliv
                              description.inside.index, shell_quote(description.array.suffix + "."));
 }
 
+// PBS sets it to the CPUs of the job as a whole.
+std::string line_to_forget_threads(const Description& description, const Submission& submission) {
+  const std::string& cpus = description.inside.cpus;
+  if (cpus.empty() || submission.sample().order().threads == Threads::kUntouched) return "";
+  return fmt::format("[[ $OMP_NUM_THREADS != \"${}\" ]] || unset OMP_NUM_THREADS\n", cpus);
+}
+
 }  // namespace
 
 std::string script_path(const Delivery& delivery) {
@@ -57,8 +64,9 @@ std::string job_script(const Description& description, const Delivery& delivery)
       "#!/bin/bash\ncd {0} && exec >>output.log 2>&1 || exit 1\n{1}{2}{3}{4}"
       "trap : HUP INT TERM USR1 USR2 XCPU\n{5} job {0} \"$muster_index\" \"$muster_id\"\n",
       folder, identity_lines(description, delivery), terms_line(description, submission),
-      restoration_lines(submission.folder(), Precedence::kCluster), setup_lines(submission),
-      shell_quote(submission.program));
+      line_to_forget_threads(description, submission) +
+          restoration_lines(submission.folder(), Precedence::kCluster),
+      setup_lines(submission), shell_quote(submission.program));
 }
 
 JobTerms take_job_terms(std::string id, int index) {

@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "os/path.h"
 #include "places/cluster/protocol/saved_environment.h"
+#include "places/htcondor/inside.h"
 #include "places/htcondor/settings.h"
 #include "text/shell.h"
 
@@ -235,17 +236,22 @@ std::string submit_file(const Submission& submission) {
 }
 
 std::string job_script(const Submission& submission) {
+  const std::string threads = submission.sample().order().threads != Threads::kUntouched
+                                  ? lines_to_forget_thread_counts()
+                                  : "";
   if (!submission.travels_from) {
     const std::string folder = shell_quote(submission.folder());
     return fmt::format(
         "#!/bin/bash\nexec >>{0}/output.log 2>&1\n{1}{2}exec {3} job {0} \"$1\" \"$2\"\n", folder,
-        restoration_lines(submission.folder(), Precedence::kCluster), setup_lines(submission),
-        shell_quote(submission.program));
+        threads + restoration_lines(submission.folder(), Precedence::kCluster),
+        setup_lines(submission), shell_quote(submission.program));
   }
+  std::string head = script_head(submission);
+  head.insert(head.find('\n') + 1, threads);
   const auto here = [&](const std::string& path) {
     return shell_quote("./" + os::relative_path(path, *submission.travels_from));
   };
-  return fmt::format("{0}chmod +x {1}\nexec {1} job {2} \"$1\" \"$2\"\n", script_head(submission),
+  return fmt::format("{0}chmod +x {1}\nexec {1} job {2} \"$1\" \"$2\"\n", head,
                      here(submission.program), here(submission.folder()));
 }
 

@@ -286,7 +286,7 @@ class Htcondor : public Cluster {
     return {id, os::Host::here().name, id};
   }
   std::optional<int> own_cpus() const override { return htcondor::own_cpus(); }
-  void forget_thread_counts() const override { htcondor::forget_thread_counts(); }
+
   std::unique_ptr<JobSide> enter_job(const JobSetting&) const override {
     ::setenv("PATH", "/usr/local/bin:/usr/bin:/bin", 0);  // Where no variables have come along.
     return std::make_unique<InsidePool>();

@@ -1,6 +1,6 @@
 #include "places/htcondor/inside.h"
 
-#include <cstdlib>
+#include <fmt/core.h>
 
 #include "base/strings.h"
 #include "os/process.h"
@@ -25,10 +25,11 @@ std::optional<int> own_cpus() {
   return count > 0 ? std::optional(static_cast<int>(count)) : std::nullopt;
 }
 
-void forget_thread_counts() {
-  for (const char* name : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"}) {
-    if (os::variable(name) == os::variable(kPoolsCpuCount)) ::unsetenv(name);
-  }
+std::string lines_to_forget_thread_counts() {
+  std::string text;
+  for (const char* name : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"})
+    text += fmt::format("[ \"${0}\" != \"${1}\" ] || unset {0}\n", name, kPoolsCpuCount);
+  return text;
 }
 
 }  // namespace muster::htcondor

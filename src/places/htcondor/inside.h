@@ -10,7 +10,7 @@ namespace muster::htcondor {
 std::optional<NodeAllocation> own_allocation();  // Names the job, and sets no limit.
 std::optional<int> own_cpus();
 
-// Unsets the thread counts of OpenMP, MKL and OpenBLAS where they are the pool's.
-void forget_thread_counts();
+// Shell lines that unset the thread counts which the pool has set for the job as a whole.
+std::string lines_to_forget_thread_counts();
 
 }  // namespace muster::htcondor

@@ -38,6 +38,21 @@ void Placer::begin(Options options) {
     tasks_by_step_.push_back(step.follows ? INT32_MAX : step.tasks_to_come);
   for (const Task& task : campaign_.tasks)
     tasks_by_step_[campaign_.kind_of(task).step] += task.is_unfinished() ? 1 : 0;
+
+  std::map<StepIndex, const Kind*> largest;
+  const auto size_of = [](const Kind& kind) {
+    return std::tuple(kind.request.gpu.count, kind.request.cpus, kind.request.memory);
+  };
+  for (const Kind& kind : campaign_.kinds) {
+    const Kind*& known = largest.try_emplace(kind.step, &kind).first->second;
+    if (size_of(kind) > size_of(*known)) known = &kind;
+  }
+  clients_.assign(campaign_.steps.size(), {});
+  for (const auto& [step, kind] : largest) {
+    for (const auto& [server, until] : campaign_.steps[step].needs) {
+      if (until == Until::kStarted) clients_[server].push_back(kind);
+    }
+  }
 }
 
 int64_t Placer::most_at_once(StepIndex step) const {
@@ -79,7 +94,7 @@ bool Placer::has_time(const WorkerLink& worker, const Line& line,
   const bool has_asked_for_all =
       worker.plan().time.value_or(Duration::max()) >= time_of_new.value_or(Duration::max());
   return !options_.is_allocation && !line.sample().order().saves && has_asked_for_all &&
-         (worker.is_fresh(now) || (!worker.has_started_tasks() && now < worker.lease()->until));
+         worker.is_fresh();
 }
 
 bool Placer::suits(const WorkerLink& worker, const Line& line,
@@ -91,11 +106,39 @@ bool Placer::suits(const WorkerLink& worker, const Line& line,
          !lack_for(line.request(), worker.capacity()) && has_time(worker, line, time_of_new);
 }
 
+NodeRoom Placer::room_beside_servers(const WorkerLink& worker) const {
+  return worker.room_beside([&](const HeldTask& held) {
+    return !held.kind || !clients_of(campaign_.kinds[*held.kind].step).empty();
+  });
+}
+
+const WorkerLink* Placer::home_of(const Line& line) const {
+  if (!line.key.beside) return nullptr;
+  for (const auto& [id, worker] : workers_) {
+    if (!holds(worker, *line.key.beside)) continue;
+    const bool will_do = worker.is_open() && suits(worker, line, std::nullopt) &&
+                         room_beside_servers(worker).fit(line.request());
+    return will_do ? &worker : nullptr;
+  }
+  return nullptr;
+}
+
+// A server may run until a client tells it to stop, so servers must leave room for one.
+bool Placer::spares_clients(const WorkerLink& worker, const Line& line) const {
+  return std::ranges::all_of(
+      clients_of(campaign_.kinds[line.key.kind].step), [&](const Kind* client) {
+        const auto fits_beside = [&](NodeRoom room) {
+          room.take(line.request());
+          return room.fit(client->request).has_value();
+        };
+        return fits_beside(room_beside_servers(worker)) || !fits_beside(worker.empty_room());
+      });
+}
+
 // A host is avoided only where there is a better one, or the task would wait for ever.
 void Placer::keep_to_best(const Line& line, std::vector<WorkerLink*>& candidates) const {
-  const auto is_beside = [&](const WorkerLink* worker) { return holds(*worker, *line.key.beside); };
-  if (line.key.beside && std::ranges::any_of(candidates, is_beside))
-    std::erase_if(candidates, std::not_fn(is_beside));
+  if (const WorkerLink* home = home_of(line))
+    std::erase_if(candidates, [&](const WorkerLink* worker) { return worker != home; });
   if (line.request().nodes > 1) return;
 
   const auto health_of = [&](const WorkerLink* worker) {
@@ -113,7 +156,8 @@ bool Placer::may_queue(const WorkerLink& worker, const Line& line) const {
   const auto pace = paces_.find(line.key.kind);
   const Kind& kind = campaign_.kinds[line.key.kind];
   const Step& step = campaign_.steps[kind.step];
-  if (pace == paces_.end() || step.follows || step.stop || step.searched != Searched::kNo)
+  if (pace == paces_.end() || step.follows || step.stop || step.searched != Searched::kNo ||
+      !clients_of(kind.step).empty())
     return false;
   const Duration usual = std::max(pace->second.usual.value_or(Duration::max()), Duration(1));
   if (usual >= options_.mail_time) return false;
@@ -182,7 +226,8 @@ void Placer::place_line(Line& line, std::vector<WorkerLink*> candidates) {
         if (line.tasks.empty()) return true;
         const bool takes = queues
                                ? may_queue(*worker, line)
-                               : worker->room().fit(line.request()) && spares_judge(*worker, line);
+                               : worker->room().fit(line.request()) &&
+                                     spares_judge(*worker, line) && spares_clients(*worker, line);
         if (takes) give(line, *worker, {worker->host()});
         return !takes;
       });

@@ -44,6 +44,10 @@ class Placer {
   bool has_time(const WorkerLink& worker, const Line& line,
                 std::optional<Duration> time_of_new) const;
   int64_t most_at_once(StepIndex step) const;
+  // The largest kind of each step that waits only for this one to have started.
+  const std::vector<const Kind*>& clients_of(StepIndex step) const { return clients_[step]; }
+  // The worker that has the line's server, if its tasks can ever run beside that. Else null.
+  const WorkerLink* home_of(const Line& line) const;
 
   void note_success(KindIndex kind, Duration time);
   void note_setback(KindIndex kind) { paces_[kind].successes /= 4; }
@@ -62,6 +66,8 @@ class Placer {
   void keep_to_best(const Line& line, std::vector<WorkerLink*>& candidates) const;
   Duration time_needed(const WorkerLink& worker, const Line& line) const;
   bool may_queue(const WorkerLink& worker, const Line& line) const;
+  NodeRoom room_beside_servers(const WorkerLink& worker) const;
+  bool spares_clients(const WorkerLink& worker, const Line& line) const;
   bool spares_judge(const WorkerLink& worker, const Line& line) const;
 
   const Campaign& campaign_;
@@ -70,6 +76,7 @@ class Placer {
   Backlog& backlog_;
   Options options_;
   std::vector<int64_t> tasks_by_step_;
+  std::vector<std::vector<const Kind*>> clients_;  // By step.
   std::map<KindIndex, Pace> paces_;
   std::map<std::pair<TaskId, KindIndex>, int64_t> lanes_;  // By worker, within one round.
   std::vector<Placement> placed_;

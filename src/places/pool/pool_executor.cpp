@@ -167,6 +167,7 @@ void PoolExecutor::hand_out() {
     const WorkerSize* size = supply_.size_for(line);
     return size != nullptr ? size->time : std::nullopt;
   };
+  supply_.keep_to_count();
   bool must_commit = false;
   for (const auto& [task, ticket, worker] :
        placer_.place(time_for, std::bind_front(&WorkerJobs::is_silent, &jobs_))) {
@@ -269,7 +270,7 @@ void PoolExecutor::review_end(const WorkerLink& worker, const HeldTask& held, Ou
   if (outcome.ending != Ending::kPreempted || !worker.is_out_of_time() || place_.is_allocation)
     return;
   if (held.kind) placer_.note_cut(*held.kind, time);
-  if (!worker.is_fresh(held.started)) return;
+  if (!held.has_whole_time) return;
   outcome.ending = Ending::kTimedOut;
   outcome.reason = fmt::format(
       "timed out: it takes longer than a worker's {}; give it 'checkpoint', or workers more time",

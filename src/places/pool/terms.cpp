@@ -59,6 +59,11 @@ uint64_t WorkerTerms::of(const JobTask& task) {
   const uint64_t terms = digester.add(request.exclusive && !has_own_nodes ? 1 : 0).value();
 
   if (checked_.contains(terms) && order.command.container.image.empty()) return terms;
+  if (setting_in(order.command.settings_for(cluster.name()), "nodes").value_or("1") != "1") {
+    throw UsageError(
+        fmt::format("step '{}' asks for several nodes, and a worker has one", task.step),
+        "run it with --workers 0");
+  }
   if (cluster.sends_files(
           task, settings_of_job(task, link_.context.campaign.name, cluster, link_.site))) {
     throw UsageError(

@@ -9,7 +9,9 @@
 namespace muster {
 namespace {
 
-constexpr Duration kCrowdedTime = std::chrono::seconds(10);
+constexpr Duration kCrowdedTime = std::chrono::seconds(3);
+
+constexpr Duration kFirstMoment = std::chrono::milliseconds(500);
 
 HeldTask held_for(const mail::Task& task) {
   const Order& order = task.job_task.order();
@@ -31,8 +33,8 @@ std::string WorkerLink::name() const {
   return fmt::format("worker {}{}{}", plan_.id, where.empty() ? "" : " on ", where);
 }
 
-bool WorkerLink::is_fresh(Timestamp at) const {
-  return !lease_ || lease_->until - at > lease_->length * 9 / 10;
+bool WorkerLink::is_fresh() const {
+  return !lease_ || (!plan_.is_adopted && os::now() - came_at_ < kFirstMoment);
 }
 
 // Room.
@@ -79,6 +81,7 @@ CardHealth WorkerLink::best_card() const {
 void WorkerLink::give(mail::Task task, KindIndex kind) {
   HeldTask& held = tasks_[task.ticket] = held_for(task);
   held.kind = kind;
+  held.has_whole_time = is_fresh();
   if (room_) room_->take(held.request);
   mailbox_.post(std::move(task));
 }
@@ -129,6 +132,7 @@ bool WorkerLink::read_reports() {
 
 void WorkerLink::take(mail::Offer& offer) {
   host_ = offer.host.empty() ? "?" : std::move(offer.host);
+  came_at_ = os::now();
   gpus_.cards = offer.cards;
   capacity_ = {.cpus = offer.cpus,
                .memory = offer.memory,

@@ -24,6 +24,7 @@ struct HeldTask {
   Timestamp started;
   CardPlaces cards;
   std::optional<Urgency> stop;
+  bool has_whole_time = false;  // No other worker of the kind would have given it more.
 };
 
 class WorkerLink {
@@ -53,7 +54,7 @@ class WorkerLink {
   bool is_out_of_time() const { return is_out_of_time_; }
   bool has_started_tasks() const { return has_started_tasks_; }
   // Whether the worker has, in effect, all of its time before it.
-  bool is_fresh(Timestamp at) const;
+  bool is_fresh() const;
 
   // These are known once it has come.
   const std::string& host() const { return host_; }
@@ -102,6 +103,7 @@ class WorkerLink {
   Capacity capacity_;
   GpuState gpus_;
   std::optional<mail::Lease> lease_;
+  Instant came_at_;
   std::map<Ticket, HeldTask> tasks_;
   std::optional<NodeRoom> room_;  // Worked out when it is asked for.
   bool keeps_room_ = false;

@@ -19,7 +19,8 @@ std::optional<Duration> time_of_worker(const Order& order, const WorkerWishes& w
                                        const JobLimits& limits) {
   if (!order.time_limit) return wishes.time;
   const Duration for_one = *order.time_limit + kWorkerTimeMargin;
-  if (wishes.time) return order.saves ? *wishes.time : std::max(*wishes.time, *order.time_limit);
+  const Duration least = std::min(for_one, *order.time_limit * 5 / 4);
+  if (wishes.time) return order.saves ? *wishes.time : std::max(*wishes.time, least);
   const Duration wanted = std::max(kTasksInTurn * for_one, kShortestWorkerTime);
   const Duration allowed = std::min(wanted, limits.time.value_or(wanted));
   return order.saves ? allowed : std::max(allowed, *order.time_limit);
@@ -40,10 +41,10 @@ WorkerSize size_of_worker(const SizeBasis& basis, const WorkerWishes& wishes,
   const JobLimits most = limits.of_job(settings);
   const bool is_whole = limits.gives_whole_nodes(settings);
   Request beside{.cpus = 0};
-  for (const Request& follower : basis.followers) {
-    beside.cpus += follower.cpus;
-    beside.memory += follower.memory;
-    beside.gpu.count = std::max(beside.gpu.count, follower.gpu.count);
+  for (const Request& companion : basis.companions) {
+    beside.cpus += companion.cpus;
+    beside.memory += companion.memory;
+    beside.gpu.count = std::max(beside.gpu.count, companion.gpu.count);
   }
 
   int cards = std::max(task.gpu.count, beside.gpu.count);
@@ -56,7 +57,7 @@ WorkerSize size_of_worker(const SizeBasis& basis, const WorkerWishes& wishes,
                 ? std::min<int64_t>(lanes, *cpus / task.cpus)
                 : *cpus / task.cpus;
   } else {
-    lanes = std::min(lanes, basis.most_at_once);
+    lanes = std::min(lanes, basis.has_own_size ? 1 : basis.most_at_once);
   }
   if (most.cpus) lanes = std::min<int64_t>(lanes, (*most.cpus - beside.cpus) / task.cpus);
   const auto room = wishes.memory ? wishes.memory : most.memory;
@@ -90,6 +91,19 @@ WorkerSize size_of_worker(const Machine& machine, bool needs_cards, const Worker
 bool promises_room(const Request& size, const Request& request) {
   return request.cpus <= size.cpus && request.memory <= size.memory &&
          request.gpu.count <= size.gpu.count && request.gpu.memory <= size.gpu.memory;
+}
+
+Variables settings_beside(const WorkerWishes& wishes, const JobTask& stand_in,
+                          const Cluster& cluster) {
+  const Order& order = stand_in.order();
+  const Request& size = order.start.allocation.request;
+  const Request said{.cpus = wishes.cpus ? size.cpus : 1,
+                     .memory = wishes.memory ? size.memory : Bytes{},
+                     .gpu = wishes.gpus ? size.gpu : GpuRequest()};
+  const Order wished{.start = {.allocation = {said}},
+                     .time_limit = wishes.time ? order.time_limit : std::nullopt};
+  return cluster.with_defaults(order.command.settings_for(cluster.name()), {},
+                               {.orders = {wished}, .states_cpus = wishes.cpus.has_value()});
 }
 
 JobTask stand_in_for(TaskId worker, const WorkerSize& size, const JobTask& sample) {

@@ -13,8 +13,9 @@ struct WorkerSize {
 
 struct SizeBasis {
   const JobTask& sample;
-  std::vector<Request> followers;  // Which are to have room beside such tasks.
-  int64_t most_at_once = 1;        // Of such tasks, in the whole run.
+  std::vector<Request> companions;  // Which are to have room beside such tasks.
+  int64_t most_at_once = 1;         // Of such tasks, in the whole run.
+  bool has_own_size = false;        // Its campaign passes on the size of a job for it alone.
 };
 
 // `settings` are those of a job for the sample alone.
@@ -24,6 +25,10 @@ WorkerSize size_of_worker(const Machine& machine, bool needs_cards, const Worker
 
 // Whether a worker of this size will have room for the request, as far as can be told beforehand.
 bool promises_room(const Request& size, const Request& request);
+
+// A task's own settings for the cluster, without those that the wishes overrule.
+Variables settings_beside(const WorkerWishes& wishes, const JobTask& stand_in,
+                          const Cluster& cluster);
 
 // The task that stands for the worker in its job.
 JobTask stand_in_for(TaskId worker, const WorkerSize& size, const JobTask& sample);

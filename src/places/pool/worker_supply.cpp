@@ -48,10 +48,18 @@ const WorkerSize* WorkerSupply::size_for(const Line& line) {
     const Machine largest = std::ranges::max(machines(), {}, &Machine::cpus);
     return &(sizes_[key] = size_of_worker(largest, true, wishes()));
   }
-  SizeBasis basis{line.sample(), {}, parts_.placer.most_at_once(kind.step)};
+  SizeBasis basis{line.sample(),
+                  {},
+                  parts_.placer.most_at_once(kind.step),
+                  sets_resources(line.sample().order().command.settings_for(parts_.place.name))};
+  for (const Kind* client : parts_.placer.clients_of(kind.step)) {
+    GpuRequest& gpu = basis.companions.emplace_back(client->request).gpu;
+    if (gpu.is_wanted() && (gpu.is_whole() || kind.request.gpu.is_whole()))
+      gpu.count += kind.request.gpu.count;  // The two cannot share.
+  }
   for (const Step& step : campaign.steps) {
     if (step.follows && step.follows->step == kind.step && step.expected_kind)
-      basis.followers.push_back(campaign.kinds[*step.expected_kind].request);
+      basis.companions.push_back(campaign.kinds[*step.expected_kind].request);
   }
   const Variables settings =
       settings_of_job(line.sample(), campaign.name, *link().cluster, link().site);
@@ -90,6 +98,19 @@ bool WorkerSupply::could_hold(const Machine& machine, const Line& line) const {
          (request.cpus <= machine.cpus && request.gpu.count <= machine.cards);
 }
 
+// An earlier launch may have allowed more.
+void WorkerSupply::keep_to_count() {
+  if (wishes().count.value_or(0) == 0 || std::ssize(parts_.jobs.all()) <= most_workers()) return;
+  std::vector<WorkerLink*> staying;
+  for (auto& [id, worker] : parts_.jobs.all()) {
+    if (!worker.is_leaving()) staying.push_back(&worker);
+  }
+  std::ranges::stable_sort(staying, std::greater(), [](const WorkerLink* worker) {
+    return std::pair(worker->has_come(), worker->tasks().size());
+  });
+  for (size_t i = most_workers(); i < staying.size(); ++i) staying[i]->drain();
+}
+
 void WorkerSupply::adjust() {
   present_workers_ = 0;
   for (auto& [id, worker] : parts_.jobs.all()) {
@@ -108,6 +129,7 @@ void WorkerSupply::adjust() {
     next_machine_look_ = os::now() + kMachineLookInterval;
   }
   if (!link().limits) return;
+  if (parts_.place.is_allocation && !std::exchange(has_told_of_cards_, true)) tell_of_cards();
   for (Line* line : parts_.backlog.lines())
     machines().empty() ? check_line(*line) : check_machines(*line);
   const std::vector<Line*> lines = parts_.backlog.lines();
@@ -115,6 +137,16 @@ void WorkerSupply::adjust() {
   if (os::now() < next_submission_ || parts_.news.refusal || parts_.news.closure) return;
   for (NewWorker& order : plan_workers(lines))
     parts_.jobs.submit(order.plan, std::move(order.stand_in), terms_for(order.plan));
+}
+
+void WorkerSupply::tell_of_cards() const {
+  std::vector<std::string> numbers;
+  for (const Machine& machine : machines()) {
+    while (std::ssize(numbers) < machine.cards) numbers.push_back(std::to_string(numbers.size()));
+  }
+  const ExecutorContext& context = parts_.context;
+  tell_of_named_cards(context.campaign, context.options.gpus.devices, join(numbers, ","),
+                      context.observer);
 }
 
 std::vector<JobTask> WorkerSupply::rehearse() {
@@ -139,6 +171,7 @@ std::vector<WorkerSupply::NewWorker> WorkerSupply::plan_workers(const std::vecto
 
 void WorkerSupply::plan_for_line(Line& line, std::set<TaskId>& promised,
                                  std::vector<NewWorker>& orders) {
+  if (parts_.placer.home_of(line) != nullptr) return;
   const WorkerSize& size = *size_for(line);
   int64_t left = std::ssize(line.tasks);
   for (const auto& [id, worker] : parts_.jobs.all()) {
@@ -179,6 +212,8 @@ WorkerSupply::NewWorker WorkerSupply::order_for(const Line& line, const WorkerSi
                    .time = size.time,
                    .made_for = campaign.kinds[line.key.kind].id},
                   stand_in_for(id, size, line.sample())};
+  Variables& own = order.stand_in.orders.front().command.place_settings[cluster.name()];
+  own = settings_beside(wishes(), order.stand_in, cluster);
   Variables added = machine != nullptr ? machine->settings : Variables();
   if (const auto hosts = parts_.hosts.set_aside(); !hosts.empty() && machine == nullptr) {
     const Variables usual = settings_of_job(order.stand_in, campaign.name, cluster, link().site);
@@ -186,7 +221,6 @@ WorkerSupply::NewWorker WorkerSupply::order_for(const Line& line, const WorkerSi
     std::erase_if(added,
                   [&](const auto& setting) { return std::ranges::count(usual, setting) > 0; });
   }
-  Variables& own = order.stand_in.orders.front().command.place_settings[cluster.name()];
   for (auto& [key, value] : added) set_setting(own, key, std::move(value));
   return order;
 }
@@ -200,9 +234,8 @@ mail::Terms WorkerSupply::terms_for(const WorkerPlan& plan) const {
     terms = {terms.idle, wishes().cpus, wishes().memory, {.devices = given.devices}};
   terms.gpus.ignores_strangers = given.ignores_strangers;
   // Cards that a job has not asked for may be visible, and someone else's.
-  terms.gpus.leaves_cards_alone = is_allocation
-                                      ? !given.devices && !may_want_cards(parts_.context.campaign)
-                                      : !plan.size.gpu.is_wanted();
+  terms.wants_cards =
+      is_allocation ? may_want_cards(parts_.context.campaign) : plan.size.gpu.is_wanted();
   return terms;
 }
 

@@ -28,7 +28,8 @@ class WorkerSupply {
 
   explicit WorkerSupply(const Parts& parts) : parts_(parts) {}
 
-  void adjust();  // After the tasks that have room have been placed.
+  void keep_to_count();  // Before tasks are placed.
+  void adjust();         // After the tasks that have room have been placed.
   void hear(const WorkerJobs::End& end);
 
   // Of a new worker for the line. Nothing until the cluster has told its limits.
@@ -63,6 +64,7 @@ class WorkerSupply {
   mail::Terms terms_for(const WorkerPlan& plan) const;
   void make_way(const std::vector<Line*>& lines);
 
+  void tell_of_cards() const;
   void check_line(Line& line);
   void check_machines(Line& line);
   void give_up(Line& line, const std::string& reason);
@@ -73,6 +75,7 @@ class WorkerSupply {
   std::map<uint64_t, Trouble> troubles_;                       // By the terms.
   std::string last_loss_;
   int present_workers_ = 0;
+  bool has_told_of_cards_ = false;
   bool has_worked_ = false;  // Some worker has come in this launch.
   Instant next_submission_;
   Instant next_machine_look_;

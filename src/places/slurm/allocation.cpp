@@ -17,6 +17,7 @@
 #include "places/cluster/cluster_place.h"
 #include "places/slurm/client.h"
 #include "places/slurm/inside.h"
+#include "places/slurm/layout.h"
 #include "places/slurm/states.h"
 #include "text/shell.h"
 
@@ -25,16 +26,26 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// Of a worker's job.
 constexpr const char* kNodeKey = "node";
+constexpr const char* kMemoryKey = "mebibytes";
+constexpr const char* kCardsKey = "cards";  // The option of srun that gives it those of its node.
+constexpr const char* kStepKey = "step";    // Jobs with the same are the ranks of one step.
+constexpr const char* kMemoryVariable = "MUSTER_NODE_MEBIBYTES";
 constexpr Duration kStepPatience = 2min;
 
 // How the allocation lays out its ranks, which srun would take for a wish of this step's.
 constexpr std::array kOfTheLayout = {
-    "SLURM_NTASKS",     "SLURM_NPROCS",        "SLURM_CPUS_PER_", "SRUN_CPUS_PER_",
-    "SLURM_TRES_PER_",  "SLURM_GPUS_PER_TASK", "SLURM_GPU_BIND",  "SLURM_CPU_BIND",
-    "SLURM_MEM_BIND",   "SLURM_DIST",          "SLURM_EXACT",     "SLURM_EXCLUSIVE",
-    "SLURM_HINT",       "SLURM_THREADS_PER_",  "SLURM_GPUS=",     "SLURM_LABELIO",
-    "SLURM_STDOUTMODE", "SLURM_STDERRMODE",    "SLURM_TIMELIMIT"};
+    "SLURM_NTASKS",  "SLURM_NPROCS",       "SLURM_CPUS_PER_",  "SRUN_CPUS_PER_",
+    "SLURM_TRES_",   "SLURM_GPUS_PER_",    "SLURM_GPU_BIND",   "SLURM_CPU_BIND",
+    "SLURM_MEM_",    "SLURM_DIST",         "SLURM_EXACT",      "SLURM_EXCLUSIVE",
+    "SLURM_HINT",    "SLURM_THREADS_PER_", "SLURM_GPUS=",      "SLURM_GRES=",
+    "SLURM_LABELIO", "SLURM_STDOUTMODE",   "SLURM_STDERRMODE", "SLURM_TIMELIMIT"};
+
+bool is_of_the_layout(const std::string& entry) {
+  return std::ranges::any_of(kOfTheLayout,
+                             [&](const char* name) { return entry.starts_with(name); });
+}
 
 os::Answer ask_slurm(std::vector<std::string> argv, const std::stop_token& stop) {
   return slurm::call({.argv = std::move(argv), .limit = kQueryPatience, .stop = stop});
@@ -49,12 +60,48 @@ std::vector<std::string> hosts_in(const std::string& list, const std::stop_token
   return hosts;
 }
 
+// Left to itself, a step would get the cards of one of the allocation's ranks. And no one step can
+// have different numbers on its nodes.
+std::string option_for_cards(int cards, bool is_even) {
+  if (cards == 0) return is_even ? "" : "--gres=none";
+  return fmt::format("--gpus-per-{}={}", is_even ? "node" : "task", cards);
+}
+
+std::vector<Machine> own_machines(const std::stop_token& stop) {
+  const os::Answer answer = ask_slurm(
+      {"scontrol", "--details", "show", "job", os::variable("SLURM_JOB_ID").value_or("")}, stop);
+  const std::vector<LikeNodes> layout = layout_in(answer.out);
+  const auto differ = [](const LikeNodes& a, const LikeNodes& b) { return a.cards != b.cards; };
+  const bool is_even = std::ranges::adjacent_find(layout, differ) == layout.end();
+  std::vector<Machine> machines;
+  for (const LikeNodes& nodes : layout) {
+    for (const std::string& node : hosts_in(nodes.names, stop)) {
+      machines.push_back({.name = node,
+                          .cards = nodes.cards,
+                          .settings = {{kNodeKey, node},
+                                       {kMemoryKey, std::to_string(nodes.mebibytes)},
+                                       {kCardsKey, option_for_cards(nodes.cards, is_even)},
+                                       {kStepKey, is_even ? "" : node}}});
+    }
+  }
+  if (machines.empty() && !stop.stop_requested()) {
+    throw UsageError(fmt::format("Slurm does not name the nodes of this allocation{}",
+                                 answer.is_ok() ? "" : ": " + answer.complaint()),
+                     "--on local keeps to this machine");
+  }
+  std::ranges::sort(machines, natural_less, &Machine::name);
+  return machines;
+}
+
+std::string setting_of(const std::vector<JobTask>& job, std::string_view key) {
+  return setting_in(job.front().order().command.settings_for(kAllocationName), key).value_or("");
+}
+
 std::vector<std::string> nodes_of(const Submission& submission) {
   std::vector<std::string> nodes;
-  for (const std::vector<JobTask>& job : submission.jobs) {
-    const Variables& settings = job.front().order().command.settings_for(kAllocationName);
-    nodes.push_back(setting_in(settings, kNodeKey).value_or(""));
-  }
+  nodes.reserve(submission.jobs.size());
+  for (const std::vector<JobTask>& job : submission.jobs)
+    nodes.push_back(setting_of(job, kNodeKey));
   return nodes;
 }
 
@@ -64,6 +111,7 @@ std::string step_command(const Submission& submission) {
                                     "--job-name=" + submission.title,
                                     "--overlap",
                                     "--whole",
+                                    "--mem=0",
                                     fmt::format("--nodes={}", nodes.size()),
                                     fmt::format("--ntasks={}", nodes.size()),
                                     "--ntasks-per-node=1",
@@ -74,9 +122,10 @@ std::string step_command(const Submission& submission) {
                                     "--no-kill",
                                     "--wait=0",
                                     "--input=none",
-                                    "--chdir=" + submission.folder(),
-                                    "/bin/sh",
-                                    submission.folder() + "/rank.sh"};
+                                    "--chdir=" + submission.folder()};
+  if (std::string cards = setting_of(submission.jobs.front(), kCardsKey); !cards.empty())
+    words.push_back(std::move(cards));
+  words.insert(words.end(), {"/bin/sh", submission.folder() + "/rank.sh"});
   for (std::string& word : words) word = shell_quote(word);
   return join(words, " ");
 }
@@ -85,8 +134,10 @@ std::string step_command(const Submission& submission) {
 std::string rank_script(const Submission& submission) {
   std::string text = "case $SLURMD_NODENAME in\n";
   int index = 0;
-  for (const std::string& node : nodes_of(submission))
-    text += fmt::format("  {}) job={} ;;\n", shell_quote(node), index++);
+  for (const std::vector<JobTask>& job : submission.jobs) {
+    text += fmt::format("  {}) job={}; export {}={} ;;\n", shell_quote(setting_of(job, kNodeKey)),
+                        index++, kMemoryVariable, setting_of(job, kMemoryKey));
+  }
   return text + fmt::format(
                     "esac\ntrap : HUP INT TERM USR1 USR2\n{0} job {1} \"$job\"\n"
                     "echo $? >{1}/\"$job\".exit\n",
@@ -96,10 +147,7 @@ std::string rank_script(const Submission& submission) {
 // The step must outlive the runner, and Ctrl-C is not for it.
 void start_step(const Submission& submission) {
   std::vector<std::string> variables = os::environment();
-  std::erase_if(variables, [](const std::string& entry) {
-    return std::ranges::any_of(kOfTheLayout,
-                               [&](const char* name) { return entry.starts_with(name); });
-  });
+  std::erase_if(variables, is_of_the_layout);
   std::vector<const char*> pointers;
   pointers.reserve(variables.size() + 1);
   for (const std::string& entry : variables) pointers.push_back(entry.c_str());
@@ -166,23 +214,16 @@ class AllocationSteps : public Cluster {
   std::string name() const override { return kAllocationName; }
   std::string title() const override { return "Slurm"; }
   bool spans_nodes() const override { return false; }
-  bool may_vary(const Command&, const std::string& key) const override { return key == kNodeKey; }
+  bool may_vary(const Command&, const std::string& key) const override { return key != kStepKey; }
 
-  // What each node has, only its worker can tell.
   std::optional<SiteLimits> limits(const SiteSettings&,
                                    const std::stop_token& stop) const override {
-    const auto list = os::variable("SLURM_JOB_NODELIST");
-    SiteLimits limits{.most_jobs = INT32_MAX};
-    limits.cards_of_node = [](const Variables&) {
-      const auto count = parse_integer(os::variable("SLURM_GPUS_ON_NODE").value_or(""));
-      return count ? std::optional(static_cast<int>(*count)) : std::nullopt;
-    };
-    for (const std::string& node : hosts_in(list.value_or(""), stop))
-      limits.machines.push_back({.name = node, .settings = {{kNodeKey, node}}});
-    if (limits.machines.empty() && !stop.stop_requested()) {
-      throw UsageError("'scontrol show hostnames' does not name the nodes of this allocation",
-                       "--on local keeps to this machine");
+    SiteLimits limits{.most_jobs = INT32_MAX, .machines = own_machines(stop)};
+    std::optional<int> fewest;
+    for (const Machine& machine : limits.machines) {
+      if (machine.cards > 0) fewest = std::min(fewest.value_or(INT32_MAX), machine.cards);
     }
+    limits.cards_of_node = [fewest](const Variables&) { return fewest; };
     return limits;
   }
 
@@ -251,8 +292,16 @@ class AllocationSteps : public Cluster {
     return own_allocation().value_or(NodeAllocation()).cpus;
   }
   std::optional<Bytes> own_memory() const override {
-    return own_allocation().value_or(NodeAllocation()).memory;
+    const int64_t mebibytes = parse_integer(os::variable(kMemoryVariable).value_or("")).value_or(0);
+    return mebibytes > 0 ? std::optional(Bytes{mebibytes << 20}) : std::nullopt;
   }
+  // Only a step's first node is told beforehand. Without cgroups, children are signalled first.
+  Duration signal_lag() const override {
+    const bool has_cgroup =
+        os::read_file("/proc/self/cgroup").value_or("").find("/step_") != kNowhere;
+    return has_cgroup ? Cluster::signal_lag() : 300ms;
+  }
+  bool shares_jobs() const override { return true; }
 
   bool may_have_cards() const override {
     return own_allocation().value_or(NodeAllocation()).has_gpus;
@@ -261,11 +310,10 @@ class AllocationSteps : public Cluster {
   // To its tasks, a worker's node is a job of its own.
   std::unique_ptr<JobSide> enter_job(const JobSetting& setting) const override {
     for (const std::string& entry : os::environment()) {
-      if (std::ranges::any_of(kOfTheLayout,
-                              [&](const char* name) { return entry.starts_with(name); }))
-        ::unsetenv(entry.substr(0, entry.find('=')).c_str());
+      if (is_of_the_layout(entry)) ::unsetenv(entry.substr(0, entry.find('=')).c_str());
     }
     for (const char* name : {"SLURM_JOB_NUM_NODES", "SLURM_NNODES"}) ::setenv(name, "1", 1);
+    ::unsetenv(kMemoryVariable);
     ::setenv("SLURM_NODEID", "0", 1);
     return slurm::enter_job(setting);
   }

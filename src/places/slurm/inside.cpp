@@ -27,6 +27,15 @@ std::optional<int64_t> number_in(const char* variable) {
   return number > 0 ? number : std::nullopt;
 }
 
+// What a task or an srun has started keeps to its node, but for a shell on a terminal.
+bool has_all_nodes(int nodes) {
+  constexpr int64_t kFirstSpecialStep = 0xfffffff0;  // Such as that of salloc's own shell.
+  const auto step = parse_integer(os::variable("SLURM_STEP_ID").value_or(""));
+  const bool is_in_step = step >= 0 && step < kFirstSpecialStep;
+  return os::own_attempt().empty() && (!is_in_step || (os::variable("SLURM_PTY_PORT") &&
+                                                       number_in("SLURM_STEP_NUM_NODES") == nodes));
+}
+
 TaskWorld world_for(const JobSetting& setting) {
   if (!setting.is_job_script) {
     ::setenv("SLURM_EXPORT_ENV", "ALL", 1);
@@ -156,8 +165,7 @@ std::optional<NodeAllocation> own_allocation() {
   allocation.has_gpus = os::variable("SLURM_JOB_GPUS") || os::variable("SLURM_STEP_GPUS") ||
                         os::variable("SLURM_GPUS_ON_NODE");
   allocation.job = os::variable("SLURM_JOB_ID").value_or("");
-  // A task's own runs keep to its node.
-  if (allocation.nodes > 1 && os::own_attempt().empty()) allocation.place = kAllocationName;
+  if (allocation.nodes > 1 && has_all_nodes(allocation.nodes)) allocation.place = kAllocationName;
   allocation.share_out = [job = TaskWorld::job_environment()](const std::string& run_dir) {
     TaskWorld world(job, {TaskWorld::Company::kSideBySide, os::new_token()});
     world.install(run_dir);

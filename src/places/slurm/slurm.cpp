@@ -212,6 +212,7 @@ class Slurm : public Cluster {
   std::optional<int> own_cpus() const override {
     return own_allocation().value_or(NodeAllocation()).cpus;
   }
+  Duration signal_lag() const override { return {}; }  // A notice comes first.
   std::optional<Bytes> own_memory() const override {
     return own_allocation().value_or(NodeAllocation()).memory;
   }

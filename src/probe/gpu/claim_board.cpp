@@ -17,14 +17,14 @@
 namespace muster {
 namespace {
 
-PostedClaim decode(std::string token, std::string_view text) {
+PostedClaim decode(std::string token, std::string_view text, const std::string& scope) {
   PostedClaim claim{.token = std::move(token)};
   for (const std::string_view line : split(text, '\n')) {
     const FieldReader fields(line);
     if (fields.kind() == "task") {
       claim.journal = fields.text("journal");
       claim.task = fields.text("name");
-    } else if (fields.kind() == "card") {
+    } else if (fields.kind() == "card" && fields.text("scope") == scope) {
       claim.cards.emplace_back(fields.text("id"), GpuClaim{{fields.get<int64_t>("share")},
                                                            {fields.get<int64_t>("memory")},
                                                            fields.get<int>("load"),
@@ -42,8 +42,10 @@ bool is_live(const PostedClaim& claim) {
 
 }  // namespace
 
-ClaimBoard::ClaimBoard()
-    : folder_(os::runtime_folder()), problem_(os::problem_with_private_folder(folder_)) {}
+ClaimBoard::ClaimBoard(std::string scope)
+    : scope_(std::move(scope)),
+      folder_(os::runtime_folder()),
+      problem_(os::problem_with_private_folder(folder_)) {}
 
 std::optional<os::Fd> ClaimBoard::try_lock() {
   if (!problem_.empty()) return os::Fd();
@@ -74,7 +76,7 @@ std::vector<PostedClaim> ClaimBoard::read(const std::set<std::string>& own) cons
 std::optional<PostedClaim> ClaimBoard::find(const std::string& token) const {
   if (!problem_.empty()) return std::nullopt;
   const auto text = os::read_file(os::join_path(folder_, token), 1 << 20);
-  return text ? std::optional(decode(token, *text)) : std::nullopt;
+  return text ? std::optional(decode(token, *text, scope_)) : std::nullopt;
 }
 
 void ClaimBoard::post(const PostedClaim& claim) const {
@@ -83,6 +85,7 @@ void ClaimBoard::post(const PostedClaim& claim) const {
       FieldWriter("task").text("journal", claim.journal).text("name", claim.task).line() + "\n";
   for (const auto& [id, held] : claim.cards) {
     FieldWriter fields("card");
+    if (!scope_.empty()) fields.text("scope", scope_);
     fields.text("id", id).integer("share", held.share.units).integer("memory", held.memory.count);
     text += fields.integer("load", held.load).integer("alone", held.is_alone ? 1 : 0).line() + "\n";
   }

@@ -25,7 +25,8 @@ struct PostedClaim {
 
 class ClaimBoard {
  public:
-  ClaimBoard();
+  // Claims of another `scope` are on other cards, whatever those are called.
+  explicit ClaimBoard(std::string scope = "");
 
   // Why runs cannot see each other's claims here. Empty if they can.
   const std::string& problem() const { return problem_; }
@@ -43,6 +44,7 @@ class ClaimBoard {
   void withdraw(const std::string& token) const;
 
  private:
+  std::string scope_;
   std::string folder_;
   std::string problem_;
   bool takes_part_ = false;

@@ -13,8 +13,10 @@ PoolChoice pool_choice_here(std::optional<std::string> devices) {
           os::variable("CUDA_DEVICE_ORDER")};
 }
 
-GpuMonitor::GpuMonitor(const PoolChoice& choice)
-    : pool_(choose_pool(nvml_.devices(), nvml_.problem(), choice)), users_(pool_.cards.size()) {
+GpuMonitor::GpuMonitor(const PoolChoice& choice, std::string scope)
+    : pool_(choose_pool(nvml_.devices(), nvml_.problem(), choice)),
+      board_(std::move(scope)),
+      users_(pool_.cards.size()) {
   for (const PoolCard& card : pool_.cards) {
     cards_.push_back({.id = card.id,
                       .label = card.label,

@@ -26,7 +26,8 @@ struct GpuSample {
 
 class GpuMonitor {
  public:
-  explicit GpuMonitor(const PoolChoice& choice);  // Throws UsageError.
+  // `scope` is as in ClaimBoard. Throws UsageError.
+  explicit GpuMonitor(const PoolChoice& choice, std::string scope = "");
 
   const GpuPool& pool() const { return pool_; }
   ClaimBoard& board() { return board_; }

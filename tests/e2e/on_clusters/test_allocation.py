@@ -1,11 +1,13 @@
 """A plain `muster run` inside an allocation of several nodes."""
 
 import collections
+import json
+import os
 import signal
 
 import pytest
 from harness import hold, is_alive, wait_until
-from mishaps import crash, exit_of, output_of
+from mishaps import crash, exit_of, output_of, wait_for_lines
 from workers import SAVER, assert_each_ended_once, kill_worker_of, starts, sweep, workers
 
 
@@ -187,9 +189,9 @@ def test_the_other_nodes_take_over_from_one_that_is_lost(on_slurm, held):
 
 
 def test_a_task_that_exits_with_0_as_the_allocation_is_cancelled_is_not_done(on_slurm, held):
-    sweep(on_slurm, 6, f"trap 'exit 0' TERM; {hold('all')}")
+    sweep(on_slurm, 6, f"trap 'exit 0' TERM; echo >>ready; {hold('all')}")
     runner = held.start()
-    starts(on_slurm, 6)
+    wait_for_lines(on_slurm, "ready", 6)
     on_slurm.cluster.call("scancel", held.job)
     assert exit_of(runner) == 1, output_of(on_slurm)
     assert on_slurm.counts() == {"pending": 6}
@@ -211,7 +213,75 @@ def test_the_next_allocation_goes_on_from_a_job_that_was_ended_with_its_runner(o
     on_slurm.write("job.sh", '#!/bin/sh\nexec "$@"')
     asks = ["sbatch", "--wait", "-N2", "job.sh"]
     first = on_slurm.start("run", "c.yaml", prefix=asks)
-    on_slurm.cluster.call("scancel", starts(on_slurm, 2)[0].job)
+    wait_for_lines(on_slurm, "ready", 2)
+    on_slurm.cluster.call("scancel", starts(on_slurm)[0].job)
     exit_of(first)
     assert exit_of(on_slurm.start("run", "c.yaml", prefix=asks)) == 0, on_slurm.evidence()
     assert_each_ended_once(on_slurm, 2)
+
+
+@pytest.mark.parametrize(
+    ("layout", "cards"),
+    [
+        ("--ntasks-per-node=2 --gpus-per-task=1", 4),
+        ("--gpus=3 --ntasks=4", 3),
+        ("--gpus=4 --ntasks-per-gpu=1 --mem-per-cpu=1G", 4),
+    ],
+)
+def test_all_cards_are_used_however_they_were_asked_for(on_slurm, layout, cards):
+    sweep(on_slurm, 5, more="gpus: 1")
+    Held(on_slurm, "-N2", *layout.split()).start()
+    on_slurm.wait_for_counts(running=cards, queued=5 - cards)
+
+
+def test_each_node_keeps_to_its_memory(on_slurm):
+    sweep(on_slurm, 5, more="memory: 2G")
+    Held(on_slurm, "-N2", "-c8", "--mem=5G").start()
+    on_slurm.wait_for_counts(running=4, queued=1)
+
+
+@pytest.mark.parametrize("asks", ["cpus: 1", "cpus: 2", "gpus: 2"])
+def test_two_runs_in_one_allocation_take_turns(on_slurm, held, asks):
+    slots = "1 2" if asks == "cpus: 1" else "1"
+    campaign = f"""
+        params: {{n: {{range: [5]}}}}
+        {asks}
+        run: |
+          for slot in {slots} none; do
+            exec 9>$SLURMD_NODENAME.$slot; flock -n 9 && break
+          done
+          echo $slot >>slots; sleep 0.5
+        """
+    runners = [
+        on_slurm.start("run", on_slurm.write(f, campaign), env=held.env)
+        for f in ("a.yaml", "b.yaml")
+    ]
+    assert [exit_of(runner) for runner in runners] == [0, 0], output_of(on_slurm)
+    assert len(on_slurm.lines("slots")) == 10
+    assert "none" not in on_slurm.lines("slots")
+
+
+@pytest.mark.parametrize(("step", "nodes"), [("-N1 -n1", 1), ("-N3 -n3 --pty", 3)])
+def test_only_a_shell_s_step_reaches_the_other_nodes(on_slurm, held, step, nodes):
+    sweep(on_slurm, 12, "sleep 1")
+    terminal, its_other_end = os.openpty()
+    srun = ["srun", *step.split(), "sh", "-c", '[ $SLURM_PROCID != 0 ] || exec "$@" -q', "sh"]
+    runner = on_slurm.start(
+        "run", "c.yaml", prefix=srun, env=held.env, stdin=its_other_end, stdout=its_other_end
+    )
+    assert exit_of(runner) == 0, output_of(on_slurm)
+    os.close(terminal)
+    os.close(its_other_end)
+    assert len(per_node(on_slurm)) == nodes
+
+
+def test_a_step_that_forgets_its_cards_is_told(on_slurm, held):
+    sweep(on_slurm, 1, "true")
+    assert "are hidden from step 'main'" in held.run().stderr
+
+
+def test_each_run_of_a_sweep_file_gets_a_card(on_slurm, held):
+    on_slurm.write("train.py", "")
+    on_slurm.campaign("program: train.py\nmethod: grid\nparameters: {lr: {values: [1, 2]}}")
+    planned = json.loads(held.run("--dry-run", "--json").stdout)["tasks"]
+    assert [task["gpus"] for task in planned] == [1, 1]

@@ -149,7 +149,9 @@ def test_an_idle_worker_leaves_and_another_comes_for_later_work(on_slurm):
     on_slurm.campaign(
         f"""
         steps:
-          first: {{params: {{n: [0, 1]}}, run: "{hold("both")}; [ {{{{n}}}} = 0 ] || {hold("one")}"}}
+          first:
+            params: {{n: [0, 1]}}
+            run: {hold("both")}; [ {{{{n}}}} = 0 ] || {hold("one")}
           second: {{needs: first, repeats: 2, run: "{hold("all")}"}}
         """
     )
@@ -164,7 +166,8 @@ def test_an_idle_worker_leaves_and_another_comes_for_later_work(on_slurm):
     assert "warning" not in output_of(on_slurm)
 
 
-def test_a_client_goes_to_the_host_of_its_server(on_slurm):
+@pytest.mark.parametrize("size", [(), ("--per-worker", "cpus=4")])
+def test_a_client_finds_room_beside_its_server(on_slurm, size):
     on_slurm.campaign(
         f"""
         params: {{n: [0, 1]}}
@@ -173,12 +176,13 @@ def test_a_client_goes_to_the_host_of_its_server(on_slurm):
           client: {{needs: {{server: started}}, repeats: 3, run: "true"}}
         """
     )
-    runner = on_slurm.start_run("--workers", 2, "--per-worker", "cpus=3")
+    runner = on_slurm.start_run("--workers", 2, *size)
     on_slurm.wait_for_counts(running=2, done=6)
     jobs = collections.defaultdict(set)
     for task in on_slurm.tasks():
         jobs[task["params"]["n"]].add(task["job"])
     assert [len(of_one) for of_one in jobs.values()] == [1, 1]
+    assert len(on_slurm.cluster.queue()) == (2 if size else 1)
     on_slurm.release("all")
     assert exit_of(runner) == 0
 
@@ -198,6 +202,12 @@ def test_a_run_keeps_its_workers_until_it_is_told_otherwise(on_slurm):
         ("time: 30m", (), ["--time=0-02:08:00", "--cpus-per-task=8", "--array=0-1"]),
         ("time: 30s\nslurm: {partition: short}", (), ["--time=0-00:02:00"]),
         ("gpus: 1/3\nmemory: 1G", (), ["--gres=gpu:1", "--cpus-per-task=3", "--mem=3072M"]),
+        ("slurm: {mem: 4G}", (), ["--cpus-per-task=1 ", "--mem=4G"]),
+        (
+            "gpus: 1\nslurm: {gres: 'gpu:a100:1', cpus-per-task: 2, time: '10'}",
+            ("--per-worker", "gpus=2,cpus=8,time=12h"),
+            ["--gres=gpu:a100:2 ", "--cpus-per-task=8", "--time=0-12:00:00"],
+        ),
         ("cpus: 4", ("--per-worker", "cpus=2,time=5h"), ["--cpus-per-task=4", "--time=0-05:00"]),
     ],
 )

@@ -4,7 +4,7 @@ import os
 import signal
 
 from harness import hold, is_alive, wait_until
-from mishaps import checked, crash, exit_of, output_of, wait_for_death
+from mishaps import checked, crash, exit_of, output_of, wait_for_death, wait_for_lines
 from workers import assert_each_ended_once, kill_worker_of, starts, sweep, worker_process, workers
 
 TWO_OF_TWO = ("--workers", 2, "--per-worker", "cpus=2")
@@ -66,9 +66,10 @@ def test_the_tasks_of_a_killed_worker_die_with_it_and_run_again(on_either):
 
 
 def test_a_task_that_exits_with_0_as_its_worker_is_cancelled_is_not_done(on_slurm):
-    sweep(on_slurm, 2, f"trap 'exit 0' TERM; {hold('all')}")
+    sweep(on_slurm, 2, f"trap 'exit 0' TERM; echo >>ready; {hold('all')}")
     runner = on_slurm.start_run("--workers", 1)
-    on_slurm.cluster.call("scancel", starts(on_slurm, 2)[0].job)
+    wait_for_lines(on_slurm, "ready", 2)
+    on_slurm.cluster.call("scancel", starts(on_slurm)[0].job)
     starts(on_slurm, 4)
     finish(on_slurm, runner, attempts=4, tasks=2)
 
@@ -156,3 +157,11 @@ def test_a_bad_node_is_set_aside_and_its_failures_are_undone(on_slurm):
     printed = on_slurm.run("--workers", 2).stderr
     assert "node n1 is set aside" in printed
     assert_each_ended_once(on_slurm, 150)
+
+
+def test_workers_beyond_a_lowered_number_get_no_more_tasks(on_slurm):
+    crash(start_busy(on_slurm, 12))
+    runner = on_slurm.start_run("--workers", 1)
+    workers(on_slurm, "busy", "leaving")
+    finish(on_slurm, runner, attempts=12, tasks=12)
+    assert len({start.job for start in starts(on_slurm)[4:]}) == 1

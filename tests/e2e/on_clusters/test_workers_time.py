@@ -48,3 +48,9 @@ def test_a_task_that_no_worker_could_hold_has_timed_out(on_slurm, brief):
     sweep(on_slurm, 1, f"trap 'exit 0' TERM; {hold('never')}")
     assert exit_of(brief(4)) == 1
     assert "longer than a worker's" in on_slurm.tasks()[0]["reason"]
+
+
+def test_a_task_is_not_squeezed_into_nearly_enough_time(on_slurm, brief):
+    on_slurm.campaign("params: {s: [2, 0]}\ntime: 48s\nrun: echo $MUSTER_JOB >>jobs; sleep {{s}}")
+    assert exit_of(brief(60)) == 0, output_of(on_slurm)
+    assert len(set(on_slurm.lines("jobs"))) == 2

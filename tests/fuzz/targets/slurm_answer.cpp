@@ -3,6 +3,7 @@
 #include "fuzz/harness.h"
 #include "places/slurm/cards.h"
 #include "places/slurm/interruptions.h"
+#include "places/slurm/layout.h"
 #include "places/slurm/receipt.h"
 #include "places/slurm/states.h"
 
@@ -29,6 +30,8 @@ void read_site(std::string_view input) {
 }  // namespace
 
 void try_input(std::string_view input) {
+  for (const slurm::LikeNodes& nodes : slurm::layout_in(input))
+    require(nodes.cards >= 0, "no count of cards is negative");
   read_site(input);
   const std::string text(input);
   require(slurm::receipt_for({.exit_code = 1, .out = text, .err = text}).verdict !=

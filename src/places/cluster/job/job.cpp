@@ -258,10 +258,6 @@ int run_job(const Cluster& cluster, const std::string& submission_folder, int in
   if (!claim_journal(folder.journal(index), claim)) return 0;
 
   std::vector<JobTask> job_tasks = folder.job_tasks(index);
-  const auto gets_threads = [](const JobTask& task) {
-    return task.order().threads != Threads::kUntouched;
-  };
-  if (std::ranges::any_of(job_tasks, gets_threads)) cluster.forget_thread_counts();
   const int cpus = std::min(cluster.own_cpus().value_or(INT32_MAX), os::usable_cpus());
   const os::ScratchFolder scratch(scratch_prefix());
   if (manifest.is_for_workers && !job_tasks.empty())

@@ -15,6 +15,7 @@
 #include "probe/provenance/record.h"
 #include "schedule/feasibility.h"
 #include "worker/host.h"
+#include "worker/run_board.h"
 #include "worker/worker.h"
 
 namespace muster {
@@ -31,16 +32,37 @@ Capacity capacity_of(const Cluster& cluster, const Request& asked, const mail::T
           .machine_cpus = std::min(cpus, os::usable_cpus())};
 }
 
+// Takes turns with the workers of the user's other runs that are in the same job.
+class NodeExecutor : public HostExecutor {
+ public:
+  NodeExecutor(const JobSetting& setting, const Campaign& campaign, const GpuOptions& gpus,
+               const Capacity& capacity, RunObserver& observer)
+      : HostExecutor(setting.scratch, campaign, gpus, observer) {
+    if (gpus.shares_with.empty()) return;
+    RunClaim claim{.run = fmt::format("{} at {}", setting.folder.path(), gpus.shares_with),
+                   .machine = {capacity.cpus.value_or(1), capacity.memory.value_or(Bytes{})},
+                   .cpu_ids = os::allowed_cpus()};
+    claim.set_limit(capacity);
+    board_.emplace(BoardEntry{std::move(claim), gpus.shares_with, setting.scratch}, observer);
+  }
+
+  RunBoard* run_board() override { return board_ ? &*board_ : nullptr; }
+
+ private:
+  std::optional<RunBoard> board_;
+};
+
 class WorkerJob : private Worker::Feed {
  public:
   WorkerJob(const JobSetting& setting, const WorkerIdentity& identity, JobSide& side,
-            Mailbox& mailbox, mail::Terms terms, Capacity capacity)
+            Mailbox& mailbox, mail::Terms terms, Capacity capacity, Duration signal_lag)
       : setting_(setting),
         identity_(identity),
         side_(side),
         mailbox_(mailbox),
         terms_(std::move(terms)),
-        capacity_(std::move(capacity)) {
+        capacity_(std::move(capacity)),
+        signal_lag_(signal_lag) {
     host_.describe(capacity_);
     host_.adapt_orders([this](Order& order) { side_.adapt(order); });
   }
@@ -77,14 +99,19 @@ class WorkerJob : private Worker::Feed {
     os::Poller poller;
     outside_.prepare(poller);
     poller.watch(watch_.fd());
-    poller.wake_at(std::min(next_look_, next_pulse_));
+    poller.wake_at(std::min({next_look_, next_pulse_, next_judgement()}));
     worker_.prepare(poller);
     host_.prepare(poller);
     poller.wait();
 
     std::vector<Event> ends = host_.collect(poller);
     outside_.hear(ends);
-    for (Event& end : ends) take_end(end);
+    for (Event& end : ends) {
+      worker_.hear(slots_.index_of(end.task), end.what);
+      unjudged_.push_back(std::move(end));
+    }
+    for (; !unjudged_.empty() && os::now() >= next_judgement(); unjudged_.pop_front())
+      take_end(unjudged_.front());
     if (!was_idle) idle_since_ = os::now();
     const bool is_time_to_look = os::now() >= next_look_;
     if (is_time_to_look || (poller.is_ready(watch_.fd()) && watch_.drain())) read_orders();
@@ -216,10 +243,18 @@ class WorkerJob : private Worker::Feed {
     return true;
   }
 
+  // A task may answer the cluster's TERM with any exit code, before its worker has had the signal.
+  Instant next_judgement() const {
+    if (unjudged_.empty()) return Instant::max();
+    const Duration age =
+        os::wall_clock() - std::get<AttemptEnded>(unjudged_.front().what).outcome.at;
+    const bool is_clear = age >= signal_lag_ || age < Duration() || outside_.is_cut();
+    return is_clear ? Instant() : os::now() + signal_lag_ - age;
+  }
+
   void take_end(Event& event) {
     const TaskIndex index = slots_.index_of(event.task);
     const Slot& slot = slots_.all().at(index);
-    worker_.hear(index, event.what);
     auto& end = std::get<AttemptEnded>(event.what);
     if (!slot.was_stopped) explain_end(slot, end.outcome);
     outside_.check_memory(end.outcome);
@@ -297,17 +332,19 @@ class WorkerJob : private Worker::Feed {
   Mailbox& mailbox_;
   mail::Terms terms_;
   Capacity capacity_;
+  Duration signal_lag_;
   bool is_on_network_ = os::is_on_network(setting_.folder.path());
   MailPace pace_ = mail_pace_of(is_on_network_);
   OutsideEnds outside_{side_, {std::bind_front(&WorkerJob::heed_cluster, this)}};
   LeaseClock clock_{side_, identity_.stand_in.order().time_limit, identity_.stand_in.order().grace};
   os::FolderWatch watch_{mailbox_.orders_path()};
   SilentObserver observer_;
-  TaskSlots slots_{setting_.manifest.run_dir, !terms_.gpus.leaves_cards_alone};
-  HostExecutor host_{setting_.scratch, slots_.campaign(), terms_.gpus, observer_};
+  TaskSlots slots_{setting_.manifest.run_dir, terms_.wants_cards};
+  NodeExecutor host_{setting_, slots_.campaign(), terms_.gpus, capacity_, observer_};
   Worker worker_{slots_.campaign(), capacity_, host_, *this};
 
   std::deque<Slot> arrivals_;
+  std::deque<Event> unjudged_;  // Attempts that have ended, and no longer take room.
   std::map<uint64_t, GpuProfile> reported_profiles_;
   Instant next_look_;
   Instant next_pulse_;
@@ -349,7 +386,8 @@ int run_worker(const Cluster& cluster, const JobSetting& setting, const WorkerId
   if (given == nullptr) return 0;
   mail::Terms terms = *given;
   terms.gpus.has_cards_to_itself = cluster.guards_cards();
-  terms.gpus.leaves_cards_alone |= !terms.gpus.devices && !cluster.may_have_cards();
+  terms.wants_cards &= terms.gpus.devices || cluster.may_have_cards();
+  if (cluster.shares_jobs()) terms.gpus.shares_with = identity.claim.job;
 
   // Entering the job changes the variables that tell of it.
   Capacity capacity =
@@ -357,7 +395,8 @@ int run_worker(const Cluster& cluster, const JobSetting& setting, const WorkerId
   const std::unique_ptr<JobSide> side = cluster.enter_job(setting);
   ::setenv("MUSTER_JOB", identity.claim.alias.c_str(), 1);
   record_machine(setting.manifest.run_dir);
-  WorkerJob job(setting, identity, *side, mailbox, std::move(terms), std::move(capacity));
+  WorkerJob job(setting, identity, *side, mailbox, std::move(terms), std::move(capacity),
+                cluster.signal_lag());
   append_to_journal(journal, {{id, job_record::Start{{.serial = 1, .at = os::wall_clock()}}}},
                     syncs);
   return record_end(Ending::kExited, job.run(orders));

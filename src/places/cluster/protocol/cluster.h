@@ -176,8 +176,10 @@ class Cluster {
   virtual bool may_have_cards() const { return true; }
   // Whether the cluster keeps everyone else off the cards that a job sees.
   virtual bool guards_cards() const { return true; }
-  // Unsets the thread counts that the cluster has set for the job as a whole.
-  virtual void forget_thread_counts() const {}
+  // How much later than its tasks a worker may get the signal that ends its job, unannounced.
+  virtual Duration signal_lag() const { return std::chrono::milliseconds(100); }
+  // Whether the workers of the user's other runs may be in the same job, with the same claim.
+  virtual bool shares_jobs() const { return false; }
   virtual std::unique_ptr<JobSide> enter_job(const JobSetting& setting) const = 0;
 };
 

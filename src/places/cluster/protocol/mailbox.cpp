@@ -59,7 +59,7 @@ struct MailWriter {
     fields.integer("idle", terms.idle.count()).integer("cpus", terms.cpus);
     if (terms.gpus.devices) fields.text("devices", *terms.gpus.devices);
     fields.integer("shares_cards", terms.gpus.ignores_strangers);
-    fields.integer("no_cards", terms.gpus.leaves_cards_alone);
+    fields.integer("wants_cards", terms.wants_cards);
     return fields.integer("memory", count_of_bytes(terms.memory));
   }
   FieldWriter operator()(const mail::Task& task) const {
@@ -122,11 +122,11 @@ std::optional<WorkerOrder> parse_order(const FieldReader& fields) {
   if (kind == "rating")
     return mail::Rating{fields.text("card"), choice_in(fields, "health", CardHealth::kSetAside)};
   if (kind == "terms") {
-    GpuOptions gpus{.ignores_strangers = fields.get<bool>("shares_cards"),
-                    .leaves_cards_alone = fields.get<bool>("no_cards")};
+    GpuOptions gpus{.ignores_strangers = fields.get<bool>("shares_cards")};
     for (std::string& devices : fields.texts("devices")) gpus.devices = std::move(devices);
     return mail::Terms{Duration(fields.get<int64_t>("idle")), number_in(fields, "cpus"),
-                       bytes_in(fields, "memory"), std::move(gpus)};
+                       bytes_in(fields, "memory"), std::move(gpus),
+                       fields.get<bool>("wants_cards")};
   }
   std::vector<JobTask> tasks = decode_job_tasks(fields.text("orders"));
   if (kind != "task" || tasks.empty()) return std::nullopt;

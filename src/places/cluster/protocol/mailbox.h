@@ -26,6 +26,7 @@ struct Terms {
   std::optional<int> cpus;
   std::optional<Bytes> memory;
   GpuOptions gpus;
+  bool wants_cards = false;
 };
 
 struct Task {
@@ -94,7 +95,7 @@ struct MailPace {
 };
 constexpr MailPace mail_pace_of(bool is_on_network) {
   using std::chrono::seconds;
-  return {seconds(1), is_on_network ? seconds(16) : seconds(1)};
+  return {seconds(1), is_on_network ? seconds(16) : seconds(2)};
 }
 
 // As the reason of a worker's end.

@@ -14,12 +14,12 @@ class SizeOfWorker : public testing::Test {
     const SiteLimits limits{.of_job = [this](const Variables&) { return most; },
                             .cards_of_node = [](const Variables&) { return 4; },
                             .gives_whole_nodes = [this](const Variables&) { return is_whole; }};
-    return size_of_worker({sample, followers, tasks}, wishes, {}, limits);
+    return size_of_worker({sample, companions, tasks}, wishes, {}, limits);
   }
 
   Order order;
   Request& task = order.start.allocation.request;
-  std::vector<Request> followers;
+  std::vector<Request> companions;
   int64_t tasks = 1000;
   WorkerWishes wishes;
   JobLimits most{.cpus = 64};
@@ -44,7 +44,7 @@ TEST_F(SizeOfWorker, IsOneTasksWhereTheNodesAreUnknown) {
 
 TEST_F(SizeOfWorker, HasCpusForAllThatShareItsCardsAndForTheirFollower) {
   task = {.cpus = 2, .gpu = {.count = 1, .share = {Share::kUnitsPerCard / 3}}};
-  followers = {{.cpus = 4}};
+  companions = {{.cpus = 4}};
   wishes.gpus = 2;
   EXPECT_EQ(size().lanes, 6);
   EXPECT_EQ(size().request.cpus, 16);
