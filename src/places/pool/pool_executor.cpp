@@ -163,14 +163,11 @@ void PoolExecutor::prepare(os::Poller& poller) {
 }
 
 void PoolExecutor::hand_out() {
-  const auto time_for = [&](const Line& line) {
-    const WorkerSize* size = supply_.size_for(line);
-    return size != nullptr ? size->time : std::nullopt;
-  };
   supply_.keep_to_count();
   bool must_commit = false;
   for (const auto& [task, ticket, worker] :
-       placer_.place(time_for, std::bind_front(&WorkerJobs::is_silent, &jobs_))) {
+       placer_.place(std::bind_front(&WorkerSupply::time_for, &supply_),
+                     std::bind_front(&WorkerJobs::is_silent, &jobs_))) {
     at_workers_[task] = {worker, ticket};
     must_commit |= ticket >= first_unstored_ticket_;
   }

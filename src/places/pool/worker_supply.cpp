@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
-#include "places/cluster/bundling.h"
 #include "schedule/feasibility.h"
 #include "worker/named_cards.h"
 
@@ -14,9 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kUsualIdleTime = 1min;
-constexpr Duration kIdleTimeInAllocation = 10min;  // Only for the sake of a runner that is gone.
-constexpr Duration kHandOverTime = 2s;             // For a job that has ended to leave the queue.
+constexpr Duration kHandOverTime = 2s;  // For a job that has ended to leave the queue.
 constexpr Duration kPutOffTime = 10s;
 constexpr Duration kLongestHoldOff = 5min;
 constexpr Duration kMachineLookInterval = 1min;
@@ -25,82 +22,11 @@ constexpr int kMostLostWorkers = 3;  // On one host.
 
 }  // namespace
 
-const std::vector<Machine>& WorkerSupply::machines() const {
-  static const std::vector<Machine> none;
-  const std::optional<SiteLimits>& limits = link().limits;
-  const bool is_sized = wishes().cpus || wishes().gpus || wishes().memory;
-  return limits && (parts_.place.is_allocation || !is_sized) ? limits->machines : none;
-}
-
-int WorkerSupply::most_workers() const {
-  if (wishes().count > 0) return wishes().count.value_or(1);
-  return machines().empty() ? 1 : INT32_MAX;
-}
-
-const WorkerSize* WorkerSupply::size_for(const Line& line) {
-  const Campaign& campaign = parts_.context.campaign;
-  const Kind& kind = campaign.kinds[line.key.kind];
-  const std::pair key(kind.id, line.key.terms);
-  if (const auto known = sizes_.find(key); known != sizes_.end()) return &known->second;
-  const std::optional<SiteLimits>& limits = link().limits;
-  if (!limits) return nullptr;
-  if (!machines().empty()) {
-    const Machine largest = std::ranges::max(machines(), {}, &Machine::cpus);
-    return &(sizes_[key] = size_of_worker(largest, true, wishes()));
-  }
-  SizeBasis basis{line.sample(),
-                  {},
-                  parts_.placer.most_at_once(kind.step),
-                  sets_resources(line.sample().order().command.settings_for(parts_.place.name))};
-  for (const Kind* client : parts_.placer.clients_of(kind.step)) {
-    GpuRequest& gpu = basis.companions.emplace_back(client->request).gpu;
-    if (gpu.is_wanted() && (gpu.is_whole() || kind.request.gpu.is_whole()))
-      gpu.count += kind.request.gpu.count;  // The two cannot share.
-  }
-  for (const Step& step : campaign.steps) {
-    if (step.follows && step.follows->step == kind.step && step.expected_kind)
-      basis.companions.push_back(campaign.kinds[*step.expected_kind].request);
-  }
-  const Variables settings =
-      settings_of_job(line.sample(), campaign.name, *link().cluster, link().site);
-  return &(sizes_[key] = size_of_worker(basis, wishes(), settings, *limits));
-}
-
-std::optional<Duration> WorkerSupply::time_for(const Line& line) {
-  const WorkerSize* size = size_for(line);
-  return size != nullptr ? size->time : std::nullopt;
-}
-
-int64_t WorkerSupply::lanes_to_come(const Kind& kind) const {
-  const auto size = sizes_.lower_bound({kind.id, 0});
-  if (size == sizes_.end() || size->first.first != kind.id || !machines().empty()) return 0;
-  return std::max(most_workers() - present_workers_, 0) * size->second.lanes;
-}
-
-bool WorkerSupply::serves(const WorkerLink& worker, const Line& line) {
-  if (worker.is_leaving()) return false;
-  if (worker.has_come()) return parts_.placer.suits(worker, line, time_for(line));
-  const WorkerPlan& plan = worker.plan();
-  const bool has_time = plan.time.value_or(Duration::max()) >= time_for(line).value_or(Duration());
-  return plan.terms == line.key.terms &&
-         (!plan.machine.empty() ||
-          plan.made_for == parts_.context.campaign.kinds[line.key.kind].id ||
-          (has_time && promises_room(plan.size, line.request())));
-}
-
-// Until a worker has been there, the cluster's word counts.
-bool WorkerSupply::could_hold(const Machine& machine, const Line& line) const {
-  if (!machine.suits(line.sample().order().command.settings_for(parts_.place.name))) return false;
-  const Request& request = line.request();
-  const std::optional<Capacity>& seen = parts_.hosts.of(machine.name).capacity;
-  if (seen) return !lack_for(request, *seen);
-  return parts_.place.is_allocation ||
-         (request.cpus <= machine.cpus && request.gpu.count <= machine.cards);
-}
-
 // An earlier launch may have allowed more.
 void WorkerSupply::keep_to_count() {
-  if (wishes().count.value_or(0) == 0 || std::ssize(parts_.jobs.all()) <= most_workers()) return;
+  if (link().site.workers.count.value_or(0) == 0 ||
+      std::ssize(parts_.jobs.all()) <= planner_.most_workers())
+    return;
   std::vector<WorkerLink*> staying;
   for (auto& [id, worker] : parts_.jobs.all()) {
     if (!worker.is_leaving()) staying.push_back(&worker);
@@ -108,7 +34,7 @@ void WorkerSupply::keep_to_count() {
   std::ranges::stable_sort(staying, std::greater(), [](const WorkerLink* worker) {
     return std::pair(worker->has_come(), worker->tasks().size());
   });
-  for (size_t i = most_workers(); i < staying.size(); ++i) staying[i]->drain();
+  for (size_t i = planner_.most_workers(); i < staying.size(); ++i) staying[i]->drain();
 }
 
 void WorkerSupply::adjust() {
@@ -135,8 +61,8 @@ void WorkerSupply::adjust() {
   const std::vector<Line*> lines = parts_.backlog.lines();
   make_way(lines);
   if (os::now() < next_submission_ || parts_.news.refusal || parts_.news.closure) return;
-  for (NewWorker& order : plan_workers(lines))
-    parts_.jobs.submit(order.plan, std::move(order.stand_in), terms_for(order.plan));
+  for (NewWorker& worker : planner_.plan_workers(lines))
+    parts_.jobs.submit(worker.plan, std::move(worker.stand_in), planner_.terms_for(worker.plan));
 }
 
 void WorkerSupply::tell_of_cards() const {
@@ -152,105 +78,24 @@ void WorkerSupply::tell_of_cards() const {
 std::vector<JobTask> WorkerSupply::rehearse() {
   link().limits = link().cluster->limits(link().site, {}).value_or(SiteLimits());
   std::vector<JobTask> job_tasks;
-  for (NewWorker& order : plan_workers(parts_.backlog.lines()))
-    job_tasks.push_back(std::move(order.stand_in));
+  for (NewWorker& worker : planner_.plan_workers(parts_.backlog.lines()))
+    job_tasks.push_back(std::move(worker.stand_in));
   return job_tasks;
-}
-
-// New workers.
-
-std::vector<WorkerSupply::NewWorker> WorkerSupply::plan_workers(const std::vector<Line*>& lines) {
-  std::vector<NewWorker> orders;
-  std::set<TaskId> promised;  // Workers that are on their way, and counted on by an earlier line.
-  for (Line* line : lines) {
-    if (std::ssize(parts_.jobs.all()) + std::ssize(orders) >= most_workers()) break;
-    machines().empty() ? plan_for_line(*line, promised, orders) : plan_for_machines(*line, orders);
-  }
-  return orders;
-}
-
-void WorkerSupply::plan_for_line(Line& line, std::set<TaskId>& promised,
-                                 std::vector<NewWorker>& orders) {
-  if (parts_.placer.home_of(line) != nullptr) return;
-  const WorkerSize& size = *size_for(line);
-  int64_t left = std::ssize(line.tasks);
-  for (const auto& [id, worker] : parts_.jobs.all()) {
-    if (left > 0 && !worker.has_come() && serves(worker, line) && promised.insert(id).second)
-      left -= size.lanes;
-  }
-  for (; left > 0 && std::ssize(parts_.jobs.all()) + std::ssize(orders) < most_workers();
-       left -= size.lanes)
-    orders.push_back(order_for(line, size, nullptr));
-}
-
-void WorkerSupply::plan_for_machines(Line& line, std::vector<NewWorker>& orders) {
-  std::set<std::string_view> taken;
-  for (const auto& [id, worker] : parts_.jobs.all()) taken.insert(worker.plan().machine);
-  for (const Machine& machine : machines()) {
-    const HostRecords::Record& record = parts_.hosts.of(machine.name);
-    const auto is_planned = [&](const NewWorker& order) {
-      return order.plan.machine == machine.name;
-    };
-    if (std::ssize(parts_.jobs.all()) + std::ssize(orders) >= most_workers()) return;
-    if (taken.contains(machine.name) || record.is_spent || record.health == CardHealth::kSetAside ||
-        !could_hold(machine, line) || std::ranges::any_of(orders, is_planned))
-      continue;
-    const bool needs_cards = may_want_cards(parts_.context.campaign);
-    orders.push_back(order_for(line, size_of_worker(machine, needs_cards, wishes()), &machine));
-  }
-}
-
-WorkerSupply::NewWorker WorkerSupply::order_for(const Line& line, const WorkerSize& size,
-                                                const Machine* machine) {
-  const Campaign& campaign = parts_.context.campaign;
-  const Cluster& cluster = *link().cluster;
-  const TaskId id = parts_.jobs.new_id();
-  NewWorker order{{.id = id,
-                   .terms = line.key.terms,
-                   .machine = machine != nullptr ? machine->name : "",
-                   .size = size.request,
-                   .time = size.time,
-                   .made_for = campaign.kinds[line.key.kind].id},
-                  stand_in_for(id, size, line.sample())};
-  Variables& own = order.stand_in.orders.front().command.place_settings[cluster.name()];
-  own = settings_beside(wishes(), order.stand_in, cluster);
-  Variables added = machine != nullptr ? machine->settings : Variables();
-  if (const auto hosts = parts_.hosts.set_aside(); !hosts.empty() && machine == nullptr) {
-    const Variables usual = settings_of_job(order.stand_in, campaign.name, cluster, link().site);
-    cluster.avoid_hosts(hosts, added = usual);
-    std::erase_if(added,
-                  [&](const auto& setting) { return std::ranges::count(usual, setting) > 0; });
-  }
-  for (auto& [key, value] : added) set_setting(own, key, std::move(value));
-  return order;
-}
-
-mail::Terms WorkerSupply::terms_for(const WorkerPlan& plan) const {
-  const bool is_allocation = parts_.place.is_allocation;
-  mail::Terms terms{
-      .idle = wishes().idle.value_or(is_allocation ? kIdleTimeInAllocation : kUsualIdleTime)};
-  const GpuOptions& given = parts_.context.options.gpus;
-  if (is_allocation)
-    terms = {terms.idle, wishes().cpus, wishes().memory, {.devices = given.devices}};
-  terms.gpus.ignores_strangers = given.ignores_strangers;
-  // Cards that a job has not asked for may be visible, and someone else's.
-  terms.wants_cards =
-      is_allocation ? may_want_cards(parts_.context.campaign) : plan.size.gpu.is_wanted();
-  return terms;
 }
 
 // Where no further worker is allowed, one that is of no use to the waiting tasks has to go.
 void WorkerSupply::make_way(const std::vector<Line*>& lines) {
   auto& workers = parts_.jobs.all();
-  if (lines.empty() || (machines().empty() && std::ssize(workers) < most_workers())) return;
+  if (lines.empty() || (machines().empty() && std::ssize(workers) < planner_.most_workers()))
+    return;
   const Line& first = *lines.front();
   bool is_first_served = false;
   bool is_one_leaving = false;
   for (auto& [id, worker] : workers) {
-    const auto is_served = [&](const Line* line) { return serves(worker, *line); };
+    const auto is_served = [&](const Line* line) { return planner_.serves(worker, *line); };
     is_first_served |= is_served(&first);
     const bool is_late =
-        worker.is_open() && !parts_.placer.has_time(worker, first, time_for(first));
+        worker.is_open() && !parts_.placer.has_time(worker, first, planner_.time_for(first));
     const bool could_be_bettered =
         machines().empty() || is_late || worker.plan().terms != first.key.terms;
     if (!worker.is_leaving() && worker.tasks().empty() && could_be_bettered &&
@@ -276,11 +121,13 @@ void WorkerSupply::hear(const WorkerJobs::End& end) {
   next_submission_ = std::max(next_submission_, os::now() + kHandOverTime);
   if (end.plan.is_adopted) return;
   HostRecords::Record& record = parts_.hosts[end.host];
-  if (end.is_out_of_time && parts_.place.is_allocation) record.is_spent = true;
-  if (end.was_dismissed || (end.has_started_tasks && !end.is_lost) || record.is_spent) return;
-
   const std::string loss =
       fmt::format("{} {}: {}", end.name, end.has_come ? "is gone" : "could not start", end.reason);
+  last_loss_ = loss;
+  const bool has_no_job = !end.has_come && !end.has_failed && !end.was_dismissed;
+  record.is_spent |= parts_.place.is_allocation && (end.is_out_of_time || has_no_job);
+  if (end.was_dismissed || (end.has_started_tasks && !end.is_lost) || record.is_spent) return;
+
   if (end.was_put_off) {
     parts_.context.observer.note(loss + "; Muster submits another");
     next_submission_ = os::now() + kPutOffTime;
@@ -298,7 +145,6 @@ void WorkerSupply::hear(const WorkerJobs::End& end) {
                                           : end.has_started_tasks ? "its tasks run again"
                                                                   : "Muster submits another"});
   }
-  last_loss_ = loss;
   next_machine_look_ = Instant();
   if (end.has_started_tasks || !end.plan.machine.empty()) return;
   Trouble& trouble = troubles_[end.plan.terms];
@@ -312,7 +158,7 @@ void WorkerSupply::check_line(Line& line) {
   const uint64_t kind = parts_.context.campaign.kinds[line.key.kind].id;
   std::optional<std::string> lack;
   for (const auto& [id, worker] : parts_.jobs.all()) {
-    if (serves(worker, line)) return;
+    if (planner_.serves(worker, line)) return;
     if (!worker.is_open() || worker.plan().made_for != kind ||
         worker.plan().terms != line.key.terms)
       continue;
@@ -340,12 +186,15 @@ void WorkerSupply::check_machines(Line& line) {
   int usable = 0;
   for (const Machine& machine : machines()) {
     const HostRecords::Record& record = parts_.hosts.of(machine.name);
-    if (!could_hold(machine, line)) continue;
+    if (!planner_.could_hold(machine, line)) continue;
     ++able;
     usable += !record.is_spent && record.health != CardHealth::kSetAside ? 1 : 0;
   }
+  // What a node has been able to hold does not fail for that node's absence.
+  const uint64_t kind = parts_.context.campaign.kinds[line.key.kind].id;
+  if (able >= wanted && !parts_.place.is_allocation) had_machines_.insert({kind, line.key.terms});
   if (usable >= wanted) return;
-  if (able < wanted) {
+  if (able < wanted && !had_machines_.contains({kind, line.key.terms})) {
     const Machine largest = std::ranges::max(machines(), {}, &Machine::cpus);
     const Capacity nominal{.cpus = largest.cpus,
                            .cards = std::vector<Card>(largest.cards),

@@ -1,41 +1,30 @@
-// Decides which workers to submit for the tasks that wait, and which to let go.
+// Submits workers for the tasks that wait, lets go of those that are of no use, and gives up where
+// none can be had.
 #pragma once
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "places/pool/placer.h"
-#include "places/pool/worker_jobs.h"
-#include "places/pool/worker_size.h"
+#include "places/pool/worker_planner.h"
 
 namespace muster {
 
 class WorkerSupply {
  public:
-  // What the supply acts on. All of it must outlive the supply.
-  struct Parts {
-    const ExecutorContext& context;
-    const Place& place;
-    WorkerJobs& jobs;
-    Backlog& backlog;
-    Placer& placer;
-    HostRecords& hosts;
-    std::vector<Event>& events;
-    ExecutorNews& news;
-  };
-
-  explicit WorkerSupply(const Parts& parts) : parts_(parts) {}
+  explicit WorkerSupply(const PoolParts& parts) : parts_(parts) {}
 
   void keep_to_count();  // Before tasks are placed.
   void adjust();         // After the tasks that have room have been placed.
   void hear(const WorkerJobs::End& end);
 
-  // Of a new worker for the line. Nothing until the cluster has told its limits.
-  const WorkerSize* size_for(const Line& line);
-  // How many such tasks the workers that are yet to come could take.
-  int64_t lanes_to_come(const Kind& kind) const;
+  // As in WorkerPlanner.
+  std::optional<Duration> time_for(const Line& line) { return planner_.time_for(line); }
+  int64_t lanes_to_come(const Kind& kind) const {
+    return planner_.lanes_to_come(kind, present_workers_);
+  }
   // The jobs that would be submitted for the backlog, if there were no workers.
   std::vector<JobTask> rehearse();
 
@@ -44,35 +33,21 @@ class WorkerSupply {
     int vain_workers = 0;  // In a row: those that ended without starting a task.
     std::string reason;
   };
-  struct NewWorker {
-    WorkerPlan plan;
-    JobTask stand_in;
-  };
 
-  const WorkerWishes& wishes() const { return link().site.workers; }
-  ClusterLink& link() const { return parts_.jobs.queue().link(); }
-  const std::vector<Machine>& machines() const;  // Empty unless each is to have one worker.
-  int most_workers() const;
-  std::optional<Duration> time_for(const Line& line);
-  bool serves(const WorkerLink& worker, const Line& line);
-  bool could_hold(const Machine& machine, const Line& line) const;
-
-  std::vector<NewWorker> plan_workers(const std::vector<Line*>& lines);
-  void plan_for_line(Line& line, std::set<TaskId>& promised, std::vector<NewWorker>& orders);
-  void plan_for_machines(Line& line, std::vector<NewWorker>& orders);
-  NewWorker order_for(const Line& line, const WorkerSize& size, const Machine* machine);
-  mail::Terms terms_for(const WorkerPlan& plan) const;
+  ClusterLink& link() const { return parts_.link(); }
+  const std::vector<Machine>& machines() const { return planner_.machines(); }
   void make_way(const std::vector<Line*>& lines);
-
   void tell_of_cards() const;
+
   void check_line(Line& line);
   void check_machines(Line& line);
   void give_up(Line& line, const std::string& reason);
   void fail(Line& line, const std::string& reason);
 
-  Parts parts_;
-  std::map<std::pair<uint64_t, uint64_t>, WorkerSize> sizes_;  // By the kind's id and the terms.
-  std::map<uint64_t, Trouble> troubles_;                       // By the terms.
+  PoolParts parts_;
+  WorkerPlanner planner_{parts_};
+  std::map<uint64_t, Trouble> troubles_;                  // By the terms.
+  std::set<std::pair<uint64_t, uint64_t>> had_machines_;  // The kinds' ids, and their terms.
   std::string last_loss_;
   int present_workers_ = 0;
   bool has_told_of_cards_ = false;

@@ -205,7 +205,9 @@ std::string ProgressReport::next_steps() const {
   if (counts_[State::kQueued] + counts_[State::kRunning] > 0)
     return fmt::format("see 'muster status {}'\n", run);
   if (counts_[State::kPending] > 0)
-    return "a launch that leaves nothing out runs the pending tasks\n";
+    return std::ranges::count(campaign_->tasks, Part::kLeftOut, &Task::part) > 0
+               ? "a launch that leaves nothing out runs the pending tasks\n"
+               : "running it again resumes the run\n";
   const bool has_metrics =
       has_seen_metrics_ || std::ranges::any_of(campaign_->kinds, [](const Kind& kind) {
         return !std::ranges::all_of(kind.metrics, &MetricSpec::is_wildcard);

@@ -195,6 +195,8 @@ def test_a_task_that_exits_with_0_as_the_allocation_is_cancelled_is_not_done(on_
     on_slurm.cluster.call("scancel", held.job)
     assert exit_of(runner) == 1, output_of(on_slurm)
     assert on_slurm.counts() == {"pending": 6}
+    assert output_of(on_slurm).count("warning") == 1
+    assert "the allocation is at its end" in output_of(on_slurm)
 
 
 def test_tasks_save_as_the_allocation_ends_and_the_next_one_resumes(on_slurm):
@@ -211,12 +213,13 @@ def test_tasks_save_as_the_allocation_ends_and_the_next_one_resumes(on_slurm):
 def test_the_next_allocation_goes_on_from_a_job_that_was_ended_with_its_runner(on_slurm):
     sweep(on_slurm, 2, SAVER.replace("USR1", "USR1 TERM"), "checkpoint: true\ncpus: 1")
     on_slurm.write("job.sh", '#!/bin/sh\nexec "$@"')
-    asks = ["sbatch", "--wait", "-N2", "job.sh"]
-    first = on_slurm.start("run", "c.yaml", prefix=asks)
+    asks = ["sbatch", "-N2", "job.sh"]
+    on_slurm.muster("run", "c.yaml", prefix=asks)
     wait_for_lines(on_slurm, "ready", 2)
     on_slurm.cluster.call("scancel", starts(on_slurm)[0].job)
-    exit_of(first)
-    assert exit_of(on_slurm.start("run", "c.yaml", prefix=asks)) == 0, on_slurm.evidence()
+    wait_until(lambda: not on_slurm.cluster.queue(), "the first job's end")
+    on_slurm.muster("run", "c.yaml", prefix=asks)
+    on_slurm.wait_for_counts(done=2)
     assert_each_ended_once(on_slurm, 2)
 
 
