@@ -24,11 +24,7 @@ namespace {
 
 std::vector<Place> coded_places() {
   return {
-      local_place(),
-      slurm::place(),
-      slurm::allocation_place(),
-      htcondor::place(),
-      ray::place(),
+      local_place(), slurm::place(), slurm::allocation_place(), htcondor::place(), ray::place(),
   };
 }
 

@@ -199,7 +199,8 @@ steps:
   ASSERT_EQ(expected, "done:2 failed:2 done:2 skipped:0 ");
   // At a queue there are more writes, and only CI has the time for all of them. With workers, only
   // someone who asks for a long simulation has.
-  const bool has_time = os::variable(GetParam() == Setting::kWorkers ? "SIMULATION_SEEDS" : "CI").has_value();
+  const bool has_time =
+      os::variable(GetParam() == Setting::kWorkers ? "SIMULATION_SEEDS" : "CI").has_value();
   const int stride = GetParam() == Setting::kHere || has_time ? 1 : 4;
   int write = 1;
   for (; !HasFailure(); write += stride) {
