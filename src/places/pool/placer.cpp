@@ -255,11 +255,11 @@ void Placer::place_on_several(Line& line, std::vector<WorkerLink*> candidates) {
       for (WorkerLink* worker : group) worker->keep_room_for(request);
       return;
     }
-    give(line, *group.front(), std::move(hosts));
+    give(line, *group.front(), hosts);
   }
 }
 
-void Placer::give(Line& line, WorkerLink& worker, std::vector<std::string> hosts) {
+void Placer::give(Line& line, WorkerLink& worker, const std::vector<std::string>& hosts) {
   const Duration needed = time_needed(worker, line);
   const bool has_time = !worker.lease() || os::wall_clock() + needed < worker.lease()->until;
   const StepIndex step = campaign_.kinds[line.key.kind].step;

@@ -62,7 +62,7 @@ class Placer {
 
   void place_line(Line& line, std::vector<WorkerLink*> candidates);
   void place_on_several(Line& line, std::vector<WorkerLink*> candidates);
-  void give(Line& line, WorkerLink& worker, std::vector<std::string> hosts);
+  void give(Line& line, WorkerLink& worker, const std::vector<std::string>& hosts);
   void keep_to_best(const Line& line, std::vector<WorkerLink*>& candidates) const;
   Duration time_needed(const WorkerLink& worker, const Line& line) const;
   bool may_queue(const WorkerLink& worker, const Line& line) const;

@@ -91,7 +91,8 @@ void WorkerSupply::make_way(const std::vector<Line*>& lines) {
   const Line& first = *lines.front();
   bool is_first_served = false;
   bool is_one_leaving = false;
-  for (auto& [id, worker] : workers) {
+  for (auto& entry : workers) {
+    WorkerLink& worker = entry.second;
     const auto is_served = [&](const Line* line) { return planner_.serves(worker, *line); };
     is_first_served |= is_served(&first);
     const bool is_late =

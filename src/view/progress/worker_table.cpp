@@ -32,8 +32,8 @@ std::string worker_summary(const std::vector<WorkerStatus>& workers) {
 std::string worker_table(std::vector<WorkerStatus> workers, Timestamp now, const Style& style) {
   std::string rest;
   if (workers.size() > kMostWorkersShown) {
-    std::ranges::stable_partition(workers,
-                                  [](const auto& worker) { return worker.state == "silent"; });
+    std::stable_partition(workers.begin(), workers.end(),
+                          [](const auto& worker) { return worker.state == "silent"; });
     rest = fmt::format("  and {}: 'muster status --json'\n",
                        worker_summary({workers.begin() + kMostWorkersShown, workers.end()}));
     workers.resize(kMostWorkersShown);

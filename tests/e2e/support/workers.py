@@ -16,7 +16,10 @@ NOTE = (
 )
 FINISH = "echo $MUSTER_TASK >>ends"
 # Runs until it is asked to save, and ends at once if it has saved before.
-SAVER = f"trap 'touch $MUSTER_DIR/state; exit 85' USR1; echo >>ready; [ -e $MUSTER_DIR/state ] || {hold('never')}"
+SAVER = (
+    "trap 'touch $MUSTER_DIR/state; exit 85' USR1; echo >>ready; "
+    f"[ -e $MUSTER_DIR/state ] || {hold('never')}"
+)
 
 Start = collections.namedtuple("Start", "task job pid supervisor node", defaults=[""])
 
