@@ -236,3 +236,40 @@ def test_a_worker_leaves_alone_the_cards_that_it_has_not_asked_for(on_slurm):
     )
     on_slurm.run("--workers", 1)
     assert len({task["job"] for task in on_slurm.tasks()}) == 2
+
+
+def test_halving_cuts_tasks_short_within_one_job(on_slurm):
+    on_slurm.campaign(
+        """
+        params: {n: [1, 2, 3]}
+        run: echo loss {{n}}; [ {{n}} = 1 ] || sleep 600
+        metrics: {loss: 'loss (\\S+)'}
+        stop: {metric: loss, goal: min, halving: {first: 1, factor: 3}}
+        """
+    )
+    on_slurm.run("--workers", 1)
+    assert [task["state"] for task in on_slurm.tasks()] == ["done", "stopped", "stopped"]
+    assert len({task["job"] for task in on_slurm.tasks()}) == 1
+
+
+def test_a_detached_run_goes_on_by_the_rules_for_a_network(on_slurm):
+    sweep(on_slurm, 20, "true")
+    on_slurm.env["MUSTER_FILESYSTEM"] = "network"
+    on_slurm.run(*TWO_OF_TWO, "--detach")
+    on_slurm.muster("status", "--watch")
+    assert_each_ended_once(on_slurm, 20)
+
+
+def test_a_secret_reaches_a_task_and_not_its_worker_s_mailbox(on_slurm):
+    secret = "hf_0123456789abcdefghij"
+    on_slurm.env["HF_TOKEN"] = secret
+    command = f"echo {{{{key}}}} >seen; {hold('all')}"
+    runner = on_slurm.start(
+        "run", "--on=slurm", "--workers=1", "-p", f"key={secret}", "--", command
+    )
+    assert wait_until(lambda: on_slurm.lines("seen"), "the task") == [secret]
+    (mailbox,) = on_slurm.path.glob("runs/*/.muster/jobs/workers-slurm/*.orders")
+    assert "HF_TOKEN" in mailbox.read_text()
+    assert secret not in mailbox.read_text()
+    on_slurm.release("all")
+    assert exit_of(runner) == 0
