@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import random
 import re
 import statistics
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from clusters import Slurm
@@ -29,21 +31,30 @@ def filling(folder: Path, report: Report) -> None:
     draw = random.Random(1)
     lengths = [draw.randint(1, 30) for _ in range(640)]
     bound = max(sum(lengths) / (NODES * CPUS), max(lengths))
-    (folder / "c.yaml").write_text(
+    campaign = (
         f"params: {{i: {{range: [{len(lengths)}]}}}}\ntime: 40s\n"
         f'run: [sleep, "{{{{ {lengths}[i] }}}}"]\n'
     )
-    run = [MUSTER, "run", "c.yaml", "--new"]
-    slurm = Slurm()
-    try:
-        ways = {
-            "an allocation": ["salloc", f"-N{NODES}", f"-c{CPUS}", *run],
-            "--workers 4": [*run, "--on", "slurm", "--workers", str(NODES)],
-            "fixed bundles": [*run, "--on", "slurm", "--workers", "0"],
-        }
-        seconds = {way: measure(argv, folder, slurm.env).seconds for way, argv in ways.items()}
-    finally:
-        slurm.stop()
+    run = [MUSTER, "run", "c.yaml"]
+    ways = {
+        "an allocation": ["salloc", f"-N{NODES}", f"-c{CPUS}", *run],
+        "--workers 4": [*run, "--on", "slurm", "--workers", str(NODES)],
+        "fixed bundles": [*run, "--on", "slurm"],
+    }
+    # The tasks only sleep, so the ways can be timed side by side, each on a cluster of its own.
+    with contextlib.ExitStack() as stack:
+        clusters = [Slurm() for _ in ways]
+        for slurm in clusters:
+            stack.callback(slurm.stop)
+        threads = stack.enter_context(ThreadPoolExecutor(len(ways)))
+        costs = {}
+        for (way, argv), slurm in zip(ways.items(), clusters):
+            home = folder / way.strip("-")
+            home.mkdir()
+            (home / "c.yaml").write_text(campaign)
+            env = {**slurm.env, "XDG_RUNTIME_DIR": str(slurm.root)}
+            costs[way] = threads.submit(measure, argv, home, env)
+        seconds = {way: cost.result().seconds for way, cost in costs.items()}
 
     report.figure("the bound: all work, spread evenly", f"{bound:.0f} s")
     bundles = seconds.pop("fixed bundles")

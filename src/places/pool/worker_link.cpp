@@ -43,7 +43,8 @@ NodeRoom WorkerLink::room_beside(const std::function<bool(const HeldTask&)>& cou
   NodeRoom room = empty_room();
   for (const bool is_running : {true, false}) {
     for (const auto& [ticket, held] : tasks_) {
-      if (held.is_running == is_running && counts(held)) room.take(held.request, held.cards);
+      if (held.is_running == is_running && held.takes_room && counts(held))
+        room.take(held.request, held.cards);
     }
   }
   return room;
@@ -167,6 +168,11 @@ void WorkerLink::take(mail::News& news) {
   } else {
     release(news.ticket, Returned());  // The record of its start is damaged.
   }
+}
+
+void WorkerLink::take(const mail::Vacancy& vacancy) {
+  if (const auto found = tasks_.find(vacancy.ticket); found != tasks_.end())
+    found->second.takes_room = false;
 }
 
 void WorkerLink::take(const mail::Profile& profile) {

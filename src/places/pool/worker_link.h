@@ -21,6 +21,7 @@ struct HeldTask {
   std::vector<std::string> hosts;  // As in Order.
   uint32_t serial = 0;
   bool is_running = false;
+  bool takes_room = true;
   Timestamp started;
   CardPlaces cards;
   std::optional<Urgency> stop;
@@ -90,6 +91,7 @@ class WorkerLink {
   void take(mail::Offer& offer);
   void take(const mail::Lease& lease) { lease_ = lease; }
   void take(mail::News& news);
+  void take(const mail::Vacancy& vacancy);
   void take(const mail::Profile& profile);
   void take(const mail::Closing& closing);
   void take(const mail::Farewell&);

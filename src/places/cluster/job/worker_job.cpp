@@ -77,7 +77,10 @@ class WorkerJob : private Worker::Feed {
     std::vector<Event> ends = host_.collect(poller);
     outside_.hear(ends);
     for (Event& end : ends) {
-      worker_.hear(slots_.index_of(end.task), end.what);
+      const TaskIndex index = slots_.index_of(end.task);
+      worker_.hear(index, end.what);
+      if (signal_lag_ > Duration())
+        mailbox_.post(mail::Vacancy{slots_.all().at(index).task.ticket});
       unjudged_.push_back(std::move(end));
     }
     for (; !unjudged_.empty() && os::now() >= next_judgement(); unjudged_.pop_front())

@@ -102,6 +102,9 @@ struct MailWriter {
                      : write_end(fields, std::get<AttemptEnded>(news.what));
     return fields;
   }
+  FieldWriter operator()(const mail::Vacancy& vacancy) const {
+    return about("vacancy", vacancy.ticket);
+  }
   FieldWriter operator()(const mail::Profile& learned) const {
     return FieldWriter("profile")
         .integer("number", static_cast<int64_t>(learned.number))
@@ -155,6 +158,7 @@ std::optional<WorkerReport> parse_report(const FieldReader& fields) {
     return mail::Profile{fields.get<uint64_t>("number"),
                          {{fields.get<int64_t>("peak")}, number_in(fields, "load")}};
   }
+  if (kind == "vacancy") return mail::Vacancy{ticket};
   if (kind == "closing") return mail::Closing{fields.get<bool>("out_of_time")};
   if (kind == "farewell") return mail::Farewell();
   if (kind != "offer") return std::nullopt;

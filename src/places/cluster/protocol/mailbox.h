@@ -69,6 +69,11 @@ struct News {
   std::variant<AttemptStarted, AttemptEnded, Returned> what;
 };
 
+// The attempt takes no room any more. Its end follows once it has been judged.
+struct Vacancy {
+  Ticket ticket = 0;
+};
+
 struct Profile {
   uint64_t number = 0;
   GpuProfile profile;
@@ -85,8 +90,8 @@ struct Farewell {};  // No task runs any more, and all that was not reported on 
 
 using WorkerOrder =
     std::variant<mail::Terms, mail::Task, mail::Stop, mail::Rating, mail::Dismissal>;
-using WorkerReport = std::variant<mail::Offer, mail::Lease, mail::News, mail::Profile,
-                                  mail::Closing, mail::Farewell>;
+using WorkerReport = std::variant<mail::Offer, mail::Lease, mail::News, mail::Vacancy,
+                                  mail::Profile, mail::Closing, mail::Farewell>;
 
 // How often each side looks for the other's mail, and for how long a task may wait at a worker.
 struct MailPace {

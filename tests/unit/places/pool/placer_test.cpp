@@ -89,6 +89,14 @@ TEST_F(Placing, TasksAreSpreadAndWaitOnceAllAreFull) {
   EXPECT_EQ(place(), "4>2");
 }
 
+TEST_F(Placing, RoomIsFreeBeforeTheWorkerHasJudgedHowATaskEnded) {
+  add_worker(1);
+  add_tasks(2, 1);
+  EXPECT_EQ(place(), "1>1");
+  report(1, mail::Vacancy{1});
+  EXPECT_EQ(place(), "2>1");
+}
+
 TEST_F(Placing, SmallTasksDoNotKeepOutALargeOneThatCameFirst) {
   add_worker(2);
   add_worker(2);
