@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/params.h"
 #include "model/resources.h"
 
 namespace muster {
