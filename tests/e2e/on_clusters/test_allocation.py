@@ -195,8 +195,9 @@ def test_a_task_that_exits_with_0_as_the_allocation_is_cancelled_is_not_done(on_
     on_slurm.cluster.call("scancel", held.job)
     assert exit_of(runner) == 1, output_of(on_slurm)
     assert on_slurm.counts() == {"pending": 6}
-    assert output_of(on_slurm).count("warning") == 1
-    assert "the allocation is at its end" in output_of(on_slurm)
+    since_the_start = output_of(on_slurm).partition("has 2 CPUs")[2]
+    warnings = [line for line in since_the_start.splitlines() if line.startswith("warning")]
+    assert warnings == ["warning: the allocation is at its end"]
 
 
 def test_tasks_save_as_the_allocation_ends_and_the_next_one_resumes(on_slurm):

@@ -36,7 +36,9 @@ void read_answers(const described::Description& description, const std::string& 
 
 void prepare_submission(const described::Description& description) {
   Submission submission;
-  submission.jobs.resize(3);
+  JobTask task;
+  task.orders.resize(1);
+  submission.jobs.assign(3, {task});
   for (const Delivery& delivery : {Delivery{submission, 0, 3}, Delivery{submission, 2, 3, {"7"}}}) {
     described::job_script(description, delivery);
     described::submit_words(description, delivery);

@@ -20,7 +20,9 @@ class Submitting : public testing::Test {
     submission.run_dir = "/run";
     submission.name = "b-1";
     submission.title = "c.b-1";
-    submission.jobs.resize(3);
+    JobTask task;
+    task.orders.resize(1);
+    submission.jobs.assign(3, {task});
   }
 
   static std::unique_ptr<Cluster> cluster(Description description) {
