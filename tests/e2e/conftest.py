@@ -31,9 +31,9 @@ def project(tmp_path, request):
 def pytest_runtest_makereport(item):
     """Of a failure in CI, only the output is left."""
     report = (yield).get_result()
-    project = item.funcargs.get("project") if report.failed and report.when == "call" else None
-    if project:
-        report.sections.append(("The project", project.evidence()))
+    if report.failed and report.when == "call":
+        for project in {value for value in item.funcargs.values() if isinstance(value, Project)}:
+            report.sections.append(("The project", project.evidence()))
 
 
 @pytest.hookimpl(trylast=True)

@@ -50,6 +50,12 @@ class ClusterProject(Project):
         """For a run that may not exist yet."""
         return self.tasks() if self.muster("status", expect=None).returncode == 0 else []
 
+    def evidence(self):
+        """With what the jobs have printed."""
+        logs = [*self.path.glob("slurm-*.out"), *self.path.glob("runs/*/.muster/jobs/*/output.log")]
+        tails = (f"{log}:\n{log.read_text(errors='replace')[-2000:]}\n" for log in sorted(logs))
+        return "".join(tails) + super().evidence()
+
     def close(self):
         self.cluster.clear()
         wait_until(lambda: not self.cluster.queue(), "an empty queue")
