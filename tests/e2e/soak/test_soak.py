@@ -8,7 +8,6 @@ import collections
 import contextlib
 import json
 import os
-import random
 import shutil
 import signal
 import threading
@@ -18,10 +17,10 @@ import pytest
 from fake_gpus import Card
 from gpu_scene import Scene
 from harness import MUSTER, wait_until
-from mishaps import exit_of, output_of, query, skip_unless_allowed
+from mishaps import exit_of, query, skip_unless_allowed
 from small_disk import SmallDisk
+from soaking import SEEDS, Soak
 
-FIRST, LAST = map(int, os.environ.get("SOAK_SEEDS", "1-8").split("-"))
 MISHAPS = 25
 TRAININGS, CHECKPOINTS = 40, 3
 
@@ -55,28 +54,20 @@ CAMPAIGN = f"""
     """
 
 
-class Soak:
+class GpuSoak(Soak):
     def __init__(self, project, seed):
-        self.project = project
-        self.random = random.Random(seed)
+        super().__init__(project, seed, CAMPAIGN, ["-j", 6])
         self.scene = Scene(project, [Card("10G")] * 2)
         self.disk = SmallDisk(project, "16m")
         self.bookkeeping = self.disk.runs / "c/.muster"
-        self.runner = None
         self.cut_journals = 0
         self.complaints = []
         self._is_quiet = threading.Lock()  # Held while status has a right to fail.
         (project.path / "locks").mkdir()
-        project.campaign(CAMPAIGN)
         project.env["MUSTER_FILESYSTEM"] = "network" if seed % 2 == 0 else "local"
         project.prefix = [*self.disk.prefix, "prlimit", "--nofile=64:64"]
         project.program = str(project.path / "muster")
         self.replace_program()
-
-    def launch(self):
-        if self.runner is None or self.runner.poll() is not None:
-            assert self.runner is None or self.runner.returncode != 2, output_of(self.project)
-            self.runner = self.project.start("run", "c.yaml", "-j", 6)
 
     def watch(self, stop):
         while not stop.wait(0.1):
@@ -84,14 +75,6 @@ class Soak:
                 result = self.project.muster("status", "--json", expect=None)
             if result.returncode != 0 or not json.loads(result.stdout)["tasks"]:
                 self.complaints.append(result.stderr)
-
-    def kill_runner(self):
-        self.runner.kill()
-        self.runner.wait()
-
-    def interrupt_runner(self):
-        self.runner.send_signal(signal.SIGINT)
-        exit_of(self.runner)
 
     def kill_supervisor(self):
         recent = {int(line.split()[1]) for line in self.project.lines("starts")[-6:]}
@@ -144,11 +127,11 @@ class Soak:
         return query(self.project.path / "copy.db", sql)
 
 
-@pytest.fixture(params=range(FIRST, LAST + 1))
+@pytest.fixture(params=SEEDS)
 def soak(project, request):
     probe = ["unshare", "-rm", "mount", "-t", "tmpfs", "none", project.path]
     skip_unless_allowed(probe, "mounting a tmpfs in a user namespace")
-    soak = Soak(project, request.param)
+    soak = GpuSoak(project, request.param)
     yield soak
     project.close()
     soak.disk.close()

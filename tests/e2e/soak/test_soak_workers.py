@@ -3,7 +3,6 @@
 import collections
 import contextlib
 import os
-import random
 import signal
 import time
 
@@ -11,9 +10,9 @@ import pytest
 from clusters import Slurm
 from harness import wait_until
 from mishaps import exit_of, output_of, query
+from soaking import SEEDS, Soak
 from workers import FINISH, NOTE, starts, worker_process
 
-FIRST, LAST = map(int, os.environ.get("SOAK_SEEDS", "1-8").split("-"))
 MISHAPS = 15
 TRAININGS = 60
 
@@ -31,19 +30,12 @@ CAMPAIGN = f"""
     """
 
 
-class Soak:
+class WorkerSoak(Soak):
     def __init__(self, project, slurm, seed):
-        self.project, self.slurm = project, slurm
-        self.random = random.Random(seed)
-        self.runner = None
-        project.campaign(CAMPAIGN)
+        workers = ["--workers", 3, "--per-worker", "cpus=2,memory=30G"]
+        super().__init__(project, seed, CAMPAIGN, ["--on", "slurm", *workers])
+        self.slurm = slurm
         project.env.update({name: slurm.env[name] for name in ("PATH", "SLURM_CONF")})
-
-    def launch(self):
-        if self.runner is None or self.runner.poll() is not None:
-            assert self.runner is None or self.runner.returncode != 2, output_of(self.project)
-            workers = ["--workers", 3, "--per-worker", "cpus=2,memory=30G"]
-            self.runner = self.project.start("run", "c.yaml", "--on", "slurm", *workers)
 
     def recent(self):
         return self.random.choice(starts(self.project)[-6:])
@@ -56,14 +48,6 @@ class Soak:
                 os.kill(pid, number)
                 return pid
         return None
-
-    def kill_runner(self):
-        self.runner.kill()
-        self.runner.wait()
-
-    def interrupt_runner(self):
-        self.runner.send_signal(signal.SIGINT)
-        exit_of(self.runner)
 
     def kill_worker(self):
         self.signal_worker(signal.SIGKILL)
@@ -91,7 +75,7 @@ class Soak:
         self.project.muster("cancel", self.random.randint(1, TRAININGS))
 
 
-@pytest.fixture(params=range(FIRST, LAST + 1))
+@pytest.fixture(params=SEEDS)
 def soak(project, request):
     slurm = Slurm()
     yield Soak(project, slurm, request.param)
