@@ -31,9 +31,6 @@ class SimulatedCluster : public Cluster {
   std::optional<SiteLimits> limits(const SiteSettings&, const std::stop_token&) const override {
     return SiteLimits();
   }
-  Variables with_defaults(const Variables&, const Variables& own, const JobTask&) const override {
-    return own;
-  }
   std::string describe(const Submission&) const override { return ""; }
   Receipt submit(const Delivery&, const std::stop_token&) const override {
     return {Receipt::Verdict::kAccepted, "1"};

@@ -48,13 +48,6 @@ class DescribedCluster : public Cluster {
     return limits;
   }
 
-  Variables with_defaults(const Variables& defaults, const Variables& own,
-                          const JobTask&) const override {
-    Variables settings = defaults;
-    for (const auto& [key, value] : own) set_setting(settings, key, value);
-    return settings;
-  }
-
   void avoid_hosts(const std::vector<std::string>& hosts, Variables& settings) const override {
     set_setting(settings, kAvoidedHosts, join(hosts, " "));
   }

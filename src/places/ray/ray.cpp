@@ -97,13 +97,6 @@ class Ray : public Cluster {
     return limits;
   }
 
-  Variables with_defaults(const Variables& defaults, const Variables& own,
-                          const JobTask&) const override {
-    Variables settings = defaults;
-    for (const auto& [key, value] : own) set_setting(settings, key, value);
-    return settings;
-  }
-
   void complete(Submission& submission) const override { wishes_in(submission.settings); }
 
   std::string describe(const Submission& submission) const override {

@@ -14,6 +14,13 @@ void JobLimits::tighten(const JobLimits& other) {
   lower(cpu_time, other.cpu_time);
 }
 
+Variables Cluster::with_defaults(const Variables& defaults, const Variables& own,
+                                 const JobTask&) const {
+  Variables settings = defaults;
+  for (const auto& [key, value] : own) set_setting(settings, key, value);
+  return settings;
+}
+
 std::string script_head(const Submission& submission) {
   return submission.setup.empty() ? "#!/bin/sh\n" : "#!/bin/bash\n" + setup_lines(submission);
 }

@@ -138,7 +138,7 @@ class Cluster {
                                            const std::stop_token& stop) const = 0;
   // A task's `own` settings, with those of the site's that contradict neither them nor the task.
   virtual Variables with_defaults(const Variables& defaults, const Variables& own,
-                                  const JobTask& task) const = 0;
+                                  const JobTask& task) const;
 
   // Amends the settings so that a job goes to none of these hosts, if there is a way to say that.
   virtual void avoid_hosts(const std::vector<std::string>&, Variables& /*settings*/) const {}

@@ -193,9 +193,6 @@ class WorkerCluster : public Cluster {
   std::optional<SiteLimits> limits(const SiteSettings&, const std::stop_token&) const override {
     return SiteLimits();
   }
-  Variables with_defaults(const Variables&, const Variables& own, const JobTask&) const override {
-    return own;
-  }
   std::string describe(const Submission&) const override { return ""; }
 
   Receipt submit(const Delivery& delivery, const std::stop_token&) const override {
