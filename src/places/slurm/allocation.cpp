@@ -71,6 +71,7 @@ struct Standing {
   std::optional<JobStatus> end;
   std::vector<std::string> nodes;
   std::string step_names;
+  bool takes_steps = false;
 };
 
 // Throws Error if Slurm does not answer.
@@ -89,7 +90,8 @@ Standing standing_of(const std::string& job, const std::stop_token& stop) {
     const os::Answer steps =
         ask_slurm({"squeue", "--noheader", "--steps", "--jobs=" + job, "--format=%j"}, stop);
     if (!steps.is_ok()) throw Error(steps.complaint());
-    return {std::nullopt, hosts_in(std::string(fields[2]), stop), steps.out};
+    return {std::nullopt, hosts_in(std::string(fields[2]), stop), steps.out,
+            fields[1] != "COMPLETING"};
   }
   return {};
 }
@@ -110,10 +112,6 @@ class AllocationSteps : public Cluster {
     }
     limits.cards_of_node = [fewest](const Variables&) { return fewest; };
     return limits;
-  }
-
-  Variables with_defaults(const Variables&, const Variables& own, const JobTask&) const override {
-    return own;
   }
 
   std::string describe(const Submission& submission) const override {
@@ -206,6 +204,10 @@ class AllocationSteps : public Cluster {
  private:
   static std::optional<JobStatus> status_in(const Standing& standing, const std::string& submission,
                                             const std::string& claimant) {
+    // However the allocation has ended, that is no fault of a worker that came too late for it.
+    if (claimant.empty() && !standing.takes_steps)
+      return JobStatus{
+          .phase = JobStatus::Phase::kOver, .words = "has ended", .ending = Ending::kCancelled};
     if (standing.end) return standing.end;
     if (standing.step_names.find("." + submission + "\n") == kNowhere) return std::nullopt;
     const std::string node = claimant.substr(claimant.find('/') + 1);

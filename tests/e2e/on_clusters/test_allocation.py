@@ -10,6 +10,24 @@ from harness import hold, is_alive, wait_until
 from mishaps import crash, exit_of, output_of, wait_for_lines
 from workers import SAVER, assert_each_ended_once, kill_worker_of, starts, sweep, workers
 
+# Slurm's TERM goes to every process. A shell's trap would not do, since its commands die too.
+TRAINER = """
+    import os, pathlib, signal, sys, time
+
+    state = pathlib.Path(os.environ["MUSTER_DIR"], "state")
+    if not state.exists():
+        heard = []
+        for number in (signal.SIGTERM, signal.SIGUSR1):
+            signal.signal(number, lambda *_: heard.append(True))
+        with open("ready", "a") as ready:
+            print(file=ready)
+        while not heard:
+            time.sleep(0.02)
+        time.sleep(0.5)  # Saving takes a while.
+        state.touch()
+        sys.exit(85)
+    """
+
 
 class Held:
     """An allocation, and the variables that `salloc` gives to a shell on the login node."""
@@ -188,15 +206,32 @@ def test_the_other_nodes_take_over_from_one_that_is_lost(on_slurm, held):
     assert per_node(on_slurm)["n3"] == 2
 
 
+def assert_only_the_end_is_told(project, runner):
+    assert exit_of(runner) == 1, output_of(project)
+    assert project.counts() == {"pending": 6}
+    since_the_start = output_of(project).partition("has 2 CPUs")[2]
+    warnings = [line for line in since_the_start.splitlines() if line.startswith("warning")]
+    assert warnings == ["warning: the allocation is at its end"]
+
+
 def test_a_task_that_exits_with_0_as_the_allocation_is_cancelled_is_not_done(on_slurm, held):
     sweep(on_slurm, 6, f"trap 'exit 0' TERM; echo >>ready; {hold('all')}")
     runner = held.start()
     wait_for_lines(on_slurm, "ready", 6)
     on_slurm.cluster.call("scancel", held.job)
-    assert exit_of(runner) == 1, output_of(on_slurm)
-    assert on_slurm.counts() == {"pending": 6}
-    # Under load the runner may first try new workers, and then says that no node is left.
-    assert "the same command goes on from here" in output_of(on_slurm)
+    assert_only_the_end_is_told(on_slurm, runner)
+
+
+def test_no_node_is_blamed_for_an_allocation_that_slurm_has_forgotten(on_slurm, held):
+    sweep(on_slurm, 6)
+    runner = held.start()
+    starts(on_slurm, 6)
+    runner.send_signal(signal.SIGSTOP)
+    on_slurm.cluster.call("scancel", held.job)
+    every_job = ["squeue", "-h", "--states=all", "-o%A"]
+    wait_until(lambda: held.job not in on_slurm.cluster.call(*every_job).split(), "oblivion")
+    runner.send_signal(signal.SIGCONT)
+    assert_only_the_end_is_told(on_slurm, runner)
 
 
 def test_tasks_save_as_the_allocation_ends_and_the_next_one_resumes(on_slurm):
@@ -211,7 +246,8 @@ def test_tasks_save_as_the_allocation_ends_and_the_next_one_resumes(on_slurm):
 
 
 def test_the_next_allocation_goes_on_from_a_job_that_was_ended_with_its_runner(on_slurm):
-    sweep(on_slurm, 2, SAVER.replace("USR1", "USR1 TERM"), "checkpoint: true\ncpus: 1")
+    on_slurm.write("train.py", TRAINER)
+    sweep(on_slurm, 2, "python3 train.py", "checkpoint: true\ncpus: 1")
     on_slurm.write("job.sh", '#!/bin/sh\nexec "$@"')
     asks = ["sbatch", "-N2", "job.sh"]
     on_slurm.muster("run", "c.yaml", prefix=asks)
