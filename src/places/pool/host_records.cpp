@@ -9,8 +9,10 @@
 namespace muster {
 
 void HostRecords::add(const std::string& host, const std::vector<Card>& cards) {
-  if (!std::exchange(records_[host].has_had_worker, true))
+  if (Record& record = records_[host]; !record.first_worker_at) {
+    record.first_worker_at = os::now();
     parts_.hosts.push_back({.id = host, .label = host});
+  }
   for (Card card : cards) {
     card.id = fmt::format("{}/{}", host, card.id);
     card.label = fmt::format("{} of {}", card.label, host);

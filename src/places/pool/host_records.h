@@ -17,7 +17,7 @@ class HostRecords {
     int lost_workers = 0;              // Since a task last succeeded there.
     bool is_spent = false;             // Its allocation has too little time left.
     std::optional<Capacity> capacity;  // Of the latest worker that this launch has sent there.
-    bool has_had_worker = false;
+    std::optional<Instant> first_worker_at;
   };
 
   void add(const std::string& host, const std::vector<Card>& cards);

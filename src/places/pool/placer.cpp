@@ -11,6 +11,7 @@ namespace {
 
 constexpr size_t kMostWaitingLines = 64;  // Bounds the cost of a round.
 constexpr int64_t kLongestShortQueue = 1000;
+constexpr Duration kWaitForOtherHosts = std::chrono::seconds(30);
 
 size_t task_count_of(const WorkerLink* worker) { return worker->tasks().size(); }
 
@@ -150,6 +151,21 @@ void Placer::keep_to_best(const Line& line, std::vector<WorkerLink*>& candidates
   const CardHealth worst =
       std::max(best, line.key.is_retry ? CardHealth::kGood : CardHealth::kFailing);
   std::erase_if(candidates, [&](const WorkerLink* worker) { return health_of(worker) > worst; });
+  if (best != CardHealth::kGood) await_other_hosts(line, candidates);
+}
+
+// A bad node can fail a whole campaign in the moment by which it comes before the others, and then
+// nothing shows that it was at fault.
+void Placer::await_other_hosts(const Line& line, std::vector<WorkerLink*>& candidates) const {
+  const bool has_others_to_come = std::ranges::any_of(workers_, [&](const auto& entry) {
+    const WorkerLink& worker = entry.second;
+    return !worker.has_come() && !worker.is_leaving() && worker.plan().terms == line.key.terms;
+  });
+  if (!has_others_to_come) return;
+  std::erase_if(candidates, [&](const WorkerLink* worker) {
+    const std::optional<Instant>& since = hosts_.of(worker->host()).first_worker_at;
+    return since && os::now() < *since + kWaitForOtherHosts;
+  });
 }
 
 bool Placer::may_queue(const WorkerLink& worker, const Line& line) const {

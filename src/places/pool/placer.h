@@ -64,6 +64,7 @@ class Placer {
   void place_on_several(Line& line, std::vector<WorkerLink*> candidates);
   void give(Line& line, WorkerLink& worker, const std::vector<std::string>& hosts);
   void keep_to_best(const Line& line, std::vector<WorkerLink*>& candidates) const;
+  void await_other_hosts(const Line& line, std::vector<WorkerLink*>& candidates) const;
   Duration time_needed(const WorkerLink& worker, const Line& line) const;
   bool may_queue(const WorkerLink& worker, const Line& line) const;
   NodeRoom room_beside_servers(const WorkerLink& worker) const;

@@ -195,13 +195,10 @@ def test_the_other_nodes_take_over_from_one_that_is_lost(on_slurm, held):
     sweep(on_slurm, 6)
     runner = held.start()
     starts(on_slurm, 6)
-    on_slurm.cluster.call("scontrol", "update", "NodeName=n3", "State=DOWN", "Reason=test")
-    try:
+    with on_slurm.cluster.without("n3"):
         on_slurm.wait_for_counts(running=4, queued=2)
         on_slurm.release("all")
         assert exit_of(runner) == 0, output_of(on_slurm)
-    finally:
-        on_slurm.cluster.call("scontrol", "update", "NodeName=n3", "State=RESUME")
     assert_each_ended_once(on_slurm, 6)
     assert per_node(on_slurm)["n3"] == 2
 

@@ -77,12 +77,9 @@ def test_a_task_that_exits_with_0_as_its_worker_is_cancelled_is_not_done(on_slur
 def test_the_tasks_of_a_lost_node_run_again(on_slurm):
     runner = start_busy(on_slurm, 9, ("--workers", 2, "--per-worker", "cpus=2,memory=30G"))
     node = starts(on_slurm)[0].node
-    on_slurm.cluster.call("scontrol", "update", f"NodeName={node}", "State=DOWN", "Reason=test")
-    try:
+    with on_slurm.cluster.without(node):
         assert node not in {start.node for start in starts(on_slurm, 6)[4:]}
         finish(on_slurm, runner, attempts=11, tasks=9)
-    finally:
-        on_slurm.cluster.call("scontrol", "update", f"NodeName={node}", "State=RESUME")
 
 
 def test_workers_go_on_while_the_controller_is_down(on_slurm):
@@ -153,7 +150,9 @@ def test_a_refusal_fails_no_task(on_slurm):
 
 
 def test_a_bad_node_is_set_aside_and_its_failures_are_undone(on_slurm):
-    sweep(on_slurm, 150, "[ $SLURMD_NODENAME != n1 ]; sleep 0.5", "slurm: {exclusive: true}")
+    # The other node is slow to set up, so n1 would have the time to fail every task.
+    more = "slurm: {exclusive: true, setup: '[ $SLURMD_NODENAME = n1 ] || sleep 4'}"
+    sweep(on_slurm, 150, "[ $SLURMD_NODENAME != n1 ]; sleep 0.5", more)
     printed = on_slurm.run("--workers", 2).stderr
     assert "node n1 is set aside" in printed
     assert_each_ended_once(on_slurm, 150)

@@ -5,12 +5,14 @@ tests/e2e/on_clusters and on_ray make fixtures of them. All listen on loopback o
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +61,16 @@ class Slurm(Cluster):
 
     def queue(self, fields: str = "%i") -> list[str]:
         return self.call("squeue", "--noheader", "--array", f"--format={fields}").splitlines()
+
+    @contextlib.contextmanager
+    def without(self, node: str) -> Iterator[None]:
+        """The node fails, and is back at the end."""
+        self.call("scontrol", "update", f"NodeName={node}", "State=DOWN", "Reason=test")
+        try:
+            yield
+        finally:
+            self.call("scontrol", "update", f"NodeName={node}", "State=RESUME")
+            self.control("await-node", node)
 
     def controller(self) -> int:
         return int((self.folder / "pid" / "slurmctld").read_text().split()[0])

@@ -16,14 +16,19 @@ class Placing : public testing::Test, private WorkerLink::Listener {
   Placing() { campaign_.steps.push_back({"main"}); }
 
   // Workers are numbered from 1, and so are their hosts.
-  void add_worker(int cpus, std::optional<mail::Lease> lease = {},
-                  std::optional<Duration> asked = {}) {
+  TaskId submit_worker(std::optional<Duration> asked = {}) {
     const auto id = static_cast<TaskId>(workers_.size() + 1);
     workers_
         .try_emplace(id, WorkerPlan{.id = id, .batch = "b", .time = asked}, folder_.path(),
                      static_cast<WorkerLink::Listener&>(*this))
         .first->second.mailbox()
         .create({});
+    return id;
+  }
+
+  void add_worker(int cpus, std::optional<mail::Lease> lease = {},
+                  std::optional<Duration> asked = {}) {
+    const TaskId id = submit_worker(asked);
     if (lease) report(id, *lease);
     report(id, mail::Offer{fmt::format("n{}", id), cpus, 1_GiB});
   }
@@ -64,7 +69,7 @@ class Placing : public testing::Test, private WorkerLink::Listener {
   }
 
  private:
-  void opened(WorkerLink&) override {}
+  void opened(WorkerLink& worker) override { hosts.add(worker.host(), {}); }
   void learned(const mail::Profile&) override {}
   void started(const WorkerLink&, TaskId, AttemptStarted) override {}
   void released(const WorkerLink&, const HeldTask&, Event::What) override {}
@@ -149,6 +154,28 @@ TEST_F(Placing, ARetryAvoidsAHostOnWhichTasksFail) {
   hosts.rate("n1", CardHealth::kSetAside);
   add_tasks(1, 1);
   EXPECT_EQ(place(), "");
+}
+
+TEST_F(Placing, ANewHostOnWhichTasksFailWaitsForTheNextWorker) {
+  add_worker(1);
+  const TaskId next = submit_worker();
+  add_tasks(3, 1);
+  EXPECT_EQ(place(), "1>1");
+  end(1, 1);
+  hosts.rate("n1", CardHealth::kFailing);
+  EXPECT_EQ(place(), "");
+  submit_worker();
+  report(next, mail::Offer{"n2", 1, 1_GiB});
+  EXPECT_EQ(place(), "2>1 3>2");
+}
+
+TEST_F(Placing, AHostOnWhichTasksFailDoesNotWaitLongForOthers) {
+  add_worker(1);
+  submit_worker();
+  add_tasks(1, 1);
+  hosts.rate("n1", CardHealth::kFailing);
+  hosts["n1"].first_worker_at = os::now() - 1min;
+  EXPECT_EQ(place(), "1>1");
 }
 
 }  // namespace
