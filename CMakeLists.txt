@@ -65,7 +65,7 @@ muster_module(places/cluster USES places_cluster_job text_python)
 muster_module(places/pool USES places_cluster)
 muster_module(places/slurm USES places_cluster)
 muster_module(places/htcondor USES places_cluster)
-muster_module(places/described USES places_cluster)
+muster_module(places/described USES places_cluster rt)
 muster_module(places/ray USES places_cluster)
 muster_module(places/table USES places_described places_local places_pool places_slurm
               places_htcondor places_ray)
