@@ -78,7 +78,7 @@ class WorkerSoak(Soak):
 @pytest.fixture(params=SEEDS)
 def soak(project, request):
     slurm = Slurm()
-    yield Soak(project, slurm, request.param)
+    yield WorkerSoak(project, slurm, request.param)
     slurm.stop()
 
 
