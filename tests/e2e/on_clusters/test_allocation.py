@@ -8,25 +8,8 @@ import signal
 import pytest
 from harness import hold, is_alive, wait_until
 from mishaps import crash, exit_of, output_of, wait_for_lines
+from test_slurm_answers import TRAINER
 from workers import SAVER, assert_each_ended_once, kill_worker_of, starts, sweep, workers
-
-# Slurm's TERM goes to every process. A shell's trap would not do, since its commands die too.
-TRAINER = """
-    import os, pathlib, signal, sys, time
-
-    state = pathlib.Path(os.environ["MUSTER_DIR"], "state")
-    if not state.exists():
-        heard = []
-        for number in (signal.SIGTERM, signal.SIGUSR1):
-            signal.signal(number, lambda *_: heard.append(True))
-        with open("ready", "a") as ready:
-            print(file=ready)
-        while not heard:
-            time.sleep(0.02)
-        time.sleep(0.5)  # Saving takes a while.
-        state.touch()
-        sys.exit(85)
-    """
 
 
 class Held:
@@ -244,11 +227,11 @@ def test_tasks_save_as_the_allocation_ends_and_the_next_one_resumes(on_slurm):
 
 def test_the_next_allocation_goes_on_from_a_job_that_was_ended_with_its_runner(on_slurm):
     on_slurm.write("train.py", TRAINER)
-    sweep(on_slurm, 2, "python3 train.py", "checkpoint: true\ncpus: 1")
+    sweep(on_slurm, 2, "python3 train.py $MUSTER_DIR", "checkpoint: true\ncpus: 1")
     on_slurm.write("job.sh", '#!/bin/sh\nexec "$@"')
     asks = ["sbatch", "-N2", "job.sh"]
     on_slurm.muster("run", "c.yaml", prefix=asks)
-    wait_for_lines(on_slurm, "ready", 2)
+    wait_for_lines(on_slurm, "started", 2)
     on_slurm.cluster.call("scancel", starts(on_slurm)[0].job)
     wait_until(lambda: not on_slurm.cluster.queue(), "the first job's end")
     on_slurm.muster("run", "c.yaml", prefix=asks)

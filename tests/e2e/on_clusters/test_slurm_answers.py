@@ -8,6 +8,7 @@ from mishaps import exit_of, output_of, wait_for_lines
 from test_either import held
 from test_slurm import jobs_of, ran_once, sweep
 
+# Slurm's TERM goes to every process. A shell's trap would not do, since its commands die too.
 TRAINER = """
     import pathlib, signal, sys, time
 
@@ -19,7 +20,8 @@ TRAINER = """
     saved = pathlib.Path(sys.argv[1]) / "saved"
     signal.signal(signal.SIGTERM, lambda *_: None)
     signal.signal(signal.SIGUSR1, save)
-    pathlib.Path("started").write_text("\\n")
+    with open("started", "a") as started:
+        print(file=started)
     while not saved.exists():
         time.sleep(0.05)
     """
