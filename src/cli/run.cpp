@@ -17,6 +17,7 @@
 #include "os/path.h"
 #include "os/process.h"
 #include "places/table/table.h"
+#include "probe/provenance/record.h"
 #include "view/advice/run_advice_report.h"
 #include "view/progress/progress_report.h"
 #include "view/progress/task_list.h"
@@ -142,7 +143,8 @@ void dry_run(const std::vector<SourceLaunch>& launches, const RunOptions& option
   for (const SourceLaunch& one : launches) {
     const auto& source = one.source;
     const RunFolder folder = choose_folder(options, one);
-    if (options.json && !json) json.emplace(source->name(), folder.path(), output);
+    if (options.json && !json)
+      json.emplace(source->name(), folder.path(), latest_note(folder.path()), output);
     TextTaskList list(source->home(), Style::of(STDOUT_FILENO), output);
     const Words submissions =
         rehearse(*source, folder, one.options, std::exchange(diagnostics, {}), report,

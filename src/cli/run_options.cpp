@@ -25,7 +25,7 @@ using Value = std::optional<std::string>;
 constexpr Duration kDefaultGrace = std::chrono::seconds(5);
 
 struct Given {
-  Value on, redo, jobs, cpus, memory, grace, bundle, poll, max_failures, workers, per_worker;
+  Value on, redo, jobs, cpus, memory, grace, bundle, poll, max_failures, workers, per_worker, note;
   bool no_container = false;
   Words params, metrics;
   std::array<Value, kSettingFlags.size()> settings;
@@ -41,6 +41,7 @@ void declare(Arguments& arguments, Given& given, RunOptions& options) {
                    "From scratch: stale tasks, also those of other code, or all");
   arguments.option("--max-failures", "N", given.max_failures,
                    "Start nothing more once N tasks have failed; 'none' for no limit");
+  arguments.option("--note", "TEXT", given.note, "Keep a line about why this was launched");
   arguments.flag("-n,--dry-run", options.dry_run, "Show the commands; write and run nothing");
   arguments.flag("--json", options.json, "Print the tasks as JSON");
   arguments.flag("-d,--detach", options.detach, "Go on in the background");
@@ -289,6 +290,7 @@ RunOptions parse_run_options(const Words& words) {
         *limit == "none" ? INT64_MAX : parse_count("--max-failures", *limit, 1);
   }
   if (options.dir == "") throw UsageError("--dir is empty", "name a folder");
+  options.launch.note = given.note.value_or("");
   options.launch.selection = Selection(given.selection);
   options.defaults = read_defaults();
   options.chose_limits = given.jobs || given.cpus;

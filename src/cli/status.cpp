@@ -52,7 +52,7 @@ StatusPage start_page(RunView& view, const RunView::Query& query, CardWatch& car
   const auto& runner = view.runner();
   StatusPage page{{view.run().name, view.folder().shown(),
                    runner ? std::optional(runner->describe()) : std::nullopt, view.run().steps,
-                   cards.cards_of(view), view.workers()},
+                   cards.cards_of(view), view.workers(), view.note()},
                   !query.selection.is_everything() || query.with_removed,
                   Style::of(STDOUT_FILENO)};
   page.add(view.studies());
@@ -126,7 +126,7 @@ void print_status_json(RunView& view, RunView::Query query) {
   query.detail = RunView::Detail::kCommand;
   query.with_metrics = true;
   Output output;
-  JsonTaskList list(view.run().name, view.folder().path(), output);
+  JsonTaskList list(view.run().name, view.folder().path(), view.note(), output);
   view.select(query, [&](const TaskView& task) { list.add(task); });
   list.finish({}, view.studies(), view.workers());
   output.flush();

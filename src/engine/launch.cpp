@@ -15,6 +15,7 @@
 #include "probe/provenance/repository.h"
 #include "probe/python_environment.h"
 #include "schedule/explain.h"
+#include "store/run_index.h"
 
 namespace muster {
 namespace {
@@ -193,9 +194,11 @@ std::vector<Assignment> preview_assignments(const Campaign& campaign, TaskSource
   return assignments;
 }
 
-void note_provenance(const RunFolder& folder, const Campaign& campaign, RunObserver& observer) {
+void note_provenance(const RunFolder& folder, const Campaign& campaign, const std::string& note,
+                     RunObserver& observer) {
   folder.note_launch();
-  record_launch(folder.path(), campaign.home, campaign.own_files);
+  register_run(folder);
+  record_launch(folder.path(), campaign.home, campaign.own_files, note);
   if (has_git_hung()) {
     observer.warn("git did not answer in time, so this launch's provenance may lack the commit",
                   "MUSTER_CALL_LIMIT gives it more seconds");
@@ -265,7 +268,7 @@ RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options
         return has_ended(task.progress.state);
       });
   code.save(folder, has_work);
-  note_provenance(folder, campaign, observer);
+  note_provenance(folder, campaign, options.note, observer);
   for (Executor* executor : run->executors().all()) executor->begin();
 
   const size_t planned = campaign.tasks.size();

@@ -22,6 +22,7 @@ struct LaunchOptions {
   Selection selection;
   bool runs_failed_again = true;
   bool waits_for_held = true;  // Otherwise the launch ends when only held tasks are left.
+  std::string note;            // Why this was launched.
 
   // How to read the campaign again, as in RunRecord.
   std::string campaign_file;  // Absolute. Empty for a one-liner.

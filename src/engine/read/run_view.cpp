@@ -7,6 +7,7 @@
 #include "places/pool/pool_executor.h"
 #include "places/pool/status_file.h"
 #include "places/table/executors.h"
+#include "probe/provenance/record.h"
 #include "schedule/explain.h"
 #include "search/trials/study_reader.h"
 #include "store/run_lock.h"
@@ -92,6 +93,8 @@ void RunView::look_at_jobs() {
     std::ranges::move(executor->workers(), std::back_inserter(workers_));
   }
 }
+
+std::string RunView::note() const { return latest_note(folder_.path()); }
 
 std::optional<std::string> RunView::campaign_to_reread() const {
   // Format 1, which has no `home`, guessed goals.

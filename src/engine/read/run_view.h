@@ -35,6 +35,7 @@ class RunView {
   const RunFolder& folder() const { return folder_; }
   const RunRecord& run() const { return run_; }
   const std::optional<Holder>& runner() const { return runner_; }
+  std::string note() const;  // The latest that a launch was given, or empty. Reads a file.
 
   // The campaign file, if it may now say something else than at the last launch, or if it is needed
   // to tell which tasks have inherited another's staleness.

@@ -1,4 +1,4 @@
-// Notes in a run's folder on where its results come from. Neither function throws.
+// Notes in a run's folder on where its results come from. No function throws.
 #pragma once
 
 #include <string>
@@ -9,7 +9,10 @@ namespace muster {
 // Call at each launch, before anything starts. `home` is the campaign's folder. The files of its
 // `definition` are copied, since they may be edited afterwards.
 void record_launch(const std::string& run_dir, const std::string& home,
-                   const std::vector<std::string>& definition = {});
+                   const std::vector<std::string>& definition = {}, const std::string& note = "");
+
+// The latest note that a launch was given, as one line without secrets. Empty if there is none.
+std::string latest_note(const std::string& run_dir);
 
 // Call on each host before it runs tasks. Many processes may call it at once.
 void record_machine(const std::string& run_dir);

@@ -47,11 +47,21 @@ void add_environment(Facts& facts) {
   }
 }
 
-std::string own_command_line() {
+std::string note_to_keep(const std::string& note) {
+  std::string line = command_without_secrets(text_without_keys(note));
+  std::ranges::replace_if(
+      line, [](char c) { return is_one_of(c, "\n\r\t"); }, ' ');
+  return std::string(trim(line));
+}
+
+std::string own_command_line(const std::string& note) {
   const std::string packed = os::read_file("/proc/self/cmdline").value_or("");
   std::vector<std::string> words;
   for (const std::string_view word : split(packed, '\0')) {
-    words.push_back(shell_quote(without_secrets(std::string(word))));
+    std::string text(word);
+    if (!note.empty() && (text == note || text == "--note=" + note))
+      text.replace(text.size() - note.size(), note.size(), note_to_keep(note));
+    words.push_back(shell_quote(without_secrets(std::move(text))));
   }
   words.pop_back();
   return command_without_secrets(join(words, " "));
@@ -98,10 +108,11 @@ void add_repository(Facts& facts, const std::string& run_dir, const std::string&
 }  // namespace
 
 void record_launch(const std::string& run_dir, const std::string& home,
-                   const std::vector<std::string>& definition) {
+                   const std::vector<std::string>& definition, const std::string& note) {
   try {
     Facts facts{os::wall_clock()};
-    facts.add("launch", own_command_line());
+    facts.add("launch", own_command_line(note));
+    facts.add("note", note_to_keep(note));
     facts.add("user", os::user_name());
     add_repository(facts, run_dir, home);
     add_environment(facts);
@@ -116,6 +127,14 @@ void record_launch(const std::string& run_dir, const std::string& home,
   } catch (const Error&) {
     // The results matter more than the notes on them.
   }
+}
+
+std::string latest_note(const std::string& run_dir) {
+  std::string latest;
+  for (const Facts& launch : read_facts(launches_file(run_dir))) {
+    if (std::string note = launch.find("note"); !note.empty()) latest = std::move(note);
+  }
+  return latest;
 }
 
 }  // namespace muster

@@ -31,6 +31,7 @@ std::string launch_card(const RunHistory& history, size_t place) {
   }
   return card(fmt::format("Launch {}, {}", place + 1, utc_text(launch.at)),
               definitions({{"command", launch.find("launch")},
+                           {"note", launch.find("note")},
                            {"user", launch.find("user")},
                            {"commit", commit.empty() ? "none" : commit},
                            {"remote", launch.find("git_remote")},

@@ -179,6 +179,7 @@ void StatusPage::note_nan(const TaskRecord& record) {
 
 std::string StatusPage::render() const {
   std::string page = headline();
+  if (!heading_.note.empty()) page += fmt::format("note: {}\n", printable(heading_.note));
   const auto add_section = [&](std::string_view title, const std::string& body) {
     if (body.empty()) return;
     page += title.empty() ? "\n" : fmt::format("\n{}\n", style_.paint(Ink::kBold, title));

@@ -25,6 +25,7 @@ class StatusPage {
     std::vector<std::string> steps;
     std::vector<Card> cards;
     std::vector<WorkerStatus> workers;
+    std::string note;
   };
 
   // The tasks of a small run are listed in any case.

@@ -70,10 +70,11 @@ std::string as_typed(const Command& command) {
 
 }  // namespace
 
-JsonTaskList::JsonTaskList(const std::string& name, const std::string& run_dir, Output& output)
+JsonTaskList::JsonTaskList(const std::string& name, const std::string& run_dir,
+                           const std::string& note, Output& output)
     : output_(output), json_(output.text()) {
   json_.begin_object().key("name").string(name).key("dir").string(run_dir);
-  json_.key("tasks").begin_array();
+  json_.key("note").string_or_null(note).key("tasks").begin_array();
 }
 
 void JsonTaskList::add(const TaskView& task) {

@@ -15,7 +15,8 @@ namespace muster {
 // Writes each task as it is added, so "counts" comes after "tasks".
 class JsonTaskList {
  public:
-  JsonTaskList(const std::string& name, const std::string& run_dir, Output& output);
+  JsonTaskList(const std::string& name, const std::string& run_dir, const std::string& note,
+               Output& output);
 
   void add(const TaskView& task);
   void finish(const std::vector<std::string>& submissions = {},

@@ -50,9 +50,9 @@ void write_attempt(const RunHistory& history, const Attempt& attempt, JsonWriter
   json.end_array();
 
   const Facts facts = history.facts_of(attempt);
-  for (const char* name :
-       {"host", "cpu", "cpu_count", "memory", "gpu", "driver", "system", "kernel", "modules",
-        "git_commit", "git_branch", "git_remote", "git_diff", "git_untracked", "launch", "user"}) {
+  for (const char* name : {"host", "cpu", "cpu_count", "memory", "gpu", "driver", "system",
+                           "kernel", "modules", "git_commit", "git_branch", "git_remote",
+                           "git_diff", "git_untracked", "launch", "user", "note"}) {
     text(name, facts.find(name));
   }
   json.key("env").begin_object();

@@ -52,6 +52,7 @@ def test_a_task_keeps_the_commit_and_the_diff_that_it_ran_with(project):
     git(project, "commit", "-qm", "One")
     project.write("code", "two\n")
     project.write("notes", "")
+    project.write(".git/info/exclude", ".state")
     project.run()
     before = git(project, "rev-parse", "HEAD")
     git(project, "commit", "-qam", "Two")

@@ -67,6 +67,7 @@ class Project:
             "TEST_PROJECT": str(path),
             "XDG_CONFIG_HOME": str(path / ".config"),
             "XDG_CACHE_HOME": str(path / ".cache"),
+            "XDG_STATE_HOME": str(path / ".state"),
             "XDG_RUNTIME_DIR": str(path / ".runtime"),
         }
         self.program = MUSTER

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <csignal>
+#include <cstdlib>
 #include <map>
 #include <string>
 #include <vector>
@@ -22,6 +23,7 @@ class Scene : private SilentObserver {
  public:
   explicit Scene(const std::string& campaign) {
     write(campaign);
+    ::setenv("XDG_STATE_HOME", home_.file(".state").c_str(), 1);
     options.places.place = &place_;
     options.capacity.cpus = 4;
     site.around_submit = [] {
