@@ -99,6 +99,7 @@ muster_module(view/advice USES view_text advice)
 muster_module(view/plan USES view_text batchplan)
 muster_module(view/charts USES statistics text)
 muster_module(view/page USES advice view_charts view_progress view_results)
+muster_module(view/server USES os httplib::httplib)
 
 # Layer 9: commands
 muster_module(cli/common USES engine view_text CLI11::CLI11)
@@ -108,7 +109,7 @@ muster_module(cli/sbatch USES cli_native formats_sbatch_job)
 muster_module(cli/htcondor USES cli_common formats_htcondor_job)
 muster_module(cli/jube USES cli_common formats_jube_results)
 muster_module(cli USES cli_htcondor cli_jube cli_sbatch cli_wandb formats_datasets formats_others
-              view_advice view_page view_plan)
+              view_advice view_page view_plan view_server)
 
 include(src/view/page/assets.cmake)
 

@@ -33,6 +33,16 @@ find_path(EIGEN_INCLUDE Eigen/Cholesky PATHS /usr/include PATH_SUFFIXES eigen3 R
 add_library(Eigen3::Eigen INTERFACE IMPORTED)
 target_include_directories(Eigen3::Eigen INTERFACE ${EIGEN_INCLUDE})
 
+# Debian has cpp-httplib as a compiled library. Elsewhere it is one header.
+pkg_check_modules(httplib QUIET IMPORTED_TARGET cpp-httplib)
+add_library(httplib::httplib INTERFACE IMPORTED)
+if(httplib_FOUND)
+  target_link_libraries(httplib::httplib INTERFACE PkgConfig::httplib)
+else()
+  find_path(HTTPLIB_INCLUDE httplib.h REQUIRED)
+  target_include_directories(httplib::httplib INTERFACE ${HTTPLIB_INCLUDE})
+endif()
+
 # The installed program then finds those outside the system's folders, with nothing activated.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 

@@ -33,6 +33,10 @@ portable_library(PkgConfig::utf8proc ARCHIVE utf8proc HEADERS utf8proc.h)
 portable_library(PkgConfig::xxhash ARCHIVE xxhash HEADERS xxhash.h)
 portable_library(PkgConfig::yaml ARCHIVE yaml HEADERS yaml.h)
 
+# Debian has no archive of cpp-httplib, so packaging/package.sh fetches it as one header.
+add_library(httplib::httplib INTERFACE IMPORTED)
+target_include_directories(httplib::httplib INTERFACE ${CMAKE_BINARY_DIR}/httplib/include)
+
 # Debian has no archive of fmt. As headers only, it would be compiled again in every file.
 file(CONFIGURE OUTPUT ${CMAKE_BINARY_DIR}/generated/fmt.cpp CONTENT [[
 #include <fmt/format-inl.h>

@@ -4,6 +4,7 @@ channels: [conda-forge]
 dependencies:
   - cli11
   - cmake
+  - cpp-httplib
   - eigen
   - fmt
   - gxx_linux-64=12

@@ -32,6 +32,12 @@ fetch_compiler() {
     gxx_linux-64=12 "sysroot_linux-64=$glibc"
 }
 
+fetch_httplib() {
+  [[ -f $build/httplib/include/httplib.h ]] ||
+    micromamba create --quiet --yes --no-deps --prefix "$build/httplib" --channel conda-forge \
+      cpp-httplib=0.43
+}
+
 # install_into PREFIX
 install_into() {
   cmake --install "$build" --strip --prefix "$1" >/dev/null
@@ -41,6 +47,8 @@ install_into() {
     install -D --mode=644 "/usr/share/doc/$package/copyright" \
       "$1/share/doc/muster/third-party/${package%-dev}"
   done
+  install --mode=644 "$build/httplib/share/licenses/httplib/LICENSE" \
+    "$1/share/doc/muster/third-party/cpp-httplib"
 }
 
 # make_deb PREFIX ROOT VERSION
@@ -70,6 +78,7 @@ END
 
 check_system
 fetch_compiler
+fetch_httplib
 cmake --preset portable --log-level=WARNING >/dev/null
 cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
 
