@@ -144,7 +144,8 @@ struct Campaign {
   // By step. Empty for a format whose commands are not the user's own.
   std::vector<SnapshotRule> snapshot_rules;
   std::optional<int64_t> max_failures;
-  bool is_searching = false;  // More trials are to come, in this launch or a later one.
+  std::optional<std::string> notify;  // A shell command. An empty one overrules the config's.
+  bool is_searching = false;          // More trials are to come, in this launch or a later one.
 
   std::vector<Step> steps;
   std::deque<Kind> kinds;

@@ -115,6 +115,7 @@ struct TaskRecord {
   Staleness staleness;
   Params picked;     // As in Command. Only a view has it.
   std::string code;  // A view's label of the code that the task ran. Empty if that is unknown.
+  bool is_cleaned = false;  // `muster clean` has removed its outputs. Only a view knows.
 
   bool is_pruned() const { return progress.is_pruned; }
   bool is_stale() const {
