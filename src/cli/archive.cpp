@@ -18,6 +18,7 @@
 #include "probe/provenance/secrets.h"
 #include "view/results/columns.h"
 #include "view/results/formats.h"
+#include "view/results/order.h"
 #include "view/results/provenance_report.h"
 #include "view/text/output.h"
 
@@ -101,7 +102,7 @@ void add_results(RunView& view, const std::string& folder) {
   ResultLoader loader;
   loader.load(view, {.with_removed = true});
   complete_columns(loader.results, options);
-  loader.results.sort({});
+  put_in_order(loader.results);
   const Places columns = loader.results.column_order();
   os::write_file(folder + "/results.csv", csv_text(loader.results, columns));
   os::write_file(folder + "/results.json", json_text(loader.results, columns));

@@ -23,6 +23,9 @@ constexpr auto kExamples = std::to_array<Example>({
     {"status", "muster status campaign.yaml --watch", "A live view, until the run ends"},
     {"status", "muster status --state failed --json", "The failures, for a script"},
 
+    {"runs", "muster runs", "The last launched first"},
+    {"runs", "muster runs campaign --json", "Those with this word, for a script"},
+
     {"logs", "muster logs 2 --follow", "Follow task 2 until it ends"},
     {"logs", "muster logs campaign.yaml --steps train --tail 1", "The last line of each training"},
 
@@ -33,6 +36,8 @@ constexpr auto kExamples = std::to_array<Example>({
     {"accept", "muster accept campaign.yaml --steps train", "Keep those of one step"},
 
     {"results", "muster results campaign.yaml --steps train --sort loss", "The best first"},
+    {"results", "muster results campaign.yaml --pivot lr --format latex", "A column for each rate"},
+    {"results", "muster results runs/campaign runs/campaign@2", "Two runs in one table"},
     {"results", "muster results campaign.yaml --curves --format csv", "Every value of every curve"},
     {"results", "muster results campaign.yaml --format csv > results.csv", "For a spreadsheet"},
 

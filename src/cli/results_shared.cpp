@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "cli/formats.h"
+#include "view/results/order.h"
 
 namespace muster::cli {
 namespace {
@@ -16,10 +17,13 @@ struct Flag {
   const char* help;
 };
 
-constexpr std::array<Flag, 16> kFlags = {{
+constexpr std::array<Flag, 19> kFlags = {{
     {"columns", "A,B", "Show only these columns, in this order"},
     {"sort", "A,-B", "Sort by these columns; '-' descends"},
     {"group-by", "A,B", "A row for each group, with mean, deviation, 95% interval and n"},
+    {"pivot", "NAME", "A column for each value of this parameter, with means over seeds"},
+    {"bold", "column|row|table|none", "With --pivot: what the bold cells are the best of"},
+    {"decimals", "N", "With --pivot: round to N decimals"},
     {"best", "METRIC", "Only the best row of each step"},
     {"per", "A,B", "With --best: the best for each value of these"},
     {"metrics", "A,B", "Compare only these; 'seconds' and usage columns can be named too"},
@@ -104,7 +108,7 @@ void ResultLoader::load(RunView& view, RunView::Query query, const Visit& visit)
   std::vector<std::string> codes;
   const bool states_goals = format_of(view.run()).states_goals;
   const TrialValues trials(view);
-  results.searched_metric = trials.metric();
+  results.searched_metrics = {trials.metric()};
   view.select(query, [&](const TaskView& task) {
     ResultRow& row = results.add(task);
     trials.mark(task.record, row);
@@ -124,6 +128,7 @@ void ResultLoader::load(RunView& view, RunView::Query query, const Visit& visit)
     visit(task, row);
   });
   results.fill_logged();
+  take_listed_orders(results, view.run().results);
   if (!caveats.has_mixed_code()) return;
   results.code = results.column_for("code", ResultColumn::Source::kMuster);
   for (size_t i = 0; i < codes.size(); ++i) results.rows[first + i].set(*results.code, codes[i]);

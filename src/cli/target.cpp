@@ -7,6 +7,7 @@
 #include "cli/formats.h"
 #include "os/folder_entries.h"
 #include "os/path.h"
+#include "store/run_index.h"
 
 namespace muster::cli {
 namespace {
@@ -21,7 +22,8 @@ RunFolder latest_run() {
   const auto latest = latest_run_in("runs");
   if (!latest) {
     throw UsageError("there is no run under ./runs",
-                     "name a run folder or its campaign file, or start one with 'muster run'");
+                     "name a run folder or its campaign file, or start one with 'muster run'; "
+                     "'muster runs' lists those elsewhere");
   }
   return *latest;
 }
@@ -53,6 +55,12 @@ RunFolder find_run(const std::string& word) {
   for (const std::string& folder : {word, word + "/runs"}) {
     if (const auto latest = latest_run_in(folder)) return *latest;
   }
+  for (const RunFolder& known : known_runs()) {
+    if (os::name_of(known.path()) != word) continue;
+    throw UsageError(
+        fmt::format("there is no run '{}' here", word),
+        fmt::format("there is one in {}; 'muster runs' lists them all", known.shown()));
+  }
   Words runs;
   for (const std::string& name : os::list_folder("runs", 100)) runs.push_back("runs/" + name);
   throw UsageError(fmt::format("'{}' is neither a run folder nor a campaign file", word),
@@ -73,6 +81,24 @@ Target parse_target(Arguments& arguments, const Words& words) {
   add_selection_options(arguments, text);
   text.ids = arguments.parse(words);
   return find_target(std::move(text));
+}
+
+Targets parse_targets(Arguments& arguments, const Words& words) {
+  SelectionText text;
+  add_selection_options(arguments, text);
+  const Words rest = arguments.parse(words);
+  const auto ids = std::ranges::find_if(rest, looks_like_ids);
+  text.ids.assign(ids, rest.end());
+  if (const auto late = std::find_if_not(ids, rest.end(), looks_like_ids);
+      late != rest.end() && (os::exists(*late) || RunFolder("runs/" + *late).exists())) {
+    throw UsageError(
+        fmt::format("the run '{}' comes after an id", *late),
+        "ids come last, and count in every run; --where can tell runs apart by muster.run");
+  }
+  Targets targets{.selection = Selection(text)};
+  std::transform(rest.begin(), ids, std::back_inserter(targets.folders), find_run);
+  if (targets.folders.empty()) targets.folders.push_back(latest_run());
+  return targets;
 }
 
 bool has_run(const std::string& campaign_file) {

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "cli/common/arguments.h"
 #include "engine/plan/selection.h"
@@ -27,6 +28,14 @@ Target parse_target(Arguments& arguments, const Words& words);
 
 // Like parse_target(), for words that have been parsed: the first of the ids may be the run.
 Target find_target(SelectionText text);
+
+struct Targets {
+  std::vector<RunFolder> folders;  // As they were named, so one may be there twice.
+  Selection selection;
+};
+
+// Like parse_target(), for a command that takes any number of runs before the ids.
+Targets parse_targets(Arguments& arguments, const Words& words);
 
 bool has_run(const std::string& campaign_file);
 

@@ -48,7 +48,8 @@ class RecordScope : public python::Scope {
     return {"id", "step", "state", "stale", "seconds", "attempts", "exit_code"};
   }
 
-  explicit RecordScope(const TaskRecord& task) : task_(task) {}
+  RecordScope(const TaskRecord& task, const std::optional<std::string>& run)
+      : task_(task), run_(run) {}
 
   std::optional<Value> find(std::string_view name) const override {
     if (const auto param = task_.params.find(name)) return value_of(*param);
@@ -58,6 +59,7 @@ class RecordScope : public python::Scope {
     if (const auto metric = task_.metrics ? task_.metrics->find(name) : std::nullopt) {
       return Value::real(*metric);
     }
+    if (name == kRunName && run_) return Value::string(*run_);
     if (name == "id") return Value::integer(task_.id);
     if (name == "step") return Value::string(task_.step);
     if (name == "state") return Value::string(std::string(name_of(task_.progress.state)));
@@ -81,6 +83,7 @@ class RecordScope : public python::Scope {
 
  private:
   const TaskRecord& task_;
+  const std::optional<std::string>& run_;
   mutable bool lacks_a_name_ = false;
 };
 
@@ -155,6 +158,12 @@ void Selection::check(const Vocabulary& vocabulary) const {
   }
 }
 
+Selection Selection::in_run(std::string name) const {
+  Selection selection = *this;
+  selection.run_ = std::move(name);
+  return selection;
+}
+
 bool Selection::admits(const TaskRecord& task) const {
   const bool has_state = states_.empty() || states_.contains(name_of(task.progress.state)) ||
                          (task.is_stale() && states_.contains("stale"));
@@ -163,7 +172,7 @@ bool Selection::admits(const TaskRecord& task) const {
 
 bool Selection::meets_condition(const TaskRecord& task) const {
   if (!where_) return true;
-  const RecordScope scope(task);
+  const RecordScope scope(task, run_);
   try {
     return where_->evaluate(scope).truthy();
   } catch (const TextError& error) {

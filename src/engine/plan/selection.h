@@ -13,6 +13,9 @@
 
 namespace muster {
 
+// In a condition, the name of a task's run.
+inline constexpr std::string_view kRunName = "muster.run";
+
 // As typed. Each entry of a list may itself be a list with commas.
 struct SelectionText {
   std::vector<std::string> ids;  // "7" or "3-9"
@@ -52,11 +55,17 @@ class Selection {
   }
   // Not just steps.
   bool names_tasks() const { return !ids_.empty() || !states_.empty() || where_; }
+  bool names_ids() const { return !ids_.empty(); }
   bool names_id(TaskId id) const;
 
   // Throws UsageError or InputError for what the run does not have, since a typing mistake would
   // otherwise just select nothing.
   void check(const Vocabulary& vocabulary) const;
+
+  // For the run called `name`, which is one of several. The caller checks the selection against all
+  // of them together, so this run may lack what it names.
+  Selection in_run(std::string name) const;
+  bool needs_check() const { return !is_everything() && !run_; }
 
   // All but the condition, which may need the task's metrics.
   bool admits(const TaskRecord& task) const;
@@ -72,6 +81,7 @@ class Selection {
   std::set<std::string, std::less<>> states_;
   std::optional<python::Expression> where_;
   std::string where_text_;
+  std::optional<std::string> run_;
 };
 
 }  // namespace muster

@@ -206,16 +206,20 @@ std::vector<AttemptStarted> RunView::running_attempts() {
   return attempts;
 }
 
+void RunView::add_names(Vocabulary& vocabulary, const Selection& selection) {
+  vocabulary.steps.insert(run_.steps.begin(), run_.steps.end());
+  for (const auto& [id, kind] : kinds_) vocabulary.add(kind.metrics);
+  for (const auto& [step, metrics] : step_metrics_) vocabulary.add(metrics);
+  store_.for_each_task(Detail::kProgress,
+                       [&](TaskRecord& task) { vocabulary.add(task.id, task.step, task.params); });
+  if (selection.has_condition()) add_logged_names(vocabulary);
+}
+
 void RunView::select(const Query& query, const std::function<void(const TaskView&)>& visit) {
   const Selection& selection = query.selection;
-  if (!selection.is_everything()) {
-    Vocabulary vocabulary{.steps = {run_.steps.begin(), run_.steps.end()}};
-    for (const auto& [id, kind] : kinds_) vocabulary.add(kind.metrics);
-    for (const auto& [step, metrics] : step_metrics_) vocabulary.add(metrics);
-    store_.for_each_task(Detail::kProgress, [&](TaskRecord& task) {
-      vocabulary.add(task.id, task.step, task.params);
-    });
-    if (selection.has_condition()) add_logged_names(vocabulary);
+  if (selection.needs_check()) {
+    Vocabulary vocabulary;
+    add_names(vocabulary, selection);
     selection.check(vocabulary);
   }
   const Detail detail =

@@ -84,6 +84,8 @@ class RunView {
     bool with_metrics = false;  // They are read from the logs where none are stored.
     LiveReaders* live_readers = nullptr;
   };
+  // Adds what the run has that `selection` may name.
+  void add_names(Vocabulary& vocabulary, const Selection& selection);
   void select(const Query& query, const std::function<void(const TaskView&)>& visit);
   // For a summary of the whole run: may count plain tasks instead of visiting them, and gives those
   // counts.

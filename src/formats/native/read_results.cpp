@@ -1,7 +1,9 @@
 #include "formats/native/read_results.h"
 
 #include <algorithm>
+#include <map>
 
+#include "base/digest.h"
 #include "base/strings.h"
 #include "formats/native/formulas.h"
 #include "formats/native/kinds.h"
@@ -70,16 +72,28 @@ class ResultsReader {
   }
 
   void read_setting(const yaml::Entry& entry) {
-    const std::string key = known_key(
-        entry.key,
-        {"columns", "sort", "group_by", "seeds", "derive", "units", "goals", "plots", "scaling"},
-        "setting of 'results'");
+    const std::string key = known_key(entry.key,
+                                      {"columns", "sort", "group_by", "pivot", "bold", "decimals",
+                                       "seeds", "derive", "units", "goals", "plots", "scaling"},
+                                      "setting of 'results'");
     if (key == "scaling") return read_scaling(entry.value);
+    if (key == "pivot") return add(key, column(entry.value));
+    if (key == "decimals") return read_decimals(entry.value);
+    if (key == "bold")
+      return add(key,
+                 known_key(entry.value, {"column", "row", "table", "none"}, "choice of 'bold'"));
     if (key == "derive" || key == "units" || key == "goals") return read_pairs(key, entry.value);
     if (entry.value.is_list() && entry.value.items.empty()) add(key == "plots" ? "plot" : key, "");
     for (const yaml::Node& item : one_or_many(entry.value)) {
       key == "plots" ? read_plot(item) : add(key, column(item, key == "sort"));
     }
+  }
+
+  void read_decimals(const yaml::Node& node) {
+    const auto count = parse_integer(node.text);
+    if (!count || *count < 0 || *count > 17)
+      throw Mistake(node.span, "'decimals' is a whole number from 0 to 17", "as in decimals: 2");
+    add("decimals", node.text);
   }
 
   void read_pairs(const std::string& key, const yaml::Node& node) {
@@ -139,7 +153,41 @@ class ResultsReader {
   std::vector<std::string> options_;
 };
 
+using WordDigests = std::map<std::string, std::vector<std::string>>;  // By the name of a column.
+
+void add_word(const std::string& name, const std::string& word, WordDigests& words) {
+  words[name].push_back(fmt::format("{:x}", digest(word)));
+}
+
+void add_words(const std::string& name, const Literal& value, WordDigests& words) {
+  for (size_t i = 0; i < value.keys.size(); ++i)
+    add_words(name + "." + value.keys[i], value.items[i], words);
+  const Text& text = value.text;
+  if (text.is_constant() && (text.is_quoted() || !parse_number(text.source())))
+    add_word(name, text.source(), words);
+}
+
 }  // namespace
+
+std::vector<std::string> listed_orders(const Description& description) {
+  constexpr size_t kLongestOrderedList = 100;  // Nobody arranges a longer one by hand.
+  WordDigests words;
+  for (const ParamSpec* param : description.all_params()) {
+    if (std::max(param->values.size(), param->random.choices.size()) > kLongestOrderedList)
+      continue;
+    if (param->form == ParamSpec::Form::kList) {
+      for (const Literal& value : param->values) add_words(param->name, value, words);
+    }
+    for (const python::Value& choice : param->random.choices) {
+      if (choice.is_string()) add_word(param->name, choice.text(), words);
+    }
+  }
+  std::vector<std::string> orders;
+  for (const auto& [name, digests] : words) {
+    if (digests.size() > 1) orders.push_back(fmt::format("order={}={}", name, join(digests, " ")));
+  }
+  return orders;
+}
 
 std::vector<std::string> read_results(const yaml::Node& node, const Description& description,
                                       Diagnostics& diagnostics) {

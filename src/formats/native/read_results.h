@@ -13,4 +13,8 @@ namespace muster::native {
 std::vector<std::string> read_results(const yaml::Node& node, const Description& description,
                                       Diagnostics& diagnostics);
 
+// The order in which the campaign lists its parameters' words, as "order=NAME=DIGEST DIGEST...".
+// The digests are hexadecimal, and stand for the words since those may be secret.
+std::vector<std::string> listed_orders(const Description& description);
+
 }  // namespace muster::native

@@ -13,6 +13,7 @@
 #include "formats/native/needed_tasks.h"
 #include "formats/native/ordering.h"
 #include "formats/native/read_description.h"
+#include "formats/native/read_results.h"
 #include "formats/native/trials.h"
 #include "os/file.h"
 #include "os/path.h"
@@ -54,6 +55,7 @@ class NativeSource : public TaskSource, public FollowerSource {
     campaign.name = name();
     campaign.home = home();
     campaign.results = description_.results;
+    std::ranges::move(listed_orders(description_), std::back_inserter(campaign.results));
     expander_ = std::make_unique<Expander>(description_, outline_, home());
     expander_->expand(campaign, diagnostics);
     if (outline_.search && !diagnostics.has_errors()) {

@@ -116,6 +116,37 @@ Places listed_columns(const Results& results, const ResultOptions& options, std:
   return places;
 }
 
+Places group_keys(const Results& results, const ResultOptions& options) {
+  Places keys = listed_columns(results, options, "group-by");
+  const auto run = results.run_column();
+  if (run && !options.has("merge-runs") && std::ranges::count(keys, *run) == 0)
+    keys.insert(keys.begin(), *run);
+  return keys;
+}
+
+std::vector<std::pair<size_t, bool>> sort_keys(const Results& results,
+                                               const ResultOptions& options) {
+  std::vector<std::pair<size_t, bool>> keys;
+  for (const std::string& key : options.list("sort")) {
+    const bool descends = key.starts_with('-');
+    const std::string name = key.substr(descends ? 1 : 0);
+    const Places places = results.look_up(name, "sort", options.is_given("sort", key));
+    if (!places.empty()) keys.emplace_back(places.front(), descends);
+  }
+  return keys;
+}
+
+std::optional<size_t> best_column(const Results& results, const ResultOptions& options) {
+  const Places best = listed_columns(results, options, "best");
+  if (options.list("best").size() > 1) {
+    throw UsageError("--best takes one column", "--derive can combine several into one");
+  }
+  if (options.has("per") && !options.has("best")) {
+    throw UsageError("--per goes with --best", "for example: --best loss --per model");
+  }
+  return best.empty() ? std::nullopt : std::optional(best.front());
+}
+
 std::optional<size_t> define_column(Results& results, const ResultOptions& options,
                                     std::string_view key, const std::string& text) {
   if (const Places places = results.find(text); !places.empty()) return places.front();
@@ -144,6 +175,7 @@ void complete_columns(Results& results, const ResultOptions& options) {
       for (const size_t place : results.look_up(name, key, options.is_given(key, text))) {
         ResultColumn& column = results.columns[place];
         for (size_t step = 0; step < results.steps.size(); ++step) {
+          (key == "unit" ? column.mixed_units : column.mixed_goals).erase(step);
           if (key == "unit") column.units[step] = value;
           if (key == "goal") column.goals[step] = value == "max" ? Goal::kMax : Goal::kMin;
         }

@@ -13,6 +13,14 @@ namespace muster {
 // The columns that the option `key` lists.
 Places listed_columns(const Results& results, const ResultOptions& options, std::string_view key);
 
+// Those of --group-by, after the column that keeps several runs apart, unless --merge-runs is
+// given.
+Places group_keys(const Results& results, const ResultOptions& options);
+// Those of --sort, for Results::sort().
+std::vector<std::pair<size_t, bool>> sort_keys(const Results& results,
+                                               const ResultOptions& options);
+std::optional<size_t> best_column(const Results& results, const ResultOptions& options);
+
 // `text` is a value of the option `key`: a column's name, a formula over columns, or
 // "NAME=FORMULA". For the last two a hidden column is added.
 std::optional<size_t> define_column(Results& results, const ResultOptions& options,

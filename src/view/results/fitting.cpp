@@ -4,8 +4,6 @@
 #include <map>
 #include <set>
 
-#include "base/strings.h"
-#include "base/unicode.h"
 #include "view/results/sheets.h"
 
 namespace muster {
@@ -29,9 +27,7 @@ Places with_first_logged(const Results& results, Places columns, size_t count) {
 }
 
 bool fits(const Results& results, const Places& columns, size_t width) {
-  const std::string text = sheets_text(sheets_of(results, columns), "table", Style());
-  return std::ranges::all_of(split(text, '\n'),
-                             [&](std::string_view line) { return display_width(line) <= width; });
+  return fits_width(sheets_text(sheets_of(results, columns), "table", Style()), width);
 }
 
 }  // namespace

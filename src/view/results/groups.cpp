@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
+#include "view/results/order.h"
 
 namespace muster {
 namespace {
@@ -20,7 +21,7 @@ class Grouper {
     groups_.steps = tasks.steps;
     for (const size_t key : keys) {
       key_places_.push_back(key <= Results::kDir ? key : groups_.columns.size());
-      if (key > Results::kDir) groups_.columns.push_back(tasks.columns[key]);
+      if (key > Results::kDir) groups_.columns.emplace_back(tasks.columns[key]).is_hidden = false;
     }
     if (tasks.code && std::ranges::count(keys, *tasks.code) == 0)
       groups_.code = groups_.column_for("code", Source::kMuster);
@@ -40,7 +41,8 @@ class Grouper {
 
   Results make() && {
     for (size_t step = 0; step < tasks_.steps.size(); ++step) {
-      for (const Rows& group : group_rows(rows_of(tasks_, step), keys_)) add_row(group);
+      for (const Rows& group : group_rows(in_order(tasks_, rows_of(tasks_, step), keys_), keys_))
+        add_row(group);
     }
     return std::move(groups_);
   }
@@ -104,21 +106,22 @@ class Grouper {
 };
 
 // By a search's metric the best are the tasks of the best trial, and not one with a lucky seed.
-Rows best_rows(const Results& results, const Rows& rows, size_t column, Goal goal) {
+Best best_in_one_run(const Results& results, const Rows& rows, size_t column, Goal goal) {
   const bool by_trials =
-      std::ranges::count(results.find(results.searched_metric), column) > 0 &&
+      is_searched(results, *rows.front(), column) &&
       std::ranges::any_of(rows, [](const ResultRow* row) { return row->trial_value.has_value(); });
   const auto value_of = [&](const ResultRow* row) {
     return (by_trials ? row->trial_value : number_in((*row)[column])).value_or(NAN);
   };
-  const auto best = std::ranges::min_element(
+  const ResultRow* best = *std::ranges::min_element(
       rows, [&](double a, double b) { return is_better(a, b, goal); }, value_of);
-  if (best == rows.end() || std::isnan(value_of(*best))) return {};
-  if (!by_trials) return {*best};
+  const double value = value_of(best);
+  if (std::isnan(value)) return {};
+  if (!by_trials) return {{best}, value};
   Rows tied;
   std::ranges::copy_if(rows, std::back_inserter(tied),
-                       [&](const ResultRow* row) { return value_of(row) == value_of(*best); });
-  return group_rows(tied, results.find(kTrialParam)).front();
+                       [&](const ResultRow* row) { return value_of(row) == value; });
+  return {group_rows(tied, results.find(kTrialParam)).front(), value};
 }
 
 }  // namespace
@@ -202,6 +205,22 @@ Results grouped(const Results& results, const Places& keys) {
   return Grouper(results, keys).make();
 }
 
+bool is_searched(const Results& results, const ResultRow& row, size_t column) {
+  return row.run < results.searched_metrics.size() &&
+         std::ranges::count(results.find(results.searched_metrics[row.run]), column) > 0;
+}
+
+Best best_among(const Results& results, const Rows& rows, size_t column, Goal goal) {
+  std::map<size_t, Rows> by_run;
+  for (const ResultRow* row : candidates(rows)) by_run[row->run].push_back(row);
+  Best best;
+  for (const auto& [run, own] : by_run) {
+    Best other = best_in_one_run(results, own, column, goal);
+    if (is_better(other.value, best.value, goal)) best = std::move(other);
+  }
+  return best;
+}
+
 void keep_best(Results& results, size_t column, const Places& per) {
   std::vector<ResultRow> kept;
   for (size_t step = 0; step < results.steps.size(); ++step) {
@@ -209,7 +228,7 @@ void keep_best(Results& results, size_t column, const Places& per) {
     std::erase_if(rows, [&](const ResultRow* row) { return !row->has(column); });
     for (const Rows& group : group_rows(rows, per)) {
       const Goal goal = results.columns[column].require_goal_in(step, "--best");
-      for (const ResultRow* row : best_rows(results, candidates(group), column, goal))
+      for (const ResultRow* row : best_among(results, group, column, goal).rows)
         kept.push_back(*row);
     }
   }

@@ -9,8 +9,6 @@
 
 namespace muster {
 
-using Rows = std::vector<const ResultRow*>;
-
 Rows rows_of(const Results& results, size_t step);
 
 // Groups the rows that agree on `columns`, in the order in which each group first appears.
@@ -33,10 +31,19 @@ Summary summarise(const Rows& rows, size_t column);
 // "lr=0.1 model=vit"
 std::string label_of(const Results& results, const ResultRow& row, const Places& columns);
 
-// A row for each group of each step: its `keys`, how many of its tasks are counted ("n"), "failed",
-// "missing", "stale" or "pruned", and the statistics of whatever was measured. A group's state is
-// done if any of its tasks is counted.
+// A row for each group of each step, in the order of their values: its `keys`, how many of its
+// tasks are counted ("n"), "failed", "missing", "stale" or "pruned", and the statistics of whatever
+// was measured. A group's state is done if any of its tasks is counted.
 Results grouped(const Results& results, const Places& keys);
+
+// Whether `column` is the metric of a search that the row's run has.
+bool is_searched(const Results& results, const ResultRow& row, size_t column);
+
+struct Best {
+  Rows rows;  // One row, or the tasks of a search's trial. None if no candidate has a value.
+  double value = NAN;  // That of the row, or of the trial.
+};
+Best best_among(const Results& results, const Rows& rows, size_t column, Goal goal);
 
 // Keeps, of the rows of each step that agree on `per`, the one that is best in `column`. Throws
 // UsageError if the column's goal is not known.

@@ -8,6 +8,7 @@
 
 #include "base/strings.h"
 #include "text/json.h"
+#include "view/results/results.h"
 
 namespace muster {
 namespace {
@@ -16,15 +17,11 @@ constexpr size_t kMostValues = 4;
 
 std::tm utc_of(Timestamp time) { return fmt::gmtime(std::chrono::system_clock::to_time_t(time)); }
 
-std::string iso_text(Timestamp time) {
-  return fmt::format("{:%FT%T}.{:06}Z", utc_of(time), time.time_since_epoch().count() % 1'000'000);
-}
-
 void write_attempt(const RunHistory& history, const Attempt& attempt, JsonWriter& json) {
   const auto text = [&](std::string_view key, const std::string& value) {
     json.key(key).string_or_null(value);
   };
-  json.begin_object().key("id").integer(attempt.task).key("step").string(attempt.step);
+  json.key("id").integer(attempt.task).key("step").string(attempt.step);
   json.key("attempt").integer(attempt.start.serial).key("latest").boolean(attempt.is_latest);
   text("started", iso_text(attempt.start.at));
   text("ended", attempt.outcome ? iso_text(attempt.outcome->at) : "");
@@ -59,7 +56,7 @@ void write_attempt(const RunHistory& history, const Attempt& attempt, JsonWriter
   for (const auto& [name, value] : facts.values) {
     if (name.starts_with("env.")) json.key(name.substr(name.find('.') + 1)).string(value);
   }
-  json.end_object().end_object();
+  json.end_object();
 }
 
 std::string without_own_paths(const std::string& text, const RunHistory& history,
@@ -128,13 +125,34 @@ void add_commands(const RunHistory& a, const RunHistory& b, Sheet& sheet) {
 
 }  // namespace
 
+std::string iso_text(Timestamp time) {
+  return fmt::format("{:%FT%T}.{:06}Z", utc_of(time), time.time_since_epoch().count() % 1'000'000);
+}
+
 std::string utc_text(Timestamp time) { return fmt::format("{:%F %T} UTC", utc_of(time)); }
 
 std::string provenance_json(const RunHistory& history) {
   std::string text;
   JsonWriter json(text);
   json.begin_array();
-  for (const Attempt& attempt : history.attempts()) write_attempt(history, attempt, json);
+  for (const Attempt& attempt : history.attempts()) {
+    write_attempt(history, attempt, json.begin_object());
+    json.end_object();
+  }
+  json.end_array();
+  return text + "\n";
+}
+
+std::string provenance_json(const std::vector<std::pair<std::string, RunHistory>>& runs) {
+  std::string text;
+  JsonWriter json(text);
+  json.begin_array();
+  for (const auto& [name, history] : runs) {
+    for (const Attempt& attempt : history.attempts()) {
+      write_attempt(history, attempt, json.begin_object().key(kSideColumn).string(name));
+      json.end_object();
+    }
+  }
   json.end_array();
   return text + "\n";
 }

@@ -37,6 +37,7 @@ std::string ResultColumn::unit_in(size_t step) const {
 }
 
 std::optional<Goal> ResultColumn::goal_in(size_t step) const {
+  if (mixed_units.contains(step) || mixed_goals.contains(step)) return std::nullopt;
   const auto goal = goals.find(step);
   return goal != goals.end() ? goal->second : known_goal(name, unit_in(step));
 }
@@ -44,6 +45,17 @@ std::optional<Goal> ResultColumn::goal_in(size_t step) const {
 Goal ResultColumn::require_goal_in(size_t step, std::string_view option) const {
   if (const auto goal = goal_in(step)) return *goal;
   const std::string& metric = subject.empty() ? name : subject;
+  if (mixed_units.contains(step)) {
+    throw UsageError(
+        fmt::format("{} cannot rank '{}', whose unit is {}", option, metric, mixed_units.at(step)),
+        fmt::format("if those are the same, add --unit {}=UNIT; if not, --derive can convert them",
+                    metric));
+  }
+  if (mixed_goals.contains(step)) {
+    throw UsageError(
+        fmt::format("{} cannot rank '{}', whose goal is {}", option, metric, mixed_goals.at(step)),
+        fmt::format("add --goal {}=max or =min", metric));
+  }
   throw UsageError(
       fmt::format("{} needs the goal of '{}': is a higher or a lower value better?", option,
                   metric),
@@ -115,10 +127,18 @@ ResultRow& Results::add(const TaskView& task) {
        record.is_stale(), duration ? ResultValue(to_seconds(*duration)) : Missing(), task.dir},
       record.is_pruned(),
       record.is_stale()};
+  row.is_removed = record.removed;
   if (record.removed) row.set(column_for("removed", Source::kMuster), true);
   const Params params(record.picked.packed() + record.params.packed());
+  size_t picked = record.picked.all().size();
+  Places& identity = identities[row.step];
   for (const Param& param : params.all()) {
     const size_t place = column_for(param.name, Source::kParam);
+    if (picked > 0) {
+      --picked;
+    } else if (param.identifies() && std::ranges::count(identity, place) == 0) {
+      identity.push_back(place);
+    }
     if (columns[place].role != Param::Role::kVaried && param.identifies()) {
       columns[place].role = param.role;
     }
@@ -208,9 +228,16 @@ Places Results::look_up(std::string_view name, std::string_view option, bool is_
                    hint_for(name, names));
 }
 
+std::optional<size_t> Results::run_column() const {
+  const auto found = std::ranges::find(columns, kSideColumn, &ResultColumn::name);
+  if (found == columns.end() || found->is_hidden) return std::nullopt;
+  return found - columns.begin();
+}
+
 Places Results::column_order() const {
   const auto rank = [&](size_t place) {
     const ResultColumn& column = columns[place];
+    if (column.name == kSideColumn) return -1;
     if (place == kId || place == kStep) return 0;
     if (column.source == Source::kParam) return 1;
     if (place == kSeconds || column.subject == "seconds") return 3;

@@ -13,6 +13,10 @@ namespace muster {
 
 using Places = std::vector<size_t>;  // Indices of columns.
 
+// In the results of several runs, a parameter that names each task's run. In a comparison it is "A"
+// or "B".
+inline constexpr std::string_view kSideColumn = "muster.run";
+
 struct ResultColumn {
   enum class Source { kMuster, kParam, kMetric, kUsage };
   // What a column says of a group of tasks. The last four stand side by side, in this order.
@@ -30,6 +34,11 @@ struct ResultColumn {
   bool is_hidden = false;                    // The column is only there to be plotted.
   Statistic statistic = Statistic::kNone;
   std::string subject;  // Of a statistic: "loss" for "loss_mean".
+
+  std::vector<uint64_t> listed;  // The digests of a parameter's words, in the campaign's order.
+  // By step, where several runs disagree: "s in old, ms in new". The column then has no goal.
+  std::map<size_t, std::string> mixed_units;
+  std::map<size_t, std::string> mixed_goals;
 
   std::string unit_in(size_t step) const;
   std::optional<Goal> goal_in(size_t step) const;
@@ -59,12 +68,17 @@ struct ResultRow {
   bool is_unscored = false;           // Its trial, or each of a group's, lacks a result so far.
   std::optional<double> trial_value;  // Of the trial to whose value the task has contributed.
 
+  size_t run = 0;           // Its place among several runs.
+  bool is_removed = false;  // The campaign no longer has the task.
+
   bool has_finished() const { return has_succeeded(state) && !is_pruned; }
 
   const ResultValue& operator[](size_t column) const;
   bool has(size_t column) const { return !std::holds_alternative<std::monostate>((*this)[column]); }
   void set(size_t column, ResultValue value);
 };
+
+using Rows = std::vector<const ResultRow*>;
 
 struct Results {
   // The columns that every run has, by their place.
@@ -76,7 +90,8 @@ struct Results {
   std::vector<ResultRow> rows;
   std::optional<size_t> code;  // The column of code labels, if a step's tasks ran different code.
 
-  std::string searched_metric;
+  std::vector<std::string> searched_metrics;  // By run. Empty for a run without a search.
+  std::map<size_t, Places> identities;        // By step: the parameters that tell its tasks apart.
 
   ResultRow& add(const TaskView& task);
   void fill_logged();  // What some tasks of a step have logged is missing from the others.
@@ -93,6 +108,9 @@ struct Results {
   // Like find(). If the user gave `name` to `option` and there are rows, throws UsageError where
   // there is no such column.
   Places look_up(std::string_view name, std::string_view option, bool is_given) const;
+
+  // The column kSideColumn, if the rows are those of several runs.
+  std::optional<size_t> run_column() const;
 
   // The columns that some row has, in the order in which they are shown.
   Places column_order() const;

@@ -100,4 +100,11 @@ Places without_progress(const Results& results, Places metrics) {
   return metrics;
 }
 
+bool is_placeholder(const Results& results, size_t column) {
+  return results.columns[column].logged == "hp_metric" &&
+         std::ranges::all_of(results.rows, [&](const ResultRow& row) {
+           return number_in(row[column]).value_or(-1) == -1;
+         });
+}
+
 }  // namespace muster

@@ -9,9 +9,6 @@
 
 namespace muster {
 
-// In the results of two runs together, a parameter that is "A" or "B".
-inline constexpr std::string_view kSideColumn = "muster.run";
-
 // Tasks that agree on the axes are one setting, and differ only by chance.
 struct Sweep {
   size_t step = 0;
@@ -35,5 +32,9 @@ Places telling_apart(const Rows& rows, Places fixed, const Places& columns);
 // Whether `column`, like "epoch", says how far a task came and not how well it did.
 bool counts_progress(const ResultColumn& column);
 Places without_progress(const Results& results, Places metrics);
+
+// Whether `column` is the one that Lightning logs for TensorBoard's sake, and has been given no
+// value.
+bool is_placeholder(const Results& results, size_t column);
 
 }  // namespace muster

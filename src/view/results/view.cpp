@@ -5,6 +5,8 @@
 #include "base/errors.h"
 #include "view/results/columns.h"
 #include "view/results/groups.h"
+#include "view/results/order.h"
+#include "view/results/sweep.h"
 
 namespace muster {
 namespace {
@@ -25,49 +27,34 @@ bool varies(const Results& results, size_t column) {
   return false;
 }
 
-// Lightning logs this for TensorBoard's sake, unless the program gives it a value.
-bool is_placeholder(const Results& results, size_t column) {
-  return results.columns[column].logged == "hp_metric" &&
-         std::ranges::all_of(results.rows, [&](const ResultRow& row) {
-           return number_in(row[column]).value_or(-1) == -1;
-         });
+// Whether the parameter has one value in each of several runs.
+bool is_of_run(const Results& results, size_t column) {
+  const auto run = results.run_column();
+  for (size_t step = 0; run && step < results.steps.size(); ++step) {
+    if (!determine(rows_of(results, step), {*run}, column)) return false;
+  }
+  return run.has_value();
 }
 
 bool is_grouped(const Results& results) {
   return results.columns.back().statistic != Statistic::kNone;
 }
 
-void sort(Results& results, const ResultOptions& options) {
-  std::vector<std::pair<size_t, bool>> keys;
-  for (const std::string& key : options.list("sort")) {
-    const bool descends = key.starts_with('-');
-    const std::string name = key.substr(descends ? 1 : 0);
-    const Places places = results.look_up(name, "sort", options.is_given("sort", key));
-    if (!places.empty()) keys.emplace_back(places.front(), descends);
-  }
-  results.sort(keys);
-}
-
-void narrow_to_best(Results& results, const ResultOptions& options) {
-  const Places best = listed_columns(results, options, "best");
-  if (options.list("best").size() > 1) {
-    throw UsageError("--best takes one column", "--derive can combine several into one");
-  }
-  if (options.has("per") && !options.has("best")) {
-    throw UsageError("--per goes with --best", "for example: --best loss --per model");
-  }
-  if (!best.empty()) keep_best(results, best.front(), listed_columns(results, options, "per"));
-}
-
 }  // namespace
 
 ResultView view_of(Results results, const ResultOptions& options) {
   if (!options.list("group-by").empty()) {
-    results = grouped(results, listed_columns(results, options, "group-by"));
+    results = grouped(results, group_keys(results, options));
+  } else if (!is_grouped(results)) {
+    put_in_order(results);
   }
   Places chosen = listed_columns(results, options, "columns");
-  sort(results, options);
-  narrow_to_best(results, options);
+  results.sort(sort_keys(results, options));
+  if (const auto best = best_column(results, options))
+    keep_best(results, *best, listed_columns(results, options, "per"));
+  const auto run = results.run_column();
+  if (run && !chosen.empty() && std::ranges::count(chosen, *run) == 0)
+    chosen.insert(chosen.begin(), *run);
   if (is_grouped(results) && !chosen.empty()) {
     // A mean must not be shown without the counts of its tasks.
     Places counts;
@@ -80,7 +67,7 @@ ResultView view_of(Results results, const ResultOptions& options) {
     const auto is_statistic = [&](size_t place) { return !results.columns[place].subject.empty(); };
     chosen.insert(std::ranges::find_if(chosen, is_statistic), counts.begin(), counts.end());
   }
-  return {std::move(results), std::move(chosen)};
+  return {std::move(results), std::move(chosen), options.has("best")};
 }
 
 Places ResultView::columns_for_programs() const {
@@ -104,14 +91,16 @@ Places ResultView::columns_for_people(bool with_usage) const {
       order, [&](size_t place) { return results.columns[place].source == Source::kParam; });
   std::erase_if(order, [&](size_t place) {
     const ResultColumn& column = results.columns[place];
-    if (column.statistic == Statistic::kCount) return false;
+    if (column.statistic == Statistic::kCount || place == results.run_column()) return false;
     if (column.source == Source::kUsage) return !with_usage;
     if (is_placeholder(results, place)) return true;
     if (column.source != Source::kParam) {
       return place == Results::kStep || place == Results::kStale || place == Results::kDir;
     }
     if (is_grouped(results) || !column.inputs.empty() || params <= kFewParams) return false;
-    if (params > kManyParams && column.role == Param::Role::kDerived) return true;
+    if (params > kManyParams && column.role == Param::Role::kDerived && !is_of_run(results, place))
+      return true;
+    if (is_of_best && column.role == Param::Role::kVaried) return false;
     return results.rows.size() > 1 && !varies(results, place);
   });
   return order;

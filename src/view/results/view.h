@@ -8,14 +8,16 @@ namespace muster {
 
 struct ResultView {
   Results results;
-  Places chosen;  // The --columns. Empty for the usual columns.
+  Places chosen;            // The --columns. Empty for the usual columns.
+  bool is_of_best = false;  // The rows are those that --best has kept.
 
   Places columns_for_programs() const;
   // Leaves out the parameters that never vary, where there are many.
   Places columns_for_people(bool with_usage) const;
 };
 
-// Applies --group-by, --best, --per, --sort and --columns. Throws UsageError.
+// Applies --group-by, --best, --per, --sort and --columns. What --sort leaves open goes by the
+// parameters' values. Throws UsageError.
 ResultView view_of(Results results, const ResultOptions& options);
 
 }  // namespace muster

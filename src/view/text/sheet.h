@@ -10,14 +10,24 @@
 namespace muster {
 
 struct Sheet {
+  // What follows a cell's number, and lines up with the same of other rows. Either may be empty.
+  struct Suffix {
+    std::string spread;
+    std::string remark;  // In LaTeX, a footnote.
+  };
   struct Column {
     std::string heading;
     bool is_number = false;
+    std::string group;             // A heading that adjacent columns share.
+    std::vector<Suffix> suffixes;  // One for each row, or none.
   };
 
   std::string title;  // May be empty.
   std::vector<Column> columns;
   std::vector<std::vector<Cell>> rows;  // Each has a cell for every column.
+  std::string
+      legend;        // Says how to read the table. In LaTeX a comment, since papers have captions.
+  std::string note;  // Stands under the table in every format.
 };
 
 // `format` is "latex", "markdown" or "table". Only the last, for a terminal, takes `style`.

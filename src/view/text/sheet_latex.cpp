@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 
 #include <fmt/core.h>
@@ -62,6 +63,66 @@ std::string latex_escaped(std::string_view text, bool is_number = false) {
   return out;
 }
 
+// The row of headings that span columns, with a rule under each.
+std::string group_headings(const std::vector<Sheet::Column>& columns) {
+  std::vector<std::string> cells;
+  std::string rules;
+  for (size_t first = 0, end = 0; first < columns.size(); first = end) {
+    const std::string& group = columns[first].group;
+    end = first + 1;
+    cells.emplace_back();
+    if (group.empty()) continue;
+    while (end < columns.size() && columns[end].group == group) ++end;
+    cells.back() =
+        fmt::format("\\multicolumn{{{}}}{{c}}{{{}}}", end - first, latex_escaped(printable(group)));
+    rules += fmt::format("\\cmidrule(lr){{{}-{}}}", first + 1, end);
+  }
+  return rules.empty() ? "" : fmt::format("{} \\\\\n{}\n", join(cells, " & "), rules);
+}
+
+class Footnotes {
+ public:
+  // The mark takes no room, so that numbers still line up.
+  std::string mark_for(const std::string& remark) {
+    const size_t place = std::ranges::find(remarks_, remark) - remarks_.begin();
+    if (place == remarks_.size()) remarks_.push_back(remark);
+    return fmt::format("\\rlap{{{}}}", superscript(place));
+  }
+
+  std::vector<std::string> lines() const {
+    std::vector<std::string> all;
+    all.reserve(remarks_.size());
+    for (size_t i = 0; i < remarks_.size(); ++i)
+      all.push_back(fmt::format("{} {}", superscript(i), latex_escaped(remarks_[i])));
+    return all;
+  }
+
+ private:
+  static std::string superscript(size_t place) {
+    return fmt::format("\\textsuperscript{{{}}}",
+                       std::string(place / 26 + 1, static_cast<char>('a' + place % 26)));
+  }
+
+  std::vector<std::string> remarks_;
+};
+
+std::string latex_cell(const Cell& cell, const Sheet::Column& column, size_t row,
+                       Footnotes& footnotes) {
+  const Sheet::Suffix suffix = column.suffixes.empty() ? Sheet::Suffix() : column.suffixes[row];
+  const auto after_number = [](const Sheet::Suffix& one) {
+    return latex_escaped(" ± " + one.spread);
+  };
+  std::string text = latex_escaped(cell.text, column.is_number);
+  if (!suffix.spread.empty()) text += after_number(suffix);
+  if (cell.ink == Ink::kBold) text = fmt::format("\\textbf{{{}}}", text);
+  if (!suffix.remark.empty()) text += footnotes.mark_for(suffix.remark);
+  const auto other = std::ranges::find_if(
+      column.suffixes, [](const Sheet::Suffix& one) { return !one.spread.empty(); });
+  if (suffix.spread.empty() && other != column.suffixes.end())
+    text += fmt::format("\\phantom{{{}}}", after_number(*other));
+  return text;
+}
+
 std::string tabular(const Sheet& sheet) {
   std::string alignment;
   std::vector<std::string> cells;
@@ -69,18 +130,24 @@ std::string tabular(const Sheet& sheet) {
     alignment += column.is_number ? 'r' : 'l';
     cells.push_back(latex_escaped(printable(column.heading)));
   }
-  std::string text =
-      sheet.title.empty() ? "" : fmt::format("% {}\n", latex_escaped(printable(sheet.title)));
-  text += fmt::format("\\begin{{tabular}}{{{}}}\n\\toprule\n{} \\\\\n\\midrule\n", alignment,
-                      join(cells, " & "));
-  for (const std::vector<Cell>& row : sheet.rows) {
-    for (size_t i = 0; i < row.size(); ++i) {
-      cells[i] = latex_escaped(row[i].text, sheet.columns[i].is_number);
-      if (row[i].ink == Ink::kBold) cells[i] = fmt::format("\\textbf{{{}}}", cells[i]);
-    }
+  std::string text;
+  for (const std::string& comment : {sheet.title, sheet.legend}) {
+    if (!comment.empty()) text += fmt::format("% {}\n", latex_escaped(printable(comment)));
+  }
+  text += fmt::format("\\begin{{tabular}}{{{}}}\n\\toprule\n{}{} \\\\\n\\midrule\n", alignment,
+                      group_headings(sheet.columns), join(cells, " & "));
+  Footnotes footnotes;
+  for (size_t row = 0; row < sheet.rows.size(); ++row) {
+    for (size_t i = 0; i < cells.size(); ++i)
+      cells[i] = latex_cell(sheet.rows[row][i], sheet.columns[i], row, footnotes);
     text += join(cells, " & ") + " \\\\\n";
   }
-  return text + "\\bottomrule\n\\end{tabular}\n";
+  text += "\\bottomrule\n";
+  std::vector<std::string> below = footnotes.lines();
+  if (!sheet.note.empty()) below.push_back(latex_escaped(printable(sheet.note)));
+  for (const std::string& line : below)
+    text += fmt::format("\\multicolumn{{{}}}{{l}}{{\\footnotesize {}}} \\\\\n", cells.size(), line);
+  return text + "\\end{tabular}\n";
 }
 
 }  // namespace

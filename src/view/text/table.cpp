@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "base/unicode.h"
 
 namespace muster {
@@ -50,11 +51,13 @@ std::string Table::render(const Style& style) const {
     size_t owed = 0;  // Blanks, which are not written at the end of a line.
     for (size_t i = 0; i < row.size(); ++i) {
       if (column_widths[i] == 0) continue;
-      const std::string text = ellipsize(row[i].text, column_widths[i]);
+      std::string text = ellipsize(row[i].text, column_widths[i]);
       const size_t padding = column_widths[i] - display_width(text);
+      const size_t blanks = text.size() - (text.find_last_not_of(' ') + 1);
+      text.resize(text.size() - blanks);
       if (aligns_[i] == Align::kRight) owed += padding;
       if (!text.empty()) out.append(std::exchange(owed, 0), ' ') += style.paint(row[i].ink, text);
-      owed += kGap + (aligns_[i] != Align::kRight ? padding : 0);
+      owed += kGap + blanks + (aligns_[i] != Align::kRight ? padding : 0);
     }
     out += '\n';
   };
@@ -64,6 +67,11 @@ std::string Table::render(const Style& style) const {
   }
   std::ranges::for_each(rows_, add_line);
   return out;
+}
+
+bool fits_width(std::string_view text, size_t width) {
+  return std::ranges::all_of(split(text, '\n'),
+                             [&](std::string_view line) { return display_width(line) <= width; });
 }
 
 }  // namespace muster

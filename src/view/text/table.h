@@ -40,4 +40,7 @@ class Table {
   std::vector<std::vector<Cell>> rows_;
 };
 
+// Whether no line of `text`, which must have no colours, is wider than `width`.
+bool fits_width(std::string_view text, size_t width);
+
 }  // namespace muster

@@ -51,7 +51,7 @@ def test_the_starter_runs_as_it_is(project):
     assert "muster run campaign.yaml" in project.muster("init").stderr
     assert "warning" not in project.muster("run", "campaign.yaml").stderr
     means = [row["mean_loss"] for row in project.results("--steps", "average")]
-    assert means == pytest.approx([0.11, 0.02])
+    assert means == pytest.approx([0.02, 0.11])
 
 
 def test_the_starters_commented_settings_are_right(project):

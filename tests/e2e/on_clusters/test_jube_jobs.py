@@ -52,7 +52,9 @@ def test_bennch_runs_unchanged(on_slurm, name):
         table = jube(on_slurm, "result", "-a", outpath)
     assert table == (expected / f"{name}.csv").read_text()
 
-    rows = on_slurm.results(checkout / f"benchmarks/{name}.yaml", "--steps", "bench")
+    rows = on_slurm.results(
+        checkout / f"benchmarks/{name}.yaml", "--steps", "bench", "--sort", "id"
+    )
     place = table.split("\n")[0].split(",").index("wall_time_sim")
     times = [float(line.split(",")[place]) for line in table.split()[1:]]
     assert [row["wall_time_sim"] for row in rows] == times

@@ -19,7 +19,7 @@ def check_content(project):
     assert project.counts() == {"done": 5, "failed": 1}
     assert not any(task["stale"] for task in project.tasks())
     rows = project.results("--steps", "validate")
-    assert [(row["lr"], row["error"]) for row in rows] == [("1e-1", 0.25), ("1e-2", 0.25)]
+    assert [(row["lr"], row["error"]) for row in rows] == [("1e-2", 0.25), ("1e-1", 0.25)]
     (broken,) = project.tasks("--steps", "broken")
     assert (broken["attempts"], broken["exit_code"]) == (2, 3)
 

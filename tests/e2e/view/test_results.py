@@ -37,7 +37,7 @@ def read_csv(project):
 def test_json_has_a_flat_row_for_each_task(sweep):
     prepare, first, *_, failed = sweep.results()
     assert "lr" not in prepare
-    expected = {"step": "train", "state": "done", "lr": "1e-1", "model": "a", "loss": 0.1}
+    expected = {"step": "train", "state": "done", "lr": "1e-2", "model": "a", "loss": 0.01}
     assert {key: first[key] for key in expected} == expected
     assert isinstance(first["seconds"], float)
     assert (failed["state"], failed["loss"]) == ("failed", None)
@@ -45,7 +45,7 @@ def test_json_has_a_flat_row_for_each_task(sweep):
 
 def test_csv_has_the_same_rows(sweep):
     rows = [(row["step"], row["lr"], row["loss"]) for row in read_csv(sweep)]
-    assert rows[:2] == [("prepare", "", ""), ("train", "1e-1", "0.1")]
+    assert rows[:2] == [("prepare", "", ""), ("train", "1e-2", "0.01")]
     assert rows[6:] == [("train", "0.5", "")]
 
 
@@ -53,7 +53,7 @@ def test_each_step_has_a_table_with_its_own_columns(sweep):
     prepare, train = [table.splitlines() for table in sweep.muster("results").stdout.split("\n\n")]
     assert (prepare[0], prepare[1].split()) == ("prepare", ["id", "state", "seconds"])
     assert train[1].split() == ["id", "lr", "model", "state", "seconds", "loss", "[nats]"]
-    assert [line.split()[-1] for line in train[2:]] == ["0.10", "0.20", "0.01", "0.02", "0.50", "-"]
+    assert [line.split()[-1] for line in train[2:]] == ["0.01", "0.02", "0.10", "0.20", "0.50", "-"]
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_rows_sort_by_worth_with_missing_values_last(sweep, keys, ids):
     ids=str,
 )
 def test_commands_select_tasks_alike(sweep, selection, ids):
-    assert [row["id"] for row in sweep.results(*selection)] == ids
+    assert sorted(row["id"] for row in sweep.results(*selection)) == ids
     assert [task["id"] for task in sweep.tasks(*selection)] == ids
 
 

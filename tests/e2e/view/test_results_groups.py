@@ -75,9 +75,9 @@ def test_a_metric_that_is_missing_is_reported(sweep):
 
 def test_nan_and_infinity_stay_what_they_are(project):
     project.muster("run", "-p", "v=nan,inf,-inf,x", "--metric", r"m=(\S+)", "--", "echo", "{{v}}")
-    assert [row["m"] for row in project.results()] == ["nan", "inf", "-inf", None]
+    assert [row["m"] for row in project.results()] == ["-inf", "inf", "nan", None]
     text = project.muster("results", "--format", "csv").stdout
-    assert [row["m"] for row in csv.DictReader(io.StringIO(text))] == ["nan", "inf", "-inf", ""]
+    assert [row["m"] for row in csv.DictReader(io.StringIO(text))] == ["-inf", "inf", "nan", ""]
 
 
 def test_the_file_gives_defaults_and_options_override_them(sweep):

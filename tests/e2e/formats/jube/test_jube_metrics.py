@@ -57,7 +57,7 @@ analyser: {name: a, use: q, analyse: {step: s, file: stdout}}
 """,
     )
     shown = project.muster("results", "b.yaml", "--format", "csv", "--columns", "res,same,broken")
-    assert shown.stdout.splitlines()[1:] == ["inf,inf,", "-inf,-inf,", "nan,nan,"]
+    assert shown.stdout.splitlines()[1:] == ["-inf,-inf,", "inf,inf,", "nan,nan,"]
 
 
 @pytest.fixture

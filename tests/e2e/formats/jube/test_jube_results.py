@@ -174,7 +174,7 @@ def test_text_stays_text_in_a_csv_table_and_a_database(project):
 def test_muster_run_prints_the_tables_and_musters_commands_work_on_it(project):
     define(project, TIMED)
     assert project.muster("run", "b.yaml").stdout == TABLE
-    rows = project.results("b.yaml", "--steps", "go")
+    rows = project.results("b.yaml", "--steps", "go", "--sort", "id")
     assert [(row["n"], row["t_max"]) for row in rows] == [
         ("10", 10),
         ("10", 10.1),

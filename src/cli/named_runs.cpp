@@ -1,0 +1,89 @@
+#include "cli/named_runs.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/read/run_history.h"
+#include "view/results/columns.h"
+#include "view/results/provenance_report.h"
+#include "view/results/several_runs.h"
+
+namespace muster::cli {
+
+static_assert(kRunName == kSideColumn);
+
+NamedRuns::NamedRuns(const Targets& targets)
+    : selection_(targets.selection), are_several_(targets.folders.size() > 1) {
+  Words paths;
+  for (const RunFolder& run : targets.folders) {
+    if (std::ranges::count(paths, run.path()) == 0) paths.push_back(run.path());
+  }
+  const Words names = run_names(paths);
+  for (size_t i = 0; i < paths.size(); ++i)
+    runs_.push_back({names[i], open_view(RunFolder(paths[i]))});
+  if (selection_.is_everything()) return;
+  Vocabulary vocabulary{.names = {std::string(kRunName)}};
+  for (const Run& run : runs_) run.view->add_names(vocabulary, selection_);
+  selection_.check(vocabulary);
+}
+
+ResultOptions NamedRuns::options(const ResultFlags& flags) const {
+  if (!are_several_) return flags.over(runs_.front().view->run());
+  std::vector<Words> defaults;
+  defaults.reserve(runs_.size());
+  for (const Run& run : runs_) defaults.push_back(run.view->run().results);
+  return flags.over({.results = shared_defaults(defaults)});
+}
+
+Results NamedRuns::load(const ResultOptions& options, Use use, bool with_removed) {
+  caveats_.clear();
+  ResultLoader::Visit keeps_plans;
+  if (use == Use::kCurves) keeps_plans = [](const TaskView&, ResultRow&) {};
+  std::vector<NamedResults> all;
+  for (Run& run : runs_) {
+    run.loader = {};
+    run.loader.load(*run.view, query_for(run, with_removed), keeps_plans);
+    // A campaign's formulas, units and goals hold for its own tasks only.
+    if (are_several_ && use == Use::kTable)
+      complete_columns(run.loader.results, ResultFlags().over(run.view->run()));
+    for (const std::string& caveat : run.loader.caveats.sentences())
+      caveats_.push_back(about(all.size(), caveat));
+    all.push_back({run.name, std::move(run.loader.results)});
+  }
+  Results results = are_several_ ? joined(std::move(all)) : with_run_name(std::move(all.front()));
+  complete_columns(results, options);
+  if (options.has("merge-runs")) require_same_units(results);
+  std::ranges::move(disagreements(results), std::back_inserter(caveats_));
+  return results;
+}
+
+std::optional<MetricReader> NamedRuns::read_series(const ResultRow& task) const {
+  return runs_[task.run].loader.read_series(task, Tally::kAll);
+}
+
+std::string NamedRuns::provenance(bool with_removed) {
+  std::vector<std::pair<std::string, RunHistory>> all;
+  all.reserve(runs_.size());
+  for (const Run& run : runs_)
+    all.emplace_back(run.name, read_history(*run.view, query_for(run, with_removed)));
+  return are_several_ ? provenance_json(all) : provenance_json(all.front().second);
+}
+
+bool NamedRuns::has_removed_tasks() {
+  bool has_any = false;
+  for (const Run& run : runs_)
+    run.view->for_each(RunView::Detail::kProgress,
+                       [&](TaskRecord& task) { has_any |= task.removed; });
+  return has_any;
+}
+
+std::string NamedRuns::about(size_t run, const std::string& sentence) const {
+  return are_several_ ? fmt::format("in {}, {}", runs_[run].name, sentence) : sentence;
+}
+
+RunView::Query NamedRuns::query_for(const Run& run, bool with_removed) const {
+  return {.selection = selection_.in_run(run.name), .with_removed = with_removed};
+}
+
+}  // namespace muster::cli
