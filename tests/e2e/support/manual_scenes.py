@@ -78,6 +78,11 @@ def measuring(reader):
     reader.examples["4711"] = reader.type(f"{until_watched} &> /dev/null & echo $!").strip()
 
 
+def papers(reader):
+    reader.project.write("study.yaml", blocks_of("papers.md", "yaml")[0])
+    reader.project.write("train.py", "print('val_loss=0.1 accuracy=90')")
+
+
 def planning(reader):
     examples(reader)
     reader.project.write("examples/max_per_gpu/one_step.py", TRAINER)
@@ -134,6 +139,7 @@ SCENES = {
     "jube.md": jube,
     "measuring.md": measuring,
     "other-clusters.md": sweep,
+    "papers.md": papers,
     "planning.md": planning,
     "ray.md": sweep,
     "reports.md": reports,
