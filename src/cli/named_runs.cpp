@@ -70,6 +70,15 @@ std::string NamedRuns::provenance(bool with_removed) {
   return are_several_ ? provenance_json(all) : provenance_json(all.front().second);
 }
 
+ColumnTypes NamedRuns::types(bool with_removed) {
+  ColumnTypes types;
+  // An id also selects a task that the campaign no longer has.
+  const RunView::Query everything{.with_removed = with_removed || selection_.names_ids()};
+  for (const Run& run : runs_)
+    run.view->select(everything, [&](const TaskView& task) { types.add(task.record); });
+  return types;
+}
+
 bool NamedRuns::has_removed_tasks() {
   bool has_any = false;
   for (const Run& run : runs_)

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/results_shared.h"
+#include "view/results/column_types.h"
 
 namespace muster::cli {
 
@@ -27,6 +28,7 @@ class NamedRuns {
   std::optional<MetricReader> read_series(const ResultRow& task) const;
 
   std::string provenance(bool with_removed);
+  ColumnTypes types(bool with_removed);
   bool has_removed_tasks();
 
   // `run` is as in ResultRow.

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <functional>
 
 #include <fmt/format.h>
 
@@ -21,7 +22,21 @@
 namespace muster::cli {
 namespace {
 
-void print_table(const ResultView& view, const std::string& format, bool with_usage) {
+using Types = std::optional<ColumnTypes>;  // With --types.
+
+// Around the rows, this makes the JSON of --types.
+void print_with_types(const std::string& columns, const std::function<void()>& print_rows) {
+  print_output(R"({"columns":)" + columns + R"(,"rows":)");
+  print_rows();
+  print_output("}\n");
+}
+
+void print_table(const ResultView& view, const std::string& format, const Types& types,
+                 bool with_usage) {
+  if (types) {
+    return print_with_types(types->json_of(view.results, view.columns_for_programs()),
+                            [&] { print_table(view, format, {}, with_usage); });
+  }
   if (format == "csv") return print_output(csv_text(view.results, view.columns_for_programs()));
   if (format == "json") return print_output(json_text(view.results, view.columns_for_programs()));
   const Style style = Style::of(STDOUT_FILENO);
@@ -50,9 +65,10 @@ void settle_pivot(ResultOptions& options, const ResultOptions& given, bool with_
   }
 }
 
-void print_pivot(const Pivot& pivot, const std::string& format, bool side_by_side) {
+void print_pivot(const Pivot& pivot, const std::string& format, const Types& types,
+                 bool side_by_side) {
   if (format == "csv" || format == "json") {
-    print_table(pivot_rows(pivot), format, false);
+    print_table(pivot_rows(pivot), format, types, false);
   } else {
     const Style style = Style::of(STDOUT_FILENO);
     print_output(
@@ -120,7 +136,7 @@ void tell_of_unranked(const Results& results) {
 
 // Only the options that were given count, since the campaign's defaults are for its table.
 void print_curves(NamedRuns& runs, bool with_removed, const ResultOptions& options,
-                  const std::string& format) {
+                  const std::string& format, const Types& types) {
   for (const char* key : {"group-by", "pivot", "derive", "unit"}) {
     if (options.has(key))
       throw UsageError(fmt::format("--{} cannot go with --curves", key),
@@ -136,17 +152,20 @@ void print_curves(NamedRuns& runs, bool with_removed, const ResultOptions& optio
 
   Output output;
   CurveRows rows(results, format, output);
-  for (const ResultRow& task : results.rows) {
-    const std::optional<MetricReader> reader = runs.read_series(task);
-    if (!reader) continue;
-    std::map<std::string, SeriesView> curves;
-    std::ranges::move(reader->curves(), std::inserter(curves, curves.end()));
-    for (const size_t metric : metrics) {
-      const SeriesView series = curves[results.series_name(metric)];
-      rows.add(task, results.columns[metric].name, series.xs, series.values);
+  const auto print_rows = [&] {
+    for (const ResultRow& task : results.rows) {
+      const std::optional<MetricReader> reader = runs.read_series(task);
+      if (!reader) continue;
+      std::map<std::string, SeriesView> curves;
+      std::ranges::move(reader->curves(), std::inserter(curves, curves.end()));
+      for (const size_t metric : metrics) {
+        const SeriesView series = curves[results.series_name(metric)];
+        rows.add(task, results.columns[metric].name, series.xs, series.values);
+      }
     }
-  }
-  rows.finish();
+    rows.finish();
+  };
+  types ? print_with_types(rows.types_json(*types), print_rows) : print_rows();
   if (rows.count() == 0) print_message("no selected task has a value of a metric\n");
   for (const std::string& caveat : runs.caveats()) print_warning(caveat);
 }
@@ -181,6 +200,7 @@ Exit results_command(const Words& words) {
   std::optional<std::string> format_name;
   ResultFlags flags;
   bool json = false;
+  bool with_types = false;
   bool all = false;
   bool usage = false;
   bool provenance = false;
@@ -189,6 +209,7 @@ Exit results_command(const Words& words) {
   arguments.option("--format", "FORMAT", format_name,
                    "table (the default), csv, json, markdown or latex");
   arguments.flag("--json", json, "The same as --format json");
+  arguments.flag("--types", with_types, "JSON that also says which columns hold numbers");
   flags.add_to(arguments, {"columns", "sort", "group-by", "best", "per", "derive", "unit", "goal",
                            "pivot", "bold", "decimals", "seeds"});
   arguments.flag("--merge-runs", merges_runs,
@@ -199,17 +220,24 @@ Exit results_command(const Words& words) {
                  "Print instead, as JSON, where each attempt came from");
   arguments.flag("-a,--all", all, "Also tasks that are no longer in the campaign");
   const Targets targets = parse_targets(arguments, words);
-  if (provenance && !format_name) json = true;
+  if ((provenance || with_types) && !format_name) json = true;
   const std::string format =
       parse_format(format_name, json, {"table", "csv", "json", "markdown", "latex"});
   if (provenance && format != "json")
     throw UsageError("--provenance prints only JSON", "'muster report' shows it to people");
+  if (with_types && format != "json")
+    throw UsageError("--types prints only JSON", "leave out --format");
 
   NamedRuns runs(targets);
-  if (provenance) return print_data(runs.provenance(all));
+  if (provenance) {
+    const auto print_rows = [&] { print_output(runs.provenance(all)); };
+    with_types ? print_with_types("{}", print_rows) : print_rows();
+    return Exit::kSuccess;
+  }
+  const Types types = with_types ? Types(runs.types(all)) : std::nullopt;
   const ResultOptions given = flags.over(RunRecord());
   if (curves) {
-    print_curves(runs, all, given, format);
+    print_curves(runs, all, given, format, types);
     return Exit::kSuccess;
   }
   ResultOptions options = runs.options(flags);
@@ -220,11 +248,11 @@ Exit results_command(const Words& words) {
     tell_of_unknown_defaults(results, options);
   if (options.has("best")) tell_of_unranked(results);
   if (const auto pivot = pivot_of(results, options)) {
-    print_pivot(*pivot, format, !options.list("columns").empty());
+    print_pivot(*pivot, format, types, !options.list("columns").empty());
   } else {
     const bool has_tasks = !results.rows.empty();
     const ResultView view = view_of(std::move(results), options);
-    print_table(view, format, usage);
+    print_table(view, format, types, usage);
     if (view.results.rows.empty())
       print_message(has_tasks ? "no task has succeeded with a value of that\n"
                               : "no task is selected\n");

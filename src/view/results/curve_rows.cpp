@@ -84,6 +84,10 @@ void CurveRows::add_json(const ResultRow& task, const std::string& metric, doubl
   output_.pass_on();
 }
 
+std::string CurveRows::types_json(const ColumnTypes& types) const {
+  return types.json_of(results_, columns_, std::span(names_).last(1));
+}
+
 void CurveRows::finish() {
   if (format_ == "json") {
     json_.end_array();

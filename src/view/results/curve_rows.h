@@ -5,6 +5,7 @@
 #include <string>
 
 #include "text/json.h"
+#include "view/results/column_types.h"
 #include "view/results/results.h"
 #include "view/text/output.h"
 #include "view/text/sheet.h"
@@ -20,6 +21,7 @@ class CurveRows {
   // Without `xs`, the values are numbered from 1.
   void add(const ResultRow& task, const std::string& metric, std::span<const double> xs,
            std::span<const double> values);
+  std::string types_json(const ColumnTypes& types) const;
   void finish();
 
   int64_t count() const { return count_; }

@@ -180,8 +180,9 @@ class PivotRows {
       flat_.rows.push_back({table.step});
       flat_.rows.back().set(Results::kStep, groups.steps[table.step]);
       for (const size_t key : table.keys) {
+        const ResultColumn& column = groups.columns[key];
         const size_t place =
-            key <= Results::kDir ? key : flat_.column_for(groups.columns[key].name, Source::kParam);
+            key <= Results::kDir ? key : flat_.column_for(column.name, column.source);
         if (std::ranges::count(keys_, place) == 0) keys_.push_back(place);
         flat_.rows.back().set(place, (*line.label)[key]);
       }
@@ -192,7 +193,7 @@ class PivotRows {
       for (size_t value = 0; value < table.values.size(); ++value) {
         const ResultRow* group = line.cells[value];
         for (const size_t count : counts)
-          set(table, groups.columns[count].name, value,
+          set(table, groups.columns[count], value,
               group != nullptr ? count_at(*group, count) : 0.0);
       }
     }
@@ -211,20 +212,21 @@ class PivotRows {
     for (size_t place = subject.column; place <= subject.column + (is_mean ? 3 : 0); ++place) {
       const ResultValue none =
           columns[place].statistic == Statistic::kValues ? ResultValue(0.0) : Missing();
-      set(table, columns[place].name, value,
+      set(table, columns[place], value,
           group != nullptr && group->has(place) ? (*group)[place] : none);
     }
     if (is_mean)
-      set(table, columns[subject.column].subject + "_best", value, subject.best.contains(group));
+      set(table, {columns[subject.column].subject + "_best"}, value, subject.best.contains(group));
   }
 
-  void set(const PivotTable& table, const std::string& name, size_t value, ResultValue content) {
-    const auto [known, is_new] =
-        places_.try_emplace(fmt::format("{}[{}={}]", name, table.groups->columns[table.pivot].name,
-                                        text_in((*table.values[value])[table.pivot])),
-                            flat_.columns.size());
+  void set(const PivotTable& table, const ResultColumn& column, size_t value, ResultValue content) {
+    const auto [known, is_new] = places_.try_emplace(
+        fmt::format("{}[{}={}]", column.name, table.groups->columns[table.pivot].name,
+                    text_in((*table.values[value])[table.pivot])),
+        flat_.columns.size());
     if (is_new) {
-      flat_.columns.push_back({known->first, Source::kMetric});
+      flat_.columns.push_back(
+          {.name = known->first, .source = column.source, .statistic = column.statistic});
       cells_.push_back(known->second);
     }
     flat_.rows.back().set(known->second, std::move(content));
