@@ -1,5 +1,10 @@
 # The files of packaging/: built into the program, so that it is whole by itself, and installed.
 
+# pip puts these parts of a wheel in the environment's bin and share.
+if(SKBUILD)
+  set(CMAKE_INSTALL_BINDIR ${SKBUILD_SCRIPTS_DIR})
+  set(CMAKE_INSTALL_DATAROOTDIR ${SKBUILD_DATA_DIR}/share)
+endif()
 include(GNUInstallDirs)
 
 set(embedded "const char* const kVersion = \"${PROJECT_VERSION}\";\n")

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Makes a tarball and a .deb in build/packages. Both hold the same program, which needs nothing but
-# glibc 2.28. `./dev package` installs what this needs, and runs it.
+# Makes a wheel, a tarball and a .deb in build/packages. All hold the same program, which needs nothing
+# but glibc 2.28. `./dev package` installs what this needs, and runs it.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 umask 022
@@ -76,6 +76,14 @@ END
   dpkg-deb --root-owner-group -Zxz --build "$2" "$out/muster_$3_amd64.deb" >/dev/null
 }
 
+# make_wheel PREFIX. pyproject.toml says what goes where.
+make_wheel() {
+  cp -a "$1" "$build/stage/wheel"
+  [[ -x $build/pip/bin/pip ]] || /usr/bin/python3 -m venv "$build/pip"
+  MUSTER_PORTABLE_WHEEL=1 "$build/pip/bin/pip" wheel --quiet --disable-pip-version-check --no-deps \
+    --wheel-dir "$out" . >&2
+}
+
 check_system
 fetch_compiler
 fetch_httplib
@@ -91,4 +99,5 @@ install_into "$build/stage/muster-$version"
 tar --create --gzip --file "$out/muster-$version-linux-x86_64.tar.gz" --directory "$build/stage" \
   --sort=name --owner=0 --group=0 --numeric-owner --mtime="@$SOURCE_DATE_EPOCH" "muster-$version"
 make_deb "$build/stage/muster-$version" "$build/stage/deb" "$version"
+make_wheel "$build/stage/muster-$version"
 printf '%s\n' "$out"/*

@@ -1,25 +1,16 @@
-"""Installs what `./dev package` has made, outside the checkout, and runs the demo with it."""
+"""Installs the tarball and the .deb outside the checkout, and runs the demo with it."""
 
 import json
 import re
-import shutil
 from pathlib import Path
 
-import pytest
 from fake_gpus import Card, FakeGpus
-from harness import REPOSITORY, Project
+from harness import REPOSITORY
 from installing import output_of
+from packaged import PACKAGES, run_demo
 
-PACKAGES = REPOSITORY / "build/packages"
 PORTABLE_BUILD = REPOSITORY / "build-portable"
 OLD_GLIBC = (PORTABLE_BUILD / "toolchain/x86_64-conda-linux-gnu/sysroot/lib64").resolve()
-
-
-@pytest.fixture
-def project(tmp_path):
-    project = Project(tmp_path.resolve())
-    yield project
-    project.close()
 
 
 def unpack_tarball(project):
@@ -48,14 +39,6 @@ def use_old_glibc(project, *more_folders):
     """The loader's option takes the place of LD_LIBRARY_PATH."""
     folders = ":".join([str(OLD_GLIBC), *more_folders])
     project.prefix = [str(OLD_GLIBC / "ld-2.28.so"), "--library-path", folders]
-
-
-def run_demo(project, prefix):
-    shutil.copytree(prefix / "share/doc/muster/examples/spirals", project.path / "spirals")
-    project.muster("run", "spirals/campaign.yaml")
-    rows = project.results("spirals/campaign.yaml", "--steps", "average")
-    assert len(rows) == 3
-    assert max(row["mean_accuracy"] for row in rows) > 90
 
 
 def test_the_deb_runs_the_demo(project):

@@ -50,8 +50,8 @@ def test_a_block_is_split_as_the_shell_would():
 
 @pytest.mark.parametrize("page", PAGES)
 def test_no_command_hides_in_another_kind_of_block(page):
-    """test_plan_examples.py runs the console blocks, and compares their output."""
-    known = {"sh", "yaml", "text", *(["console"] if page == "planning.md" else [])}
+    """test_plan_examples.py runs the console blocks, and test_module.py those in Python."""
+    known = {"sh", "yaml", "text", {"planning.md": "console", "python.md": "python"}.get(page)}
     assert {language for language, _ in FENCED.findall(text_of(page))} <= known
 
 

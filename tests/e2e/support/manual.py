@@ -13,11 +13,14 @@ FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```\n", re.MULTILINE | re.DOTALL)
 
 # Commands that build or install, by how they start, and what runs them: a line of CI, or a test.
 PACKAGE_TESTS = "tests/packages/test_packages.py"
+PIP_TESTS = "tests/packages/test_pip.py"
 MANUAL_TESTS = "tests/e2e/repository/test_manual.py"
 ELSEWHERE = {
     "./dev demo": "./dev demo",
     "./dev test": "./dev test",
     "./dev build": "./dev demo",  # Its first step.
+    "pip install ": f"{PIP_TESTS}::test_pip_installs_the_wheel",
+    "pipx install ": f"{PIP_TESTS}::test_pipx_installs_the_wheel",
     "tar xf muster-": f"{PACKAGE_TESTS}::test_the_tarball_runs_the_demo_on_the_old_glibc",
     "sudo apt install": f"{PACKAGE_TESTS}::test_the_deb_runs_the_demo",
     "cmake ": f"{MANUAL_TESTS}::test_the_builds_from_source_work",
