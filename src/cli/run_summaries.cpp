@@ -16,10 +16,12 @@ namespace {
 RunSummary::Standing standing_of(RunView& view, const StateCounts& counts) {
   using enum RunSummary::Standing;
   if (view.runner()) return kRunning;
-  if (counts.ended() < counts.total() || view.run().steps.empty()) return kNoRunner;
+  if (counts.ended() < counts.total() || view.run().steps.empty() ||
+      std::ranges::any_of(view.studies(), &search::Study::draws_more)) {
+    return kNoRunner;
+  }
   if (counts[State::kFailed] > 0) return kFailed;
-  if (counts[State::kCancelled] > 0) return kCancelled;
-  return std::ranges::any_of(view.studies(), &search::Study::draws_more) ? kNoRunner : kDone;
+  return counts[State::kCancelled] > 0 ? kCancelled : kDone;
 }
 
 std::optional<BestValue> best_in(RunView& view) {

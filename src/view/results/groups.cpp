@@ -83,7 +83,7 @@ class Grouper {
                                std::ranges::count_if(group, &ResultRow::is_stale),
                                std::ranges::count_if(group, &ResultRow::is_pruned)};
     for (size_t i = 0; i < counts_.size(); ++i) row.set(counts_[i], static_cast<double>(counts[i]));
-    if (groups_.code) row.set(*groups_.code, join(codes_of(tasks_, used), " + "));
+    if (groups_.code) row.set(*groups_.code, join(codes_of(tasks_, used), kBetweenCodes));
     for (size_t i = 0; i < keys_.size(); ++i) row.set(key_places_[i], first[keys_[i]]);
 
     for (const auto& [from, to] : measured_) {

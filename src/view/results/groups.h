@@ -22,6 +22,8 @@ Rows counted(Rows rows);
 // Those that may be called the best.
 Rows candidates(Rows rows);
 
+inline constexpr std::string_view kBetweenCodes = " + ";  // In a group's column Results::code.
+
 // The distinct labels that `rows` have in the column Results::code.
 std::vector<std::string> codes_of(const Results& results, const Rows& rows);
 

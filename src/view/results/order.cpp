@@ -37,8 +37,8 @@ Places default_keys(const Results& results, size_t step) {
   // A map goes by its name, wherever that stands among its fields.
   std::ranges::stable_partition(
       keys, [&](size_t key) { return results.columns[key].role == Param::Role::kVaried; });
-  const Places trial = results.find(kTrialParam);
-  keys.insert(keys.begin(), trial.begin(), trial.end());
+  std::ranges::stable_partition(
+      keys, [&](size_t key) { return results.columns[key].name == kTrialParam; });
   if (const auto run = results.run_column()) keys.insert(keys.begin(), *run);
   return keys;
 }

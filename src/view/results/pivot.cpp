@@ -148,6 +148,7 @@ class PivotMaker {
   PivotTable make(const Places& metrics) && {
     choose_keys();
     Results own{tasks_.steps, tasks_.columns};
+    own.code = tasks_.code;
     for (const ResultRow* row : sweep_.rows) own.rows.push_back(*row);
     table_.groups = std::make_unique<Results>(grouped(own, with_pivot(keys_)));
     table_.step = sweep_.step;
@@ -372,9 +373,10 @@ std::optional<Pivot> pivot_of(const Results& tasks, const ResultOptions& options
   if (!pivot.tables.empty()) return pivot;
   if (!options.is_given("pivot", options.list("pivot").front())) return std::nullopt;
   throw UsageError(
-      fmt::format("no selected step has both '{}' and {}", name, some_of(names_of(tasks, wanted))),
-      best ? "the metric of --best must be in the same step too"
-           : "--columns chooses the metrics that fill the cells");
+      fmt::format("no selected step has '{}' together with {}{}", name,
+                  some_of(names_of(tasks, wanted)),
+                  best ? fmt::format(" and {}, for --best", tasks.columns[*best].name) : ""),
+      "a table is made of one step's tasks; 'muster results' shows what each step has");
 }
 
 }  // namespace muster

@@ -140,6 +140,8 @@ class PivotSheets {
                           ? name
                           : fmt::format("{} {}", count_at(group, count), name));
     }
+    if (groups_.code && text_in(group[*groups_.code]).find(kBetweenCodes) != kNowhere)
+      parts.emplace_back("mixed code");
     return join(parts, ", ");
   }
 

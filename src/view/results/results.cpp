@@ -136,7 +136,8 @@ ResultRow& Results::add(const TaskView& task) {
     const size_t place = column_for(param.name, Source::kParam);
     if (picked > 0) {
       --picked;
-    } else if (param.identifies() && std::ranges::count(identity, place) == 0) {
+    } else if ((param.identifies() || param.name == kTrialParam) &&
+               std::ranges::count(identity, place) == 0) {
       identity.push_back(place);
     }
     if (columns[place].role != Param::Role::kVaried && param.identifies()) {

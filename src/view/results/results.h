@@ -91,7 +91,8 @@ struct Results {
   std::optional<size_t> code;  // The column of code labels, if a step's tasks ran different code.
 
   std::vector<std::string> searched_metrics;  // By run. Empty for a run without a search.
-  std::map<size_t, Places> identities;        // By step: the parameters that tell its tasks apart.
+  std::map<size_t, Places>
+      identities;  // By step: the parameters that tell its tasks apart, and the trial.
 
   ResultRow& add(const TaskView& task);
   void fill_logged();  // What some tasks of a step have logged is missing from the others.

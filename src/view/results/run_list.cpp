@@ -14,6 +14,7 @@ namespace muster {
 namespace {
 
 constexpr std::string_view kIndent = "  ";
+constexpr size_t kNarrowestNote = 40;
 
 Ink ink_of(RunSummary::Standing standing) {
   using enum RunSummary::Standing;
@@ -39,7 +40,13 @@ const std::string& remark_of(const RunSummary& run) {
   return run.problem.empty() ? run.note : run.problem;
 }
 
-Table table_of_runs(const std::vector<ListedRun>& runs, Timestamp now, bool is_whole) {
+std::string metric_text(const BestValue& best) {
+  return best.unit.empty() ? best.metric : fmt::format("{} [{}]", best.metric, best.unit);
+}
+
+enum class LastColumn { kSize, kBest, kFolder, kNote };
+
+Table table_of_runs(const std::vector<ListedRun>& runs, Timestamp now, LastColumn last) {
   using enum Table::Align;
   Table table;
   for (const auto& [heading, align] : {std::pair("name", kLeft),
@@ -54,16 +61,16 @@ Table table_of_runs(const std::vector<ListedRun>& runs, Timestamp now, bool is_w
     table.add_column(heading, align);
   }
   for (const auto& [run, folder, size] : runs) {
-    const auto& best = run.best;
+    const auto best = last >= LastColumn::kBest ? run.best : std::nullopt;
     table.add_row({{run.name, Ink::kBold},
                    {name_of(run.standing), ink_of(run.standing)},
                    tasks_text(run),
                    age_text(now - run.launched),
                    size ? format_bytes(*size) : "",
                    best ? format_metric(best->value) : "",
-                   best ? best->metric + (best->unit.empty() ? "" : " [" + best->unit + "]") : "",
-                   {is_whole ? folder : "", Ink::kDim},
-                   is_whole ? remark_of(run) : ""});
+                   best ? metric_text(*best) : "",
+                   {last >= LastColumn::kFolder ? folder : "", Ink::kDim},
+                   last >= LastColumn::kNote ? remark_of(run) : ""});
   }
   return table;
 }
@@ -93,25 +100,38 @@ std::string age_text(Duration age) {
 }
 
 std::string run_list_text(const std::vector<ListedRun>& runs, Timestamp now, const Style& style) {
-  const Table whole = table_of_runs(runs, now, true);
-  if (fits_width(whole.render({}), style.width)) return whole.render(style);
+  const auto fits = [&](LastColumn last, size_t room) {
+    return room <= style.width &&
+           fits_width(table_of_runs(runs, now, last).render({}), style.width - room);
+  };
+  if (fits(LastColumn::kNote, 0) || fits(LastColumn::kFolder, kNarrowestNote))
+    return table_of_runs(runs, now, LastColumn::kNote).render(style);
 
-  const Table brief = table_of_runs(runs, now, false);
-  const std::string plain = brief.render({.width = style.width});
-  const bool fits = fits_width(plain, style.width);
-  const std::string table =
-      fits ? brief.render(style) : plain;  // A cut must not split a colour's code.
+  const auto cut = [&](LastColumn last) {
+    return table_of_runs(runs, now, last).render({.width = style.width});
+  };
+  LastColumn last = LastColumn::kFolder;
+  if (!fits(last, 0)) last = LastColumn::kBest;
+  if (!fits_width(cut(last), style.width)) last = LastColumn::kSize;
+  // Lines that are still too wide get no colours, whose codes a cut would split.
+  const bool is_too_wide = !fits_width(cut(last), style.width);
+  const std::string table = is_too_wide ? cut(last) : table_of_runs(runs, now, last).render(style);
   const std::vector<std::string_view> lines = split(table, '\n');
   const size_t room = std::max(style.width, kIndent.size()) - kIndent.size();
   std::string text;
+  const auto add_below = [&](std::string_view line, Ink ink = Ink::kPlain) {
+    if (!line.empty())
+      text += fmt::format("{}{}\n", kIndent, style.paint(ink, ellipsize(printable(line), room)));
+  };
   for (size_t i = 0; i <= runs.size(); ++i) {
-    text += (fits ? std::string(lines[i]) : ellipsize(lines[i], style.width)) + "\n";
+    text += (is_too_wide ? ellipsize(lines[i], style.width) : std::string(lines[i])) + "\n";
     if (i == 0) continue;
-    const ListedRun& run = runs[i - 1];
-    text += fmt::format("{}{}\n", kIndent,
-                        style.paint(Ink::kDim, without_start(printable(run.folder), room)));
-    if (const std::string& remark = remark_of(run.summary); !remark.empty())
-      text += fmt::format("{}{}\n", kIndent, ellipsize(printable(remark), room));
+    const auto& [run, folder, size] = runs[i - 1];
+    if (run.best && last < LastColumn::kBest)
+      add_below(
+          fmt::format("best {} of {}", format_metric(run.best->value), metric_text(*run.best)));
+    if (last < LastColumn::kFolder) add_below(without_start(printable(folder), room), Ink::kDim);
+    add_below(remark_of(run));
   }
   return text;
 }

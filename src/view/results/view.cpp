@@ -100,7 +100,8 @@ Places ResultView::columns_for_people(bool with_usage) const {
     if (is_grouped(results) || !column.inputs.empty() || params <= kFewParams) return false;
     if (params > kManyParams && column.role == Param::Role::kDerived && !is_of_run(results, place))
       return true;
-    if (is_of_best && column.role == Param::Role::kVaried) return false;
+    if (is_of_best && (column.role == Param::Role::kVaried || column.name == kTrialParam))
+      return false;
     return results.rows.size() > 1 && !varies(results, place);
   });
   return order;

@@ -115,6 +115,18 @@ def test_rearranging_a_list_of_maps_shows_without_a_launch(project):
     assert not any(task["stale"] for task in project.tasks())
 
 
+def test_what_picks_trials_goes_by_rank(project):
+    project.campaign("""
+        samples: 3
+        search: {metric: train.m, goal: max, start: [{x: 0.1}, {x: 0.9}, {x: 0.5}]}
+        steps:
+          train: {params: {x: {uniform: [0, 1]}}, run: "echo {{x}}", metrics: {m: '(.+)'}}
+          confirm: {needs: train, pick: {metric: m, goal: max, top: 3}, run: "true"}
+    """)
+    project.run()
+    assert [float(row["x"]) for row in project.results()] == [0.1, 0.9, 0.5, 0.9, 0.5, 0.1]
+
+
 def test_best_tells_of_a_removed_task_that_was_better(project):
     project.campaign("params: {lr: [1, 2, 3]}\nrun: echo {{lr}}\nmetrics: {loss: '(.+)'}")
     project.run()

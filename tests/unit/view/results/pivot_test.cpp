@@ -70,6 +70,15 @@ TEST(Pivot, ACellSaysWhatItLacks) {
                           "b|1.0 (n=1, 1 missing, stale)|8.0 (n=1, 1 stale)", "c|- (1 failed)|-"));
 }
 
+TEST(Pivot, ACellSaysThatItsTasksRanDifferentCode) {
+  Results tasks =
+      tasks_with({{"d=x seed=0", 1}, {"d=x seed=1", 1}, {"d=y seed=0", 1}, {"d=y seed=1", 1}});
+  tasks.code = tasks.column_for("code", ResultColumn::Source::kMuster);
+  for (ResultRow& row : tasks.rows) row.set(*tasks.code, "new");
+  tasks.rows[0].set(*tasks.code, "old");
+  EXPECT_EQ(cells_of(tasks, {"pivot=d"}).back(), "1 ± 0 (mixed code)|1 ± 0");
+}
+
 Results tuned() {
   return tasks_with({{"m=a d=x lr=1 seed=0", 0},
                      {"m=a d=x lr=1 seed=1", 8},

@@ -50,10 +50,11 @@ TEST(RunList, FitsAnyWidthAndKeepsTextAsText) {
         .note = "学习率 \x1b[2J" + std::string(100, 'x')},
        "/a/path/that/is/long/enough/to/be/cut/runs/sweep@2",
        3_GiB}};
-  for (size_t width = 12; width < 250; ++width) {
+  for (size_t width = 14; width < 250; ++width) {
     const std::string text = run_list_text(runs, {}, {.width = width});
     EXPECT_TRUE(fits_width(text, width)) << width << "\n" << text;
     EXPECT_THAT(text, HasSubstr("sweep@2"));
+    EXPECT_THAT(text, HasSubstr("0.25"));
     EXPECT_THAT(text, Not(HasSubstr("\x1b")));
   }
 }
