@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "model/metric_spec.h"
+#include "model/usage.h"
 #include "os/file.h"
 #include "os/folder_entries.h"
 #include "os/glob.h"
@@ -27,14 +28,22 @@ bool is_own_log(std::string_view name) {
   return name.ends_with(".log") && (name.starts_with("stdout.") || name.starts_with("stderr."));
 }
 
+bool is_musters_own(std::string_view name) {
+  return is_own_log(name) || name.starts_with(".usage.") || name.starts_with(".resumed.") ||
+         name.starts_with(".given.") || name.starts_with(".container.") || name == kModulesFile ||
+         name == kLogsFolder || name == ".history" || name == "command.sh";
+}
+
+bool is_task_record(std::string_view name) {
+  return name.starts_with(".resumed.") || name == kTraceFile || name == kModulesFile ||
+         name == "stdout" || name == "stderr" || name.ends_with(".log") || name.ends_with(".out") ||
+         name.ends_with(".err");
+}
+
 bool has_left_files(const std::string& dir) {
   return std::ranges::any_of(os::list_folder(dir), [&](const std::string& name) {
-    const bool is_ours = is_own_log(name) || name.starts_with(".usage.") ||
-                         name.starts_with(".resumed.") || name.starts_with(".given.") ||
-                         name.starts_with(".container.") || name == kModulesFile ||
-                         name == kLogsFolder || name == ".history" || name == "command.sh";
     const std::string path = os::join_path(dir, name);
-    return !is_ours && !only_describes_a_run(name) &&
+    return !is_musters_own(name) && !only_describes_a_run(name) &&
            (!os::is_folder(path) || !os::files_under(path).empty());
   });
 }

@@ -9,7 +9,10 @@ namespace muster {
 // In a task's folder: its logs from elsewhere, and those of earlier attempts.
 inline constexpr std::string_view kLogsFolder = ".logs";
 
-bool is_own_log(std::string_view name);  // "stdout.log", "stderr.2.log"
+bool is_own_log(std::string_view name);      // "stdout.log", "stderr.2.log"
+bool is_musters_own(std::string_view name);  // Those, and all else that Muster puts there.
+// Whether a file of this name, Muster's or a program's, tells what a task did.
+bool is_task_record(std::string_view name);
 
 // Whether earlier attempts have left anything in `dir` that another could go on from.
 bool has_left_files(const std::string& dir);

@@ -5,6 +5,8 @@
 #include "base/strings.h"
 #include "os/glob.h"
 #include "os/path.h"
+#include "store/cleaned.h"
+#include "text/shell.h"
 
 namespace muster {
 
@@ -64,20 +66,31 @@ void FollowedCheckpoints::look(TaskIndex writer, WriterState state) {
     Stream& stream = stream_of(writer, follower);
     if (!stream.watch) continue;
     looked_at_.emplace(writer, follower);
+    const std::string dir = campaign_.dir_of(task);
+    // What cleaning has left of a checkpoint, such as a log, is no new checkpoint.
+    const bool is_cleaned = state == WriterState::kAtRest && read_cleaning(dir);
     try {
-      for (const FoundCheckpoint& seen : stream.watch->look(state))
-        take(seen, writer, follower, state);
+      for (const FoundCheckpoint& seen : stream.watch->look(state)) {
+        if (!is_cleaned || !os::path_inside(os::normal_path(os::join_path(dir, seen.path)), dir))
+          take(seen, writer, follower, state);
+      }
     } catch (const Error& error) {
       report(follower, "marker",
              {fmt::format("cannot work out 'ready': {}", error.what()), error.hint(), true});
     }
-    if (stream.checkpoints.empty() && has_succeeded(task.progress.state) &&
-        task.progress.attempts > 0) {
+    if (stream.checkpoints.empty() && is_cleaned) {
+      report(
+          follower, "cleaned",
+          {fmt::format(
+               "task {} ({}) has no '{}' to follow, since 'muster clean' has removed its outputs",
+               task.id, campaign_.label_of(task), stream.watch->pattern()),
+           fmt::format("'muster run {} {} --redo all' makes them again",
+                       shell_quote(os::short_path(campaign_.run_dir)), task.id)});
+    } else if (stream.checkpoints.empty() && task.progress.has_result()) {
       report(follower, "nothing",
              {fmt::format("task {} ({}) has left nothing that matches '{}'", task.id,
                           campaign_.label_of(task), stream.watch->pattern()),
-              fmt::format("compare 'files' and 'ready' with what is in {}",
-                          os::short_path(campaign_.dir_of(task)))});
+              fmt::format("compare 'files' and 'ready' with what is in {}", os::short_path(dir))});
     }
   }
 }
