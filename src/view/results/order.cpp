@@ -35,10 +35,11 @@ Places default_keys(const Results& results, size_t step) {
   const auto identity = results.identities.find(step);
   Places keys = identity != results.identities.end() ? identity->second : Places();
   // A map goes by its name, wherever that stands among its fields.
-  std::ranges::stable_partition(
-      keys, [&](size_t key) { return results.columns[key].role == Param::Role::kVaried; });
-  std::ranges::stable_partition(
-      keys, [&](size_t key) { return results.columns[key].name == kTrialParam; });
+  std::stable_partition(keys.begin(), keys.end(), [&](size_t key) {
+    return results.columns[key].role == Param::Role::kVaried;
+  });
+  std::stable_partition(keys.begin(), keys.end(),
+                        [&](size_t key) { return results.columns[key].name == kTrialParam; });
   if (const auto run = results.run_column()) keys.insert(keys.begin(), *run);
   return keys;
 }
