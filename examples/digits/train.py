@@ -20,6 +20,7 @@ def train(network: MLPClassifier, test: bool = False) -> Iterator[dict[str, floa
     for epoch in range(1, EPOCHS + 1):
         network.partial_fit(x, y, classes=range(10))
         scores = {"epoch": epoch, "val_loss": log_loss(y_val, network.predict_proba(x_val))}
+        scores["val_accuracy"] = network.score(x_val, y_val)
         yield scores | ({"test_accuracy": network.score(x_test, y_test)} if test else {})
 
 
@@ -42,7 +43,7 @@ def main() -> None:
         random_state=args.seed,
     )
     for scores in train(network, args.test):
-        print(json.dumps(scores))
+        print(json.dumps(scores), flush=True)
 
 
 if __name__ == "__main__":

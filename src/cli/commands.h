@@ -12,6 +12,7 @@ Exit init_command(const Words& words);
 Exit run_command(const Words& words);
 Exit status_command(const Words& words);
 Exit runs_command(const Words& words);
+Exit serve_command(const Words& words);
 Exit logs_command(const Words& words);
 Exit cancel_command(const Words& words);
 Exit accept_command(const Words& words);

@@ -29,6 +29,7 @@ constexpr auto kCommands = std::to_array<Subcommand>({
     {"run", run_command, "Run or resume a campaign"},
     {"status", status_command, "Show progress, failures and why tasks wait"},
     {"runs", runs_command, "List your runs, wherever they are"},
+    {"serve", serve_command, "Watch runs in a browser, with their curves"},
     {"logs", logs_command, "Print or follow the output of tasks"},
     {"cancel", cancel_command, "End a run or some of its tasks"},
     {"accept", accept_command, "Keep stale tasks, for a change that does not matter"},

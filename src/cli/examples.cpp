@@ -26,6 +26,9 @@ constexpr auto kExamples = std::to_array<Example>({
     {"runs", "muster runs", "The last launched first"},
     {"runs", "muster runs campaign --json", "Those with this word, for a script"},
 
+    {"serve", "muster serve campaign.yaml", "Watch this run"},
+    {"serve", "muster serve --port 8123", "All of your runs, on a port that you forward"},
+
     {"logs", "muster logs 2 --follow", "Follow task 2 until it ends"},
     {"logs", "muster logs campaign.yaml --steps train --tail 1", "The last line of each training"},
 

@@ -1,27 +1,11 @@
-#include "base/errors.h"
 #include "base/strings.h"
 #include "cli/commands.h"
-#include "cli/formats.h"
-#include "cli/results_shared.h"
-#include "engine/read/run_advice.h"
-#include "engine/read/run_history.h"
-#include "formats/gpu_logs/gpu_log.h"
+#include "cli/run_content.h"
 #include "os/path.h"
-#include "view/results/columns.h"
 #include "view/text/output.h"
 
 namespace muster::cli {
 namespace {
-
-constexpr int64_t kMostTracesPerStep = 500;
-
-std::optional<Trace> read_trace(const std::string& task_dir) {
-  try {
-    return read_gpu_log(os::join_path(task_dir, kTraceFile)).trace;
-  } catch (const UsageError&) {
-    return std::nullopt;
-  }
-}
 
 void write_figures(const page::Page& page, const std::string& folder) {
   os::make_folders(folder);
@@ -33,38 +17,19 @@ void write_figures(const page::Page& page, const std::string& folder) {
                             count_of(std::ssize(page.files()), "chart is", "charts are"), folder));
 }
 
+std::string overlay_of(const std::string& run, const ResultFlags& flags) {
+  const auto view = open_view(find_run(run));
+  ResultLoader loader;
+  page::RunContent content = content_of(*view, {}, flags.over(view->run()).as_defaults(), loader);
+  content.name = run;
+  return page::overlay_data(content);
+}
+
 }  // namespace
 
 page::Page report_on(RunView& view, const RunView::Query& query, const ResultOptions& options) {
   ResultLoader loader;
-  std::vector<page::TaskFailure> task_failures;
-  std::set<Key> chosen_searches;
-  loader.load(view, query, [&](const TaskView& task, const ResultRow& row) {
-    const TaskRecord& record = task.record;
-    if (view.search()) chosen_searches.insert(view.search()->key_of(record.params));
-    if (!has_ended(row.state) || has_succeeded(row.state)) return;
-    task_failures.push_back({record.id, record.step, label_of(record.step, record.params),
-                             record.reason, task.dir, row.state});
-  });
-  complete_columns(loader.results, options);
-  // A search is shown whole, or not at all.
-  std::vector<search::Study> studies = view.studies();
-  std::erase_if(studies, [&](const search::Study& study) {
-    return !chosen_searches.contains(key_of(study.split()));
-  });
-  return page::run_page({.name = view.run().name,
-                         .has_runner = view.runner().has_value(),
-                         .results = std::move(loader.results),
-                         .options = options,
-                         .warnings = loader.caveats.sentences(),
-                         .task_failures = std::move(task_failures),
-                         .history = read_history(view, query),
-                         .advice = advise_on_run(view, query.selection, kMostTracesPerStep,
-                                                 format_of(view.run()).advice_wording),
-                         .read_curves = loader.curve_reader(),
-                         .read_trace = read_trace,
-                         .search = view.search(),
-                         .studies = std::move(studies)});
+  return page::run_page(content_of(view, query, options, loader));
 }
 
 Exit report_command(const Words& words) {
@@ -75,6 +40,7 @@ Exit report_command(const Words& words) {
           kTargetHelp);
   std::optional<std::string> path;
   std::optional<std::string> figures;
+  Words others;
   bool all = false;
   ResultFlags flags;
   arguments.option("-o,--output", "FILE", path,
@@ -83,13 +49,17 @@ Exit report_command(const Words& words) {
   flags.add_to(arguments, {"columns", "sort", "group-by", "derive", "unit", "goal"});
   arguments.flag("-a,--all", all, "Also tasks that are no longer in the campaign");
   flags.add_for_charts_to(arguments);
+  arguments.repeated("--over", "RUN", others, "Lay the curves over those of this run");
   const Target target = parse_target(arguments, words);
   const std::string file = path.value_or(os::join_path(target.folder.path(), "report.html"));
   check_output_file(file);
 
   const auto view = open_view(target.folder);
-  const page::Page page = report_on(*view, {.selection = target.selection, .with_removed = all},
-                                    flags.over(view->run()));
+  ResultLoader loader;
+  page::RunContent content = content_of(*view, {.selection = target.selection, .with_removed = all},
+                                        flags.over(view->run()), loader);
+  for (const std::string& other : others) content.overlays.push_back(overlay_of(other, flags));
+  const page::Page page = page::run_page(std::move(content));
   if (figures) write_figures(page, *figures);
   write_page(page, file);
   return Exit::kSuccess;

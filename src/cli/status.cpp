@@ -4,18 +4,16 @@
 
 #include <algorithm>
 #include <csignal>
-#include <memory>
 
 #include "base/errors.h"
 #include "base/strings.h"
 #include "cli/commands.h"
+#include "cli/run_status.h"
 #include "cli/target.h"
 #include "os/events.h"
 #include "os/terminal.h"
 #include "os/throttle.h"
-#include "probe/gpu/monitor.h"
 #include "view/progress/dashboard.h"
-#include "view/progress/status_page.h"
 #include "view/progress/task_list.h"
 #include "view/text/output.h"
 
@@ -23,41 +21,6 @@ namespace muster::cli {
 namespace {
 
 using namespace std::chrono_literals;
-
-// Starts the GPU driver once, and only for a run that has cards.
-class CardWatch {
- public:
-  // The run's cards that are on this machine, while the run has a runner or running tasks.
-  std::vector<Card> cards_of(RunView& view) {
-    const std::vector<std::string>& ids = view.run().cards;
-    if (ids.empty()) return {};
-    std::vector<PostedClaim> own;
-    for (const AttemptStarted& start : view.running_attempts()) {
-      PostedClaim& claim = own.emplace_back(PostedClaim{start.supervisor});
-      for (const std::string& id : start.allocation.cards) claim.cards.emplace_back(id, GpuClaim());
-    }
-    if (own.empty() && !view.runner()) return {};
-    if (!monitor_) monitor_ = std::make_unique<GpuMonitor>(PoolChoice());
-    std::vector<Card> cards = monitor_->sample(own).cards;
-    std::erase_if(cards, [&](const Card& card) { return std::ranges::count(ids, card.id) == 0; });
-    return cards;
-  }
-
- private:
-  std::unique_ptr<GpuMonitor> monitor_;
-};
-
-// A page to which the tasks are still to be added.
-StatusPage start_page(RunView& view, const RunView::Query& query, CardWatch& cards) {
-  const auto& runner = view.runner();
-  StatusPage page{{view.run().name, view.folder().shown(),
-                   runner ? std::optional(runner->describe()) : std::nullopt, view.run().steps,
-                   cards.cards_of(view), view.workers(), view.note()},
-                  !query.selection.is_everything() || query.with_removed,
-                  Style::of(STDOUT_FILENO)};
-  page.add(view.studies());
-  return page;
-}
 
 // The run as it was at one moment, which can be drawn again at another size.
 struct Frame {
@@ -96,8 +59,8 @@ std::string draw(const Frame& frame) {
 Exit watch_run(const RunFolder& folder, RunView::Query query) {
   const bool is_live = os::is_terminal(STDOUT_FILENO);
   os::Signals signals{SIGINT, SIGTERM, SIGWINCH};
-  RunView::LiveReaders readers;
-  query.live_readers = &readers;
+  LiveMetrics metrics;
+  query.live_metrics = &metrics;
   CardWatch cards;
 
   std::optional<Frame> frame;

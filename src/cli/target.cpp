@@ -48,6 +48,8 @@ RunFolder run_of_campaign(const std::string& path) {
   return run;
 }
 
+}  // namespace
+
 RunFolder find_run(const std::string& word) {
   if (os::exists(word) && !os::is_folder(word)) return run_of_campaign(word);
   if (RunFolder named(word); named.exists()) return named;
@@ -66,8 +68,6 @@ RunFolder find_run(const std::string& word) {
   throw UsageError(fmt::format("'{}' is neither a run folder nor a campaign file", word),
                    runs.empty() ? "start a run with 'muster run'" : suggest(word, runs));
 }
-
-}  // namespace
 
 void add_selection_options(Arguments& arguments, SelectionText& text) {
   arguments.heading("Selecting tasks");

@@ -16,6 +16,8 @@ inline constexpr const char* kTargetHelp =
     "\n\nRUN is a run folder or its campaign file; without it, the latest run under ./runs.\n"
     "An ID is a task's number, or a range such as 3-9.";
 
+RunFolder find_run(const std::string& word);  // A folder or a campaign file. Throws UsageError.
+
 void add_selection_options(Arguments& arguments, SelectionText& text);
 
 struct Target {

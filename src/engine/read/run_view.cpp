@@ -266,7 +266,7 @@ void RunView::show(const Query& query, TaskRecord& task,
                          !is_active(task.progress.state) && !selection.names_id(task.id);
   if (is_hidden || !selection.admits(task)) return;
   std::string dir = os::join_path(folder_.path(), task.folder);
-  if (query.with_metrics || selection.has_condition()) read_metrics(task, dir, query.live_readers);
+  if (query.with_metrics || selection.has_condition()) read_metrics(task, dir, query.live_metrics);
   if (!selection.meets_condition(task)) return;
   const KindRecord& kind = kinds_[task.kind];
   if (std::ranges::none_of(kind.metrics, &MetricSpec::may_be_text) && !has_wildcard(kind.metrics))
@@ -364,7 +364,7 @@ std::shared_ptr<const MetricPlan> RunView::metric_plan(const TaskRecord& task) {
   return latest_plan_;
 }
 
-void RunView::read_metrics(TaskRecord& task, const std::string& dir, LiveReaders* live_readers) {
+void RunView::read_metrics(TaskRecord& task, const std::string& dir, LiveMetrics* live) {
   const std::vector<MetricSpec>& specs = kinds_[task.kind].metrics;
   if (specs.empty() || task.progress.attempts == 0 || task.progress.state == State::kQueued ||
       task.reason.starts_with(kLostCheckpoint)) {
@@ -372,23 +372,19 @@ void RunView::read_metrics(TaskRecord& task, const std::string& dir, LiveReaders
     return;
   }
   const auto plan = metric_plan(task);
-  const std::pair key(task.id, task.progress.serial);
-  if (live_readers != nullptr && is_active(task.progress.state)) {
-    MetricReader& reader = live_readers->try_emplace(key, plan, dir).first->second;
-    if (reader.digest() != plan->digest) reader = MetricReader(plan, dir);
-    reader.advance(SIZE_MAX);
-    task.metrics = reader.values();
+  const bool is_followed = live != nullptr && is_active(task.progress.state);
+  if (!is_followed && task.metrics && (task.metrics->specs == plan->digest || !os::exists(dir))) {
+    if (live != nullptr) live->forget(task.id);
     return;
   }
-  if (live_readers != nullptr) live_readers->erase(key);
-  if (task.metrics && (task.metrics->specs == plan->digest || !os::exists(dir))) return;
   const bool is_reread = reread_ && task.progress.state == State::kDone &&
                          !os::exists(os::join_path(dir, specs.front().file));
   if (auto values = is_reread ? reread_(task) : std::nullopt) {
     task.metrics = std::move(values);
     return;
   }
-  task.metrics = MetricReader(plan, dir).finish(task.progress.state);
+  task.metrics = live != nullptr ? live->of(task, plan, dir)
+                                 : MetricReader(plan, dir).finish(task.progress.state);
 }
 
 }  // namespace muster

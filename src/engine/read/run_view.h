@@ -12,6 +12,7 @@
 #include "engine/plan/lineage.h"
 #include "engine/plan/matching.h"
 #include "engine/plan/selection.h"
+#include "engine/read/live_metrics.h"
 #include "model/task_source.h"
 #include "model/worker_status.h"
 #include "probe/code/versions.h"
@@ -74,15 +75,12 @@ class RunView {
     return has_ended(task.progress.state) && !unswept_.contains(task.id);
   }
 
-  // For a caller that looks again and again: lets running tasks' logs be read only once.
-  using LiveReaders = std::map<std::pair<TaskId, uint32_t>, MetricReader>;  // By id and serial.
-
   struct Query {
     Selection selection;
     Detail detail = Detail::kAttempt;
     bool with_removed = false;  // A removed task that is running, or is named by id, always counts.
     bool with_metrics = false;  // They are read from the logs where none are stored.
-    LiveReaders* live_readers = nullptr;
+    LiveMetrics* live_metrics = nullptr;  // For a caller that looks again and again.
   };
   // Adds what the run has that `selection` may name.
   void add_names(Vocabulary& vocabulary, const Selection& selection);
@@ -112,7 +110,7 @@ class RunView {
   void judge_alone(TaskRecord& task);
   void check_supervisor(TaskRecord& task);
   void explain_waiting(TaskRecord& task);
-  void read_metrics(TaskRecord& task, const std::string& dir, LiveReaders* live_readers);
+  void read_metrics(TaskRecord& task, const std::string& dir, LiveMetrics* live);
 
   RunFolder folder_;
   std::optional<Holder> runner_;

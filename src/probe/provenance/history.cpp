@@ -38,6 +38,9 @@ void Attempt::take(const Command& what) {
   words.reserve(what.argv.size());
   for (const std::string& word : what.argv) words.push_back(shell_quote(word));
   command = command_without_secrets(join(words, " "));
+  if (words.size() > 2 && words[words.size() - 2] == "-c" &&
+      trim(what.argv.back()).find('\n') != kNowhere)
+    script = command_without_secrets(what.argv.back());
   loads_modules = command.find(kModulesFile) != std::string::npos;
   cwd = what.cwd;
   for (const auto& [name, value] : what.env) {

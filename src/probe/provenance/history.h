@@ -26,6 +26,7 @@ struct Attempt {
 
   // The command, without secrets. These are empty where the run no longer has it.
   std::string command;
+  std::string script;  // What the command gives to a shell, if that has several lines.
   std::string cwd;
   Variables env;
   bool loads_modules = false;

@@ -49,6 +49,7 @@ struct Series {
   std::string name;  // A series without a name is not in the legend.
   Look look = Look::kLine;
   std::vector<Point> points;
+  bool is_best = false;  // Its line is bold, and on top.
 };
 
 struct LineChart {
@@ -110,6 +111,10 @@ std::string draw(const Timeline& chart, const std::string& title);
 
 // A small area without axes, for a table's cell. Its height stands for at least `top`.
 std::string sparkline(std::span<const Point> points, double top);
+
+// Where curves have spent their second halves in a small part of the y axis, cuts off what is far
+// from that, so that their ends can be told apart. Gives whether it did.
+bool cut_off_starts(LineChart& chart);
 
 // At most `most` points, each the mean of some neighbours.
 std::vector<Point> thinned(std::span<const Point> points, size_t most);

@@ -53,9 +53,9 @@ class Painter {
     }
     const bool is_reference = series.look == Look::kReference;
     frame_.canvas().add(
-        R"(<path fill="none" stroke="{}" stroke-width="1.7" stroke-linejoin="round"{} d="{}"/>)",
-        is_reference ? kGrey : colour(index), is_reference ? R"( stroke-dasharray="5 3")" : "",
-        path);
+        R"(<path fill="none" stroke="{}" stroke-width="{}" stroke-linejoin="round"{} d="{}"/>)",
+        is_reference ? kGrey : colour(index), series.is_best ? 3 : 1.7,
+        is_reference ? R"( stroke-dasharray="5 3")" : "", path);
   }
 
   void band(const Series& series, size_t index) {
@@ -135,7 +135,11 @@ std::string draw(const LineChart& chart, const std::string& title) {
                .legend_title = chart.legend_title,
                .legend = std::move(legend)});
   Painter painter(chart, frame);
-  for (size_t index = chart.series.size(); index-- > 0;) painter.paint(chart.series[index], index);
+  for (const bool is_best : {false, true}) {
+    for (size_t index = chart.series.size(); index-- > 0;) {
+      if (chart.series[index].is_best == is_best) painter.paint(chart.series[index], index);
+    }
+  }
   return frame.finish(title);
 }
 

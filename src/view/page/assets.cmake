@@ -1,8 +1,15 @@
 # Embeds the page's style and script as string literals, and configures again when they change.
 
-foreach(kind css js)
-  set(path ${CMAKE_CURRENT_LIST_DIR}/page.${kind})
-  file(READ ${path} page_${kind})
+# The script's files share one scope, in this order.
+set(page_scripts dom filter morph table server run scale series colours plot pointer chart loader
+                 curves details main)
+list(TRANSFORM page_scripts REPLACE ".+" "script/\\0.js")
+set(page_js "\"use strict\";\n")
+foreach(file page.css ${page_scripts})
+  set(path ${CMAKE_CURRENT_LIST_DIR}/${file})
+  file(READ ${path} text)
+  string(REGEX MATCH "[a-z]+$" kind ${file})
+  string(APPEND page_${kind} "${text}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
 endforeach()
 

@@ -1,4 +1,4 @@
-// page.css and page.js, which assets.cmake embeds.
+// page.css and the files in script/, which assets.cmake embeds.
 #pragma once
 
 namespace muster::page {

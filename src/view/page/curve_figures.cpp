@@ -11,11 +11,10 @@ namespace {
 
 constexpr size_t kShortestCurve = 3;
 constexpr size_t kMostSeeds = 10;
+constexpr size_t kMostHeldValues = 2000;
 constexpr size_t kMostPoints = 200;
 constexpr size_t kMostCurveFigures = 18;
 constexpr double kCurveLogRatio = 20;
-
-using Curves = std::map<std::string, Curve>;
 
 // The tasks of one setting whose curves count. Stale, pruned and failed tasks count only where
 // there are no others.
@@ -45,7 +44,7 @@ class CurvePlotter {
     Places columns = spec.by ? Places{*spec.by} : Places();
     for (const size_t axis : telling_apart(sweep_.rows, columns, sweep_.axes))
       columns.push_back(axis);
-    std::vector<Rows> settings = sorted_groups(sweep_.rows, columns);
+    std::vector<Rows> settings = listed_groups(results_, sweep_.rows, columns);
     const size_t most = charts::kColours / (sweep_.side ? 2 : 1);
     std::string caption = choice_note(metric.goal_in(sweep_.step), most, settings.size());
     settings = best_groups(std::move(settings), spec.y, metric.goal_in(sweep_.step), most);
@@ -59,27 +58,38 @@ class CurvePlotter {
     const std::string axis = axis_of(name, lines);
     const std::optional<size_t> x = spec.x || !axis.empty() ? spec.x : counter_for(name, lines);
     charts::LineChart chart{.x = {.title = x ? results_.columns[*x].heading_in(sweep_.step)
-                                           : axis.empty() ? "values printed"
+                                           : axis.empty() ? std::string(kOrderAxis)
                                                           : axis},
                             .y = {.title = metric.heading_in(sweep_.step)},
                             .legend_title = names_of(results_, columns)};
+    const auto goal = metric.goal_in(sweep_.step);
+    const Rows best =
+        goal && lines.size() > 1 ? best_groups(lines, spec.y, goal, 1).front() : Rows();
     std::vector<double> ys;
     for (const Rows& rows : lines) {
       const std::vector<charts::Point> points = mean_curve(rows, name, x, axis);
       if (points.size() < (spec.is_curve ? 2 : kShortestCurve)) continue;
       if (points.size() > kMostPoints && !caption.ends_with("averaged. "))
         caption += "Neighbouring values are averaged. ";
+      const bool is_best = rows == best && std::isfinite(summarise(rows, spec.y).mean);
       const std::string mark = rows.front()->state == State::kFailed ? " (failed)"
                                : rows.front()->is_stale              ? " (stale)"
                                : rows.front()->is_pruned             ? " (pruned)"
+                               : is_best                             ? " (best)"
                                                                      : "";
       chart.series.push_back({values_of(*rows.front(), columns) + mark,
-                              charts::Series::Look::kCurve, charts::thinned(points, kMostPoints)});
+                              charts::Series::Look::kCurve, charts::thinned(points, kMostPoints),
+                              is_best});
       for (const charts::Point& point : chart.series.back().points) ys.push_back(point.y);
     }
     if (chart.series.empty()) return std::nullopt;
+    // The last two colours are too pale for the best.
+    const auto best_line = std::ranges::find(chart.series, true, &charts::Series::is_best);
+    if (best_line != chart.series.end() && best_line - chart.series.begin() >= 6)
+      std::rotate(chart.series.begin(), best_line, best_line + 1);
     chart.y.is_log = charts::suits_log_axis(ys, kCurveLogRatio);
     spec.apply_log(chart);
+    if (charts::cut_off_starts(chart)) caption += "The axis leaves out the first values. ";
     const std::string title = title_in(results_, sweep_.step, "curves of " + metric.name);
     return Figure{title,
                   caption + spread_note(results_, sweep_, "bands") +
@@ -103,7 +113,10 @@ class CurvePlotter {
 
   const Curve& curve_of(const ResultRow* row, const std::string& metric) {
     const auto [place, is_new] = curves_.try_emplace(row);
-    if (is_new) place->second = read_(*row);
+    for (const auto& [name, curve] : is_new ? read_(*row) : Curves()) {
+      place->second[name] = bounded_curve(curve.values, curve.stride, curve.xs, kMostHeldValues);
+      place->second[name].axis = curve.axis;
+    }
     return place->second[metric];
   }
 
@@ -111,14 +124,13 @@ class CurvePlotter {
   std::optional<size_t> counter_for(const std::string& metric, const std::vector<Rows>& lines) {
     for (size_t place = 0; place < results_.columns.size(); ++place) {
       const ResultColumn& column = results_.columns[place];
-      const auto keeps_step = [&](const ResultRow* row) {
-        const std::vector<double>& counts = curve_of(row, column.name).values;
-        return std::abs(std::ssize(counts) - std::ssize(curve_of(row, metric).values)) <=
-                   (has_succeeded(row->state) ? 0 : 1) &&
-               std::ranges::adjacent_find(counts, std::greater_equal()) == counts.end();
+      const auto is_in_step = [&](const ResultRow* row) {
+        const Curve& curve = curve_of(row, metric);
+        return curve.values.empty() ||
+               keeps_step(curve_of(row, column.name), curve, has_succeeded(row->state));
       };
       const auto all_keep_step = [&](const Rows& rows) {
-        return std::ranges::all_of(rows, keeps_step);
+        return std::ranges::all_of(rows, is_in_step);
       };
       if (column.source == ResultColumn::Source::kMetric && counts_progress(column) &&
           std::ranges::all_of(lines, all_keep_step)) {

@@ -26,9 +26,10 @@ std::optional<double> value_at(const Curve& curve, double x) {
 
 }  // namespace
 
-Curve bounded_curve(std::span<const double> values, size_t stride, std::span<const double> xs) {
+Curve bounded_curve(std::span<const double> values, size_t stride, std::span<const double> xs,
+                    size_t most) {
   size_t step = 1;
-  while (values.size() / step > Curve::kMostValues) step *= 2;
+  while (values.size() / step > most) step *= 2;
   const bool has_steps =
       std::ranges::is_sorted(xs) && (xs.size() == 1 || (!xs.empty() && xs.front() < xs.back()));
   Curve curve{.stride = stride * step};
@@ -37,6 +38,13 @@ Curve bounded_curve(std::span<const double> values, size_t stride, std::span<con
     if (has_steps) curve.xs.push_back(xs[i]);
   }
   return curve;
+}
+
+bool keeps_step(const Curve& counter, const Curve& curve, bool has_succeeded) {
+  return counter.stride == curve.stride &&
+         std::abs(std::ssize(counter.values) - std::ssize(curve.values)) <=
+             (has_succeeded ? 0 : 1) &&
+         std::ranges::adjacent_find(counter.values, std::greater_equal()) == counter.values.end();
 }
 
 std::vector<charts::Point> mean_in_order(std::span<const CurvePair> curves) {

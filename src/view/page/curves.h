@@ -1,6 +1,7 @@
 // A task's series, and the mean of several.
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,7 +12,7 @@ namespace muster::page {
 
 // Every `stride`-th of the values that a task printed or logged.
 struct Curve {
-  static constexpr size_t kMostValues = 8000;
+  static constexpr size_t kMostValues = 1 << 16;
 
   std::vector<double> values;
   size_t stride = 1;
@@ -19,8 +20,17 @@ struct Curve {
   std::string axis;        // What they count: "step" or "epoch".
 };
 
-// A Curve of `values`, with a greater stride if need be, so that many can be held at once.
-Curve bounded_curve(std::span<const double> values, size_t stride, std::span<const double> xs = {});
+using Curves = std::map<std::string, Curve>;  // By the name of the series.
+
+inline constexpr std::string_view kOrderAxis = "values printed";  // For a curve without steps.
+
+// A Curve of about `most` of `values`, with a greater stride if need be.
+Curve bounded_curve(std::span<const double> values, size_t stride, std::span<const double> xs = {},
+                    size_t most = Curve::kMostValues);
+
+// Whether `counter` rises, and was printed as often as `curve`. A task that has not succeeded may
+// have stopped between the two.
+bool keeps_step(const Curve& counter, const Curve& curve, bool has_succeeded);
 
 struct CurvePair {
   const Curve* y = nullptr;

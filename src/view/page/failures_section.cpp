@@ -52,7 +52,8 @@ std::vector<Cause> causes_of(std::span<const TaskFailure> task_failures) {
   std::map<std::string, size_t> places;
   for (const TaskFailure& trouble : task_failures) {
     const bool has_failed = trouble.state == State::kFailed;
-    const std::string log = has_failed ? without_secrets(failure_details(trouble.dir, {})) : "";
+    const std::string log =
+        has_failed && !trouble.dir.empty() ? without_secrets(failure_details(trouble.dir, {})) : "";
     const std::string words = error_line_in(log);
     const std::string reason =
         trouble.reason.starts_with("exit") ? trouble.reason : gist_of(trouble.reason);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -17,8 +16,8 @@
 
 namespace muster::page {
 
-// Reads a task's curves from its logs. Called for some dozens of tasks at most.
-using CurveReader = std::function<std::map<std::string, Curve>(const ResultRow& task)>;
+// Reads a task's curves from its logs, which takes time.
+using CurveReader = std::function<Curves(const ResultRow& task)>;
 
 // The columns that a scaling study is plotted from.
 struct Scaling {

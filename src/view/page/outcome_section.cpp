@@ -104,6 +104,14 @@ std::string outcome_section(const RunContent& run, std::span<const Sweep> sweeps
                    with_commas(counts.total())),
        format_counts(counts, {})},
       time_tile(run.history, now)};
+  if (const auto left = run.live ? run.live->activity.left : std::nullopt)
+    all.push_back({"Time left", whole_seconds(*left), "by the tasks that have ended"});
+  if (run.live && run.live->unread > 0) {
+    return states_bar(counts) + tiles(all) +
+           paragraph(fmt::format("The logs of {} are still being read.",
+                                 count_of(run.live->unread, "task")),
+                     "warn");
+  }
   const size_t most = all.size() + kMostBests;
   const bool has_search = run.search && !run.search->metric.empty();
   if (auto tile = has_search ? best_trial_tile(*run.search, run.studies) : std::nullopt)
@@ -120,8 +128,8 @@ std::string outcome_section(const RunContent& run, std::span<const Sweep> sweeps
     }
   }
   std::string html = states_bar(counts) + tiles(all);
-  if (counts.ended() < counts.total() ||
-      std::ranges::any_of(run.studies, &search::Study::draws_more)) {
+  if (!run.live && (counts.ended() < counts.total() ||
+                    std::ranges::any_of(run.studies, &search::Study::draws_more))) {
     html += paragraph(run.has_runner || counts[State::kRunning] + counts[State::kQueued] > 0
                           ? "The run was still going on when this page was written."
                           : "The run is not finished; 'muster run' resumes it.",

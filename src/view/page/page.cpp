@@ -1,7 +1,10 @@
 #include "view/page/page.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
+#include "base/digest.h"
 #include "base/strings.h"
 #include "base/unicode.h"
 #include "view/charts/markup.h"
@@ -45,11 +48,20 @@ std::string_view class_of(Ink ink) {
   return "";
 }
 
-void add_row(const Sheet& sheet, size_t row, size_t first_html_column, std::string& html) {
-  html += row < kFirstRows ? "<tr>" : "<tr hidden>";
+// JSON has no control characters, and its many quotes need no escape between tags.
+std::string escaped_content(const std::string& json) {
+  return replace_all(replace_all(json, "&", "&amp;"), "<", "&lt;");
+}
+
+std::string version_of(std::string_view content) { return fmt::format("{:x}", digest(content)); }
+
+void add_row(const Sheet& sheet, size_t row, const TableOptions& options, std::string& html) {
+  html += row < kFirstRows ? "<tr" : "<tr hidden";
+  if (row < options.tasks.size()) html += fmt::format(R"( data-task="{}")", options.tasks[row]);
+  html += '>';
   for (size_t column = 0; column < sheet.columns.size(); ++column) {
     const Cell& cell = sheet.rows[row][column];
-    const bool is_html = column >= first_html_column;
+    const bool is_html = column >= options.first_html_column;
     std::string classes = sheet.columns[column].is_number ? "" : "t";
     if (!is_html && cell.text.size() > kLongCell) classes += " long";
     classes += class_of(cell.ink);
@@ -65,8 +77,7 @@ void Page::add_section(std::string_view heading, const std::string& html) {
   if (html.empty()) return;
   const std::string id = slug_of(heading);
   links_ += fmt::format(R"(<li><a href="#{}">{}</a></li>)", id, escaped(heading));
-  sections_ +=
-      fmt::format("<section id=\"{}\"><h2>{}</h2>\n{}</section>\n", id, escaped(heading), html);
+  sections_.push_back({id, fmt::format("<h2>{}</h2>\n{}", escaped(heading), html)});
 }
 
 std::string Page::figure_html(const Figure& figure) {
@@ -94,31 +105,49 @@ std::string Page::gallery(const Figures& figures) {
          folded(count_of(std::ssize(figures) - int64_t{kFirstFigures}, "more chart"), grid(rest));
 }
 
-std::string Page::html() const {
+std::string Page::body(const Serving* serving, const std::set<std::string>& known) const {
+  const auto part = [&](std::string_view tag, std::string_view attributes, std::string_view html) {
+    const std::string version = serving != nullptr ? version_of(html) : "";
+    return fmt::format("<{0} {1}{2}>{3}</{0}>\n", tag, attributes,
+                       version.empty() ? "" : fmt::format(R"( data-version="{}")", version),
+                       known.contains(version) ? "" : html);
+  };
+  std::string html = fmt::format(
+      "<header><h1>{}</h1>{}</header>\n<nav aria-label=\"Sections\"><ul>{}</ul></nav>\n<main>\n",
+      escaped(title_), paragraph(subtitle_, "dim"), links_);
+  for (const Section& section : sections_)
+    html += part("section", fmt::format(R"(id="{}")", section.id), section.html);
+  html += "</main>\n<footer>Written by Muster</footer>\n";
+  html += part("div", R"(id="data" hidden)", escaped_content(data_));
+  if (serving == nullptr) return html;
+  return html + fmt::format("<div id=\"serving\" hidden data-pause=\"{}\">{}</div>\n",
+                            to_seconds(serving->pause), escaped_content(serving->runs));
+}
+
+std::string Page::update(const Serving& serving, const std::set<std::string>& known) const {
+  return body(&serving, known);
+}
+
+std::string Page::html(const Serving* serving) const {
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'{}">
 <link rel="icon" href="data:,">
-<title>{0}</title>
+<title>{}</title>
 <style>
-{1}</style>
+{}</style>
 </head>
 <body>
-<header><h1>{0}</h1>{2}</header>
-<nav aria-label="Sections"><ul>{3}</ul></nav>
-<main>
-{4}</main>
-<footer>Written by Muster</footer>
-<script>
-{5}</script>
+{}<script>
+{}</script>
 </body>
 </html>
 )",
-                     escaped(title_), kStyle, paragraph(subtitle_, "dim"), links_, sections_,
-                     kScript);
+                     serving != nullptr ? "; connect-src 'self'" : "", escaped(title_), kStyle,
+                     body(serving, {}), kScript);
 }
 
 std::string paragraph(std::string_view text, std::string_view css_class) {
@@ -165,26 +194,36 @@ std::string definitions(const Variables& entries) {
   return html.empty() ? "" : "<dl>" + html + "</dl>\n";
 }
 
-std::string table(const Sheet& sheet, const TableLimits& limits) {
+Sheet without_empty_columns(Sheet sheet) {
+  for (auto column = std::ssize(sheet.columns); column-- > 0;) {
+    if (std::ranges::any_of(sheet.rows, [&](const auto& row) { return !row[column].text.empty(); }))
+      continue;
+    sheet.columns.erase(sheet.columns.begin() + column);
+    for (std::vector<Cell>& row : sheet.rows) row.erase(row.begin() + column);
+  }
+  return sheet;
+}
+
+std::string table(const Sheet& sheet, const TableOptions& options) {
   if (sheet.rows.empty() || sheet.columns.empty()) return "";
   std::string html =
-      fmt::format(R"(<div class="scroll" tabindex="0"><table aria-label="{}"><thead><tr>)",
-                  escaped(sheet.title));
+      fmt::format(R"(<div class="scroll" tabindex="0"><table aria-label="{}"{}><thead><tr>)",
+                  escaped(sheet.title), options.has_ids ? " data-ids" : "");
   for (const Sheet::Column& column : sheet.columns) {
     html += fmt::format(R"(<th scope="col"{}>{}</th>)",
                         class_attribute(column.is_number ? "" : "t"), escaped(column.heading));
   }
   html += "</tr></thead><tbody>\n";
   size_t row = 0;
-  for (; row < sheet.rows.size() && (row < kFirstRows || html.size() < limits.bytes); ++row) {
-    add_row(sheet, row, limits.first_html_column, html);
+  for (; row < sheet.rows.size() && (row < kFirstRows || html.size() < options.bytes); ++row) {
+    add_row(sheet, row, options, html);
   }
   html += "</tbody></table></div>\n";
   if (row < sheet.rows.size()) {
     html += paragraph(fmt::format("{} left out to keep this page small; '{}' has them all.",
                                   count_of(static_cast<int64_t>(sheet.rows.size() - row),
                                            "further row is", "further rows are"),
-                                  limits.command),
+                                  options.command),
                       "warn");
   }
   return card(sheet.title, html);

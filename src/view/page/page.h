@@ -1,12 +1,15 @@
 // One HTML file that needs nothing else. Any string not called `html` is text, and is escaped.
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "model/command.h"
+#include "model/indices.h"
 #include "view/text/sheet.h"
 
 namespace muster::page {
@@ -27,6 +30,12 @@ struct Tile {
   std::string spread;  // In small print after the value.
 };
 
+// What a page that is served is told besides.
+struct Serving {
+  Duration pause;    // Until it asks for itself again.
+  std::string runs;  // JSON: the `key` and `name` of each run on offer, and the `own` key.
+};
+
 class Page {
  public:
   Page(std::string title, std::string subtitle)
@@ -37,14 +46,28 @@ class Page {
   // Gives the HTML of a grid, and keeps the figures for files().
   std::string gallery(const Figures& figures);
 
-  std::string html() const;
+  // For the script: a JSON array of runs, as run_data.h has them.
+  void set_data(std::string json) { data_ = std::move(json); }
+  const std::string& data() const { return data_; }
+
+  std::string html(const Serving* serving = nullptr) const;
+  // Only the body, in which a part is left empty if the browser has its version among `known`.
+  std::string update(const Serving& serving, const std::set<std::string>& known) const;
   const std::map<std::string, std::string>& files() const { return files_; }  // SVGs, by name.
 
  private:
+  struct Section {
+    std::string id;
+    std::string html;
+  };
+
   std::string figure_html(const Figure& figure);
+  std::string body(const Serving* serving, const std::set<std::string>& known) const;
 
   std::string title_, subtitle_;
-  std::string links_, sections_;
+  std::string links_;
+  std::vector<Section> sections_;
+  std::string data_ = "[]";
   std::map<std::string, std::string> files_;
 };
 
@@ -56,13 +79,18 @@ std::string side_by_side(std::string_view html);  // Lays cards out in rows, as 
 std::string tiles(const std::vector<Tile>& all);
 std::string definitions(const Variables& entries);
 
-struct TableLimits {
+struct TableOptions {
   size_t bytes = 1 << 20;               // Rows beyond so much HTML are left out, and counted.
   std::string_view command;             // The command that shows every row.
   size_t first_html_column = SIZE_MAX;  // From here on cells are HTML.
+  // Rows that stand for tasks can be clicked. Their ids are the first column, or are given. In the
+  // latter case the table shares its filter with the curves.
+  bool has_ids = false;
+  std::vector<TaskId> tasks;
 };
 
+Sheet without_empty_columns(Sheet sheet);
 // A table that can be sorted and filtered, in a card under the sheet's title.
-std::string table(const Sheet& sheet, const TableLimits& limits = {});
+std::string table(const Sheet& sheet, const TableOptions& options = {});
 
 }  // namespace muster::page

@@ -8,6 +8,7 @@
 
 #include "base/errors.h"
 #include "base/strings.h"
+#include "view/results/order.h"
 
 namespace muster::page {
 namespace {
@@ -113,7 +114,8 @@ ColumnAxis::ColumnAxis(const Results& results, const Rows& rows, size_t column)
   const bool is_file = results.columns[column].name == "file";
   std::vector<std::string> texts;
   std::vector<double> numbers;
-  for (const Rows& group : sorted_groups(rows, {column})) {
+  for (const Rows& group : is_param && !is_file ? listed_groups(results, rows, {column})
+                                                : sorted_groups(rows, {column})) {
     const std::string text = key_of((*group.front())[column]);
     if (text.empty() && !std::holds_alternative<std::string>((*group.front())[column])) continue;
     texts.push_back(text);
@@ -144,10 +146,18 @@ double ColumnAxis::place_of(const ResultRow& row) const {
   return found != places_.end() ? found->second : NAN;
 }
 
+std::vector<Rows> listed_groups(const Results& results, const Rows& rows, const Places& columns) {
+  return group_rows(in_order(results, rows, columns), columns);
+}
+
 Places series_columns(const Sweep& sweep, const Rows& rows, size_t x) {
   Places columns = telling_apart(rows, {x}, sweep.axes);
   if (sweep.side && sweep.side != x) columns.push_back(*sweep.side);
   return columns;
+}
+
+TaskId id_of(const ResultRow& task) {
+  return static_cast<TaskId>(number_in(task[Results::kId]).value_or(0));
 }
 
 std::string names_of(const Results& results, const Places& columns) {

@@ -133,7 +133,7 @@ std::string provenance_section(const RunHistory& history) {
     earlier += launch_card(history, launches - back);
   if (launches > kMostLaunches)
     earlier += paragraph("'muster results --provenance' has the others.", "dim");
-  const TableLimits limits{.bytes = 1 << 20, .command = "muster results --provenance"};
+  const TableOptions limits{.bytes = 1 << 20, .command = "muster results --provenance"};
   return (launches > 0 ? launch_card(history, launches - 1) : "") +
          folded("Earlier launches", earlier) + table(machines_sheet(history), limits) +
          table(accepted_sheet(history), limits) +

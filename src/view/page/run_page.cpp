@@ -4,6 +4,9 @@
 
 #include "base/strings.h"
 #include "os/events.h"
+#include "os/path.h"
+#include "view/page/plotting.h"
+#include "view/page/run_data.h"
 #include "view/page/sections.h"
 #include "view/results/provenance_report.h"
 #include "view/results/sheets.h"
@@ -14,16 +17,25 @@ namespace {
 
 constexpr size_t kTaskTableBytes = 3'600'000;
 constexpr size_t kGroupTableBytes = 800'000;
+constexpr std::string_view kCurvesPlace =
+    "<div class=\"curves\"><noscript>These charts need JavaScript.</noscript></div>\n";
 
 // Steps share the room by their number of rows.
-std::string tables_of(const ResultView& view, std::string_view title, size_t bytes,
-                      size_t all_rows) {
+std::string tables_of(const ResultView& view, std::string_view title, size_t bytes, size_t all_rows,
+                      bool are_tasks = false) {
   std::string html;
+  const std::vector<std::string>& steps = view.results.steps;
   for (Sheet& sheet : sheets_of(view.results, view.columns_for_people(false))) {
+    const size_t step =
+        steps.size() > 1 ? std::ranges::find(steps, sheet.title) - steps.begin() : 0;
+    std::vector<TaskId> tasks;
+    for (const ResultRow* row : are_tasks ? rows_of(view.results, step) : Rows())
+      tasks.push_back(id_of(*row));
     sheet.title =
         sheet.title.empty() ? std::string(title) : fmt::format("{} of {}", title, sheet.title);
     html += table(sheet, {.bytes = bytes / std::max<size_t>(all_rows, 1) * sheet.rows.size(),
-                          .command = "muster results"});
+                          .command = "muster results",
+                          .tasks = std::move(tasks)});
   }
   return html;
 }
@@ -52,8 +64,8 @@ std::string results_section(const RunContent& run, std::span<const Sweep> sweeps
   const std::string groups = group_tables(run, sweeps);
   ResultOptions options = run.options.as_defaults();
   options.give("group-by", {});
-  const std::string tasks =
-      tables_of(view_of(run.results, options), "Tasks", kTaskTableBytes, run.results.rows.size());
+  const std::string tasks = tables_of(view_of(run.results, options), "Tasks", kTaskTableBytes,
+                                      run.results.rows.size(), true);
   if (groups.empty()) return side_by_side(tasks);
   return paragraph(
              "Mean ± standard deviation of the n tasks that succeeded, and the 95% interval of "
@@ -83,6 +95,30 @@ std::string advice_section(const RunAdvice& advice) {
   return html;
 }
 
+std::string charts_section(const RunContent& run, std::span<const Sweep> sweeps, Page& page) {
+  Figures figures = curve_figures(run.results, sweeps, run.options, run.read_curves);
+  std::ranges::move(sweep_figures(run.results, sweeps, run.options), std::back_inserter(figures));
+  return page.gallery(figures);
+}
+
+std::string subtitle_of(const RunContent& run, Timestamp now) {
+  const std::string& dir = run.history.run_dir();
+  return (run.note.empty() ? "" : run.note + " — ") +
+         (run.live ? fmt::format("{}: {}", os::short_path(dir), run.live->activity.condition)
+                   : fmt::format("{}, as of {}", dir, utc_text(now)));
+}
+
+// A server gives nothing away that is outside the run.
+void forget_logs_outside(RunContent& run) {
+  for (TaskFailure& failure : run.task_failures) {
+    const auto is_outside = [&](const char* log) {
+      return leads_out_of(run.history.run_dir(), failure.dir + log);
+    };
+    if (failure.state == State::kFailed && (is_outside("/stdout.log") || is_outside("/stderr.log")))
+      failure.dir.clear();
+  }
+}
+
 }  // namespace
 
 std::string finding_card(std::string_view subject, const Finding& finding) {
@@ -92,25 +128,39 @@ std::string finding_card(std::string_view subject, const Finding& finding) {
       "finding");
 }
 
+std::string overlay_data(const RunContent& run) {
+  return data_of(run, sweeps_of(run.results, run.options)).json;
+}
+
 Page run_page(RunContent run) {
   const Timestamp now = os::wall_clock();
   const std::vector<Sweep> sweeps = sweeps_of(run.results, run.options);
   const Scaling scaling = find_scaling(run.results, sweeps, run.options);
   const Results& results = run.results;
+  if (run.live) forget_logs_outside(run);
 
-  Page page(run.name, fmt::format("{}, as of {}", run.history.run_dir(), utc_text(now)));
+  Page page(run.name, subtitle_of(run, now));
+  RunData data = data_of(run, sweeps);
+  run.overlays.insert(run.overlays.begin(), std::move(data.json));
+  page.set_data("[" + join(run.overlays, ",") + "]");
+  const auto add_slow = [&](std::string_view heading, const std::function<std::string()>& make) {
+    page.add_section(heading, run.live ? run.live->slow_section(heading, make) : make());
+  };
+
   page.add_section("Outcome", outcome_section(run, sweeps, now));
-  page.add_section("Search", search_section(run, page));
+  page.add_section("Curves", data.has_charts ? std::string(kCurvesPlace) : "");
+  if (run.live) page.add_section("Now", activity_section(run.live->activity, now));
+  if (run.live && run.live->unread > 0) return page;  // Means and charts of a part would mislead.
+  add_slow("Search", [&] { return search_section(run, page); });
   page.add_section("Failures", failures_section(run.task_failures));
-  page.add_section("Scaling", page.gallery(scaling_figures(results, sweeps, scaling)));
-  Figures figures = curve_figures(results, sweeps, run.options, run.read_curves);
-  std::ranges::move(sweep_figures(results, sweeps, run.options), std::back_inserter(figures));
-  page.add_section("Charts", page.gallery(figures));
+  add_slow("Scaling", [&] { return page.gallery(scaling_figures(results, sweeps, scaling)); });
+  add_slow("Charts", [&] { return charts_section(run, sweeps, page); });
   page.add_section("Results", results_section(run, sweeps));
-  page.add_section("Timeline", page.gallery(timeline_figures(run.history, results.steps, now)));
-  page.add_section("Utilisation", usage_section(run.history, run.read_trace));
-  page.add_section("Advice", advice_section(run.advice));
-  page.add_section("Provenance", provenance_section(run.history));
+  add_slow("Timeline",
+           [&] { return page.gallery(timeline_figures(run.history, results.steps, now)); });
+  add_slow("Utilisation", [&] { return usage_section(run.history, run.read_trace); });
+  add_slow("Advice", [&] { return advice_section(run.advise()); });
+  add_slow("Provenance", [&] { return provenance_section(run.history); });
   return page;
 }
 

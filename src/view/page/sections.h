@@ -1,6 +1,7 @@
 // The parts of pages, as HTML. Each is empty where there is nothing to say. Private to this module.
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 
@@ -8,11 +9,30 @@
 
 namespace muster::page {
 
+struct UsageColumn {
+  Usage::Figure figure;
+  std::string_view heading;
+  int decimals;
+};
+
+inline constexpr std::array<UsageColumn, 5> kUsageColumns = {
+    {{Usage::kMeanCpus, "CPU [cores]", 2},
+     {Usage::kPeakMemory, "memory [MiB]", 0},
+     {Usage::kGpuUtil, "GPU load [%]", 0},
+     {Usage::kPeakGpuMemory, "GPU memory [MiB]", 0},
+     {Usage::kGpuEnergy, "GPU energy [Wh]", 2}}};
+
 std::string outcome_section(const RunContent& run, std::span<const Sweep> sweeps, Timestamp now);
+std::string activity_section(const Activity& activity, Timestamp now);
 std::string search_section(const RunContent& run, Page& page);  // The page keeps its figures.
 std::string failures_section(std::span<const TaskFailure> task_failures);
 std::string usage_section(const RunHistory& history, const TraceReader& read);
 std::string provenance_section(const RunHistory& history);
+std::string attempt_section(const Attempt& attempt,
+                            const RunHistory& history);  // Without its logs.
+
+// Whether `path`, through whatever links, is something outside the run's folder.
+bool leads_out_of(const std::string& run_dir, const std::string& path);
 
 std::string finding_card(std::string_view subject, const Finding& finding);
 

@@ -38,7 +38,7 @@ class SweepPlot {
     const ResultColumn& metric = results_.columns[spec_.y];
     chart_ = {.x = axis_.axis(), .y = {.title = metric.heading_in(sweep_.step)}};
     if (x_ == sweep_.side) chart_.x.title = "run";
-    std::vector<Rows> groups = sorted_groups(sweep_.rows, others_);
+    std::vector<Rows> groups = listed_groups(results_, sweep_.rows, others_);
     if (results_.columns[x_].name == "file" && groups.size() > charts::kColours) {
       caption_ = choice_note(metric.goal_in(sweep_.step), charts::kColours, groups.size());
       groups =
@@ -99,7 +99,7 @@ class SweepPlot {
     Places setting = others_;
     setting.push_back(x_);
     chart_.legend_title = names_of(results_, colour_by);
-    for (const Rows& group : sorted_groups(sweep_.rows, colour_by)) {
+    for (const Rows& group : listed_groups(results_, sweep_.rows, colour_by)) {
       charts::Series series{values_of(*group.front(), colour_by), Look::kDots};
       for (const Rows& rows : group_rows(group, setting)) {
         series.points.emplace_back(point_of(rows)).error = NAN;

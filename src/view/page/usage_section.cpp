@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include <fmt/core.h>
 
@@ -11,18 +10,6 @@ namespace {
 
 constexpr size_t kMostTraces = 300;
 constexpr size_t kSparkPoints = 32;
-
-struct UsageColumn {
-  Usage::Figure figure;
-  std::string_view heading;
-  int decimals;
-};
-
-constexpr std::array<UsageColumn, 5> kColumns = {{{Usage::kMeanCpus, "CPU [cores]", 2},
-                                                  {Usage::kPeakMemory, "memory [MiB]", 0},
-                                                  {Usage::kGpuUtil, "GPU load [%]", 0},
-                                                  {Usage::kPeakGpuMemory, "GPU memory [MiB]", 0},
-                                                  {Usage::kGpuEnergy, "GPU energy [Wh]", 2}}};
 
 std::string spark_of(const Samples& samples, double top) {
   std::vector<charts::Point> points;
@@ -76,7 +63,7 @@ std::string usage_section(const RunHistory& history, const TraceReader& read) {
                               (is_shared ? " (a whole shared card)" : ""),
                           seconds_text(attempt)});
   }
-  for (const UsageColumn& column : kColumns) {
+  for (const UsageColumn& column : kUsageColumns) {
     const auto has_it = [&](const Attempt* attempt) {
       return attempt->outcome && attempt->outcome->usage.has(column.figure);
     };
@@ -90,9 +77,10 @@ std::string usage_section(const RunHistory& history, const TraceReader& read) {
     }
   }
   const size_t first_spark = add_sparks(sheet, attempts, read);
-  return table(
-      sheet,
-      {.bytes = 1'400'000, .command = "muster results --usage", .first_html_column = first_spark});
+  return table(sheet, {.bytes = 1'400'000,
+                       .command = "muster results --usage",
+                       .first_html_column = first_spark,
+                       .has_ids = true});
 }
 
 }  // namespace muster::page

@@ -14,9 +14,7 @@
 namespace muster {
 namespace {
 
-constexpr int64_t kTailBytes = 16 << 10;
-constexpr size_t kTailLines = 8;
-constexpr size_t kWidestLine = 300;
+constexpr TailLimits kFailureTail{.bytes = 16 << 10, .lines = 8, .width = 300};
 
 // What a terminal would be left showing: a progress bar's last state, and no colour codes.
 std::string as_shown(std::string_view line) {
@@ -30,28 +28,29 @@ std::string as_shown(std::string_view line) {
       shown += line[at] == '\t' ? ' ' : line[at];
     }
   }
-  return ellipsize(printable(shown), kWidestLine);
-}
-
-std::vector<std::string> last_lines(const std::string& path) {
-  const std::string tail = os::read_tail(path, kTailBytes);
-  std::vector<std::string> lines;
-  const std::vector<std::string_view> all = split(tail, '\n');
-  for (auto line = all.rbegin(); line != all.rend() && lines.size() < kTailLines; ++line) {
-    if (!trim(*line).empty())
-      lines.insert(lines.begin(), as_shown(text_without_keys(std::string(*line))));
-  }
-  return lines;
+  return printable(shown);
 }
 
 }  // namespace
 
+std::vector<std::string> shown_tail(const std::string& path, const TailLimits& limits) {
+  const std::string tail = os::read_tail(path, limits.bytes);
+  std::vector<std::string> lines;
+  const std::vector<std::string_view> all = split(tail, '\n');
+  for (auto line = all.rbegin(); line != all.rend() && lines.size() < limits.lines; ++line) {
+    if (!trim(*line).empty())
+      lines.push_back(ellipsize(as_shown(text_without_keys(std::string(*line))), limits.width));
+  }
+  std::ranges::reverse(lines);
+  return lines;
+}
+
 std::string failure_details(const std::string& dir, const Style& style) {
   std::string log = dir + "/stderr.log";
   if (!os::exists(log)) return "";
-  std::vector<std::string> lines = last_lines(log);
+  std::vector<std::string> lines = shown_tail(log, kFailureTail);
   if (lines.empty()) {
-    lines = last_lines(dir + "/stdout.log");
+    lines = shown_tail(dir + "/stdout.log", kFailureTail);
     if (!lines.empty()) log = dir + "/stdout.log";
   }
   std::string text;

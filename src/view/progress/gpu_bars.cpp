@@ -29,13 +29,6 @@ std::string bar(const Card& card, size_t width, const Style& style) {
                      style.paint(Ink::kDim, std::string(width - used, '.')));
 }
 
-std::string users(const Card& card) {
-  if (card.is_lost) return "does not answer";
-  std::vector<std::string> parts = card.holders;
-  if (card.tasks > 0) parts.insert(parts.begin(), count_of(card.tasks, "task"));
-  return parts.empty() ? "idle" : printable(join(parts, ", "));
-}
-
 // One card's bar: exactly `width` columns, unless it is the last of its line.
 std::string cell(const Card& card, size_t label_width, size_t width, bool is_last,
                  const Style& style) {
@@ -46,7 +39,7 @@ std::string cell(const Card& card, size_t label_width, size_t width, bool is_las
   const size_t bar_width = std::clamp<size_t>((width - std::min(width, fixed)) / 3, 4, 20);
   const size_t rest = width - std::min(width, fixed + bar_width);
 
-  std::string tail = fmt::format(" {:>12}  {}", memory_text(card), users(card));
+  std::string tail = fmt::format(" {:>12}  {}", memory_text(card), users_text(card));
   tail = rest < 14   ? ""
          : rest < 22 ? tail.substr(0, tail.find("GiB") + 3)
                      : ellipsize(tail, rest - 1);
@@ -63,6 +56,13 @@ std::string memory_text(const Card& card) {
 
 std::string load_text(const Card& card) {
   return card.utilisation ? fmt::format("{}%", *card.utilisation) : "?";
+}
+
+std::string users_text(const Card& card) {
+  if (card.is_lost) return "does not answer";
+  std::vector<std::string> parts = card.holders;
+  if (card.tasks > 0) parts.insert(parts.begin(), count_of(card.tasks, "task"));
+  return parts.empty() ? "idle" : printable(join(parts, ", "));
 }
 
 std::string gpu_bars(const std::vector<Card>& cards, size_t most_lines, const Style& style) {

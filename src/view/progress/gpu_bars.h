@@ -15,5 +15,6 @@ std::string gpu_bars(const std::vector<Card>& cards, size_t most_lines, const St
 // "3.1/24 GiB", with "?" for what is unknown.
 std::string memory_text(const Card& card);
 std::string load_text(const Card& card);
+std::string users_text(const Card& card);
 
 }  // namespace muster

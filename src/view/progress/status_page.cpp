@@ -17,6 +17,7 @@ namespace {
 
 constexpr int64_t kSmallRun = 20;
 constexpr size_t kMostRunningShown = 20;
+constexpr size_t kMostRunningKept = 2000;  // For the live page.
 constexpr int64_t kMostFailuresWithLogs = 3;
 constexpr int64_t kMostFailuresShown = 10;
 constexpr size_t kMostReasonsPerStep = 5;
@@ -24,15 +25,7 @@ constexpr size_t kMostSearchesShown = 20;
 
 using Align = Table::Align;
 
-Table task_table() {
-  Table table;
-  table.add_column("id", Align::kRight);
-  table.add_column("task");
-  table.add_column("state");
-  table.add_column("time", Align::kRight);
-  table.add_column("notes");
-  return table;
-}
+Sheet task_sheet() { return {"", {{"id", true}, {"task"}, {"state"}, {"time", true}, {"notes"}}}; }
 
 std::vector<Cell> task_row(const TaskRecord& task, Timestamp now,
                            std::optional<Duration> quiet_time) {
@@ -65,8 +58,8 @@ StatusPage::StatusPage(Heading heading, bool lists_every_task, const Style& styl
       lists_every_task_(lists_every_task),
       style_(style),
       now_(os::wall_clock()),
-      every_task_(task_table()),
-      running_(task_table()) {
+      every_task_(task_sheet()),
+      running_(task_sheet()) {
   for (const std::string& step : heading_.steps) summary_of(step);
 }
 
@@ -152,9 +145,9 @@ void StatusPage::add_to_lists(const TaskView& task) {
   const auto quiet_time = quiet_time_of(task);
   if (quiet_time) quiet_.add(record.id, label_of(record.step, record.params), *quiet_time);
   if (lists_every_task_ || counts_.total() <= kSmallRun)
-    every_task_.add_row(task_row(record, now_, quiet_time));
-  if (state == State::kRunning && running_.row_count() < kMostRunningShown) {
-    running_.add_row(task_row(record, now_, quiet_time));
+    every_task_.rows.push_back(task_row(record, now_, quiet_time));
+  if (state == State::kRunning && running_.rows.size() < kMostRunningKept) {
+    running_.rows.push_back(task_row(record, now_, quiet_time));
   }
   if (state != State::kFailed || counts_[state] > kMostFailuresShown) return;
   failures_ += fmt::format("  task {} ({}): {}\n", record.id, label_of(record.step, record.params),
@@ -190,11 +183,14 @@ std::string StatusPage::render() const {
   if (!heading_.workers.empty()) add_section("", worker_table(heading_.workers, now_, style_));
   if (steps_.size() > 1) add_section("", step_table());
 
-  const int64_t unlisted = counts_[State::kRunning] - static_cast<int64_t>(running_.row_count());
+  Sheet running = running_;
+  running.rows.resize(std::min(running.rows.size(), kMostRunningShown));
+  const int64_t unlisted = counts_[State::kRunning] - std::ssize(running.rows);
   if (lists_every_task_ || counts_.total() <= kSmallRun) {
-    add_section("", every_task_.render(style_));
+    add_section("", sheets_text({every_task_}, "table", style_));
   } else {
-    add_section("", running_.render(style_) + (unlisted > 0 ? more_of(unlisted, "running") : ""));
+    add_section("", sheets_text({running}, "table", style_) +
+                        (unlisted > 0 ? more_of(unlisted, "running") : ""));
   }
   if (const std::string quiet = quiet_.summary(); !quiet.empty()) {
     add_section("Quiet",
@@ -239,6 +235,18 @@ Dashboard StatusPage::dashboard() const {
                          (waiting.empty() ? "" : "; " + dashboard.footnote);
   }
   return dashboard;
+}
+
+Activity StatusPage::activity() const {
+  Activity activity{condition(),    estimate(),
+                    heading_.cards, heading_.workers,
+                    running_,       {"Waiting", {{"step"}, {"tasks", true}, {"why"}}}};
+  activity.running.title = "Running";
+  for (const StepSummary& step : steps_) {
+    for (const auto& [reason, count] : step.waiting)
+      activity.waiting.rows.push_back({step.name, with_commas(count), reason});
+  }
+  return activity;
 }
 
 std::string StatusPage::condition() const {

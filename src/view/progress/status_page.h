@@ -9,6 +9,7 @@
 #include "model/task_record.h"
 #include "model/worker_status.h"
 #include "search/trials/study.h"
+#include "view/progress/activity.h"
 #include "view/progress/dashboard.h"
 #include "view/progress/estimate.h"
 #include "view/progress/quiet_tasks.h"
@@ -36,6 +37,7 @@ class StatusPage {
   void add(const std::vector<search::Study>& studies);
   std::string render() const;
   Dashboard dashboard() const;
+  Activity activity() const;
 
  private:
   struct StepSummary {
@@ -76,8 +78,8 @@ class StatusPage {
   int64_t nans_ = 0;
   std::string nan_lines_;
   std::vector<StepSummary> steps_;
-  Table every_task_;
-  Table running_;
+  Sheet every_task_;
+  Sheet running_;
   std::string failures_;
 };
 

@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
-#include "view/text/table.h"
 
 namespace muster {
 namespace {
@@ -29,6 +28,28 @@ std::string worker_summary(const std::vector<WorkerStatus>& workers) {
   return join(parts, ", ");
 }
 
+Sheet worker_sheet(const std::vector<WorkerStatus>& workers, Timestamp now) {
+  Sheet sheet{.columns = {{"worker", true},
+                          {"job"},
+                          {"host"},
+                          {"state"},
+                          {"tasks", true},
+                          {"CPUs", true},
+                          {"GPUs", true},
+                          {"time left", true},
+                          {"notes"}}};
+  for (const WorkerStatus& worker : workers) {
+    sheet.rows.push_back(
+        {std::to_string(worker.id), worker.job, worker.host,
+         Cell(worker.state, worker.state == "silent" ? Ink::kYellow : Ink::kPlain),
+         worker.cpus > 0 ? std::to_string(worker.tasks) : "",
+         part_of(worker.cpus_in_use, worker.cpus), part_of(worker.cards_in_use, worker.cards),
+         worker.until ? whole_seconds(std::max(*worker.until - now, Duration())) : "",
+         worker.remark});
+  }
+  return sheet;
+}
+
 std::string worker_table(std::vector<WorkerStatus> workers, Timestamp now, const Style& style) {
   std::string rest;
   if (workers.size() > kMostWorkersShown) {
@@ -38,22 +59,7 @@ std::string worker_table(std::vector<WorkerStatus> workers, Timestamp now, const
                        worker_summary({workers.begin() + kMostWorkersShown, workers.end()}));
     workers.resize(kMostWorkersShown);
   }
-  Table table;
-  table.add_column("worker", Table::Align::kRight);
-  for (const char* heading : {"job", "host", "state"}) table.add_column(heading);
-  for (const char* heading : {"tasks", "CPUs", "GPUs", "time left"})
-    table.add_column(heading, Table::Align::kRight);
-  table.add_column("notes");
-  for (const WorkerStatus& worker : workers) {
-    table.add_row({std::to_string(worker.id), worker.job, worker.host,
-                   Cell(worker.state, worker.state == "silent" ? Ink::kYellow : Ink::kPlain),
-                   worker.cpus > 0 ? std::to_string(worker.tasks) : "",
-                   part_of(worker.cpus_in_use, worker.cpus),
-                   part_of(worker.cards_in_use, worker.cards),
-                   worker.until ? whole_seconds(std::max(*worker.until - now, Duration())) : "",
-                   worker.remark});
-  }
-  return table.render(style) + rest;
+  return sheets_text({worker_sheet(workers, now)}, "table", style) + rest;
 }
 
 }  // namespace muster

@@ -44,33 +44,20 @@ std::string metric_text(const BestValue& best) {
   return best.unit.empty() ? best.metric : fmt::format("{} [{}]", best.metric, best.unit);
 }
 
-enum class LastColumn { kSize, kBest, kFolder, kNote };
+enum class LastColumn : size_t { kSize = 4, kBest = 6, kFolder, kNote };  // As in run_sheet().
 
 Table table_of_runs(const std::vector<ListedRun>& runs, Timestamp now, LastColumn last) {
   using enum Table::Align;
+  Sheet sheet = run_sheet(runs, now);
+  sheet.columns.resize(static_cast<size_t>(last) + 1);
   Table table;
-  for (const auto& [heading, align] : {std::pair("name", kLeft),
-                                       {"state", kWhole},
-                                       {"tasks", kLeft},
-                                       {"age", kRight},
-                                       {"size", kRight},
-                                       {"best", kRight},
-                                       {"of", kLeft},
-                                       {"folder", kWhole},
-                                       {"note", kLeft}}) {
-    table.add_column(heading, align);
+  for (const Sheet::Column& column : sheet.columns) {
+    const bool is_uncut = column.heading == "state" || column.heading == "folder";
+    table.add_column(column.heading, column.is_number ? kRight : is_uncut ? kWhole : kLeft);
   }
-  for (const auto& [run, folder, size] : runs) {
-    const auto best = last >= LastColumn::kBest ? run.best : std::nullopt;
-    table.add_row({{run.name, Ink::kBold},
-                   {name_of(run.standing), ink_of(run.standing)},
-                   tasks_text(run),
-                   age_text(now - run.launched),
-                   size ? format_bytes(*size) : "",
-                   best ? format_metric(best->value) : "",
-                   best ? metric_text(*best) : "",
-                   {last >= LastColumn::kFolder ? folder : "", Ink::kDim},
-                   last >= LastColumn::kNote ? remark_of(run) : ""});
+  for (std::vector<Cell>& row : sheet.rows) {
+    row.resize(sheet.columns.size());
+    table.add_row(std::move(row));
   }
   return table;
 }
@@ -97,6 +84,31 @@ std::string age_text(Duration age) {
     if (seconds >= length) return fmt::format("{}{}", seconds / length, unit);
   }
   return fmt::format("{}s", seconds);
+}
+
+Sheet run_sheet(const std::vector<ListedRun>& runs, Timestamp now) {
+  Sheet sheet{.columns = {{"name"},
+                          {"state"},
+                          {"tasks"},
+                          {"age", true},
+                          {"size", true},
+                          {"best", true},
+                          {"of"},
+                          {"folder"},
+                          {"note"}}};
+  for (const auto& [run, folder, size] : runs) {
+    const auto& best = run.best;
+    sheet.rows.push_back({{run.name, Ink::kBold},
+                          {name_of(run.standing), ink_of(run.standing)},
+                          tasks_text(run),
+                          age_text(now - run.launched),
+                          size ? format_bytes(*size) : "",
+                          best ? format_metric(best->value) : "",
+                          best ? metric_text(*best) : "",
+                          {folder, Ink::kDim},
+                          remark_of(run)});
+  }
+  return sheet;
 }
 
 std::string run_list_text(const std::vector<ListedRun>& runs, Timestamp now, const Style& style) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "view/results/run_summary.h"
-#include "view/text/style.h"
+#include "view/text/sheet.h"
 
 namespace muster {
 
@@ -16,6 +16,7 @@ struct ListedRun {
   std::optional<Bytes> size;
 };
 
+Sheet run_sheet(const std::vector<ListedRun>& runs, Timestamp now);
 // A line for each run. Where the style's width is too small for that, a run's folder and note get
 // lines of their own.
 std::string run_list_text(const std::vector<ListedRun>& runs, Timestamp now, const Style& style);

@@ -6,6 +6,7 @@ import shutil
 import pytest
 from harness import REPOSITORY
 from installing import commands_of, examples_in, install, need, options_in, output_of
+from serving import try_serving
 
 # Those that make what the others look at.
 FIRST = ["init", "run", "profile"]
@@ -22,7 +23,10 @@ def test_every_command_has_examples_and_all_of_them_work(project):
         assert examples, command
         for line in examples:
             assert f"muster {command}" in line
-            output_of("bash", "-e", "-c", line, cwd=project.path, env=project.env)
+            if command == "serve":
+                try_serving(line, cwd=project.path, env=project.env)
+            else:
+                output_of("bash", "-e", "-c", line, cwd=project.path, env=project.env)
 
 
 def test_help_fits_a_terminal_and_is_the_same_by_either_road(project):

@@ -7,6 +7,7 @@ from fake_gpus import Card
 from gpu_scene import SEEN, Scene
 from harness import hold, wait_until
 from mishaps import exit_of, output_of
+from serving import serve
 from workers import assert_each_ended_once, starts, sweep, workers
 
 TWO_OF_TWO = ("--workers", 2, "--per-worker", "cpus=2")
@@ -20,9 +21,12 @@ def test_a_few_jobs_run_all_tasks_and_then_leave(on_either):
     wait_until(lambda: [w["tasks"] for w in workers(on_either, "busy", "busy")] == [2, 2])
     assert {(worker["cpus"], worker["gpus"]) for worker in listed} == {(2, 0)}
     page = on_either.muster("status").stdout
-    assert all(worker["job"] in page and worker["host"] in page for worker in listed)
-    assert "2/2" in page
     assert "36 tasks of main: waiting for room at a worker" in page
+    served = serve(on_either, "c.yaml")
+    for text in [page, served.get("/update")]:
+        assert all(worker["job"] in text and worker["host"] in text for worker in listed)
+        assert "2/2" in text and "waiting for room at a worker" in text
+    served.stop()
     assert len(on_either.cluster.queue()) == 2
     on_either.release("all")
     assert exit_of(runner) == 0, output_of(on_either)

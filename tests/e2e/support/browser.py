@@ -6,9 +6,9 @@ import os
 import select
 import subprocess
 
-from harness import PATIENCE
+from harness import PATIENCE, wait_until
 
-KEY_CODES = {"Tab": 9, "Enter": 13}
+KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "ArrowDown": 40, "+": 187, "0": 48}
 
 
 class Browser:
@@ -29,7 +29,7 @@ class Browser:
             "--disable-dev-shm-usage",
             "--disable-background-networking",
             "--disable-component-update",
-            "--host-resolver-rules=MAP * ~NOTFOUND",
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
             "--remote-debugging-pipe",
             f"--user-data-dir={folder / 'profile'}",
         ]
@@ -80,12 +80,13 @@ class Browser:
         return message["result"]
 
     def open(self, path, width=1280, theme="light"):
+        """`path` may also be an address."""
         size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **size)
         scheme = {"name": "prefers-color-scheme", "value": theme}
         self.call("Emulation.setEmulatedMedia", features=[scheme])
         self.problems, self.requests, self._is_loaded = [], [], False
-        self.call("Page.navigate", url=path.as_uri())
+        self.call("Page.navigate", url=path if isinstance(path, str) else path.as_uri())
         while not self._is_loaded:
             self._next_message()
 
@@ -93,6 +94,9 @@ class Browser:
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
+
+    def wait_for(self, expression):
+        return wait_until(lambda: self.value(expression), expression)
 
     def texts(self, selector):
         nodes = f"document.querySelectorAll({json.dumps(selector)})"
@@ -105,6 +109,37 @@ class Browser:
         event = {"key": key, "code": key, "windowsVirtualKeyCode": KEY_CODES[key]}
         self.call("Input.dispatchKeyEvent", type="keyDown", text="\r" * (key == "Enter"), **event)
         self.call("Input.dispatchKeyEvent", type="keyUp", **event)
+
+    def choose(self, selector, value):
+        """Sets a slider, or a list by the text of its option."""
+        self.value(f"""{{
+            const input = document.querySelector({json.dumps(selector)});
+            const wanted = {json.dumps(value)};
+            const option = [...(input.options ?? [])].find((one) => one.text === wanted);
+            input.value = input.options ? option.value : wanted;
+            for (const kind of ["input", "change"]) input.dispatchEvent(new Event(kind));
+        }}""")
+
+    def mouse(self, kind, x, y, **more):
+        self.call("Input.dispatchMouseEvent", type=f"mouse{kind}", x=x, y=y, **more)
+
+    def drag(self, start, end):
+        """Between two places of the window. A click, if they are the same."""
+        self.mouse("Moved", *start)
+        self.mouse("Pressed", *start, button="left", buttons=1, clickCount=1)
+        self.mouse("Moved", *end, button="left", buttons=1)
+        self.mouse("Released", *end, button="left", clickCount=1)
+
+    def click(self, selector, text=""):
+        """On the first such element whose text starts so."""
+        place = self.value(f"""{{
+            const all = [...document.querySelectorAll({json.dumps(selector)})];
+            const node = all.find((one) => one.textContent.startsWith({json.dumps(text)}));
+            node.scrollIntoView({{block: "center"}});
+            const {{x, y, width, height}} = node.getBoundingClientRect();
+            [x + width / 2, y + height / 2];
+        }}""")
+        self.drag(place, place)
 
     def type(self, text):
         """In place of what the field with the focus holds."""

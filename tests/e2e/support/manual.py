@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 from harness import PATIENCE, REPOSITORY
+from serving import try_serving
 
 PAGES = {
     path.name: path for path in [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
@@ -78,6 +79,8 @@ class Reader:
         """Checks that it succeeds. A `cd` holds until the next session."""
         for shown, real in self.examples.items():
             command = command.replace(shown, real)
+        if command.startswith("muster serve"):
+            return try_serving(command, cwd=self.folder, env=self.project.env)
         result = subprocess.run(
             [*self.project.prefix, "bash", "-e", "-o", "pipefail", "-c", command],
             cwd=self.folder,

@@ -123,6 +123,11 @@ def batch_scripts(reader):
     reader.project.write("train.py", TRAIN)
 
 
+def watching(reader):
+    finished_sweep(reader)
+    reader.type("muster run sweep.yaml --new")
+
+
 def run_folder(reader):
     need("sqlite3")
     finished_sweep(reader)
@@ -149,6 +154,7 @@ SCENES = {
     "submit-files.md": examples,
     "sweep-files.md": sweep_files,
     "training.md": training,
+    "watching.md": watching,
 }
 
 

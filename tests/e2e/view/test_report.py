@@ -60,10 +60,10 @@ def test_each_metric_is_plotted_against_each_parameter_but_the_seed(sweep):
     }
     chart = charts["loss-against-lr"]
     assert {"loss [nats]", "lr", "1e-3", "model:", "small", "large"} <= set(labels(chart))
-    assert values(chart)[:3] == ["1.101 ± 0.1", "1.11 ± 0.1", "1.15 ± 0.0707"]
+    assert values(chart)[-3:] == ["1.101 ± 0.1", "1.11 ± 0.1", "1.15 ± 0.0707"]
     low, middle, high = marker_places(chart)[:3]
     assert middle - low == pytest.approx(high - middle, abs=0.2)
-    assert "epoch" in labels(charts["curves-of-loss"])
+    assert {"epoch", "small, 1e-3 (best)"} <= set(labels(charts["curves-of-loss"]))
     assert "Not shown: 2 failed tasks." in (sweep.path / "runs/c/report.html").read_text()
 
 

@@ -2,11 +2,9 @@
 
 import itertools
 import json
-import shutil
 from xml.etree import ElementTree
 
 import pytest
-from browser import Browser
 from harness import wait_until
 from studies import SCALING, SEARCH, SWEEP
 
@@ -26,16 +24,6 @@ TEXT_BOXES = """[...document.querySelectorAll("figure svg")].map((svg) => ({
       [turn.a * a + turn.c * b + turn.e, turn.b * a + turn.d * b + turn.f])];
   }),
 }))"""
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    program = shutil.which("chromium") or shutil.which("google-chrome")
-    if not program:
-        pytest.skip("needs Chromium")
-    browser = Browser(program, tmp_path_factory.mktemp("browser"))
-    yield browser
-    browser.close()
 
 
 def visit(browser, path, **how):

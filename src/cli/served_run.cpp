@@ -1,0 +1,98 @@
+#include "cli/served_run.h"
+
+#include "cli/run_content.h"
+#include "engine/read/run_history.h"
+#include "os/path.h"
+#include "text/json.h"
+
+namespace muster::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t kMostKeptReaders = 16;
+constexpr Duration kTimeForLogs = 400ms;
+constexpr Duration kTimeForFirstPage = 150ms;
+constexpr Duration kTimeForCurves = 250ms;
+
+}  // namespace
+
+ServedRun::ServedRun(RunFolder folder, const ResultFlags& flags)
+    : folder_(std::move(folder)), flags_(flags), metrics_(kMostKeptReaders) {}
+
+const page::Page& ServedRun::page() {
+  const bool is_due = (can_change_ ? busy_looks_ : idle_looks_).is_due();
+  if (!page_ || is_partial_ || is_due || folder_.launched_ns() != launched_ns_) look();
+  return page_.value();
+}
+
+Duration ServedRun::pause() const {
+  return is_partial_ ? 100ms : can_change_ ? busy_looks_.pause() : 2s;
+}
+
+void ServedRun::look() {
+  look_began_ = os::now();
+  launched_ns_ = folder_.launched_ns();
+  const auto view = open_view(folder_, page_.has_value());
+  metrics_.begin_look(look_began_ + kTimeForLogs);
+  const RunView::Query query{.live_metrics = &metrics_};
+  StatusPage status = start_page(*view, query, cards_);
+  can_change_ = view->runner().has_value();
+
+  auto loader = std::make_unique<ResultLoader>();
+  std::map<TaskId, ResultRow> tasks;
+  page::RunContent content = content_of(*view, query, flags_.over(view->run()), *loader,
+                                        [&](const TaskView& task, ResultRow& row) {
+                                          status.add(task);
+                                          can_change_ |= is_active(row.state);
+                                          ResultRow& kept = tasks[task.record.id];
+                                          kept.state = row.state;
+                                          kept.set(Results::kDir, task.dir);
+                                        });
+  is_partial_ = metrics_.unread() > 0;
+  content.live = {.activity = status.activity(),
+                  .unread = metrics_.unread(),
+                  .slow_section = std::bind_front(&ServedRun::slow_section, this)};
+  page_ = page::run_page(std::move(content));
+  loader_ = std::move(loader);
+  tasks_ = std::move(tasks);
+  for (os::Throttle* looks : {&busy_looks_, &idle_looks_}) looks->spent(os::now() - look_began_);
+}
+
+std::string ServedRun::slow_section(std::string_view heading,
+                                    const std::function<std::string()>& make) {
+  if (!page_ && os::now() > look_began_ + kTimeForFirstPage) {
+    is_partial_ = true;
+    return "";
+  }
+  KeptSection& section = sections_[std::string(heading)];
+  if (!can_change_ || section.renewals.is_due())
+    section.renewals.run([&] { section.html = make(); });
+  return section.html;
+}
+
+std::string ServedRun::curves(const std::vector<TaskId>& tasks, const page::CurveWish& wish) {
+  if (!loader_) look();
+  const page::CurveReader read = loader_->curve_reader();
+  const Instant deadline = os::now() + kTimeForCurves;
+  std::string text;
+  JsonWriter json(text);
+  json.begin_object();
+  for (const TaskId id : tasks) {
+    const auto task = tasks_.find(id);
+    const bool is_known = task != tasks_.end();
+    page::write_curves(json.key(std::to_string(id)), is_known ? read(task->second) : page::Curves(),
+                       is_known && has_succeeded(task->second.state), wish);
+    if (os::now() > deadline) break;
+  }
+  json.end_object();
+  return text;
+}
+
+std::string ServedRun::details(TaskId task) {
+  RunView view(folder_);
+  const Selection selection({.ids = {std::to_string(task)}});
+  return page::task_details(read_history(view, {selection}), read_trace);
+}
+
+}  // namespace muster::cli
