@@ -6,7 +6,6 @@
 #include "os/glob.h"
 #include "os/path.h"
 #include "store/cleaned.h"
-#include "text/shell.h"
 
 namespace muster {
 
@@ -78,15 +77,7 @@ void FollowedCheckpoints::look(TaskIndex writer, WriterState state) {
       report(follower, "marker",
              {fmt::format("cannot work out 'ready': {}", error.what()), error.hint(), true});
     }
-    if (stream.checkpoints.empty() && is_cleaned) {
-      report(
-          follower, "cleaned",
-          {fmt::format(
-               "task {} ({}) has no '{}' to follow, since 'muster clean' has removed its outputs",
-               task.id, campaign_.label_of(task), stream.watch->pattern()),
-           fmt::format("'muster run {} {} --redo all' makes them again",
-                       shell_quote(os::short_path(campaign_.run_dir)), task.id)});
-    } else if (stream.checkpoints.empty() && task.progress.has_result()) {
+    if (stream.checkpoints.empty() && task.progress.has_result() && !is_cleaned) {
       report(follower, "nothing",
              {fmt::format("task {} ({}) has left nothing that matches '{}'", task.id,
                           campaign_.label_of(task), stream.watch->pattern()),

@@ -44,7 +44,7 @@ class CleanedNeeds {
     for (const auto& [folder, path] : named.all) {
       if (folder.path == task.folder) continue;
       const auto& cleaning = cleaning_of(folder.path);
-      if (!cleaning || is_made_anew(folder.task) || !has_lost(folder, path, *cleaning)) continue;
+      if (!cleaning || !has_lost(folder, path, *cleaning) || is_made_anew(folder.task)) continue;
       if (folder.sort == OutputFolder::Sort::kKept && can_copy_again(task)) continue;
       std::vector<std::string>& names = lacks[folder.task];
       if (path.empty()) names.assign(cleaning->names.begin(), cleaning->names.end());
@@ -63,15 +63,27 @@ class CleanedNeeds {
     }
     Lacks lacks;
     for (const GateIndex gate : task.gates) {
-      for (const TaskIndex index :
-           picked.contains(gate) ? picked[gate] : campaign_.gates[gate].members) {
-        const Task& needed = campaign_.tasks[index];
-        const auto& cleaning = cleaning_of(needed.folder);
-        if (cleaning && !needed.progress.redo)
-          lacks[needed.id].assign(cleaning->names.begin(), cleaning->names.end());
-      }
+      if (!picked.contains(gate) && !cleaned_members_.contains(gate))
+        cleaned_members_[gate] = cleaned_among(campaign_.gates[gate].members);
+      lacks.merge(picked.contains(gate) ? cleaned_among(picked[gate])
+                                        : Lacks(cleaned_members_[gate]));
     }
     return lacks;
+  }
+
+  // The cleaned tasks of which a follower has never seen a checkpoint.
+  Lacks unfollowed_by(StepIndex follower, StepIndex followed) {
+    std::set<TaskIndex> seen;
+    for (const Checkpoint& checkpoint : campaign_.checkpoints) {
+      if (checkpoint.follower == follower && checkpoint.fate == CheckpointRecord::Fate::kTaken)
+        seen.insert(checkpoint.writer);
+    }
+    std::vector<TaskIndex> writers;
+    for (TaskIndex index = 0; index < campaign_.tasks.size(); ++index) {
+      if (campaign_.kind_of(campaign_.tasks[index]).step == followed && !seen.contains(index))
+        writers.push_back(index);
+    }
+    return cleaned_among(writers);
   }
 
   // "the outputs of task 3 (train lr=0.1), which 'muster clean' has removed (model.pt)"
@@ -99,6 +111,16 @@ class CleanedNeeds {
  private:
   Launch launch_of(const Task& task) const {
     return Launch::typical(campaign_.kind_of(task).request, metric_);
+  }
+
+  Lacks cleaned_among(const std::vector<TaskIndex>& indices) {
+    Lacks lacks;
+    for (const TaskIndex index : indices) {
+      const Task& task = campaign_.tasks[index];
+      if (const auto& cleaning = cleaning_of(task.folder); cleaning && !task.progress.redo)
+        lacks[task.id].assign(cleaning->names.begin(), cleaning->names.end());
+    }
+    return lacks;
   }
 
   bool are_needs_settled(const Task& task) {
@@ -137,6 +159,9 @@ class CleanedNeeds {
   }
 
   const Task* task_with(TaskId id) {
+    // Mostly the ids count up in the campaign's order, which spares each start an index of all.
+    if (id - 1 < campaign_.tasks.size() && campaign_.tasks[id - 1].id == id)
+      return &campaign_.tasks[id - 1];
     if (by_id_.empty()) {
       for (const Task& task : campaign_.tasks) by_id_[task.id] = &task;
     }
@@ -167,6 +192,7 @@ class CleanedNeeds {
   const MetricLookup& metric_;
   std::set<std::string> steps_;
   std::unordered_map<GateIndex, bool> settled_;
+  std::unordered_map<GateIndex, Lacks> cleaned_members_;
   std::unordered_map<std::string, std::optional<Cleaning>> cleanings_;
   std::unordered_map<TaskId, const Task*> by_id_;
 };
@@ -213,6 +239,14 @@ void check_cleaned_needs(const Campaign& campaign, TaskSource& source, const Met
         .warning(step.span, "step '{}' runs without {}, since its command does not name them",
                  step.name, needs.describe(lacks))
         .hint("if it reads them all the same, " + needs.remedy(lacks));
+  }
+  for (StepIndex index = 0; index < campaign.steps.size(); ++index) {
+    const Step& step = campaign.steps[index];
+    const Lacks lacks = step.follows ? needs.unfollowed_by(index, step.follows->step) : Lacks();
+    if (lacks.empty()) continue;
+    diagnostics
+        .warning(step.span, "step '{}' gets no tasks for {}", step.name, needs.describe(lacks))
+        .hint(needs.remedy(lacks));
   }
 }
 
