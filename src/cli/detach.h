@@ -18,6 +18,7 @@ class Detacher {
 
   // Prints the run's folder, leaves the terminal and the login, and leads stderr to the run's log.
   void let_go(const RunFolder& run);
+  bool is_awaited() const { return static_cast<bool>(to_parent_); }  // From split() to let_go().
 
  private:
   os::Fd to_parent_;

@@ -8,7 +8,9 @@
 #include "cli/commands.h"
 #include "cli/detach.h"
 #include "cli/formats.h"
+#include "cli/run_hand_over.h"
 #include "cli/run_options.h"
+#include "cli/run_request.h"
 #include "cli/status.h"
 #include "engine/launch.h"
 #include "engine/read/run_advice.h"
@@ -24,20 +26,6 @@
 
 namespace muster::cli {
 namespace {
-
-// The workers of the last launch stand, as far as the command line is silent on them.
-void go_on_at(const Place& place, const RunRecord& last, RunOptions& options) {
-  if (place.name == last.place && !options.chose_bundles) {
-    Words words = last.workers;
-    std::erase_if(words, [&](const std::string& word) {
-      return std::ranges::any_of(options.worker_words, [&](const std::string& given) {
-        return given.starts_with(word.substr(0, word.find('=') + 1));
-      });
-    });
-    options.worker_words.insert(options.worker_words.begin(), words.begin(), words.end());
-  }
-  choose_place(place, options);
-}
 
 // `muster run RUN` stands for the campaign file and the -p options of that run's last launch.
 void resume_folder(RunOptions& options) {
@@ -67,9 +55,9 @@ std::vector<SourceLaunch> read_launches(RunOptions& options, Diagnostics& diagno
     launches.push_back({native::read_one_liner(*options.one_liner, diagnostics), options.launch});
     return launches;
   }
-  launches = read_any_format(
-      {options.file, options.launch, options.defaults, options.dry_run, options.chose_limits},
-      diagnostics);
+  launches = read_any_format({options.file, options.launch, options.defaults, options.dry_run,
+                              options.chose_limits, false, options.is_handed_over},
+                             diagnostics);
   for (SourceLaunch& one : launches)
     one.options.campaign_file = os::join_path(one.source->home(), os::name_of(options.file));
   return launches;
@@ -110,7 +98,7 @@ bool settle_place(RunOptions& options, const SourceLaunch& one) {
   if (!options.chose_place && place == &this_machine() && allocation != nullptr &&
       format_of({.format = one.options.format}).fills_allocations)
     place = allocation;
-  go_on_at(*place, last, options);
+  go_on_at(*place, place->name == last.place ? last.workers : Words(), options);
   return before != std::pair(place, places.worker_words);
 }
 
@@ -156,20 +144,50 @@ void dry_run(const std::vector<SourceLaunch>& launches, const RunOptions& option
     report.note(fmt::format("dry run: {} of {} would run in {}",
                             with_commas(list.counts()[State::kPending]),
                             count_of(list.counts().total(), "task"), folder.shown()));
+    if (const auto runner = RunLock::holder(folder); runner && !runner->inbox.empty())
+      report.note(fmt::format("they would go to the run's runner ({})", runner->describe()));
   }
   if (json) json->finish(all_submissions);
   output.flush();
+}
+
+// The launch that a runner is at: its own, and then each that it has been fed.
+struct PresentLaunch {
+  RunOptions options;
+  std::function<SourceLaunch::Conclusion()> conclude;
+  std::shared_ptr<TaskSource> source;  // Kept for `conclude`.
+};
+
+NextLaunch read_request(const std::string& request, PresentLaunch& present) {
+  RunOptions options = options_for_request(request, present.options);
+  const auto content = [&] {
+    return os::is_regular(options.file) ? os::read_file(options.file) : std::nullopt;
+  };
+  const auto before = content();
+  Diagnostics diagnostics;
+  Diagnostics same;
+  std::vector<SourceLaunch> launches = read_launches(options, diagnostics);
+  std::vector<SourceLaunch> to_check = read_launches(options, same);
+  diagnostics.throw_if_errors();
+  if (content() != before || launches.size() != 1 || to_check.size() != 1)
+    throw UsageError("the file has changed while it was read", "run the same command again");
+  SourceLaunch& one = launches.front();
+  const PresentLaunch next{std::move(options), one.conclude, std::move(one.source)};
+  return {next.source, std::move(to_check.front().source), std::move(one.options),
+          std::move(diagnostics), [&present, next] { present = next; }};
 }
 
 RunEnd run_to_end(const SourceLaunch& one, const RunFolder& folder, const RunOptions& options,
                   Diagnostics diagnostics, const std::function<void()>& on_began) {
   ProgressReport report(options.quiet, on_began);
   const Instant began = os::now();
-  RunEnd end = launch(*one.source, folder, one.options, std::move(diagnostics), report);
+  PresentLaunch present{options, one.conclude};
+  RunEnd end = launch(*one.source, folder, one.options, std::move(diagnostics), report,
+                      [&](const std::string& request) { return read_request(request, present); });
   if (end != RunEnd::kInterrupted) {
     if (!options.quiet) print_advice(folder, os::now() - began);
-    if (one.conclude) {
-      const SourceLaunch::Conclusion conclusion = one.conclude();
+    if (present.conclude) {
+      const SourceLaunch::Conclusion conclusion = present.conclude();
       if (!options.json) print_output(conclusion.output);
       if (conclusion.is_incomplete) end = RunEnd::kIncomplete;
     }
@@ -181,10 +199,47 @@ RunEnd run_to_end(const SourceLaunch& one, const RunFolder& folder, const RunOpt
   return end;
 }
 
+// Hands the tasks to the run's runner, or else becomes that.
+Exit feed_or_run(SourceLaunch& one, bool is_last, RunOptions& options, Diagnostics diagnostics,
+                 Detacher& detacher) {
+  constexpr int kMostTries = 5;  // Another command may take the run between a look and the launch.
+  for (int tries = 1;; ++tries) {
+    const RunFolder folder = choose_folder(options, one);
+    std::function<void()> on_began;
+    if (detacher.is_awaited()) on_began = [&] { detacher.let_go(folder); };
+    // A file's next benchmark must not start beside this one, so that is waited for in any case.
+    const auto after = [&] {
+      if (on_began) is_last ? print_output(os::short_path(folder.path()) + "\n") : on_began();
+      return !options.detach || !is_last;
+    };
+    if (const auto status =
+            options.is_new ? std::nullopt : hand_over(folder, one.options, options, after))
+      return *status;
+    require_program_of(chosen_place(options.launch.places));
+    try {
+      return status_of(run_to_end(one, folder, options, diagnostics, on_began));
+    } catch (const RunInUse& error) {
+      const auto holder = RunLock::holder(folder);
+      if (holder && holder->inbox.empty()) {
+        throw RunInUse(error.what(),
+                       "that process takes no tasks: it is another command, or a runner of an "
+                       "earlier release; wait for it, or start a separate run with --new");
+      }
+      if (tries == kMostTries) throw;
+    }
+    // A source serves one launch.
+    for (SourceLaunch& fresh : read_launches(options, diagnostics = {})) {
+      if (fresh.source->name() == one.source->name()) one = std::move(fresh);
+    }
+  }
+}
+
 }  // namespace
 
 Exit run_command(const Words& words) {
+  const Timestamp asked_at = os::wall_clock();
   RunOptions options = parse_run_options(words);
+  options.launch.asked_at = asked_at;
   Diagnostics diagnostics;
   if (RunFolder(options.file).exists() && !options.one_liner) resume_folder(options);
   std::vector<SourceLaunch> launches = read_launches(options, diagnostics);
@@ -202,24 +257,17 @@ Exit run_command(const Words& words) {
     return Exit::kSuccess;
   }
 
-  const RunFolder first = choose_folder(options, launches.front());
-  require_program_of(chosen_place(options.launch.places));
   // A dropped connection must not stop the campaign.
   std::signal(SIGHUP, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
   Detacher detacher;
-  std::function<void()> on_began;
-  if (options.detach) {
-    if (const auto status = detacher.split()) return *status;
-    on_began = [&] { detacher.let_go(first); };
-  }
+  if (const auto status = options.detach ? detacher.split() : std::nullopt) return *status;
   Exit status = Exit::kSuccess;
-  for (const SourceLaunch& one : launches) {
-    const RunFolder folder = &one == launches.data() ? first : choose_folder(options, one);
-    const RunEnd end = run_to_end(one, folder, options, std::exchange(diagnostics, {}),
-                                  std::exchange(on_began, nullptr));
-    if (end == RunEnd::kInterrupted) return Exit::kInterrupted;
-    if (end != RunEnd::kSucceeded) status = Exit::kTaskFailed;
+  for (SourceLaunch& one : launches) {
+    const Exit end = feed_or_run(one, &one == &launches.back(), options,
+                                 std::exchange(diagnostics, {}), detacher);
+    if (end != Exit::kSuccess && end != Exit::kTaskFailed) return end;
+    if (end != Exit::kSuccess) status = end;
   }
   return status;
 }

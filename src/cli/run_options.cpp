@@ -25,13 +25,53 @@ using Value = std::optional<std::string>;
 constexpr Duration kDefaultGrace = std::chrono::seconds(5);
 
 struct Given {
-  Value on, redo, jobs, cpus, memory, grace, bundle, poll, max_failures, workers, per_worker, note;
+  Value on, redo, jobs, cpus, memory, grace, bundle, poll, max_failures, workers, per_worker, note,
+      devices;
   bool no_container = false;
+  bool share_gpus = false;
   Words params, metrics;
   std::array<Value, kSettingFlags.size()> settings;
   SelectionText selection;
   std::map<std::string, Words> format_flags;
 };
+
+constexpr auto kLimitOptions = std::to_array<std::pair<const char*, Value Given::*>>({
+    {"--on", &Given::on},
+    {"--workers", &Given::workers},
+    {"--per-worker", &Given::per_worker},
+    {"--bundle", &Given::bundle},
+    {"--poll", &Given::poll},
+    {"--jobs", &Given::jobs},
+    {"--cpus", &Given::cpus},
+    {"--memory", &Given::memory},
+    {"--devices", &Given::devices},
+    {"--grace", &Given::grace},
+    {"--max-failures", &Given::max_failures},
+});
+constexpr auto kLimitFlags = std::to_array<std::pair<const char*, bool Given::*>>({
+    {"--no-container", &Given::no_container},
+    {"--share-gpus", &Given::share_gpus},
+});
+
+GivenLimits limits_in(const Given& given) {
+  GivenLimits limits;
+  for (const auto& [flag, member] : kLimitOptions) {
+    if (const Value& value = given.*member) limits[flag] = *value;
+  }
+  for (const auto& [flag, member] : kLimitFlags) {
+    if (given.*member) limits[flag] = "";
+  }
+  return limits;
+}
+
+Given given_by(const GivenLimits& limits) {
+  Given given;
+  for (const auto& [flag, member] : kLimitOptions) {
+    if (limits.contains(flag)) given.*member = limits.at(flag);
+  }
+  for (const auto& [flag, member] : kLimitFlags) given.*member = limits.contains(flag);
+  return given;
+}
 
 void declare(Arguments& arguments, Given& given, RunOptions& options) {
   arguments.repeated("-p,--param", "NAME=V1,V2", given.params, "A parameter's values");
@@ -59,9 +99,8 @@ void declare(Arguments& arguments, Given& given, RunOptions& options) {
   arguments.option("-j,--jobs", "N", given.jobs, "N tasks at once, whatever the CPU count");
   arguments.option("--cpus", "N", given.cpus, "CPUs (default: all that this process may use)");
   arguments.option("--memory", "SIZE", given.memory, "Memory (default: likewise)");
-  arguments.option("--devices", "0,1", options.launch.places.gpus.devices,
-                   "GPUs (default: all that are visible)");
-  arguments.flag("--share-gpus", options.launch.places.gpus.ignores_strangers,
+  arguments.option("--devices", "0,1", given.devices, "GPUs (default: all that are visible)");
+  arguments.flag("--share-gpus", given.share_gpus,
                  "Do not wait for other people's processes to leave a GPU");
   arguments.option("--grace", "TIME", given.grace,
                    "Time from TERM to KILL, and for leftovers (default: 5s)");
@@ -102,14 +141,21 @@ NodeAllocation own_allocation() {
   return {.has_gpus = true};
 }
 
-void choose_limits(const Given& given, const Defaults& defaults, LaunchOptions& launch) {
-  Capacity& capacity = launch.capacity;
+void choose_limits(const Given& given, RunOptions& options) {
+  LaunchOptions& launch = options.launch;
+  const Defaults& defaults = options.defaults;
+  const NodeAllocation& held = launch.places.allocation;
+  options.limits = limits_in(given);
+  options.chose_limits = given.jobs || given.cpus;
+  launch.places.gpus.devices = given.devices;
+  launch.places.gpus.ignores_strangers = given.share_gpus;
+  if (const Value& limit = given.max_failures)
+    launch.max_failures = *limit == "none" ? INT64_MAX : parse_count("--max-failures", *limit, 1);
+  Capacity& capacity = launch.capacity = {};
   // -j and --cpus answer the same question, so either of them sets aside both defaults.
   if (given.jobs) capacity.tasks = parse_count("-j", *given.jobs, 1);
   if (given.cpus) capacity.cpus = parse_count("--cpus", *given.cpus, 1);
   if (!given.jobs && !given.cpus) capacity = {.cpus = defaults.cpus, .tasks = defaults.jobs};
-  const NodeAllocation held = own_allocation();
-  launch.places.allocation = held;
   capacity.nodes = held.nodes;
   // The node's other cards are someone else's, even where a site leaves them visible.
   if (!held.has_gpus && !launch.places.gpus.devices) ::setenv("CUDA_VISIBLE_DEVICES", "", 0);
@@ -222,6 +268,38 @@ void choose_place(const Place& place, RunOptions& options) {
   launch.capacity = place.is_queue ? Capacity{.tasks = options.jobs} : options.limits_here;
 }
 
+void go_on_at(const Place& place, Words earlier_workers, RunOptions& options) {
+  Words& words = options.worker_words;
+  std::erase_if(earlier_workers, [&](const std::string& earlier) {
+    return options.chose_bundles || std::ranges::any_of(words, [&](const std::string& given) {
+             return given.starts_with(earlier.substr(0, earlier.find('=') + 1));
+           });
+  });
+  words.insert(words.begin(), earlier_workers.begin(), earlier_workers.end());
+  choose_place(place, options);
+}
+
+void change_limits(const GivenLimits& limits, RunOptions& options) {
+  const Place& place = chosen_place(options.launch.places);
+  if (limits.contains("--on") && limits.at("--on") != place.name) {
+    throw UsageError(
+        fmt::format("the run's tasks go to {}, and --on cannot change that while it has a runner",
+                    place.is_allocation ? "an allocation" : place.title),
+        "leave --on out, or end the runner first");
+  }
+  GivenLimits merged = limits;
+  // The runner's worker_words have all that it has been told of workers.
+  for (const char* flag : {"--workers", "--per-worker"}) options.limits.erase(flag);
+  if (limits.contains("--workers")) options.limits.erase("--bundle");
+  merged.merge(options.limits);
+  const Given given = given_by(merged);
+  Words workers = std::exchange(options.worker_words, {});
+  choose_limits(given, options);
+  choose_clusters(given, options);
+  go_on_at(place, std::move(workers), options);
+  check_workers(options);
+}
+
 void check_workers(const RunOptions& options) {
   const PlaceOptions& places = options.launch.places;
   const Place& place = chosen_place(places);
@@ -285,16 +363,13 @@ RunOptions parse_run_options(const Words& words) {
                           : which == "code" ? Redo::kCode
                                             : Redo::kChanged;
   }
-  if (const Value& limit = given.max_failures) {
-    options.launch.max_failures =
-        *limit == "none" ? INT64_MAX : parse_count("--max-failures", *limit, 1);
-  }
   if (options.dir == "") throw UsageError("--dir is empty", "name a folder");
   options.launch.note = given.note.value_or("");
+  options.selection = given.selection;
   options.launch.selection = Selection(given.selection);
   options.defaults = read_defaults();
-  options.chose_limits = given.jobs || given.cpus;
-  choose_limits(given, options.defaults, options.launch);
+  options.launch.places.allocation = own_allocation();
+  choose_limits(given, options);
   choose_clusters(given, options);
   return options;
 }

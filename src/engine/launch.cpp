@@ -1,10 +1,11 @@
 #include "engine/launch.h"
 
 #include <algorithm>
+#include <variant>
 
 #include "base/errors.h"
-#include "base/secrets.h"
 #include "base/strings.h"
+#include "engine/draft.h"
 #include "engine/plan/review.h"
 #include "engine/plan/search_limits.h"
 #include "engine/read/run_view.h"
@@ -19,38 +20,6 @@
 
 namespace muster {
 namespace {
-
-// A parameter that looks like a secret key is masked in tables. A `token` that is a word is not.
-void remember_secrets_in(const Params& params) {
-  constexpr size_t kShortestKey = 16;
-  for (const Param& param : params.all()) {
-    if (param.text.size() >= kShortestKey && param.text.find_first_of(" /") == kNowhere &&
-        std::ranges::any_of(param.text, is_digit) && !parse_number(param.text) &&
-        is_sure_secret_name(param.name)) {
-      remember_secret(snake_case(param.name), std::string(param.text));
-    }
-  }
-}
-
-Campaign expand(TaskSource& source, const RunFolder& folder, Diagnostics& diagnostics) {
-  diagnostics.throw_if_errors();
-  Campaign campaign = source.expand(folder.path(), diagnostics);
-  diagnostics.throw_if_errors();
-  campaign.run_dir = folder.path();
-  for (const Task& task : campaign.tasks) remember_secrets_in(task.params);
-  for (const Step& step : campaign.steps) remember_secrets_in(step.expected_params);
-  return campaign;
-}
-
-History history_of(OpenRun& run) {
-  return {.for_each =
-              [&run](const VisitRecord& visit) {
-                run.store().for_each_task(Store::Detail::kProgress, visit);
-              },
-          .load = [&run](TaskId id) { return run.store().task(id); },
-          .unreported_failures = run.unreported_failures(),
-          .checkpoints = run.store().checkpoints()};
-}
 
 std::string waiting_reason(const Dependencies& dependencies, const Campaign& campaign,
                            TaskIndex index) {
@@ -194,108 +163,133 @@ std::vector<Assignment> preview_assignments(const Campaign& campaign, TaskSource
   return assignments;
 }
 
-void note_provenance(const RunFolder& folder, const Campaign& campaign, const std::string& note,
-                     RunObserver& observer) {
+void note_provenance(const RunFolder& folder, const Campaign& campaign,
+                     const LaunchOptions& options, RunObserver& observer) {
   folder.note_launch();
   register_run(folder);
-  record_launch(folder.path(), campaign.home, campaign.own_files, note);
+  record_launch(folder.path(), campaign.home, campaign.own_files, options.note,
+                options.command_line);
   if (has_git_hung()) {
     observer.warn("git did not answer in time, so this launch's provenance may lack the commit",
                   "MUSTER_CALL_LIMIT gives it more seconds");
   }
 }
 
-}  // namespace
+// Warns of what has changed since the last launch, and stores the plan.
+void store_plan(Draft& draft, OpenRun& run, const Dependencies& dependencies,
+                const LaunchOptions& options, RunObserver& observer) {
+  announce(draft.plan, observer);
+  if (run.store().was_rebuilt())
+    observer.warn(
+        "the run's database was damaged or missing, and has been rebuilt from its journals",
+        "nothing is lost");
 
-RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options,
-              Diagnostics diagnostics, RunObserver& observer) {
-  Campaign campaign = expand(source, folder, diagnostics);
+  RunRecord record = describe_run(draft.campaign, options);
+  record.began = draft.began;
+  if (!draft.searches.studies().empty()) record.search = search::encode(draft.searches.rule());
+  warn_of_other_python(draft.earlier, record, observer);
+  warn_of_other_file(draft.earlier, record, observer);
+  draft.code().describe(record);
+
+  run.store().save_run(record);
+  save_tasks(run.store(), draft.campaign, draft.source, draft.plan.matching, dependencies);
+  draft.checkpoints.save(run.store());
+  if (draft.plan.needs_review) review_results(draft.campaign, draft.source, run.store());
+  run.settle();
+}
+
+// A launch that has made way for the one that a second `muster run` has asked for.
+struct Succession {
+  NextLaunch next;
+  RunLock lock;
+};
+
+// `lock` is that of the launch before, if any.
+std::variant<RunEnd, Succession> launch_once(TaskSource& source, const RunFolder& folder,
+                                             LaunchOptions options, Diagnostics diagnostics,
+                                             RunObserver& observer, Feeding& feeding,
+                                             std::optional<RunLock> lock) {
+  Draft draft(source, folder, diagnostics);
+  Campaign& campaign = draft.campaign;
   auto executors = std::make_unique<Executors>(folder.path(), folder.supervisors(), campaign,
                                                observer, options.places);
   executors->chosen().describe(options.capacity);
-  FollowedCheckpoints checkpoints(campaign, source);
   std::optional<OpenRun> run;
   const auto open = [&] {
     folder.create();
-    run.emplace(folder, RunLock::take(folder), std::move(executors));
+    run.emplace(folder, lock ? std::move(*lock) : RunLock::take(folder, feeding.inbox_name()),
+                std::move(executors));
   };
+  if (lock) lock->confirm();
   if (folder.exists()) open();
-  const RunRecord earlier = run ? run->store().run() : RunRecord();
-  const History history = run ? history_of(*run) : History();
-  Searches searches(campaign, source);
-  searches.restore(history.for_each);
-  if (may_draw_trials(searches.rule(), options.selection)) searches.draw_ahead();
-  const Timestamp began = os::wall_clock();
-  CodeGuard code(campaign, source, earlier, run ? run->store().last_end() : Timestamp(), observer,
-                 diagnostics);
-  if (run && !earlier.name.empty() && earlier.home.empty())
-    presume_code(run->store(), code.versions());
-  Plan plan = make_plan(campaign, source, checkpoints, searches, code, history, options, false,
-                        diagnostics);
-  diagnostics.throw_if_errors();
-
+  draft.make_plan(run ? &*run : nullptr, options, observer, diagnostics);
   if (!run) {
     open();
     if (!run->store().run().name.empty()) {
-      throw FatalError(
+      throw RunInUse(
           fmt::format("the run in {} was in use by another runner a moment ago", folder.shown()),
           "run the same command again to resume it");
     }
   }
   observer.warn(diagnostics);
-  announce(plan, observer);
-  if (run->store().was_rebuilt())
-    observer.warn(
-        "the run's database was damaged or missing, and has been rebuilt from its journals",
-        "nothing is lost");
-
-  RunRecord record = describe_run(campaign, options);
-  record.began = began;
-  if (!searches.studies().empty()) record.search = search::encode(searches.rule());
-  warn_of_other_python(earlier, record, observer);
-  warn_of_other_file(earlier, record, observer);
-  code.describe(record);
-
   add_removed_running_tasks(campaign, *run);
   Dependencies dependencies(campaign);
-  run->store().save_run(record);
-  save_tasks(run->store(), campaign, source, plan.matching, dependencies);
-  checkpoints.save(run->store());
-  if (plan.needs_review) review_results(campaign, source, run->store());
-  run->settle();
+  store_plan(draft, *run, dependencies, options, observer);
   const bool has_work =
       campaign.is_searching || !std::ranges::all_of(campaign.tasks, [](const Task& task) {
         return has_ended(task.progress.state);
       });
-  code.save(folder, has_work);
-  note_provenance(folder, campaign, options.note, observer);
+  draft.code().save(folder, has_work);
+  note_provenance(folder, campaign, options, observer);
   for (Executor* executor : run->executors().all()) executor->begin();
+  feeding.confirm(campaign, draft.plan, options);
 
   const size_t planned = campaign.tasks.size();
-  const RunEnd end = [&] {
-    Runner runner(
-        {campaign, source, dependencies, checkpoints, searches, *run, code, options, observer});
+  const Launched launched{campaign, source,       dependencies, draft.checkpoints, draft.searches,
+                          *run,     draft.code(), options,      observer};
+  const std::optional<RunEnd> end = [&] {
+    Runner runner(launched, feeding);
     observer.began(campaign, options.capacity, run->store().mean_success_times());
     return runner.run_to_end();
   }();
+  if (!end) return Succession{feeding.take_next(launched), run->give_up_lock()};
   if (has_work || campaign.tasks.size() > planned) {
     const StaleResults stale = review_results(campaign, source, run->store());
-    if (stale.count > plan.stale) warn_of_stale_tasks(stale.count, stale.first_reason, observer);
+    if (stale.count > draft.plan.stale)
+      warn_of_stale_tasks(stale.count, stale.first_reason, observer);
   }
   run->settle();
+  feeding.close(*end);
   run.reset();  // The final report may wait long for a reader, and the run is free meanwhile.
   observer.finished();
-  return end;
+  return *end;
+}
+
+}  // namespace
+
+RunEnd launch(TaskSource& source, const RunFolder& folder, LaunchOptions options,
+              Diagnostics diagnostics, RunObserver& observer, ReadRequest read_request) {
+  Feeding feeding(folder, std::move(read_request));
+  auto outcome = launch_once(source, folder, std::move(options), std::move(diagnostics), observer,
+                             feeding, std::nullopt);
+  while (std::holds_alternative<Succession>(outcome)) {
+    auto [next, lock] = std::get<Succession>(std::move(outcome));
+    observer.note("another 'muster run' has handed over its tasks");
+    outcome = launch_once(*next.source, folder, std::move(next.options),
+                          std::move(next.diagnostics), observer, feeding, std::move(lock));
+  }
+  return std::get<RunEnd>(outcome);
 }
 
 std::vector<std::string> rehearse(TaskSource& source, const RunFolder& folder,
                                   LaunchOptions options, Diagnostics diagnostics,
                                   RunObserver& observer,
                                   const std::function<void(const TaskView&)>& show) {
-  Campaign campaign = expand(source, folder, diagnostics);
+  Draft draft(source, folder, diagnostics);
+  Campaign& campaign = draft.campaign;
+  Searches& searches = draft.searches;
   Executors executors(folder.path(), folder.supervisors(), campaign, observer, options.places);
   executors.chosen().describe(options.capacity);
-  FollowedCheckpoints checkpoints(campaign, source);
   std::optional<RunView> view;
   History history;
   if (folder.exists()) {
@@ -306,14 +300,12 @@ std::vector<std::string> rehearse(TaskSource& source, const RunFolder& folder,
     history.load = [&](TaskId id) { return view->task(id); };
     history.checkpoints = view->checkpoints();
   }
-  Searches searches(campaign, source);
   searches.restore(history.for_each);
-  const bool has_examples =
-      may_draw_trials(searches.rule(), options.selection) && draw_for_show(searches);
+  const bool has_examples = may_draw_trials(searches.rule(), options) && draw_for_show(searches);
   Diagnostics lacking;
   CodeGuard code(campaign, source, view ? view->run() : RunRecord(), {}, observer, lacking);
-  const Plan plan =
-      make_plan(campaign, source, checkpoints, searches, code, history, options, true, diagnostics);
+  const Plan plan = make_plan(campaign, source, draft.checkpoints, searches, code, history, options,
+                              true, diagnostics);
   diagnostics.add_all(lacking, Diagnostic::Severity::kWarning);
   diagnostics.throw_if_errors();
   observer.warn(diagnostics);

@@ -61,6 +61,9 @@ struct PlaceOptions {
   NodeAllocation allocation;              // Of this process. It sets no limit outside one.
   std::vector<std::string> worker_words;  // The command line's wishes, for later launches.
   bool submits_ahead = false;             // To a queue, so that the run can finish with no runner.
+  // The runner has been fed, and goes on. So what the place refuses fails, and does not end the
+  // run.
+  bool has_had_tasks = false;
 };
 
 // All that an executor is made from. The context outlives the executor.

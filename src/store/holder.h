@@ -14,8 +14,9 @@ struct Holder {
   os::Host host;
   os::Process process;
   Timestamp since;
+  std::string inbox;  // The name of its Inbox. Empty unless it can be fed.
 
-  static Holder this_process();
+  static Holder this_process(std::string inbox);
   static Holder decode(std::string_view text);  // Without a pid if `text` is not from encode().
   std::string encode() const;
 

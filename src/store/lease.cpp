@@ -56,10 +56,10 @@ std::optional<Holder> live_holder(const std::string& path, Timestamp now) {
 
 }  // namespace
 
-std::unique_ptr<Lease> Lease::take(const std::string& folder) {
+std::unique_ptr<Lease> Lease::take(const std::string& folder, const Holder& taker) {
   os::make_folders(folder);
   const std::string draft = fmt::format("{}/draft-{:x}", folder, os::random_number());
-  os::write_file(draft, Holder::this_process().encode());
+  os::write_file(draft, taker.encode());
   // Hosts' clocks differ, so the age of a lease is measured on the file server's.
   const Timestamp now = modified_at(os::open_file(draft, O_RDONLY));
 
@@ -71,7 +71,7 @@ std::unique_ptr<Lease> Lease::take(const std::string& folder) {
     // This file system has no hard links, so for a moment the lease is empty.
     const os::Fd file = os::try_open(next, O_WRONLY | O_CREAT | O_EXCL);
     if (!file && errno != EEXIST) os::throw_errno("create", next);
-    is_ours = file && os::write_all(file.get(), Holder::this_process().encode());
+    is_ours = file && os::write_all(file.get(), taker.encode());
   }
   os::remove_file(draft);
   if (!is_ours || newest_lease(folder) != last + 1) return nullptr;

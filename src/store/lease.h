@@ -19,7 +19,7 @@ namespace muster {
 class Lease {
  public:
   // Null while another process holds the lease.
-  static std::unique_ptr<Lease> take(const std::string& folder);
+  static std::unique_ptr<Lease> take(const std::string& folder, const Holder& taker);
   static std::optional<Holder> holder(const std::string& folder);
 
   Lease(std::string folder, int64_t number);

@@ -27,7 +27,7 @@ std::optional<Holder> local_holder(const RunFolder& folder) {
 
 }  // namespace
 
-std::optional<RunLock> RunLock::try_take(const RunFolder& folder) {
+std::optional<RunLock> RunLock::try_take(const RunFolder& folder, const std::string& inbox) {
   if (holder(folder)) return std::nullopt;
   folder.refuse_links();
   RunLock lock;
@@ -39,24 +39,24 @@ std::optional<RunLock> RunLock::try_take(const RunFolder& folder) {
     const auto locked = os::try_lock(lock.file_.get());
     if (locked == false) return std::nullopt;
     if (locked == true) {
-      os::write_all(lock.file_.get(), Holder::this_process().encode());  // Only for messages.
+      os::write_all(lock.file_.get(), Holder::this_process(inbox).encode());
       return lock;
     }
   }
-  lock.lease_ = Lease::take(folder.leases());
+  lock.lease_ = Lease::take(folder.leases(), Holder::this_process(inbox));
   if (!lock.lease_) return std::nullopt;
   return lock;
 }
 
-RunLock RunLock::take(const RunFolder& folder) {
+RunLock RunLock::take(const RunFolder& folder, const std::string& inbox) {
   for (const Instant limit = os::now() + kPatience; os::now() < limit;) {
-    if (auto lock = try_take(folder)) return std::move(*lock);
+    if (auto lock = try_take(folder, inbox)) return std::move(*lock);
     std::this_thread::sleep_for(10ms);
   }
-  throw FatalError(fmt::format("the run in {} is in use by {}", folder.shown(),
-                               holder(folder).value_or(Holder()).describe()),
-                   "'muster status' shows its progress, 'muster cancel' ends it, and --new starts "
-                   "a separate run");
+  throw RunInUse(fmt::format("the run in {} is in use by {}", folder.shown(),
+                             holder(folder).value_or(Holder()).describe()),
+                 "'muster status' shows its progress, 'muster cancel' ends it, and --new starts "
+                 "a separate run");
 }
 
 std::optional<Holder> RunLock::holder(const RunFolder& folder) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "base/errors.h"
 #include "os/file.h"
 #include "store/holder.h"
 #include "store/lease.h"
@@ -11,12 +12,17 @@
 
 namespace muster {
 
+class RunInUse : public FatalError {
+ public:
+  using FatalError::FatalError;
+};
+
 class RunLock {
  public:
-  // Nothing while another process holds the lock.
-  static std::optional<RunLock> try_take(const RunFolder& folder);
-  // Throws FatalError, which names the holder, if the lock is not free soon.
-  static RunLock take(const RunFolder& folder);
+  // Nothing while another process holds the lock. `inbox` is as in Holder.
+  static std::optional<RunLock> try_take(const RunFolder& folder, const std::string& inbox = "");
+  // Throws RunInUse, which names the holder, if the lock is not free soon.
+  static RunLock take(const RunFolder& folder, const std::string& inbox = "");
 
   static std::optional<Holder> holder(const RunFolder& folder);
 

@@ -35,6 +35,14 @@ os::Fd moved_up(const os::Fd& fd) {
   return moved;
 }
 
+// A runner that has been fed has adopted its own children.
+void reap_if_own(const std::optional<JournalHeader>& header) {
+  if (!header || !header->host.shares_pids_with(os::Host::here())) return;
+  const auto stat = os::stat_of(header->supervisor.pid);
+  if (stat && stat->process.started == header->supervisor.started)
+    ::waitpid(header->supervisor.pid, nullptr, WNOHANG);
+}
+
 void give(std::optional<Event> event, std::vector<Event>& events) {
   if (event) events.push_back(std::move(*event));
 }
@@ -279,6 +287,7 @@ bool SupervisorLink::retire() {
   reap_child();
   // An abandoned supervisor that comes back to life must still find the order to stop.
   if (journal_.liveness(on_network_) == Liveness::kUnknown) return false;
+  reap_if_own(journal_.header());
   os::remove_file(journal_.path());
   os::remove_file(journal_.path() + std::string(kStopFileSuffix));
   return true;

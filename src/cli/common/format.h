@@ -42,6 +42,7 @@ struct Reading {
   bool is_dry_run = false;
   bool chose_limits = false;    // With -j or --cpus.
   bool only_finds_run = false;  // For another command than `muster run`.
+  bool is_handed_over = false;  // The flags hold all that the asking shell has to say.
 
   Words values_of(std::string_view flag) const {
     return cli::values_of(flag, launch.format_options);

@@ -97,11 +97,13 @@ std::vector<SourceLaunch> read_script(const Reading& reading, Diagnostics& diagn
     options.push_back(
         fmt::format("{}={}", kSubmitDirOption, os::relative_path(os::real_path("."), home)));
   }
-  for (const auto& [name, value] : sbatch::option_variables())
-    options.push_back(fmt::format("{}={}={}", kVariableOption, name, value));
   sbatch::Script script = sbatch::read_script_file(reading.file);
-  for (const auto& [name, value] : sbatch::settings_among(os::environment(), script))
-    options.push_back(fmt::format("{}={}={}", kSettingOption, name, value));
+  if (!reading.is_handed_over) {
+    for (const auto& [name, value] : sbatch::option_variables())
+      options.push_back(fmt::format("{}={}={}", kVariableOption, name, value));
+    for (const auto& [name, value] : sbatch::settings_among(os::environment(), script))
+      options.push_back(fmt::format("{}={}={}", kSettingOption, name, value));
+  }
   for (const std::string_view option : {kVariableOption, kSettingOption})
     keep_latest(options, fmt::format("{}=", option));
   keep_latest(launch.overrides, "");

@@ -1,6 +1,9 @@
 // What the user has chosen for one launch.
 #pragma once
 
+#include <algorithm>
+#include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -22,13 +25,29 @@ struct LaunchOptions {
   Selection selection;
   bool runs_failed_again = true;
   bool waits_for_held = true;  // Otherwise the launch ends when only held tasks are left.
-  std::string note;            // Why this was launched.
+  // When the command was started. What has happened since is not what it asks to have repeated.
+  Timestamp asked_at = Timestamp::max();
+  std::vector<std::string> command_line;  // Empty if it is this process's own.
+  std::string note;                       // Why this was launched.
 
   // How to read the campaign again, as in RunRecord.
   std::string campaign_file;  // Absolute. Empty for a one-liner.
   std::vector<std::string> overrides;
   std::string format;
   std::vector<std::string> format_options;
+
+  // For a run that has been fed: what its runner had been asked for until then. That stays to be
+  // run, but only `selection` is retried or redone.
+  struct Earlier {
+    std::vector<Selection> selections;
+    std::map<TaskId, State> tasks;
+  };
+  Earlier earlier;
+
+  // Whether `holds` is true of this launch's selection, or of an earlier one.
+  bool has_selection_that(const std::function<bool(const Selection&)>& holds) const {
+    return holds(selection) || std::ranges::any_of(earlier.selections, holds);
+  }
 };
 
 // After how many failures the launch starts nothing more.

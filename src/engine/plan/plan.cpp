@@ -6,6 +6,8 @@
 #include "engine/plan/fingerprint.h"
 #include "engine/plan/machine_check.h"
 #include "engine/plan/search_limits.h"
+#include "os/events.h"
+#include "os/process_table.h"
 #include "probe/checkpoint_files.h"
 
 namespace muster {
@@ -51,9 +53,13 @@ class Planner {
     const Staleness staleness =
         task.progress.attempts > 0 ? lineage_.judge(task, origins_.of(task.id)) : Staleness();
     task.outdated_by = staleness.cause;
-    if (!is_selected(task)) task.part = Part::kLeftOut;
-    const bool redo = must_redo(task, staleness, plan);
-    const bool reopen = redo || (must_retry(task) && !is_finding_of_search(task, staleness));
+    const bool is_asked_for = is_selected(task, options_.selection);
+    if (is_asked_for && !options_.selection.is_everything()) plan.named.push_back(task.id);
+    if (!is_asked_for && !was_asked_for(task, plan.matching.rows[index]))
+      task.part = Part::kLeftOut;
+    const bool redo = must_redo(task, is_asked_for, staleness, plan);
+    const bool reopen =
+        redo || (is_asked_for && must_retry(task) && !is_finding_of_search(task, staleness));
     if (reopen) apply(task.progress, {task.id, Reopened{redo}}, 0);
     if (const auto* trial = reopen ? searches_.trial_of(task) : nullptr)
       reopened_trials_.insert(trial);
@@ -82,8 +88,7 @@ class Planner {
   }
 
  private:
-  bool is_selected(const Task& task) const {
-    const Selection& selection = options_.selection;
+  bool is_selected(const Task& task, const Selection& selection) const {
     if (selection.is_everything()) return true;
     TaskRecord record = record_of(campaign_, task);
     if (!selection.admits(record)) return false;
@@ -93,6 +98,24 @@ class Planner {
       record.metrics = stored->metrics;
     }
     return selection.meets_condition(record);
+  }
+
+  // Before the run was fed. That includes what a follower or a search has only now come to.
+  bool was_asked_for(const Task& task, Matching::Row row) const {
+    const bool is_generated = task.checkpoint || searches_.trial_of(task) != nullptr;
+    if (row != Matching::Row::kNew || !is_generated)
+      return options_.earlier.tasks.contains(task.id);
+    return options_.has_selection_that(
+        [&](const Selection& one) { return is_selected(task, one); });
+  }
+
+  // Whether the task has just run what it would run now, for a command that came at the same time.
+  // Another host's clock is no evidence.
+  bool has_run_since_asked(const Task& task) {
+    if (options_.asked_at == Timestamp::max() || has_changed(task)) return false;
+    const auto start = history_.load(task.id).value_or(TaskRecord()).start;
+    return start && start->host == os::Host::here().name && start->at > options_.asked_at &&
+           start->at <= os::wall_clock() && other_code_of(task).empty();
   }
 
   static bool has_changed(const Task& task) {
@@ -119,12 +142,12 @@ class Planner {
       case Redo::kCode: return is_stale || !other_code_of(task).empty();
       case Redo::kAll: break;
     }
-    return true;
+    return is_stale || task.progress.attempts > 1 || !has_run_since_asked(task);
   }
 
-  bool must_redo(const Task& task, const Staleness& staleness, Plan& plan) {
+  bool must_redo(const Task& task, bool is_asked_for, const Staleness& staleness, Plan& plan) {
     if (task.progress.attempts == 0) return false;
-    if (task.part == Part::kSelected && is_asked_to_redo(task, staleness)) {
+    if (is_asked_for && is_asked_to_redo(task, staleness)) {
       if (!has_irreplaceable_score(task)) return true;
       ++plan.irreplaceable;
     }
@@ -148,11 +171,12 @@ class Planner {
     });
   }
 
-  bool must_retry(const Task& task) const {
+  bool must_retry(const Task& task) {
     const State state = task.progress.state;
-    if (task.part != Part::kSelected || !has_ended(state) || has_succeeded(state)) return false;
+    if (!has_ended(state) || has_succeeded(state)) return false;
     if (task.progress.is_pruned && !is_worth_another_look(task)) return false;
-    if (state == State::kFailed && !options_.runs_failed_again) return false;
+    if (state == State::kFailed && (!options_.runs_failed_again || has_run_since_asked(task)))
+      return false;
     return !history_.unreported_failures.contains(task.id) || has_changed(task);
   }
 
@@ -181,8 +205,7 @@ class Planner {
   }
 
   bool will_draw_trials() {
-    if (!campaign_.is_searching || !may_draw_trials(searches_.rule(), options_.selection))
-      return false;
+    if (!campaign_.is_searching || !may_draw_trials(searches_.rule(), options_)) return false;
     searches_.score(metric_);
     return searches_.draws_more();
   }
@@ -249,7 +272,8 @@ Plan make_plan(Campaign& campaign, TaskSource& source, FollowedCheckpoints& chec
 
   // Nothing has to be kept free for, or asked of, a follower that will not run.
   for (Step& step : campaign.steps) {
-    if (!options.selection.admits_step(step.name)) step.expected_kind.reset();
+    const auto admits_it = [&](const Selection& one) { return one.admits_step(step.name); };
+    if (!options.has_selection_that(admits_it)) step.expected_kind.reset();
   }
 
   Planner planner(campaign, source, searches, code, history, origins, options);
@@ -284,7 +308,7 @@ Plan make_plan(Campaign& campaign, TaskSource& source, FollowedCheckpoints& chec
   for (CheckpointIndex index = 0; index < campaign.checkpoints.size(); ++index) {
     if (is_void(campaign, index)) checkpoints.void_checkpoint(index);
   }
-  if (campaign.is_searching && may_draw_trials(searches.rule(), options.selection)) {
+  if (campaign.is_searching && may_draw_trials(searches.rule(), options)) {
     const int64_t at_once = trials_at_once(searches.rule(), campaign, options.capacity) *
                             std::ssize(searches.studies());
     const std::vector<int64_t> tasks = searches.tasks_to_come(at_once);

@@ -29,6 +29,7 @@ struct History {
 
 struct Plan {
   Matching matching;
+  std::vector<TaskId> named;  // By the launch's own selection, if it has one.
   int64_t redone = 0;
   // Followers' tasks that would be redone, if they still had their checkpoints.
   int64_t irreplaceable = 0;

@@ -4,9 +4,9 @@
 
 namespace muster {
 
-bool may_draw_trials(const search::Rule& rule, const Selection& selection) {
+bool may_draw_trials(const search::Rule& rule, const LaunchOptions& options) {
   return !rule.awaits_results() || std::ranges::all_of(rule.steps, [&](const std::string& step) {
-    return selection.admits_new(step);
+    return options.has_selection_that([&](const Selection& one) { return one.admits_new(step); });
   });
 }
 

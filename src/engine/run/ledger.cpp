@@ -100,9 +100,10 @@ bool Ledger::admit_new_tasks(std::vector<Membership> joined) {
     if (task.folder.empty())
       task.folder = folder_for(task.id, campaign.step_of(task).name, task.params);
     const TaskRecord record = record_of(campaign, task);
-    if (!options.selection.admits(record) || !options.selection.meets_condition(record)) {
-      task.part = Part::kLeftOut;
-    }
+    const auto selects_it = [&](const Selection& selection) {
+      return selection.admits(record) && selection.meets_condition(record);
+    };
+    if (!options.has_selection_that(selects_it)) task.part = Part::kLeftOut;
   }
   index_tasks();
   dependencies.extend(std::move(joined));

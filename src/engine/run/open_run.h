@@ -21,6 +21,7 @@ class OpenRun {
 
   const RunFolder& folder() const { return folder_; }
   const RunLock& lock() const { return lock_; }
+  RunLock give_up_lock() { return std::move(lock_); }  // Nothing but the destructor may follow.
   Store& store() { return store_; }
   Executors& executors() { return *executors_; }
 

@@ -9,6 +9,7 @@
 
 #include "base/strings.h"
 #include "engine/run/ahead.h"
+#include "os/filesystem.h"
 #include "schedule/explain.h"
 
 namespace muster {
@@ -20,25 +21,32 @@ using namespace standing;
 constexpr Duration kRequestInterval = 1s;  // For a folder that cannot be watched.
 constexpr Duration kFullDiskPatience = 2s;
 constexpr Duration kKillPatience = 5s;  // For a silent host, or a process stuck in a driver.
+constexpr Duration kFeedInterval = 50ms;
+constexpr Duration kFeedPatience = 10s;
 
 }  // namespace
 
-Runner::Runner(const Launched& launched)
+Runner::Runner(const Launched& launched, Requests& requests)
     : Launched(launched),
       signals_{SIGINT, SIGTERM},
       request_watch_(run.folder().requests()),
       executors_(run.executors()),
-      lifecycle_(launched) {}
+      lifecycle_(launched),
+      requests_(requests) {}
 
-Runner::~Runner() { signals_.exit_at_next(); }
+Runner::~Runner() {
+  if (!has_made_way_) signals_.exit_at_next();
+}
 
-RunEnd Runner::run_to_end() {
+std::optional<RunEnd> Runner::run_to_end() {
   try {
     lifecycle_.begin();
+    hear_signals();
     obey_requests();
-    retract_outdated();
+    if (!lifecycle_.is_closed()) retract_outdated();
     if (options.places.submits_ahead) submit_ahead();
     loop();
+    if (has_made_way_) return std::nullopt;
     hand_over();
     lifecycle_.finish();
     publish_waits({});
@@ -50,7 +58,7 @@ RunEnd Runner::run_to_end() {
 }
 
 void Runner::loop() {
-  for (;;) {
+  while (!has_made_way_) {
     start_what_fits();
     hear_news();
     if (!lifecycle_.has_work()) {
@@ -67,6 +75,7 @@ void Runner::loop() {
     }
     run.commit_if_due();
     wait_for_events();
+    make_way_if_fed();
   }
 }
 
@@ -104,6 +113,7 @@ void Runner::wait_for_events() {
   poller.watch(signals_.fd());
   poller.watch(request_watch_.fd());
   if (must_look) poller.wake_at(next_request_look_);
+  if (feed_waits_since_) poller.wake_at(os::now() + kFeedInterval);
   lifecycle_.prepare(poller);
   executors_.prepare(poller);
   for (const auto& time : {leave_at_, run.next_commit(), observer.refresh(os::now())})
@@ -113,13 +123,12 @@ void Runner::wait_for_events() {
   lifecycle_.take_events(executors_.collect(poller));
   lifecycle_.work(poller);
   lifecycle_.settle();
-  if (poller.is_ready(signals_.fd())) {
-    for (size_t count = signals_.take().size(); count > 0; --count) interrupt();
-  }
+  if (poller.is_ready(signals_.fd())) hear_signals();
   if (poller.is_ready(request_watch_.fd()) || (must_look && os::now() >= next_request_look_)) {
     request_watch_.drain();
     next_request_look_ = os::now() + kRequestInterval;
     run.lock().confirm();
+    if (must_look) os::refresh_folder(run.folder().requests());
     obey_requests();
   }
 }
@@ -237,6 +246,39 @@ void Runner::obey_requests() {
     lifecycle_.settle();
     run.commit();
   }
+  if (!feed_waits_since_ && requests_.is_one_waiting()) feed_waits_since_ = os::now();
+}
+
+// A launch can be cut off anywhere. But the next one would have to find out what became of a call
+// to a cluster, and would not know why a task is being ended.
+bool Runner::is_between_calls_and_stops() const {
+  const TaskTable& tasks = lifecycle_.tasks();
+  return !executors_.is_busy() &&
+         std::ranges::none_of(tasks.all<Submitted>(),
+                              [](const auto& task) { return task.second.is_cancelled; }) &&
+         std::ranges::none_of(tasks.all<Running>(), [](const auto& task) {
+           return task.second.is_cancelled || task.second.stop_reason;
+         });
+}
+
+void Runner::make_way_if_fed() {
+  if (lifecycle_.is_closed()) feed_waits_since_.reset();
+  if (!feed_waits_since_ ||
+      (!is_between_calls_and_stops() && os::now() < *feed_waits_since_ + kFeedPatience))
+    return;
+  if (!requests_.accept_one(*this)) {
+    if (!requests_.is_one_waiting()) feed_waits_since_.reset();
+    return;
+  }
+  for (Executor* executor : executors_.all()) executor->let_go();
+  lifecycle_.take_events(executors_.collect({}));
+  lifecycle_.settle();
+  run.commit();
+  has_made_way_ = true;
+}
+
+void Runner::hear_signals() {
+  for (size_t count = signals_.take().size(); count > 0; --count) interrupt();
 }
 
 void Runner::interrupt() {
@@ -305,10 +347,11 @@ void Runner::leave_full_disk(const std::string& message) {
 RunEnd Runner::verdict() const {
   if (has_lost_place_) return RunEnd::kIncomplete;
   if (lifecycle_.is_closed()) return RunEnd::kInterrupted;
+  const bool runs_everything = options.has_selection_that(&Selection::is_everything);
   const bool has_setback = std::ranges::any_of(campaign.tasks, [&](const Task& task) {
     const State state = task.progress.state;
     return task.part == Part::kSelected && !has_succeeded(state) && !task.progress.is_pruned &&
-           (has_ended(state) || options.selection.is_everything());
+           (has_ended(state) || runs_everything);
   });
   return has_setback || lifecycle_.has_lost_work() ? RunEnd::kIncomplete : RunEnd::kSucceeded;
 }

@@ -15,12 +15,22 @@ enum class RunEnd { kSucceeded, kIncomplete, kInterrupted };
 
 class Runner : private Launched {
  public:
-  explicit Runner(const Launched& launched);
-  // From here on Ctrl-C ends the process, which may yet wait for its output to be read.
+  // From further `muster run`s.
+  class Requests {
+   public:
+    virtual ~Requests() = default;
+    virtual bool is_one_waiting() const = 0;
+    virtual bool accept_one(const Launched& present) = 0;  // If so, `present` must make way.
+  };
+
+  Runner(const Launched& launched, Requests& requests);
+  // From here on Ctrl-C ends the process, which may yet wait for its output to be read. If the
+  // launch has made way for another, Ctrl-C is kept for that one.
   ~Runner();
 
-  // Throws FatalError when it cannot go on. Running tasks then stay with their executors.
-  RunEnd run_to_end();
+  // Throws FatalError when it cannot go on. Running tasks then stay with their executors. So they
+  // do when it makes way for another launch, and then this gives nothing.
+  std::optional<RunEnd> run_to_end();
 
  private:
   void loop();
@@ -35,6 +45,9 @@ class Runner : private Launched {
   void submit_ahead();
 
   void obey_requests();
+  bool is_between_calls_and_stops() const;
+  void make_way_if_fed();
+  void hear_signals();
   void interrupt();
   void leave_queues();
   [[noreturn]] void leave_full_disk(const std::string& message);
@@ -45,10 +58,13 @@ class Runner : private Launched {
   Instant next_request_look_;
   Executors& executors_;
   Lifecycle lifecycle_;
+  Requests& requests_;
 
   std::map<uint64_t, std::string> waits_;  // By the id of their kind.
   bool has_handed_over_ = false;
   bool has_lost_place_ = false;
+  std::optional<Instant> feed_waits_since_;
+  bool has_made_way_ = false;
   std::optional<Instant> leave_at_;  // After a second Ctrl-C, whether or not the tasks have ended.
 };
 

@@ -21,7 +21,7 @@ void SearchGenerator::begin() {
   searches.score_all_anew();
   const search::Rule& rule = searches.rule();
   if (!campaign.is_searching) return;
-  if (!may_draw_trials(rule, options.selection)) {
+  if (!may_draw_trials(rule, options)) {
     return observer.note(fmt::format("the search goes on only in a launch with all new tasks of {}",
                                      join(rule.steps, ", ")));
   }
@@ -39,7 +39,7 @@ void SearchGenerator::begin() {
 
 bool SearchGenerator::may_draw() const {
   return campaign.is_searching && !has_given_up_ && !around_.worker.is_closed() &&
-         !around_.ledger.is_winding_down() && may_draw_trials(searches.rule(), options.selection);
+         !around_.ledger.is_winding_down() && may_draw_trials(searches.rule(), options);
 }
 
 // Whether something that all trials need has failed.
@@ -175,7 +175,7 @@ void SearchGenerator::report_lack_of_metric(const Study& study) {
 void SearchGenerator::tell_news() {
   const std::vector<Study>& studies = searches.studies();
   SearchNews news{.tasks_to_come = searches.tasks_to_come()};
-  if (!may_draw_trials(searches.rule(), options.selection)) news.tasks_to_come.clear();
+  if (!may_draw_trials(searches.rule(), options)) news.tasks_to_come.clear();
   const bool is_first = told_best_.empty();
   told_best_.resize(studies.size(), -1);
   for (size_t search = 0; search < studies.size(); ++search) {

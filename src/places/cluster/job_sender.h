@@ -67,7 +67,7 @@ class JobSender {
   bool is_calling_ = false;
   bool is_delayed_ = false;
   bool has_told_of_delay_ = false;
-  bool has_had_jobs_ = false;
+  bool has_had_jobs_ = link_.context.options.has_had_tasks;
   std::optional<ExecutorNews::Warning> refusal_;
 };
 

@@ -16,7 +16,6 @@
 namespace muster {
 namespace {
 
-// These differ from one login or command to the next, and say nothing to a task.
 constexpr std::array kOfALogin = {
     "_=",     "PWD=",    "OLDPWD=",     "SHLVL=",   "SSH_",      "TERM",       "TMUX",
     "STY=",   "WINDOW",  "DISPLAY=",    "XDG_SESS", "DBUS_",     "VSCODE_",    "COLUMNS=",
@@ -24,14 +23,17 @@ constexpr std::array kOfALogin = {
 
 }  // namespace
 
+bool is_of_a_login(std::string_view entry) {
+  return std::ranges::any_of(kOfALogin,
+                             [&](const char* start) { return entry.starts_with(start); });
+}
+
 uint64_t WorkerTerms::digest_of_launch() const {
   std::vector<std::string> variables = os::environment();
   std::ranges::sort(variables);
   Digester digester;
   for (const std::string& entry : variables) {
-    if (std::ranges::none_of(kOfALogin,
-                             [&](const char* start) { return entry.starts_with(start); }))
-      digester.add(entry);
+    if (!is_of_a_login(entry)) digester.add(entry);
   }
   for (const auto& [key, value] : link_.site.settings) digester.add(key).add(value);
   const GpuOptions& gpus = link_.context.options.gpus;

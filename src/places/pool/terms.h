@@ -6,6 +6,10 @@
 
 namespace muster {
 
+// Whether the variable in "NAME=VALUE" differs from one login or command to the next, and says
+// nothing to a task.
+bool is_of_a_login(std::string_view entry);
+
 class WorkerTerms {
  public:
   explicit WorkerTerms(const ClusterLink& link) : link_(link) {}

@@ -51,7 +51,7 @@ class WorkerSupply {
   std::string last_loss_;
   int present_workers_ = 0;
   bool has_told_of_cards_ = false;
-  bool has_worked_ = false;  // Some worker has come in this launch.
+  bool has_worked_ = link().context.options.has_had_tasks;  // Or some worker has come.
   Instant next_submission_;
   Instant next_machine_look_;
 };

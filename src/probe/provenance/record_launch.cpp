@@ -54,16 +54,12 @@ std::string note_to_keep(const std::string& note) {
   return std::string(trim(line));
 }
 
-std::string own_command_line(const std::string& note) {
-  const std::string packed = os::read_file("/proc/self/cmdline").value_or("");
-  std::vector<std::string> words;
-  for (const std::string_view word : split(packed, '\0')) {
-    std::string text(word);
+std::string command_to_keep(std::vector<std::string> words, const std::string& note) {
+  for (std::string& text : words) {
     if (!note.empty() && (text == note || text == "--note=" + note))
       text.replace(text.size() - note.size(), note.size(), note_to_keep(note));
-    words.push_back(shell_quote(without_secrets(std::move(text))));
+    text = shell_quote(without_secrets(std::move(text)));
   }
-  words.pop_back();
   return command_without_secrets(join(words, " "));
 }
 
@@ -108,10 +104,12 @@ void add_repository(Facts& facts, const std::string& run_dir, const std::string&
 }  // namespace
 
 void record_launch(const std::string& run_dir, const std::string& home,
-                   const std::vector<std::string>& definition, const std::string& note) {
+                   const std::vector<std::string>& definition, const std::string& note,
+                   const std::vector<std::string>& command_line) {
   try {
     Facts facts{os::wall_clock()};
-    facts.add("launch", own_command_line(note));
+    facts.add("launch",
+              command_to_keep(command_line.empty() ? own_command_line() : command_line, note));
     facts.add("note", note_to_keep(note));
     facts.add("user", os::user_name());
     add_repository(facts, run_dir, home);
@@ -127,6 +125,12 @@ void record_launch(const std::string& run_dir, const std::string& home,
   } catch (const Error&) {
     // The results matter more than the notes on them.
   }
+}
+
+std::vector<std::string> own_command_line() {
+  const std::string packed = os::read_file("/proc/self/cmdline").value_or("");
+  const std::vector<std::string_view> words = split(packed, '\0');
+  return {words.begin(), words.end() - 1};
 }
 
 std::string latest_note(const std::string& run_dir) {

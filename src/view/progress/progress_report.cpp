@@ -56,8 +56,12 @@ void ProgressReport::warn(const Diagnostics& diagnostics) {
 
 void ProgressReport::began(const Campaign& campaign, const Capacity& capacity,
                            const std::map<std::string, Duration>& usual_times) {
-  campaign_ = &campaign;
-  began_ = os::now();
+  const bool is_fed = std::exchange(campaign_, &campaign) != nullptr;
+  if (!is_fed) began_ = os::now();
+  counts_ = {};
+  live_.reset();
+  searches_.clear();
+  tasks_to_come_ = 0;
   for (TaskIndex task = 0; task < campaign.tasks.size(); ++task) added(task);
 
   std::string opening = fmt::format("{}: {}", campaign.name, count_of(counts_.total(), "task"));
@@ -67,7 +71,8 @@ void ProgressReport::began(const Campaign& campaign, const Capacity& capacity,
   }
   note(fmt::format("{} in {}, {}", opening, os::short_path(campaign.run_dir),
                    describe_room(capacity)));
-  if (const int64_t active = counts_[State::kRunning] + counts_[State::kQueued]; active > 0) {
+  if (const int64_t active = counts_[State::kRunning] + counts_[State::kQueued];
+      active > 0 && !is_fed) {
     note(fmt::format("adopting {} from an earlier runner", count_of(active, "task")));
   }
   if (!capacity.is_queue()) handed_over();

@@ -64,7 +64,7 @@ def test_a_pipeline_gives_both_hosts_the_same_results(on_nfs):
 def test_a_run_has_one_runner_and_the_next_adopts_its_tasks(on_nfs):
     held_campaign(on_nfs, tasks=3)
     runner = start_run(on_nfs, 2, "-j", 2)
-    assert "in use" in on_nfs.run(cwd=there(on_nfs), expect=3).stderr
+    assert "to the runner of" in on_nfs.run("--detach", cwd=there(on_nfs)).stderr
     crash(runner)
     runner = start_adopter(on_nfs, "-j", 2)
     on_nfs.release("all")

@@ -98,7 +98,7 @@ def test_lease_of_another_host_holds_until_it_expires(project):
     crash(start_run(project, 1))
     project.release("all")
     move_lease_elsewhere(project, age=0)
-    assert "on far" in project.run(expect=3).stderr
+    assert "on far" in project.run(expect=3, env={"MUSTER_CALL_LIMIT": "0.1"}).stderr
     move_lease_elsewhere(project, age=3600)
     project.run()
     assert len(project.lines("starts")) == 1

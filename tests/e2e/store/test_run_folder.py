@@ -26,11 +26,13 @@ def finished_run(project):
 
 
 @on_both_filesystems
-def test_second_runner_is_refused_and_told_who_holds_the_run(project, filesystem):
+def test_a_command_that_needs_the_run_is_refused_and_told_who_holds_it(project, filesystem):
     project.env["MUSTER_FILESYSTEM"] = filesystem
     held_campaign(project, tasks=2)
     runner = start_run(project, 1, "-j", 1)
-    assert f"pid {runner.pid} on {socket.gethostname()}" in project.run(expect=3).stderr
+    assert (
+        f"pid {runner.pid} on {socket.gethostname()}" in project.muster("accept", expect=3).stderr
+    )
     project.release("all")
     assert exit_of(runner) == 0
     assert len(project.lines("starts")) == 2
@@ -44,10 +46,10 @@ def test_of_runners_started_at_once_exactly_one_gets_the_run(project, filesystem
     if not is_new:
         crash(start_run(project, 1, "-j", 1))
     runners = [project.start("run", "c.yaml", "-j", 2) for _ in range(5)]
-    wait_until(lambda: sum(runner.poll() is None for runner in runners) <= 1, "the refusals")
+    wait_until(lambda: output_of(project).count("waiting for the run to end") == 4, "the others")
     project.release("all")
-    assert sorted(map(exit_of, runners)) == [0, 3, 3, 3, 3]
-    assert output_of(project).count("is in use by") == 4
+    assert sorted(map(exit_of, runners)) == [0] * 5
+    assert output_of(project).count("to the runner of") == 4
     assert len(project.lines("starts")) == 4
 
 

@@ -3,6 +3,7 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <deque>
 #include <map>
 #include <string>
 #include <vector>
@@ -26,6 +27,7 @@ class Scene : private SilentObserver {
     ::setenv("XDG_STATE_HOME", home_.file(".state").c_str(), 1);
     options.places.place = &place_;
     options.capacity.cpus = 4;
+    options.campaign_file = file_;
     site.around_submit = [] {
       if (is_time_to_crash()) throw FatalError("crash");
     };
@@ -41,8 +43,25 @@ class Scene : private SilentObserver {
   RunEnd launch() {
     Diagnostics diagnostics;
     const auto source = native::read_campaign_file(file_, {}, diagnostics);
-    return muster::launch(*source, folder_, options, diagnostics, *this);
+    return muster::launch(*source, folder_, options, diagnostics, *this,
+                          [this](const std::string& request) { return read_request(request); });
   }
+
+  // A second `muster run` of `campaign`, or else of the same, whose options `choose` may change.
+  void feed_after(double seconds, const std::string& campaign = "",
+                  const std::function<void(LaunchOptions&)>& choose = nullptr) {
+    site.after(fake::seconds(seconds), [this, campaign, choose] {
+      if (!campaign.empty()) write(campaign);
+      const auto runner = RunLock::holder(folder_);
+      if (!runner) return;
+      LaunchOptions& next = fed_options_.emplace_back(options);
+      next.selection = {};
+      if (choose) choose(next);
+      requests_.emplace_back(folder_, runner->inbox, std::to_string(requests_.size()));
+    });
+  }
+
+  FeedAnswer answer() const { return decode_feed_answer(requests_.back().answer().value_or("")); }
 
   // Cuts the launch off at one of its writes: a change to the store, or either side of a
   // submission. What was not committed is lost. Gives false if the launch has ended before.
@@ -114,6 +133,14 @@ class Scene : private SilentObserver {
   }
 
  private:
+  NextLaunch read_request(const std::string& number) const {
+    NextLaunch next{.options = fed_options_.at(std::stoul(number))};
+    next.source = native::read_campaign_file(file_, next.options.overrides, next.diagnostics);
+    next.source_to_check =
+        native::read_campaign_file(file_, next.options.overrides, next.diagnostics);
+    return next;
+  }
+
   static int& writes_until_crash() {
     static int count = 0;
     return count;
@@ -144,6 +171,8 @@ class Scene : private SilentObserver {
   RunFolder folder_{home_.file("run")};
   Place place_ = fake::place_at(site);
   Instant began_ = site.now();
+  std::vector<LaunchOptions> fed_options_;
+  std::deque<PostedRequest> requests_;
 };
 
 }  // namespace muster

@@ -1,4 +1,5 @@
-// Random campaigns among failures, cancels and crashes: nothing is overbooked, lost or run twice.
+// Random campaigns among failures, cancels, feeds and crashes: nothing is overbooked, lost or run
+// twice.
 #include <random>
 
 #include <gtest/gtest.h>
@@ -174,11 +175,22 @@ TEST_P(Simulated, RandomMishapsLoseAndRepeatNothing) {
       if (mishap == 1) scene.interrupt_after(simulation.some_time());
       if (mishap >= 3) scene.cancel_after(simulation.some_time(), {{task}});
       if (GetParam() == Setting::kWorkers) simulation.strike_workers_after(simulation.some_time());
+      if (seed % 2 == 0) scene.feed_after(simulation.some_time());
       scene.crash_at_write(simulation.draw(1, 150));
       scene.site.pass(fake::seconds(simulation.some_time()));
     }
     scene.site.pass(fake::seconds(simulation.longest_time() + 1));  // Past the last mishap.
     if (GetParam() == Setting::kWorkers) scene.site.pass(fake::seconds(400 + 2 * kLongestLag));
+    simulation.finish();
+  }
+}
+
+TEST_P(Simulated, FeedingAgainAndAgainLosesAndRepeatsNothing) {
+  const auto seeds = parse_integer(os::variable("SIMULATION_SEEDS").value_or("")).value_or(8);
+  for (unsigned seed = 1; seed <= seeds && !HasFailure(); ++seed) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    Simulation simulation(seed, GetParam());
+    for (int feed = 0; feed < 6; ++feed) simulation.scene().feed_after(simulation.some_time());
     simulation.finish();
   }
 }

@@ -22,6 +22,7 @@
 #include "base/strings.h"
 #include "os/events.h"
 #include "os/file.h"
+#include "os/process_table.h"
 #include "text/fields.h"
 #include "worker/executor.h"
 
@@ -101,6 +102,7 @@ class Site : public os::Clock {
     before_attempt(order);
     order.start.at = wall_clock();
     order.start.supervisor = "fake";
+    order.start.host = os::Host::here().name;
     os::make_folders(order.dir);
     os::write_file(order.dir + "/stdout.log", "");
     Attempt& attempt = attempts.emplace_back(Attempt{order, now_, {}, was_queued});
