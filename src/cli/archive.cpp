@@ -16,6 +16,7 @@
 #include "os/process.h"
 #include "os/scratch_folder.h"
 #include "probe/provenance/secrets.h"
+#include "probe/task_folder.h"
 #include "view/results/columns.h"
 #include "view/results/formats.h"
 #include "view/results/order.h"
@@ -111,12 +112,6 @@ void add_results(RunView& view, const std::string& folder) {
   os::write_file(folder + "/report.html", mask_secrets(report_on(view, {}, options).html()));
 }
 
-bool is_record(std::string_view name) {
-  return name.starts_with(".resumed.") || name == kTraceFile || name == kModulesFile ||
-         name == "stdout" || name == "stderr" || name.ends_with(".log") || name.ends_with(".out") ||
-         name.ends_with(".err");
-}
-
 // A binary log cannot be masked. W&B's file and MLflow's database also hold all the settings of a
 // program, so they stay out.
 std::vector<std::string> logs_in(const std::string& dir, const MetricPlan& plan) {
@@ -136,7 +131,7 @@ std::vector<std::string> logs_in(const std::string& dir, const MetricPlan& plan)
 std::vector<std::string> records_in(const std::string& dir, bool takes_small_files) {
   std::vector<std::string> names = takes_small_files ? os::files_under(dir) : os::list_folder(dir);
   std::erase_if(names, [&](const std::string& name) {
-    if (is_record(os::name_of(name))) return false;
+    if (is_task_record(os::name_of(name))) return false;
     return !takes_small_files || os::size_of(os::join_path(dir, name)) > kSmallFile;
   });
   return names;
@@ -232,12 +227,12 @@ Exit archive_command(const Words& words) {
     // Masking would damage a binary file, such as a checkpoint.
     const std::string from = os::join_path(target.folder.path(), file);
     const bool is_text =
-        is_record(os::name_of(file)) ||
+        is_task_record(os::name_of(file)) ||
         os::read_at(os::try_open(from, O_RDONLY | O_NONBLOCK).get(), 0, 4096).find('\0') ==
             std::string::npos;
-    if (!is_text ||
-        !copy_if_it_holds_secrets(from, os::join_path(contents, file),
-                                  is_record(os::name_of(file)) ? text_without_keys : mask_secrets))
+    if (!is_text || !copy_if_it_holds_secrets(
+                        from, os::join_path(contents, file),
+                        is_task_record(os::name_of(file)) ? text_without_keys : mask_secrets))
       list += "./" + file + '\0';
   }
   os::write_file(scratch.file("list"), list);

@@ -23,6 +23,7 @@ Exit plan_command(const Words& words);
 Exit report_command(const Words& words);
 Exit compare_command(const Words& words);
 Exit archive_command(const Words& words);
+Exit clean_command(const Words& words);
 Exit profile_command(const Words& words);  // Gives the exit status of the profiled command.
 Exit completion_command(const Words& words);
 Exit schema_command(const Words& words);

@@ -13,6 +13,7 @@
 #include "cli/embedded.h"
 #include "cli/formats.h"
 #include "cli/help.h"
+#include "cli/notice.h"
 #include "os/file.h"
 #include "os/process.h"
 #include "places/table/table.h"
@@ -37,6 +38,7 @@ constexpr auto kCommands = std::to_array<Subcommand>({
     {"report", report_command, "Write a page with a run's tables, plots and advice"},
     {"compare", compare_command, "Show what has changed between two runs"},
     {"archive", archive_command, "Pack a run's definition, logs, results and provenance"},
+    {"clean", clean_command, "Show what takes the room, and free disk space"},
     {"advise", advise_command, "Say why tasks were slow, or explain a GPU log"},
     {"profile", profile_command, "Measure one command"},
     {"gpus", gpus_command, "Show the cards, their load and who holds them"},
@@ -48,6 +50,7 @@ constexpr auto kToolCommands = std::to_array<Subcommand>({
     {"completion", completion_command, "Print the script that completes commands in a shell"},
     {"schema", schema_command, "Print the JSON Schema of campaign files, for editors"},
     {"complete", complete_command},
+    {kNoticeCommand, notice_command},
 });
 
 const std::vector<Subcommand>& all_commands() {

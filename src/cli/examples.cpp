@@ -53,6 +53,11 @@ constexpr auto kExamples = std::to_array<Example>({
 
     {"archive", "muster archive campaign.yaml -o paper.tar.gz", "Pack the run for keeping"},
 
+    {"clean", "muster clean campaign.yaml", "See what takes the room, and choose"},
+    {"clean", "muster clean campaign.yaml --keep-best 1 --by loss --dry-run",
+     "List the outputs of all but the best"},
+    {"clean", "muster clean campaign.yaml --earlier --copies --yes", "Remove these without asking"},
+
     {"profile", "muster profile -- python3 train.py", "Run it, and say what it used"},
     {"profile", "muster profile -o trace.csv -- python3 train.py", "Keep the samples too"},
 

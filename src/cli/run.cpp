@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/detach.h"
 #include "cli/formats.h"
+#include "cli/notifying_report.h"
 #include "cli/run_hand_over.h"
 #include "cli/run_options.h"
 #include "cli/run_request.h"
@@ -179,11 +180,13 @@ NextLaunch read_request(const std::string& request, PresentLaunch& present) {
 
 RunEnd run_to_end(const SourceLaunch& one, const RunFolder& folder, const RunOptions& options,
                   Diagnostics diagnostics, const std::function<void()>& on_began) {
-  ProgressReport report(options.quiet, on_began);
+  NotifyingReport report(options.quiet, on_began, options.defaults.notify);
   const Instant began = os::now();
   PresentLaunch present{options, one.conclude};
-  RunEnd end = launch(*one.source, folder, one.options, std::move(diagnostics), report,
-                      [&](const std::string& request) { return read_request(request, present); });
+  RunEnd end = report.tell_end_of([&] {
+    return launch(*one.source, folder, one.options, std::move(diagnostics), report,
+                  [&](const std::string& request) { return read_request(request, present); });
+  });
   if (end != RunEnd::kInterrupted) {
     if (!options.quiet) print_advice(folder, os::now() - began);
     if (present.conclude) {

@@ -79,6 +79,8 @@ void declare(Arguments& arguments, Given& given, RunOptions& options) {
   arguments.flag("--new", options.is_new, "Start a fresh run beside the old one");
   arguments.option("--redo", "changed|code|all", given.redo,
                    "From scratch: stale tasks, also those of other code, or all");
+  arguments.flag("--allow-cleaned", options.launch.allows_cleaned,
+                 "Start tasks although 'muster clean' has removed outputs that they name");
   arguments.option("--max-failures", "N", given.max_failures,
                    "Start nothing more once N tasks have failed; 'none' for no limit");
   arguments.option("--note", "TEXT", given.note, "Keep a line about why this was launched");

@@ -80,6 +80,7 @@ std::string encode_request(const RunOptions& options, const LaunchOptions& launc
   add_masked(fields, "state", selection.states);
   if (selection.where) add_masked(fields, "where", {*selection.where});
   fields.integer("redo", static_cast<int64_t>(launch.redo));
+  fields.integer("allows_cleaned", launch.allows_cleaned ? 1 : 0);
   fields.text("host", os::Host::here().name);
   fields.integer("asked_at", launch.asked_at.time_since_epoch().count());
 
@@ -123,6 +124,7 @@ RunOptions options_for_request(const std::string& request, RunOptions options) {
   launch.asked_at = fields.text("host") == os::Host::here().name
                         ? Timestamp(Duration(fields.get<int64_t>("asked_at")))
                         : Timestamp::max();
+  launch.allows_cleaned = fields.get<bool>("allows_cleaned");
   launch.note = fields.text("note");
   launch.command_line = fields.texts("word");
   return options;

@@ -22,7 +22,7 @@ if(MUSTER_FUZZ)
     target_compile_options(${module} PRIVATE ${guided})
   endforeach()
   foreach(file worker/supervisor/journal worker/supervisor/event_fields worker/supervisor/order
-               worker/board_entry worker/launchers cli/run_request engine/feed_answer
+               worker/board_entry worker/launchers engine/plan/named_outputs cli/run_request engine/feed_answer
                places/cluster/protocol/job_journal places/cluster/protocol/job_task
                places/cluster/protocol/mailbox places/cluster/protocol/sealed_file
                places/pool/roster places/pool/status_file places/htcondor/event_log)
@@ -45,7 +45,7 @@ endfunction()
 muster_fuzzer(batch_script formats_sbatch_job)
 muster_fuzzer(campaign formats_native)
 muster_fuzzer(classad formats_htcondor_classad)
-muster_fuzzer(command_text probe_code worker)
+muster_fuzzer(command_text engine_plan)
 muster_fuzzer(described places_described)
 muster_fuzzer(expression text_python)
 muster_fuzzer(feed cli)

@@ -9,6 +9,7 @@
 #include "places/cluster/site_values.h"
 #include "places/table/table.h"
 #include "text/encoding.h"
+#include "text/notify_setting.h"
 #include "text/yaml.h"
 
 namespace muster::cli {
@@ -76,6 +77,8 @@ void read_setting(const yaml::Entry& entry, const Words& keys_of_formats, Defaul
       defaults.memory = parse_bytes(value);
     } else if (key == "grace") {
       defaults.grace = parse_duration(value);
+    } else if (key == "notify") {
+      defaults.notify = read_notify(entry.value);
     } else if (key == "on") {
       defaults.place = find_place(parse_choice("'on'", value, place_names()));
     } else if (const Place* place = find_place(key); place != nullptr && place->setting_key) {
@@ -83,7 +86,7 @@ void read_setting(const yaml::Entry& entry, const Words& keys_of_formats, Defaul
     } else if (std::ranges::count(keys_of_formats, key) > 0) {
       defaults.by_format[key] = entry.value;
     } else if (key != "clusters") {
-      Words known = {"jobs", "cpus", "memory", "grace", "on", "clusters"};
+      Words known = {"jobs", "cpus", "memory", "grace", "notify", "on", "clusters"};
       std::ranges::copy(names_of_places_with_settings(), std::back_inserter(known));
       std::ranges::copy(keys_of_formats, std::back_inserter(known));
       diagnostics.error(entry.key.span, "unknown setting '{}'", entry.key.text)

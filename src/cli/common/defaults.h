@@ -15,6 +15,7 @@ struct Defaults {
   std::optional<int> cpus;
   std::optional<Bytes> memory;
   std::optional<Duration> grace;
+  std::string notify;  // A shell command, or empty.
   const Place* place = nullptr;
   std::map<std::string, SiteSettings> sites;    // By the place's name.
   std::map<std::string, yaml::Node> by_format;  // Each format knows what its own key holds.

@@ -72,6 +72,12 @@ struct ArchiveRules {
   bool names_run = false;              // The folder's name does not tell the campaign's.
 };
 
+struct CleanRules {
+  std::string refusal;  // Why `muster clean` does not take the format's runs, if it does not.
+  // While a file of this name is in a task's folder, the outputs there are yet to be delivered.
+  std::string undelivered_mark;
+};
+
 struct Format {
   std::string name;   // As a run's record has it.
   std::string title;  // "an HTCondor submit file"
@@ -94,6 +100,7 @@ struct Format {
   // themselves.
   bool fills_allocations = false;
   ArchiveRules archive;
+  CleanRules clean;
 };
 
 }  // namespace muster::cli

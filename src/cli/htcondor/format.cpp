@@ -113,7 +113,8 @@ Format htcondor_format() {
                     {"--attr", "NAME=VALUE", "An attribute of the machine, such as HasWeka=true"},
                     {"--waive", "ATTRIBUTE", "Drop the requirements that mention it, or 'all'"}},
           .config_key = kConfigKey,
-          .commands = {{htcondor::kStarterCommand, htcondor_job_command}}};
+          .commands = {{htcondor::kStarterCommand, htcondor_job_command}},
+          .clean = {.undelivered_mark = std::string(os::name_of(htcondor::remote_events(".")))}};
 }
 
 }  // namespace muster::cli

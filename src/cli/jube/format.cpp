@@ -128,7 +128,9 @@ Format jube_format() {
                         .run = jube_workpackage_command,
                         .prepare_start = prepare_jube_workpackage}},
           .refresh = take_jube_patterns,
-          .archive = archive_rules()};
+          .archive = archive_rules(),
+          .clean = {.refusal = "JUBE's analysis may read any file of a workpackage again; 'muster "
+                               "jube remove' removes whole runs"}};
 }
 
 }  // namespace muster::cli

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <ranges>
 
 #include "base/strings.h"
 #include "os/events.h"
@@ -218,7 +217,8 @@ class Remover {
   void remove_entries(const Removal& removal) {
     std::string parent;
     os::Fd folder;
-    for (const os::TreeEntry& entry : std::views::reverse(removal.entries)) {
+    for (size_t place = removal.entries.size(); place-- > 0;) {
+      const os::TreeEntry& entry = removal.entries[place];
       if (std::exchange(parent, os::parent_of(entry.path)) != parent) {
         folder = open_folder(parent);
         if (!folder) note_error(parent);

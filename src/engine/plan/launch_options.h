@@ -24,7 +24,8 @@ struct LaunchOptions {
   Redo redo = Redo::kNothing;
   Selection selection;
   bool runs_failed_again = true;
-  bool waits_for_held = true;  // Otherwise the launch ends when only held tasks are left.
+  bool allows_cleaned = false;  // A task starts although outputs that it names were removed.
+  bool waits_for_held = true;   // Otherwise the launch ends when only held tasks are left.
   // When the command was started. What has happened since is not what it asks to have repeated.
   Timestamp asked_at = Timestamp::max();
   std::vector<std::string> command_line;  // Empty if it is this process's own.

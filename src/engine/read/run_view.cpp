@@ -10,6 +10,7 @@
 #include "probe/provenance/record.h"
 #include "schedule/explain.h"
 #include "search/trials/study_reader.h"
+#include "store/cleaned.h"
 #include "store/run_lock.h"
 
 namespace muster {
@@ -56,6 +57,7 @@ RunView::RunView(const RunFolder& folder)
       picks_(store_.picks()),
       files_(os::join_path(folder.path(), run_.home)),
       versions_(folder.path()),
+      may_have_cleaned_tasks_(os::exists(os::join_path(folder.path(), kCleanedFlag))),
       may_have_stale_tasks_(store_.may_have_stale_tasks(
           [&](const Origin& origin) { return static_cast<bool>(files_.judge(origin)); })) {
   std::set<std::string> labels;
@@ -241,7 +243,7 @@ void RunView::add_logged_names(Vocabulary& vocabulary) {
 std::vector<TaskTally> RunView::summarise(const Query& query,
                                           const std::function<void(const TaskView&)>& visit) {
   if (!query.selection.is_everything() || query.with_removed || !revisions_.empty() ||
-      may_have_stale_tasks_ || !has_one_code_ || search_) {
+      may_have_stale_tasks_ || may_have_cleaned_tasks_ || !has_one_code_ || search_) {
     select(query, visit);
     return {};
   }
@@ -308,6 +310,8 @@ void RunView::bring_up_to_date(TaskRecord& task) {
   }
   if (const auto pick = picks_.find(task.id); pick != picks_.end() && task.progress.attempts > 0)
     task.picked = pick->second;
+  task.is_cleaned = may_have_cleaned_tasks_ && task.progress.has_result() &&
+                    os::exists(fmt::format("{}/{}/{}", folder_.path(), task.folder, kCleanedMark));
   task.code = versions_.label(task.origin.code);
   const auto metrics = step_metrics_.find(task.step);
   if (metrics != step_metrics_.end() && revised_kinds_.insert(task.kind).second)

@@ -124,6 +124,7 @@ class RunView {
   std::map<TaskId, Params> picks_;
   FileCheck files_;
   CodeVersions versions_;
+  bool may_have_cleaned_tasks_;
   bool may_have_stale_tasks_;
   bool has_one_code_ = true;
   std::map<std::string, Supervisor> supervisors_;

@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "engine/generators/follow.h"
+#include "engine/plan/cleaned_needs.h"
 #include "engine/run/search_generator.h"
 
 namespace muster {
@@ -166,6 +167,11 @@ void Lifecycle::release_held() {
 }
 
 std::optional<Withdrawn> Lifecycle::objection_to(TaskIndex index) {
+  const MetricLookup metric = std::bind_front(&MetricCollector::value, &metrics_);
+  if (const auto lack = options.allows_cleaned ? std::nullopt
+                                               : lack_of_cleaned_outputs(campaign, source, metric,
+                                                                         campaign.tasks[index]))
+    return Withdrawn{State::kFailed, "could not start: " + *lack};
   for (const auto& generator : generators_) {
     if (auto objection = generator->objection(index)) return objection;
   }

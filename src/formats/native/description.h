@@ -151,6 +151,7 @@ struct SearchSpec {
 struct Description {
   std::optional<Text> name;
   std::optional<Text> max_failures;
+  std::optional<std::string> notify;
   std::vector<ParamSpec> params;
   std::vector<Text> where;
   std::vector<StepSpec> steps;

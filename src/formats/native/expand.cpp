@@ -58,6 +58,7 @@ void Expander::expand(Campaign& campaign, Diagnostics& diagnostics) {
           read_count(*limit, limit->render(expansion_.constants), "max_failures", 1, INT64_MAX);
     });
   }
+  campaign.notify = description_.notify;
   campaign.experiment_params.assign(outline_.experiment_params.begin(),
                                     outline_.experiment_params.end());
   for (StepIndex step = 0; step < description_.steps.size(); ++step) {

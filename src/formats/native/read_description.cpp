@@ -16,6 +16,7 @@
 #include "formats/native/read_search.h"
 #include "formats/native/rules.h"
 #include "places/table/table.h"
+#include "text/notify_setting.h"
 
 namespace muster::native {
 namespace {
@@ -213,7 +214,7 @@ class DescriptionReader {
     for (const StepKey& key : kStepKeys) step_keys_.emplace_back(key.key);
     top_keys_ = step_keys_;
     top_keys_.insert(top_keys_.end(), {"name", "steps", "samples", "random_seed", "search",
-                                       "max_failures", "results"});
+                                       "max_failures", "notify", "results"});
   }
 
   Description read(const yaml::Node& root) && {
@@ -278,6 +279,8 @@ class DescriptionReader {
       description_.name = Text::read(entry.value, "'name'");
     } else if (key == "max_failures") {
       description_.max_failures = Text::read(entry.value, "'max_failures'");
+    } else if (key == "notify") {
+      description_.notify = located_at(entry.value.span, [&] { return read_notify(entry.value); });
     } else if (key == "samples") {
       samples_ = Text::read(entry.value, "'samples'");
     } else if (key == "random_seed") {

@@ -17,8 +17,8 @@ constexpr size_t kLongestName = 24;  // It is part of each job's name.
 // A cluster's name is a key of campaigns and of the config file, beside these.
 constexpr std::string_view kOtherKeys =
     "checkpoint clusters cpus cwd env exclusive follow gpu_memory gpu_memory_by gpus grace image "
-    "inputs jobs max_failures max_parallel memory metrics mounts name needs nodes on over params "
-    "pick ports priority random_seed ranks repeats results retries run samples search setup "
+    "inputs jobs max_failures max_parallel memory metrics mounts name needs nodes notify on over "
+    "params pick ports priority random_seed ranks repeats results retries run samples search setup "
     "snapshot stall steps stop submit_files time where";
 
 void check_name(const yaml::Node& key, const std::vector<std::string>& taken) {

@@ -34,6 +34,7 @@ std::vector<Cell> task_row(const TaskRecord& task, Timestamp now,
   if (quiet_time) notes.push_back("quiet for " + whole_seconds(*quiet_time));
   if (task.picked != Params()) notes.push_back(label_of("picked", task.picked));
   if (task.removed) notes.emplace_back("removed");
+  if (task.is_cleaned) notes.emplace_back("cleaned");
   if (task.is_stale()) notes.push_back("stale: " + task.stale_reason());
   if (task.progress.attempts > 1)
     notes.push_back(fmt::format("attempt {}", task.progress.attempts));
@@ -75,6 +76,7 @@ void StatusPage::add(const TaskView& task) {
   ++counts_[state];
   ++step.counts[state];
   if (record.params.find(kTrialParam)) ++step.trial_tasks;
+  if (record.is_cleaned) ++cleaned_;
   if (record.is_stale() && stale_++ == 0)
     first_stale_ = fmt::format("task {}: {}", record.id, printable(record.stale_reason()));
   if (record.progress.has_result() && !record.code.empty()) ++step.codes[record.code];
@@ -209,6 +211,11 @@ std::string StatusPage::render() const {
                                      first_stale_));
   }
   add_section("Code", code_lines());
+  if (cleaned_ > 0 && !lists_every_task_ && counts_.total() > kSmallRun) {
+    add_section("Cleaned",
+                fmt::format("  {} gone; 'muster status --all' shows which\n",
+                            count_of(cleaned_, "task's outputs are", "tasks' outputs are")));
+  }
   if (remarks_ > 0 && !lists_every_task_ && counts_.total() > kSmallRun) {
     add_section("Notes", fmt::format("  {} one ({})\n",
                                      count_of(remarks_, "finished task has", "finished tasks have"),

@@ -70,6 +70,7 @@ class StatusPage {
   StateCounts counts_;
   int64_t stale_ = 0;
   std::string first_stale_;
+  int64_t cleaned_ = 0;
   int64_t remarks_ = 0;  // Tasks that are done, and have a reason all the same.
   std::string first_remark_;
   std::vector<SearchStanding> searches_;

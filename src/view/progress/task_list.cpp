@@ -111,6 +111,7 @@ void JsonTaskList::add(const TaskView& task) {
   record.is_stale() ? json_.string(record.stale_reason()) : json_.null();
   json_.key("code").string_or_null(record.code);
   json_.key("pruned").boolean(record.is_pruned()).key("removed").boolean(record.removed);
+  json_.key("cleaned").boolean(record.is_cleaned);
 
   const Outcome outcome = record.outcome.value_or(Outcome());
   json_.key("exit_code");

@@ -140,6 +140,7 @@ SCENES = {
     "clusters.md": sweep,
     "workers.md": sweep,
     "commands.md": commands,
+    "disk-space.md": finished_sweep,
     "gpu-logs.md": gpu_logs,
     "jube.md": jube,
     "measuring.md": measuring,

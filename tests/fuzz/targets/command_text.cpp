@@ -1,4 +1,5 @@
 // What is read from commands, code and logs: named paths, launchers, keys, listings and counters.
+#include "engine/plan/named_outputs.h"
 #include "fuzz/harness.h"
 #include "metrics/splice.h"
 #include "model/origin.h"
@@ -15,6 +16,9 @@ void try_input(std::string_view input) {
   for (const std::string& path : named.all) require(path.starts_with('/'), "a path is absolute");
   for (const std::string& path : named.redirected)
     require(named.likely_outputs.contains(path), "what is redirected to is an output");
+  for (const NamedOutput& output :
+       outputs_named_by({.argv = {std::string(input)}}, {"train"}, "/p/runs/c").all)
+    require(input.find(output.folder.path) != input.npos, "a named folder is in the text");
   require(processes_on_node({std::string(input)}, {}) >= 1, "a command has a process");
 
   const Listing listing = decode_listing(input);
