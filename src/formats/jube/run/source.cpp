@@ -5,6 +5,8 @@
 #include "formats/jube/run/layout.h"
 #include "formats/jube/run/secret_values.h"
 #include "formats/jube/run/worker.h"
+#include "os/events.h"
+#include "os/file.h"
 #include "os/path.h"
 
 namespace muster::jube {
@@ -37,6 +39,14 @@ bool blames_shell_parameter(const Benchmark& benchmark, const SourceSpan& span) 
   });
 }
 
+// Another command may be making the run at this moment, and it has yet to say of which benchmark.
+void await_new_run(const std::string& dir) {
+  constexpr Duration kPatience = std::chrono::seconds(10);
+  const Duration age = os::wall_clock() - Timestamp(Duration(os::modified_ns(dir) / 1000));
+  const Instant limit = os::now() + kPatience - std::max(age, Duration());
+  while (!holds_run(dir) && os::now() < limit) os::sleep_for(std::chrono::milliseconds(10));
+}
+
 }  // namespace
 
 Source::Source(Configuration configuration, SourceOptions options)
@@ -60,6 +70,7 @@ std::string Source::own_run_folder(bool is_new) const {
   const std::vector<int64_t> ids = is_new ? std::vector<int64_t>() : run_ids_in(outpath);
   for (auto id = ids.rbegin(); id != ids.rend(); ++id) {
     std::string dir = run_dir_in(outpath, *id);
+    await_new_run(dir);
     if (!is_written_by_muster(dir)) continue;
     const Configuration earlier = load_configuration(dir);
     if (earlier.benchmark.get("name") == name_ &&

@@ -7,6 +7,7 @@ import signal
 import subprocess
 
 import pytest
+from gpu_scene import HOLD, SEEN, TWO_CARDS, Scene, sweep
 from harness import hold, wait_until
 from jube_runs import define
 from mishaps import (
@@ -369,3 +370,26 @@ def test_a_jube_run_is_fed_its_failed_workpackage(project):
     project.release("all")
     assert exit_of(runner) == 0, output_of(project)
     assert len(project.lines("last")) == 1
+
+
+def test_jube_commands_that_are_started_at_once_make_one_run(project):
+    define(
+        project, f"step: [{{name: a, do: 'cd $jube_benchmark_home; echo >>ran; {hold('all')}'}}]"
+    )
+    commands = [project.start("run", "b.yaml") for _ in range(4)]
+    wait_until(lambda: output_of(project).count("waiting for the run to end") == 3, "the others")
+    project.release("all")
+    assert list(map(exit_of, commands)) == [0] * 4
+    assert (os.listdir(project.path / "out"), len(project.lines("ran"))) == (["000000"], 1)
+
+
+def test_new_tasks_keep_to_the_runners_cards_and_wait_for_the_one_in_use(project):
+    scene = Scene(project, TWO_CARDS)
+    sweep(project, 1, "gpus: 1", f"{HOLD} alloc 20G {SEEN}")
+    runner = scene.start("--devices", 1)
+    scene.wait_for_events("start", 1)
+    sweep(project, 3, "gpus: 1", f"{HOLD} alloc 20G {SEEN}")
+    project.run("--detach")
+    assert scene.wait_for_reason("a free GPU") == {"running": 1, "pending": 2}
+    scene.finish(runner)
+    assert (scene.most_at_once("0"), scene.most_at_once("1")) == (0, 1)
