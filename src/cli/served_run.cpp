@@ -20,9 +20,18 @@ constexpr Duration kTimeForCurves = 250ms;
 ServedRun::ServedRun(RunFolder folder, const ResultFlags& flags)
     : folder_(std::move(folder)), flags_(flags), metrics_(kMostKeptReaders) {}
 
+bool ServedRun::is_due() const {
+  return !page_ || (can_change_ ? busy_looks_ : idle_looks_).is_due() ||
+         folder_.launched_ns() != launched_ns_;
+}
+
 const page::Page& ServedRun::page() {
-  const bool is_due = (can_change_ ? busy_looks_ : idle_looks_).is_due();
-  if (!page_ || is_partial_ || is_due || folder_.launched_ns() != launched_ns_) look();
+  if (is_partial_ || is_due()) look(Look::kWhole);
+  return page_.value();
+}
+
+const page::Page& ServedRun::first_page() {
+  if (is_due()) look(Look::kQuick);
   return page_.value();
 }
 
@@ -30,7 +39,7 @@ Duration ServedRun::pause() const {
   return is_partial_ ? 100ms : can_change_ ? busy_looks_.pause() : 2s;
 }
 
-void ServedRun::look() {
+void ServedRun::look(Look how) {
   look_began_ = os::now();
   launched_ns_ = folder_.launched_ns();
   const auto view = open_view(folder_, page_.has_value());
@@ -39,29 +48,31 @@ void ServedRun::look() {
   StatusPage status = start_page(*view, query, cards_);
   can_change_ = view->runner().has_value();
 
+  const ResultOptions options = flags_.over(view->run());
   auto loader = std::make_unique<ResultLoader>();
   std::map<TaskId, ResultRow> tasks;
-  page::RunContent content = content_of(*view, query, flags_.over(view->run()), *loader,
-                                        [&](const TaskView& task, ResultRow& row) {
-                                          status.add(task);
-                                          can_change_ |= is_active(row.state);
-                                          ResultRow& kept = tasks[task.record.id];
-                                          kept.state = row.state;
-                                          kept.set(Results::kDir, task.dir);
-                                        });
+  page::RunContent content =
+      content_of(*view, query, how == Look::kCheck ? options : options.as_defaults(), *loader,
+                 [&](const TaskView& task, ResultRow& row) {
+                   status.add(task);
+                   can_change_ |= is_active(row.state);
+                   ResultRow& kept = tasks[task.record.id];
+                   kept.state = row.state;
+                   kept.set(Results::kDir, task.dir);
+                 });
   is_partial_ = metrics_.unread() > 0;
   content.live = {.activity = status.activity(),
                   .unread = metrics_.unread(),
-                  .slow_section = std::bind_front(&ServedRun::slow_section, this)};
+                  .slow_section = std::bind_front(&ServedRun::slow_section, this, how)};
   page_ = page::run_page(std::move(content));
   loader_ = std::move(loader);
   tasks_ = std::move(tasks);
   for (os::Throttle* looks : {&busy_looks_, &idle_looks_}) looks->spent(os::now() - look_began_);
 }
 
-std::string ServedRun::slow_section(std::string_view heading,
+std::string ServedRun::slow_section(Look how, std::string_view heading,
                                     const std::function<std::string()>& make) {
-  if (!page_ && os::now() > look_began_ + kTimeForFirstPage) {
+  if (how != Look::kWhole && os::now() > look_began_ + kTimeForFirstPage) {
     is_partial_ = true;
     return "";
   }
@@ -72,7 +83,7 @@ std::string ServedRun::slow_section(std::string_view heading,
 }
 
 std::string ServedRun::curves(const std::vector<TaskId>& tasks, const page::CurveWish& wish) {
-  if (!loader_) look();
+  if (!loader_) look(Look::kQuick);
   const page::CurveReader read = loader_->curve_reader();
   const Instant deadline = os::now() + kTimeForCurves;
   std::string text;

@@ -24,6 +24,11 @@ class ServedRun {
   // Looks at the run again if that is due. Looks take about a fifth of the time at most while
   // the run goes on, and a hundredth after its end.
   const page::Page& page();
+  // Likewise, but for a reader who has nothing yet: what takes long is left for page().
+  const page::Page& first_page();
+  // Throws UsageError if an option names what the run lacks. Otherwise such options are passed
+  // over, since they may be meant for another run.
+  void check_options() { look(Look::kCheck); }
   Duration pause() const;  // How long a browser should wait before it asks again.
 
   // An object with the curves of as many of `tasks` as can be read in a moment, by their ids.
@@ -36,8 +41,12 @@ class ServedRun {
     os::Throttle renewals{20, {}, std::chrono::minutes(2)};
   };
 
-  void look();
-  std::string slow_section(std::string_view heading, const std::function<std::string()>& make);
+  enum class Look { kCheck, kQuick, kWhole };
+
+  bool is_due() const;
+  void look(Look how);
+  std::string slow_section(Look how, std::string_view heading,
+                           const std::function<std::string()>& make);
 
   RunFolder folder_;
   const ResultFlags& flags_;

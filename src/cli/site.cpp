@@ -71,7 +71,7 @@ Site::Site(std::vector<RunFolder> runs, const ResultFlags& flags) : flags_(flags
 }
 
 void Site::check() {
-  if (!named_.empty()) served(named_.front()).page();
+  if (!named_.empty()) served(named_.front()).check_options();
 }
 
 http::Response Site::answer(const http::Request& request) {
@@ -90,7 +90,7 @@ http::Response Site::answer(const http::Request& request) {
     return http::Response::refusal(404, "there is no such run");
   ServedRun& run = served(*folder);
   if (is_page) {
-    const page::Page& page = run.page();
+    const page::Page& page = request.path == "/" ? run.first_page() : run.page();
     return page_response(request, page, {run.pause(), offer_of(runs, key)});
   }
   if (request.path == "/data") return http::Response::json(run.page().data());

@@ -12,6 +12,7 @@ foreach(file page.css ${page_scripts})
   string(APPEND page_${kind} "${text}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
 endforeach()
+file(WRITE ${CMAKE_BINARY_DIR}/generated/page.js "${page_js}")  # For the linter.
 
 file(CONFIGURE OUTPUT ${CMAKE_BINARY_DIR}/generated/page_assets.cpp @ONLY CONTENT [[
 #include "view/page/assets.h"

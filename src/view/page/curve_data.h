@@ -30,8 +30,8 @@ struct CurveWish {
   std::vector<std::string> charts;  // By chart_key().
   size_t most_points = 400;
   // The part of the x axis. The nearest value on either side is included.
-  double from = -INFINITY;
-  double to = INFINITY;
+  double from = -HUGE_VAL;
+  double to = HUGE_VAL;
 };
 
 // Writes an object with an entry for each of the charts for which the task has values. An entry has

@@ -41,7 +41,14 @@ class Chart {
     };
     const title = element("span", {}, spec.title);
     const tools = element("div", { className: "tools" }, ...Object.values(this.#buttons));
-    this.figure = element("figure", {}, element("figcaption", {}, title), this.#frame, tools, this.#note);
+    this.figure = element(
+      "figure",
+      {},
+      element("figcaption", {}, title),
+      this.#frame,
+      tools,
+      this.#note,
+    );
     this.figure.dataset.file = `${spec.title.replace(/\W+/g, "-").toLowerCase()}-of-tasks.svg`;
     this.figure.firstChild.append(savingButton(this.figure));
     this.#pointer = new Pointer(this, this.#frame);
@@ -71,11 +78,16 @@ class Chart {
     this.#style = style;
     const width = this.#frame.clientWidth;
     if (!style || !width) return;
-    const all = this.tasks.map((task) => ({ task, curve: this.#curveOf(task) })).filter((line) => line.curve);
+    const all = this.tasks
+      .map((task) => ({ task, curve: this.#curveOf(task) }))
+      .filter((line) => line.curve);
     const axis = all[0]?.curve.axis ?? "";
     const lines = all.filter((line) => line.curve.axis === axis);
     if (this.#choosesLog && !this.zoom && this.spec.goal !== "max") {
-      this.#isLog.y ||= suitsLog(lines.slice(0, 30).flatMap((line) => line.curve.y), LOG_RATIO);
+      this.#isLog.y ||= suitsLog(
+        lines.slice(0, 30).flatMap((line) => line.curve.y),
+        LOG_RATIO,
+      );
     }
     const bests = this.#bestsOf(lines.map((line) => line.task));
     const [from, to] = this.range ?? extentOf(lines.flatMap((line) => extentOf(line.curve.x)));
@@ -121,9 +133,14 @@ class Chart {
     const rankOf = (task) => (goal === "min" ? 1 : -1) * task.values[metric];
     return [...new Set(tasks.map((task) => task.run))].flatMap((run) => {
       if (run.unread > 0) return [];
-      const rivals = tasks.filter((task) => task.run === run && Number.isFinite(task.values[metric]));
+      const rivals = tasks.filter(
+        (task) => task.run === run && Number.isFinite(task.values[metric]),
+      );
       const counts = rivals.some(hasResult) ? hasResult : isRunning;
-      return rivals.filter(counts).sort((a, b) => rankOf(a) - rankOf(b) || a.id - b.id).slice(0, 1);
+      return rivals
+        .filter(counts)
+        .sort((a, b) => rankOf(a) - rankOf(b) || a.id - b.id)
+        .slice(0, 1);
     });
   }
 
@@ -139,7 +156,9 @@ class Chart {
     return [
       ...(colours.title ? [{ text: `${colours.title}:` }] : []),
       ...colours.entries,
-      ...(others.size && colours.title !== "run" ? [{ text: [...others].join(", "), colours: [GREY], isDashed: true }] : []),
+      ...(others.size && colours.title !== "run"
+        ? [{ text: [...others].join(", "), colours: [GREY], isDashed: true }]
+        : []),
       ...bests.map(bestEntry),
       ...(smoothing > 0 ? [{ text: "(smoothed)" }] : []),
     ];
@@ -150,11 +169,23 @@ class Chart {
     const outside = this.zoom?.y ? 0 : lines.filter((line) => line.endsOutside).length;
     const notes = [
       [outside, `${counted(outside, "curve ends", "curves end")} outside the axis, at a triangle.`],
-      [lines.some((line) => line.curve.low), "Neighbouring values are averaged; a band spans them."],
-      [lines.some((line) => line.curve.y.at(-1) === null), "A cross marks where a curve turns into nan or inf."],
-      [this.#isLog.y && lines.some((line) => line.curve.y.some(isMissing)), "A log axis leaves out what is not above zero."],
+      [
+        lines.some((line) => line.curve.low),
+        "Neighbouring values are averaged; a band spans them.",
+      ],
+      [
+        lines.some((line) => line.curve.y.at(-1) === null),
+        "A cross marks where a curve turns into nan or inf.",
+      ],
+      [
+        this.#isLog.y && lines.some((line) => line.curve.y.some(isMissing)),
+        "A log axis leaves out what is not above zero.",
+      ],
       [otherAxis, `Not shown: ${counted(otherAxis, "curve")} with another x axis.`],
     ];
-    return notes.filter(([applies]) => applies).map(([, text]) => text).join(" ");
+    return notes
+      .filter(([applies]) => applies)
+      .map(([, text]) => text)
+      .join(" ");
   }
 }

@@ -1,11 +1,31 @@
 // Colours for tasks, and their legend.
 
 // Okabe and Ito's, as in the other charts.
-const PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#777777", "#f0e442"];
+const PALETTE = [
+  "#0072b2",
+  "#e69f00",
+  "#009e73",
+  "#cc79a7",
+  "#56b4e9",
+  "#d55e00",
+  "#777777",
+  "#f0e442",
+];
 const GREY = "#8a8f98";
 // From purple over teal to gold, rising in lightness, and visible on white and on black.
-const RAMP = [[120, 60, 170], [50, 115, 190], [20, 165, 150], [130, 190, 60], [235, 185, 20]];
-const STATE_COLOURS = { done: PALETTE[2], running: PALETTE[4], failed: PALETTE[5], stopped: PALETTE[3] };
+const RAMP = [
+  [120, 60, 170],
+  [50, 115, 190],
+  [20, 165, 150],
+  [130, 190, 60],
+  [235, 185, 20],
+];
+const STATE_COLOURS = {
+  done: PALETTE[2],
+  running: PALETTE[4],
+  failed: PALETTE[5],
+  stopped: PALETTE[3],
+};
 
 function rampAt(share) {
   const place = Math.min(share, 0.999) * (RAMP.length - 1);
@@ -37,12 +57,16 @@ function colouring(by, tasks) {
     return { title, of, entries: [{ text, colours }] };
   }
 
-  const colourAt = (text, i) => (by === "state" ? (STATE_COLOURS[text] ?? GREY) : PALETTE[i % PALETTE.length]);
+  const colourAt = (text, i) =>
+    by === "state" ? (STATE_COLOURS[text] ?? GREY) : PALETTE[i % PALETTE.length];
   const colours = new Map(texts.map((text, i) => [text, colourAt(text, i)]));
   const entries = [...colours].map(([text, colour]) => ({ text, colours: [colour] }));
   return {
     title,
     of: (task) => colours.get(textOf(task)),
-    entries: texts.length > PALETTE.length ? [{ text: `${texts.length} values; colours repeat`, colours: [] }] : entries,
+    entries:
+      texts.length > PALETTE.length
+        ? [{ text: `${texts.length} values; colours repeat`, colours: [] }]
+        : entries,
   };
 }

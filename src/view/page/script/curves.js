@@ -18,6 +18,7 @@ class Curves {
   #charts = new Map(); // By step and key.
   #others = []; // The runs that are laid over this one.
   #loader = new CurveLoader();
+  #seen;
   #nextDraw = 0;
   #smoothing = element("input", { type: "range", min: 0, max: 1, step: 0.05, value: 0 });
   #colour = element("select");
@@ -28,10 +29,29 @@ class Curves {
 
   constructor() {
     const labelled = (text, control) => element("label", {}, text, control);
-    const controls = [labelled("Smooth", this.#smoothing), labelled("Colour by", this.#colour), labelled("Lay over", this.#over)];
-    const tools = element("div", { className: "tools" }, taskFilter.input("curves"), ...controls, this.#count);
+    const controls = [
+      labelled("Smooth", this.#smoothing),
+      labelled("Colour by", this.#colour),
+      labelled("Lay over", this.#over),
+    ];
+    const tools = element(
+      "div",
+      { className: "tools" },
+      taskFilter.input("curves"),
+      ...controls,
+      this.#count,
+    );
     const hint = "Drag to zoom, and click a curve for its task. Keys: ↑ ↓ Enter, + − ← → 0.";
-    this.node = added(element("div", {}, tools, this.#gallery, this.#choices, element("p", { className: "dim hint" }, hint)));
+    this.node = added(
+      element(
+        "div",
+        {},
+        tools,
+        this.#gallery,
+        this.#choices,
+        element("p", { className: "dim hint" }, hint),
+      ),
+    );
     this.#smoothing.oninput = this.#colour.onchange = () => this.#draw();
     this.#over.onchange = () => this.update().catch(complain);
     taskFilter.addEventListener("change", () => this.#refresh());
@@ -48,20 +68,25 @@ class Curves {
     const offered = runs.filter((run) => run.key !== own).map((run) => [run.key, run.name]);
     offerOptions(this.#over, [["", "no other run"], ...offered]);
     this.#over.parentNode.hidden = offered.length === 0;
-    if (serving) await this.#fetchOther();
-    else this.#others = embeddedRuns().slice(1).map((data, i) => new Run(String(i + 1), data));
+    const key = this.#over.value;
+    const other = key && (await ask("data", [["run", key]]));
+    if (key !== this.#over.value) return;
+
+    // A thousand curves take long to draw, so they are left alone unless something has changed.
+    const seen = `${embedded.dataset.version} ${key} ${other}`;
+    if (seen === this.#seen) return this.#load();
+    this.#seen = seen;
+    const name = this.#over.selectedOptions[0].text;
+    this.#others = key
+      ? [new Run(key, { ...JSON.parse(other)[0], name })]
+      : embeddedRuns()
+          .slice(1)
+          .map((data, i) => new Run(String(i + 1), data));
     this.#refresh();
   }
 
   highlight(task) {
     for (const chart of this.#shown()) chart.highlight(task);
-  }
-
-  async #fetchOther() {
-    const key = this.#over.value;
-    const [data] = key ? JSON.parse(await ask("data", [["run", key]])) : [];
-    if (key !== this.#over.value) return;
-    this.#others = key ? [new Run(key, { ...data, name: this.#over.selectedOptions[0].text })] : [];
   }
 
   #chartFor(spec) {
@@ -77,13 +102,18 @@ class Curves {
   }
 
   #shown() {
-    return [...this.#charts.values()].filter((chart) => chart.box.checked && ownRun.charts.includes(chart.spec));
+    return [...this.#charts.values()].filter(
+      (chart) => chart.box.checked && ownRun.charts.includes(chart.spec),
+    );
   }
 
   // Of each run, before the filter.
   #tasksOf({ spec }) {
     const inStep = (run, step) => run.tasks.filter((task) => task.step === step);
-    return [inStep(ownRun, spec.step), ...this.#others.map((run) => inStep(run, run.stepLike(spec)))];
+    return [
+      inStep(ownRun, spec.step),
+      ...this.#others.map((run) => inStep(run, run.stepLike(spec))),
+    ];
   }
 
   #refresh() {
@@ -95,7 +125,10 @@ class Curves {
       const choose = (tasks) => tasks.filter((task) => passing.has(task)).slice(0, MOST_CURVES);
       chart.tasks = this.#tasksOf(chart).flatMap(choose);
     }
-    arrange(this.#gallery, charts.map((chart) => chart.figure));
+    arrange(
+      this.#gallery,
+      charts.map((chart) => chart.figure),
+    );
     this.#choices.hidden = this.#charts.size < 3;
     this.#choices.firstChild.textContent = `Metrics: ${charts.length} of ${ownRun.charts.length} are shown`;
 
@@ -105,7 +138,10 @@ class Curves {
     const more = unlisted ? `; the page has no room for ${unlisted.toLocaleString("en")} more` : "";
     this.#count.textContent = `${drawn < all.size ? `${drawn.toLocaleString("en")} of ` : ""}${counted(all.size, "task")}${more}`;
     const params = variedIn([...all]).map((name) => [`param ${name}`, name]);
-    const own = ["task", "state", ...(this.#others.length ? ["run"] : [])].map((name) => [name, name]);
+    const own = ["task", "state", ...(this.#others.length ? ["run"] : [])].map((name) => [
+      name,
+      name,
+    ]);
     offerOptions(this.#colour, [["", "the first parameter"], ...params, ...own]);
     this.#draw();
     this.#load();
@@ -128,7 +164,9 @@ class Curves {
     let isBehind = false;
     const onMore = () => {
       this.node.ariaBusy = true;
-      isBehind = performance.now() < this.#nextDraw && this.#shown().every((chart) => chart.plot?.lines.length);
+      isBehind =
+        performance.now() < this.#nextDraw &&
+        this.#shown().every((chart) => chart.plot?.lines.length);
       if (!isBehind) this.#draw();
     };
     await this.#loader.load(() => this.#shown(), onMore).catch(complain);

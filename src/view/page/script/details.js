@@ -14,7 +14,13 @@ class Details {
       this.#pane.hidden = true;
       this.#opener?.focus({ preventScroll: true });
     };
-    const head = element("div", { className: "tools" }, this.#title, this.#state, button("Close", close));
+    const head = element(
+      "div",
+      { className: "tools" },
+      this.#title,
+      this.#state,
+      button("Close", close),
+    );
     this.#pane.append(head, this.#body);
     document.body.append(this.#pane);
     addEventListener("keydown", (event) => event.key === "Escape" && !this.#pane.hidden && close());
@@ -37,9 +43,15 @@ class Details {
     const task = run.task(id);
     this.#title.textContent = labelOf(task ?? { run, id, params: {} });
     this.#state.textContent = task ? stateOf(task) : "";
-    const html = serving ? await ask("task", [["run", run.key], ["id", id]]) : task?.details;
+    const html = serving
+      ? await ask("task", [
+          ["run", run.key],
+          ["id", id],
+        ])
+      : task?.details;
     if (run !== this.#run || id !== this.#id) return;
-    if (!html) return this.#body.replaceChildren("This page has no more on this task; 'muster serve' has.");
+    if (!html)
+      return this.#body.replaceChildren("This page has no more on this task; 'muster serve' has.");
 
     const logs = () => [...this.#body.querySelectorAll(".log pre")];
     const isRead = (log) =>

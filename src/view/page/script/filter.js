@@ -59,7 +59,10 @@ class Filter extends EventTarget {
 
   #take(text) {
     this.#text = text;
-    const terms = text.toLowerCase().replace(/\s*(<=|>=|!=|==|[<>=])\s*/g, "$1").split(/\s+/);
+    const terms = text
+      .toLowerCase()
+      .replace(/\s*(<=|>=|!=|==|[<>=])\s*/g, "$1")
+      .split(/\s+/);
     this.#tests = terms.filter(Boolean).map(testFor);
     this.dispatchEvent(new Event("change"));
   }

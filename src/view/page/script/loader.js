@@ -2,6 +2,7 @@
 
 const FIRST_BATCH = 24;
 const BATCH = 200;
+const MOST_CHARTS_AT_ONCE = 16; // Their names must fit into an address.
 const REST_PER_COST = 4;
 
 class CurveLoader {
@@ -37,22 +38,37 @@ class CurveLoader {
 
   #lacks(chart, kept, task) {
     const known = kept.get(task.key);
-    return known?.version !== this.#versionOf(task) || (known.curve?.low && known.points < CurveLoader.#pointsFor(chart));
+    return (
+      known?.version !== this.#versionOf(task) ||
+      (known.curve?.low && known.points < CurveLoader.#pointsFor(chart))
+    );
   }
 
   // Gives whether there was anything to ask for. What is zoomed in on comes first.
   async #loadSome(charts, most) {
     for (const chart of charts.filter((one) => one.zoom)) {
       const isCoarse = (task) => chart.whole.get(task.key)?.curve?.low;
-      const tasks = chart.tasks.filter((task) => isCoarse(task) && this.#lacks(chart, chart.part, task));
+      const tasks = chart.tasks.filter(
+        (task) => isCoarse(task) && this.#lacks(chart, chart.part, task),
+      );
       if (tasks.length) return this.#fetch([chart], "part", tasks, most);
     }
-    const lacking = charts.map((chart) => chart.tasks.filter((task) => this.#lacks(chart, chart.whole, task)));
+    const lacking = charts.map((chart) =>
+      chart.tasks.filter((task) => this.#lacks(chart, chart.whole, task)),
+    );
     const isEmpty = (chart, i) => lacking[i].length && chart.whole.size === 0;
     const first = Math.max(charts.findIndex(isEmpty), 0);
     const tasks = [lacking[first] ?? [], ...lacking].find((some) => some.length);
     // One reading of a task's logs serves all charts of its step.
-    return tasks && this.#fetch(charts.filter((_, i) => lacking[i].includes(tasks[0])), "whole", tasks, most);
+    return (
+      tasks &&
+      this.#fetch(
+        charts.filter((_, i) => lacking[i].includes(tasks[0])).slice(0, MOST_CHARTS_AT_ONCE),
+        "whole",
+        tasks,
+        most,
+      )
+    );
   }
 
   async #fetch(charts, store, all, most) {
@@ -68,7 +84,11 @@ class CurveLoader {
     tasks.forEach((task, place) => {
       if (!(task.id in answer)) return;
       charts.forEach((chart, i) => {
-        stores[i].set(task.key, { version: versions[place], points, curve: answer[task.id][chart.spec.key] });
+        stores[i].set(task.key, {
+          version: versions[place],
+          points,
+          curve: answer[task.id][chart.spec.key],
+        });
       });
     });
     return true;

@@ -25,11 +25,19 @@ function enliven() {
 }
 
 async function update() {
-  const versions = [...document.querySelectorAll("[data-version]")].map((part) => part.dataset.version);
-  const fresh = parsed(await ask("update", [["run", offer().own ?? "all"], ["have", versions]]));
+  const versions = [...document.querySelectorAll("[data-version]")].map(
+    (part) => part.dataset.version,
+  );
+  const fresh = parsed(
+    await ask("update", [
+      ["run", offer().own ?? "all"],
+      ["have", versions],
+    ]),
+  );
   const take = (part) => morph(document.querySelector(part), fresh.querySelector(part));
+  const { version } = embedded.dataset;
   ["#data", "#serving"].forEach(take);
-  ownRun.take(embeddedRuns()[0]);
+  if (embedded.dataset.version !== version) ownRun.take(embeddedRuns()[0]);
   ["header", "nav", "main"].forEach(take);
   enliven();
   lastUpdate = new Date();
@@ -43,7 +51,9 @@ async function keepUpToDate() {
     const seconds = Math.max(Number(serving.dataset.pause), trouble.hidden ? 0 : 3);
     await new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
     while (document.hidden) {
-      await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+      await new Promise((resolve) =>
+        document.addEventListener("visibilitychange", resolve, { once: true }),
+      );
     }
     await update().catch(complain);
   }

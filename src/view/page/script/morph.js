@@ -43,7 +43,7 @@ function morphChildren(old, fresh) {
 // A node with a `takeOver` function updates itself.
 function morph(old, fresh) {
   if (old.isEqualNode(fresh)) return;
-  if (old.nodeType !== Node.ELEMENT_NODE) return void (old.data = fresh.data);
+  if (old.nodeType !== Node.ELEMENT_NODE) return old.replaceData(0, old.length, fresh.data);
   if (old.dataset.version && old.dataset.version === fresh.dataset.version) return;
   if (old.takeOver) return old.takeOver(fresh);
   for (const name of old.getAttributeNames()) {

@@ -7,6 +7,8 @@ const MOST_BANDS = 12;
 const label = (x, y, text, anchor = "start", more = {}) =>
   shape("text", { x, y, dy: 4, "text-anchor": anchor, ...more }, text);
 
+const tenths = (pixel) => Math.round(pixel * 10) / 10;
+
 // The line breaks where a value is missing. A value without neighbours is a dot.
 function pathThrough(xs, ys) {
   let path = "";
@@ -14,7 +16,7 @@ function pathThrough(xs, ys) {
   xs.forEach((x, i) => {
     const wasDown = isDown;
     isDown = !Number.isNaN(x + ys[i]);
-    const place = `${x.toFixed(1)} ${ys[i].toFixed(1)}`;
+    const place = `${tenths(x)} ${tenths(ys[i])}`;
     if (isDown) path += wasDown ? `L${place}` : `M${place}h0`;
   });
   return path;
@@ -29,7 +31,14 @@ class Plot {
     const { width, height, title } = options;
     this.svg = shape(
       "svg",
-      { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title, fill: INK },
+      {
+        width,
+        height,
+        viewBox: `0 0 ${width} ${height}`,
+        role: "img",
+        "aria-label": title,
+        fill: INK,
+      },
       shape("rect", { class: "paper", width, height, fill: "#fff" }),
     );
     this.svg.setAttribute("font-family", "Helvetica, Arial, sans-serif");
@@ -53,7 +62,7 @@ class Plot {
     const ys = [...pixels(high), ...pixels(low).reverse()];
     const xs = [...line.xs, ...x.map((_, i) => line.xs.at(-1 - i))];
     const points = xs.map((across, i) => [across, ys[i]]).filter(([a, b]) => !Number.isNaN(a + b));
-    const text = points.map((point) => point.map((part) => part.toFixed(1))).join(" ");
+    const text = points.map((point) => point.map(tenths)).join(" ");
     return shape("polygon", { points: text, fill: line.colour, "fill-opacity": 0.14 });
   }
 
@@ -73,7 +82,12 @@ class Plot {
   area(...children) {
     const [x, y] = [this.left, this.top - 3];
     const [width, height] = [this.right - x + 6, this.bottom - y];
-    const strokes = { class: "area", fill: "none", "stroke-linejoin": "round", "stroke-linecap": "round" };
+    const strokes = {
+      class: "area",
+      fill: "none",
+      "stroke-linejoin": "round",
+      "stroke-linecap": "round",
+    };
     const viewBox = `${x} ${y} ${width} ${height}`;
     return shape("svg", { x, y, width, height, viewBox, ...strokes }, ...children);
   }
@@ -88,7 +102,10 @@ class Plot {
       const shown = fitted(text, width - symbol - 8);
       if (x > 4 && x + symbol + widthOf(shown) > width - 4) [x, y] = [4, y + LINE_HEIGHT];
       colours.forEach((stroke, i) => {
-        const look = { "stroke-width": colours.length > 1 ? 8 : weight, "stroke-dasharray": isDashed ? "4 2" : "none" };
+        const look = {
+          "stroke-width": colours.length > 1 ? 8 : weight,
+          "stroke-dasharray": isDashed ? "4 2" : "none",
+        };
         this.svg.append(shape("path", { d: `M${x + i * piece} ${y}h${piece}`, stroke, ...look }));
       });
       this.svg.append(label(x + symbol, y, shown));
@@ -104,15 +121,23 @@ class Plot {
     const inView = this.lines.map((line, i) =>
       line.values
         .map((value) => stretched(value, y.isLog))
-        .filter((value, at) => across[i][at] >= from && across[i][at] <= to && !Number.isNaN(value)),
+        .filter(
+          (value, at) => across[i][at] >= from && across[i][at] <= to && !Number.isNaN(value),
+        ),
     );
     const banded = this.lines.filter((line) => this.#hasBand(line) && line.values === line.curve.y);
     const spikes = banded.flatMap(({ curve }) =>
       [curve.low ?? [], curve.high ?? []].flatMap((values) =>
-        values.filter((_, at) => stretched(curve.x[at], x.isLog) >= from && stretched(curve.x[at], x.isLog) <= to),
+        values.filter(
+          (_, at) =>
+            stretched(curve.x[at], x.isLog) >= from && stretched(curve.x[at], x.isLog) <= to,
+        ),
       ),
     );
-    const ends = [...inView.flatMap(extentOf), ...extentOf(spikes.map((value) => stretched(value, y.isLog)))];
+    const ends = [
+      ...inView.flatMap(extentOf),
+      ...extentOf(spikes.map((value) => stretched(value, y.isLog))),
+    ];
     const whole = y.range ?? extentOf(ends.filter(Number.isFinite));
     const focus = y.range ? whole : focusOf(inView, goal, whole, x.range ? 1 : 0.1);
     this.canFocus = focus !== whole;
@@ -126,7 +151,9 @@ class Plot {
       line.ys = line.values.map((value) => this.y.pixel(stretched(value, y.isLog)));
       line.path = pathThrough(line.xs, line.ys);
       // What is cut off can still be pointed at, along the edge.
-      line.end = line.xs.findLastIndex((pixel, at) => pixel <= this.right + 1 && !Number.isNaN(line.ys[at]));
+      line.end = line.xs.findLastIndex(
+        (pixel, at) => pixel <= this.right + 1 && !Number.isNaN(line.ys[at]),
+      );
       line.endsOutside = line.ys[line.end] < this.top - 1 || line.ys[line.end] > this.bottom;
       line.ys = line.ys.map((pixel) => Math.max(this.top, Math.min(this.bottom, pixel)));
     });
@@ -168,10 +195,14 @@ class Plot {
     const count = this.lines.length;
     const hasBest = this.lines.some((line) => line.isBest);
     const opacity = count > 200 ? 0.3 : count > 30 ? 0.5 : hasBest ? 0.75 : 1;
-    const area = this.area(...this.lines.filter((line) => this.#hasBand(line)).map((line) => this.bandOf(line)));
+    const area = this.area(
+      ...this.lines.filter((line) => this.#hasBand(line)).map((line) => this.bandOf(line)),
+    );
     // The most interesting are drawn last, on top.
     for (const line of [...this.lines].reverse().sort((a, b) => a.isBest - b.isBest)) {
-      const strokes = line.isBest ? this.boldStrokeOf(line) : [this.strokeOf(line, count > 30 ? 1 : 1.4, opacity)];
+      const strokes = line.isBest
+        ? this.boldStrokeOf(line)
+        : [this.strokeOf(line, count > 30 ? 1 : 1.4, opacity)];
       Object.assign(strokes.at(-1).dataset, { task: line.task.id, run: line.task.run.name });
       if (line.isBest) strokes.at(-1).classList.add("best");
       area.append(...strokes);

@@ -28,10 +28,13 @@ class Pointer {
       this.#follow();
     };
     frame.onpointerup = () => this.#release();
-    frame.onpointerleave = frame.onpointercancel = frame.onblur = () => {
-      this.#anchor = this.#place = null;
-      this.highlight();
-    };
+    frame.onpointerleave =
+      frame.onpointercancel =
+      frame.onblur =
+        () => {
+          this.#anchor = this.#place = null;
+          this.highlight();
+        };
     frame.ondblclick = () => chart.zoomTo(null);
     frame.onkeydown = (event) => this.#press(event);
   }
@@ -81,9 +84,15 @@ class Pointer {
     if (!this.#anchor || Math.abs(this.#anchor[0] - this.#place[0]) < LEAST_DRAG) return null;
     const { left, right, top, bottom } = this.#plot;
     const ends = (axis, low, high) =>
-      extentOf([this.#anchor, this.#place].map((place) => Math.max(low, Math.min(high, place[axis]))));
+      extentOf(
+        [this.#anchor, this.#place].map((place) => Math.max(low, Math.min(high, place[axis]))),
+      );
     const isLevel = Math.abs(this.#anchor[1] - this.#place[1]) < 3 * LEAST_DRAG;
-    return { xs: ends(0, left, right), ys: isLevel ? [top, bottom] : ends(1, top, bottom), isLevel };
+    return {
+      xs: ends(0, left, right),
+      ys: isLevel ? [top, bottom] : ends(1, top, bottom),
+      isLevel,
+    };
   }
 
   #follow() {
@@ -92,14 +101,17 @@ class Pointer {
     if (box) {
       const [[x, right], [y, bottom]] = [box.xs, box.ys];
       this.highlight();
-      return this.#marks.append(shape("rect", { class: "drag", x, y, width: right - x, height: bottom - y }));
+      return this.#marks.append(
+        shape("rect", { class: "drag", x, y, width: right - x, height: bottom - y }),
+      );
     }
     let nearest = { distance: REACH };
     for (const line of this.#plot.lines) {
       const { distance, at } = nearestOn(line.xs, line.ys, ...this.#place);
       // The best lies on top, so it is what the reader sees there.
       const handicap = line.isBest ? 2 : 0;
-      if (distance - handicap < nearest.distance) nearest = { distance: distance - handicap, at, line };
+      if (distance - handicap < nearest.distance)
+        nearest = { distance: distance - handicap, at, line };
     }
     this.highlight(nearest.line, nearest.at);
   }

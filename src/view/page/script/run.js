@@ -37,7 +37,10 @@ class Run {
       ...task.params,
     };
     const lower = (pair) => pair.map((text) => String(text ?? "nan").toLowerCase());
-    return new Map([...Object.entries(known ?? {}).map(lower), ...(this.shownFields.get(id) ?? [])]);
+    return new Map([
+      ...Object.entries(known ?? {}).map(lower),
+      ...(this.shownFields.get(id) ?? []),
+    ]);
   }
 
   // The step of this run that a chart of another's stands for.
@@ -62,8 +65,11 @@ function labelOf(task, names = []) {
 // The names of the parameters in which `tasks` differ.
 function variedIn(tasks) {
   const names = new Set(tasks.flatMap((task) => Object.keys(task.params)));
-  return [...names].filter((name) => tasks.some((one) => one.params[name] !== tasks[0].params[name]));
+  return [...names].filter((name) =>
+    tasks.some((one) => one.params[name] !== tasks[0].params[name]),
+  );
 }
 
-const embeddedRuns = () => JSON.parse(document.getElementById("data").textContent);
+const embedded = document.getElementById("data");
+const embeddedRuns = () => JSON.parse(embedded.textContent);
 const ownRun = new Run(offer().own ?? "0");

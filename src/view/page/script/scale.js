@@ -16,7 +16,9 @@ function extentOf(values) {
 function suitsLog(values, leastRatio) {
   const sorted = Float64Array.from(values.filter(Number.isFinite)).sort();
   const [low, median, high] = [sorted[0], sorted[(sorted.length - 1) >> 1], sorted.at(-1)];
-  return sorted.length > 2 && low > 0 && high / low >= leastRatio && median < low + 0.35 * (high - low);
+  return (
+    sorted.length > 2 && low > 0 && high / low >= leastRatio && median < low + 0.35 * (high - low)
+  );
 }
 
 function numberText(value, digits = 6) {
@@ -40,7 +42,8 @@ function factorTicks(low, high, count) {
   const ticks = [];
   for (let exponent = Math.floor(low); exponent <= high; ++exponent) {
     if (exponent % stride) continue;
-    for (const factor of high - low < count / 2.5 ? [1, 2, 5] : [1]) ticks.push(factor * 10 ** exponent);
+    for (const factor of high - low < count / 2.5 ? [1, 2, 5] : [1])
+      ticks.push(factor * 10 ** exponent);
   }
   return ticks.filter((tick) => Math.log10(tick) >= low - 1e-9 && Math.log10(tick) <= high + 1e-9);
 }
@@ -71,6 +74,9 @@ class Scale {
       : high - low < 1
         ? evenTicks(10 ** low, 10 ** high, count)
         : factorTicks(low, high, count);
-    return values.map((value) => ({ pixel: this.pixel(stretched(value, isLog)), text: numberText(value, 14) }));
+    return values.map((value) => ({
+      pixel: this.pixel(stretched(value, isLog)),
+      text: numberText(value, 14),
+    }));
   }
 }

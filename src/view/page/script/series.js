@@ -24,7 +24,9 @@ function focusOf(curves, goal, whole, share) {
   const sign = goal === "max" ? -1 : 1;
   const ranked = curves.filter((ys) => ys.length > 2).sort((a, b) => sign * (a.at(-1) - b.at(-1)));
   if (ranked.length < 2) return whole;
-  const leaders = goal ? ranked.slice(0, Math.max(2, Math.min(ranked.length / 2, MOST_LEADERS))) : ranked;
+  const leaders = goal
+    ? ranked.slice(0, Math.max(2, Math.min(ranked.length / 2, MOST_LEADERS)))
+    : ranked;
   const [low, high] = extentOf(leaders.flatMap((ys) => ys.slice(-Math.ceil(ys.length * share))));
   if (low === high || high - low > 0.05 * (whole[1] - whole[0])) return whole;
 
