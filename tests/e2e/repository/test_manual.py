@@ -194,5 +194,5 @@ def test_the_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    table = text_of("README.md").partition("\n## Manual\n")[2]
+    table = "".join(re.findall(r"^\|.*", text_of("README.md"), re.MULTILINE))
     assert [page for page in PAGES if f"(docs/{page})" not in table] == ["README.md"]

@@ -34,8 +34,7 @@ BENNCH_TIMERS = "create connect sim phase_update phase_collocate phase_communica
 
 
 def sweep(reader):
-    """The README's campaign."""
-    reader.project.write("sweep.yaml", blocks_of("README.md", "yaml")[0])
+    reader.project.write("sweep.yaml", blocks_of("first-campaign.md", "yaml")[0])
     reader.project.write("train.py", TRAIN)
     reader.project.write("plot.py", "")
 
@@ -48,6 +47,14 @@ def finished_sweep(reader):
 def examples(reader):
     ignored = shutil.ignore_patterns("runs", "__pycache__")
     shutil.copytree(REPOSITORY / "examples", reader.project.path / "examples", ignore=ignored)
+
+
+def readme(reader):
+    """with_frameworks/test_training_examples.py runs the real program."""
+    examples(reader)
+    reader.project.write(
+        "examples/digits/train.py", """print('{"epoch": 1, "val_accuracy": 0.5}')"""
+    )
 
 
 def nvidia_smi(reader):
@@ -135,7 +142,8 @@ def run_folder(reader):
 
 # A page that is not here starts in an empty folder.
 SCENES = {
-    "README.md": sweep,
+    "README.md": readme,
+    "first-campaign.md": sweep,
     "batch-scripts.md": batch_scripts,
     "clusters.md": sweep,
     "workers.md": sweep,

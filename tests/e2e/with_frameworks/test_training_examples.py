@@ -1,10 +1,25 @@
 """The examples that take a framework, and pipelines around them."""
 
+import re
 from pathlib import Path
 
 import own_readers
 import pytest
 from logged import assert_same_series, curves
+from manual import blocks_of
+
+
+def test_the_readmes_sweep_gives_its_table(project):
+    def numbers(table):
+        return [float(number) for number in re.findall(r"\d\.\d+", table)]
+
+    project.write("examples/digits/grid.yaml", blocks_of("README.md", "yaml")[0])
+    project.muster("run", "examples/digits/grid.yaml", "-p", "lr=1e-2")
+    options = ["--pivot", "width", "--columns", "val_accuracy"]
+    table = project.muster("results", "examples/digits/grid.yaml", *options).stdout
+    assert numbers(table) == pytest.approx(
+        numbers(blocks_of("README.md", "text")[0])[-6:], abs=0.01
+    )
 
 
 def test_the_lightning_example_stops_by_patience_and_tests_the_best(project):
