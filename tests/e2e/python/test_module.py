@@ -247,6 +247,17 @@ def test_a_detached_run_goes_on(project):
     wait_until(lambda: project.counts(run.dir) == {"done": 1})
 
 
+def test_a_live_run_is_fed(project):
+    def launch(seeds, **options):
+        command = f"[ {{{{seed}}}} != 2 ] || touch task.go; {hold('task')}"
+        return muster.run({"name": "a", "params": {"seed": seeds}, "run": command}, **options)
+
+    first = launch([0], jobs=3, detach=True)
+    assert len(launch([0, 1], detach=True).tasks) == 2
+    last = launch([0, 1, 2])
+    assert (last.dir, last.counts) == (first.dir, {"done": 3})
+
+
 def start_script(project, command):
     campaign = json.dumps({"run": f"{command}; echo $$ > pid; {hold('never')}"})
     project.write("launch.py", f"import muster\nmuster.run({campaign}, grace='1h')")
