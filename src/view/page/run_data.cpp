@@ -88,7 +88,8 @@ std::vector<CurveChart> curve_charts(const RunContent& run, std::span<const Swee
                                   spec.x ? results.series_name(*spec.x) : std::string())});
     }
   }
-  std::ranges::stable_partition(charts, [](const CurveChart& one) { return one.spec.is_curve; });
+  std::stable_partition(charts.begin(), charts.end(),
+                        [](const CurveChart& one) { return one.spec.is_curve; });
   return charts;
 }
 
