@@ -28,7 +28,10 @@ void go_on_from(const Launched& present, LaunchOptions& next) {
   next.earlier = {.selections = present.options.earlier.selections};
   next.earlier.selections.push_back(present.options.selection);
   for (const Task& task : present.campaign.tasks) {
-    if (task.part == Part::kSelected) next.earlier.tasks[task.id] = task.progress.state;
+    if (task.part != Part::kSelected) continue;
+    next.earlier.tasks[task.id] = task.progress.state;
+    if (task.is_unfinished() && present.options.allows_cleaned_for(task.id))
+      next.earlier.allowed_cleaned.insert(task.id);
   }
   next.places.has_had_tasks = true;
 }

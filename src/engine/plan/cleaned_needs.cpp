@@ -207,13 +207,16 @@ struct LackingTasks {
 }  // namespace
 
 void check_cleaned_needs(const Campaign& campaign, TaskSource& source, const MetricLookup& metric,
-                         Diagnostics& diagnostics) {
-  if (!os::exists_by_now(os::join_path(campaign.run_dir, kCleanedFlag))) return;
+                         const LaunchOptions& options, Diagnostics& diagnostics) {
+  if (options.allows_cleaned || !os::exists_by_now(os::join_path(campaign.run_dir, kCleanedFlag)))
+    return;
   CleanedNeeds needs(campaign, source, metric);
   std::map<StepIndex, LackingTasks> lacking;
   std::map<StepIndex, Lacks> unnamed;
   for (const Task& task : campaign.tasks) {
-    if (task.part != Part::kSelected || task.progress.state != State::kPending) continue;
+    if (task.part != Part::kSelected || task.progress.state != State::kPending ||
+        options.allows_cleaned_for(task.id))
+      continue;
     const StepIndex step = campaign.kind_of(task).step;
     if (Lacks lacks = needs.lacks_of(task); !lacks.empty()) {
       ++lacking[step].count;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -42,8 +43,13 @@ struct LaunchOptions {
   struct Earlier {
     std::vector<Selection> selections;
     std::map<TaskId, State> tasks;
+    std::set<TaskId> allowed_cleaned;  // Unfinished tasks that came with `allows_cleaned`.
   };
   Earlier earlier;
+
+  bool allows_cleaned_for(TaskId task) const {
+    return allows_cleaned || earlier.allowed_cleaned.contains(task);
+  }
 
   // Whether `holds` is true of this launch's selection, or of an earlier one.
   bool has_selection_that(const std::function<bool(const Selection&)>& holds) const {

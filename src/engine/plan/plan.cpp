@@ -309,8 +309,9 @@ Plan make_plan(Campaign& campaign, TaskSource& source, FollowedCheckpoints& chec
   for (CheckpointIndex index = 0; index < campaign.checkpoints.size(); ++index) {
     if (is_void(campaign, index)) checkpoints.void_checkpoint(index);
   }
-  if (!options.allows_cleaned && !diagnostics.has_errors())
-    check_cleaned_needs(campaign, source, stored_metrics(campaign, history.load), diagnostics);
+  if (!diagnostics.has_errors())
+    check_cleaned_needs(campaign, source, stored_metrics(campaign, history.load), options,
+                        diagnostics);
   if (campaign.is_searching && may_draw_trials(searches.rule(), options)) {
     const int64_t at_once = trials_at_once(searches.rule(), campaign, options.capacity) *
                             std::ssize(searches.studies());

@@ -168,10 +168,10 @@ void Lifecycle::release_held() {
 
 std::optional<Withdrawn> Lifecycle::objection_to(TaskIndex index) {
   const MetricLookup metric = std::bind_front(&MetricCollector::value, &metrics_);
-  if (const auto lack = options.allows_cleaned ? std::nullopt
-                                               : lack_of_cleaned_outputs(campaign, source, metric,
-                                                                         campaign.tasks[index]))
-    return Withdrawn{State::kFailed, "could not start: " + *lack};
+  if (const Task& task = campaign.tasks[index]; !options.allows_cleaned_for(task.id)) {
+    if (const auto lack = lack_of_cleaned_outputs(campaign, source, metric, task))
+      return Withdrawn{State::kFailed, "could not start: " + *lack};
+  }
   for (const auto& generator : generators_) {
     if (auto objection = generator->objection(index)) return objection;
   }

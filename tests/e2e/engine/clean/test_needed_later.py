@@ -6,6 +6,7 @@ import shlex
 import pytest
 from cleaning import SAVE, clean, sweep, with_model
 from harness import hold
+from mishaps import exit_of
 from pipelines import append, edit, states_of
 
 READ = "cat {{train.dir}}/model.pt > /dev/null; echo ran >> ran"
@@ -102,3 +103,17 @@ def test_a_task_that_is_fed_to_a_live_runner_says_so_too(project):
     edit(project, "cat {{train.dir}}/model.pt", "ls {{train.dir}}")
     project.run("--detach", "--allow-cleaned")
     project.wait_for_counts(done=6, running=1)
+
+
+def test_feeding_leaves_waiting_tasks_their_allowance_and_gives_it_to_no_new_one(project):
+    cleaned_sweep(project)
+    append(project, f"  test: {{needs: train, run: 'ls {{{{train.dir}}}}; {hold('end')}'}}")
+    runner = project.start("run", "c.yaml", "-j", 1, "--allow-cleaned")
+    project.wait_for_counts(done=3, running=1, pending=2)
+    assert "clean" not in project.run("--detach").stderr
+    append(project, f"\n  more: {{needs: train, run: '{READ}'}}")
+    assert "2 tasks of step 'more' cannot start" in project.run("--detach").stderr
+    project.release("end")
+    assert exit_of(runner) == 1
+    assert states_of(project, "test") == ["done"] * 3
+    assert states_of(project, "more") == ["done", "failed", "failed"]
