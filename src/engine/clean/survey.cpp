@@ -17,7 +17,28 @@ namespace {
 using EntryType = os::TreeEntry::Type;
 
 constexpr int kMostLinksOnAWay = 40;  // As in the kernel.
-constexpr size_t kMostNamesInHome = 10'000;
+constexpr size_t kMostNamesInFolder = 10'000;
+constexpr size_t kMostNamesInHome = 200'000;
+
+// Level by level, so that a data set uses up the limit only after what lies above it is seen.
+std::vector<std::string> links_under(const std::string& home, const std::string& run_dir) {
+  std::vector<std::string> links;
+  size_t seen = 0;
+  for (std::deque<std::string> folders = {home}; !folders.empty() && seen < kMostNamesInHome;
+       folders.pop_front()) {
+    for (const auto& [name, type] : os::folder_entries(folders.front(), kMostNamesInFolder)) {
+      ++seen;
+      std::string path = os::join_path(folders.front(), name);
+      if (type == os::FolderEntry::Type::kLink) {
+        links.push_back(std::move(path));
+      } else if (type == os::FolderEntry::Type::kFolder && !name.starts_with('.') &&
+                 path != run_dir) {
+        folders.push_back(std::move(path));
+      }
+    }
+  }
+  return links;
+}
 
 class Surveyor {
  public:
@@ -231,9 +252,7 @@ class Surveyor {
         links_.push_back(place);
     }
     const std::string home = os::normal_path(os::join_path(run_dir_, view_.run().home));
-    for (const auto& [name, type] : os::folder_entries(home, kMostNamesInHome)) {
-      if (type == os::FolderEntry::Type::kLink) keep(os::join_path(home, name), Use::kLinked);
-    }
+    for (const std::string& link : links_under(home, run_dir_)) keep(link, Use::kLinked);
     for (std::unordered_set<size_t> followed; !links_.empty();) {
       const size_t place = links_.back();
       links_.pop_back();

@@ -98,6 +98,16 @@ def test_the_files_of_metrics_stay_also_behind_a_link_and_after_an_edit(project)
     assert (curves(project), with_model(project, "main")) == (before, [])
 
 
+@pytest.mark.parametrize("link", ["models/best.pt", "paper/models/small/best.pt", "runs/best.pt"])
+def test_what_a_link_in_a_folder_beside_the_campaign_leads_to_stays(project, link):
+    sweep(project)
+    project.run()
+    (project.path / link).parent.mkdir(parents=True, exist_ok=True)
+    (project.path / link).symlink_to(next(project.path.glob("runs/c/train/2_*/model.pt")))
+    clean(project, "--outputs")
+    assert with_model(project) == [2]
+
+
 def test_mlflow_s_database_stays_with_its_journal(project):
     sweep(project, "{lr: 1}")
     project.run()
