@@ -4,8 +4,10 @@
 
 #include <fmt/core.h>
 
+#include "base/strings.h"
 #include "engine/read/run_history.h"
 #include "view/results/columns.h"
+#include "view/results/groups.h"
 #include "view/results/provenance_report.h"
 #include "view/results/several_runs.h"
 
@@ -40,10 +42,14 @@ Results NamedRuns::load(const ResultOptions& options, Use use, bool with_removed
   caveats_.clear();
   ResultLoader::Visit keeps_plans;
   if (use == Use::kCurves) keeps_plans = [](const TaskView&, ResultRow&) {};
-  std::vector<NamedResults> all;
   for (Run& run : runs_) {
     run.loader = {};
     run.loader.load(*run.view, query_for(run, with_removed), keeps_plans);
+  }
+  const bool merges = options.has("merge-runs");
+  if (merges) tell_of_different_code();
+  std::vector<NamedResults> all;
+  for (Run& run : runs_) {
     // A campaign's formulas, units and goals hold for its own tasks only.
     if (are_several_ && use == Use::kTable)
       complete_columns(run.loader.results, ResultFlags().over(run.view->run()));
@@ -53,9 +59,32 @@ Results NamedRuns::load(const ResultOptions& options, Use use, bool with_removed
   }
   Results results = are_several_ ? joined(std::move(all)) : with_run_name(std::move(all.front()));
   complete_columns(results, options);
-  if (options.has("merge-runs")) require_same_units(results);
+  if (merges) {
+    require_same_units(results);
+    std::ranges::move(repeated_seeds(results, options), std::back_inserter(caveats_));
+  }
   std::ranges::move(disagreements(results), std::back_inserter(caveats_));
   return results;
+}
+
+void NamedRuns::tell_of_different_code() {
+  std::map<std::string, std::map<Words, Words>> runs_by_codes;  // By step.
+  for (const Run& run : runs_) {
+    for (const auto& [step, counts] : run.loader.caveats.codes()) {
+      Words codes;
+      for (const auto& [code, count] : counts) codes.push_back(code);
+      runs_by_codes[step][codes].push_back(run.name);
+    }
+  }
+  for (const auto& [step, versions] : runs_by_codes) {
+    if (versions.size() < 2) continue;
+    Words parts;
+    for (const auto& [codes, names] : versions)
+      parts.push_back(fmt::format("{} in {}", join(codes, kBetweenCodes), join(names, " and ")));
+    caveats_.push_back(
+        fmt::format("the merged tasks of '{}' ran different code: {}", step, some_of(parts)));
+    for (Run& run : runs_) run.loader.add_code_column();
+  }
 }
 
 std::optional<MetricReader> NamedRuns::read_series(const ResultRow& task) const {

@@ -42,6 +42,7 @@ class NamedRuns {
     ResultLoader loader;
   };
 
+  void tell_of_different_code();  // Between the runs, once they are loaded.
   RunView::Query query_for(const Run& run, bool with_removed) const;
 
   Selection selection_;

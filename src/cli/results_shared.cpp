@@ -104,8 +104,6 @@ void ResultLoader::load(RunView& view, RunView::Query query, const Visit& visit)
     if (std::ranges::count(results.steps, step) == 0) results.steps.push_back(step);
   }
   query.with_metrics = true;
-  const size_t first = results.rows.size();
-  std::vector<std::string> codes;
   const bool states_goals = format_of(view.run()).states_goals;
   const TrialValues trials(view);
   results.searched_metrics = {trials.metric()};
@@ -113,7 +111,7 @@ void ResultLoader::load(RunView& view, RunView::Query query, const Visit& visit)
     ResultRow& row = results.add(task);
     trials.mark(task.record, row);
     caveats.add(task);
-    codes.push_back(task.record.code);
+    code_by_row_[results.rows.size() - 1] = task.record.code;
     // A metric that lacks the goal that its name suggests comes from a run of format 1, whose
     // goals were guessed. The empty entry keeps that doubtful goal open.
     for (const MetricSpec& spec : task.kind.metrics) {
@@ -129,9 +127,12 @@ void ResultLoader::load(RunView& view, RunView::Query query, const Visit& visit)
   });
   results.fill_logged();
   take_listed_orders(results, view.run().results);
-  if (!caveats.has_mixed_code()) return;
+  if (caveats.has_mixed_code()) add_code_column();
+}
+
+void ResultLoader::add_code_column() {
   results.code = results.column_for("code", ResultColumn::Source::kMuster);
-  for (size_t i = 0; i < codes.size(); ++i) results.rows[first + i].set(*results.code, codes[i]);
+  for (const auto& [row, code] : code_by_row_) results.rows[row].set(*results.code, code);
 }
 
 std::optional<MetricReader> ResultLoader::read_series(const ResultRow& task,

@@ -37,6 +37,7 @@ class ResultLoader {
   using Visit = std::function<void(const TaskView& task, ResultRow& row)>;
 
   void load(RunView& view, RunView::Query query, const Visit& visit = {});
+  void add_code_column();  // load() does this if a step's tasks ran different code.
 
   Results results;
   Caveats caveats;
@@ -48,6 +49,7 @@ class ResultLoader {
 
  private:
   std::map<std::string, std::shared_ptr<const MetricPlan>> plan_by_dir_;
+  std::map<size_t, std::string> code_by_row_;
 };
 
 // The page that `muster report` writes. Throws UsageError for a mistaken option.

@@ -15,6 +15,9 @@ class Caveats {
   void add(const TaskView& task);
   std::vector<std::string> sentences() const;
 
+  using Codes =
+      std::map<std::string, std::map<std::string, int64_t>>;  // Counts, by step and label.
+  const Codes& codes() const { return codes_; }
   bool has_mixed_code() const;
 
  private:
@@ -35,9 +38,9 @@ class Caveats {
   Tasks lost_checkpoints_;
   Tasks unread_logs_;
   Tasks remarks_;  // Tasks that are done, and have a reason all the same.
-  std::map<std::string, std::map<std::string, int64_t>> codes_;  // Counts, by step and label.
-  std::map<std::string, int64_t> finished_;                      // By step.
-  std::map<std::pair<std::string, std::string>, Gap> gaps_;      // By step and metric.
+  Codes codes_;
+  std::map<std::string, int64_t> finished_;                  // By step.
+  std::map<std::pair<std::string, std::string>, Gap> gaps_;  // By step and metric.
 };
 
 }  // namespace muster

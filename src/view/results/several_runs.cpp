@@ -8,6 +8,7 @@
 #include "base/digest.h"
 #include "base/errors.h"
 #include "base/strings.h"
+#include "view/results/sweep.h"
 
 namespace muster {
 namespace {
@@ -186,6 +187,31 @@ void require_same_units(const Results& results) {
                                  column.name, column.mixed_units.begin()->second),
                      fmt::format("if those are the same, add --unit {}=UNIT", column.name));
   }
+}
+
+std::vector<std::string> repeated_seeds(const Results& results, const ResultOptions& options) {
+  std::vector<std::string> sentences;
+  for (const Sweep& sweep : sweeps_of(results, options)) {
+    if (!sweep.side || sweep.seeds.empty()) continue;
+    Places params = sweep.seeds;
+    for (size_t place = 0; place < results.columns.size(); ++place) {
+      const ResultColumn& column = results.columns[place];
+      if (column.source == Source::kParam && column.role != Param::Role::kDerived &&
+          place != sweep.side)
+        params.push_back(place);
+    }
+    int64_t again = 0;
+    for (const Rows& alike : group_rows(sweep.rows, params)) {
+      const auto runs = std::ssize(group_rows(counted(alike), {*sweep.side}));
+      if (runs > 1) again += runs - 1;
+    }
+    if (again == 0) continue;
+    sentences.push_back(fmt::format(
+        "in '{}', {} the setting and the {} of a task in another run, and a mean counts both",
+        results.steps[sweep.step], count_of(again, "task has", "tasks have"),
+        results.columns[sweep.seeds.front()].name));
+  }
+  return sentences;
 }
 
 std::vector<std::string> shared_defaults(const std::vector<std::vector<std::string>>& defaults) {

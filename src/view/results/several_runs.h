@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "view/results/options.h"
 #include "view/results/results.h"
 
 namespace muster {
@@ -27,6 +28,9 @@ Results joined(std::vector<NamedResults> runs);
 std::vector<std::string> disagreements(const Results& results);
 // Throws UsageError if a column's unit differs, so that no mean can be taken across the runs.
 void require_same_units(const Results& results);
+// A sentence for each step in which two runs have finished one setting with the same seed. A mean
+// across the runs counts that seed twice, and its spread is too small.
+std::vector<std::string> repeated_seeds(const Results& results, const ResultOptions& options);
 
 // Those of the runs' defaults for the table's shape, such as "sort=loss", on which all of them
 // agree.

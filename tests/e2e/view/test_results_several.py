@@ -84,6 +84,36 @@ def test_runs_are_averaged_together_only_by_request(two):
     assert listed(two, *options, "--merge-runs", fields=fields) == [(None, 1.25)]
 
 
+def merged_seeds(project, seeds, edit):
+    """Runs a campaign, and after `edit` to a module with `seeds`. Gives their merged pivot."""
+    project.write("train.sh", ". ./model.sh")
+    project.write("model.sh", "echo loss=$1.$2\n")
+    project.campaign("""
+        params: {lr: [1, 2], seed: [0, 1]}
+        run: sh train.sh {{lr}} {{seed}}
+        metrics: {loss: 'loss=(.+)'}
+        """)
+    project.run()
+    project.write("model.sh", "echo loss=$1.$2\n" + edit)
+    project.run("--new", "-p", f"seed={seeds}")
+    return project.muster("results", "runs/c", "runs/c@2", "--pivot", "lr", "--merge-runs")
+
+
+def test_merged_runs_of_other_seeds_and_the_same_code_need_no_warning(project):
+    result = merged_seeds(project, "2,3", "")
+    assert "n=4" in result.stdout and "code" not in result.stdout and result.stderr == ""
+
+
+def test_a_seed_that_two_merged_runs_have_is_told_of(project):
+    assert "2 tasks have the setting and the seed of" in merged_seeds(project, "1,2", "").stderr
+
+
+def test_merged_runs_of_different_code_are_marked(project):
+    result = merged_seeds(project, "2,3", "true")
+    assert result.stdout.count("(mixed code)") == 2
+    assert "the merged tasks of 'main' ran different code" in result.stderr
+
+
 def test_curves_and_provenance_name_the_run(two):
     curves = listed(two, "1", "--curves", fields=["muster.run", "x", "value"])
     assert curves == [("a", 1, 9), ("a", 2, 1), ("b", 1, 0.5)]
