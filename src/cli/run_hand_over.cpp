@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <csignal>
-#include <set>
 
 #include "base/errors.h"
 #include "base/strings.h"
 #include "base/unicode.h"
+#include "cli/run_environment.h"
 #include "cli/run_request.h"
 #include "cli/status.h"
 #include "engine/feed_answer.h"
@@ -16,7 +16,6 @@
 #include "os/path.h"
 #include "os/process.h"
 #include "os/throttle.h"
-#include "places/pool/terms.h"
 #include "store/inbox.h"
 #include "text/shell.h"
 #include "view/text/output.h"
@@ -32,8 +31,6 @@ constexpr Duration kEndInterval = 200ms;
 constexpr Duration kSlowAnswer = 3s;
 constexpr Duration kAnswerPatience = 2min;  // Beyond the time in which a dead runner's lease ends.
 constexpr const char* kContinueHint = "let it continue, with 'fg' or 'kill -CONT'";
-constexpr const char* kReplaceRunnerHint =
-    "'kill -KILL' of the runner leaves its tasks running, and this command then adopts them";
 
 // Whether no task that is yet to be made can be among the selected ones.
 bool names_only_known_tasks(const SelectionText& selection) {
@@ -44,22 +41,8 @@ bool names_only_known_tasks(const SelectionText& selection) {
          (!selection.states.empty() && std::ranges::none_of(selection.states, has_pending));
 }
 
-// Of this shell's variables, those that the runner lacks or has otherwise. None if it is elsewhere.
-Words variables_unlike(const Holder& runner) {
-  if (!runner.host.shares_pids_with(os::Host::here())) return {};
-  const auto environment_of = [](pid_t pid) {
-    const std::string packed = os::read_file(fmt::format("/proc/{}/environ", pid)).value_or("");
-    const std::vector<std::string_view> entries = split(packed, '\0');
-    return std::set<std::string>(entries.begin(), entries.end());
-  };
-  const std::set<std::string> theirs = environment_of(runner.process.pid);
-  if (theirs.size() <= 1) return {};
-  Words names;
-  for (const std::string& entry : environment_of(::getpid())) {
-    if (!theirs.contains(entry) && !is_of_a_login(entry))
-      names.push_back(entry.substr(0, entry.find('=')));
-  }
-  return names;
+bool is_called_by_task_of(const RunFolder& folder) {
+  return os::path_inside(os::variable("MUSTER_DIR").value_or(""), folder.path()).has_value();
 }
 
 std::string what_was_handed_over(const FeedAnswer& answer) {
@@ -93,8 +76,7 @@ class HandOver {
                      folder_.shown(), runner_.describe()));
     warn_of_environment(unlike);
     // A task that waited for its own run would wait for ever.
-    const bool is_its_task = os::path_inside(os::variable("MUSTER_DIR").value_or(""), folder_.path()).has_value();
-    if (!after() || is_its_task) return Exit::kSuccess;
+    if (!after() || is_called_by_task_of(folder_)) return Exit::kSuccess;
     const Exit status =
         names_only_known_tasks(options_.selection) ? await_tasks(answer->selected) : await_runner();
     signals_.exit_at_next();  // The output may wait long for a reader.
@@ -150,8 +132,7 @@ class HandOver {
         tell("the run's runner has just ended");
         return std::nullopt;
       }
-      if (is_runner_suspended())
-        give_up(posted, "is suspended", kContinueHint);
+      if (is_runner_suspended()) give_up(posted, "is suspended", kContinueHint);
       if (os::now() - began > patience) {
         give_up(posted, "has not answered within " + format_duration(patience),
                 fmt::format("MUSTER_CALL_LIMIT gives it more seconds; {}", kReplaceRunnerHint));
@@ -267,7 +248,10 @@ std::optional<Exit> hand_over(const RunFolder& folder, const LaunchOptions& laun
         fmt::format("the run in {} is in use by {}", folder.shown(), runner->describe()),
         "only that user can give it more tasks; --new starts a separate run");
   }
-  const std::string request = encode_request(options, launch);
+  // What a task's environment has beyond the runner's is its step's, and no choice of a user.
+  const std::string request = encode_request(
+      options, launch,
+      is_called_by_task_of(folder) ? ShellChoices() : shell_choices(options, launch));
   return HandOver(folder, *runner, options).carry_out(request, after);
 }
 

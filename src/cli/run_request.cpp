@@ -61,7 +61,8 @@ Variables pairs_in(const Words& assignments) {
 
 }  // namespace
 
-std::string encode_request(const RunOptions& options, const LaunchOptions& launch) {
+std::string encode_request(const RunOptions& options, const LaunchOptions& launch,
+                           const ShellChoices& choices) {
   FieldWriter fields(kRequestKind);
   fields.text("file", launch.campaign_file).text("folder", os::real_path("."));
   add_masked(fields, "override", launch.overrides);
@@ -73,6 +74,8 @@ std::string encode_request(const RunOptions& options, const LaunchOptions& launc
     add_masked(fields, "setting", assignments_in(line->settings));
   }
   add_masked(fields, "limit", assignments_in(options.limits));
+  fields.text("python", choices.python);
+  for (const std::string& variable : choices.variables) fields.text("variable", variable);
 
   const SelectionText& selection = options.selection;
   add_masked(fields, "id", selection.ids);
@@ -98,6 +101,7 @@ RunOptions options_for_request(const std::string& request, RunOptions options) {
     throw FatalError("the run's runner is of another release of Muster",
                      "use that release, or end the runner first");
   }
+  require_same_choices({fields.text("python"), fields.texts("variable")});
   options.is_handed_over = true;
   options.file = os::short_path(fields.text("file"));
   options.one_liner.reset();

@@ -4,10 +4,10 @@
 
 #include "base/mistake.h"
 #include "base/strings.h"
-#include "formats/sbatch/variables.h"
 #include "os/path.h"
 #include "places/slurm/sbatch.h"
 #include "probe/code/reached_code.h"
+#include "text/variable_uses.h"
 
 namespace muster::sbatch {
 namespace {

@@ -4,11 +4,11 @@
 
 #include "base/strings.h"
 #include "formats/sbatch/file_names.h"
-#include "formats/sbatch/variables.h"
 #include "os/file.h"
 #include "os/path.h"
 #include "os/process.h"
 #include "text/regex.h"
+#include "text/variable_uses.h"
 
 namespace muster::sbatch {
 namespace {

@@ -8,6 +8,7 @@
 #include "formats/sbatch/source.h"
 #include "formats/sbatch/variables.h"
 #include "fuzz/harness.h"
+#include "text/variable_uses.h"
 
 namespace muster::fuzz {
 namespace {
@@ -38,7 +39,7 @@ void try_input(std::string_view input) {
   const auto site = input.size() % 2 == 0 ? sbatch::Site::kOwnJob : sbatch::Site::kWorkstation;
   sbatch::Batch batch(sbatch::read_script_file(path), {.site = site, .submit_dir = scratch()},
                       diagnostics);
-  const auto set = sbatch::overrides_variable(input, "LR");
+  const auto set = overrides_variable(input, "LR");
   require(!set || input.substr(*set).starts_with("LR="), "an assignment is where it is said to be");
   sbatch::settings_among({"LR=1"}, batch.script);
   sbatch::review(batch, true, diagnostics);

@@ -236,12 +236,53 @@ def test_another_users_request_is_dropped(project):
 
 
 def test_tasks_get_the_runners_environment_and_the_difference_is_named(project):
-    project.campaign(f"params: {{n: [0]}}\nrun: echo $RATE >>starts; {hold('all')}")
-    project.start("run", "c.yaml", "-j", 2, env={"RATE": "1"})
+    project.write("rate.sh", "echo $RATE $DEBUG >>starts")
+    project.campaign(f"params: {{n: [0]}}\nrun: sh rate.sh; {hold('all')}")
+    project.start("run", "c.yaml", "-j", 2, env={"RATE": "1", "DEBUG": "on"})
     wait_for_lines(project, "starts", 1)
     said = project.run("-p", "n=0,1", "-d", "-q", env={"RATE": "2"}).stderr
-    assert "differs from this shell's in RATE" in said
-    assert wait_for_lines(project, "starts", 2) == ["1", "1"]
+    assert "differs from this shell's in DEBUG, RATE" in said
+    assert wait_for_lines(project, "starts", 2) == ["1 on", "1 on"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "run: sh job.sh $RATE",
+        "executable = job.sh\narguments = $ENV(RATE)\nqueue",
+        "program: job.sh\nmethod: grid\ncommand: [sh, job.sh, '${envvar:RATE}']\n"
+        "parameters: {x: {values: [1]}}",
+    ],
+)
+def test_another_value_of_a_variable_that_the_file_reads_is_refused(project, text):
+    project.write("job.sh", f"#!/bin/sh\necho $1 >>starts; {hold('all')}").chmod(0o755)
+    file = project.write("c.sub" if "queue" in text else "c.yaml", text).name
+    project.start("run", file, env={"RATE": "1"})
+    wait_for_lines(project, "starts", 1)
+    said = project.muster("run", file, "-d", env={"RATE": "2"}, expect=2).stderr
+    assert "the campaign reads RATE" in said and "nothing was handed over" in said
+    project.muster("run", file, "-d", env={"RATE": "1"})
+    project.muster("run", file, "-d")
+
+
+def test_a_shell_with_another_activated_python_is_refused(project):
+    def activated(name, **more):
+        (project.path / name / "bin").mkdir(parents=True, exist_ok=True)
+        python = project.write(f"{name}/bin/python3", f"#!/bin/sh\necho {name} >>starts")
+        python.chmod(0o755)
+        path = f"{python.parent}:{os.environ['PATH']}"
+        return {"PATH": path, **(more or {"VIRTUAL_ENV": str(project.path / name)})}
+
+    project.campaign(f"params: {{n: [0]}}\nrun: python3; {hold('all')}")
+    project.start("run", "c.yaml", "-j", 3, env=activated("old"))
+    wait_for_lines(project, "starts", 1)
+    for shell in activated("new"), activated("new", CONDA_PREFIX="new", CONDA_DEFAULT_ENV="new"):
+        said = project.run("-p", "n=0,1", "-d", env=shell, expect=2).stderr
+        assert re.search("new/bin/python3, but .*old/bin/python3", said)
+    project.run("-p", "n=0,1", "-d", env=activated("old"))
+    base = activated("conda", CONDA_PREFIX="conda", CONDA_DEFAULT_ENV="base")
+    project.run("-p", "n=0,1,2", "-d", env=base)
+    assert wait_for_lines(project, "starts", 3) == ["old"] * 3
 
 
 def test_no_secret_passes_through_the_run_folder(project):
@@ -303,6 +344,7 @@ def test_adopted_supervisors_do_not_pile_up_as_zombies(project):
 def test_a_task_that_feeds_its_own_run_does_not_wait_for_itself(project):
     project.campaign(
         f"params: {{n: [0]}}\nrun: test {{{{n}}}} = 1 || {project.program} run c.yaml -p n=0,1"
+        "\nenv: {RATE: 1}"
     )
     project.run()
     assert project.counts() == {"done": 2}
