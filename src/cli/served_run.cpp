@@ -2,7 +2,6 @@
 
 #include "cli/run_content.h"
 #include "engine/read/run_history.h"
-#include "os/path.h"
 #include "text/json.h"
 
 namespace muster::cli {
@@ -14,6 +13,14 @@ constexpr size_t kMostKeptReaders = 16;
 constexpr Duration kTimeForLogs = 400ms;
 constexpr Duration kTimeForFirstPage = 150ms;
 constexpr Duration kTimeForCurves = 250ms;
+
+uint64_t version_of_curves(const TaskRecord& task) {
+  return Digester()
+      .add(task.start ? task.start->at.time_since_epoch().count() : 0)
+      .add(task.metrics ? task.metrics->specs : 0)
+      .add(name_of(task.progress.state))
+      .value();
+}
 
 }  // namespace
 
@@ -41,7 +48,8 @@ Duration ServedRun::pause() const {
 
 void ServedRun::look(Look how) {
   look_began_ = os::now();
-  launched_ns_ = folder_.launched_ns();
+  const auto launched_ns = folder_.launched_ns();
+  if (std::exchange(launched_ns_, launched_ns) != launched_ns) sections_.clear();
   const auto view = open_view(folder_, page_.has_value());
   metrics_.begin_look(look_began_ + kTimeForLogs);
   const RunView::Query query{.live_metrics = &metrics_};
@@ -51,11 +59,13 @@ void ServedRun::look(Look how) {
   const ResultOptions options = flags_.over(view->run());
   auto loader = std::make_unique<ResultLoader>();
   std::map<TaskId, ResultRow> tasks;
+  std::map<TaskId, uint64_t> versions;
   page::RunContent content =
       content_of(*view, query, how == Look::kCheck ? options : options.as_defaults(), *loader,
                  [&](const TaskView& task, ResultRow& row) {
                    status.add(task);
                    can_change_ |= is_active(row.state);
+                   versions[task.record.id] = version_of_curves(task.record);
                    ResultRow& kept = tasks[task.record.id];
                    kept.state = row.state;
                    kept.set(Results::kDir, task.dir);
@@ -63,6 +73,7 @@ void ServedRun::look(Look how) {
   is_partial_ = metrics_.unread() > 0;
   content.live = {.activity = status.activity(),
                   .unread = metrics_.unread(),
+                  .curve_versions = std::move(versions),
                   .slow_section = std::bind_front(&ServedRun::slow_section, this, how)};
   page_ = page::run_page(std::move(content));
   loader_ = std::move(loader);
@@ -84,7 +95,7 @@ std::string ServedRun::slow_section(Look how, std::string_view heading,
 
 std::string ServedRun::curves(const std::vector<TaskId>& tasks, const page::CurveWish& wish) {
   if (!loader_) look(Look::kQuick);
-  const page::CurveReader read = loader_->curve_reader();
+  const page::CurveReader read = page::kept_inside(folder_.path(), loader_->curve_reader());
   const Instant deadline = os::now() + kTimeForCurves;
   std::string text;
   JsonWriter json(text);

@@ -57,6 +57,7 @@ page::CurveWish wish_in(const http::Request& request) {
   const int64_t points = parse_integer(request.value("points")).value_or(kMostPointsServed);
   return {.charts = request.values("chart"),
           .most_points = static_cast<size_t>(std::clamp<int64_t>(points, 0, kMostPointsServed)),
+          .prefers_epochs = request.value("epochs") == "true",
           .from = parse_number(request.value("from")).value_or(-INFINITY),
           .to = parse_number(request.value("to")).value_or(INFINITY)};
 }
@@ -75,10 +76,11 @@ void Site::check() {
 }
 
 http::Response Site::answer(const http::Request& request) {
-  const std::vector<RunFolder> runs = named_.empty() ? all_runs() : named_;
+  std::vector<RunFolder> runs = named_.empty() ? all_runs() : named_;
+  std::erase_if(runs, std::not_fn(&RunFolder::exists));
   const bool is_page = request.path == "/" || request.path == "/update";
   std::string key = request.value("run");
-  if (key.empty()) key = named_.empty() ? std::string(kListKey) : key_of_run(runs.front().path());
+  if (key.empty()) key = named_.empty() ? std::string(kListKey) : key_of_run(named_.front().path());
   if (key == kListKey && is_page) {
     const page::Page& list = list_of(runs, request.value("token"));
     return page_response(request, list, {listings_.pause(), offer_of(runs, "")});
@@ -86,8 +88,7 @@ http::Response Site::answer(const http::Request& request) {
 
   const auto folder =
       std::ranges::find(runs, key, [](const RunFolder& one) { return key_of_run(one.path()); });
-  if (folder == runs.end() || !folder->exists())
-    return http::Response::refusal(404, "there is no such run");
+  if (folder == runs.end()) return http::Response::refusal(404, "there is no such run");
   ServedRun& run = served(*folder);
   if (is_page) {
     const page::Page& page = request.path == "/" ? run.first_page() : run.page();

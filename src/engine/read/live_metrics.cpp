@@ -16,13 +16,13 @@ std::optional<MetricValues> LiveMetrics::of(const TaskRecord& task,
                                             std::shared_ptr<const MetricPlan> plan,
                                             const std::string& dir) {
   const State state = task.progress.state;
+  const Timestamp started = task.start ? task.start->at : Timestamp();
   if (const auto known = entries_.find(task.id);
       known != entries_.end() &&
-      (known->second.serial != task.progress.serial || known->second.state != state ||
+      (known->second.started != started || known->second.state != state ||
        known->second.specs != plan->digest))
     forget(task.id);
-  Entry& entry =
-      entries_.try_emplace(task.id, Entry{task.progress.serial, state, plan->digest}).first->second;
+  Entry& entry = entries_.try_emplace(task.id, Entry{started, state, plan->digest}).first->second;
 
   if (!entry.reader) {
     if (is_active(state) ? entry.round == round_ : entry.values.has_value()) return entry.values;

@@ -27,7 +27,7 @@ class LiveMetrics {
 
  private:
   struct Entry {
-    uint32_t serial = 0;
+    Timestamp started;  // Names the attempt, even in a run that has been deleted and made anew.
     State state = State::kPending;
     uint64_t specs = 0;
     int64_t round = -1;  // When it was last read.

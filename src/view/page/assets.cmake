@@ -1,8 +1,8 @@
 # Embeds the page's style and script as string literals, and configures again when they change.
 
 # The script's files share one scope, in this order.
-set(page_scripts dom filter morph table server run scale series colours plot pointer chart loader
-                 curves details main)
+set(page_scripts dom filter morph table server run scale series colours plot pointer captions chart
+                 loader curves details main)
 list(TRANSFORM page_scripts REPLACE ".+" "script/\\0.js")
 set(page_js "\"use strict\";\n")
 foreach(file page.css ${page_scripts})
@@ -16,6 +16,8 @@ file(WRITE ${CMAKE_BINARY_DIR}/generated/page.js "${page_js}")  # For the linter
 
 file(CONFIGURE OUTPUT ${CMAKE_BINARY_DIR}/generated/page_assets.cpp @ONLY CONTENT [[
 #include "view/page/assets.h"
+
+#pragma GCC diagnostic ignored "-Woverlength-strings"
 
 namespace muster::page {
 

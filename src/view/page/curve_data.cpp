@@ -39,13 +39,18 @@ Line usual_line(const Curves& curves, const Curve& y, bool has_succeeded) {
   return line;
 }
 
-Line line_of(const Curves& curves, const std::string& key, bool has_succeeded) {
+Line line_of(const Curves& curves, const std::string& key, bool has_succeeded,
+             bool prefers_epochs) {
   const size_t joint = key.find(kKeyJoint);
   const auto y = curves.find(key.substr(0, joint));
   if (y == curves.end()) return {};
-  if (joint == std::string::npos) return usual_line(curves, y->second, has_succeeded);
-  const auto x = curves.find(key.substr(joint + 1));
-  return x != curves.end() ? line_against(y->second, x->second, x->first) : Line();
+  const bool is_chosen = joint != std::string::npos;
+  const auto x = curves.find(is_chosen ? key.substr(joint + 1) : "epoch");
+  if (is_chosen && x == curves.end()) return {};
+  const bool goes_by_epochs =
+      prefers_epochs && x != curves.end() && y->second.axis == "step" && x->second.axis == "step";
+  return is_chosen || goes_by_epochs ? line_against(y->second, x->second, x->first)
+                                     : usual_line(curves, y->second, has_succeeded);
 }
 
 std::span<const charts::Point> part_of(std::span<const charts::Point> points,
@@ -88,16 +93,15 @@ std::string chart_key(const std::string& y, const std::string& x) {
 std::vector<Stretch> stretches_of(std::span<const charts::Point> points, size_t most) {
   std::vector<Stretch> stretches;
   const auto add = [&](size_t from, size_t to) {
-    Stretch stretch{.x = points[(from + to) / 2].x, .mean = 0};
+    Stretch stretch{.x = points[(from + to) / 2].x};
+    double count = 0;
     for (const charts::Point& point : points.subspan(from, to - from)) {
-      const double y = std::isfinite(point.y) ? point.y : NAN;
-      stretch.mean += y / static_cast<double>(to - from);
-      stretch.low = std::fmin(stretch.low, y);
-      stretch.high = std::fmax(stretch.high, y);
+      stretch.is_whole &= std::isfinite(point.y);
+      if (!std::isfinite(point.y)) continue;
+      stretch.mean = ++count == 1 ? point.y : std::lerp(stretch.mean, point.y, 1 / count);
+      stretch.low = std::fmin(stretch.low, point.y);
+      stretch.high = std::fmax(stretch.high, point.y);
     }
-    // Rounding must not lift a flat curve off its value.
-    if (!std::isnan(stretch.mean))
-      stretch.mean = std::clamp(stretch.mean, stretch.low, stretch.high);
     stretches.push_back(stretch);
   };
   most = std::max<size_t>(most, 3);
@@ -116,7 +120,7 @@ void write_curves(JsonWriter& json, const Curves& curves, bool has_succeeded,
                   const CurveWish& wish) {
   json.begin_object();
   for (const std::string& key : wish.charts) {
-    const Line line = line_of(curves, key, has_succeeded);
+    const Line line = line_of(curves, key, has_succeeded, wish.prefers_epochs);
     const std::span<const charts::Point> points = part_of(line.points, wish);
     if (points.empty()) continue;
     const std::vector<Stretch> stretches = stretches_of(points, wish.most_points);
@@ -126,6 +130,7 @@ void write_curves(JsonWriter& json, const Curves& curves, bool has_succeeded,
     if (stretches.size() < points.size()) {
       write_numbers(json.key("low"), stretches, &Stretch::low);
       write_numbers(json.key("high"), stretches, &Stretch::high);
+      if (!std::ranges::all_of(stretches, &Stretch::is_whole)) json.key("hasGaps").boolean(true);
     }
     json.end_object();
   }

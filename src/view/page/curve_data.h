@@ -14,12 +14,13 @@ namespace muster::page {
 // Names a chart by its series, and by the one that it is plotted against if that was chosen.
 std::string chart_key(const std::string& y, const std::string& x = {});
 
-// Neighbouring values of a curve. If one is not finite, `mean` is NaN; the others go by the rest.
+// Neighbouring values of a curve. Those that are not finite are left out.
 struct Stretch {
   double x = 0;
   double mean = NAN;
   double low = NAN;
   double high = NAN;
+  bool is_whole = true;  // None was left out.
 };
 
 // At most `most` stretches, and at least three. The first and the last value keep one to
@@ -29,6 +30,7 @@ std::vector<Stretch> stretches_of(std::span<const charts::Point> points, size_t 
 struct CurveWish {
   std::vector<std::string> charts;  // By chart_key().
   size_t most_points = 400;
+  bool prefers_epochs = false;  // To steps, where a task has logged both.
   // The part of the x axis. The nearest value on either side is included.
   double from = -HUGE_VAL;
   double to = HUGE_VAL;
@@ -36,7 +38,7 @@ struct CurveWish {
 
 // Writes an object with an entry for each of the charts for which the task has values. An entry has
 // the name of its `axis`, and the arrays `x` and `y`. Where values were taken together, it also has
-// `low` and `high`.
+// `low` and `high`, and `hasGaps` if some of those were not finite.
 void write_curves(JsonWriter& json, const Curves& curves, bool has_succeeded,
                   const CurveWish& wish);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,6 +32,7 @@ struct LiveContent {
 
   Activity activity;
   int64_t unread = 0;  // Tasks that have ended, and whose metrics are yet to be read.
+  std::map<TaskId, uint64_t> curve_versions;  // Change when curves do, other than by growing.
   SlowSection slow_section;
 };
 
@@ -55,6 +57,8 @@ struct RunContent {
 Page run_page(RunContent run);
 // What another run's written page needs to draw this run's curves too.
 std::string overlay_data(const RunContent& run);
+// Reads no curves of a task whose logs are links that lead out of the run.
+CurveReader kept_inside(std::string run_dir, CurveReader read);
 // The HTML that a click on a live page opens, for the one task of `history`.
 std::string task_details(const RunHistory& history, const TraceReader& read_trace);
 

@@ -7,11 +7,14 @@
 #include "view/page/curve_data.h"
 #include "view/page/plotting.h"
 #include "view/page/sections.h"
+#include "view/results/order.h"
 
 namespace muster::page {
 namespace {
 
-constexpr size_t kMostProbes = 6;  // For each step.
+constexpr size_t kProbesPerMetric = 8;
+constexpr size_t kMostProbes = 32;  // For each step.
+constexpr size_t kMostChoices = 64;
 constexpr size_t kMostLiveTasks = 10'000;
 
 // Of a written page.
@@ -29,11 +32,16 @@ struct CurveChart {
   std::string key;
 };
 
+// The place of the `i`-th of `count` items that are spread evenly over `size`, with both ends.
+size_t spread(size_t i, size_t count, size_t size) {
+  return i * (size - 1) / std::max<size_t>(count - 1, 1);
+}
+
 bool has_started(const ResultRow* row) {
   return row->state != State::kPending && number_in((*row)[Results::kSeconds]).has_value();
 }
 
-// Tells which metrics have more than one value, from the few tasks that have run longest.
+// Tells which metrics have more than one value, from a few tasks that have run for different times.
 class CurveProbe {
  public:
   CurveProbe(const RunContent& run, const Sweep& sweep) : run_(run), rows_(sweep.rows) {
@@ -44,12 +52,15 @@ class CurveProbe {
   }
 
   bool has_curve(size_t metric) {
-    int tries = 2;
-    for (const ResultRow* row : rows_) {
-      if (!std::holds_alternative<double>((*row)[metric])) continue;
+    Rows rows = rows_;
+    std::erase_if(rows, [&](const ResultRow* row) {
+      return !std::holds_alternative<double>((*row)[metric]);
+    });
+    const size_t tries = std::min(rows.size(), kProbesPerMetric);
+    for (size_t i = 0; i < tries; ++i) {
+      const ResultRow* row = rows[spread(i, tries, rows.size())];
       if (!lengths_.contains(row) && lengths_.size() == kMostProbes) continue;
       if (lengths_of(row)[run_.results.series_name(metric)] > 1) return true;
-      if (--tries == 0) break;
     }
     return false;
   }
@@ -94,9 +105,7 @@ std::vector<CurveChart> curve_charts(const RunContent& run, std::span<const Swee
 }
 
 // The best of each chart, and then the second best, take turns with the tasks that are running.
-Rows by_interest(const Results& results, std::span<const CurveChart> charts) {
-  Rows rows;
-  for (const ResultRow& row : results.rows) rows.push_back(&row);
+Rows by_interest(const Results& results, Rows rows, std::span<const CurveChart> charts) {
   std::erase_if(rows, std::not_fn(has_started));
   std::map<const ResultRow*, size_t> ranks;
   const auto rank = [&](const Rows& order) {
@@ -139,6 +148,27 @@ void write_chart(JsonWriter& json, const Results& results, const CurveChart& cha
   json.key("axes").begin_array();
   for (const size_t axis : chart.sweep->axes) json.string(results.columns[axis].name);
   json.end_array().end_object();
+}
+
+// Each parameter's values in the tables' order, so that a colour is settled before its tasks start.
+// Of very many, some from the first to the last.
+void write_choices(JsonWriter& json, const Results& results, const Rows& rows) {
+  json.begin_object();
+  for (size_t place = 0; place < results.columns.size(); ++place) {
+    const ResultColumn& column = results.columns[place];
+    if (column.source != ResultColumn::Source::kParam || column.is_hidden) continue;
+    Rows distinct;
+    for (const Rows& group : group_rows(rows, {place})) {
+      if (group.front()->has(place)) distinct.push_back(group.front());
+    }
+    distinct = in_order(results, std::move(distinct), {place});
+    const size_t count = std::min(distinct.size(), kMostChoices);
+    json.key(column.name).begin_array();
+    for (size_t i = 0; i < count; ++i)
+      json.string(text_in((*distinct[spread(i, count, distinct.size())])[place]));
+    json.end_array();
+  }
+  json.end_object();
 }
 
 // Leaves the object open.
@@ -207,7 +237,9 @@ RunData data_of(const RunContent& run, std::span<const Sweep> sweeps) {
   const bool is_written = !run.live;
   std::vector<CurveChart> charts = curve_charts(run, sweeps);
   if (is_written) charts.resize(std::min(charts.size(), kMostWrittenCharts));
-  Rows rows = by_interest(run.results, charts);
+  Rows all;
+  for (const ResultRow& row : run.results.rows) all.push_back(&row);
+  Rows rows = by_interest(run.results, all, charts);
   const size_t started = rows.size();
   rows.resize(std::min(started, is_written ? kMostWrittenTasks : kMostLiveTasks));
 
@@ -215,13 +247,16 @@ RunData data_of(const RunContent& run, std::span<const Sweep> sweeps) {
   JsonWriter json(data.json);
   json.begin_object().key("name").string(run.name).key("charts").begin_array();
   for (const CurveChart& chart : charts) write_chart(json, run.results, chart);
-  json.end_array().key("tasks").begin_array();
+  write_choices(json.end_array().key("choices"), run.results, charts.empty() ? Rows() : all);
+  json.key("tasks").begin_array();
   std::optional<Embedder> embedder;
   if (is_written) embedder.emplace(run, charts, rows.size());
   size_t listed = 0;
   for (; listed < rows.size() && (!embedder || embedder->has_room()); ++listed) {
     begin_task(json, run.results, *rows[listed]);
     if (embedder) embedder->add(json, *rows[listed]);
+    if (run.live)
+      json.key("version").string(std::to_string(run.live->curve_versions.at(id_of(*rows[listed]))));
     json.end_object();
   }
   json.end_array().key("unlisted").integer(static_cast<int64_t>(started - listed));

@@ -9,9 +9,9 @@
 namespace muster::page {
 
 struct RunData {
-  // An object with the run's `name`, its `charts`, and the `tasks` that have started, those most
-  // worth showing first. For a written page, tasks also have their `curves` and `details`, as far
-  // as there is room.
+  // An object with the run's `name`, its `charts`, the parameters' `choices`, and the `tasks` that
+  // have started, those most worth showing first. For a written page, tasks also have their
+  // `curves` and `details`, as far as there is room.
   std::string json;
   bool has_charts = false;
 };

@@ -110,12 +110,10 @@ std::string subtitle_of(const RunContent& run, Timestamp now) {
 
 // A server gives nothing away that is outside the run.
 void forget_logs_outside(RunContent& run) {
+  const std::string& dir = run.history.run_dir();
+  run.read_curves = kept_inside(dir, std::move(run.read_curves));
   for (TaskFailure& failure : run.task_failures) {
-    const auto is_outside = [&](const char* log) {
-      return leads_out_of(run.history.run_dir(), failure.dir + log);
-    };
-    if (failure.state == State::kFailed && (is_outside("/stdout.log") || is_outside("/stderr.log")))
-      failure.dir.clear();
+    if (failure.state == State::kFailed && has_log_outside(dir, failure.dir)) failure.dir.clear();
   }
 }
 

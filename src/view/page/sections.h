@@ -31,8 +31,8 @@ std::string provenance_section(const RunHistory& history);
 std::string attempt_section(const Attempt& attempt,
                             const RunHistory& history);  // Without its logs.
 
-// Whether `path`, through whatever links, is something outside the run's folder.
-bool leads_out_of(const std::string& run_dir, const std::string& path);
+// Whether a log of the task is a link to something outside the run's folder.
+bool has_log_outside(const std::string& run_dir, const std::string& task_dir);
 
 std::string finding_card(std::string_view subject, const Finding& finding);
 

@@ -30,6 +30,10 @@ Variables usage_of(const Attempt& attempt) {
   return usage;
 }
 
+bool leads_out_of(const std::string& run_dir, const std::string& path) {
+  return !os::path_inside(os::real_path(path), os::real_path(run_dir));
+}
+
 std::string log_card(const Attempt& attempt, const RunHistory& history, const std::string& name) {
   const std::string path = os::join_path(attempt.dir, name);
   if (leads_out_of(history.run_dir(), path))
@@ -42,8 +46,15 @@ std::string log_card(const Attempt& attempt, const RunHistory& history, const st
 
 }  // namespace
 
-bool leads_out_of(const std::string& run_dir, const std::string& path) {
-  return !os::path_inside(os::real_path(path), os::real_path(run_dir));
+bool has_log_outside(const std::string& run_dir, const std::string& task_dir) {
+  return leads_out_of(run_dir, task_dir + "/stdout.log") ||
+         leads_out_of(run_dir, task_dir + "/stderr.log");
+}
+
+CurveReader kept_inside(std::string run_dir, CurveReader read) {
+  return [run_dir = std::move(run_dir), read = std::move(read)](const ResultRow& task) {
+    return has_log_outside(run_dir, text_in(task[Results::kDir])) ? Curves() : read(task);
+  };
 }
 
 std::string attempt_section(const Attempt& attempt, const RunHistory& history) {

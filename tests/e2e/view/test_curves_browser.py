@@ -1,6 +1,7 @@
 """The charts of every task's curve, in a real browser: written, served, and while a run goes on."""
 
 import json
+import shutil
 from xml.etree import ElementTree
 
 import pytest
@@ -92,7 +93,7 @@ def test_close_ends_are_far_apart_and_the_best_stands_out(trainings, browser):
     assert "1 curve ends outside" in browser.texts(f"{ACCURACY} p")[0]
     assert len(browser.texts(f"{ACCURACY} .outside")) == 1
     assert browser.value(f"document.querySelector('{ACCURACY} .best').dataset.task") == "2"
-    assert "best: task 2, 0.935" in browser.texts(f"{ACCURACY} text")
+    assert "best: 0.935 (task 2: top=0.935)" in browser.texts(f"{ACCURACY} text")
     browser.click(f"{ACCURACY} button", "Fit the best")
     assert 0 < gap() < 6
 
@@ -171,7 +172,9 @@ def test_one_filter_serves_the_curves_and_the_table(trainings, browser):
         browser.type(text)
         assert drawn(browser, LOSS) == tasks
         assert sorted(map(int, browser.texts(f"{TASKS} td:first-child"))) == tasks
-    assert "best of these: task 2, 0.935" in browser.texts(f"{ACCURACY} text")
+    assert "best of these: 0.935 (task 2: top=0.935)" in browser.texts(f"{ACCURACY} text")
+    browser.type("acuracy>0.9")
+    assert "0 of 3 tasks; there is no column 'acuracy'" in browser.texts("output")
 
 
 def test_colours_go_by_the_chosen_parameter(project, browser, show):
@@ -200,7 +203,7 @@ def test_another_runs_curves_are_laid_over_and_saved(project, browser, show):
     browser.click(f"{ACCURACY} button", "Save SVG")
     wait_until(saved.exists, "the download")
     texts = {node.text for node in ElementTree.parse(saved).iter()}
-    assert {"best: task 2, 0.935", "best: task 1 of before, 0.9"} <= texts
+    assert {"best: 0.935 (task 2: top=0.935)", "best: 0.9 (task 1 of before: top=0.9)"} <= texts
 
 
 def test_a_curve_that_turns_into_nan_is_marked_and_never_the_best(project, browser, show):
@@ -211,7 +214,86 @@ def test_a_curve_that_turns_into_nan_is_marked_and_never_the_best(project, brows
     show()
     wait_for_curves(browser, LOSS, [1, 2])
     assert len(browser.texts(f"{LOSS} .diverged")) == 1
-    assert "best: task 2, 2" in browser.texts(f"{LOSS} text")
+    assert "best: 2 (task 2: end=2)" in browser.texts(f"{LOSS} text")
+
+
+def test_the_axis_has_the_lowest_value_where_that_counts(project, browser, show):
+    project.campaign("""
+        params: {dip: [0.3, 1.51, 1.52, 1.53]}
+        run: printf '%s\\n' 3 {{dip}} 1.5 1.5 1.5{{muster.task}}
+        metrics: {loss: {pattern: '.+', reduce: min}}
+    """)
+    project.run()
+    show()
+    wait_for_curves(browser, LOSS, [1, 2, 3, 4])
+    assert min(ticks(browser, LOSS, "y")) <= 0.5
+
+
+def test_smoothing_leaves_a_straight_line_straight(project, browser, show):
+    project.campaign("run: seq 100 199\nmetrics: {loss: '.+'}")
+    project.run()
+    show()
+    wait_for_curves(browser, LOSS, [1])
+    before = points_of(browser, LOSS, 1)
+    browser.choose("input[type=range]", 1)
+    after = points_of(browser, LOSS, 1)
+    slopes = [(line[-1][1] - line[-2][1]) / (line[-1][1] - line[0][1]) for line in (before, after)]
+    assert slopes[1] == pytest.approx(slopes[0], rel=0.1)
+
+
+def test_slow_tasks_with_one_value_each_hide_no_chart(project, browser, show):
+    project.campaign("""
+        params: {n: [1, 1.0, 1.00, 5, 6]}
+        run: seq {{n}}; test {{n}} -gt 1 || sleep 0.3
+        metrics: {loss: '.+'}
+    """)
+    project.run("-j", 5)
+    show()
+    wait_for_curves(browser, LOSS, [1, 2, 3, 4, 5])
+
+
+def test_a_task_that_has_only_epochs_brings_the_others_to_epochs(project, browser):
+    project.campaign(r"""
+        params: {counters: ['"epoch": %s', '"step": %s00, "epoch": %s']}
+        run: |
+          for i in 1 2 3; do echo '{"loss": 1,' {{counters}} '}' | sed s/%s/$i/g; done
+    """)
+    project.run()
+    browser.open(serve(project, "c.yaml").address)
+    wait_for_curves(browser, LOSS, [1, 2])
+    assert points_of(browser, LOSS, 1) == points_of(browser, LOSS, 2)
+    assert "epoch" in browser.texts(f"{LOSS} text")
+
+
+def test_a_corrected_pattern_redraws_a_curve_whose_last_value_stays(project, browser):
+    campaign = "run: for i in 1 2 3; do echo loss=9 val_loss=$i; done\nmetrics: {loss: 'loss=(.)'}"
+    project.campaign(campaign)
+    project.run()
+    browser.open(serve(project, "c.yaml").address)
+    wait_for_curves(browser, LOSS, [1])
+    assert len(points_of(browser, LOSS, 1)) == 6
+    project.campaign(campaign.replace("'loss=", "'val_loss="))
+    wait_until(lambda: len(points_of(browser, LOSS, 1)) == 3)
+
+
+def test_a_colour_stays_as_later_tasks_start_and_a_deleted_overlay_goes(project, browser):
+    project.campaign(f"""
+        params: {{lr: [0.3, 0.1]}}
+        run: seq 3; test {{{{lr}}}} = 0.1 || {hold("first")}
+        metrics: {{loss: '.+'}}
+    """)
+    project.run("--dir", "before", "-p", "lr=0.1")
+    project.start("run", "c.yaml", "-j", 1)
+    project.wait_for_counts(running=1, pending=1)
+    browser.open(serve(project, "c.yaml", "before").address)
+    wait_for_curves(browser, LOSS, [1])
+    colour = stroke_of(browser, 1)
+    browser.choose(".curves label:last-of-type select", "before")
+    wait_for_curves(browser, LOSS, [1, 1])
+    shutil.rmtree(project.path / "before")
+    project.release("first")
+    wait_for_curves(browser, LOSS, [1, 2])
+    assert stroke_of(browser, 1) == colour != stroke_of(browser, 2)
 
 
 def test_markup_in_names_and_logs_stays_text(project, browser, show):

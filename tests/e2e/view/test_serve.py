@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import socket
 from pathlib import Path
 
@@ -69,8 +70,8 @@ def test_it_serves_no_file_and_no_run_but_those_named(sweep):
 
 
 def test_a_log_that_leads_out_of_the_run_is_not_served(project):
-    project.write("private.txt", "for my eyes only\n")
-    project.campaign("run: echo ordinary words; exit 1")
+    project.write("private.txt", "for my eyes only: 42 43\n")
+    project.campaign("run: echo ordinary words; exit 1\nmetrics: {m: '[0-9]+'}")
     project.run(expect=1)
     log = Path(project.tasks()[0]["dir"]) / "stderr.log"
     log.unlink()
@@ -78,6 +79,7 @@ def test_a_log_that_leads_out_of_the_run_is_not_served(project):
     served = serve(project, "c.yaml")
     text = served.get() + served.get("/task", id=1)
     assert "my eyes" not in text
+    assert served.json("/curves", tasks="1", chart="m") == {"1": {}}
     assert "ordinary words" in text and "leads out of the run" in text
 
 
@@ -194,6 +196,23 @@ def test_a_later_launch_and_a_run_that_is_deleted_are_noticed(project):
     wait_until(lambda: "2 of 2" in served.get())
     (project.path / "runs").rename(project.path / "gone")
     assert served.request(f"/?token={served.token}")[0] == 404
+
+
+def test_a_run_that_is_made_anew_has_none_of_the_old_ones_numbers(project):
+    def run_and_edit(value):
+        project.campaign(f"run: echo {value}\nmetrics: {{m: none}}")
+        project.run()
+        project.campaign(f"run: echo {value}\nmetrics: {{m: '.+'}}")
+
+    def values():
+        return [task["values"] for task in served.json("/data")[0]["tasks"]]
+
+    run_and_edit(1)
+    served = serve(project, "c.yaml")
+    wait_until(lambda: values() == [{"m": 1}])
+    shutil.rmtree(project.path / "runs")
+    run_and_edit(2)
+    wait_until(lambda: values() == [{"m": 2}])
 
 
 def test_the_list_of_all_runs_has_new_ones_and_their_notes(project):

@@ -8,6 +8,7 @@ class Chart {
   // By a task's key: what the server has given of its curve, whole and for the zoomed range.
   whole = new Map();
   part = new Map();
+  mixesStepsAndEpochs = false;
   #isLog = { x: false, y: false };
   #choosesLog; // Until the reader does. It never goes back, so the axis does not flicker.
   #isFocused = true;
@@ -73,7 +74,8 @@ class Chart {
     this.#pointer.highlight(this.plot?.lines.find((line) => line.task.key === task?.key));
   }
 
-  // `style` has `colours`, `smoothing` from 0 to 1, and `names`, the parameters that vary.
+  // `style` has `colours`, `smoothing` from 0 to 1, `names`, the parameters that vary, and the
+  // runs that are `lacking` this metric.
   draw(style = this.#style) {
     this.#style = style;
     const width = this.#frame.clientWidth;
@@ -81,7 +83,11 @@ class Chart {
     const all = this.tasks
       .map((task) => ({ task, curve: this.#curveOf(task) }))
       .filter((line) => line.curve);
-    const axis = all[0]?.curve.axis ?? "";
+    const axes = all.map((line) => line.curve.axis);
+    const usesOf = (name) => axes.filter((one) => one === name).length;
+    const [axis = ""] = [...new Set(axes)].sort((a, b) => usesOf(b) - usesOf(a));
+    this.mixesStepsAndEpochs = axes.includes("step") && axes.includes("epoch");
+    if (axis !== this.plot?.options.x.title) [this.zoom, this.part] = [null, new Map()];
     const lines = all.filter((line) => line.curve.axis === axis);
     if (this.#choosesLog && !this.zoom && this.spec.goal !== "max") {
       this.#isLog.y ||= suitsLog(
@@ -89,7 +95,7 @@ class Chart {
         LOG_RATIO,
       );
     }
-    const bests = this.#bestsOf(lines.map((line) => line.task));
+    const bests = this.#bestsOf(this.tasks);
     const [from, to] = this.range ?? extentOf(lines.flatMap((line) => extentOf(line.curve.x)));
     for (const line of lines) {
       const { x, y } = line.curve;
@@ -97,6 +103,7 @@ class Chart {
       line.values = smoothed(y, (0.15 * style.smoothing ** 2 * (to - from)) / spacing || 0);
       line.colour = style.colours.of(line.task);
       line.isBest = bests.includes(line.task);
+      line.result = line.task.values[this.spec.metric];
       line.isDashed = line.task.run !== ownRun;
     }
     const isWide = this.figure.classList.contains("wide");
@@ -108,10 +115,10 @@ class Chart {
       goal: this.spec.goal,
       isFocused: this.#isFocused,
       title: `${this.spec.title}, a curve for each task`,
-      legend: this.#legendOf(lines, bests),
+      legend: legendOf(this, lines, bests, style),
     });
     this.#pointer.attach(this.plot, style.names);
-    this.#note.textContent = this.#noteOn(lines, all.length - lines.length);
+    this.#note.textContent = noteOn(this, lines, all.length - lines.length, style);
 
     const { reset, focus, x, y, wide } = this.#buttons;
     reset.hidden = !this.zoom;
@@ -122,7 +129,8 @@ class Chart {
   }
 
   #curveOf(task) {
-    const given = this.part.get(task.key) ?? this.whole.get(task.key);
+    const whole = this.whole.get(task.key);
+    const given = (whole?.curve?.low && this.part.get(task.key)) || whole;
     return given ? given.curve : task.curves?.[this.spec.key];
   }
 
@@ -142,50 +150,5 @@ class Chart {
         .sort((a, b) => rankOf(a) - rankOf(b) || a.id - b.id)
         .slice(0, 1);
     });
-  }
-
-  #legendOf(lines, bests) {
-    const { colours, smoothing } = this.#style;
-    const others = new Set(lines.filter((line) => line.isDashed).map((line) => line.task.run.name));
-    const bestEntry = (task) => {
-      const isOpen = this.tasks.some((one) => one.run === task.run && isRunning(one));
-      const rank = `best${taskFilter.isSet ? " of these" : ""}${isRunning(task) ? " so far" : isOpen ? " finished" : ""}`;
-      const text = `${rank}: ${labelOf(task)}, ${numberText(task.values[this.spec.metric], 4)}`;
-      return { text, colours: [colours.of(task)], weight: 4, isDashed: task.run !== ownRun };
-    };
-    return [
-      ...(colours.title ? [{ text: `${colours.title}:` }] : []),
-      ...colours.entries,
-      ...(others.size && colours.title !== "run"
-        ? [{ text: [...others].join(", "), colours: [GREY], isDashed: true }]
-        : []),
-      ...bests.map(bestEntry),
-      ...(smoothing > 0 ? [{ text: "(smoothed)" }] : []),
-    ];
-  }
-
-  #noteOn(lines, otherAxis) {
-    const isMissing = (value) => value !== null && value <= 0;
-    const outside = this.zoom?.y ? 0 : lines.filter((line) => line.endsOutside).length;
-    const notes = [
-      [outside, `${counted(outside, "curve ends", "curves end")} outside the axis, at a triangle.`],
-      [
-        lines.some((line) => line.curve.low),
-        "Neighbouring values are averaged; a band spans them.",
-      ],
-      [
-        lines.some((line) => line.curve.y.at(-1) === null),
-        "A cross marks where a curve turns into nan or inf.",
-      ],
-      [
-        this.#isLog.y && lines.some((line) => line.curve.y.some(isMissing)),
-        "A log axis leaves out what is not above zero.",
-      ],
-      [otherAxis, `Not shown: ${counted(otherAxis, "curve")} with another x axis.`],
-    ];
-    return notes
-      .filter(([applies]) => applies)
-      .map(([, text]) => text)
-      .join(" ");
   }
 }

@@ -40,8 +40,9 @@ function colouring(by, tasks) {
   const title = by.replace(/^param /, "");
   const textOf = (task) =>
     by === "state" ? task.state : by === "run" ? task.run.name : (task.params[title] ?? "-");
-  const present = [...new Set(tasks.map(textOf))];
-  const texts = by === "run" ? present : sortedBy(present, String);
+  const runs = [...new Set(tasks.map((task) => task.run))];
+  const choices = by.startsWith("param ") ? runs.flatMap((run) => run.choices[title] ?? []) : [];
+  const texts = [...new Set([...choices, ...tasks.map(textOf)])];
 
   const numbers = texts.map(Number).filter(Number.isFinite);
   if (numbers.length > PALETTE.length) {
@@ -66,7 +67,7 @@ function colouring(by, tasks) {
     of: (task) => colours.get(textOf(task)),
     entries:
       texts.length > PALETTE.length
-        ? [{ text: `${texts.length} values; colours repeat`, colours: [] }]
+        ? [{ text: "many values; colours repeat", colours: [] }]
         : entries,
   };
 }

@@ -85,6 +85,11 @@ class Curves {
     this.#refresh();
   }
 
+  // As it is now, or as it was last known.
+  latest(run) {
+    return this.#others.find((other) => other.key === run.key) ?? run;
+  }
+
   highlight(task) {
     for (const chart of this.#shown()) chart.highlight(task);
   }
@@ -135,8 +140,10 @@ class Curves {
     const all = new Set(charts.flatMap((chart) => this.#tasksOf(chart).flat()));
     const drawn = new Set(charts.flatMap((chart) => chart.tasks)).size;
     const unlisted = runs.reduce((sum, run) => sum + run.unlisted, 0);
+    const some = drawn < all.size ? `${drawn.toLocaleString("en")} of ` : "";
     const more = unlisted ? `; the page has no room for ${unlisted.toLocaleString("en")} more` : "";
-    this.#count.textContent = `${drawn < all.size ? `${drawn.toLocaleString("en")} of ` : ""}${counted(all.size, "task")}${more}`;
+    const doubt = drawn ? "" : taskFilter.doubt([...all].map((task) => task.run.fieldsOf(task.id)));
+    this.#count.textContent = `${some}${counted(all.size, "task")}${doubt || more}`;
     const params = variedIn([...all]).map((name) => [`param ${name}`, name]);
     const own = ["task", "state", ...(this.#others.length ? ["run"] : [])].map((name) => [
       name,
@@ -154,7 +161,13 @@ class Curves {
       const { by, axes } = chart.spec;
       const usual = by ?? axes[0];
       const colours = colouring(this.#colour.value || (usual ? `param ${usual}` : "task"), tasks);
-      chart.draw({ colours, smoothing: this.#smoothing.valueAsNumber, names: variedIn(tasks) });
+      const lacking = this.#others.filter((run) => !run.stepLike(chart.spec));
+      chart.draw({
+        colours,
+        smoothing: this.#smoothing.valueAsNumber,
+        names: variedIn(tasks),
+        lacking,
+      });
     }
     this.#nextDraw = performance.now() + DRAW_REST_PER_COST * (performance.now() - began);
   }

@@ -40,7 +40,7 @@ class Details {
   async update() {
     if (this.#pane.hidden) return;
     const [run, id] = [this.#run, this.#id];
-    const task = run.task(id);
+    const task = curves.latest(run).task(id);
     this.#title.textContent = labelOf(task ?? { run, id, params: {} });
     this.#state.textContent = task ? stateOf(task) : "";
     const html = serving

@@ -7,6 +7,7 @@ function numberIn(text) {
   return match ? Number(match[1]) : NaN;
 }
 
+const CONDITION = /^(.+?)(<=|>=|!=|==|[<>=])(.+)$/;
 const comparisons = {
   "<": (a, b) => a < b,
   "<=": (a, b) => a <= b,
@@ -19,7 +20,7 @@ const comparisons = {
 
 // A term is a condition such as loss<0.3, or else text to be found in any field.
 function testFor(term) {
-  const [, name, operator, value] = /^(.+?)(<=|>=|!=|==|[<>=])(.+)$/.exec(term) ?? [];
+  const [, name, operator, value] = CONDITION.exec(term) ?? [];
   const number = numberIn(value ?? "");
   return (fields) => {
     if (!fields.has(name)) return [...fields.values()].some((text) => text.includes(term));
@@ -32,6 +33,7 @@ function testFor(term) {
 // Any number of inputs can show one filter. Its "change" event tells of each new text.
 class Filter extends EventTarget {
   #text = "";
+  #terms = [];
   #tests = [];
 
   get isSet() {
@@ -41,6 +43,13 @@ class Filter extends EventTarget {
   // `fields` maps names to texts, all in lower case.
   passes(fields) {
     return this.#tests.every((test) => test(fields));
+  }
+
+  // Words on a condition whose name none of `all` has, for when nothing passes.
+  doubt(all) {
+    const names = this.#terms.map((term) => CONDITION.exec(term)?.[1]);
+    const unknown = names.find((name) => name && !all.some((fields) => fields.has(name)));
+    return unknown ? `; there is no column '${unknown}'` : "";
   }
 
   input(label) {
@@ -63,7 +72,8 @@ class Filter extends EventTarget {
       .toLowerCase()
       .replace(/\s*(<=|>=|!=|==|[<>=])\s*/g, "$1")
       .split(/\s+/);
-    this.#tests = terms.filter(Boolean).map(testFor);
+    this.#terms = terms.filter(Boolean);
+    this.#tests = this.#terms.map(testFor);
     this.dispatchEvent(new Event("change"));
   }
 }

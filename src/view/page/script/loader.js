@@ -9,6 +9,7 @@ class CurveLoader {
   isBusy = false;
   #round = 0; // Running tasks are read once in each.
   #nextRound = 0;
+  #prefersEpochs = false; // Once some task has had only epochs, as Trainer before its first checkpoint.
 
   // Begins a round, unless that would keep the server busy for much of the time.
   renew() {
@@ -29,7 +30,7 @@ class CurveLoader {
   }
 
   #versionOf(task) {
-    return isRunning(task) ? this.#round : JSON.stringify([task.state, task.seconds, task.values]);
+    return `${task.version} ${this.#prefersEpochs} ${isRunning(task) && this.#round}`;
   }
 
   static #pointsFor(chart) {
@@ -46,6 +47,7 @@ class CurveLoader {
 
   // Gives whether there was anything to ask for. What is zoomed in on comes first.
   async #loadSome(charts, most) {
+    this.#prefersEpochs ||= charts.some((chart) => chart.mixesStepsAndEpochs);
     for (const chart of charts.filter((one) => one.zoom)) {
       const isCoarse = (task) => chart.whole.get(task.key)?.curve?.low;
       const tasks = chart.tasks.filter(
@@ -78,7 +80,14 @@ class CurveLoader {
     const stores = charts.map((chart) => chart[store]); // Another zoom has another store.
     const points = Math.max(...charts.map(CurveLoader.#pointsFor));
     const [from, to] = store === "part" ? charts[0].range : ["", ""];
-    const fields = { run: run.key, tasks: tasks.map((task) => task.id), points, from, to };
+    const fields = {
+      run: run.key,
+      tasks: tasks.map((task) => task.id),
+      points,
+      from,
+      to,
+      epochs: this.#prefersEpochs,
+    };
     const keys = charts.map((chart) => ["chart", chart.spec.key]);
     const answer = JSON.parse(await ask("curves", [...Object.entries(fields), ...keys]));
     tasks.forEach((task, place) => {

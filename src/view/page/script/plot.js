@@ -22,7 +22,7 @@ function pathThrough(xs, ys) {
   return path;
 }
 
-// A line has `task`, `curve`, `colour`, `isBest` and `isDashed`. `values` are its smoothed y.
+// A line has `task`, `curve`, `colour`, `result`, `isBest` and `isDashed`. `values` are its smoothed y.
 class Plot {
   // `options` has `width`, `height`, `x` and `y` (each with `title`, `isLog`, and a `range` if it is
   // zoomed), `goal`, `isFocused`, `title` and `legend`.
@@ -139,7 +139,13 @@ class Plot {
       ...extentOf(spikes.map((value) => stretched(value, y.isLog))),
     ];
     const whole = y.range ?? extentOf(ends.filter(Number.isFinite));
-    const focus = y.range ? whole : focusOf(inView, goal, whole, x.range ? 1 : 0.1);
+    // The best need not end best, as where its lowest value counts.
+    const needed = this.lines
+      .flatMap((line, i) =>
+        line.isBest ? [inView[i].at(-1), stretched(line.result, y.isLog)] : [],
+      )
+      .filter((value) => value >= whole[0] && value <= whole[1]);
+    const focus = y.range ? whole : focusOf(inView, goal, whole, x.range ? 1 : 0.1, needed);
     this.canFocus = focus !== whole;
     const margin = y.range ? 0 : 6;
     this.y = new Scale(isFocused ? focus : whole, y.isLog, this.bottom - margin, this.top);

@@ -30,6 +30,7 @@ class Run {
     const task = this.task(id);
     const known = task && {
       id,
+      run: this.name,
       step: task.step,
       state: stateOf(task),
       seconds: task.seconds ?? "",
@@ -43,10 +44,10 @@ class Run {
     ]);
   }
 
-  // The step of this run that a chart of another's stands for.
+  // The step of this run that a chart of another's stands for, if it has such curves.
   stepLike(chart) {
     const like = this.charts.filter((own) => own.metric === chart.metric);
-    return like.length === 1 ? like[0].step : chart.step;
+    return (like.length === 1 ? like[0] : like.find((own) => own.step === chart.step))?.step;
   }
 }
 

@@ -2,15 +2,15 @@
 
 const MOST_LEADERS = 8;
 
-// The mean of up to `reach` neighbours on either side. It does not lag, and near the start, where
-// curves are steep, it takes as few after a value as there are before.
+// The mean of up to `reach` neighbours on either side. Near an end it takes fewer on both sides, or
+// else a slope would seem to level off there.
 function smoothed(values, reach) {
   if (reach < 1) return values;
   return values.map((value, at) => {
     if (value === null) return null;
-    const half = Math.min(Math.round(reach), at);
+    const half = Math.min(Math.round(reach), at, values.length - 1 - at);
     let [sum, count] = [0, 0];
-    for (let i = at - half; i <= Math.min(at + half, values.length - 1); ++i) {
+    for (let i = at - half; i <= at + half; ++i) {
       if (values[i] !== null) [sum, count] = [sum + values[i], count + 1];
     }
     return sum / count;
@@ -19,15 +19,18 @@ function smoothed(values, reach) {
 
 // The part of `whole` in which the best curves end, if it is so small that they could not be told
 // apart otherwise. `curves` are arrays of finite values, of which the last `share` is the end.
-// Without a goal, all count as the best.
-function focusOf(curves, goal, whole, share) {
+// Without a goal, all count as the best. The part also has the `needed` values.
+function focusOf(curves, goal, whole, share, needed) {
   const sign = goal === "max" ? -1 : 1;
   const ranked = curves.filter((ys) => ys.length > 2).sort((a, b) => sign * (a.at(-1) - b.at(-1)));
   if (ranked.length < 2) return whole;
   const leaders = goal
     ? ranked.slice(0, Math.max(2, Math.min(ranked.length / 2, MOST_LEADERS)))
     : ranked;
-  const [low, high] = extentOf(leaders.flatMap((ys) => ys.slice(-Math.ceil(ys.length * share))));
+  const [low, high] = extentOf([
+    ...needed,
+    ...leaders.flatMap((ys) => ys.slice(-Math.ceil(ys.length * share))),
+  ]);
   if (low === high || high - low > 0.05 * (whole[1] - whole[0])) return whole;
 
   // Curves that are all but equal must not fill the chart with their noise.

@@ -87,7 +87,8 @@ class Table {
     const shown = rows.slice(0, limit).map((row) => Object.assign(row.node, { hidden: false }));
     arrange(this.#table.tBodies[0], shown);
     const of = this.#filter.isSet ? ` of ${this.#rows.length}` : "";
-    this.#count.textContent = `${rows.length}${of} rows`;
+    const doubt = rows.length ? "" : this.#filter.doubt(this.#rows.map(fieldsOf));
+    this.#count.textContent = `${rows.length}${of} rows${doubt}`;
     this.#above.hidden = this.#rows.length <= (isShared ? 4 : 10) && !this.#filter.isSet;
     this.#below.hidden = rows.length <= limit;
   }

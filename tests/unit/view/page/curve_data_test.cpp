@@ -36,11 +36,12 @@ TEST(Stretches, CoverEveryValueOnceAndKeepTheEndsExact) {
   }
 }
 
-TEST(Stretches, OneValueThatIsNotFiniteLeavesNoMean) {
+TEST(Stretches, AValueThatIsNotFiniteIsLeftOutAndToldOf) {
   std::vector<charts::Point> points = rising(10);
   points[4].y = INFINITY;
   const Stretch middle = stretches_of(points, 3)[1];
-  EXPECT_TRUE(std::isnan(middle.mean));
+  EXPECT_FALSE(middle.is_whole);
+  EXPECT_NEAR(middle.mean, 32.0 / 7, 1e-12);
   EXPECT_EQ(middle.high, 8);
 }
 
