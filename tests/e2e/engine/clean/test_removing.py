@@ -2,11 +2,12 @@
 
 import os
 import shutil
+import signal
 import subprocess
 
 import pytest
 from cleaning import Dialogue, clean, files_in, room, sweep, with_model
-from installing import need
+from mishaps import strace
 from small_disk import SmallDisk
 
 # Without the right to override permissions, root is as any other owner.
@@ -106,16 +107,16 @@ def test_read_only_files_and_odd_names_go(project):
 
 
 def test_a_crash_at_any_removal_leaves_a_record_and_the_same_command_finishes(project):
-    need("strace")
     sweep(project, then="touch {{dir}}/other.pt")
     project.run()
-    kill = ["strace", "-o", "/dev/null", "-e", "inject=unlinkat:signal=KILL:when=2"]
-    left = []
-    while project.muster("clean", "--outputs", "-y", prefix=kill, expect=None).returncode != 0:
-        left.append(len(list(project.path.glob("runs/c/train/*/*.pt"))))
+    kill = strace("-e", "inject=unlinkat:signal=KILL:when=2")
+    for left in [5, 4, 3, 2, 1]:
+        project.muster("clean", "--outputs", "-y", prefix=kill, expect=-signal.SIGKILL)
+        assert len(list(project.path.glob("runs/c/train/*/*.pt"))) == left
         for task in project.tasks():
             assert task["cleaned"] or len(list(project.path.glob(f"**/{task['id']}_*/*.pt"))) == 2
-    assert left == [5, 4, 3, 2, 1]
+    project.muster("clean", "--outputs", "-y", prefix=kill)
+    assert not list(project.path.glob("runs/c/train/*/*.pt"))
 
 
 @pytest.mark.parametrize("lack", ["blocks", "inodes"])

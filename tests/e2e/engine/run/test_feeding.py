@@ -263,6 +263,7 @@ def test_another_value_of_a_variable_that_the_file_reads_is_refused(project, tex
     assert "the campaign reads RATE" in said and "nothing was handed over" in said
     project.muster("run", file, "-d", env={"RATE": "1"})
     project.muster("run", file, "-d")
+    project.muster("cancel")  # A submit file's job lacks the mark by which the harness ends tasks.
 
 
 def test_a_shell_with_another_activated_python_is_refused(project):
