@@ -69,9 +69,7 @@ def show(request, project, browser):
         return request.param
 
     yield open_page
-    problems = browser.problems
-    browser.open("about:blank")
-    assert problems == []
+    assert browser.problems == []
 
 
 @pytest.fixture
@@ -367,7 +365,8 @@ def test_a_live_page_grows_and_keeps_the_readers_place(project, browser):
     browser.wait_for("document.querySelector('.trouble').textContent.includes('does not answer')")
 
 
-def test_a_page_that_is_out_of_sight_asks_for_nothing(project, browser):
+def test_a_page_that_is_out_of_sight_asks_for_nothing(project, own_browser):
+    browser = own_browser
     project.campaign("run: seq 3\nmetrics: {loss: '.+'}")
     project.run()
     browser.open(serve(project, "c.yaml").address)
