@@ -14,10 +14,6 @@ namespace {
 using search::Score;
 using search::TrialPart;
 
-TaskId task_of(const ResultRow* row) {
-  return static_cast<TaskId>(number_in((*row)[Results::kId]).value_or(0));
-}
-
 struct RankedSetting {
   std::string label;
   std::vector<TaskId> tasks;
@@ -61,7 +57,7 @@ class Ranker {
 
  private:
   const TaskGraph::Node& node_of(const ResultRow* row) const {
-    return graph_.tasks().at(task_of(row));
+    return graph_.tasks().at(row->id());
   }
 
   // A follower's settings are those of the step that it follows.
@@ -81,10 +77,10 @@ class Ranker {
     has_judges_ = &sweep != &scored;
     judges_.clear();
     for (const ResultRow* row : scored.rows) {
-      ranking_.unranked.insert(task_of(row));
+      ranking_.unranked.insert(row->id());
       if (const auto writer = node_of(row).writer) judges_[*writer].push_back(row);
     }
-    for (const ResultRow* row : sweep.rows) ranking_.unranked.insert(task_of(row));
+    for (const ResultRow* row : sweep.rows) ranking_.unranked.insert(row->id());
 
     Places axes = sweep.axes;
     Places per = listed_columns(results_, options_, "per");
@@ -100,7 +96,7 @@ class Ranker {
                     goal_ == Goal::kMin ? "lowest" : "highest", results_.columns[column_].name,
                     has_judges_ ? " of a checkpoint in " + results_.steps[scored.step] : ""));
 
-    const auto is_selected = [&](const ResultRow* row) { return selected_.contains(task_of(row)); };
+    const auto is_selected = [&](const ResultRow* row) { return selected_.contains(row->id()); };
     const TaskIds contenders =
         std::ranges::any_of(sweep.rows, is_selected) ? selected_ : graph_.products_of(selected_);
     for (const Rows& part : group_rows(sweep.rows, per)) {
@@ -122,13 +118,13 @@ class Ranker {
       for (const char* name : {"file", "file.version"}) {
         for (const size_t place : results_.find(name)) checkpoint.add(text_in((*row)[place]));
       }
-      setting.tasks.push_back(task_of(row));
-      parts.push_back({task_of(row), role, node_of(row).progress, row->is_stale,
-                       number_in((*row)[column_]), Key{task_of(writer)}, Key{checkpoint.value()}});
+      setting.tasks.push_back(row->id());
+      parts.push_back({row->id(), role, node_of(row).progress, row->is_stale,
+                       number_in((*row)[column_]), Key{writer->id()}, Key{checkpoint.value()}});
     };
     for (const ResultRow* row : seeds) {
       add(row, has_judges_ ? TrialPart::Role::kWriter : TrialPart::Role::kScorer, row);
-      for (const ResultRow* judge : judges_[task_of(row)]) add(judge, TrialPart::Role::kJudge, row);
+      for (const ResultRow* judge : judges_[row->id()]) add(judge, TrialPart::Role::kJudge, row);
     }
     setting.score = search::score_of(parts, goal_);
     return setting;

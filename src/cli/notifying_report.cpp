@@ -6,6 +6,7 @@
 #include "base/unicode.h"
 #include "probe/provenance/secrets.h"
 #include "text/json.h"
+#include "view/text/counts_json.h"
 
 namespace muster::cli {
 namespace {
@@ -132,11 +133,7 @@ std::string NotifyingReport::summary(std::string_view outcome, const std::string
       .key("host")
       .string(os::Host::here().name);
   json.key("seconds").number(to_seconds(os::now() - began_.value_or(os::now())));
-  json.key("counts").begin_object();
-  for (const State state : kStates) {
-    if (counts_[state] > 0) json.key(name_of(state)).integer(counts_[state]);
-  }
-  json.end_object().key("failures").begin_array();
+  write_counts(json, counts_).key("failures").begin_array();
   for (const Failure& failure : failures_) {
     json.begin_object().key("id").integer(failure.id).key("task").string(failure.label);
     json.key("reason").string(failure.reason).key("dir").string(without_secrets(failure.dir));

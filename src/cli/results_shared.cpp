@@ -111,7 +111,7 @@ void ResultLoader::load(RunView& view, RunView::Query query, const Visit& visit)
     ResultRow& row = results.add(task);
     trials.mark(task.record, row);
     caveats.add(task);
-    code_by_row_[results.rows.size() - 1] = task.record.code;
+    code_by_row_.push_back(task.record.code);
     // A metric that lacks the goal that its name suggests comes from a run of format 1, whose
     // goals were guessed. The empty entry keeps that doubtful goal open.
     for (const MetricSpec& spec : task.kind.metrics) {
@@ -132,7 +132,8 @@ void ResultLoader::load(RunView& view, RunView::Query query, const Visit& visit)
 
 void ResultLoader::add_code_column() {
   results.code = results.column_for("code", ResultColumn::Source::kMuster);
-  for (const auto& [row, code] : code_by_row_) results.rows[row].set(*results.code, code);
+  for (size_t row = 0; row < code_by_row_.size(); ++row)
+    results.rows[row].set(*results.code, code_by_row_[row]);
 }
 
 std::optional<MetricReader> ResultLoader::read_series(const ResultRow& task,

@@ -49,7 +49,7 @@ class ResultLoader {
 
  private:
   std::map<std::string, std::shared_ptr<const MetricPlan>> plan_by_dir_;
-  std::map<size_t, std::string> code_by_row_;
+  std::vector<std::string> code_by_row_;
 };
 
 // The page that `muster report` writes. Throws UsageError for a mistaken option.

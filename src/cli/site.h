@@ -3,8 +3,9 @@
 //   /         the page of `run`, or the list of runs if that is "all"
 //   /update   the same page's body, without the parts that the browser says it does `have`
 //   /data     the run's tasks and charts, for another run's page
-//   /curves   each `chart` of some `tasks`, in at most `points` between `from` and `to`; by
-//   `epochs` /task     the log, command and usage of the task `id`
+//   /curves   each `chart` of some `tasks`, in at most `points` between `from` and `to`,
+//             by `epochs` if that is asked for
+//   /task     the log, command and usage of the task `id`
 #pragma once
 
 #include <list>

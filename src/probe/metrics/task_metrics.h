@@ -31,8 +31,6 @@ class MetricReader {
   SeriesView series(std::string_view name) const;
   std::vector<std::pair<std::string, SeriesView>> curves() const;  // Of all that is not a count.
 
-  uint64_t digest() const { return series_.plan().digest; }
-
  private:
   struct Meaning {
     std::optional<Goal> goal;

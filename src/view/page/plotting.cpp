@@ -156,10 +156,6 @@ Places series_columns(const Sweep& sweep, const Rows& rows, size_t x) {
   return columns;
 }
 
-TaskId id_of(const ResultRow& task) {
-  return static_cast<TaskId>(number_in(task[Results::kId]).value_or(0));
-}
-
 std::string names_of(const Results& results, const Places& columns) {
   std::vector<std::string> names;
   for (const size_t column : columns) {

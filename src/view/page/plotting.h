@@ -43,7 +43,6 @@ std::vector<Rows> listed_groups(const Results& results, const Rows& rows, const 
 // The columns that, besides `x`, tell the settings of a sweep apart; and the runs of a comparison.
 Places series_columns(const Sweep& sweep, const Rows& rows, size_t x);
 
-TaskId id_of(const ResultRow& task);
 std::string names_of(const Results& results, const Places& columns);  // "lr, model"
 std::string values_of(const ResultRow& row, const Places& columns);   // "0.1, vit"
 // "train: TITLE" in a run of several steps.

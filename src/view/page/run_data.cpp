@@ -173,7 +173,7 @@ void write_choices(JsonWriter& json, const Results& results, const Rows& rows) {
 
 // Leaves the object open.
 void begin_task(JsonWriter& json, const Results& results, const ResultRow& row) {
-  json.begin_object().key("id").integer(id_of(row)).key("step").string(results.steps[row.step]);
+  json.begin_object().key("id").integer(row.id()).key("step").string(results.steps[row.step]);
   json.key("state").string(name_of(row.state));
   json.key("mark").string_or_null(row.is_stale ? "stale" : row.is_pruned ? "pruned" : "");
   if (has_ended(row.state)) json.key("seconds").string(text_in(row[Results::kSeconds]));
@@ -216,7 +216,7 @@ class Embedder {
       json.key("curves").raw(text);
       curve_bytes_ += text.size();
     }
-    const auto attempt = attempts_.find(id_of(row));
+    const auto attempt = attempts_.find(row.id());
     if (attempt == attempts_.end() || detail_bytes_ > kDetailBytes) return;
     const std::string html = attempt_section(*attempt->second, run_.history);
     json.key("details").string(html);
@@ -256,7 +256,7 @@ RunData data_of(const RunContent& run, std::span<const Sweep> sweeps) {
     begin_task(json, run.results, *rows[listed]);
     if (embedder) embedder->add(json, *rows[listed]);
     if (run.live)
-      json.key("version").string(std::to_string(run.live->curve_versions.at(id_of(*rows[listed]))));
+      json.key("version").string(std::to_string(run.live->curve_versions.at(rows[listed]->id())));
     json.end_object();
   }
   json.end_array().key("unlisted").integer(static_cast<int64_t>(started - listed));

@@ -5,7 +5,6 @@
 #include "base/strings.h"
 #include "os/events.h"
 #include "os/path.h"
-#include "view/page/plotting.h"
 #include "view/page/run_data.h"
 #include "view/page/sections.h"
 #include "view/results/provenance_report.h"
@@ -30,7 +29,7 @@ std::string tables_of(const ResultView& view, std::string_view title, size_t byt
         steps.size() > 1 ? std::ranges::find(steps, sheet.title) - steps.begin() : 0;
     std::vector<TaskId> tasks;
     for (const ResultRow* row : are_tasks ? rows_of(view.results, step) : Rows())
-      tasks.push_back(id_of(*row));
+      tasks.push_back(row->id());
     sheet.title =
         sheet.title.empty() ? std::string(title) : fmt::format("{} of {}", title, sheet.title);
     html += table(sheet, {.bytes = bytes / std::max<size_t>(all_rows, 1) * sheet.rows.size(),

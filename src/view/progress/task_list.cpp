@@ -10,6 +10,7 @@
 #include "os/events.h"
 #include "text/shell.h"
 #include "view/progress/quiet_tasks.h"
+#include "view/text/counts_json.h"
 
 namespace muster {
 namespace {
@@ -170,11 +171,7 @@ void JsonTaskList::finish(const std::vector<std::string>& submissions,
   if (!submissions.empty()) {
     json_.key("submissions").strings(submissions);
   }
-  json_.key("counts").begin_object();
-  for (const State state : kStates) {
-    if (counts_[state] > 0) json_.key(name_of(state)).integer(counts_[state]);
-  }
-  json_.end_object().end_object();
+  write_counts(json_, counts_).end_object();
   output_.write("\n");
 }
 

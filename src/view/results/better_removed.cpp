@@ -110,8 +110,7 @@ class RemovedRanking {
   BetterRemoved described(const Best& best, double to_beat) const {
     const ResultRow& first = *best.rows.front();
     BetterRemoved found{.run = first.run};
-    for (const ResultRow* task : best.rows)
-      found.ids.push_back(static_cast<TaskId>(number_in((*task)[Results::kId]).value_or(0)));
+    for (const ResultRow* task : best.rows) found.ids.push_back(task->id());
     std::ranges::sort(found.ids);
 
     Places shared = followed_by(sweep_.axes, sweep_.seeds);

@@ -91,6 +91,10 @@ bool comes_before(const ResultValue& a, const ResultValue& b, bool descending) {
                       std::get<std::string>(descending ? a : b));
 }
 
+TaskId ResultRow::id() const {
+  return static_cast<TaskId>(number_in((*this)[Results::kId]).value_or(0));
+}
+
 const ResultValue& ResultRow::operator[](size_t column) const {
   static const ResultValue empty;
   return column < values.size() ? values[column] : empty;

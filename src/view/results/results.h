@@ -71,6 +71,7 @@ struct ResultRow {
   size_t run = 0;           // Its place among several runs.
   bool is_removed = false;  // The campaign no longer has the task.
 
+  TaskId id() const;  // Of a row that is one task.
   bool has_finished() const { return has_succeeded(state) && !is_pruned; }
 
   const ResultValue& operator[](size_t column) const;

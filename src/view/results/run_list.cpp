@@ -8,6 +8,7 @@
 #include "base/unicode.h"
 #include "text/json.h"
 #include "view/results/provenance_report.h"
+#include "view/text/counts_json.h"
 #include "view/text/table.h"
 
 namespace muster {
@@ -154,11 +155,12 @@ std::string run_list_json(const std::vector<ListedRun>& runs, Timestamp now) {
   json.begin_array();
   for (const auto& [run, folder, size] : runs) {
     json.begin_object().key("name").string(run.name).key("dir").string(run.dir);
-    json.key("state").string(name_of(run.standing)).key("counts").begin_object();
-    for (const State state : kStates) {
-      if (run.counts[state] > 0) json.key(name_of(state)).integer(run.counts[state]);
-    }
-    json.end_object().key("stale").integer(run.stale).key("note").string_or_null(run.note);
+    json.key("state").string(name_of(run.standing));
+    write_counts(json, run.counts)
+        .key("stale")
+        .integer(run.stale)
+        .key("note")
+        .string_or_null(run.note);
     json.key("launched").string(iso_text(run.launched));
     json.key("age_seconds").number(std::max(to_seconds(now - run.launched), 0.0));
     size ? json.key("bytes").integer(size->count) : json.key("bytes").null();

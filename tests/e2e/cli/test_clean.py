@@ -12,12 +12,16 @@ from submit_files import run_job, write_job
 SEEDED = "{lr: [1, 2, 3], seed: [0, 1]}"
 
 
-def test_without_a_choice_it_shows_the_room_by_kind_and_removes_nothing(project):
+def redo_one_and_drop_one(project):
     sweep(project)
     project.run()
     project.run(1, "--redo", "all")
     edit(project, "[1, 2, 3]", "[1, 2]")
     project.run()
+
+
+def test_without_a_choice_it_shows_the_room_by_kind_and_removes_nothing(project):
+    redo_one_and_drop_one(project)
     before = files_in(project.path)
     shown = project.muster("clean").stdout
     assert all(option in shown for option in ("--earlier", "--outputs", "--keep-best", "--removed"))
@@ -27,11 +31,7 @@ def test_without_a_choice_it_shows_the_room_by_kind_and_removes_nothing(project)
 
 
 def test_each_option_takes_only_its_own_kind(project):
-    sweep(project)
-    project.run()
-    project.run(1, "--redo", "all")
-    edit(project, "[1, 2, 3]", "[1, 2]")
-    project.run()
+    redo_one_and_drop_one(project)
     done = clean(project, "--earlier")
     assert [(f["path"], f["names"]) for f in done["folders"]] == [
         ("earlier/train/1_lr-1.1", ["model.pt"])
