@@ -260,17 +260,31 @@ def test_a_follower_ranks_the_trainings_and_sees_no_new_checkpoint_in_what_is_le
     assert [task["params"]["lr"] for task in project.tasks("--steps", "other")] == ["1", "1"]
 
 
-def test_checkpoints_that_no_runner_has_seen_are_needed(project):
+@pytest.mark.parametrize("rotates", [False, True])
+def test_checkpoints_that_no_runner_has_seen_are_needed(project, rotates):
     checkpoints(project)
-    edit(project, "for n in", f"touch began{{{{lr}}}}; {hold('end')}; for n in")
+    edit(project, "for n in", f"{hold('write')}; for n in")
+    rotation = "; rm -r {{dir}}/checkpoint-1" if rotates else ""
+    edit(project, "done\n", f"done; cd {project.path}; {hold('end')}{rotation}\n")
     runner = project.start("run", "c.yaml", "-j", 4)
     project.wait_for_counts(running=2)
     runner.send_signal(signal.SIGKILL)
     runner.wait()
+    project.release("write")
+    wait_until(lambda: len(list(project.path.glob("runs/c/.muster/held/**/DONE"))) == 4)
     project.release("end")
     project.wait_for_counts(done=2)
-    clean(project, "--outputs")
-    assert len(models(project)) == 4
+    before = models(project)
+    assert len([name for name in before if name.startswith("train")]) == (2 if rotates else 4)
+    clean(project, "--outputs", "--copies")
+    assert models(project) == before
+    project.run()
+    assert sorted(row["error"] for row in project.results("--steps", "validate")) == [
+        11,
+        12,
+        21,
+        22,
+    ]
 
 
 def test_kept_copies_behind_a_link_are_left_alone(project):
