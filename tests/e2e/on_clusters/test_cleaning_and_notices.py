@@ -16,9 +16,10 @@ def test_what_a_queued_job_needs_stays(on_slurm, has_runner):
     test = "test: {needs: [train, wait], where: lr == 2, run: 'test -s {{train.dir}}/model.pt'}"
     sweep(on_slurm, more=f"{wait}\n          {test}")
     pid = int(re.search(r"pid (\d+)", on_slurm.run("--detach").stderr)[1])
+    on_slurm.wait_for_counts(done=3, running=1, queued=1)
     if not has_runner:
         os.kill(pid, signal.SIGKILL)
-    on_slurm.wait_for_counts(done=3, running=1, queued=1)
+        wait_until(lambda: not is_alive(pid))
     clean(on_slurm, "--outputs")
     assert with_model(on_slurm) == [2]
     on_slurm.release("end")

@@ -220,6 +220,7 @@ def test_the_list_of_all_runs_has_new_ones_and_their_notes(project):
     assert "0 runs" in served.get()
     project.campaign(f"run: {hold('task')}")
     project.start("run", "c.yaml", "--note", "<b>why</b>")
+    project.wait_for_counts(running=1)
     page = wait_until(lambda: ">running<" in (text := served.get()) and text)
     assert "&lt;b&gt;why" in page
     (link,) = re.findall(r'<a href="(\?token[^"]*)"', page)
