@@ -15,6 +15,7 @@
 #include "os/path.h"
 #include "os/process.h"
 #include "os/scratch_folder.h"
+#include "probe/printed_secrets.h"
 #include "probe/provenance/secrets.h"
 #include "probe/task_folder.h"
 #include "view/results/columns.h"
@@ -137,6 +138,28 @@ std::vector<std::string> records_in(const std::string& dir, bool takes_small_fil
   return names;
 }
 
+// Its own folder, and those from before it was redone.
+std::vector<std::string> folders_of(const TaskView& task, const RunFolder& run) {
+  std::vector<std::string> dirs = {task.dir};
+  const Progress& progress = task.record.progress;
+  for (uint32_t serial = 1; serial + progress.attempts <= progress.serial; ++serial)
+    dirs.push_back(run.earlier(task.record.folder, serial));
+  return dirs;
+}
+
+// What one task has printed is then hidden in every file.
+void remember_printed_secrets(RunView& view) {
+  view.select({.with_removed = true}, [&](const TaskView& task) {
+    for (const std::string& dir : folders_of(task, view.folder())) {
+      for (const std::string& name : os::list_folder(dir)) {
+        if (!is_own_log(name)) continue;
+        for (const Secret& secret : printed_secrets(os::join_path(dir, name)))
+          remember_secret(secret.name, secret.value);
+      }
+    }
+  });
+}
+
 // The paths are relative to the run folder.
 std::set<std::string> task_files(RunView& view, bool with_outputs) {
   const std::string& run = view.folder().path();
@@ -149,12 +172,7 @@ std::set<std::string> task_files(RunView& view, bool with_outputs) {
   };
   for (const std::string& file : rules.run_files) add(os::join_path(run, file));
   view.select({.with_removed = true}, [&](const TaskView& task) {
-    std::vector<std::string> dirs = {task.dir};
-    const Progress& progress = task.record.progress;
-    for (uint32_t serial = 1; serial + progress.attempts <= progress.serial; ++serial) {
-      dirs.push_back(view.folder().earlier(task.record.folder, serial));
-    }
-    for (const std::string& dir : dirs) {
+    for (const std::string& dir : folders_of(task, view.folder())) {
       for (const std::string& name :
            with_outputs ? os::files_under(dir) : records_in(dir, rules.takes_small_files)) {
         if (std::ranges::count(rules.left_out, os::name_of(name)) == 0)
@@ -219,6 +237,7 @@ Exit archive_command(const Words& words) {
   const os::ScratchFolder scratch(os::parent_of(os::real_path(path)) + "/.muster-archive-");
   const std::string contents = scratch.file("contents");
   os::make_folders(contents);
+  remember_printed_secrets(*view);
   copy_bookkeeping(target.folder, RunFolder(contents));
   add_definition(*view, contents + "/definition");
   add_results(*view, contents);

@@ -31,7 +31,8 @@ bool is_own_log(std::string_view name) {
 bool is_musters_own(std::string_view name) {
   return is_own_log(name) || name.starts_with(".usage.") || name.starts_with(".resumed.") ||
          name.starts_with(".given.") || name.starts_with(".container.") || name == kModulesFile ||
-         name == kLogsFolder || name == ".history" || name == "command.sh";
+         name == kLogsFolder || name == kPrintedSecretsFile || name == ".history" ||
+         name == "command.sh";
 }
 
 bool is_task_record(std::string_view name) {

@@ -8,6 +8,7 @@ namespace muster {
 
 // In a task's folder: its logs from elsewhere, and those of earlier attempts.
 inline constexpr std::string_view kLogsFolder = ".logs";
+inline constexpr std::string_view kPrintedSecretsFile = ".printed";  // See printed_secrets.h.
 
 bool is_own_log(std::string_view name);      // "stdout.log", "stderr.2.log"
 bool is_musters_own(std::string_view name);  // Those, and all else that Muster puts there.

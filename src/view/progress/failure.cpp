@@ -9,6 +9,7 @@
 #include "base/unicode.h"
 #include "os/file.h"
 #include "os/path.h"
+#include "probe/printed_secrets.h"
 #include "probe/provenance/secrets.h"
 
 namespace muster {
@@ -34,7 +35,9 @@ std::string as_shown(std::string_view line) {
 }  // namespace
 
 std::vector<std::string> shown_tail(const std::string& path, const TailLimits& limits) {
-  const std::string tail = os::read_tail(path, limits.bytes);
+  std::string tail = os::read_tail(path, limits.bytes);
+  for (const Secret& secret : printed_secrets(path))
+    tail = replace_all(std::move(tail), secret.value, kHidden);
   std::vector<std::string> lines;
   const std::vector<std::string_view> all = split(tail, '\n');
   for (auto line = all.rbegin(); line != all.rend() && lines.size() < limits.lines; ++line) {

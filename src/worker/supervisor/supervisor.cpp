@@ -15,6 +15,7 @@
 #include "os/token.h"
 #include "probe/checkpoint_links.h"
 #include "probe/log_finder/log_finder.h"
+#include "probe/printed_secrets.h"
 #include "probe/writer_note.h"
 #include "worker/supervisor/attempt_code.h"
 #include "worker/supervisor/attempt_meter.h"
@@ -206,6 +207,7 @@ class Supervisor {
     if (suspensions.total() > Duration())
       outcome.usage.set(Usage::kSuspended, to_seconds(suspensions.total()));
     logs_.finish();
+    note_printed_secrets(order.dir);
     meter.finish(outcome);
     starter_.clean_up(order);
     if (!order.command.starter.empty()) take_verdict(order.dir, outcome);

@@ -1,8 +1,12 @@
 """The value of a secret variable, and a key in an uncommitted change, are stored nowhere."""
 
 import subprocess
+import tarfile
 
 import pytest
+from jube_runs import define
+from serving import serve
+from submit_files import write_job
 
 TOKEN = "madeup0123456789abcdef"
 CHECK = f'test "$1" = "$HF_TOKEN" && test ${{#1}} = {len(TOKEN)}\n'
@@ -77,6 +81,67 @@ def test_what_a_task_prints_stays_in_its_own_log_alone(project):
     project.campaign("run: echo $HF_TOKEN >&2; false")
     project.run(expect=1)
     assert leaks(project, "runs/c") == ["runs/c/main/1/stderr.log"]
+
+
+WORD = "swordfish"  # Nothing in its form says that it is a secret.
+PASSWORD = {"DB_PASSWORD": WORD}
+TELL = "echo refused $DB_PASSWORD twice"
+LONG = "seq 500000"
+
+
+def shown_elsewhere(project, run):
+    """All that a shell without the password shows or passes on."""
+    project.muster("report", run, "-o", "page.html")
+    project.muster("archive", run, "--outputs", "-o", "a.tar")
+    return {
+        "status": project.muster("status", run).stdout,
+        "report": (project.path / "page.html").read_text(),
+        "served": serve(project, run).get("/task", id=project.tasks(run)[0]["id"]),
+        "archive": (project.path / "a.tar").read_text(errors="replace"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("file", "run"),
+    [("c.yaml", "runs/c"), ("job.sub", "runs/job"), ("s.sh", "runs/s"), ("b.yaml", "out/000000")],
+)
+def test_what_a_task_prints_is_hidden_from_a_shell_without_the_variable(project, file, run):
+    script = f"{TELL} >&2; false"
+    project.campaign(f"run: {script}")
+    write_job(project, script, "getenv = true\nerror = err.txt")
+    project.write("s.sh", f"#!/bin/sh\n#SBATCH --time=5\n{script}\n")
+    define(project, f"step: {{name: s, do: '{script}'}}")
+    project.muster("run", file, env=PASSWORD, expect=1)
+    views = shown_elsewhere(project, run)
+    assert [name for name, text in views.items() if WORD in text] == []
+    assert all("refused [hidden] twice" in views[name] for name in ("status", "report"))
+
+
+@pytest.mark.parametrize("script", [f"{TELL}; {LONG}", f"{LONG}; {TELL}"])
+def test_an_archive_hides_it_at_either_end_of_a_long_log_and_in_other_files(project, script):
+    project.campaign(f"run: {script}; {TELL} > {{{{dir}}}}/settings.txt")
+    project.run(env=PASSWORD)
+    assert [name for name, text in shown_elsewhere(project, "runs/c").items() if WORD in text] == []
+
+
+def test_an_archive_hides_the_passwords_of_earlier_attempts_and_nothing_else(project):
+    project.campaign(f"retries: 1\nrun: test {{{{attempt}}}} = 2 && seq 20 || {{ {TELL}; false; }}")
+    project.run(env=PASSWORD)
+    project.run("--redo", "all", env={"DB_PASSWORD": "barracuda"})
+    project.muster("archive", "-o", "a.tar")
+    with tarfile.open(project.path / "a.tar") as archive:
+        logs = [archive.extractfile(one).read() for one in archive if "/stdout." in one.name]
+    numbers = "".join(f"{n}\n" for n in range(1, 21)).encode()
+    assert sorted(logs) == [numbers] * 2 + [b"refused [hidden] twice\n"] * 2
+
+
+def test_the_note_tells_nothing_of_the_value_and_an_edited_log_is_shown_as_it_is(project):
+    project.campaign(f"run: {TELL} >&2; false")
+    for folder, word in ("a", WORD), ("b", "barracuda"):
+        project.run("--dir", folder, env={"DB_PASSWORD": word}, expect=1)
+    assert project.lines("a/main/1/.printed") == project.lines("b/main/1/.printed") != []
+    project.write("a/main/1/stderr.log", "refused the password twice\n")
+    assert "refused the password twice" in project.muster("status", "a").stdout
 
 
 def test_a_key_in_an_uncommitted_change(project):

@@ -1,5 +1,5 @@
 // What Muster reads back from a run: the journals of supervisors and of jobs, tickets, workers'
-// mail and roster, HTCondor's event log, and its entry on the board of runs.
+// mail and roster, HTCondor's event log, its entry on the board of runs, and notes of secrets.
 #include "worker/supervisor/journal.h"
 
 #include "base/digest.h"
@@ -10,6 +10,7 @@
 #include "places/htcondor/event_log.h"
 #include "places/pool/roster.h"
 #include "places/pool/status_file.h"
+#include "probe/printed_secrets.h"
 #include "worker/board_entry.h"
 
 namespace muster::fuzz {
@@ -90,6 +91,15 @@ void read_board_entry(std::string_view text) {
           "an entry survives being written");
 }
 
+void read_secret_notes(const std::string& text) {
+  constexpr std::string_view kLog = "password swordfish";
+  write_scratch_file(".printed", text);
+  for (const Secret& secret : printed_secrets(write_scratch_file("stdout.log", kLog))) {
+    require(!secret.value.empty() && kLog.find(secret.value) != std::string_view::npos,
+            "a secret is a part of its log");
+  }
+}
+
 }  // namespace
 
 void try_input(std::string_view input) {
@@ -97,6 +107,7 @@ void try_input(std::string_view input) {
   succeeds([&] { read_tickets(input); });
   succeeds([&] { read_pool_files(with_checksums(input)); });
   read_board_entry(input);
+  read_secret_notes(with_checksums(input));
   JobStatuses statuses;
   htcondor::take_events(input, statuses);
   require(input.find("\n...\n") == std::string_view::npos, "all whole events are taken");
