@@ -45,7 +45,7 @@ void add_best_and_text(Notice& notice) {
   json.begin_object().key("best");
   if (best) {
     json.begin_object().key("step").string(best->step).key("metric").string(best->metric);
-    json.key("goal").string(best->goal == Goal::kMin ? "min" : "max");
+    json.key("goal").string(name_of(best->goal));
     json.key("value").number(best->value).end_object();
     notice.text += fmt::format("; best {} {}", printable(best->metric), format_metric(best->value));
   } else {

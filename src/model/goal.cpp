@@ -167,6 +167,8 @@ std::optional<Goal> known_goal(std::string_view name, std::string_view unit) {
   return goal ? goal : goal_by_name(name);
 }
 
+std::string_view name_of(Goal goal) { return goal == Goal::kMin ? "min" : "max"; }
+
 bool is_better(double value, double other, Goal goal) {
   if (std::isnan(value) || std::isnan(other)) return !std::isnan(value);
   return goal == Goal::kMin ? value < other : value > other;

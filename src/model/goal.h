@@ -9,6 +9,8 @@ namespace muster {
 
 enum class Goal { kMin, kMax };
 
+std::string_view name_of(Goal goal);  // "min" or "max"
+
 // NaN is worse than any number.
 bool is_better(double value, double other, Goal goal);
 

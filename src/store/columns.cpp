@@ -113,7 +113,7 @@ std::string encode(const std::vector<MetricSpec>& metrics) {
     if (!metric.at.empty())
       json.key("at").string(metric.at).key("at_max").boolean(metric.at_goal == Goal::kMax);
     if (metric.may_be_text) json.key("may_be_text").boolean(true);
-    json.key("known_goal").string(!metric.goal ? "" : metric.goal == Goal::kMax ? "max" : "min");
+    json.key("known_goal").string(metric.goal ? name_of(*metric.goal) : "");
     json.key("spans_attempts").boolean(metric.spans_attempts).end_object();
   }
   json.end_array();

@@ -96,7 +96,7 @@ Node params_of(const Sweep& sweep) {
 Node objective_of(const Metric& metric) {
   Node map = yaml::map_of({}, metric.span);
   add_text(map, "metric", fmt::format("{}.{}", kStep, metric.name));
-  add_text(map, "goal", metric.goal == Goal::kMin ? "min" : "max");
+  add_text(map, "goal", std::string(name_of(metric.goal)));
   return map;
 }
 

@@ -76,7 +76,7 @@ std::optional<Key> Rule::seed_of(const Params& task) const {
 std::vector<std::string> encode(const Rule& rule) {
   FieldWriter line("search");
   line.integer("method", static_cast<int>(rule.method)).text("metric", rule.metric);
-  line.text("goal", rule.goal == Goal::kMin ? "min" : "max").integer("samples", rule.samples);
+  line.text("goal", name_of(rule.goal)).integer("samples", rule.samples);
   if (rule.target) write_numbers(line, "target", {*rule.target});
   for (const std::string& name : rule.split_by) line.text("split_by", name);
   for (const std::string& name : rule.repeats) line.text("repeat", name);

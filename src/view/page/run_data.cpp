@@ -142,7 +142,7 @@ void write_chart(JsonWriter& json, const Results& results, const CurveChart& cha
   json.begin_object().key("key").string(chart.key).key("step").string(results.steps[step]);
   json.key("title").string(title_in(results, step, metric.name));
   json.key("metric").string(metric.name).key("heading").string(metric.heading_in(step));
-  json.key("goal").string_or_null(!goal ? "" : goal == Goal::kMin ? "min" : "max");
+  json.key("goal").string_or_null(goal ? name_of(*goal) : "");
   json.key("log").string_or_null(chart.spec.log.value_or(""));
   json.key("by").string_or_null(chart.spec.by ? results.columns[*chart.spec.by].name : "");
   json.key("axes").begin_array();

@@ -72,7 +72,7 @@ std::string without_start(std::string_view text, size_t width) {
 
 void write_best(const BestValue& best, JsonWriter& json) {
   json.begin_object().key("step").string(best.step).key("metric").string(best.metric);
-  json.key("goal").string(best.goal == Goal::kMin ? "min" : "max").key("value").number(best.value);
+  json.key("goal").string(name_of(best.goal)).key("value").number(best.value);
   json.key("unit").string_or_null(best.unit).end_object();
 }
 

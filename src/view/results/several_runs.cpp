@@ -123,7 +123,7 @@ class RunJoiner {
       const Where where(places[place], steps[step]);
       if (own.units.contains(step)) units_[where].add(own.unit_in(step), run.name);
       if (const auto goal = own.goal_in(step)) {
-        goals_[where].add(goal == Goal::kMin ? "min" : "max", run.name);
+        goals_[where].add(std::string(name_of(*goal)), run.name);
         column.goals[steps[step]] = goal;
       } else if (own.goals.contains(step)) {
         column.goals.try_emplace(steps[step]);
