@@ -53,13 +53,21 @@ def stroke_of(browser, task):
     )
 
 
+def open_served(project, browser, *others):
+    """Waits for the last section. A first view may lack the slow ones, which move the others."""
+    served = serve(project, "c.yaml", *others)
+    browser.open(served.address)
+    browser.wait_for("!!document.querySelector('#provenance')")
+    return served
+
+
 @pytest.fixture(params=["written", "served"])
 def show(request, project, browser):
     """Opens the page of c.yaml, which other runs can be laid over."""
 
     def open_page(*others):
         if request.param == "served":
-            browser.open(serve(project, "c.yaml", *others).address)
+            open_served(project, browser, *others)
         else:
             project.muster(
                 "report", "c.yaml", "-o", "page.html", *[f"--over={run}" for run in others]
@@ -257,7 +265,7 @@ def test_a_task_that_has_only_epochs_brings_the_others_to_epochs(project, browse
           for i in 1 2 3; do echo '{"loss": 1,' {{counters}} '}' | sed s/%s/$i/g; done
     """)
     project.run()
-    browser.open(serve(project, "c.yaml").address)
+    open_served(project, browser)
     wait_for_curves(browser, LOSS, [1, 2])
     assert points_of(browser, LOSS, 1) == points_of(browser, LOSS, 2)
     assert "epoch" in browser.texts(f"{LOSS} text")
@@ -267,7 +275,7 @@ def test_a_corrected_pattern_redraws_a_curve_whose_last_value_stays(project, bro
     campaign = "run: for i in 1 2 3; do echo loss=9 val_loss=$i; done\nmetrics: {loss: 'loss=(.)'}"
     project.campaign(campaign)
     project.run()
-    browser.open(serve(project, "c.yaml").address)
+    open_served(project, browser)
     wait_for_curves(browser, LOSS, [1])
     assert len(points_of(browser, LOSS, 1)) == 6
     project.campaign(campaign.replace("'loss=", "'val_loss="))
@@ -283,7 +291,7 @@ def test_a_colour_stays_as_later_tasks_start_and_a_deleted_overlay_goes(project,
     project.run("--dir", "before", "-p", "lr=0.1")
     project.start("run", "c.yaml", "-j", 1)
     project.wait_for_counts(running=1, pending=1)
-    browser.open(serve(project, "c.yaml", "before").address)
+    open_served(project, browser, "before")
     wait_for_curves(browser, LOSS, [1])
     colour = stroke_of(browser, 1)
     browser.choose(".curves label:last-of-type select", "before")
@@ -324,10 +332,8 @@ def test_a_live_page_grows_and_keeps_the_readers_place(project, browser):
     """)
     runner = project.start("run", "c.yaml", "-j", 2)
     project.wait_for_counts(failed=1, done=1, running=2, pending=2)
-    served = serve(project, "c.yaml")
-    browser.open(served.address)
+    served = open_served(project, browser)
     wait_for_curves(browser, LOSS, [2, 3, 4])
-    browser.wait_for("!!document.querySelector('#provenance')")
 
     browser.focus(f"{LOSS} .plot")
     browser.press("+")
@@ -369,7 +375,7 @@ def test_a_page_that_is_out_of_sight_asks_for_nothing(project, own_browser):
     browser = own_browser
     project.campaign("run: seq 3\nmetrics: {loss: '.+'}")
     project.run()
-    browser.open(serve(project, "c.yaml").address)
+    open_served(project, browser)
     wait_for_curves(browser, LOSS, [1])
 
     def set_hidden(is_hidden):
