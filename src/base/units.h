@@ -13,6 +13,10 @@ using Duration = std::chrono::microseconds;
 using Timestamp = std::chrono::sys_time<Duration>;                             // For records.
 using Instant = std::chrono::time_point<std::chrono::steady_clock, Duration>;  // For timers.
 
+constexpr Timestamp file_time(int64_t nanoseconds) {
+  return Timestamp(Duration(nanoseconds / 1000));
+}
+
 constexpr double to_seconds(Duration duration) {
   return std::chrono::duration<double>(duration).count();
 }

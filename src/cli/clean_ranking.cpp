@@ -185,7 +185,7 @@ Ranking rank_tasks(RunView& view, const TaskGraph& graph, const TaskIds& selecte
                    const std::string& metric, int64_t count, const ResultOptions& options) {
   ResultOptions with_goal = options;
   if (view.search() && view.search()->metric == metric && options.all("goal").empty())
-    with_goal.give("goal", {metric + (view.search()->goal == Goal::kMin ? "=min" : "=max")});
+    with_goal.give("goal", {fmt::format("{}={}", metric, name_of(view.search()->goal))});
   return Ranker(view, graph, selected, count, with_goal).rank(metric);
 }
 

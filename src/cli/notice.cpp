@@ -59,14 +59,9 @@ void add_best_and_text(Notice& notice) {
 void kill_descendants() {
   constexpr int kMostRounds = 100;
   for (int round = 0; round < kMostRounds; ++round) {
-    const std::vector<os::Process> all = os::all_processes();
-    std::vector<os::Process> children;
-    for (const os::Process& process : all) {
-      if (process.parent == ::getpid()) children.push_back(process);
-    }
-    if (children.empty()) return;
-    for (const os::Process& process : os::with_descendants(all, children))
-      os::send_signal(process, SIGKILL);
+    const std::vector<os::Process> left = os::own_descendants();
+    if (left.empty()) return;
+    for (const os::Process& process : left) os::send_signal(process, SIGKILL);
     os::sleep_for(std::chrono::milliseconds(10));
   }
 }

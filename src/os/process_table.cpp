@@ -129,6 +129,12 @@ std::vector<Process> with_descendants(std::span<const Process> all, std::vector<
   return roots;
 }
 
+std::vector<Process> own_descendants() {
+  std::vector<Process> tree = with_descendants(all_processes(), {{::getpid()}});
+  tree.erase(tree.begin());  // This process.
+  return tree;
+}
+
 void send_signal(const Process& process, int signal) {
   // The open folder stays tied to one process, which closes the gap between check and signal.
   const Fd handle = try_open(fmt::format("/proc/{}", process.pid), O_RDONLY | O_DIRECTORY);

@@ -60,6 +60,7 @@ bool is_alive(const Process& process);
 
 // `roots` and all that descends from them.
 std::vector<Process> with_descendants(std::span<const Process> all, std::vector<Process> roots);
+std::vector<Process> own_descendants();  // Parents come before their children.
 
 // Does nothing if the pid has passed to another process.
 void send_signal(const Process& process, int signal);

@@ -27,7 +27,7 @@ bool has_part(const std::map<std::string, FileStamp>& parts, const auto& part) {
 }
 
 Duration age_of(const CheckpointFiles& shape) {
-  return os::wall_clock() - Timestamp(Duration(shape.whole.modified_ns / 1000));
+  return os::wall_clock() - file_time(shape.whole.modified_ns);
 }
 
 int64_t first_written_ns(const CheckpointFiles& shape) {

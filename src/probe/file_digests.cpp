@@ -68,7 +68,7 @@ std::optional<uint64_t> FileDigests::current(const std::string& path) {
     entry.digest.reset();
   } else if (!status->is_folder) {
     // File times are coarse: a file that is this young may change again and keep its time.
-    const bool is_young = os::wall_clock() - Timestamp(Duration(status->modified_ns / 1000)) < 2s;
+    const bool is_young = os::wall_clock() - file_time(status->modified_ns) < 2s;
     if (status != entry.status || is_young) entry.digest = digest_file(path, *status, true);
   } else if (status != entry.status || began >= entry.trusted_until) {
     entry.digest = digest_folder(path);

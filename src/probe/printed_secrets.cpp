@@ -67,11 +67,10 @@ std::vector<Secret> printed_secrets(const std::string& log) {
   const std::string notes =
       os::read_tail(os::join_path(os::parent_of(log), kPrintedSecretsFile), kMostNoteBytes);
   std::vector<Secret> secrets;
-  for (std::string_view rest = notes; rest.find('\n') != kNowhere;) {
-    const auto line = take_sealed_line(rest);
-    if (!line) take_whole_line(rest);
-    if (auto secret = line ? read_back(FieldReader(*line), log) : std::nullopt)
-      secrets.push_back(std::move(*secret));
+  for (std::string_view text = notes, rest = text; take_whole_line(rest); text = rest) {
+    const auto line = take_sealed_line(text);
+    if (!line) continue;
+    if (auto secret = read_back(FieldReader(*line), log)) secrets.push_back(std::move(*secret));
   }
   return secrets;
 }

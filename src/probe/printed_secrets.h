@@ -14,8 +14,7 @@ namespace muster {
 void note_printed_secrets(const std::string& dir);
 
 // Reads the noted secrets back from a log such as "stderr.2.log", the longest first. A log is known
-// by its stream and size, so one that has been renamed gives them, and one that was edited does
-// not.
+// by its stream and size, so a renamed one gives them, and an edited one does not.
 std::vector<Secret> printed_secrets(const std::string& log);
 
 }  // namespace muster

@@ -75,7 +75,7 @@ std::string last_words_path(const RunFolder& folder, const std::string& inbox) {
 void remove_old_messages(const RunFolder& folder) {
   for (const std::string& name : os::list_folder(folder.requests())) {
     const std::string path = os::join_path(folder.requests(), name);
-    const Timestamp written(Duration(os::modified_ns(path) / 1000));
+    const Timestamp written = file_time(os::modified_ns(path));
     if ((name.ends_with(kRequestExtension) || name.ends_with(kAnswerExtension)) &&
         os::wall_clock() - written > kLeftoverAge)
       os::remove_file(path);

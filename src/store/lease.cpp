@@ -36,8 +36,7 @@ int64_t newest_lease(const std::string& folder) {
 }
 
 Timestamp modified_at(const os::Fd& file) {
-  return Timestamp(
-      Duration(os::status_of(file.get()).value_or(os::FileStatus()).modified_ns / 1000));
+  return file_time(os::status_of(file.get()).value_or(os::FileStatus()).modified_ns);
 }
 
 std::optional<Holder> live_holder(const std::string& path, Timestamp now) {

@@ -44,7 +44,7 @@ std::string last_finished(const Run& run, size_t step) {
   for (const WorkpackageId id : run.graph().of_step(step)) {
     latest_ns = std::max(latest_ns, os::modified_ns(run.dir_of(id) + "/done"));
   }
-  return latest_ns == 0 ? "" : local_time(Timestamp(Duration(latest_ns / 1000)));
+  return latest_ns == 0 ? "" : local_time(file_time(latest_ns));
 }
 
 std::string description_of(const Run& run) {

@@ -19,7 +19,7 @@ bool is_edited_since_launch(const RunView& view) {
     return run.own_files_digest != digest_own_files(run, view.folder().path());
   return std::ranges::any_of(run.own_files, [&](const std::string& file) {
     const int64_t modified_ns = os::modified_ns(os::join_path(view.folder().path(), file));
-    return Timestamp(Duration(modified_ns / 1000)) > run.began;
+    return file_time(modified_ns) > run.began;
   });
 }
 

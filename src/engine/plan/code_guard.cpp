@@ -43,9 +43,8 @@ CodeGuard::CodeGuard(const Campaign& campaign, TaskSource& source, const RunReco
   clues.was_made = [&](const std::string& path) {
     std::string name = os::relative_path(path, campaign.home);
     if (std::ranges::count(made_, name) > 0) return true;
-    const Duration modified(os::modified_ns(path) / 1000);
-    if (known.contains(name) || Timestamp(modified) > last_end ||
-        Timestamp(modified) < earlier.began) {
+    const Timestamp modified = file_time(os::modified_ns(path));
+    if (known.contains(name) || modified > last_end || modified < earlier.began) {
       return false;
     }
     made_.push_back(std::move(name));

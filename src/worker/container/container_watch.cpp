@@ -42,7 +42,7 @@ bool is_init(const os::Process& process) {
 }
 
 void shield_daemons() {
-  for (const os::Process& process : os::with_descendants(os::all_processes(), {{::getpid()}})) {
+  for (const os::Process& process : os::own_descendants()) {
     const std::string name = os::stat_of(process.pid).value_or(os::ProcessStat()).name;
     if (name.starts_with("squashfuse") || name == "fuse-overlayfs" || name == "fuse2fs")
       shield_from_term(process);

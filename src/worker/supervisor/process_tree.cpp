@@ -30,16 +30,9 @@ constexpr Duration kTimeForRuntime = 2s;
 // For processes that are stuck in a driver, or belong to another user.
 constexpr Duration kGiveUpAfter = 60s;
 
-// Parents come before their children.
-std::vector<os::Process> descendants() {
-  std::vector<os::Process> tree = os::with_descendants(os::all_processes(), {{::getpid()}});
-  tree.erase(tree.begin());  // This process.
-  return tree;
-}
-
 Duration cpu_time_of_descendants() {
   Duration total{};
-  for (const os::Process& process : descendants()) {
+  for (const os::Process& process : os::own_descendants()) {
     if (const auto stat = os::stat_of(process.pid))
       total += stat->user + stat->system + stat->children_user + stat->children_system;
   }
@@ -123,7 +116,7 @@ void ProcessTree::stop_for_stall() {
 void ProcessTree::ask_to_save() {
   if (!saves_ || saved_by_) return;
   const std::vector<os::Process> tree =
-      container_ && starter_dir_.empty() ? container_->task_processes() : descendants();
+      container_ && starter_dir_.empty() ? container_->task_processes() : os::own_descendants();
   std::vector<os::Process> listeners = topmost_handlers(tree, saves_->signal, false);
   if (listeners.empty()) listeners = topmost_handlers(tree, saves_->signal, true);
   for (const os::Process& process : listeners) {
@@ -184,7 +177,7 @@ bool ProcessTree::advance() {
   }
   if (kill_at_ && now >= *kill_at_) {
     // KILL is repeated, since a process may fork between being seen and being killed.
-    signal_each(container_ && !first_kill_ ? processes_to_end() : descendants(), {SIGKILL});
+    signal_each(container_ && !first_kill_ ? processes_to_end() : os::own_descendants(), {SIGKILL});
     first_kill_ = first_kill_.value_or(now);
     kill_at_ = now + (container_ && now == *first_kill_
                           ? kTimeForRuntime
@@ -207,7 +200,7 @@ void ProcessTree::look_into_container() {
 std::vector<os::Process> ProcessTree::processes_to_end() const {
   std::vector<os::Process> own =
       container_ ? container_->task_processes() : std::vector<os::Process>();
-  if (own.empty()) return descendants();
+  if (own.empty()) return os::own_descendants();
   const auto starter = starter_dir_.empty() || status_ ? std::nullopt : os::find_process(first_);
   if (starter) own.insert(own.begin(), *starter);
   return own;
@@ -215,7 +208,8 @@ std::vector<os::Process> ProcessTree::processes_to_end() const {
 
 void ProcessTree::note_leftovers() {
   std::set<std::string> names;
-  for (const os::Process& process : container_ ? container_->task_processes() : descendants()) {
+  for (const os::Process& process :
+       container_ ? container_->task_processes() : os::own_descendants()) {
     const auto name = os::read_file(fmt::format("/proc/{}/comm", process.pid));
     if (name) names.emplace(trim(*name));
   }

@@ -42,7 +42,7 @@ bool blames_shell_parameter(const Benchmark& benchmark, const SourceSpan& span) 
 // Another command may be making the run at this moment, and it has yet to say of which benchmark.
 void await_new_run(const std::string& dir) {
   constexpr Duration kPatience = std::chrono::seconds(10);
-  const Duration age = os::wall_clock() - Timestamp(Duration(os::modified_ns(dir) / 1000));
+  const Duration age = os::wall_clock() - file_time(os::modified_ns(dir));
   const Instant limit = os::now() + kPatience - std::max(age, Duration());
   while (!holds_run(dir) && os::now() < limit) os::sleep_for(std::chrono::milliseconds(10));
 }

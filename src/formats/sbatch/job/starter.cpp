@@ -34,12 +34,6 @@ constexpr Duration kCopyInterval = 50ms;
 constexpr Duration kLeftoverDelay = 200ms;  // For `> >(tee log)` and the like.
 constexpr Duration kTimeToLeave = 30s;      // After TERM, as Slurm's KillWait.
 
-std::vector<os::Process> own_descendants() {
-  std::vector<os::Process> tree = os::with_descendants(os::all_processes(), {{::getpid()}});
-  tree.erase(tree.begin());  // This process.
-  return tree;
-}
-
 std::string make_temporary_folder() {
   std::string path = os::join_path(os::variable("TMPDIR").value_or("/tmp"), "muster-job-XXXXXX");
   if (::mkdtemp(path.data()) == nullptr) os::throw_errno("create", path);
@@ -149,7 +143,7 @@ class ScriptStarter {
         warn_at.reset();
       }
       if (kill_at ? os::now() >= *kill_at : is_requeued()) {
-        for (const os::Process& process : own_descendants())
+        for (const os::Process& process : os::own_descendants())
           os::send_signal(process, kill_at ? SIGKILL : SIGTERM);
         was_terminated_ = true;
         kill_at = kill_at.value_or(os::now() + kTimeToLeave);
@@ -171,7 +165,7 @@ class ScriptStarter {
     }
     // The real srun has a second process of its name.
     pid_t last_step = 0;
-    for (const os::Process& process : own_descendants()) {
+    for (const os::Process& process : os::own_descendants()) {
       const std::string name = os::stat_of(process.pid).value_or(os::ProcessStat()).name;
       if ((name != "srun" && name != kStepProcessName) || process.parent == last_step) continue;
       os::send_signal(process, order_.signal);
