@@ -27,7 +27,7 @@ void QuietClock::add(const Activity& activity, Duration planned) {
   // On a crowded machine, a task may want a CPU all the time and get next to none.
   runnable_samples_ =
       activity.is_runnable ? std::min(runnable_samples_ + 1, kSamplesOfStarvedTask) : 0;
-  if (activity.has_moved_data || activity.has_used_gpu || burst_ >= least_burst_ ||
+  if (activity.shows_work() || burst_ >= least_burst_ ||
       runnable_samples_ == kSamplesOfStarvedTask) {
     note_work();
   } else if (!activity.is_suspended) {

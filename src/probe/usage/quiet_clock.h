@@ -14,6 +14,11 @@ struct Activity {
   bool has_used_gpu = false;
   bool is_runnable = false;  // A process runs, or waits for a CPU, at the moment of the sample.
   bool is_suspended = false;
+
+  // Whether this sample alone shows work. One moment at which a process is runnable does not.
+  bool shows_work() const {
+    return has_moved_data || has_used_gpu || cpu_seconds > to_seconds(length) / 2;
+  }
 };
 
 // Whether so many calls of write() with so many bytes in all carry data. Idle threads wake each

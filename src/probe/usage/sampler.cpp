@@ -91,8 +91,7 @@ void Sampler::sample() {
       .gpus = gpus_ ? gpus_->read(reading) : std::vector<UsageRow::GpuValues>()};
   log_.add(row);
   activity_ = activity_between(std::exchange(effort_, reading.effort), reading, row);
-  if (may_use_any_card_ && !activity_.has_moved_data && !activity_.is_runnable)
-    activity_.has_used_gpu |= uses_any_card(reading);
+  if (may_use_any_card_ && !activity_.shows_work()) activity_.has_used_gpu = uses_any_card(reading);
 }
 
 // A card on which the command has no memory is busy with someone else's work.

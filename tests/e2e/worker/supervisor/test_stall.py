@@ -1,6 +1,7 @@
 """Tasks that have gone quiet. tests/unit/probe/usage has the rules of what counts as work."""
 
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -92,6 +93,27 @@ def test_load_on_a_card_that_a_task_sees_without_reserving_it_keeps_it_alive(pro
     project.campaign(WORKERS + f"  busy: {{run: {busy}}}\n")
     scene.run("--devices", 0, "--grace", "0.1s", expect=1)
     assert [task["step"] for task in project.tasks("--state", "failed")] == ["idle"]
+
+
+def test_load_on_such_a_card_counts_while_a_process_waits_for_a_cpu_now_and_then(project):
+    scene = Scene(project, ONE_CARD)
+    # A process called torchrun is not counted as work, and leaves the other loop next to no time.
+    shutil.copy("/bin/sh", project.path / "torchrun")
+    project.write("spin", "while :; do :; done")
+    project.write(
+        "busy",
+        """
+        gpu_task alloc 1G load 50 sleep 999 &
+        ./torchrun spin &
+        for pause in 0.5 1; do
+          sleep $pause
+          timeout -s KILL 2 chrt --idle 0 sh spin || true
+        done 2>/dev/null
+        """,
+    )
+    project.campaign(f"stall: 2s\nrun: taskset -c {min(os.sched_getaffinity(0))} sh busy")
+    scene.run("--devices", 0, "--grace", "0.1s")
+    assert project.tasks()[0]["state"] == "done"
 
 
 def test_a_suspended_task_does_not_stall(project):

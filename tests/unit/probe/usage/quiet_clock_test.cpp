@@ -51,6 +51,16 @@ TEST(QuietClock, ATaskThatKeepsWaitingForACpuIsAtWork) {
   EXPECT_EQ(quiet_after(clock, 100, {.is_runnable = true}), 0s);
 }
 
+// The sampler spares itself a look at the cards after a sample that shows work.
+TEST(QuietClock, ASampleThatShowsWorkNeedsNoOtherToCount) {
+  EXPECT_FALSE((Activity{.length = 1s, .cpu_seconds = 0.01, .is_runnable = true}.shows_work()));
+  const Activity computes{.length = 1s, .cpu_seconds = 0.55, .processes = 1};
+  EXPECT_TRUE(computes.shows_work());
+  QuietClock clock(1min);
+  quiet_after(clock, 10);
+  EXPECT_EQ(quiet_after(clock, 1, computes), 0s);
+}
+
 TEST(QuietClock, StandsStillWhileTheTaskOrItsMachineIsSuspended) {
   QuietClock clock(1min);
   quiet_after(clock, 10);
