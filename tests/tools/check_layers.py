@@ -2,6 +2,7 @@
 
 A file may include its own module, and those that it reaches through USES. A module may use those of
 lower layers, and others under its own top folder. The core names no cluster and no format.
+No two types have one name, since the linker would mix up their members without a word.
 Usage: check_layers.py [CHECKOUT]
 """
 
@@ -14,6 +15,8 @@ DECLARATION = re.compile(r"^# Layer \d+|^muster_module\((\S+)\s[^)]*?USES\s([^)]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 NEUTRAL = ("model", "schedule", "worker", "engine")
 PLUG = re.compile(r"slurm|sbatch|condor|jube|\bnative", re.IGNORECASE)
+NAMESPACE = re.compile(r"namespace ?([\w:]*) \{$")
+TYPE = re.compile(r"(?:struct|class|enum class|enum) (\w+) [^;]*\{")
 
 
 @dataclass
@@ -64,9 +67,13 @@ def wrong_uses(modules):
                 yield f"{place}, which leads back to it"
 
 
+def source_files(sources):
+    return sorted([*sources.glob("*/**/*.h"), *sources.glob("*/**/*.cpp")])
+
+
 def wrong_includes(sources, modules):
     reach = {module.folder: reach_of(module, modules) for module in modules.values()}
-    for path in sorted([*sources.glob("*/**/*.h"), *sources.glob("*/**/*.cpp")]):
+    for path in source_files(sources):
         name = path.relative_to(sources.parent)
         folder = path.parent.relative_to(sources).as_posix()
         if folder not in reach:
@@ -89,10 +96,36 @@ def wrong_names(sources):
                 yield f"{name}:{number}: only a table's entry may know of {match[0]}"
 
 
+def linked_types(text):
+    """Each type's line and full name, but for those in an unnamed namespace."""
+    scopes = []
+    for number, line in enumerate(text.splitlines(), 1):
+        if match := NAMESPACE.match(line):
+            scopes.append(match[1])
+        elif line.startswith("}  // namespace"):
+            scopes.pop()
+        elif (match := TYPE.match(line)) and all(scopes):
+            yield number, "::".join([*scopes, match[1]])
+
+
+def repeated_types(sources):
+    places = {}
+    for path in source_files(sources):
+        for number, name in linked_types(path.read_text(encoding="utf-8")):
+            place = f"{path.relative_to(sources.parent)}:{number}"
+            if places.setdefault(name, place) != place:
+                yield f"{place}: {name} is also the name of a type at {places[name]}"
+
+
 def main(checkout):
     modules = read_modules((checkout / "CMakeLists.txt").read_text(encoding="utf-8"))
     sources = checkout / "src"
-    problems = [*wrong_uses(modules), *wrong_includes(sources, modules), *wrong_names(sources)]
+    problems = [
+        *wrong_uses(modules),
+        *wrong_includes(sources, modules),
+        *wrong_names(sources),
+        *repeated_types(sources),
+    ]
     for problem in problems:
         print(problem, file=sys.stderr)
     return 1 if problems else 0

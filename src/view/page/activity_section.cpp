@@ -35,7 +35,7 @@ std::string gpu_tiles(const std::vector<Card>& gpus) {
 
 }  // namespace
 
-std::string activity_section(const Activity& activity, Timestamp now) {
+std::string activity_section(const RunActivity& activity, Timestamp now) {
   const auto table_of = [](Sheet sheet, bool has_ids = false) {
     return table(without_empty_columns(std::move(sheet)),
                  {.command = "muster status --json", .has_ids = has_ids});

@@ -30,7 +30,7 @@ struct LiveContent {
   using SlowSection = std::function<std::string(std::string_view heading,
                                                 const std::function<std::string()>& make)>;
 
-  Activity activity;
+  RunActivity activity;
   int64_t unread = 0;  // Tasks that have ended, and whose metrics are yet to be read.
   std::map<TaskId, uint64_t> curve_versions;  // Change when curves do, other than by growing.
   SlowSection slow_section;

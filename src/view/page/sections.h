@@ -23,7 +23,7 @@ inline constexpr std::array<UsageColumn, 5> kUsageColumns = {
      {Usage::kGpuEnergy, "GPU energy [Wh]", 2}}};
 
 std::string outcome_section(const RunContent& run, std::span<const Sweep> sweeps, Timestamp now);
-std::string activity_section(const Activity& activity, Timestamp now);
+std::string activity_section(const RunActivity& activity, Timestamp now);
 std::string search_section(const RunContent& run, Page& page);  // The page keeps its figures.
 std::string failures_section(std::span<const TaskFailure> task_failures);
 std::string usage_section(const RunHistory& history, const TraceReader& read);

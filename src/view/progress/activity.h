@@ -11,7 +11,7 @@
 
 namespace muster {
 
-struct Activity {
+struct RunActivity {
   std::string condition;  // Who runs it, or why nobody does.
   std::optional<Duration> left;
   std::vector<Card> cards;

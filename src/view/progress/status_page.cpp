@@ -244,10 +244,10 @@ Dashboard StatusPage::dashboard() const {
   return dashboard;
 }
 
-Activity StatusPage::activity() const {
-  Activity activity{condition(),    estimate(),
-                    heading_.cards, heading_.workers,
-                    running_,       {"Waiting", {{"step"}, {"tasks", true}, {"why"}}}};
+RunActivity StatusPage::activity() const {
+  RunActivity activity{condition(),    estimate(),
+                       heading_.cards, heading_.workers,
+                       running_,       {"Waiting", {{"step"}, {"tasks", true}, {"why"}}}};
   activity.running.title = "Running";
   for (const StepSummary& step : steps_) {
     for (const auto& [reason, count] : step.waiting)

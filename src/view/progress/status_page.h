@@ -37,7 +37,7 @@ class StatusPage {
   void add(const std::vector<search::Study>& studies);
   std::string render() const;
   Dashboard dashboard() const;
-  Activity activity() const;
+  RunActivity activity() const;
 
  private:
   struct StepSummary {

@@ -54,3 +54,15 @@ def test_a_breach_is_shown_where_it_stands(project, name, text, message):
     result = check(project, {name: text})
     assert result.returncode == 1
     assert message in result.stderr
+
+
+def test_two_types_may_share_a_name_only_where_the_linker_tells_them_apart(project):
+    def row_in(namespace):
+        return f"namespace {namespace}{{\nstruct Row {{\n}};\n}}  // namespace\n"
+
+    files = {"src/base/b.h": row_in("a "), "src/model/b.h": row_in("a::b ")}
+    files |= {"src/base/b.cpp": row_in(""), "src/model/b.cpp": row_in("")}
+    assert check(project, files).stderr == ""
+    result = check(project, files | {"src/os/b.h": row_in("a ")})
+    assert result.returncode == 1
+    assert result.stderr == "src/os/b.h:2: a::Row is also the name of a type at src/base/b.h:2\n"
