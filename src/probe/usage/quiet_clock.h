@@ -16,9 +16,7 @@ struct Activity {
   bool is_suspended = false;
 
   // Whether this sample alone shows work. One moment at which a process is runnable does not.
-  bool shows_work() const {
-    return has_moved_data || has_used_gpu || cpu_seconds > to_seconds(length) / 2;
-  }
+  bool shows_work() const;
 };
 
 // Whether so many calls of write() with so many bytes in all carry data. Idle threads wake each

@@ -18,6 +18,7 @@ TEST(QuietClock, IdleThreadsAreNoWork) {
   QuietClock clock(1min);
   EXPECT_EQ(quiet_after(clock, 600, {.cpu_seconds = 0.02, .processes = 1}), 600s);
   EXPECT_EQ(quiet_after(clock, 600, {.cpu_seconds = 0.1, .processes = 70}), 1200s);
+  EXPECT_EQ(quiet_after(clock, 600, {.cpu_seconds = 0.7, .processes = 500}), 1800s);
 }
 
 TEST(QuietClock, AMonitorThatWakesNowAndThenIsNoWork) {
