@@ -15,13 +15,14 @@ class Browser:
     """One tab. `problems` and `requests` are those of the page that was opened last."""
 
     def __init__(self, program, folder):
-        self.downloads = folder / "downloads"
+        self._downloads = folder / "downloads"
         self.problems = []
         self.requests = []
         self._count = 0
         self._received = b""
         self._session = None
         self._is_loaded = False
+        self._is_saved = False
         flags = [
             "--headless",
             "--no-sandbox",  # It refuses to start as root otherwise.
@@ -40,7 +41,8 @@ class Browser:
             stderr=subprocess.DEVNULL,
             bufsize=0,
         )
-        self.call("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(self.downloads))
+        saving = {"behavior": "allow", "downloadPath": str(self._downloads), "eventsEnabled": True}
+        self.call("Browser.setDownloadBehavior", **saving)
         target = self.call("Target.createTarget", url="about:blank")
         self._session = self.call("Target.attachToTarget", **target, flatten=True)["sessionId"]
         for domain in ["Page", "Runtime", "Log", "Network"]:
@@ -62,6 +64,8 @@ class Browser:
         method, details = message.get("method"), message.get("params")
         if method == "Page.loadEventFired":
             self._is_loaded = True
+        elif method == "Browser.downloadProgress":
+            self._is_saved = details["state"] == "completed"
         elif method == "Network.requestWillBeSent":
             self.requests.append(details["request"]["url"])
         elif method in ("Log.entryAdded", "Runtime.exceptionThrown", "Runtime.consoleAPICalled"):
@@ -97,6 +101,15 @@ class Browser:
 
     def wait_for(self, expression):
         return wait_until(lambda: self.value(expression), expression)
+
+    def take_download(self, name):
+        """The text of the file that the page saves. The file is there, empty, before that is."""
+        while not self._is_saved:
+            self._next_message()
+        self._is_saved = False
+        text = (self._downloads / name).read_text(encoding="utf-8")
+        (self._downloads / name).unlink()
+        return text
 
     def texts(self, selector):
         nodes = f"document.querySelectorAll({json.dumps(selector)})"

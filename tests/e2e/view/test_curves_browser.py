@@ -204,11 +204,9 @@ def test_another_runs_curves_are_laid_over_and_saved(project, browser, show):
     runs = f"[...document.querySelectorAll('{ACCURACY} [data-run][stroke-dasharray]')]"
     assert browser.value(f"{runs}.map((path) => path.dataset.run)") == ["before", "before"]
 
-    saved = browser.downloads / "accuracy-of-tasks.svg"
-    saved.unlink(missing_ok=True)
     browser.click(f"{ACCURACY} button", "Save SVG")
-    wait_until(saved.exists, "the download")
-    texts = {node.text for node in ElementTree.parse(saved).iter()}
+    saved = browser.take_download("accuracy-of-tasks.svg")
+    texts = {node.text for node in ElementTree.fromstring(saved).iter()}
     assert {"best: 0.935 (task 2: top=0.935)", "best: 0.9 (task 1 of before: top=0.9)"} <= texts
 
 

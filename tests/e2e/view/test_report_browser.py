@@ -5,7 +5,6 @@ import json
 from xml.etree import ElementTree
 
 import pytest
-from harness import wait_until
 from studies import SCALING, SEARCH, SWEEP
 
 pytestmark = pytest.mark.early
@@ -149,12 +148,8 @@ def test_a_chart_is_saved_black_on_white_from_a_dark_page(project, browser):
     name = "strong-speed-up-against-nodes.svg"
     browser.focus(f'figure[data-file="{name}"] button')
     browser.press("Enter")
-    wait_until((browser.downloads / name).exists, "the download")
-    saved, written = (
-        ElementTree.canonicalize(from_file=folder / name)
-        for folder in (browser.downloads, project.path / "figures")
-    )
-    assert saved == written
+    saved = ElementTree.canonicalize(browser.take_download(name))
+    assert saved == ElementTree.canonicalize(from_file=project.path / "figures" / name)
     assert 'fill="#fff"' in saved
 
 
