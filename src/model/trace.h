@@ -15,8 +15,11 @@ struct HostTrace {
   Samples cpu;               // Cores kept busy, user and system together.
   Samples busiest_process;   // Cores kept busy by the busiest process.
   Samples io_wait;           // How many processes were waiting for a disk.
+  Samples ready_threads;     // How many threads were running, or waiting for a CPU.
   Samples memory_mib;
-  Samples read, written;   // Bytes a second.
+  Samples libraries_mib;   // The code that its largest program had loaded.
+  Samples read, written;   // Bytes a second, from and to storage.
+  Samples output;          // Bytes a second, to any file, pipe or terminal.
   Samples received, sent;  // Bytes a second.
 };
 
@@ -28,6 +31,7 @@ struct GpuTrace {
   Samples memory_mib;
   Samples power_watts;
   Samples throttled;  // The share of the sample, 0 to 1, in which heat or hardware slowed the card.
+  Samples programs;   // How many processes computed on the card, in a log that is a list of them.
   std::optional<double> total_mib;
   bool includes_others = false;  // The card was shared, and `util` is the whole card's.
 };

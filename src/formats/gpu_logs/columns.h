@@ -39,6 +39,9 @@ enum class Quantity {
   kCpuSystem,  // To be added to kCpu.
   kBusiestProcess,
   kIoWait,
+  kReadyThreads,
+  kLibraries,
+  kOutput,
   kUsableCpus,
   kLauncher,
   kHostMemory,

@@ -70,6 +70,9 @@ void Recorder::add_host(double time, const Reading& reading) {
   append(host.cpu, row, reading[kCpu] + either(reading[kCpuSystem], 0));
   append(host.busiest_process, row, reading[kBusiestProcess]);
   append(host.io_wait, row, reading[kIoWait]);
+  append(host.ready_threads, row, reading[kReadyThreads]);
+  append(host.libraries_mib, row, reading[kLibraries]);
+  append(host.output, row, reading[kOutput]);
   append(host.memory_mib, row, reading[kHostMemory]);
   append(host.read, row, reading[kRead]);
   append(host.written, row, reading[kWritten]);
@@ -77,7 +80,7 @@ void Recorder::add_host(double time, const Reading& reading) {
   append(host.sent, row, reading[kSent]);
   launcher_.add(reading[kLauncher]);
   if (const double cpus = reading[kUsableCpus]; cpus >= 1 && cpus < kMostCpus)
-    log_.context.usable_cpus = static_cast<int>(cpus);
+    usable_cpus_.add(cpus);
 }
 
 void Recorder::note(std::string text) {
@@ -129,6 +132,8 @@ GpuLog Recorder::finish(std::string format) && {
   turn_days_into_seconds();
   straighten(log_.trace.host.time);
   log_.context.launcher_share = either(launcher_.value(), 0);
+  if (usable_cpus_.count > 0)
+    log_.context.usable_cpus = static_cast<int>(std::lround(usable_cpus_.value()));
   for (auto& [index, card] : cards_) {
     card.trace.index = index;
     card.trace.includes_others = card.shared.value() > kPassingShare;

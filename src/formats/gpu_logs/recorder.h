@@ -36,7 +36,7 @@ class Recorder {
   void straighten(std::vector<double>& times);
 
   std::map<int, Card> cards_;
-  Mean launcher_;
+  Mean launcher_, usable_cpus_;
   GpuLog log_;
   double origin_ = kUnknown;
   bool has_changing_total_ = false;
