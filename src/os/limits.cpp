@@ -109,12 +109,13 @@ int64_t out_of_memory_kills(const std::string& root) {
   return 0;
 }
 
-std::vector<int> allowed_cpus() {
+std::vector<int> allowed_cpus(pid_t thread) {
   std::array<cpu_set_t, 8> mask{};  // One set holds only 1,024 CPUs.
-  const bool is_known = ::sched_getaffinity(0, sizeof(mask), mask.data()) == 0;
-  const int64_t end = is_known ? std::ssize(mask) * CPU_SETSIZE : ::sysconf(_SC_NPROCESSORS_ONLN);
+  const bool is_known = ::sched_getaffinity(thread, sizeof(mask), mask.data()) == 0;
+  const int64_t count =
+      is_known ? CPU_COUNT_S(sizeof(mask), mask.data()) : ::sysconf(_SC_NPROCESSORS_ONLN);
   std::vector<int> cpus;
-  for (int cpu = 0; cpu < end; ++cpu) {
+  for (int cpu = 0; std::ssize(cpus) < count; ++cpu) {
     if (!is_known || CPU_ISSET_S(cpu, sizeof(mask), mask.data())) cpus.push_back(cpu);
   }
   return cpus;

@@ -1,6 +1,8 @@
 // How much of this machine this process may use.
 #pragma once
 
+#include <sys/types.h>
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,7 +24,8 @@ Limits cgroup_limits(const std::string& root = "");
 // How many processes the kernel has killed in this process's cgroup for want of memory.
 int64_t out_of_memory_kills(const std::string& root = "");
 
-std::vector<int> allowed_cpus();  // The affinity mask, in ascending order.
+// The affinity mask of a thread, by default this one, in ascending order.
+std::vector<int> allowed_cpus(pid_t thread = 0);
 
 // These go by the affinity mask, the machine's memory and the cgroups.
 int usable_cpus();

@@ -51,18 +51,11 @@ bool mask_has(std::string_view status, std::string_view key, int signal) {
   return (mask >> (signal - 1) & 1) != 0;
 }
 
-}  // namespace
-
-const Host& Host::here() {
-  static const Host host = identify_host();
-  return host;
-}
-
-std::optional<ProcessStat> stat_of(pid_t pid) {
+std::optional<ProcessStat> read_stat(const std::string& path, pid_t pid) {
   static const int64_t ticks_per_second = ::sysconf(_SC_CLK_TCK);
   static const int64_t page_size = ::sysconf(_SC_PAGESIZE);
   constexpr int64_t kForkedWithoutExec = 0x40;
-  const std::string text = read_file(fmt::format("/proc/{}/stat", pid), 1024).value_or("");
+  const std::string text = read_file(path, 1024).value_or("");
   const size_t name_end = text.rfind(") ");  // The name may itself hold anything.
   if (name_end == kNowhere) return std::nullopt;
   const size_t name_start = text.find('(') + 1;
@@ -84,6 +77,29 @@ std::optional<ProcessStat> stat_of(pid_t pid) {
       .children_user = time(16),
       .children_system = time(17),
       .resident = {field(24) * page_size}};
+}
+
+}  // namespace
+
+const Host& Host::here() {
+  static const Host host = identify_host();
+  return host;
+}
+
+std::optional<ProcessStat> stat_of(pid_t pid) {
+  return read_stat(fmt::format("/proc/{}/stat", pid), pid);
+}
+
+std::vector<Thread> threads_of(const ProcessStat& process) {
+  if (process.threads <= 1) return {{process.process.pid, process.state}};
+  const std::string folder = fmt::format("/proc/{}/task", process.process.pid);
+  std::vector<Thread> threads;
+  for (const std::string& name : list_folder(folder)) {
+    const auto id = static_cast<pid_t>(parse_integer(name).value_or(0));
+    const auto stat = read_stat(fmt::format("{}/{}/stat", folder, name), id);
+    if (stat) threads.push_back({id, stat->state});
+  }
+  return threads;
 }
 
 std::optional<int64_t> proc_entry(std::string_view text, std::string_view key) {

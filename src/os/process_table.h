@@ -50,6 +50,12 @@ struct ProcessStat {
 
 std::optional<ProcessStat> stat_of(pid_t pid);
 
+struct Thread {
+  pid_t id = 0;
+  char state = 'R';
+};
+std::vector<Thread> threads_of(const ProcessStat& process);
+
 // The number after `key` in a file of /proc that has "key: number" lines.
 std::optional<int64_t> proc_entry(std::string_view text, std::string_view key);
 

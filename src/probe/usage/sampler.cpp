@@ -20,20 +20,24 @@ double own_peak_mebibytes() {
   return static_cast<double>(os::proc_entry(status, "\nVmHWM:").value_or(0)) / 1024;
 }
 
+double output_between(const TreeEffort& before, const TreeEffort& now) {
+  const int64_t bytes = now.written_bytes - before.written_bytes;
+  return carries_data(now.write_calls - before.write_calls, bytes) ? static_cast<double>(bytes) : 0;
+}
+
 // Where the driver cannot tell whose load a card has, it counts as the task's.
 Activity activity_between(const TreeEffort& before, const TreeReading& reading,
                           const UsageRow& row) {
   const TreeEffort& now = reading.effort;
-  return {.length = std::chrono::round<Duration>(std::chrono::duration<double>(row.length)),
-          .cpu_seconds = to_seconds(std::max(now.cpu_time - before.cpu_time, Duration())),
-          .processes = static_cast<int>(reading.pids.size()),
-          .has_moved_data = now.storage_bytes > before.storage_bytes ||
-                            carries_data(now.write_calls - before.write_calls,
-                                         now.written_bytes - before.written_bytes),
-          .has_used_gpu = std::ranges::any_of(
-              row.gpus, [](const auto& gpu) { return gpu[UsageRow::kUtil] > kIdleUtil; }),
-          .is_runnable = now.runnable > 0,
-          .is_suspended = now.suspended > 0};
+  return {
+      .length = std::chrono::round<Duration>(std::chrono::duration<double>(row.length)),
+      .cpu_seconds = to_seconds(std::max(now.cpu_time - before.cpu_time, Duration())),
+      .processes = static_cast<int>(reading.pids.size()),
+      .has_moved_data = now.storage_bytes > before.storage_bytes || output_between(before, now) > 0,
+      .has_used_gpu = std::ranges::any_of(
+          row.gpus, [](const auto& gpu) { return gpu[UsageRow::kUtil] > kIdleUtil; }),
+      .is_runnable = now.runnable > 0,
+      .is_suspended = now.suspended > 0};
 }
 
 }  // namespace
@@ -48,7 +52,8 @@ Sampler::Sampler(const Options& options)
       may_use_any_card_(options.may_use_any_card),
       log_(gpus_ ? gpus_->indices() : std::vector<int>(), options.most_rows),
       traffic_(read_traffic()),
-      usable_cpus_(os::usable_cpus()) {}
+      most_cpus_(os::usable_cpus()),
+      usable_cpus_(most_cpus_) {}
 
 // The kernel does not count traffic by process, so this is the whole machine's.
 Sampler::Traffic Sampler::read_traffic() {
@@ -77,7 +82,7 @@ void Sampler::sample() {
   // An interface that is removed takes its counts with it.
   const auto rate = [&](double to, double from) { return to < from ? NAN : (to - from) / length; };
 
-  const UsageRow row{
+  UsageRow row{
       .end = to_seconds(now - began_),
       .length = length,
       .host = {rate(counters_.user_seconds, before.user_seconds),
@@ -86,12 +91,26 @@ void Sampler::sample() {
                static_cast<double>(reading.memory.count) / kMebibyte,
                rate(counters_.read_bytes, before.read_bytes),
                rate(counters_.written_bytes, before.written_bytes),
-               rate(traffic_.received, earlier.received), rate(traffic_.sent, earlier.sent),
-               static_cast<double>(usable_cpus_), reading.has_launcher ? 1.0 : 0.0},
+               rate(traffic_.received, earlier.received), rate(traffic_.sent, earlier.sent), NAN,
+               reading.has_launcher ? 1.0 : 0.0, NAN, NAN, NAN},
       .gpus = gpus_ ? gpus_->read(reading) : std::vector<UsageRow::GpuValues>()};
+  add_threads(reading, row);
+  // The first count includes what earlier commands of this process have written.
+  if (log_.whole().length > 0)
+    row.host[UsageRow::kOutput] = output_between(effort_, reading.effort) / length;
   log_.add(row);
   activity_ = activity_between(std::exchange(effort_, reading.effort), reading, row);
   if (may_use_any_card_ && !activity_.shows_work()) activity_.has_used_gpu = uses_any_card(reading);
+}
+
+void Sampler::add_threads(const TreeReading& reading, UsageRow& row) {
+  if (const std::optional<ThreadReading> threads = threads_.read(reading.processes)) {
+    row.host[UsageRow::kReadyThreads] = threads->ready;
+    if (threads->libraries)
+      row.host[UsageRow::kLibraries] = static_cast<double>(threads->libraries->count) / kMebibyte;
+    if (threads->allowed_cpus) usable_cpus_ = std::min(*threads->allowed_cpus, most_cpus_);
+  }
+  row.host[UsageRow::kUsableCpus] = usable_cpus_;
 }
 
 // A card on which the command has no memory is busy with someone else's work.

@@ -8,6 +8,7 @@
 #include "model/usage.h"
 #include "probe/usage/gpu_meter.h"
 #include "probe/usage/quiet_clock.h"
+#include "probe/usage/thread_meter.h"
 #include "probe/usage/tree_meter.h"
 #include "probe/usage/usage_log.h"
 
@@ -43,11 +44,13 @@ class Sampler {
     double sent = NAN;
   };
   static Traffic read_traffic();
+  void add_threads(const TreeReading& reading, UsageRow& row);
   bool uses_any_card(const TreeReading& reading);
 
   Instant began_;
   Instant sampled_;
   TreeMeter tree_;
+  ThreadMeter threads_;
   std::optional<GpuMeter> gpus_;
   bool may_use_any_card_;
   std::optional<GpuMeter> all_gpus_;  // Once the command has been idle otherwise.
@@ -56,7 +59,8 @@ class Sampler {
   TreeEffort effort_;
   Activity activity_;
   Traffic traffic_;
-  int usable_cpus_;
+  int most_cpus_;    // What this process may use.
+  int usable_cpus_;  // What the command has kept of that, when it was last seen to run.
 };
 
 }  // namespace muster

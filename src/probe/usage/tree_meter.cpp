@@ -163,6 +163,7 @@ bool TreeMeter::read_member(Member& member, TreeReading& reading) {
   }
   reading.has_launcher |= member.is_launcher && stat->state != 'Z';
   reading.pids.insert(member.pid);
+  reading.processes.push_back(*stat);
 
   if (stat->resident != member.resident)
     std::tie(member.resident, member.mapped) = sizes_of(member.pid);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/units.h"
+#include "os/process_table.h"
 #include "os/throttle.h"
 
 namespace muster {
@@ -40,6 +41,7 @@ struct TreeReading {
   Bytes memory;               // Pages that the tree's processes share count once.
   bool has_launcher = false;  // A process such as srun or docker works outside the tree.
   std::set<pid_t> pids;
+  std::vector<os::ProcessStat> processes;
 };
 
 class TreeMeter {

@@ -118,9 +118,12 @@ Trace UsageLog::trace() const {
                            [](const UsageRow& row) { return row.host[kUser] + row.host[kSystem]; }),
                        .busiest_process = host(kBusiest),
                        .io_wait = host(kIoWait),
+                       .ready_threads = host(kReadyThreads),
                        .memory_mib = host(kMemory),
+                       .libraries_mib = host(kLibraries),
                        .read = host(kRead),
                        .written = host(kWritten),
+                       .output = host(kOutput),
                        .received = host(kReceived),
                        .sent = host(kSent)}};
   for (const UsageRow& row : rows_) trace.host.time.push_back(row.end);

@@ -20,15 +20,18 @@ struct UsageRow {
     kReceived,
     kSent,
     kUsableCpus,
-    kLauncher
+    kLauncher,
+    kReadyThreads,
+    kLibraries,
+    kOutput
   };
   enum Gpu : size_t { kUtil, kGpuMemory, kGpuTotal, kPower, kThrottled, kShared };
 
   // The names are those of the columns of a saved trace.
-  static constexpr std::array<std::string_view, 11> kHostNames = {
-      "cpu_user",   "cpu_system",  "busiest_process", "io_wait",
-      "memory_mib", "read_per_s",  "written_per_s",   "received_per_s",
-      "sent_per_s", "usable_cpus", "launcher"};
+  static constexpr std::array<std::string_view, 14> kHostNames = {
+      "cpu_user",   "cpu_system",    "busiest_process", "io_wait",     "memory_mib",
+      "read_per_s", "written_per_s", "received_per_s",  "sent_per_s",  "usable_cpus",
+      "launcher",   "ready_threads", "libraries_mib",   "output_per_s"};
   static constexpr std::array<std::string_view, 6> kGpuNames = {
       "util", "memory_mib", "total_mib", "power_w", "throttled", "shared"};
   using HostValues = std::array<double, kHostNames.size()>;
