@@ -29,6 +29,7 @@ struct GpuTrace {
   std::vector<double> time;  // As in HostTrace. Empty for a log without times.
   Samples util;              // Percent.
   Samples memory_mib;
+  Samples memory_percent;  // How full the card was, in a log that gives no sizes.
   Samples power_watts;
   Samples throttled;  // The share of the sample, 0 to 1, in which heat or hardware slowed the card.
   Samples programs;   // How many processes computed on the card, in a log that is a list of them.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "formats/gpu_logs/fields.h"
 #include "formats/gpu_logs/format.h"
 
 namespace muster::gpu_logs {
@@ -41,8 +42,7 @@ class BoxedFormat : public Format {
     if (index) {
       recorder.add_gpu(*index, date_, reading_of(boxes));
     } else if (boxes[2].find(':') != std::string_view::npos) {
-      const int64_t number = parse_integer(first_word(boxes[1])).value_or(-1);
-      if (number >= 0 && number <= kLastGpuIndex) index_ = static_cast<int>(number);
+      index_ = parse_gpu_index(first_word(boxes[1]));
     }
     return true;
   }
@@ -53,7 +53,7 @@ class BoxedFormat : public Format {
   static Reading reading_of(const std::vector<std::string_view>& boxes) {
     Reading reading;
     const auto take = [&](const char* heading, Quantity quantity, std::string_view cell) {
-      reading[quantity] = parse_cell({.name = heading, .quantity = quantity}, cell);
+      reading[quantity] = parse_field({.name = heading, .quantity = quantity}, cell);
     };
     const auto [used, total] = around_slash(boxes[2]);
     take("Pwr:Usage", kPower, around_slash(boxes[1]).first);

@@ -56,6 +56,24 @@ constexpr Meaning kMeanings[] = {
     {kSent, "sent_per_s network_transmit"},
 };
 
+struct RocmLabel {
+  std::string_view label;  // In lower case.
+  Quantity quantity;
+  double scale = 1;
+};
+
+// "Memory Activity" and "GFX Activity" are left out, since they are running totals.
+constexpr RocmLabel kRocmLabels[] = {
+    {"gpu use (%)", kUtil},
+    {"gpu memory use (%)", kMemoryBusy},  // In spite of its name. Later versions have the next two.
+    {"gpu memory read/write activity (%)", kMemoryBusy},
+    {"gpu memory allocated (vram%)", kMemoryPercent},
+    {"vram total memory (b)", kMemoryTotal, 1.0 / (1024 * 1024)},
+    {"vram total used memory (b)", kMemoryUsed, 1.0 / (1024 * 1024)},
+    {"average graphics package power (w)", kPower},
+    {"current socket graphics package power (w)", kPower},
+};
+
 struct Unit {
   Quantity quantity;
   std::string_view names;
@@ -92,7 +110,7 @@ bool is_among(std::string_view word, std::string_view words) {
 std::optional<double> scale_of(Quantity quantity, std::string_view unit) {
   if (quantity == kMemoryFree || quantity == kMemoryTotal || quantity == kHostMemory)
     quantity = kMemoryUsed;
-  if (quantity == kMemoryBusy) quantity = kUtil;
+  if (quantity == kMemoryBusy || quantity == kMemoryPercent) quantity = kUtil;
   if (quantity > kRead) quantity = kRead;
   for (const Unit& known : kUnits) {
     if (known.quantity == quantity && is_among(unit, known.names)) return known.scale;
@@ -167,9 +185,19 @@ Column column_named(std::string_view name) {
   return column;
 }
 
+// rocm-smi's "GPU ID" is the model, and its "Node ID" is the card's place in the machine.
+Column column_of_rocm_table(std::string_view name) {
+  if (std::optional<Column> column = rocm_smi_column(name)) return *column;
+  const std::string lower = to_lower(name);
+  if (lower == "device" || lower == "card") return {.name = std::string(name), .quantity = kIndex};
+  if (lower == "gpu id" || lower == "node id") return {.name = std::string(name)};
+  return column_named(name);
+}
+
 bool means_unknown(std::string_view lower) {
   return lower.empty() || lower.starts_with('[') || lower == "not supported" ||
-         is_among(lower, "- n/a na nan null none err! #n/a");
+         lower.starts_with("n/a (") ||
+         is_among(lower, "- n/a na nan null none err! #n/a unsupported");
 }
 
 std::optional<double> parse_throttling(std::string_view lower) {
@@ -207,10 +235,20 @@ bool is_plausible(const Column& column, double value) {
 
 }  // namespace
 
+std::optional<Column> rocm_smi_column(std::string_view label) {
+  const std::string lower = to_lower(label);
+  const auto* known = std::ranges::find(kRocmLabels, lower, &RocmLabel::label);
+  if (known == std::end(kRocmLabels)) return std::nullopt;
+  return Column{.name = std::string(label), .quantity = known->quantity, .scale = known->scale};
+}
+
 std::vector<Column> columns_named(std::span<const std::string_view> names) {
+  const bool is_rocm =
+      std::ranges::any_of(names, [](auto name) { return rocm_smi_column(name).has_value(); });
   std::vector<Column> columns;
   columns.reserve(names.size());
-  for (const std::string_view name : names) columns.push_back(column_named(name));
+  for (const std::string_view name : names)
+    columns.push_back(is_rocm ? column_of_rocm_table(name) : column_named(name));
 
   // Where the GPUs' columns are numbered, memory without a number is the host's.
   const bool is_wide =
@@ -233,8 +271,16 @@ bool has_column(const std::vector<Column>& columns, Quantity quantity) {
 
 bool has_figures_to_judge(const std::vector<Column>& columns) {
   return has_column(columns, kUtil) || has_column(columns, kEngineActive) ||
-         has_column(columns, kMemoryUsed) || has_column(columns, kCpu) ||
+         has_column(columns, kMemoryUsed) || has_column(columns, kMemoryPercent) ||
+         has_column(columns, kCpu) ||
          (has_column(columns, kMemoryFree) && has_column(columns, kMemoryTotal));
+}
+
+bool allows_rows_like_times(const std::vector<Column>& columns) {
+  if (columns.empty() || columns.size() > 3) return false;
+  const Quantity first = columns.front().quantity;
+  if (columns.size() == 1) return first != kUtil;
+  return first == kUnused || first == kDate || first == kTime;
 }
 
 double parse_cell(const Column& column, std::string_view cell) {

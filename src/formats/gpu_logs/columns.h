@@ -31,8 +31,9 @@ enum class Quantity {
   kPower,
   kThrottled,
   kShared,
-  kMemoryBusy,  // This and the next two are only reported, as means.
-  kMemoryPercent,
+  kPrograms,
+  kMemoryPercent,  // How full the memory is.
+  kMemoryBusy,     // This and the next are only reported, as means.
   kSmActive,
 
   kCpu,
@@ -73,9 +74,14 @@ struct Column {
   std::optional<int> gpu;  // In a log with a set of columns for each GPU.
 };
 
+// A figure by its label in rocm-smi's text, CSV and JSON. Nothing for one that is not read.
+std::optional<Column> rocm_smi_column(std::string_view label);
+
 std::vector<Column> columns_named(std::span<const std::string_view> names);
 bool has_column(const std::vector<Column>& columns, Quantity quantity);
 bool has_figures_to_judge(const std::vector<Column>& columns);
+// Whether "10:00:05,12", "2025-03-01,10:00:05,12" or "1740823205" could be a row of `columns`.
+bool allows_rows_like_times(const std::vector<Column>& columns);
 
 // "25073 MiB", "92 %", "Not Active". Gives NaN for "[N/A]" and its like, and throws Error for what
 // does not belong in `column`.

@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "base/strings.h"
+#include "formats/gpu_logs/fields.h"
 
 namespace muster::gpu_logs {
 namespace {
@@ -50,6 +51,7 @@ void GpuRows::record(const Row& row, Recorder& recorder) {
 }
 
 int GpuRows::index_of(std::string_view label, Recorder& recorder) {
+  if (const std::optional<int> card = parse_card_name(label)) return *card;
   // A table that has been through pandas may say 1.0.
   const bool has_zero = label.ends_with(".0") || label.ends_with(",0");
   const auto number = parse_integer(label.substr(0, label.size() - (has_zero ? 2 : 0)));

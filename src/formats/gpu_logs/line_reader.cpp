@@ -25,12 +25,16 @@ constexpr size_t kLongestCharacter = 4;
 // Removes the colour codes and unusual spaces of terminals, web pages and spreadsheets.
 std::string plain_text_of(std::string_view line) {
   std::string plain;
-  for (size_t code = 0; (code = line.find("\x1b[")) != std::string_view::npos;) {
+  for (size_t code = 0; (code = line.find('\x1b')) != kNowhere;) {
     plain += line.substr(0, code);
-    const size_t last = line.find_first_not_of("0123456789;?", code + 2);
-    line.remove_prefix(last == std::string_view::npos ? line.size() : last + 1);
+    line.remove_prefix(code + 1);
+    // A code ends with one character after its arguments: "[1;32m", or "(B" for a character set.
+    const size_t last = line.starts_with('[') ? line.find_first_not_of("0123456789;?", 1)
+                                              : line.find_first_not_of("()");
+    line.remove_prefix(last == kNowhere ? line.size() : last + 1);
   }
   plain += line;
+  std::erase(plain, '\x0f');  // Ends each colour under screen and tmux.
   for (const char* space : {"\u00A0", "\u2009", "\u202F"}) plain = replace_all(plain, space, " ");
   return plain;
 }

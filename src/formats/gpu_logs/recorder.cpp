@@ -43,6 +43,8 @@ void Recorder::add_gpu(int index, double time, const Reading& reading) {
   append(gpu.util, row, either(reading[kUtil], reading[kEngineActive]));
   append(gpu.memory_mib, row,
          either(reading[kMemoryUsed], reading[kMemoryTotal] - reading[kMemoryFree]));
+  append(gpu.memory_percent, row, reading[kMemoryPercent]);
+  append(gpu.programs, row, reading[kPrograms]);
   append(gpu.power_watts, row, reading[kPower]);
   append(gpu.throttled, row, reading[kThrottled]);
   card.shared.add(reading[kShared]);
@@ -138,6 +140,7 @@ GpuLog Recorder::finish(std::string format) && {
     card.trace.index = index;
     card.trace.includes_others = card.shared.value() > kPassingShare;
     if (card.total.count > 0) card.trace.total_mib = card.total.value();
+    if (!card.trace.memory_mib.empty()) card.trace.memory_percent = {};
     straighten(card.trace.time);
     log_.other_means[index] = {{"mean_memory_busy", card.memory_busy.value()},
                                {"mean_memory_percent", card.memory_percent.value()},

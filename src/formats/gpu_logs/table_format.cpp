@@ -7,8 +7,8 @@
 
 #include "base/errors.h"
 #include "base/strings.h"
-#include "base/unicode.h"
 #include "formats/gpu_logs/clock.h"
+#include "formats/gpu_logs/fields.h"
 #include "formats/gpu_logs/format.h"
 #include "formats/gpu_logs/gpu_rows.h"
 #include "formats/gpu_logs/number_style.h"
@@ -62,6 +62,18 @@ size_t count_figures(const Cells& cells) {
   return static_cast<size_t>(std::count_if(cells.begin(), cells.end(), is_figure));
 }
 
+// Stricter than is_figure(): a number with at most a unit, a time or a bus address.
+bool is_plain_figure(std::string_view cell) {
+  if (cell.starts_with('[')) return cell.starts_with("[N") && cell.ends_with(']');
+  return is_figure(cell) && std::ranges::count_if(cell, is_letter) <= 3 &&
+         cell.find_first_of("|=[(") == kNowhere;
+}
+
+// The "123 INFO started" that follows the comma in a time stamp of Python's logging.
+bool is_message(std::string_view cell) {
+  return !cell.empty() && is_digit(cell.front()) && !is_plain_figure(cell) && cell.find(' ') == 3;
+}
+
 bool has_name(const std::vector<Column>& columns, std::string_view prefix) {
   return std::any_of(columns.begin(), columns.end(), [&](const Column& column) {
     return replace_all(to_lower(column.name), " ", "_").starts_with(prefix);
@@ -92,6 +104,10 @@ class TableFormat : public Format {
       return is_dcgmi ? "dcgmi dmon" : "nvidia-smi dmon";
     }
     if (has_column(columns_, kCpuSystem)) return "Muster trace";
+    const auto is_rocms = [](const Column& column) {
+      return rocm_smi_column(column.name).has_value();
+    };
+    if (std::ranges::any_of(columns_, is_rocms)) return "rocm-smi csv";
     return has_name(columns_, "gpu_usage_") ? "OpenPAI csv" : "nvidia-smi csv";
   }
 
@@ -119,6 +135,8 @@ class TableFormat : public Format {
     }
     return true;
   }
+
+  bool has_rows_like_times() const override { return allows_rows_like_times(columns_); }
 
   void set_date(double time) override {
     date_ = time;
@@ -191,9 +209,7 @@ class TableFormat : public Format {
     if (host.empty() || host == host_name_) return;
     const auto is_uuid = [](std::string_view cell) { return cell.starts_with("GPU-"); };
     if (!has_host_ && !has_column(columns_, kIndex) && std::ranges::any_of(cells_, is_uuid)) return;
-    throw Error(fmt::format("the log mixes the hosts '{}' and '{}', whose GPUs would be merged",
-                            printable(host_name_), printable(host)),
-                "make a file for each host, with the header and that host's rows");
+    require_same_host(host_name_, host);
   }
 
   void read_row(Recorder& recorder) {
@@ -278,14 +294,27 @@ std::unique_ptr<Format> recognise_row(std::string_view line, const std::vector<C
   const bool is_row =
       cells.size() == columns.size() ? figures > 0 : figures >= 2 && figures * 2 >= cells.size();
   if (!is_row || line.starts_with('#')) return nullptr;
-  if (columns.empty()) {
-    throw Error(fmt::format("this row has {}, but no header above it says which is utilisation "
-                            "or memory",
-                            count_of(std::ssize(cells), "column")),
-                "name them in order, as in --columns timestamp,utilization.gpu,memory.used; '-' "
-                "leaves one out");
-  }
   return std::make_unique<TableFormat>(separator, columns, true);
+}
+
+RowShape shape_as_row(std::string_view line) {
+  if (line.starts_with('#')) return {};
+  char separator = separator_of(line);
+  if (separator == kBlanks && is_plain_figure(line) && split_words(line).size() == 2 &&
+      !is_digit(line.back()))
+    separator = ',';  // One cell with its unit.
+  std::string storage;
+  if (separator == ',') line = unwrapped(line, storage);
+  Cells cells;
+  split_cells(line, separator, cells);
+  if (std::ranges::any_of(cells, is_message)) return {};
+  const auto figures = static_cast<size_t>(std::ranges::count_if(cells, is_plain_figure));
+  const auto words = std::ranges::count_if(cells, [](std::string_view cell) {
+    return !is_plain_figure(cell) && cell != "-" && cell != "%" && cell != "MiB" && cell != "W";
+  });
+  // Any sentence has blanks, so between those there must be next to nothing but figures.
+  if (figures == 0 || (separator == kBlanks && words > (figures > 1 ? 1 : 0))) return {};
+  return {cells.size(), figures};
 }
 
 }  // namespace muster::gpu_logs

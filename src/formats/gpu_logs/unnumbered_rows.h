@@ -21,10 +21,10 @@ class UnnumberedRows {
   void record(Recorder& recorder);
 
  private:
-  static constexpr std::array kKept = {Quantity::kUtil,        Quantity::kEngineActive,
-                                       Quantity::kMemoryUsed,  Quantity::kMemoryFree,
-                                       Quantity::kMemoryTotal, Quantity::kPower,
-                                       Quantity::kThrottled,   Quantity::kMemoryBusy};
+  static constexpr std::array kKept = {
+      Quantity::kUtil,       Quantity::kEngineActive, Quantity::kMemoryUsed,
+      Quantity::kMemoryFree, Quantity::kMemoryTotal,  Quantity::kPower,
+      Quantity::kThrottled,  Quantity::kMemoryBusy,   Quantity::kMemoryPercent};
   struct Row {
     double time;
     std::array<float, kKept.size()> values;

@@ -1,34 +1,7 @@
-#include "formats/gpu_logs/gpu_log.h"
-
-#include <gmock/gmock.h>
-
-#include "base/errors.h"
-#include "os/file.h"
-#include "scratch_folder.h"
+#include "formats/gpu_logs/log_text.h"
 
 namespace muster {
 namespace {
-
-using testing::Contains;
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::IsEmpty;
-using testing::IsNan;
-
-GpuLog log_of(const std::string& bytes, const std::optional<std::string>& columns = {}) {
-  const ScratchFolder folder;
-  os::write_file(folder.path() + "/gpu.log", bytes);
-  return read_gpu_log(folder.path() + "/gpu.log", columns);
-}
-
-std::string error_of(const std::string& bytes, const std::optional<std::string>& columns = {}) {
-  try {
-    log_of(bytes, columns);
-  } catch (const UsageError& error) {
-    return error.what() + ("; " + error.hint());
-  }
-  return "no error";
-}
 
 TEST(GpuLog, QueryCsvKeepsUnknownApartFromZero) {
   const GpuLog log = log_of(
@@ -232,6 +205,46 @@ TEST(GpuLog, WandbGivesTheTotalThroughThePercentage) {
   EXPECT_THAT(log.trace.gpus.at(0).util, ElementsAre(40));
   EXPECT_EQ(log.trace.gpus.at(0).total_mib, 4096);
   EXPECT_THAT(log.notes, ElementsAre(HasSubstr("cut off")));
+}
+
+TEST(GpuLog, MemoryIsAPercentageOnlyWhereThereAreNoSizes) {
+  const GpuLog log =
+      log_of(R"({"system.gpu.0.memoryAllocated": 0, "system.gpu.0.memory": 7})"
+             "\n"
+             R"({"system.gpu.0.memoryAllocated": 40, "system.gpu.1.memoryAllocated": 50,)"
+             R"( "system.gpu.1.memoryAllocatedBytes": 1048576})");
+  EXPECT_THAT(log.trace.gpus.at(0).memory_percent, ElementsAre(0, 40));
+  EXPECT_THAT(log.trace.gpus.at(0).programs, IsEmpty());
+  EXPECT_THAT(log.trace.gpus.at(1).memory_percent, IsEmpty());
+  EXPECT_EQ(log.context.peak_memory_percent.at(0), 40);
+}
+
+TEST(GpuLog, AFileThatIsNoTableIsNotSentToColumns) {
+  for (const char* text : {
+           "Dear diary,\nnothing ran.\n",
+           "epoch 1 loss 0.5\nepoch 2 loss 0.4\n",
+           "2025-03-01 10:00:00,123 INFO started\n2025-03-01 10:00:01,456 INFO loaded\n",
+           "GPU 0\n  Utilization\n    Gpu : 47 %\n    Memory : 6 %\n",
+           "0  4000  C  48  20  -  -  python\n0  4000  C  48  20  -  -  python\n",
+           "{\"loss\": 0.5}\n",
+       }) {
+    const std::string error = error_of(text);
+    EXPECT_THAT(error, HasSubstr("not a log that Muster knows")) << text;
+    EXPECT_THAT(error, HasSubstr("pmon, dcgmi dmon, gpustat, rocm-smi")) << text;
+    EXPECT_THAT(error, Not(HasSubstr("--columns"))) << text;
+  }
+}
+
+TEST(GpuLog, ATableThatIsNotUnderstoodIsSentToColumns) {
+  for (const char* text : {
+           "when,load\n10:00:00,50\n10:00:01,60\n",
+           "card,load\nleft,50\nright,60\n",
+           "50 %\n60 %\n",
+           "0  70  -  95\n0  71  -  96\n",
+           "2025/03/01 10:00:00.123, Some Card, 50 %, 4000 MiB\n",
+           "0, 50\n0, 60\nindex, utilization.gpu\n0, 70\n",
+       })
+    EXPECT_THAT(error_of(text), HasSubstr("--columns")) << text;
 }
 
 TEST(GpuLog, OpenPaiUnitsBecomeThoseOfATrace) {
