@@ -184,11 +184,11 @@ class LogParser {
     const std::string message = fmt::format("{}:1: this is not a log that Muster knows", path_);
     if (!columns_.empty())
       throw UsageError(message, "--columns is only for logs with a sample on each row");
-    refuse_rows_without_header(unknown_);
+    if (!format_) refuse_rows_without_header(unknown_);
     if (foreign_lines_ <= 1) refuse_rows_without_header(times_like_rows_);
-    throw UsageError(message,
-                     fmt::format("{}{}", kKnownFormats,
-                                 unknown_.is_table() ? "; other CSV needs --columns" : ""));
+    std::string hint(kKnownFormats);
+    if (!format_ && unknown_.is_table()) hint += "; other CSV needs --columns";
+    throw UsageError(message, hint);
   }
 
   std::string path_;
