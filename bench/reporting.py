@@ -40,6 +40,17 @@ def large_report(folder: Path, report: Report, tasks: int = 10_000) -> None:
     report.target("time", figures, "at most 12", ratio <= 12)
 
 
+def many_results(folder: Path, report: Report) -> None:
+    """The memory that the results and the report of 100,000 tasks take"""
+    campaign = CAMPAIGN.replace("WIDTHS", "1000").replace("{1..20}", "1 2 3")
+    (folder / "c.yaml").write_text(campaign)
+    subprocess.run([MUSTER, "run", "c.yaml"], cwd=folder, stderr=subprocess.DEVNULL)
+    for command in ["results", "results --json", "results --group-by model,lr", "report"]:
+        cost = measure([MUSTER, *command.split()], folder)
+        figures = f"{cost.peak_megabytes:.0f} MB, {cost.seconds:.1f} s"
+        report.target(f"muster {command}", figures, "under 100 MB", cost.peak_megabytes < 100)
+
+
 def huge_log(folder: Path, report: Report, size: int = 10**9) -> None:
     """Two metrics from a log of 1 GB, in which every line has both"""
     line = "\x1b[32mstep 123456\x1b[0m loss=0.123456 top1={:.2f} |####    | 3.2it/s\r"
@@ -63,4 +74,4 @@ def huge_log(folder: Path, report: Report, size: int = 10**9) -> None:
         report.target(f"muster {command}", figures, "under 100 MB", cost.peak_megabytes < 100)
 
 
-BENCHMARKS = {"large-report": large_report, "huge-log": huge_log}
+BENCHMARKS = {"large-report": large_report, "many-results": many_results, "huge-log": huge_log}

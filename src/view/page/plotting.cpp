@@ -117,7 +117,7 @@ ColumnAxis::ColumnAxis(const Results& results, const Rows& rows, size_t column)
   for (const Rows& group : is_param && !is_file ? listed_groups(results, rows, {column})
                                                 : sorted_groups(rows, {column})) {
     const std::string text = key_of((*group.front())[column]);
-    if (text.empty() && !std::holds_alternative<std::string>((*group.front())[column])) continue;
+    if (text.empty() && !std::holds_alternative<SharedText>((*group.front())[column])) continue;
     texts.push_back(text);
     const double number = (is_file ? number_in_name(text) : parse_number(text)).value_or(NAN);
     axis_.is_categorical |=

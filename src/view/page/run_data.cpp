@@ -182,8 +182,7 @@ void begin_task(JsonWriter& json, const Results& results, const ResultRow& row) 
     for (size_t place = 0; place < results.columns.size(); ++place) {
       const ResultColumn& column = results.columns[place];
       if (column.source != source || column.is_hidden) continue;
-      if (const auto* text = std::get_if<std::string>(&row[place]))
-        json.key(column.name).string(*text);
+      if (const auto* text = text_if_any(row[place])) json.key(column.name).string(*text);
       if (const auto* number = std::get_if<double>(&row[place]))
         json.key(column.name).number(*number);
     }

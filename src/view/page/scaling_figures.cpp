@@ -32,8 +32,8 @@ std::vector<std::string> short_names(const Results& results, const Places& colum
 }
 
 bool says_weak(const Results& results, const ResultRow& row) {
-  for (size_t place = 0; place < row.values.size(); ++place) {
-    const auto* text = std::get_if<std::string>(&row[place]);
+  for (size_t place = 0; place < row.values.end(); ++place) {
+    const auto* text = text_if_any(row[place]);
     const std::string& name = results.columns[place].name;
     if (text != nullptr && *text == "weak" &&
         (name == "mode" || name.find("scaling") != std::string::npos))

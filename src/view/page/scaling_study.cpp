@@ -43,7 +43,7 @@ Places defined_columns(Results& results, const ResultOptions& options, std::stri
 
 bool is_count(const Rows& rows, size_t column) {
   return std::ranges::all_of(rows, [&](const ResultRow* row) {
-    return !std::holds_alternative<std::string>((*row)[column]) || number_in((*row)[column]) > 0;
+    return !std::holds_alternative<SharedText>((*row)[column]) || number_in((*row)[column]) > 0;
   });
 }
 

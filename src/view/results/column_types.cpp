@@ -28,7 +28,7 @@ ColumnType common_type(ColumnType a, ColumnType b) {
 bool is_measurement(const Results& results, size_t place) {
   const ResultColumn& column = results.columns[place];
   const auto has_text = [&](const ResultRow& row) {
-    return std::holds_alternative<std::string>(row[place]);
+    return std::holds_alternative<SharedText>(row[place]);
   };
   using enum ResultColumn::Statistic;
   return column.statistic != kCount && column.statistic != kValues &&
@@ -102,7 +102,7 @@ std::optional<ParamType> ColumnTypes::type_of(const Results& results, size_t pla
   if (name == kSideColumn) return std::nullopt;
   ParamType derived;
   for (const ResultRow& row : results.rows) {
-    if (const auto* text = std::get_if<std::string>(&row[place])) derived.add(*text);
+    if (const auto* text = text_if_any(row[place])) derived.add(*text);
   }
   return derived;
 }

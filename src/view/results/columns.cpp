@@ -24,7 +24,7 @@ class RowScope : public python::Scope {
     const auto input = inputs_.find(name);
     if (input == inputs_.end()) return std::nullopt;
     const ResultValue& value = row_[input->second];
-    if (const auto* text = std::get_if<std::string>(&value)) return Value::from_plain(*text);
+    if (const auto* text = text_if_any(value)) return Value::from_plain(*text);
     const auto number = number_in(value);
     return number ? Value::real(*number) : Value();
   }

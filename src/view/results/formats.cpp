@@ -35,7 +35,7 @@ void write_measurement(JsonWriter& json, double value) {
 
 void write_value(JsonWriter& json, const ResultValue& value) {
   if (std::holds_alternative<Missing>(value)) json.null();
-  if (const auto* text = std::get_if<std::string>(&value)) json.string(*text);
+  if (const auto* text = text_if_any(value)) json.string(*text);
   if (const auto* number = std::get_if<double>(&value)) write_measurement(json, *number);
   if (const auto* flag = std::get_if<bool>(&value)) json.boolean(*flag);
 }

@@ -57,9 +57,6 @@ class Grouper {
     measured_.emplace_back(place, groups_.columns.size());
     for (const auto& [statistic, suffix] : kSuffixes) {
       ResultColumn& column = groups_.columns.emplace_back(tasks_.columns[place]);
-      for (size_t step = 0; step < tasks_.steps.size(); ++step) {
-        column.goals[step] = tasks_.columns[place].goal_in(step);
-      }
       column.statistic = statistic;
       column.subject = column.name;
       column.name += suffix;

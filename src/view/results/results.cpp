@@ -16,11 +16,24 @@ namespace {
 
 using Source = ResultColumn::Source;
 
+using FarCell = std::pair<size_t, ResultValue>;
+
+constexpr size_t kLongestGap = 16;
+constexpr size_t kMostWords = 10'000;
+
+SharedText shared(std::string_view text, Results& results) {
+  const auto known = results.words.find(text);
+  if (known != results.words.end()) return known->second;
+  SharedText word{std::string(text)};
+  if (results.words.size() < kMostWords) results.words.emplace(text, word);
+  return word;
+}
+
 enum class Rank { kNumber, kText, kNothing };
 
 Rank rank_of(const ResultValue& value, double number) {
   if (!std::isnan(number)) return Rank::kNumber;
-  return std::holds_alternative<std::string>(value) ? Rank::kText : Rank::kNothing;
+  return std::holds_alternative<SharedText>(value) ? Rank::kText : Rank::kNothing;
 }
 
 bool is_musters(Source source) { return source == Source::kMuster || source == Source::kUsage; }
@@ -39,7 +52,8 @@ std::string ResultColumn::unit_in(size_t step) const {
 std::optional<Goal> ResultColumn::goal_in(size_t step) const {
   if (mixed_units.contains(step) || mixed_goals.contains(step)) return std::nullopt;
   const auto goal = goals.find(step);
-  return goal != goals.end() ? goal->second : known_goal(name, unit_in(step));
+  return goal != goals.end() ? goal->second
+                             : known_goal(subject.empty() ? name : subject, unit_in(step));
 }
 
 Goal ResultColumn::require_goal_in(size_t step, std::string_view option) const {
@@ -67,15 +81,20 @@ std::string ResultColumn::heading_in(size_t step) const {
   return units.contains(step) ? fmt::format("{} [{}]", name, unit_in(step)) : name;
 }
 
+const std::string* text_if_any(const ResultValue& value) {
+  const auto* shared = std::get_if<SharedText>(&value);
+  return shared != nullptr ? &shared->text() : nullptr;
+}
+
 std::optional<double> number_in(const ResultValue& value) {
   if (const auto* number = std::get_if<double>(&value)) return *number;
-  if (const auto* text = std::get_if<std::string>(&value)) return parse_number(*text);
+  if (const auto* text = text_if_any(value)) return parse_number(*text);
   if (const auto* flag = std::get_if<bool>(&value)) return *flag ? 1 : 0;
   return std::nullopt;
 }
 
 std::string text_in(const ResultValue& value) {
-  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  if (const auto* text = text_if_any(value)) return *text;
   if (const auto* number = std::get_if<double>(&value)) return format_metric(*number);
   if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
   return "";
@@ -87,22 +106,35 @@ bool comes_before(const ResultValue& a, const ResultValue& b, bool descending) {
   const Rank rank = rank_of(a, x);
   if (rank != rank_of(b, y)) return rank < rank_of(b, y);
   if (rank != Rank::kText) return descending ? y < x : x < y;
-  return natural_less(std::get<std::string>(descending ? b : a),
-                      std::get<std::string>(descending ? a : b));
+  return natural_less(*text_if_any(descending ? b : a), *text_if_any(descending ? a : b));
 }
 
 TaskId ResultRow::id() const {
   return static_cast<TaskId>(number_in((*this)[Results::kId]).value_or(0));
 }
 
-const ResultValue& ResultRow::operator[](size_t column) const {
+const ResultValue& ResultCells::operator[](size_t column) const {
   static const ResultValue empty;
-  return column < values.size() ? values[column] : empty;
+  if (column < near_.size()) return near_[column];
+  const auto cell = std::ranges::lower_bound(far_, column, {}, &FarCell::first);
+  return cell != far_.end() && cell->first == column ? cell->second : empty;
 }
 
-void ResultRow::set(size_t column, ResultValue value) {
-  if (column >= values.size()) values.resize(column + 1);
-  values[column] = std::move(value);
+void ResultCells::set(size_t column, ResultValue value) {
+  if (column >= near_.size() && column < near_.size() + kLongestGap && far_.empty())
+    near_.resize(column + 1);
+  if (column < near_.size()) {
+    near_[column] = std::move(value);
+    return;
+  }
+  auto cell = std::ranges::lower_bound(far_, column, {}, &FarCell::first);
+  if (cell == far_.end() || cell->first != column) cell = far_.emplace(cell, column, ResultValue());
+  cell->second = std::move(value);
+}
+
+void ResultCells::shrink_to_fit() {
+  near_.shrink_to_fit();
+  far_.shrink_to_fit();
 }
 
 void Results::fill_logged() {
@@ -124,13 +156,13 @@ ResultRow& Results::add(const TaskView& task) {
   if (step == steps.end()) step = steps.insert(step, record.step);
 
   const auto duration = record.duration(os::wall_clock());
-  ResultRow row{
-      static_cast<size_t>(step - steps.begin()),
-      record.progress.state,
-      {static_cast<double>(record.id), record.step, std::string(name_of(record.progress.state)),
-       record.is_stale(), duration ? ResultValue(to_seconds(*duration)) : Missing(), task.dir},
-      record.is_pruned(),
-      record.is_stale()};
+  ResultRow row{static_cast<size_t>(step - steps.begin()),
+                record.progress.state,
+                {static_cast<double>(record.id), shared(record.step, *this),
+                 shared(name_of(record.progress.state), *this), record.is_stale(),
+                 duration ? ResultValue(to_seconds(*duration)) : Missing(), task.dir},
+                record.is_pruned(),
+                record.is_stale()};
   row.is_removed = record.removed;
   if (record.removed) row.set(column_for("removed", Source::kMuster), true);
   const Params params(record.picked.packed() + record.params.packed());
@@ -147,7 +179,7 @@ ResultRow& Results::add(const TaskView& task) {
     if (columns[place].role != Param::Role::kVaried && param.identifies()) {
       columns[place].role = param.role;
     }
-    row.set(place, std::string(param.text));
+    row.set(place, shared(param.text, *this));
   }
   for (const MetricSpec& spec : task.kind.metrics) {
     const size_t place = spec.logged == spec.name ? column_for_logged(spec.name)
@@ -162,6 +194,7 @@ ResultRow& Results::add(const TaskView& task) {
     if (usage.has(figure))
       row.set(column_for(Usage::kNames[figure], Source::kUsage), usage[figure]);
   }
+  row.values.shrink_to_fit();
   return rows.emplace_back(std::move(row));
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/task_record.h"
+#include "view/results/shared_text.h"
 
 namespace muster {
 
@@ -49,20 +50,37 @@ struct ResultColumn {
 // A parameter is text, as it was typed. A column that a task does not have is empty; a metric that
 // it should have reported and did not is missing.
 struct Missing {};
-using ResultValue = std::variant<std::monostate, Missing, std::string, double, bool>;
+using ResultValue = std::variant<std::monostate, Missing, SharedText, double, bool>;
 
+const std::string* text_if_any(const ResultValue& value);   // Null unless the value is text.
 std::optional<double> number_in(const ResultValue& value);  // Also parses text.
 std::string text_in(const ResultValue& value);
 
 // Numbers come before text, and no value last, in either direction.
 bool comes_before(const ResultValue& a, const ResultValue& b, bool descending = false);
 
+// A row's values by column. Where each of many steps has metrics of its own, most are empty.
+class ResultCells {
+ public:
+  ResultCells() = default;
+  ResultCells(std::initializer_list<ResultValue> first) : near_(first) {}
+
+  size_t end() const { return far_.empty() ? near_.size() : far_.back().first + 1; }
+  const ResultValue& operator[](size_t column) const;
+  void set(size_t column, ResultValue value);
+  void shrink_to_fit();
+
+ private:
+  std::vector<ResultValue> near_;
+  std::vector<std::pair<size_t, ResultValue>> far_;  // Those after a long gap, in order.
+};
+
 struct ResultRow {
   size_t step = 0;  // A place in Results::steps.
   State state = State::kPending;
-  std::vector<ResultValue> values;  // By column. May be shorter than the list of columns.
-  bool is_pruned = false;           // As in Progress.
-  bool is_stale = false;            // A group is stale if its means are those of stale tasks.
+  ResultCells values;
+  bool is_pruned = false;  // As in Progress.
+  bool is_stale = false;   // A group is stale if its means are those of stale tasks.
 
   // In the step that has a search's metric.
   bool is_unscored = false;           // Its trial, or each of a group's, lacks a result so far.
@@ -74,9 +92,9 @@ struct ResultRow {
   TaskId id() const;  // Of a row that is one task.
   bool has_finished() const { return has_succeeded(state) && !is_pruned; }
 
-  const ResultValue& operator[](size_t column) const;
+  const ResultValue& operator[](size_t column) const { return values[column]; }
   bool has(size_t column) const { return !std::holds_alternative<std::monostate>((*this)[column]); }
-  void set(size_t column, ResultValue value);
+  void set(size_t column, ResultValue value) { values.set(column, std::move(value)); }
 };
 
 using Rows = std::vector<const ResultRow*>;
@@ -124,6 +142,8 @@ struct Results {
 
   // Sorts the rows by `keys`, then by step. A key is a column, and whether it descends.
   void sort(const std::vector<std::pair<size_t, bool>>& keys);
+
+  std::map<std::string, SharedText, std::less<>> words;  // The first few texts, for rows to share.
 };
 
 }  // namespace muster

@@ -69,11 +69,13 @@ class RunJoiner {
         if (std::ranges::count(identity, places[param]) == 0) identity.push_back(places[param]);
       }
     }
+    const SharedText name(run.name);
     for (ResultRow& row : own.rows) {
-      std::vector<ResultValue> values(all_.columns.size());
-      for (size_t place = 0; place < row.values.size(); ++place)
-        values[places[place]] = std::move(row.values[place]);
-      values[run_column_] = run.name;
+      ResultCells values;
+      for (size_t place = 0; place < row.values.end(); ++place) {
+        if (row.has(place)) values.set(places[place], row[place]);
+      }
+      values.set(run_column_, name);
       row.values = std::move(values);
       row.step = steps[row.step];
       row.run = all_.searched_metrics.size();

@@ -20,7 +20,7 @@ constexpr ptrdiff_t kManyParams = 12;
 bool varies(const Results& results, size_t column) {
   const std::string* first = nullptr;
   for (const ResultRow& row : results.rows) {
-    const auto* text = std::get_if<std::string>(&row[column]);
+    const auto* text = text_if_any(row[column]);
     if (text != nullptr && first != nullptr && *text != *first) return true;
     if (text != nullptr) first = text;
   }

@@ -74,8 +74,8 @@ TEST(Pivot, ACellSaysThatItsTasksRanDifferentCode) {
   Results tasks =
       tasks_with({{"d=x seed=0", 1}, {"d=x seed=1", 1}, {"d=y seed=0", 1}, {"d=y seed=1", 1}});
   tasks.code = tasks.column_for("code", ResultColumn::Source::kMuster);
-  for (ResultRow& row : tasks.rows) row.set(*tasks.code, "new");
-  tasks.rows[0].set(*tasks.code, "old");
+  for (ResultRow& row : tasks.rows) row.set(*tasks.code, std::string("new"));
+  tasks.rows[0].set(*tasks.code, std::string("old"));
   EXPECT_EQ(cells_of(tasks, {"pivot=d"}).back(), "1 ± 0 (mixed code)|1 ± 0");
 }
 

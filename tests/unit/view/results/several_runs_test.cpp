@@ -40,8 +40,8 @@ TEST(SeveralRuns, OneRunsParameterIsNotAnothersMetricOrMustersColumn) {
   Results other;
   other.steps = {"main"};
   other.rows.push_back({0, State::kDone, {1.0}});
-  other.rows[0].set(other.column_for("loss", ResultColumn::Source::kParam), "hinge");
-  other.rows[0].set(other.column_for("id", ResultColumn::Source::kParam), "x");
+  other.rows[0].set(other.column_for("loss", ResultColumn::Source::kParam), std::string("hinge"));
+  other.rows[0].set(other.column_for("id", ResultColumn::Source::kParam), std::string("x"));
   const Results both = joined({{"A", one_task(1, {})}, {"B", other}});
   EXPECT_THAT(texts_of(both, "loss"), ElementsAre("", "hinge"));
   EXPECT_THAT(texts_of(both, "logged.loss"), ElementsAre("1", ""));
