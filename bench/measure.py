@@ -12,6 +12,7 @@ from pathlib import Path
 BUILD = Path(__file__).resolve().parents[1] / "build"
 MUSTER = str(BUILD / "muster")
 os.environ["XDG_STATE_HOME"] = str(BUILD / "state")  # Keeps these runs out of the user's own.
+os.environ["XDG_CACHE_HOME"] = str(BUILD / "cache")
 
 
 @dataclass

@@ -80,11 +80,14 @@ def million(folder: Path, report: Report) -> None:
         ) as runner:
             wait_for_file(folder / "started", runner)
             seconds = time.perf_counter() - began
+            measure([MUSTER, "status", "c.yaml"], folder)  # It waits until all tasks are stored.
             megabytes = status_field(runner.pid, "VmHWM") * 1024 / 1e6
             runner.terminate()
         (folder / "started").unlink()
         value = f"{megabytes:.0f} MB, {seconds:.1f} s"
         report.target(what, value, "at most 500 MB", megabytes <= 500)
+        if what == "start":
+            report.target("first task", f"{seconds:.2f} s", "under 2 s", seconds < 2)
 
 
 def cpu_nanoseconds(pid: int) -> int:

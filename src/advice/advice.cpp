@@ -1,6 +1,7 @@
 #include "advice/advice.h"
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 
 #include "advice/rules.h"
@@ -30,20 +31,21 @@ Findings judge_work(const advice::Usage& usage) {
   add(findings, throttled_gpus(usage));
   add(findings, stragglers(usage));
   add(findings, memory_growth(usage));
+  add(findings, too_many_threads(usage));
   if (!has(findings, "straggler_gpu")) {
     if (!has(findings, "memory_growth")) add(findings, memory_imbalance(usage));
     if (!has(findings, "throttled")) add(findings, bottleneck(usage));
   }
   // The cure for these findings would put the spare cores to work.
   const bool may_need_cores =
-      has(findings, "cpu_bound") || has(findings, "io_bound") || has(findings, "alternating");
+      std::ranges::any_of(std::array{"cpu_bound", "io_bound", "alternating", "waiting"},
+                          [&](std::string_view id) { return has(findings, id); });
   // There is no telling how much memory a leak will come to need.
   if (!has(findings, "memory_growth")) add(findings, over_requested(usage, !may_need_cores));
   return findings;
 }
 
-std::vector<std::string> caveats_of(const Trace& trace, const advice::Usage& usage,
-                                    const Findings& findings) {
+std::vector<std::string> caveats_of(const Trace& trace, const advice::Usage& usage) {
   std::vector<std::string> caveats;
   if (usage.circumstances.context.is_launcher()) {
     caveats.emplace_back(
@@ -53,8 +55,9 @@ std::vector<std::string> caveats_of(const Trace& trace, const advice::Usage& usa
   if (std::ranges::any_of(trace.gpus, &GpuTrace::includes_others)) {
     caveats.emplace_back("has only a whole shared card's figures, which are not judged");
   }
-  if (!usage.is_too_short && findings.empty()) {
-    if (auto caveat = unexplained_underuse(usage)) caveats.push_back(std::move(*caveat));
+  if (was_crowded(usage)) {
+    caveats.emplace_back(
+        "waited for a CPU for over a third of the time, while other programs had them");
   }
   return caveats;
 }
@@ -63,15 +66,20 @@ std::vector<std::string> caveats_of(const Trace& trace, const advice::Usage& usa
 
 Advice advise(const Trace& trace, const Circumstances& circumstances) {
   const advice::Usage usage = advice::usage_of(trace, circumstances);
-  Findings findings = usage.is_too_short ? Findings{} : judge_work(usage);
-  add(findings, slow_start(usage));  // A slow start counts however little work followed.
+  Findings findings;
+  add(findings, hang(usage));
+  // A hang spoils the means that the other rules go by.
+  if (findings.empty() && !usage.is_too_short) findings = judge_work(usage);
+  // These count however little work there was.
+  add(findings, slow_start(usage));
+  add(findings, beyond_reservation(usage, {.cpus = !has(findings, "too_many_threads"),
+                                           .memory = !has(findings, "memory_growth")}));
 
   for (Finding& finding : findings) finding.severity = std::clamp(finding.severity, 0.0, 1.0);
   std::ranges::stable_sort(findings, std::ranges::greater{}, &Finding::severity);
-  std::vector<std::string> caveats = caveats_of(trace, usage, findings);
   return {.is_too_short = usage.is_too_short && findings.empty(),
           .findings = std::move(findings),
-          .caveats = std::move(caveats)};
+          .caveats = caveats_of(trace, usage)};
 }
 
 }  // namespace muster

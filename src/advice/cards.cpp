@@ -9,13 +9,25 @@ namespace muster::advice {
 namespace {
 
 constexpr double kThrottledShare = 0.1;
-constexpr double kStragglerRatio = 0.65;  // Of the busiest card's utilisation.
-constexpr double kStragglerGap = 25;      // Percentage points.
+constexpr double kStragglerGap = 20;  // Percentage points behind the busiest card.
 constexpr double kImbalanceOfCard = 0.15;
 constexpr double kImbalanceOfFullest = 0.25;  // Where the card's size is not known.
 
 bool is_throttled(const GpuUsage& gpu) {
   return !gpu.is_idle && gpu.throttled.mean() >= kThrottledShare;
+}
+
+std::string idleness_advice(const Usage& usage) {
+  if (mostly_sleeps(usage.host)) return std::string("its CPUs were idle too: ") + kWaitingAdvice;
+  const bool holds_memory = std::ranges::any_of(
+      usage.gpus, [](const GpuUsage& gpu) { return gpu.peak_mib >= kMibPerGib; });
+  if (holds_memory) {
+    return "it holds memory there, so it is a server or notebook that waits, or it computes on the "
+           "CPU; `top` shows which";
+  }
+  return usage.circumstances.request
+             ? "check that the code finds the GPU; if it needs none, ask for none"
+             : "check that the code finds the GPU and moves its work there";
 }
 
 Finding all_gpus_idle(const Usage& usage) {
@@ -27,9 +39,7 @@ Finding all_gpus_idle(const Usage& usage) {
           .evidence = is_one ? fmt::format("left its GPU idle ({:.1f}% used)", highest)
                              : fmt::format("left its {} GPUs idle (at most {:.1f}% used)",
                                            usage.gpus.size(), highest),
-          .advice = usage.circumstances.request
-                        ? "check that the code finds the GPU; if it needs none, ask for none"
-                        : "check that the code finds the GPU and moves its work there",
+          .advice = idleness_advice(usage),
           .severity = 1};
 }
 
@@ -81,15 +91,18 @@ std::vector<Finding> stragglers(const Usage& usage) {
 
   std::vector<Finding> findings;
   const double most = *busiest.mean_util;
+  double mean = 0;
+  for (const GpuUsage* gpu : working) mean += *gpu->mean_util / static_cast<double>(working.size());
   for (const GpuUsage* gpu : working) {
     const double util = *gpu->mean_util;
-    if (util > kStragglerRatio * most || most - util < kStragglerGap) continue;
+    if (util >= kBusyUtil || most - util < kStragglerGap) continue;
     findings.push_back({.id = "straggler_gpu",
                         .gpu = gpu->index,
                         .evidence = fmt::format("used {:.0f}% of GPU {} but {:.0f}% of GPU {}",
                                                 util, gpu->index, most, busiest.index),
                         .advice = "give each GPU an equal part of the data or of the model",
-                        .severity = (most - util) / 100});
+                        .severity = (most - util) / 100,
+                        .prize = sooner_by(usage, gpu->util, most / mean)});
   }
   return findings;
 }

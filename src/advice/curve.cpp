@@ -51,12 +51,24 @@ double Curve::step_before(size_t sample) const {
   return std::max(time_[sample] - time_[sample - 1], 0.0);
 }
 
+double Curve::usual_step_at(size_t sample) const {
+  return std::max(step_before(sample > 0 ? sample - 1 : 0), step_before(sample + 1));
+}
+
+bool Curve::follows_break(size_t i) const {
+  const double usual = usual_step_at(first_ + i);
+  return usual > 0 && step_before(first_ + i) > kBreakRatio * usual;
+}
+
 double Curve::weight(size_t i) const {
   if (!std::isfinite(value(i))) return 0;
-  const size_t sample = first_ + i;
-  const double step = step_before(sample);
-  const double usual = std::max(step_before(sample > 0 ? sample - 1 : 0), step_before(sample + 1));
-  return usual > 0 && step > kBreakRatio * usual ? usual : step;
+  return follows_break(i) ? usual_step_at(first_ + i) : step_before(first_ + i);
+}
+
+double Curve::known_time() const {
+  double time = 0;
+  for (size_t i = 0; i < size(); ++i) time += weight(i);
+  return time;
 }
 
 size_t Curve::known_count() const {

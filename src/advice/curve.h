@@ -37,8 +37,10 @@ class Curve {
   double time(size_t i) const { return time_of(first_ + i); }
   // How long sample `i` counts for: zero if it is unknown, and one step if it follows a break.
   double weight(size_t i) const;
+  bool follows_break(size_t i) const;  // In the log.
 
   size_t known_count() const;
+  double known_time() const;  // The sum of the weights.
   std::optional<double> mean() const;
   std::optional<double> peak() const;
   // The means of `count` equal stretches of time, leaving out those of which nothing is known.
@@ -47,6 +49,7 @@ class Curve {
  private:
   double time_of(size_t sample) const;
   double step_before(size_t sample) const;
+  double usual_step_at(size_t sample) const;
 
   std::span<const double> time_;
   std::span<const float> values_;

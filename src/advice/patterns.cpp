@@ -11,8 +11,14 @@ constexpr double kLongestWindDown = 0.2;  // Of the time after warm-up. A longer
 
 constexpr double kSettlingShare = 0.2;  // Memory is expected to fill during this first part.
 constexpr size_t kRiseStretches = 6;
-constexpr double kTeardownLevel = 0.9;  // Of the peak.
-constexpr size_t kLongestTeardownOneIn = 10;
+constexpr double kRisePerSwing = 3;       // Less may be where the stretches fall in a cycle.
+constexpr double kLongestTeardown = 0.2;  // Of the time.
+constexpr double kTeardownSeconds = 5;
+
+constexpr double kLongestGapInLoading = 10;  // Seconds.
+constexpr double kSmallestLibraryMib = 0.5;
+
+constexpr double kShortestPause = 5;  // In seconds, and in samples.
 
 constexpr double kLeastUtilSwing = 8;   // Standard deviation, in percent.
 constexpr double kLeastCpuSwing = 0.1;  // Standard deviation, in cores.
@@ -21,22 +27,22 @@ constexpr int kFewestTurns = 6;
 constexpr double kLeastZScore = 2.5;  // Chance gets this far 0.6% of the time.
 
 struct Pairs {
-  Samples cpu, util, weight;
+  Samples first, second, weight;
   double seconds = 0;
 };
 
-// Each known GPU sample, with the CPU sample that is nearest in time.
-Pairs pair_up(const Curve& cpu, const Curve& util) {
+// Each known sample of the second curve, with that of the first that is nearest in time.
+Pairs pair_up(const Curve& first, const Curve& second) {
   Pairs pairs;
-  const Curve both = util.during(cpu.period());
+  const Curve both = second.during(first.period());
   size_t nearest = 0;
   for (size_t i = 0; i < both.size(); ++i) {
-    const auto distance = [&](size_t j) { return std::abs(cpu.time(j) - both.time(i)); };
-    while (nearest + 1 < cpu.size() && distance(nearest + 1) <= distance(nearest)) ++nearest;
+    const auto distance = [&](size_t j) { return std::abs(first.time(j) - both.time(i)); };
+    while (nearest + 1 < first.size() && distance(nearest + 1) <= distance(nearest)) ++nearest;
     const double weight = both.weight(i);
-    if (weight <= 0 || !std::isfinite(cpu.value(nearest))) continue;
-    pairs.cpu.push_back(cpu.value(nearest));
-    pairs.util.push_back(both.value(i));
+    if (weight <= 0 || !std::isfinite(first.value(nearest))) continue;
+    pairs.first.push_back(first.value(nearest));
+    pairs.second.push_back(both.value(i));
     pairs.weight.push_back(static_cast<float>(weight));
     pairs.seconds += weight;
   }
@@ -57,6 +63,13 @@ bool standardise(Samples& values, const Pairs& pairs, double least_swing) {
   return true;
 }
 
+double correlation_in(const Pairs& standardised) {
+  double sum = 0;
+  for (size_t i = 0; i < standardised.first.size(); ++i)
+    sum += standardised.weight[i] * standardised.first[i] * standardised.second[i];
+  return sum / standardised.seconds;
+}
+
 // How often standardised values swing from clearly low to clearly high, or back.
 int count_turns(const Samples& values) {
   constexpr float kClearly = 0.3F;
@@ -70,15 +83,29 @@ int count_turns(const Samples& values) {
   return turns;
 }
 
+// How far the samples lie from a rise's line, on average.
+double swing_about(const Rise& rise, const Curve& curve) {
+  const Period period = curve.period();
+  const double middle = (period.from + period.to) / 2;
+  double sum = 0;
+  for (size_t i = 0; i < curve.size(); ++i) {
+    const double line = (rise.from + rise.to) / 2 + rise.rate * (curve.time(i) - middle);
+    if (curve.weight(i) > 0) sum += curve.weight(i) * std::abs(curve.value(i) - line);
+  }
+  return sum / curve.known_time();
+}
+
 // The period of `memory` without the last few samples, if the program was freeing memory in them.
 Period before_teardown(const Curve& memory) {
-  const double level = kTeardownLevel * memory.peak().value_or(0);
-  const size_t most = std::min(memory.size(), memory.size() / kLongestTeardownOneIn + 2);
   Period period = memory.period();
-  for (size_t back = 1; back <= most; ++back) {
-    if (memory.value(memory.size() - back) < level) continue;
-    period.to = memory.time(memory.size() - back);
-    break;
+  const double earliest =
+      period.to - std::clamp(kTeardownSeconds, period.length() * kLongestTeardown / 2,
+                             period.length() * kLongestTeardown);
+  float highest = 0;
+  for (size_t i = memory.size(); i-- > 0 && memory.time(i) >= earliest;) {
+    if (!(memory.value(i) > highest)) continue;
+    highest = memory.value(i);
+    period.to = memory.time(i);
   }
   return period;
 }
@@ -109,6 +136,45 @@ Period working_period(const Curve& util) {
   return working;
 }
 
+// A library that comes long after the others, as for a plot at the end, is no part of starting.
+double end_of_loading(const Curve& libraries_mib) {
+  double end = libraries_mib.period().from;
+  std::optional<double> loaded;
+  for (size_t i = 0; i < libraries_mib.size(); ++i) {
+    const float mib = libraries_mib.value(i);
+    if (!std::isfinite(mib)) continue;
+    if (!loaded || mib >= *loaded + kSmallestLibraryMib) {
+      loaded = mib;
+      end = libraries_mib.time(i);
+    } else if (libraries_mib.time(i) - end > kLongestGapInLoading) {
+      break;
+    }
+  }
+  return end;
+}
+
+Pauses pauses_in(const Curve& curve, double level) {
+  Pauses pauses;
+  double length = 0;
+  double samples = 0;
+  const auto end_pause = [&] {
+    pauses.last = std::min(length, samples) >= kShortestPause ? length : 0;
+    pauses.time += pauses.last;
+    pauses.longest = std::max(pauses.longest, pauses.last);
+    length = samples = 0;
+  };
+  for (size_t i = 0; i < curve.size(); ++i) {
+    if (curve.value(i) > level) {
+      end_pause();
+    } else if (curve.weight(i) > 0) {
+      length += curve.weight(i);
+      ++samples;
+    }
+  }
+  end_pause();
+  return pauses;
+}
+
 std::optional<Rise> steady_rise(const Curve& curve) {
   const Period whole = before_teardown(curve);
   const Curve settled = curve.during({whole.from + kSettlingShare * whole.length(), whole.to});
@@ -120,22 +186,30 @@ std::optional<Rise> steady_rise(const Curve& curve) {
   int pauses = 0;
   for (size_t i = 1; i < means.size(); ++i) pauses += rises_into(i) ? 0 : 1;
   if (mean_step <= 0 || pauses > 1 || !rises_into(means.size() - 1)) return std::nullopt;
-  return Rise{means.front(), means.back(), mean_step * kRiseStretches / settled.period().length()};
+  const Rise rise{means.front(), means.back(),
+                  mean_step * kRiseStretches / settled.period().length()};
+  return rise.to - rise.from >= kRisePerSwing * swing_about(rise, settled) ? std::optional(rise)
+                                                                           : std::nullopt;
+}
+
+double correlation_of(const Curve& util, const Curve& other_util) {
+  if (util.size() == 0) return 0;
+  Pairs pairs = pair_up(util, other_util);
+  const bool vary = standardise(pairs.first, pairs, kLeastUtilSwing) &&
+                    standardise(pairs.second, pairs, kLeastUtilSwing);
+  return vary ? correlation_in(pairs) : 0;
 }
 
 std::optional<Alternation> alternation(const Curve& cpu, const Curve& util) {
   if (!cpu.is_timed() || !util.is_timed() || cpu.size() == 0) return std::nullopt;
   Pairs pairs = pair_up(cpu, util);
-  if (!standardise(pairs.util, pairs, kLeastUtilSwing)) return std::nullopt;
-  if (!standardise(pairs.cpu, pairs, kLeastCpuSwing)) return std::nullopt;
+  if (!standardise(pairs.second, pairs, kLeastUtilSwing)) return std::nullopt;
+  if (!standardise(pairs.first, pairs, kLeastCpuSwing)) return std::nullopt;
 
-  double correlation = 0;
-  for (size_t i = 0; i < pairs.cpu.size(); ++i) {
-    correlation += pairs.weight[i] / pairs.seconds * pairs.cpu[i] * pairs.util[i];
-  }
+  const double correlation = correlation_in(pairs);
   // Neighbouring samples are not independent: two slow drifts often correlate by chance. So
   // Fisher's test is given the number of turns as the number of observations.
-  const int turns = std::min(count_turns(pairs.cpu), count_turns(pairs.util));
+  const int turns = std::min(count_turns(pairs.first), count_turns(pairs.second));
   if (turns < kFewestTurns || correlation > kWeakestCorrelation) return std::nullopt;
   const double z_score = std::atanh(std::min(-correlation, 0.999)) * std::sqrt(turns - 3);
   if (z_score < kLeastZScore) return std::nullopt;

@@ -14,7 +14,7 @@ class RunAdvice {
  public:
   struct Group {
     std::string step;
-    Finding typical;            // The finding of median severity.
+    Finding typical;            // The finding of median severity, with the prize of all.
     std::vector<TaskId> tasks;  // The tasks that have the finding.
     int64_t judged = 0;         // How many of the step's tasks were judged.
   };
@@ -23,8 +23,13 @@ class RunAdvice {
     double util_sum = 0, util_count = 0, memory_sum = 0, memory_count = 0;
   };
 
-  void add(const std::string& step, TaskId task, const Trace& trace, const Advice& advice);
-  void add_too_short() { ++too_short_; }
+  struct Judged {
+    std::string step;
+    TaskId task = 0;
+    double began = 0;  // In seconds, from any origin.
+  };
+
+  void add(const Judged& task, const Trace& trace, const Advice& advice);
   void note(std::string text);  // Ignores a repeated note.
 
   std::vector<Group> groups() const;  // By step, and then the most widespread first.
@@ -35,10 +40,15 @@ class RunAdvice {
   std::vector<std::string> notes;
 
  private:
+  struct Found {
+    TaskId task = 0;
+    double began = 0;
+    Finding finding;
+  };
   struct Step {
     std::string name;
     int64_t judged = 0;
-    std::map<std::string, std::vector<std::pair<TaskId, Finding>>> findings;  // By id.
+    std::map<std::string, std::vector<Found>> findings;  // By id.
   };
 
   std::vector<Step> steps_;

@@ -8,6 +8,12 @@
 
 namespace muster::advice {
 
+namespace {
+
+constexpr double kLongestTrace = 1e11;  // Seconds. A Duration holds that.
+
+}  // namespace
+
 std::string size_text(double mib) { return format_bytes({std::llround(mib * (1 << 20))}); }
 
 std::string size_out_of(double used_mib, double total_mib) {
@@ -19,15 +25,20 @@ std::string size_out_of(double used_mib, double total_mib) {
 }
 
 std::string time_text(double seconds) {
-  return format_duration(Duration(std::llround(seconds * 1e6)));
+  return format_duration(Duration(std::llround(std::min(seconds, kLongestTrace) * 1e6)));
 }
 
-std::string length_text(const Trace& trace) {
+std::optional<double> length_of(const Trace& trace) {
   double seconds = trace.host.time.empty() ? 0 : trace.host.time.back();
   for (const GpuTrace& gpu : trace.gpus) {
     if (!gpu.time.empty()) seconds = std::max(seconds, gpu.time.back());
   }
-  return seconds > 0 && seconds < 1e11 ? time_text(seconds) : "";
+  return seconds > 0 && seconds < kLongestTrace ? std::optional(seconds) : std::nullopt;
+}
+
+std::string length_text(const Trace& trace) {
+  const std::optional<double> seconds = length_of(trace);
+  return seconds ? time_text(*seconds) : "";
 }
 
 std::string number_word(int number) {

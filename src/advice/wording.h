@@ -16,6 +16,7 @@ std::string time_text(double seconds);                       // "5m07s"
 std::string number_word(int number);                         // "four", "12"
 
 // How long `trace` lasts. Empty if the trace has no times, or nonsensical ones.
+std::optional<double> length_of(const Trace& trace);
 std::string length_text(const Trace& trace);
 
 // What to reserve for a peak: a fifth more, rounded up to whole GiB.

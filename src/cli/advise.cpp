@@ -61,9 +61,9 @@ void keep_devices(std::set<int64_t> devices, Trace& trace) {
   }
 }
 
-void judge_as_openpai(const Trace& trace, LogAdvice& log) {
+void judge_as_openpai(const Trace& trace, LogReport& log) {
   const openpai::Poll& poll = log.poll.emplace(openpai::take_poll(trace));
-  log.advice = openpai::advice_from(poll, trace);
+  log.advice = as_one_job(trace, openpai::advice_from(poll, trace));
   if (!poll.why_no_vote.empty()) {
     log.notes.push_back(poll.why_no_vote);
   } else if (!openpai::has_cpu_rows(trace)) {
@@ -80,14 +80,14 @@ Exit advise_log(const std::string& path, const LogOptions& options) {
 
   auto [format, trace, notes, other_means, context] = read_gpu_log(path, options.columns);
   if (!devices.empty()) keep_devices(devices, trace);
-  LogAdvice log{.format = std::move(format),
+  LogReport log{.format = std::move(format),
                 .notes = std::move(notes),
                 .other_means = std::move(other_means)};
   if (rules == "openpai") {
     judge_as_openpai(trace, log);
   } else {
-    log.advice = advise(trace, {.context = std::move(context)});
-    for (const std::string& caveat : log.advice.caveats) log.notes.push_back("the job " + caveat);
+    log.advice = advise_on_log(trace, context);
+    std::ranges::move(log.advice.caveats(), std::back_inserter(log.notes));
   }
 
   if (options.output) {

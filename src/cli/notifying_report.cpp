@@ -41,8 +41,7 @@ RunEnd NotifyingReport::tell_end_of(const std::function<RunEnd()>& launch) {
 }
 
 // A run that is fed begins again, with another campaign.
-void NotifyingReport::began(const Campaign& campaign, const Capacity& capacity,
-                            const std::map<std::string, Duration>& usual_times) {
+void NotifyingReport::began(const Campaign& campaign, const Capacity& capacity) {
   campaign_ = &campaign;
   name_ = text_without_keys(campaign.name);
   notice_ = {campaign.notify.value_or(usual_command_), campaign.home, campaign.run_dir};
@@ -52,7 +51,7 @@ void NotifyingReport::began(const Campaign& campaign, const Capacity& capacity,
     const auto task = std::ranges::find(campaign.tasks, failure.id, &Task::id);
     return task == campaign.tasks.end() || task->progress.state != State::kFailed;
   });
-  ProgressReport::began(campaign, capacity, usual_times);  // This calls added() for each task.
+  ProgressReport::began(campaign, capacity);  // This calls added() for each task.
 }
 
 void NotifyingReport::added(TaskIndex task) {

@@ -21,8 +21,7 @@ class NotifyingReport : public ProgressReport {
   // Waits for the command. A launch that is refused before it has begun is not told of.
   RunEnd tell_end_of(const std::function<RunEnd()>& launch);
 
-  void began(const Campaign& campaign, const Capacity& capacity,
-             const std::map<std::string, Duration>& usual_times) override;
+  void began(const Campaign& campaign, const Capacity& capacity) override;
   void added(TaskIndex task) override;
   void removed(TaskIndex task) override;
   void changed(const TaskChange& change) override;

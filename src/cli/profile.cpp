@@ -53,11 +53,17 @@ void save_trace(const std::string& path, const os::Fd& held, std::string_view cs
   os::write_to(is_stream ? held : emptied, csv, path);
 }
 
+Fate fate_of(const Profile& profile) {
+  constexpr int kSignalled = 128;
+  if (profile.exit_code == 0) return Fate::kSucceeded;
+  return profile.exit_code > kSignalled ? Fate::kCutOff : Fate::kOpen;
+}
+
 page::Page page_of(const Profile& profile, const Advice& advice, const std::string& subject) {
   Words notes;
   for (const std::string& caveat : advice.caveats) notes.push_back("it " + caveat);
-  return page::trace_page(
-      {"Profile", command_without_secrets(subject), profile.trace, advice, std::move(notes)});
+  return page::trace_page({"Profile", command_without_secrets(subject), profile.trace,
+                           as_one_job(profile.trace, advice), std::move(notes)});
 }
 
 }  // namespace
@@ -97,7 +103,8 @@ Exit profile_command(const Words& words) {
       pid ? profile_process(process, sampling) : muster::profile_command(command, sampling);
   if (profile.csv.empty()) return static_cast<Exit>(profile.exit_code);
 
-  const Advice advice = advise(profile.trace, {.context = profile.context});
+  const Advice advice = advise(
+      profile.trace, {.context = profile.context, .fate = pid ? Fate::kOpen : fate_of(profile)});
   print_message(profile_summary(profile.seconds, profile.usage, profile.trace, profile.unused_cards,
                                 advice, Style::of(STDERR_FILENO)));
   if (path) save_trace(*path, held, profile.csv);

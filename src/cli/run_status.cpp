@@ -25,7 +25,7 @@ StatusPage start_page(RunView& view, const RunView::Query& query, CardWatch& car
   const auto& runner = view.runner();
   StatusPage page{{view.run().name, view.folder().shown(),
                    runner ? std::optional(runner->describe()) : std::nullopt, view.run().steps,
-                   cards.cards_of(view), view.workers(), view.note()},
+                   cards.cards_of(view), view.workers(), view.note(), view.folder().expected_end()},
                   !query.selection.is_everything() || query.with_removed,
                   Style::of(STDOUT_FILENO)};
   page.add(view.studies());

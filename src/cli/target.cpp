@@ -116,7 +116,12 @@ Target find_target(SelectionText text) {
 }
 
 std::unique_ptr<RunView> open_view(const RunFolder& folder, bool quietly) {
-  auto view = std::make_unique<RunView>(folder);
+  auto view = view_once_stored(folder);
+  if (const int64_t left = view->unstored_tasks(); left > 0 && !quietly) {
+    print_warning(fmt::format("{} not shown: the launch was cut off before it had stored them",
+                              count_of(left, "pending task is", "pending tasks are")),
+                  "'muster run' goes on with all of them");
+  }
   if (const auto refresh = format_of(view->run()).refresh) refresh(*view, quietly);
   return view;
 }

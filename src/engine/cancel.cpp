@@ -89,10 +89,10 @@ struct Unfinished {
 };
 
 Unfinished unfinished_in(const RunFolder& folder, const Selection& selection) {
-  RunView view(folder);
+  const auto view = view_once_stored(folder);
   Unfinished found;
-  view.select({selection, RunView::Detail::kProgress}, [&](const TaskView& task) {
-    if (view.is_over(task.record)) return;
+  view->select({selection, RunView::Detail::kProgress}, [&](const TaskView& task) {
+    if (view->is_over(task.record)) return;
     found.tasks.push_back(task.record.id);
     found.time_to_save = std::max(found.time_to_save, task.kind.time_to_save);
   });

@@ -21,12 +21,6 @@
 namespace muster {
 namespace {
 
-std::string waiting_reason(const Dependencies& dependencies, const Campaign& campaign,
-                           TaskIndex index) {
-  if (campaign.tasks[index].progress.state != State::kPending) return "";
-  return explain(dependencies.readiness(index), campaign);
-}
-
 // A removed task that still runs takes up room until it ends, so the launch has to know it.
 void add_removed_running_tasks(Campaign& campaign, OpenRun& run) {
   std::map<TaskId, const TaskRecord*> unknown;
@@ -52,16 +46,18 @@ void add_removed_running_tasks(Campaign& campaign, OpenRun& run) {
   }
 }
 
-void save_tasks(Store& store, const Campaign& campaign, TaskSource& source,
-                const Matching& matching, const Dependencies& dependencies) {
+void save_tasks(Store& store, const Campaign& campaign, TaskSource& source, const Plan& plan,
+                const Dependencies& dependencies) {
+  const Matching& matching = plan.matching;
   for (const Kind& kind : campaign.kinds) store.save_kind(kind);
   for (const TaskId id : matching.newly_removed) store.mark_removed(id);
   store.save_waits({});
+  store.save_unstored(plan.postponed.end - plan.postponed.first);
 
   Diagnostics none;  // The plan has reported all mistakes.
   for (TaskIndex index = 0; index < matching.rows.size(); ++index) {
     const Task& task = campaign.tasks[index];
-    if (task.part == Part::kRemoved) continue;
+    if (task.part == Part::kRemoved || plan.postponed.has(index)) continue;
     const bool is_pending = task.progress.state == State::kPending;
     const bool is_current = matching.rows[index] == Matching::Row::kCurrent;
     if (!is_current || (is_pending && !task.gates.empty())) {
@@ -125,8 +121,7 @@ bool draw_for_show(Searches& searches) {
 // The assignments of all pending tasks, with their previews for orders.
 std::vector<Assignment> preview_assignments(const Campaign& campaign, TaskSource& source,
                                             const Dependencies& dependencies,
-                                            const LaunchOptions& options,
-                                            const std::map<std::string, Duration>& usual_times,
+                                            const LaunchOptions& options, const Forecast& forecast,
                                             RunObserver& observer) {
   std::vector<Assignment> assignments;
   std::vector<bool> is_submitted(campaign.tasks.size());
@@ -141,20 +136,19 @@ std::vector<Assignment> preview_assignments(const Campaign& campaign, TaskSource
                                        [&](TaskIndex other) { return is_submitted[other]; });
     is_submitted[index] = is_ready || needs;
     later += is_submitted[index] ? 0 : 1;
-    const auto usual = usual_times.find(campaign.step_of(task).name);
+    const auto time = forecast.time_of(index);
     const auto preview = [&] { return preview_order(campaign, source, options, task); };
-    assignments.push_back(
-        {.task = index,
-         .allocation = {campaign.kind_of(task).request},
-         .needs = std::move(needs).value_or(std::vector<Need>()),
-         .usual_time = usual != usual_times.end() ? std::optional(usual->second) : std::nullopt,
-         .preview = preview,
-         .make_order = [=](uint32_t retry, const Allocation& allocation) {
-           Order order = preview();
-           order.attempt += retry;
-           order.start.allocation = allocation;
-           return order;
-         }});
+    assignments.push_back({.task = index,
+                           .allocation = {campaign.kind_of(task).request},
+                           .needs = std::move(needs).value_or(std::vector<Need>()),
+                           .usual_time = time ? std::optional(time->ample) : std::nullopt,
+                           .preview = preview,
+                           .make_order = [=](uint32_t retry, const Allocation& allocation) {
+                             Order order = preview();
+                             order.attempt += retry;
+                             order.start.allocation = allocation;
+                             return order;
+                           }});
   }
   if (later > 0) {
     observer.note(fmt::format("{} would be submitted only when what {} is done",
@@ -192,7 +186,7 @@ void store_plan(Draft& draft, OpenRun& run, const Dependencies& dependencies,
   draft.code().describe(record);
 
   run.store().save_run(record);
-  save_tasks(run.store(), draft.campaign, draft.source, draft.plan.matching, dependencies);
+  save_tasks(run.store(), draft.campaign, draft.source, draft.plan, dependencies);
   draft.checkpoints.save(run.store());
   if (draft.plan.needs_review) review_results(draft.campaign, draft.source, run.store());
   run.settle();
@@ -245,11 +239,15 @@ std::variant<RunEnd, Succession> launch_once(TaskSource& source, const RunFolder
   feeding.confirm(campaign, draft.plan, options);
 
   const size_t planned = campaign.tasks.size();
-  const Launched launched{campaign, source,       dependencies, draft.checkpoints, draft.searches,
-                          *run,     draft.code(), options,      observer};
+  Forecast forecast = recall_forecast(campaign, options.capacity, [&](const auto& visit) {
+    if (has_work) run->store().for_recent_successes(visit);
+  });
+  const Launched launched{
+      campaign, source,       dependencies, forecast, draft.checkpoints,   draft.searches,
+      *run,     draft.code(), options,      observer, draft.plan.postponed};
   const std::optional<RunEnd> end = [&] {
     Runner runner(launched, feeding);
-    observer.began(campaign, options.capacity, run->store().mean_success_times());
+    observer.began(campaign, options.capacity);
     return runner.run_to_end();
   }();
   if (!end) return Succession{feeding.take_next(launched), run->give_up_lock()};
@@ -335,9 +333,11 @@ std::vector<std::string> rehearse(TaskSource& source, const RunFolder& folder,
     show({record, {kind.request, kind.retries, kind.metrics}, campaign.dir_of(task)});
   }
   if (!options.capacity.is_queue()) return {};
-  return executors.chosen().rehearse(preview_assignments(
-      campaign, source, dependencies, options,
-      view ? view->mean_success_times() : std::map<std::string, Duration>(), observer));
+  const Forecast forecast = recall_forecast(campaign, options.capacity, [&](const auto& visit) {
+    if (view) view->for_recent_successes(visit);
+  });
+  return executors.chosen().rehearse(
+      preview_assignments(campaign, source, dependencies, options, forecast, observer));
 }
 
 }  // namespace muster

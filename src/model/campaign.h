@@ -46,6 +46,8 @@ struct Step {
   Params assumed;  // What tasks had before these parameters were added.
   Threads threads = Threads::kUntouched;
   GpuWish gpu_wish = GpuWish::kStated;
+  // Stands for its campaign, name and command in every run. Zero if its format does not tell.
+  uint64_t command_number = 0;
 
   // The earlier steps that its tasks wait for. A format without Until::kStarted leaves this empty.
   std::vector<std::pair<StepIndex, Until>> needs;

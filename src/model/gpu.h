@@ -1,6 +1,7 @@
 // GPUs: what tasks ask of them, and how they stand.
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
 #include <map>
@@ -28,12 +29,39 @@ struct Share {
 // After so many overflows a task gets a card to itself.
 inline constexpr int kOverflowsUntilAlone = 2;
 
+// What has been seen of one task on a card.
+struct GpuProfile {
+  Bytes peak;
+  std::optional<int> load;  // Percent of the card's time. Known only if the task was alone there.
+};
+
+struct GpuReport {
+  uint32_t task = 0;  // Its id.
+  GpuProfile seen;
+};
+
+// What a task with `gpu_memory: auto` is expected to take of a card.
+struct GpuNeed {
+  Bytes peak;
+  Bytes margin;
+  int load = 0;
+
+  bool is_known() const { return peak > Bytes{}; }
+  bool operator==(const GpuNeed&) const = default;
+};
+
+// With a margin of a tenth.
+inline GpuNeed need_by(const GpuProfile& seen) {
+  return {seen.peak, std::max(Bytes{seen.peak.count / 10}, 128_MiB), seen.load.value_or(0)};
+}
+
 struct GpuRequest {
   int count = 0;
   bool takes_all = false;        // Every card with room, and at least `count`.
   Share share;                   // Of each card. Zero where memory alone decides.
   Bytes memory;                  // On each card. Zero if it is not declared.
-  uint64_t profile = 0;          // For `auto`: tasks with the same number are taken to be alike.
+  uint64_t profile = 0;          // For `auto`: tasks with the same number are learned from.
+  GpuNeed need;                  // For `auto`, once the task is placed.
   int overflows = 0;             // How often the task has run out of memory beside others.
   bool avoids_failures = false;  // The task has been moved off a card on which tasks fail.
   // If any: the ids of the only cards that will do, the best first. Not stored.
@@ -43,14 +71,6 @@ struct GpuRequest {
   bool is_whole() const { return share == Share::whole(); }
   // Whether the task wants a card on which nobody else computes, strangers included.
   bool wants_empty_card() const { return is_whole() || overflows >= kOverflowsUntilAlone; }
-};
-
-// What has been learned of tasks that are alike.
-struct GpuProfile {
-  Bytes peak;
-  std::optional<int> load;  // Percent of a card's time.
-
-  bool operator==(const GpuProfile&) const = default;
 };
 
 // What one task takes up of one card.
@@ -99,8 +119,8 @@ struct Card {
 // All that the scheduler knows of the cards at one moment.
 struct GpuState {
   std::vector<Card> cards;
-  std::map<uint64_t, GpuProfile> profiles;
-  std::map<TaskIndex, Bytes> peaks;  // The most that a running task was seen to hold on a card.
+  std::map<TaskIndex, Bytes> peaks;      // The most that a running task was seen to hold on a card.
+  std::map<TaskIndex, GpuNeed> settled;  // Of running tasks that have long stopped growing.
 };
 
 }  // namespace muster

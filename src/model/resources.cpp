@@ -15,11 +15,15 @@ void for_each_field(auto& allocation, const auto& visit) {
   visit("nodes", request.nodes);
   visit("ranks", request.ranks);
   visit("first_port", allocation.first_port);
+  visit("cpu_share", allocation.cpu_share);
   visit("gpus", request.gpu.count);
   visit("all_gpus", request.gpu.takes_all);
   visit("gpu_share", request.gpu.share.units);
   visit("gpu_memory", request.gpu.memory.count);
   visit("gpu_profile", request.gpu.profile);
+  visit("gpu_need", request.gpu.need.peak.count);
+  visit("gpu_margin", request.gpu.need.margin.count);
+  visit("gpu_load", request.gpu.need.load);
   visit("gpu_overflows", request.gpu.overflows);
   visit("gpu_moved", request.gpu.avoids_failures);
 }

@@ -1,6 +1,7 @@
 // What tasks ask for, and what they are given.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
@@ -36,7 +37,15 @@ struct Allocation {
   Request request;
   int first_port = 0;
   std::vector<std::string> cards;  // By Card::id.
+  int cpu_share = 0;  // The CPUs that a task may keep busy which does not say how many it needs.
+
+  int granted_cpus() const { return std::max(request.cpus, cpu_share); }
 };
+
+// Whether a task that keeps so many cores busy takes clearly more than it was granted.
+constexpr bool is_beyond(double busy_cores, int granted) {
+  return busy_cores > granted * 1.25 + 0.25;
+}
 
 // All of an allocation but its cards, as named numbers: the form in which it is stored. Those that
 // are zero are left out, and `number_of` gives zero for them.

@@ -1,7 +1,6 @@
 // How the engine tells people what is going on, without knowing who listens.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 
@@ -36,9 +35,7 @@ class RunObserver {
   virtual void warn(const Diagnostics& diagnostics) = 0;
 
   // `campaign` has been checked and stored, and stays valid until finished().
-  // `usual_times` says, by step, how long its tasks took in earlier launches.
-  virtual void began(const Campaign& campaign, const Capacity& capacity,
-                     const std::map<std::string, Duration>& usual_times) = 0;
+  virtual void began(const Campaign& campaign, const Capacity& capacity) = 0;
   virtual void adopted(TaskIndex task, Timestamp started) = 0;
   // The cluster has all that it can be given for now.
   virtual void handed_over() = 0;
@@ -46,6 +43,7 @@ class RunObserver {
   virtual void removed(TaskIndex task) = 0;  // Called just before the task is removed.
   virtual void changed(const TaskChange& change) = 0;
   virtual void searched(SearchNews news) = 0;
+  virtual void expects_end(Timestamp at) = 0;  // Of the launch.
 
   // Only a live observer is told of running tasks' metrics, since they have to be polled for.
   virtual bool is_live() const = 0;
@@ -62,7 +60,8 @@ class SilentObserver : public RunObserver {
   void note(const std::string&) override {}
   void warn(const std::string&, const std::string&) override {}
   void warn(const Diagnostics&) override {}
-  void began(const Campaign&, const Capacity&, const std::map<std::string, Duration>&) override {}
+  void began(const Campaign&, const Capacity&) override {}
+  void expects_end(Timestamp) override {}
   void adopted(TaskIndex, Timestamp) override {}
   void handed_over() override {}
   void added(TaskIndex) override {}

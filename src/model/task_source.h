@@ -1,6 +1,7 @@
 // What the engine asks of a format.
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <map>
 #include <memory>
@@ -22,6 +23,16 @@ class TrialSource;
 
 using MetricLookup = std::function<std::optional<double>(TaskIndex task, std::string_view name)>;
 
+// The picks that have been worked out, for an owner to whom tasks that are needed no longer change.
+// A format chooses the keys.
+struct Picks {
+  struct Outcome {
+    std::vector<std::vector<TaskIndex>> lists;
+    std::exception_ptr failure;
+  };
+  std::map<std::vector<uint64_t>, Outcome> known;
+};
+
 // What is known only when a task is about to start.
 struct Launch {
   uint32_t attempt = 1;
@@ -30,12 +41,14 @@ struct Launch {
   // Whether a checkpoint still holds what its follower saw.
   std::function<bool(const Checkpoint& checkpoint)> is_unchanged;
   bool reads_held_copies = false;
+  Picks* picks = nullptr;
 
   // Without what differs from one attempt to the next.
-  static Launch typical(const Request& request, MetricLookup metric) {
+  static Launch typical(const Request& request, MetricLookup metric, Picks* picks = nullptr) {
     return {.allocation = {request, 1, std::vector<std::string>(request.gpu.count)},
             .metric = std::move(metric),
-            .is_unchanged = [](const Checkpoint&) { return true; }};
+            .is_unchanged = [](const Checkpoint&) { return true; },
+            .picks = picks};
   }
 };
 
@@ -79,6 +92,10 @@ class TaskSource {
   // preview is the same in every launch unless the description has changed. After a mistake, which
   // goes to `diagnostics`, it has no arguments.
   virtual Command preview(const Campaign& campaign, const Task& task, Diagnostics& diagnostics) = 0;
+
+  // For a large campaign. The result says of each task in turn whether its preview, or a look at
+  // the files that it names, may show a mistake that the tasks before it have not. Null if any may.
+  virtual std::function<bool(const Task&)> novelty_check(const Campaign&) { return nullptr; }
 
   // The command to run. Throws NothingToDo, or Error if there is none, as when a metric that it
   // uses is missing.

@@ -1,7 +1,6 @@
 // What is known of a measured program besides its samples.
 #pragma once
 
-#include <map>
 #include <optional>
 
 namespace muster {
@@ -13,7 +12,6 @@ struct TraceContext {
   std::optional<int> usable_cpus;
   // The part of the time in which srun, docker or the like ran, whose work the trace lacks.
   double launcher_share = 0;
-  std::map<int, double> peak_memory_percent;  // By GPU index, from a log that gives no sizes.
 
   bool is_launcher() const { return launcher_share > kPassingShare; }
 };

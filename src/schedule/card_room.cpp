@@ -7,7 +7,6 @@ namespace muster {
 namespace {
 
 constexpr int kSaturatedLoad = 90;
-constexpr Bytes kLeastMargin = 128_MiB;
 // A share implies only this part of its memory, so that shares which make one card fit beside small
 // users.
 constexpr double kImpliedPart = 0.9;
@@ -64,7 +63,7 @@ std::vector<Card> when_empty(const std::vector<Card>& cards) {
   return empty;
 }
 
-GpuClaim claim_for(const GpuRequest& request, const Card& card, const GpuState& state) {
+GpuClaim claim_for(const GpuRequest& request, const Card& card) {
   GpuClaim claim{.share = request.share, .memory = request.memory};
   if (request.wants_empty_card() || card.is_exclusive ||
       (!card.total && request.share == Share{})) {
@@ -72,15 +71,12 @@ GpuClaim claim_for(const GpuRequest& request, const Card& card, const GpuState& 
   }
   const Bytes usable = scaled(card.total.value_or(Bytes{}) - card.display_memory, kImpliedPart);
   if (request.profile != 0) {
-    const auto known = state.profiles.find(request.profile);
-    if (known == state.profiles.end()) {
+    const GpuNeed& need = request.need;
+    if (!need.is_known())
       return {.share = Share::whole(), .memory = scaled(usable, 0.5), .is_alone = true};
-    }
-    const Bytes peak = known->second.peak;
     // The margin must not keep a task off a card that it is known to fit.
-    claim.memory =
-        std::max(peak, std::min(peak + std::max(scaled(peak, 0.1), kLeastMargin), usable));
-    claim.load = known->second.load.value_or(0);
+    claim.memory = std::max(need.peak, std::min(need.peak + need.margin, usable));
+    claim.load = need.load;
   } else if (request.memory == Bytes{}) {
     claim.memory = scaled(usable, request.share.fraction());
   }
@@ -138,7 +134,7 @@ std::optional<CardPlaces> CardRoom::choose(const GpuRequest& request,
 
 void CardRoom::take(const GpuRequest& request, const CardPlaces& places, Bytes peak) {
   for (const size_t place : places) {
-    GpuClaim claim = claim_for(request, state_->cards[place], *state_);
+    GpuClaim claim = claim_for(request, state_->cards[place]);
     claim.memory = std::max(claim.memory, peak);
     uses_[place].add(claim);
   }
@@ -152,7 +148,7 @@ bool CardRoom::has_room(const GpuRequest& request, size_t place) const {
   const Card& card = state_->cards[place];
   if (!could_hold(request, card, state_->cards)) return false;
   const Use& use = uses_[place];
-  const GpuClaim claim = claim_for(request, card, *state_);
+  const GpuClaim claim = claim_for(request, card);
   if (use.has_sole_task || (claim.is_alone && use.tasks > 0)) return false;
   if (request.wants_empty_card() && card.has_strangers) return false;
   // Even with --share-gpus, the driver would refuse the task.

@@ -9,7 +9,7 @@
 namespace muster {
 
 // What a task with this request is charged on this card, before anything has been seen of it.
-GpuClaim claim_for(const GpuRequest& request, const Card& card, const GpuState& state);
+GpuClaim claim_for(const GpuRequest& request, const Card& card);
 
 // Whether the request can be met on this card at all.
 bool accepts(const GpuRequest& request, const Card& card);

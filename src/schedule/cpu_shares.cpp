@@ -41,7 +41,7 @@ int CpuShares::share_of(const Kind& kind, const GpuState& gpus,
 
 // If the step had the run to itself. At least one.
 int64_t CpuShares::most_at_once(const Kind& kind, const GpuState& gpus) const {
-  const GpuState empty{.cards = when_empty(gpus.cards), .profiles = gpus.profiles};
+  const GpuState empty{.cards = when_empty(gpus.cards)};
   Room room(campaign_, capacity_, empty);
   int64_t count = 0;
   for (; count < std::min<int64_t>(steps_[kind.step].tasks, cpus_); ++count) {

@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kMostCardsNamed = 4;
 constexpr int64_t kMostHoldersNamed = 3;  // Of each card.
 
-std::string describe(const GpuRequest& request, const GpuState& gpus) {
+std::string describe(const GpuRequest& request) {
   const std::string cards = request.count == 1 ? "a GPU" : count_of(request.count, "GPU");
   if (request.overflows > 0) return "more room on " + cards + " after running out of memory";
   if (request.is_whole())
@@ -24,16 +24,15 @@ std::string describe(const GpuRequest& request, const GpuState& gpus) {
   }
   if (request.memory > Bytes{}) return fmt::format("{} on {}", format_bytes(request.memory), cards);
   if (request.profile == 0) return fmt::format("{:.3g} of a GPU", request.share.fraction());
-  const auto profile = gpus.profiles.find(request.profile);
-  if (profile == gpus.profiles.end()) return cards + " to itself until its needs are known";
-  return fmt::format("{} and spare time on {}", format_bytes(profile->second.peak), cards);
+  if (!request.need.is_known()) return cards + " to itself until its needs are known";
+  return fmt::format("{} and spare time on {}", format_bytes(request.need.peak), cards);
 }
 
-std::string describe(const Request& request, const GpuState& gpus) {
+std::string describe(const Request& request) {
   std::vector<std::string> parts = {request.exclusive ? "an exclusive task"
                                                       : count_of(request.cpus, "CPU")};
   if (request.memory > Bytes{}) parts.push_back(format_bytes(request.memory) + " of memory");
-  if (request.gpu.is_wanted()) parts.push_back(describe(request.gpu, gpus));
+  if (request.gpu.is_wanted()) parts.push_back(describe(request.gpu));
   return join(parts, " and ");
 }
 
@@ -89,7 +88,8 @@ std::string occupants(const GpuRequest& request, const std::vector<Card>& cards)
 
 std::string explain(const Wait& wait, const Campaign& campaign, const Capacity& capacity,
                     const GpuState& gpus) {
-  const Kind& kind = campaign.kinds[wait.kind];
+  Kind kind{.step = campaign.kinds[wait.kind].step, .request = campaign.kinds[wait.kind].request};
+  kind.request.gpu.need = wait.need;
   if (wait.set_aside_for) {
     const Task& task = campaign.tasks[*wait.set_aside_for];
     return fmt::format("waiting behind task {} ({}), for which room is being kept", task.id,
@@ -109,12 +109,12 @@ std::string explain(const Wait& wait, const Campaign& campaign, const Capacity& 
                          format_bytes(kind.request.memory),
                          format_bytes(capacity.memory.value_or(Bytes{})));
     case Shortage::kGpus:
-      return fmt::format("waiting for {}{}: {}", describe(kind.request.gpu, gpus),
+      return fmt::format("waiting for {}{}: {}", describe(kind.request.gpu),
                          restriction(kind.request.gpu, gpus.cards),
                          occupants(kind.request.gpu, gpus.cards));
     case Shortage::kOtherRun:
-      return fmt::format("waiting for another run to leave room for {}: {}",
-                         describe(kind.request, gpus), wait.other_run);
+      return fmt::format("waiting for another run to leave room for {}: {}", describe(kind.request),
+                         wait.other_run);
     case Shortage::kJudge: return "waiting so that the tasks which feed its 'stop' rule have room";
     case Shortage::kWorkers: return std::string(kWaitsForWorker);
     case Shortage::kSolitude: return "waiting for the other tasks to end: it is exclusive";

@@ -77,10 +77,9 @@ std::optional<Lack> lack_for(const Request& request, const Capacity& capacity) {
   return request.gpu.is_wanted() ? lack_of_cards(request.gpu, capacity) : std::nullopt;
 }
 
-bool fit_together(const Kind& trial, const Kind& judge, const Campaign& campaign,
-                  const Capacity& capacity) {
-  GpuState gpus{.cards = when_empty(capacity.cards)};
-  for (const Kind* kind : {&trial, &judge}) gpus.profiles[kind->request.gpu.profile] = {};
+bool fit_together(Kind trial, Kind judge, const Campaign& campaign, const Capacity& capacity) {
+  const GpuState gpus{.cards = when_empty(capacity.cards)};
+  trial.request.gpu.need = judge.request.gpu.need = need_by({.peak = {1}});  // For all one knows.
   Room room(campaign, capacity, gpus);
   room.take(trial.step, trial.request, room.fit(trial).cards);
   return !room.fit(judge).shortage;

@@ -17,7 +17,6 @@ struct Lack {
 std::optional<Lack> lack_for(const Request& request, const Capacity& capacity);
 
 // Whether a task of `judge` could run beside one of `trial` in an otherwise empty run.
-bool fit_together(const Kind& trial, const Kind& judge, const Campaign& campaign,
-                  const Capacity& capacity);
+bool fit_together(Kind trial, Kind judge, const Campaign& campaign, const Capacity& capacity);
 
 }  // namespace muster

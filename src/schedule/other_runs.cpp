@@ -93,7 +93,7 @@ std::optional<CardClaims> cards_for(const WantedRoom& wanted, const std::vector<
   CardClaims claims;
   for (const size_t place : *places) {
     const Card& card = present.cards[place];
-    claims.emplace_back(card.id, claim_for(wanted.gpu, card, present));
+    claims.emplace_back(card.id, claim_for(wanted.gpu, card));
   }
   return claims;
 }
@@ -165,7 +165,7 @@ void add_wanted_cards(const GpuRequest& request, const GpuState& alone, WantedRo
   for (size_t place = 0; place < alone.cards.size(); ++place) {
     if (!room.fits(request, place)) continue;
     const Card& card = alone.cards[place];
-    const GpuClaim claim = claim_for(request, card, alone);
+    const GpuClaim claim = claim_for(request, card);
     wanted.gpu = {.count = request.count,
                   .share = std::max(wanted.gpu.share, claim.share),
                   .memory = claim.share > Share{} ? request.memory : claim.memory};

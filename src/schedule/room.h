@@ -27,6 +27,7 @@ enum class Shortage {
 struct Fit {
   std::optional<Shortage> shortage;  // What keeps the task out. Nothing if it fits.
   CardPlaces cards;                  // The cards that a task which fits would get.
+  bool would_shut_out = false;       // The task would leave no room for another run's companions.
 };
 
 // A capacity, and what is taken of it.

@@ -1,24 +1,25 @@
 // Decides which ready tasks start. It sees no clock, file or process.
 //
-// Tasks take their turn by priority; then those that feed a stop rule; then in the campaign's
-// order. Later tasks may pass one that does not fit, for as long as others would keep it out
-// anyway. From the moment that only tasks which passed it are in its way, what it needs is set
-// aside as it comes free. So passing delays a task by one round of the passing tasks at most. Where
-// many like it wait for GPUs, a few more are let pass first. other_runs.h has the rules between
-// runs.
+// Tasks take their turn by priority; then those that feed a stop rule; then those that begin the
+// longest chains of work; then in the campaign's order. Later tasks may pass one that does not fit,
+// for as long as others would keep it out anyway. From the moment that only tasks which passed it
+// are in its way, what it needs is set aside as it comes free, and is lent only to tasks that are
+// expected to end in time. So passing delays a task by one round of the passing tasks at most.
+// Where many like it wait for GPUs, a few more are let pass first. other_runs.h has the rules
+// between runs.
 #pragma once
 
 #include <functional>
 #include <map>
 #include <optional>
 #include <set>
-#include <tuple>
 #include <vector>
 
 #include "model/campaign.h"
 #include "schedule/companions.h"
 #include "schedule/cpu_shares.h"
 #include "schedule/intake.h"
+#include "schedule/ready_queue.h"
 #include "schedule/room.h"
 
 namespace muster {
@@ -30,8 +31,8 @@ struct Wait {
   // The tasks would fit, but for the room kept for this one.
   std::optional<TaskIndex> set_aside_for;
   std::string other_run;  // The folder of the run that is waited for, if that is the reason.
-
-  bool operator==(const Wait&) const = default;
+  TaskIndex first = 0;    // In turn, of those tasks.
+  GpuNeed need;           // That task's.
 };
 
 struct Placement {
@@ -56,13 +57,14 @@ const Kind* judge_of(const Kind& kind, const Campaign& campaign);
 
 class Scheduler {
  public:
-  // The first two must outlive this.
-  Scheduler(const Campaign& campaign, const Capacity& capacity, IntakeLimit takes = nullptr);
+  // `campaign`, `capacity` and `forecast`, if there is one, must outlive this.
+  Scheduler(const Campaign& campaign, const Capacity& capacity, IntakeLimit takes = nullptr,
+            const Forecast* forecast = nullptr);
 
   // The task is ready, and is neither queued nor holding anything.
   void enqueue(TaskIndex task);
   void withdraw_if(const std::function<bool(TaskIndex)>& unwanted);
-  bool has_ready_tasks() const { return !heads_.empty(); }
+  bool has_ready_tasks() const { return !ready_.heads().empty(); }
   bool has_ready_gpu_tasks() const;
 
   // The task is running already.
@@ -88,27 +90,26 @@ class Scheduler {
   std::optional<TaskIndex> take_successor_of(TaskIndex running);
 
  private:
-  struct Turn {
-    int priority = 0;
-    bool feeds_stop = false;
-    TaskIndex task = 0;
-
-    bool operator<(const Turn& other) const {
-      return std::tie(other.priority, other.feeds_stop, task) <
-             std::tie(priority, feeds_stop, other.task);
-    }
-  };
   struct Running {
     Allocation allocation;
     uint64_t number = 0;  // How many tasks started before this one.
     Instant since;
   };
-  using RunningFilter = std::function<bool(const Turn&, const Running&)>;
+  using RunningFilter = std::function<bool(TaskIndex, const Running&)>;
+  struct Gap;
+  struct Round;
 
   const Kind& kind_of(TaskIndex task) const { return campaign_.kind_of(campaign_.tasks[task]); }
-  Turn turn_of(TaskIndex task) const;
-  void pop(KindIndex kind);
+  Kind sized_kind_of(TaskIndex task) const;  // Only its step, and its request with its need.
+  void follow_forecast();
   Decisions place(const GpuState& gpus, const RunClaim& own, const OtherRuns& others);
+  Fit fit_in(const Room& room, const Turn& turn, const Kind& kind, Round& round) const;
+  void start(TaskIndex head, TaskIndex task, const Fit& fit, Round& round);
+  void make_wait(const Turn& turn, const Kind& kind, const Fit& fit, Round& round);
+  bool ends_within(TaskIndex task, Duration length) const;
+  bool fill_gap(TaskIndex head, Round& round);
+  std::optional<Gap> gap_before(TaskIndex task, const GpuState& gpus) const;
+  Request charged(TaskIndex task, const Running& running, const GpuState& gpus) const;
   Room room_with(const GpuState& gpus, const RunningFilter& counts) const;
   Room room_without_passers(const Turn& turn, const GpuState& gpus) const;
   size_t whole_cards_wanted() const;
@@ -121,6 +122,7 @@ class Scheduler {
   bool runs_any(const std::function<bool(StepIndex)>& counts) const;
   bool is_running(StepIndex step) const { return running_by_step_[step] > 0; }
   bool is_first_companion(const Turn& turn) const;
+  bool outranks_others(const Turn& turn) const;
   bool can_put_off_draining(const Turn& turn, const GpuState& gpus) const;
   bool joins_running_task(const Turn& turn) const;
   Amount awaited_by(const Turn& turn, const RunClaim& own) const;
@@ -130,10 +132,9 @@ class Scheduler {
   const Campaign& campaign_;
   const Capacity& capacity_;
   IntakeLimit takes_;
-  std::vector<bool> feeds_stop_;                // By step.
-  std::vector<std::vector<TaskIndex>> queues_;  // A min-heap for each kind.
-  std::set<Turn> heads_;                        // The first of each queue.
-  std::map<Turn, Running> running_;
+  const Forecast* forecast_;
+  ReadyQueue ready_;
+  std::map<TaskIndex, Running> running_;
   std::vector<int64_t> running_by_step_;
   uint64_t starts_ = 0;
   std::map<TaskIndex, uint64_t> blocked_since_;  // starts_ when the task first had to wait.

@@ -91,6 +91,19 @@ std::optional<int64_t> RunFolder::launched_ns() const {
   return status ? std::optional(status->modified_ns) : std::nullopt;
 }
 
+void RunFolder::post_expected_end(std::optional<Timestamp> at) const {
+  const std::string path = inner("expected-end");
+  if (!at) return void(os::remove_file(path));
+  // Always of one length, and written over in place, so that a reader finds no empty file.
+  if (const os::Fd file = os::try_open(path, O_WRONLY | O_CREAT | O_NOFOLLOW))
+    os::write_all(file.get(), fmt::format("{:20}\n", at->time_since_epoch().count()));
+}
+
+std::optional<Timestamp> RunFolder::expected_end() const {
+  const auto count = parse_integer(trim(os::read_file(inner("expected-end")).value_or("")));
+  return count > 0 ? std::optional(Timestamp(Duration(*count))) : std::nullopt;
+}
+
 std::string RunFolder::earlier(std::string_view task_folder, uint32_t serial) const {
   return fmt::format("{}/earlier/{}.{}", path_, task_folder, serial);
 }

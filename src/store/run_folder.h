@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/units.h"
+
 namespace muster {
 
 class RunFolder {
@@ -29,6 +31,10 @@ class RunFolder {
   // Record and give the time of the last launch, for finding the latest of several runs.
   void note_launch() const;
   std::optional<int64_t> launched_ns() const;
+
+  // When the runner expects to end. Neither throws, since this is only for people to read.
+  void post_expected_end(std::optional<Timestamp> at) const;
+  std::optional<Timestamp> expected_end() const;
 
   std::string database() const { return inner("state.db"); }
   std::string published_database() const { return inner("published.db"); }

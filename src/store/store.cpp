@@ -126,6 +126,11 @@ void Store::save_search(const std::vector<std::string>& rule) {
   change("INSERT OR REPLACE INTO run VALUES ('search', ?)", encode(rule));
 }
 
+void Store::save_unstored(int64_t tasks) {
+  if (tasks == 0) return change("DELETE FROM run WHERE key = ?", std::string_view("unstored"));
+  change("INSERT OR REPLACE INTO run VALUES ('unstored', ?)", tasks);
+}
+
 void Store::save_kind(const Kind& kind) {
   change("INSERT OR IGNORE INTO kinds VALUES (?, ?, ?, ?, ?)", kind.id,
          encode(Allocation{kind.request}), kind.retries, encode(kind.metrics),

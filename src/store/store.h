@@ -24,6 +24,7 @@ class Store : public StoreReader {
 
   void save_run(const RunRecord& run);
   void save_search(const std::vector<std::string>& rule);  // That part of the run alone.
+  void save_unstored(int64_t tasks);
   void save_kind(const Kind& kind);
   void save_waits(const std::map<uint64_t, std::string>& reasons_by_kind);
   void save_journal_offsets(const JournalOffsets& offsets);

@@ -288,6 +288,11 @@ std::vector<TaskTally> StoreReader::tally_tasks(const std::function<bool(TaskId)
   return tallies;
 }
 
+int64_t StoreReader::unstored_tasks() {
+  auto row = database_.query("SELECT value FROM run WHERE key = 'unstored'");
+  return row.next() ? row.integer() : 0;
+}
+
 int64_t StoreReader::commits() {
   auto row = database_.query("SELECT value FROM run WHERE key = 'commits'");
   return row.next() ? row.integer() : 0;
@@ -395,16 +400,17 @@ void StoreReader::for_each_metrics_digest(
   }
 }
 
-std::map<std::string, Duration> StoreReader::mean_success_times() {
-  std::map<std::string, Duration> means;
+void StoreReader::for_recent_successes(const VisitSuccess& visit) {
   auto row = database_.query(
-      "SELECT step, avg(ended - started) FROM attempts JOIN tasks ON task = id "
-      "WHERE exit_code = 0 AND ending = 'exited' GROUP BY step");
+      "SELECT * FROM (SELECT step, packed_params, ended - started, ended FROM attempts JOIN tasks "
+      "ON task "
+      "= id WHERE exit_code = 0 AND ending = 'exited' ORDER BY ended DESC LIMIT 4096) ORDER BY "
+      "ended");
   while (row.next()) {
-    Duration& mean = means[row.text()];
-    mean = Duration(row.integer());
+    const std::string step = row.text();
+    const Params params(row.text());
+    visit(step, params, Duration(row.integer()));
   }
-  return means;
 }
 
 void StoreReader::add_attempt(TaskRecord& task) {

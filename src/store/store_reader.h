@@ -55,7 +55,10 @@ class StoreReader {
 
   // Visits each task whose latest attempt has ended, with its metric specs' digest, if any.
   void for_each_metrics_digest(const std::function<void(TaskId, std::optional<uint64_t>)>& visit);
-  std::map<std::string, Duration> mean_success_times();  // By step.
+  int64_t unstored_tasks();  // Of the last launch, which stores very many as it goes on.
+  // The last few thousand attempts that succeeded, also of tasks that are to run again.
+  using VisitSuccess = std::function<void(const std::string& step, const Params&, Duration time)>;
+  void for_recent_successes(const VisitSuccess& visit);
 
   // Writes the database to a new file. Later reads may see a later moment.
   void copy_to(const std::string& path);

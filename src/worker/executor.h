@@ -15,6 +15,7 @@
 
 namespace muster {
 
+class Forecast;
 class RunBoard;
 
 enum class Urgency {
@@ -39,8 +40,7 @@ struct Assignment {
   std::vector<int> first_ports;  // If any: the only choices for Allocation::first_port.
   std::optional<TaskId> behind;  // The task is to get the room of this one, if that soon succeeds.
   std::vector<Need> needs;       // For a queue: the tasks there that must end first.
-  std::optional<Duration> usual_time;
-  int cpu_share = 0;  // As CpuShares gives it.
+  std::optional<Duration> usual_time;  // Ample, as in Forecast.
 
   // What the campaign says of the task, which is the same in every launch unless that is edited.
   std::function<Order()> preview;
@@ -113,6 +113,11 @@ class Executor {
   virtual std::optional<os::Fd> lock_cards() { return os::Fd(); }
   // While tasks wait for cards: when cards() may next have changed.
   virtual std::optional<Instant> next_look_at_cards() const { return std::nullopt; }
+
+  // What its tasks have been seen to take of their cards since the last call.
+  virtual std::vector<GpuReport> take_gpu_reports() { return {}; }
+  // For one that lets tasks wait. `forecast` lasts while any are submitted and collected.
+  virtual void consult(const Forecast& /*forecast*/) {}
 
   // Where a queue's tasks have run, if it chooses that itself. A host is given as a Card with its
   // name for an id, and the id of a card there is "HOST/ID".

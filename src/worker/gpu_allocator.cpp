@@ -104,14 +104,16 @@ void GpuAllocator::claim(TaskIndex task, const AttemptStarted& start, const std:
   if (!monitor_ || start.allocation.cards.empty()) return;
   last_change_ = os::now();
   const GpuRequest& request = start.allocation.request.gpu;
-  Holding& holding = holdings_[task] = {
+  // The claim of an `auto` task has a margin, which must not be taken for its peak.
+  const Bytes peak = is_adopted && request.profile == 0 ? posted_memory(start.supervisor) : Bytes{};
+  const Holding fresh{
       .allocation = start.allocation,
       .posted = {start.supervisor, journal,
                  fmt::format("task {} of {}", campaign_.tasks[task].id, campaign_.run_dir)},
-      .seen = {.last_growth = last_change_},
+      .seen = GpuObservation(last_change_, peak),
+      .is_adopted = is_adopted,
       .had_company = is_adopted && !request.is_whole()};
-  // The claim of an `auto` task has a margin, which must not be learned as its peak.
-  if (is_adopted && request.profile == 0) holding.seen.peak = posted_memory(start.supervisor);
+  Holding& holding = holdings_.insert_or_assign(task, fresh).first->second;
   for (auto& [other_task, other] : holdings_) {
     const bool is_beside =
         other_task != task &&
@@ -140,10 +142,11 @@ void GpuAllocator::release(TaskIndex task, Outcome& outcome) {
     sample();  // Whoever crowded the task out may have come since the last sample.
     judge_overflow(task, found->second, outcome);
   }
-  if (succeeded && outcome.ending != Ending::kCancelled) learn(task, found->second, true);
+  if (succeeded && outcome.ending != Ending::kCancelled) report_success(task, found->second);
   report_overuse(task, found->second);
   monitor_->board().withdraw(found->second.posted.token);
   state_.peaks.erase(task);
+  state_.settled.erase(task);
   holdings_.erase(found);
   last_change_ = os::now();
 }
@@ -177,26 +180,28 @@ void GpuAllocator::report_overuse(TaskIndex index, const Holding& holding) {
   const Task& task = campaign_.tasks[index];
   // A retry after an overflow was given more than it declares.
   if (request.is_whole() || request.overflows > 0 || request.memory == Bytes{} ||
-      holding.seen.peak <= request.memory ||
+      holding.seen.peak() <= request.memory ||
       !told_of_overuse_.insert(campaign_.kind_of(task).step).second) {
     return;
   }
   observer_.warn(fmt::format("task {} ({}) used {} of GPU memory, and had reserved {}", task.id,
-                             campaign_.label_of(task), format_bytes(holding.seen.peak),
+                             campaign_.label_of(task), format_bytes(holding.seen.peak()),
                              format_bytes(request.memory)),
                  "raise 'gpu_memory' or write auto, or too many such tasks may share a card");
 }
 
-void GpuAllocator::learn(TaskIndex index, const Holding& holding, bool is_complete) {
-  const uint64_t profile = holding.allocation.request.gpu.profile;
+void GpuAllocator::report_success(TaskIndex index, const Holding& holding) {
+  const GpuRequest& request = holding.allocation.request.gpu;
   const Task& task = campaign_.tasks[index];
-  if (learner_.learn(profile, holding.seen, is_complete, os::now())) {
-    const GpuProfile& learned = state_.profiles[profile];
-    observer_.note(
-        fmt::format("tasks like {} need {} of GPU memory{}", campaign_.label_of(task),
-                    format_bytes(learned.peak),
-                    learned.load ? fmt::format(" and {}% of a card's time", *learned.load) : ""));
-  } else if (profile != 0 && is_complete && !state_.profiles.contains(profile) &&
+  const Card* card = card_called(holding.allocation.cards.front());
+  // With a whole card, TensorFlow and JAX take most of it whatever they need.
+  const bool may_be_greedy = request.is_whole() && card != nullptr &&
+                             holding.seen.peak().count > card->total.value_or(Bytes{}).count / 2;
+  // What an earlier runner had posted for a task is what it declared, and not what it took.
+  if (may_be_greedy || (holding.is_adopted && request.profile == 0)) return;
+  if (holding.seen.peak() > Bytes{}) {
+    reports_.push_back({task.id, holding.seen.profile()});
+  } else if (request.profile != 0 && !request.need.is_known() &&
              told_of_unseen_memory_.insert(campaign_.kind_of(task).step).second) {
     observer_.warn(
         fmt::format(
@@ -216,9 +221,6 @@ std::optional<Instant> GpuAllocator::next_sample(bool has_waiting_tasks) const {
 
 void GpuAllocator::sample() {
   const Instant began = os::now();
-  for (; recalled_kinds_ < campaign_.kinds.size(); ++recalled_kinds_) {
-    learner_.recall(campaign_.kinds[recalled_kinds_].request.gpu.profile);
-  }
   std::vector<PostedClaim> own;
   for (const auto& [task, holding] : holdings_) own.push_back(holding.posted);
   GpuSample sample = monitor_->sample(own);
@@ -257,8 +259,12 @@ void GpuAllocator::observe(TaskIndex task, Holding& holding, Bytes memory) {
   holding.had_company |= has_company;
   // After others have been there, the card's load may still be theirs.
   holding.seen.add(memory, holding.had_company ? std::nullopt : load, os::now());
-  state_.peaks[task] = holding.seen.peak;
-  learn(task, holding, false);
+  state_.peaks[task] = holding.seen.peak();
+  GpuNeed& need = holding.allocation.request.gpu.need;
+  if (holding.allocation.request.gpu.profile != 0 && holding.seen.take_news(need, os::now())) {
+    reports_.push_back({campaign_.tasks[task].id, holding.seen.profile()});
+    if (!need.is_known()) need = state_.settled[task] = need_by(holding.seen.profile());
+  }
   post(holding);
 }
 
@@ -267,9 +273,8 @@ void GpuAllocator::post(Holding& holding) {
   claim.cards.clear();
   for (const std::string& id : holding.allocation.cards) {
     const Card* card = card_called(id);
-    GpuClaim held =
-        claim_for(holding.allocation.request.gpu, card != nullptr ? *card : Card(), state_);
-    held.memory = std::max(held.memory, holding.seen.peak);
+    GpuClaim held = claim_for(holding.allocation.request.gpu, card != nullptr ? *card : Card());
+    held.memory = std::max(held.memory, holding.seen.peak());
     claim.cards.emplace_back(id, held);
   }
   if (claim == holding.posted) return;

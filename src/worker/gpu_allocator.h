@@ -1,16 +1,17 @@
-// A run's dealings with the cards: watching them, claiming them, and learning from its tasks.
+// A run's dealings with the cards: watching them, claiming them, and measuring its tasks.
 #pragma once
 
 #include <map>
 #include <memory>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "model/command.h"
 #include "model/run_observer.h"
 #include "os/throttle.h"
 #include "probe/gpu/monitor.h"
-#include "worker/gpu_learner.h"
+#include "worker/gpu_observation.h"
 
 namespace muster {
 
@@ -45,6 +46,8 @@ class GpuAllocator {
   // Corrects an ending for want of memory by whether the task really shared its card.
   void release(TaskIndex task, Outcome& outcome);
 
+  std::vector<GpuReport> take_reports() { return std::exchange(reports_, {}); }
+
   void rate(const std::string& id, CardHealth health);
 
   // Nothing has to be watched unless tasks hold cards or wait for them.
@@ -56,6 +59,7 @@ class GpuAllocator {
     Allocation allocation;
     PostedClaim posted;
     GpuObservation seen;
+    bool is_adopted = false;
     bool had_company = false;
   };
 
@@ -65,7 +69,7 @@ class GpuAllocator {
   void judge_overflow(TaskIndex task, const Holding& holding, Outcome& outcome) const;
   void report_overuse(TaskIndex task, const Holding& holding);
   Bytes posted_memory(const std::string& token) const;
-  void learn(TaskIndex task, const Holding& holding, bool is_complete);
+  void report_success(TaskIndex task, const Holding& holding);
 
   const Campaign& campaign_;
   RunObserver& observer_;
@@ -74,8 +78,7 @@ class GpuAllocator {
   bool shows_named_cards_ = false;
   GpuState state_;
   std::map<std::string, CardHealth> healths_;  // By id.
-  GpuLearner learner_{state_.profiles};
-  size_t recalled_kinds_ = 0;
+  std::vector<GpuReport> reports_;
   std::map<TaskIndex, Holding> holdings_;
   std::set<StepIndex> told_of_unseen_memory_;
   std::set<StepIndex> told_of_overuse_;

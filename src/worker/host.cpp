@@ -65,7 +65,8 @@ std::optional<Event::What> HostExecutor::submit(const Assignment& assignment) {
   if (allocation.request.ports > 0) allocation.first_port = choose_ports(assignment);
   Order order = assignment.make_order(0, allocation);
   gpus_.add_variables(assignment.task, order.start.allocation, order.command.env);
-  threads_.add_variables(order, assignment.cpu_share);
+  threads_.add_variables(order, allocation.cpu_share);
+  order.start.allocation.cpu_share = order.threads == Threads::kShare ? allocation.cpu_share : 0;
   order.start.at = os::wall_clock();
   assignment.record(order);
   if (adapt_) adapt_(order);

@@ -34,6 +34,7 @@ class HostExecutor : public Executor {
   const GpuState& cards() const override { return gpus_.state(); }
   std::optional<os::Fd> lock_cards() override { return gpus_.begin_decision(); }
   std::optional<Instant> next_look_at_cards() const override { return gpus_.next_sample(true); }
+  std::vector<GpuReport> take_gpu_reports() override { return gpus_.take_reports(); }
   void rate_card(const std::string& id, CardHealth health) override { gpus_.rate(id, health); }
 
   std::vector<Event> recover(const JournalOffsets& known) override;

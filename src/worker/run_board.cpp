@@ -113,7 +113,7 @@ std::optional<RunClaim> RunBoard::claim_in(const std::string& name, bool& must_w
   for (const Allocation& allocation : running.value_or(std::vector<Allocation>())) {
     HeldRoom& held = claim.held.emplace_back(HeldRoom{claim.held_by(allocation.request)});
     for (const std::string& card : allocation.cards)
-      held.cards.emplace_back(card, claim_for(allocation.request.gpu, {}, {}));
+      held.cards.emplace_back(card, claim_for(allocation.request.gpu, {}));
   }
   return std::move(claim);
 }

@@ -22,7 +22,7 @@ class ThreadCounts {
   ThreadCounts();  // Goes by this process's affinity mask and environment.
   ThreadCounts(int allowed_cpus, const Inherited& inherited);
 
-  // Leaves alone what the user has set. `cpu_share` is as in Assignment.
+  // Leaves alone what the user has set. `cpu_share` is as in Allocation.
   void add_variables(Order& order, int cpu_share) const;
 
  private:

@@ -25,14 +25,16 @@ bool can_wait_behind(const Campaign& campaign, const Task& task) {
 
 }  // namespace
 
-Worker::Worker(const Campaign& campaign, const Capacity& capacity, Executor& executor, Feed& feed)
+Worker::Worker(const Campaign& campaign, const Capacity& capacity, Executor& executor, Feed& feed,
+               const Forecast* forecast)
     : campaign_(campaign),
       executor_(executor),
       feed_(feed),
       board_(executor.run_board()),
-      scheduler_(campaign, capacity,
-                 executor.is_queue() ? IntakeLimit(std::bind_front(&Executor::takes, &executor))
-                                     : nullptr) {}
+      scheduler_(
+          campaign, capacity,
+          executor.is_queue() ? IntakeLimit(std::bind_front(&Executor::takes, &executor)) : nullptr,
+          forecast) {}
 
 bool Worker::is_due() const {
   return (decide_at_ && os::now() >= *decide_at_) || executor_.intake_changes() != intake_changes_;
@@ -79,9 +81,8 @@ std::optional<std::vector<Wait>> Worker::start_what_fits() {
     return std::nullopt;
   }
   for (Placement& placement : decisions->start) {
-    if (feed_.start({.task = placement.task,
-                     .allocation = std::move(placement.allocation),
-                     .cpu_share = scheduler_.cpu_share(placement.task, executor_.cards())}))
+    placement.allocation.cpu_share = scheduler_.cpu_share(placement.task, executor_.cards());
+    if (feed_.start({.task = placement.task, .allocation = std::move(placement.allocation)}))
       continue;
     scheduler_.release(placement.task);
     decide_at_ = Instant();
@@ -146,10 +147,9 @@ bool Worker::queue_behind(TaskIndex running, const AttemptStarted& start) {
   if (!length || *length >= pace->second / kSuccessesPerQueuedTask) return false;
   const auto next = scheduler_.take_successor_of(running);
   if (!next) return false;
-  if (!feed_.start({.task = *next,
-                    .allocation = start.allocation,
-                    .behind = leader.id,
-                    .cpu_share = scheduler_.cpu_share(*next, executor_.cards())})) {
+  Allocation allocation = start.allocation;
+  allocation.cpu_share = scheduler_.cpu_share(*next, executor_.cards());
+  if (!feed_.start({.task = *next, .allocation = std::move(allocation), .behind = leader.id})) {
     decide_at_ = Instant();
     return false;
   }

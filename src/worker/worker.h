@@ -31,7 +31,8 @@ class Worker {
   };
 
   // All arguments must outlive the worker.
-  Worker(const Campaign& campaign, const Capacity& capacity, Executor& executor, Feed& feed);
+  Worker(const Campaign& campaign, const Capacity& capacity, Executor& executor, Feed& feed,
+         const Forecast* forecast = nullptr);
 
   void enqueue(TaskIndex ready);
   void withdraw_if(const std::function<bool(TaskIndex)>& unwanted);
@@ -46,6 +47,7 @@ class Worker {
   // The feed passes on each event of a task that has been started or adopted.
   void hear(TaskIndex task, const Event::What& what);
 
+  void reconsider() { decide_at_ = Instant(); }  // The forecast has been revised.
   // Whether anything has changed since the last decision.
   bool is_due() const;
   void prepare(os::Poller& poller) const { poller.wake_at(decide_at_); }

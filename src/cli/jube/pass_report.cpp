@@ -26,8 +26,7 @@ void PassReport::warn(const std::string& message, const std::string&) {
 
 void PassReport::warn(const Diagnostics& diagnostics) { print_warnings(diagnostics); }
 
-void PassReport::began(const Campaign& campaign, const Capacity&,
-                       const std::map<std::string, Duration>&) {
+void PassReport::began(const Campaign& campaign, const Capacity&) {
   campaign_ = &campaign;
   for (TaskIndex task = 0; task < campaign.tasks.size(); ++task) added(task);
 }

@@ -23,8 +23,7 @@ class PassReport : public SilentObserver {
   void warn(const std::string& message, const std::string& hint) override;
   void warn(const Diagnostics& diagnostics) override;
 
-  void began(const Campaign& campaign, const Capacity&,
-             const std::map<std::string, Duration>&) override;
+  void began(const Campaign& campaign, const Capacity&) override;
   void added(TaskIndex task) override;
   void changed(const TaskChange& change) override;
   std::optional<Instant> refresh(Instant now) override;

@@ -116,7 +116,7 @@ Origin Lineage::origin_now(const Task& task) {
   if (task.gates.empty()) return origin;
 
   // What differs from one attempt to the next is no part of an origin.
-  const Launch launch = Launch::typical(campaign_.kind_of(task).request, metric_);
+  const Launch launch = Launch::typical(campaign_.kind_of(task).request, metric_, &picks_);
   std::map<GateIndex, std::vector<TaskIndex>> picked;
   try {
     picked = source_.picked_tasks(campaign_, task, launch);
@@ -216,7 +216,7 @@ std::map<GateIndex, std::vector<TaskIndex>> Lineage::picked_trial_of(const Task&
   if (!pick || !pick->is_among_trials) return {};
   try {
     return source_.picked_tasks(campaign_, task,
-                                Launch::typical(campaign_.kind_of(task).request, metric_));
+                                Launch::typical(campaign_.kind_of(task).request, metric_, &picks_));
   } catch (const Error&) {
     return {};
   }

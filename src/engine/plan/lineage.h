@@ -51,6 +51,8 @@ class Lineage {
   // judged.
   Staleness judge(const Task& task, const Origin& ran);
 
+  Picks& picks() { return picks_; }  // On the same terms.
+
  private:
   uint64_t digest_members(const Gate& gate, const std::vector<TaskIndex>& members) const;
   bool has_contender(StepIndex step);  // Whether halving has spared any of the step's tasks.
@@ -65,6 +67,7 @@ class Lineage {
   std::unordered_map<GateIndex, std::pair<size_t, uint64_t>> gate_digests_;
   std::unordered_map<GateIndex, std::optional<TaskIndex>> stale_members_;
   std::map<StepIndex, bool> has_contender_;
+  Picks picks_;
 };
 
 // For where no runner collects metrics: the stored ones, unless the patterns have changed since.

@@ -260,6 +260,24 @@ void check_selection(const Selection& selection, const Campaign& campaign, const
   selection.check(vocabulary);
 }
 
+// Of very many new tasks, all but the first. A selection, or tasks that come as the run goes on,
+// would go by the store.
+Postponed choose_postponed(const Campaign& campaign, const Matching& matching,
+                           const LaunchOptions& options) {
+  constexpr TaskIndex kStoredFirst = 2000;
+  constexpr TaskIndex kFewestPostponed = 3000;
+  const auto grows = [](const Step& step) {
+    return step.follows || step.searched != Searched::kNo;
+  };
+  const auto end = static_cast<TaskIndex>(matching.rows.size());
+  TaskIndex first = end;
+  while (first > 0 && matching.rows[first - 1] == Matching::Row::kNew) --first;
+  if (end - first < kStoredFirst + kFewestPostponed || !options.selection.is_everything() ||
+      options.capacity.is_queue() || std::ranges::any_of(campaign.steps, grows))
+    return {};
+  return {first + kStoredFirst, end};
+}
+
 }  // namespace
 
 Plan make_plan(Campaign& campaign, TaskSource& source, FollowedCheckpoints& checkpoints,
@@ -281,12 +299,19 @@ Plan make_plan(Campaign& campaign, TaskSource& source, FollowedCheckpoints& chec
   FileDigests inputs;
   MachineCheck machine(campaign, options, is_dry_run, diagnostics);
   std::vector<bool> is_broken(campaign.steps.size());
+  const Postponed postponed = choose_postponed(campaign, plan.matching, options);
+  const auto is_novel = is_dry_run || postponed.end == 0 ? nullptr : source.novelty_check(campaign);
+  if (is_novel) plan.postponed = postponed;
 
   for (const TaskIndex index : in_order_of_steps(campaign)) {
     Task& task = campaign.tasks[index];
     if (task.checkpoint && is_void(campaign, *task.checkpoint)) {
       task.part = Part::kRemoved;
       plan.matching.newly_removed.push_back(task.id);
+      continue;
+    }
+    if (plan.postponed.has(index) && !is_novel(task)) {
+      planner.decide(index, plan);
       continue;
     }
     const StepIndex step = campaign.kind_of(task).step;

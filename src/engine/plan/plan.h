@@ -27,8 +27,17 @@ struct History {
   CheckpointRecords checkpoints;
 };
 
+// New tasks at the campaign's end that have been checked, but have no fingerprints yet.
+struct Postponed {
+  TaskIndex first = 0;
+  TaskIndex end = 0;
+
+  bool has(TaskIndex task) const { return task >= first && task < end; }
+};
+
 struct Plan {
   Matching matching;
+  Postponed postponed;
   std::vector<TaskId> named;  // By the launch's own selection, if it has one.
   int64_t redone = 0;
   // Followers' tasks that would be redone, if they still had their checkpoints.

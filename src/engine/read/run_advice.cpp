@@ -11,16 +11,34 @@
 namespace muster {
 namespace {
 
+Circumstances circumstances_of(const TaskRecord& task, const TraceContext& context) {
+  const Allocation allocation = task.start.value_or(AttemptStarted()).allocation;
+  Circumstances circumstances{
+      .request = allocation.request, .context = context, .cpu_share = allocation.cpu_share};
+  if (!task.outcome) return circumstances;
+  if (const std::optional<Bytes>& peak = task.outcome->peak_memory)
+    circumstances.peak_mib = static_cast<double>(peak->count) / (1 << 20);
+  if (has_succeeded(task.progress.state)) {
+    circumstances.fate = Fate::kSucceeded;
+  } else if (task.outcome->ending != Ending::kExited) {
+    circumstances.fate = Fate::kCutOff;
+  }
+  return circumstances;
+}
+
+// `trace_file` is empty for a task that was too short to have one.
 void advise_on_task(const TaskRecord& task, const std::string& trace_file, AdviceWording wording,
                     RunAdvice& advice) {
   try {
-    const GpuLog log = read_gpu_log(trace_file);
-    const Request request = task.start.value_or(AttemptStarted()).allocation.request;
-    Advice own = advise(log.trace, {request, log.context});
+    const GpuLog log = trace_file.empty() ? GpuLog() : read_gpu_log(trace_file);
+    const Circumstances circumstances = circumstances_of(task, log.context);
+    const AttemptStarted start = task.start.value_or(AttemptStarted());
+    Advice own = advise(log.trace, circumstances);
     for (Finding& finding : own.findings) {
-      if (wording != nullptr) finding.advice = wording(std::move(finding.advice), request);
+      if (wording != nullptr)
+        finding.advice = wording(std::move(finding.advice), start.allocation.request);
     }
-    advice.add(task.step, task.id, log.trace, own);
+    advice.add({task.step, task.id, to_seconds(start.at.time_since_epoch())}, log.trace, own);
   } catch (const UsageError& error) {
     advice.note(fmt::format("task {} is left out: {}", task.id, error.what()));
   }
@@ -39,9 +57,9 @@ RunAdvice advise_on_run(RunView& view, const Selection& selection, int64_t most_
     const bool may_have_trace =
         !record.outcome || record.outcome->at - record.start->at >= std::chrono::seconds(1);
     const std::string trace_file = os::join_path(task.dir, kTraceFile);
-    if (!may_have_trace || !os::exists(trace_file)) return advice.add_too_short();
-    ++traces_read[record.step];
-    advise_on_task(record, trace_file, wording, advice);
+    const bool has_trace = may_have_trace && os::exists(trace_file);
+    traces_read[record.step] += has_trace ? 1 : 0;
+    advise_on_task(record, has_trace ? trace_file : "", wording, advice);
   });
   return advice;
 }

@@ -391,4 +391,17 @@ void RunView::read_metrics(TaskRecord& task, const std::string& dir, LiveMetrics
                                  : MetricReader(plan, dir).finish(task.progress.state);
 }
 
+std::unique_ptr<RunView> view_once_stored(const RunFolder& folder) {
+  constexpr Duration kPatience = std::chrono::seconds(20);
+  Instant give_up_at;
+  for (int64_t before = 0;;) {
+    auto view = std::make_unique<RunView>(folder);
+    const int64_t left = view->unstored_tasks();
+    if (std::exchange(before, left) != left) give_up_at = os::now() + kPatience;
+    if (left == 0 || !view->runner() || os::now() > give_up_at) return view;
+    view.reset();
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  }
+}
+
 }  // namespace muster

@@ -60,7 +60,10 @@ class RunView {
   std::vector<AttemptStarted> running_attempts();
   const std::vector<WorkerStatus>& workers() const { return workers_; }
   CheckpointRecords checkpoints() { return store_.checkpoints(); }
-  std::map<std::string, Duration> mean_success_times() { return store_.mean_success_times(); }
+  int64_t unstored_tasks() { return store_.unstored_tasks(); }
+  void for_recent_successes(const StoreReader::VisitSuccess& visit) {
+    store_.for_recent_successes(visit);
+  }
 
   // How the metrics of a task that this view has given are read.
   std::shared_ptr<const MetricPlan> metric_plan(const TaskRecord& task);
@@ -142,5 +145,8 @@ class RunView {
   MetricPlans plans_;
   std::shared_ptr<const MetricPlan> latest_plan_;
 };
+
+// Waits while a runner is storing the tasks of a very large campaign, unless that stands still.
+std::unique_ptr<RunView> view_once_stored(const RunFolder& folder);
 
 }  // namespace muster

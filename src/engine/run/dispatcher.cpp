@@ -39,9 +39,9 @@ std::optional<Event::What> Dispatcher::dispatch(Assignment assignment,
         fmt::format("the disk is full: no space is left for the run in {}", run.folder().shown()));
   }
   Task& task = campaign.tasks[assignment.task];
-  if (const auto usual = usual_times_.find(campaign.step_of(task).name);
-      usual != usual_times_.end())
-    assignment.usual_time = usual->second;
+  if (run.executors().chosen().is_queue()) {
+    if (const auto time = forecast.time_of(assignment.task)) assignment.usual_time = time->ample;
+  }
   std::optional<AttemptStarted> start;  // The same for all of the task's orders.
   assignment.preview = [&] { return preview_order(campaign, source, options, task); };
   assignment.make_order = [&](uint32_t later, const Allocation& allocation) {
@@ -64,12 +64,6 @@ std::optional<Event::What> Dispatcher::dispatch(Assignment assignment,
   }
 }
 
-// Recent tasks count most, since a step's tasks may grow longer as its sweep goes on.
-void Dispatcher::note_success(const Task& task, Duration duration) {
-  Duration& usual = usual_times_.try_emplace(campaign.step_of(task).name, duration).first->second;
-  usual = std::max(duration, (7 * usual + duration) / 8);
-}
-
 Order Dispatcher::make_order(const Task& task, uint32_t attempt, const Allocation& allocation) {
   const Launch launch{.attempt = attempt,
                       .allocation = allocation,
@@ -78,7 +72,8 @@ Order Dispatcher::make_order(const Task& task, uint32_t attempt, const Allocatio
                           [&](const Checkpoint& checkpoint) {
                             return has_content_of(campaign.source_of(checkpoint), checkpoint);
                           },
-                      .reads_held_copies = true};
+                      .reads_held_copies = true,
+                      .picks = &lineage_.picks()};
   Order order = order_for(campaign, options, task, source.resolve(campaign, task, launch));
   order.attempt = attempt;
   order.threads = campaign.step_of(task).threads;

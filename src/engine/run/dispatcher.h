@@ -1,7 +1,6 @@
 // Works out what an attempt is to run, stores that, and submits the task.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 
@@ -18,17 +17,13 @@ Order preview_order(const Campaign& campaign, TaskSource& source, const LaunchOp
 class Dispatcher : private Launched {
  public:
   Dispatcher(const Launched& launched, MetricLookup metric)
-      : Launched(launched),
-        metric_(std::move(metric)),
-        lineage_(campaign, source, metric_),
-        usual_times_(run.store().mean_success_times()) {}
+      : Launched(launched), metric_(std::move(metric)), lineage_(campaign, source, metric_) {}
 
   // Gives what Executor::submit() does, or Withdrawn for a task that cannot start. Throws
   // DiskFullError, and starts nothing, when there is no room.
   std::optional<Event::What> dispatch(Assignment assignment,
                                       const std::vector<FollowedFiles>& followed);
 
-  void note_success(const Task& task, Duration duration);
   void refresh_fingerprint(Task& task);  // By the inputs as they are now.
 
  private:
@@ -41,7 +36,6 @@ class Dispatcher : private Launched {
 
   MetricLookup metric_;
   Lineage lineage_;
-  std::map<std::string, Duration> usual_times_;  // By step.
   os::DiskSpaceCheck room_;
 };
 

@@ -3,6 +3,7 @@
 #include "engine/plan/plan.h"
 #include "engine/run/open_run.h"
 #include "schedule/dependencies.h"
+#include "schedule/forecast/forecast.h"
 
 namespace muster {
 
@@ -11,12 +12,14 @@ struct Launched {
   Campaign& campaign;
   TaskSource& source;
   Dependencies& dependencies;
+  Forecast& forecast;
   FollowedCheckpoints& checkpoints;
   Searches& searches;
   OpenRun& run;
   CodeGuard& code;
   const LaunchOptions& options;
   RunObserver& observer;
+  Postponed postponed;
 };
 
 }  // namespace muster

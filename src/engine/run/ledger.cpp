@@ -21,6 +21,7 @@ Ledger::Ledger(const Launched& launched, TaskTable& tasks, Worker& worker, Metri
       worker_(worker),
       metrics_(metrics),
       store_(run.store()),
+      unstored_(launched),
       last_id_(store_.last_id()) {
   index_tasks();
 }
@@ -39,6 +40,7 @@ void Ledger::open() {
 }
 
 bool Ledger::record(TaskIndex index, Event::What what, std::optional<Duration> duration) {
+  unstored_.store(index);
   Task& task = campaign.tasks[index];
   const State before = task.progress.state;
   const Event event{task.id, std::move(what)};
@@ -108,10 +110,10 @@ bool Ledger::admit_new_tasks(std::vector<Membership> joined) {
   index_tasks();
   dependencies.extend(std::move(joined));
 
-  Diagnostics postponed;  // A command that cannot be made fails its task when its turn comes.
+  Diagnostics ignored;  // A command that cannot be made fails its task when its turn comes.
   for (TaskIndex index = first; index < campaign.tasks.size(); ++index) {
     Task& task = campaign.tasks[index];
-    const Command preview = source.preview(campaign, task, postponed);
+    const Command preview = source.preview(campaign, task, ignored);
     task.fingerprint = fingerprint_at_load(campaign, preview, inputs_).value;
     store_.save_kind(campaign.kind_of(task));
     store_.save_task(campaign, task, "");

@@ -10,6 +10,7 @@
 #include "engine/run/launched.h"
 #include "engine/run/metric_collector.h"
 #include "engine/run/task_table.h"
+#include "engine/run/unstored_tasks.h"
 #include "worker/worker.h"
 
 namespace muster {
@@ -58,6 +59,9 @@ class Ledger : private Launched {
   std::vector<TaskIndex> settle();
   bool has_unsettled() const { return !unsettled_.empty(); }
 
+  UnstoredTasks& unstored() { return unstored_; }
+  bool has_unstored() const { return unstored_.are_left(); }
+
   std::optional<TaskIndex> index_of(TaskId id) const;
   TaskIndex known_index_of(TaskId id) const;  // Throws FatalError.
 
@@ -69,6 +73,7 @@ class Ledger : private Launched {
   Worker& worker_;
   MetricCollector& metrics_;
   Store& store_;
+  UnstoredTasks unstored_;
 
   FileDigests inputs_;
   int64_t failures_ = 0;

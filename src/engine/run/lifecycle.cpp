@@ -21,7 +21,7 @@ constexpr Duration kHeldInterval = std::chrono::milliseconds(250);
 Lifecycle::Lifecycle(const Launched& launched)
     : Launched(launched),
       executor_(run.executors().chosen()),
-      worker_(campaign, options.capacity, executor_, *this),
+      worker_(campaign, options.capacity, executor_, *this, &forecast),
       metrics_(
           campaign, run.store(), observer,
           [this](TaskIndex task, const MetricReader& reader) { stopping_.read(task, reader); }),
@@ -29,7 +29,9 @@ Lifecycle::Lifecycle(const Launched& launched)
       cards_(launched, executor_, ledger_),
       dispatcher_(launched, std::bind_front(&MetricCollector::value, &metrics_)),
       stopping_(campaign, checkpoints, searches.rule(), metrics_),
-      overuse_(campaign, observer) {
+      overuse_(campaign, observer),
+      forecaster_(launched, tasks_) {
+  executor_.consult(forecast);
   generators_.push_back(std::make_unique<FollowGenerator>(
       campaign, checkpoints, run.store(), std::bind_front(&MetricCollector::value, &metrics_)));
   if (!searches.studies().empty()) {
@@ -71,6 +73,7 @@ void Lifecycle::adopt(const TaskRecord& task) {
     tasks_.set(index, Running{.executor = &executor, .start = start});
     metrics_.started(index);
     cards_.started(index, start);
+    forecaster_.started();
     for (const auto& generator : generators_) generator->started(index);
     observer.adopted(index, start.at);
     return;
@@ -84,7 +87,7 @@ void Lifecycle::adopt(const TaskRecord& task) {
 }
 
 bool Lifecycle::has_work() const {
-  if (tasks_.has_tasks_at_executors()) return true;
+  if (tasks_.has_tasks_at_executors() || (ledger_.has_unstored() && !is_closed())) return true;
   if (has_too_many_failures()) return !is_closed() && metrics_.has_backlog();
   return !is_closed() && (worker_.has_ready_tasks() || metrics_.has_backlog() ||
                           std::ranges::any_of(generators_, &Generator::is_busy) ||
@@ -93,7 +96,9 @@ bool Lifecycle::has_work() const {
 
 void Lifecycle::prepare(os::Poller& poller) {
   worker_.prepare(poller);
+  forecaster_.prepare(poller);
   poller.wake_at(metrics_.next_work());
+  if (ledger_.has_unstored()) poller.wake_at(Instant());
   if (!tasks_.all<Held>().empty() && !is_closed()) poller.wake_at(os::now() + kHeldInterval);
   for (const auto& generator : generators_) generator->prepare(poller);
 }
@@ -101,6 +106,7 @@ void Lifecycle::prepare(os::Poller& poller) {
 void Lifecycle::work(const os::Poller& poller) {
   for (const auto& generator : generators_) generator->work(poller);
   metrics_.work();
+  ledger_.unstored().store_some();
 }
 
 // Starting.
@@ -126,6 +132,7 @@ bool Lifecycle::start(Assignment assignment) {
     tasks_.set<Idle>(index);
     return false;
   }
+  ledger_.unstored().commit(index);
   if (is_held(index)) return false;
   std::optional<Event::What> what = objection_to(index);
   if (!what) {
@@ -236,6 +243,7 @@ void Lifecycle::begin_attempt(TaskIndex index, AttemptStarted start) {
   Executor* executor = tasks_.executor_of(index);
   tasks_.set(index, Running{executor, is_cancelled(index), start});
   cards_.started(index, start);
+  forecaster_.started();
   ledger_.record(index, std::move(start));
   for (const auto& generator : generators_) generator->started(index);
   if (is_closed() && !executor->keeps_tasks()) stop(index, Urgency::kGentle);
@@ -249,8 +257,8 @@ void Lifecycle::end_attempt(TaskIndex index, AttemptEnded& end) {
   const Task& task = campaign.tasks[index];
   Outcome& outcome = end.outcome;
   const Duration duration = outcome.time_since(running.start.at);
-  if (outcome.exit_code == 0) dispatcher_.note_success(task, duration);
   correct_ending(index, running, outcome);
+  forecaster_.ended(index, outcome, duration);
   ledger_.record(index, end, outcome.cpu_time ? std::optional(duration) : std::nullopt);
   overuse_.check(task, running.start, outcome);
   cards_.draw_conclusions(failures_left());
@@ -334,7 +342,17 @@ void Lifecycle::cancel(const std::vector<TaskIndex>& indices, Urgency urgency) {
 
 // Consequences.
 
+void Lifecycle::revise_forecast() {
+  for (const auto& [task, seen] : executor_.take_gpu_reports()) {
+    if (const auto index = ledger_.index_of(task)) forecaster_.measured(*index, seen);
+  }
+  const uint64_t before = forecast.revision();
+  forecast.revise();
+  if (forecast.revision() != before) worker_.reconsider();
+}
+
 void Lifecycle::settle() {
+  revise_forecast();
   for (bool has_changed = true; has_changed;) {
     admit_growth();
     const std::vector<TaskIndex> ended = ledger_.settle();

@@ -10,6 +10,7 @@
 #include "engine/run/card_review.h"
 #include "engine/run/dispatcher.h"
 #include "engine/run/early_stopping.h"
+#include "engine/run/forecaster.h"
 #include "engine/run/ledger.h"
 #include "engine/run/overuse.h"
 
@@ -26,6 +27,7 @@ class Lifecycle : private Launched, private Worker::Feed {
   const TaskTable& tasks() const { return tasks_; }
   std::optional<TaskIndex> index_of(TaskId id) const { return ledger_.index_of(id); }
   bool has_work() const;
+  bool has_unstored_tasks() const { return ledger_.has_unstored(); }
   bool has_lost_work() const { return has_lost_work_; }
 
   // From now on nothing starts or is skipped, so that the next launch finds those tasks pending.
@@ -70,6 +72,7 @@ class Lifecycle : private Launched, private Worker::Feed {
   bool mark_cancelled(TaskIndex index);
   bool is_cancelled(TaskIndex index);
 
+  void revise_forecast();
   void admit_growth();
   void discard(TaskIndex index);
   void retract_doomed();
@@ -86,6 +89,7 @@ class Lifecycle : private Launched, private Worker::Feed {
   Dispatcher dispatcher_;
   EarlyStopping stopping_;
   OveruseReporter overuse_;
+  Forecaster forecaster_;
   std::vector<std::unique_ptr<Generator>> generators_;
 
   bool must_commit_ = false;  // Before anything more starts.

@@ -19,9 +19,10 @@ void OveruseReporter::check(const Task& task, const AttemptStarted& start, const
 
   const double seconds = to_seconds(outcome.time_since(start.at));
   const double cpus = to_seconds(outcome.cpu_time.value_or(Duration())) / std::max(seconds, 1.0);
-  if (cpus > request.cpus * 1.25 + 0.25 && told_of_cpus_.insert(step).second) {
+  const int granted = start.allocation.granted_cpus();
+  if (is_beyond(cpus, granted) && told_of_cpus_.insert(step).second) {
     observer_.warn(fmt::format("task {} ({}) kept {:.1f} CPUs busy, and had reserved {}", task.id,
-                               campaign_.label_of(task), cpus, request.cpus),
+                               campaign_.label_of(task), cpus, granted),
                    "reserve as many as it is to use; OpenMP, MKL and OpenBLAS keep to that");
   }
 }

@@ -89,8 +89,8 @@ void Runner::start_what_fits() {
 void Runner::publish_waits(const std::vector<Wait>& waits) {
   std::map<uint64_t, std::string> reasons;
   for (const Wait& wait : waits) {
-    reasons[campaign.kinds[wait.kind].id] =
-        explain(wait, campaign, options.capacity, executors_.chosen().cards());
+    reasons.emplace(campaign.kinds[wait.kind].id,
+                    explain(wait, campaign, options.capacity, executors_.chosen().cards()));
   }
   if (reasons == waits_) return;
   // With nothing of ours running, the wait is for someone else, and may be long.
@@ -253,7 +253,7 @@ void Runner::obey_requests() {
 // to a cluster, and would not know why a task is being ended.
 bool Runner::is_between_calls_and_stops() const {
   const TaskTable& tasks = lifecycle_.tasks();
-  return !executors_.is_busy() &&
+  return !executors_.is_busy() && !lifecycle_.has_unstored_tasks() &&
          std::ranges::none_of(tasks.all<Submitted>(),
                               [](const auto& task) { return task.second.is_cancelled; }) &&
          std::ranges::none_of(tasks.all<Running>(), [](const auto& task) {

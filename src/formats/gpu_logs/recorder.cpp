@@ -26,6 +26,20 @@ void append(std::vector<Number>& series, size_t row, double value) {
 
 double either(double value, double otherwise) { return std::isnan(value) ? otherwise : value; }
 
+// Samples that share a time, since the clock is coarser than the logger, share out one tick.
+void spread_equal_times(std::vector<double>& times) {
+  double tick = INFINITY;
+  for (size_t i = 1; i < times.size(); ++i) {
+    if (times[i] > times[i - 1]) tick = std::min(tick, times[i] - times[i - 1]);
+  }
+  if (std::isinf(tick)) return;
+  for (auto first = times.begin(); first != times.end();) {
+    const auto last = std::upper_bound(first, times.end(), *first);
+    const auto count = static_cast<double>(last - first);
+    for (double place = 0; first != last; ++first, ++place) *first += tick * place / count;
+  }
+}
+
 }  // namespace
 
 void Recorder::Mean::add(double number) {
@@ -48,10 +62,6 @@ void Recorder::add_gpu(int index, double time, const Reading& reading) {
   append(gpu.power_watts, row, reading[kPower]);
   append(gpu.throttled, row, reading[kThrottled]);
   card.shared.add(reading[kShared]);
-  if (reading[kMemoryPercent] >= 0) {
-    double& peak = log_.context.peak_memory_percent[index];
-    peak = std::max(peak, reading[kMemoryPercent]);
-  }
   card.memory_busy.add(reading[kMemoryBusy]);
   card.memory_percent.add(reading[kMemoryPercent]);
   card.sm_active.add(reading[kSmActive]);
@@ -142,6 +152,7 @@ GpuLog Recorder::finish(std::string format) && {
     if (card.total.count > 0) card.trace.total_mib = card.total.value();
     if (!card.trace.memory_mib.empty()) card.trace.memory_percent = {};
     straighten(card.trace.time);
+    spread_equal_times(card.trace.time);
     log_.other_means[index] = {{"mean_memory_busy", card.memory_busy.value()},
                                {"mean_memory_percent", card.memory_percent.value()},
                                {"mean_sm_active", card.sm_active.value()}};
@@ -153,7 +164,7 @@ GpuLog Recorder::finish(std::string format) && {
                                         [&](const GpuTrace& gpu) { return (gpu.*series).empty(); });
   };
   if (all_lack(&GpuTrace::util)) note("found no GPU utilisation in the log, so it is not judged");
-  if (all_lack(&GpuTrace::memory_mib) && log_.context.peak_memory_percent.empty())
+  if (all_lack(&GpuTrace::memory_mib) && all_lack(&GpuTrace::memory_percent))
     note("found no GPU memory in bytes in the log, so it is not judged");
   if (has_changing_total_)
     note("a card's total memory changes, so its mean is used; is that column memory.free?");

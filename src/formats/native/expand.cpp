@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "formats/native/gpu_settings.h"
 #include "formats/native/rules.h"
 #include "formats/native/samples.h"
 
@@ -63,6 +64,7 @@ void Expander::expand(Campaign& campaign, Diagnostics& diagnostics) {
                                     outline_.experiment_params.end());
   for (StepIndex step = 0; step < description_.steps.size(); ++step) {
     campaign.steps.push_back({.name = spec(step).name.text,
+                              .command_number = command_number(campaign, spec(step)),
                               .span = spec(step).name.span,
                               .setting_spans = spec(step).setting_spans});
     attempt(diagnostics, [&] {

@@ -21,17 +21,6 @@ std::optional<double> parse_fraction(std::string_view text) {
   return *above / *below;
 }
 
-bool bears_on_memory(std::string_view name) {
-  static const NameSet words = {"arch",      "architecture", "backbone",   "batch",  "batchsize",
-                                "bs",        "channels",     "context",    "ctx",    "depth",
-                                "dim",       "dtype",        "heads",      "hidden", "layers",
-                                "len",       "length",       "model",      "net",    "network",
-                                "precision", "res",          "resolution", "size",   "width"};
-  const std::string plain = replace_all(to_lower(name), ".", "_");
-  return std::ranges::any_of(split(plain, '_'),
-                             [](std::string_view word) { return words.contains(word); });
-}
-
 }  // namespace
 
 void set_gpu_memory(GpuRequest& request, std::string_view value) {
@@ -69,21 +58,23 @@ void set_gpus(GpuRequest& request, std::string_view value) {
   }
 }
 
-uint64_t profile_number(const Campaign& campaign, const StepSpec& step, const Params& params) {
+// Both kinds of number are small enough to be exact in JSON, and are not zero.
+uint64_t command_number(const Campaign& campaign, const StepSpec& step) {
   Digester digester;
   digester.add(campaign.home).add(campaign.name).add(step.name.text);
   if (step.script) digester.add(step.script->source());
   for (const Text& argument : step.argv) digester.add(argument.source());
+  return digester.value() >> 12 | 1;
+}
 
+uint64_t profile_number(uint64_t command, const StepSpec& step, const Params& params) {
+  if (!step.gpu_memory_by) return command;
   Params chosen;
   for (const Param& param : params.all()) {
-    const bool counts = step.gpu_memory_by
-                            ? std::ranges::count(*step.gpu_memory_by, param.root(), &Name::text) > 0
-                            : bears_on_memory(param.name);
-    if (counts) chosen.add({param.name, param.text});
+    if (std::ranges::count(*step.gpu_memory_by, param.root(), &Name::text) > 0)
+      chosen.add({param.name, param.text});
   }
-  // Small enough to be exact as a JSON number.
-  return digester.add(identity_of("", chosen).low).value() >> 12 | 1;
+  return Digester().add(command).add(identity_of("", chosen).low).value() >> 12 | 1;
 }
 
 }  // namespace muster::native

@@ -9,8 +9,10 @@ namespace muster::native {
 void set_gpu_memory(GpuRequest& request, std::string_view value);
 void set_gpus(GpuRequest& request, std::string_view value);
 
-// For `gpu_memory: auto`: the number that like tasks share, in this run and in later ones. They
-// have the same campaign, command, and values of the parameters that bear on memory.
-uint64_t profile_number(const Campaign& campaign, const StepSpec& step, const Params& params);
+uint64_t command_number(const Campaign& campaign, const StepSpec& step);  // As in Step.
+
+// For `gpu_memory: auto`: the number of the tasks that one is learned from, in this run and in
+// later ones. They have the same command, and the same values of any parameters in `gpu_memory_by`.
+uint64_t profile_number(uint64_t command, const StepSpec& step, const Params& params);
 
 }  // namespace muster::native

@@ -186,7 +186,8 @@ KindIndex KindMaker::kind_for(Campaign& campaign, const python::Scope& bindings,
     if (texts.formula) values.push_back(bind_formula(texts, spec_, bindings));
   }
   const bool may_learn = spec_.kind_settings.contains("gpu_memory");
-  const uint64_t profile = may_learn ? profile_number(campaign, spec_, params) : 0;
+  const uint64_t profile =
+      may_learn ? profile_number(campaign.steps[step_].command_number, spec_, params) : 0;
   if (may_learn) values.push_back(std::to_string(profile));
   if (const auto found = known_.find(values); found != known_.end()) return found->second;
 

@@ -12,13 +12,17 @@ namespace {
 
 using TaskLists = std::vector<std::vector<TaskIndex>>;
 
+size_t rank_taken_by(const Task& picker) {
+  return static_cast<size_t>(
+      parse_integer(picker.params.find(kRankParam).value_or(Param()).text).value_or(1));
+}
+
 void narrow_to_pick(TaskLists& lists, const Campaign& campaign, const Outline& outline,
                     const Task& picker, const MetricChoice& pick, const Launch& launch) {
   const StepOutline& step = outline.steps[campaign.kind_of(picker).step];
   const size_t picked = std::ranges::find(step.links, pick.step, &Link::step) - step.links.begin();
   const MetricOf metric_of = [&](TaskIndex task) { return launch.metric(task, pick.metric); };
-  const auto rank = static_cast<size_t>(
-      parse_integer(picker.params.find(kRankParam).value_or(Param()).text).value_or(1));
+  const size_t rank = rank_taken_by(picker);
   const std::vector<TaskIndex> best =
       step.picks_by.empty() ? pick_best(campaign, lists[picked], metric_of, pick.goal, rank)
                             : pick_setting(campaign, outline, picker, metric_of, rank);
@@ -56,14 +60,8 @@ void narrow_to_pick(TaskLists& lists, const Campaign& campaign, const Outline& o
   }
 }
 
-}  // namespace
-
-bool is_open_ended(const Link& link, const Outline& outline) {
-  return link.narrowed || (link.until != Until::kNothing && outline.steps[link.step].followed);
-}
-
-TaskLists open_ended_tasks(const Campaign& campaign, const Outline& outline, const Task& task,
-                           const Launch& launch) {
+TaskLists find_open_ended(const Campaign& campaign, const Outline& outline, const Task& task,
+                          const Launch& launch) {
   const StepOutline& step = outline.steps[campaign.kind_of(task).step];
   TaskLists lists(step.links.size());
   for (size_t i = 0; i < lists.size(); ++i) {
@@ -77,6 +75,33 @@ TaskLists open_ended_tasks(const Campaign& campaign, const Outline& outline, con
   }
   if (step.pick) narrow_to_pick(lists, campaign, outline, task, *step.pick, launch);
   return lists;
+}
+
+}  // namespace
+
+bool is_open_ended(const Link& link, const Outline& outline) {
+  return link.narrowed || (link.until != Until::kNothing && outline.steps[link.step].followed);
+}
+
+TaskLists open_ended_tasks(const Campaign& campaign, const Outline& outline, const Task& task,
+                           const Launch& launch) {
+  const StepIndex step = campaign.kind_of(task).step;
+  if (launch.picks == nullptr || !outline.steps[step].pick)
+    return find_open_ended(campaign, outline, task, launch);
+
+  std::vector<uint64_t> key = {step, rank_taken_by(task)};
+  for (size_t link = 0; link < task.gates.size(); ++link) {
+    if (!is_open_ended(outline.steps[step].links[link], outline)) continue;
+    key.insert(key.end(), {task.gates[link], campaign.gates[task.gates[link]].members.size()});
+  }
+  const auto [known, is_new] = launch.picks->known.try_emplace(std::move(key));
+  try {
+    if (is_new) known->second.lists = find_open_ended(campaign, outline, task, launch);
+  } catch (const Error&) {
+    known->second.failure = std::current_exception();
+  }
+  if (known->second.failure) std::rethrow_exception(known->second.failure);
+  return known->second.lists;
 }
 
 }  // namespace muster::native

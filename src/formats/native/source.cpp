@@ -11,6 +11,7 @@
 #include "formats/native/commands.h"
 #include "formats/native/kinds.h"
 #include "formats/native/needed_tasks.h"
+#include "formats/native/novelty.h"
 #include "formats/native/ordering.h"
 #include "formats/native/read_description.h"
 #include "formats/native/read_results.h"
@@ -81,6 +82,12 @@ class NativeSource : public TaskSource, public FollowerSource {
       mistake.report(diagnostics, task.params == Params() ? "" : campaign.label_of(task));
       return {};
     }
+  }
+
+  std::function<bool(const Task&)> novelty_check(const Campaign& campaign) override {
+    return [&campaign, novelty = Novelty(description_, outline_)](const Task& task) mutable {
+      return novelty.is_novel(campaign, task);
+    };
   }
 
   Command resolve(const Campaign& campaign, const Task& task, const Launch& launch) override {

@@ -98,9 +98,11 @@ Shape shape_of(const Group& group, const SiteSettings& site, const SiteLimits& l
       sample.at_once || sample.is_resized() || order.command.is_job_script)
     return {};
 
-  // Tasks of a step differ, so what they took on average is taken twice.
-  const Duration length = std::min(order.time_limit.value_or(Duration::max()),
-                                   sample.usual_time ? 2 * *sample.usual_time : Duration::max());
+  // A forecast may be wrong, so the longest is taken twice.
+  const std::optional<Duration> usual =
+      std::ranges::max_element(group.job_tasks, {}, &JobTask::usual_time)->usual_time;
+  const Duration length =
+      std::min(order.time_limit.value_or(Duration::max()), usual ? 2 * *usual : Duration::max());
   const bool is_known = length != Duration::max();
   const int lanes = lanes_for(request, group, is_known && length > kShortTask);
   const auto most_in = [&](Duration room) {

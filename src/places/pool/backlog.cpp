@@ -1,11 +1,41 @@
 #include "places/pool/backlog.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace muster {
 
+int Backlog::rank_of(const Line::Entry& entry) const {
+  return forecast_ != nullptr ? forecast_->rank_of(entry.index) : 0;
+}
+
+void Backlog::size_up(Line::Entry& entry) const {
+  if (forecast_ == nullptr) return;
+  JobTask& task = entry.mail.job_task;
+  if (const auto time = forecast_->time_of(entry.index)) task.usual_time = time->ample;
+  for (Order& order : task.orders)
+    order.start.allocation.request.gpu.need = forecast_->gpu_need_of(entry.index);
+}
+
+bool Backlog::follow_forecast() {
+  if (forecast_ == nullptr ||
+      std::exchange(revision_, forecast_->revision()) == forecast_->revision())
+    return false;
+  for (auto& [key, line] : lines_) {
+    for (Line::Entry& entry : line.tasks) size_up(entry);
+    std::ranges::sort(line.tasks, {}, [&](const Line::Entry& entry) {
+      return std::pair(-rank_of(entry), entry.index);
+    });
+  }
+  return true;
+}
+
 void Backlog::add(const Line::Key& key, Line::Entry entry) {
-  lines_.try_emplace(key, Line{key}).first->second.tasks.push_back(std::move(entry));
+  size_up(entry);
+  std::deque<Line::Entry>& tasks = lines_.try_emplace(key, Line{key}).first->second.tasks;
+  const auto place = std::ranges::upper_bound(tasks, rank_of(entry), std::greater(),
+                                              std::bind_front(&Backlog::rank_of, this));
+  tasks.insert(place, std::move(entry));
   ++by_kind_[campaign_.kinds[key.kind].id];
   ++size_;
 }
@@ -46,7 +76,8 @@ std::vector<Line*> Backlog::lines() {
     const bool feeds_stop = std::ranges::any_of(campaign_.steps, [&](const Step& step) {
       return step.stop && step.stop->judge == kind.step;
     });
-    return std::tuple(-int64_t{kind.priority}, !feeds_stop, line->tasks.front().index);
+    return std::tuple(-int64_t{kind.priority}, !feeds_stop, -rank_of(line->tasks.front()),
+                      line->tasks.front().index);
   });
   return all;
 }

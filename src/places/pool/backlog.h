@@ -9,6 +9,7 @@
 
 #include "model/campaign.h"
 #include "places/cluster/protocol/mailbox.h"
+#include "schedule/forecast/forecast.h"
 
 namespace muster {
 
@@ -37,6 +38,10 @@ class Backlog {
  public:
   explicit Backlog(const Campaign& campaign) : campaign_(campaign) {}
 
+  void consult(const Forecast& forecast) { forecast_ = &forecast; }
+  // Brings the tasks' order, times and needs up to date. Gives whether they may have changed.
+  bool follow_forecast();
+
   void add(const Line::Key& key, Line::Entry entry);
   Line::Entry pop(Line& line);
   bool remove(TaskId task);
@@ -49,8 +54,12 @@ class Backlog {
 
  private:
   void note_removal(const Line& line);
+  void size_up(Line::Entry& entry) const;
+  int rank_of(const Line::Entry& entry) const;
 
   const Campaign& campaign_;
+  const Forecast* forecast_ = nullptr;
+  uint64_t revision_ = 0;
   std::map<Line::Key, Line> lines_;
   std::map<uint64_t, int64_t> by_kind_;  // By its id.
   int64_t size_ = 0;

@@ -84,7 +84,7 @@ Duration Placer::time_needed(const WorkerLink& worker, const Line& line) const {
   const auto found = paces_.find(line.key.kind);
   const Pace pace = found != paces_.end() ? found->second : Pace();
   return std::max(pace.least,
-                  pace.usual.value_or(line.sample().usual_time.value_or(Duration())) * 5 / 4);
+                  line.sample().usual_time.value_or(pace.usual.value_or(Duration())) * 5 / 4);
 }
 
 bool Placer::has_time(const WorkerLink& worker, const Line& line,

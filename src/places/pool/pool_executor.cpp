@@ -152,6 +152,7 @@ void PoolExecutor::prepare(os::Poller& poller) {
     context_.commit();
     jobs_.remove_leftovers();
   }
+  has_changed_ |= backlog_.follow_forecast();
   is_post_due_ |= has_changed_;
   if (std::exchange(has_changed_, false) && has_begun_) hand_out();
   jobs_.prepare(poller);
@@ -225,18 +226,6 @@ void PoolExecutor::opened(WorkerLink& worker) {
   context_.observer.note(fmt::format(
       "{} has {}{}", worker.name(), join(parts, ", "),
       told_of_workers_ == kMostWorkersNamed ? "; 'muster status' shows any further ones" : ""));
-}
-
-void PoolExecutor::learned(const mail::Profile& learned) {
-  if (!has_begun_ || !told_of_profiles_.insert(learned.number).second) return;
-  const Campaign& campaign = context_.campaign;
-  const auto sample = std::ranges::find(campaign.tasks, learned.number, [&](const Task& task) {
-    return campaign.kind_of(task).request.gpu.profile;
-  });
-  if (sample == campaign.tasks.end()) return;
-  context_.observer.note(fmt::format("tasks like {} need {} of GPU memory",
-                                     campaign.label_of(*sample),
-                                     format_bytes(learned.profile.peak)));
 }
 
 void PoolExecutor::started(const WorkerLink& worker, TaskId task, AttemptStarted start) {

@@ -34,6 +34,8 @@ class PoolExecutor : public Executor, private WorkerLink::Listener {
   bool takes(const Kind& kind, const Intake& so_far) const override;
   uint64_t intake_changes() const override { return backlog_.removals() + rounds_; }
   void describe(Capacity& capacity) override;
+  std::vector<GpuReport> take_gpu_reports() override { return std::exchange(gpu_reports_, {}); }
+  void consult(const Forecast& forecast) override { backlog_.consult(forecast); }
   const RemoteParts* remote_parts() const override { return &hosts_.parts(); }
   void rate_card(const std::string& id, CardHealth health) override;
 
@@ -57,7 +59,7 @@ class PoolExecutor : public Executor, private WorkerLink::Listener {
   };
 
   void opened(WorkerLink& worker) override;
-  void learned(const mail::Profile& profile) override;
+  void measured(const GpuReport& report) override { gpu_reports_.push_back(report); }
   void started(const WorkerLink& worker, TaskId task, AttemptStarted start) override;
   void released(const WorkerLink& worker, const HeldTask& held, Event::What what) override;
   void review_end(const WorkerLink& worker, const HeldTask& held, Outcome& outcome);
@@ -92,7 +94,7 @@ class PoolExecutor : public Executor, private WorkerLink::Listener {
   bool is_dismissing_ = false;
   bool has_let_go_ = false;
 
-  std::set<uint64_t> told_of_profiles_;
+  std::vector<GpuReport> gpu_reports_;
   int told_of_workers_ = 0;
   std::string posted_;
   bool is_post_due_ = false;

@@ -175,10 +175,13 @@ void WorkerLink::take(const mail::Vacancy& vacancy) {
     found->second.takes_room = false;
 }
 
-void WorkerLink::take(const mail::Profile& profile) {
-  gpus_.profiles[profile.number] = profile.profile;
+void WorkerLink::take(const GpuReport& report) {
+  for (auto& [ticket, held] : tasks_) {
+    GpuNeed& need = held.request.gpu.need;
+    if (held.task == report.task && need.peak < report.seen.peak) need = need_by(report.seen);
+  }
   crowded_until_.clear();
-  listener_.learned(profile);
+  listener_.measured(report);
 }
 
 void WorkerLink::take(const mail::Closing& closing) {

@@ -35,7 +35,7 @@ class WorkerLink {
    public:
     virtual ~Listener() = default;
     virtual void opened(WorkerLink& worker) = 0;
-    virtual void learned(const mail::Profile& profile) = 0;
+    virtual void measured(const GpuReport& report) = 0;
     virtual void started(const WorkerLink& worker, TaskId task, AttemptStarted start) = 0;
     virtual void released(const WorkerLink& worker, const HeldTask& held, Event::What what) = 0;
   };
@@ -92,7 +92,7 @@ class WorkerLink {
   void take(const mail::Lease& lease) { lease_ = lease; }
   void take(mail::News& news);
   void take(const mail::Vacancy& vacancy);
-  void take(const mail::Profile& profile);
+  void take(const GpuReport& report);
   void take(const mail::Closing& closing);
   void take(const mail::Farewell&);
   void release(Ticket ticket, Event::What what);

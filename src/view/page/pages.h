@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "advice/log_advice.h"
 #include "advice/summary.h"
 #include "view/page/figures.h"
 #include "view/progress/activity.h"
@@ -81,7 +82,7 @@ Page comparison_page(const ComparisonContent& content);
 struct TraceContent {
   std::string title, subtitle;
   const Trace& trace;
-  const Advice& advice;
+  const LogAdvice& advice;
   std::vector<std::string> notes;
 };
 

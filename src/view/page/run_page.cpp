@@ -119,10 +119,11 @@ void forget_logs_outside(RunContent& run) {
 }  // namespace
 
 std::string finding_card(std::string_view subject, const Finding& finding) {
-  return card(
-      finding.id,
-      paragraph(fmt::format("{} {}", subject, finding.evidence)) + paragraph(finding.advice),
-      "finding");
+  const std::string prize = finding.prize_text();
+  return card(finding.id,
+              paragraph(fmt::format("{} {}", subject, finding.evidence)) +
+                  paragraph(finding.advice) + (prize.empty() ? "" : paragraph(prize, "dim")),
+              "finding");
 }
 
 std::string overlay_data(const RunContent& run) {

@@ -1,3 +1,4 @@
+#include <cctype>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -39,10 +40,15 @@ std::vector<Tile> tiles_of(const Trace& trace) {
 
 Page trace_page(const TraceContent& content) {
   std::string advice;
-  for (const Finding& finding : content.advice.findings) advice += finding_card("The job", finding);
+  for (auto [subject, finding] : content.advice.remarks()) {
+    subject.front() = static_cast<char>(std::toupper(subject.front()));
+    advice += finding_card(subject, finding);
+  }
   if (advice.empty())
-    advice = paragraph(content.advice.is_too_short ? "Too short to judge." : "Nothing to advise.",
+    advice = paragraph(content.advice.is_too_short() ? "Too short to judge." : "Nothing to advise.",
                        "dim");
+  for (const std::string& sentence : content.advice.empty_times())
+    advice += paragraph(sentence + ".");
   for (const std::string& note : content.notes) advice += paragraph("Note: " + note, "dim");
 
   Page page(content.title, content.subtitle);

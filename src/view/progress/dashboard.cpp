@@ -53,4 +53,10 @@ std::vector<std::string> lines_of(const std::vector<SearchStanding>& searches) {
   return lines;
 }
 
+std::optional<Duration> time_until(std::optional<Timestamp> expected_end) {
+  if (!expected_end) return std::nullopt;
+  return std::max(std::chrono::ceil<std::chrono::seconds>(*expected_end - os::wall_clock()),
+                  std::chrono::seconds(1));
+}
+
 }  // namespace muster

@@ -28,4 +28,7 @@ struct Dashboard {
 // Two lines for each search, or one while it has no best trial.
 std::vector<std::string> lines_of(const std::vector<SearchStanding>& searches);
 
+// In whole seconds, and at least one.
+std::optional<Duration> time_until(std::optional<Timestamp> expected_end);
+
 }  // namespace muster

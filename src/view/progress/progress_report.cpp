@@ -54,8 +54,7 @@ void ProgressReport::warn(const Diagnostics& diagnostics) {
   console_.print(diagnostics.render(style_.colour));
 }
 
-void ProgressReport::began(const Campaign& campaign, const Capacity& capacity,
-                           const std::map<std::string, Duration>& usual_times) {
+void ProgressReport::began(const Campaign& campaign, const Capacity& capacity) {
   const bool is_fed = std::exchange(campaign_, &campaign) != nullptr;
   if (!is_fed) began_ = os::now();
   counts_ = {};
@@ -76,7 +75,7 @@ void ProgressReport::began(const Campaign& campaign, const Capacity& capacity,
     note(fmt::format("adopting {} from an earlier runner", count_of(active, "task")));
   }
   if (!capacity.is_queue()) handed_over();
-  if (!quiet_ && !on_began_ && os::is_terminal(STDERR_FILENO)) live_.emplace(campaign, usual_times);
+  if (!quiet_ && !on_began_ && os::is_terminal(STDERR_FILENO)) live_.emplace(campaign);
 }
 
 void ProgressReport::handed_over() {
@@ -122,10 +121,13 @@ void ProgressReport::changed(const TaskChange& change) {
   }
 }
 
+void ProgressReport::expects_end(Timestamp at) {
+  if (live_) live_->expect_end(at);
+}
+
 void ProgressReport::searched(SearchNews news) {
   searches_ = std::move(news.searches);
   tasks_to_come_ = std::reduce(news.tasks_to_come.begin(), news.tasks_to_come.end());
-  if (live_) live_->expect(news.tasks_to_come);
   has_news_ = true;
 }
 

@@ -23,14 +23,14 @@ class ProgressReport : public RunObserver {
   void warn(const std::string& message, const std::string& hint) override;
   void warn(const Diagnostics& diagnostics) override;
 
-  void began(const Campaign& campaign, const Capacity& capacity,
-             const std::map<std::string, Duration>& usual_times) override;
+  void began(const Campaign& campaign, const Capacity& capacity) override;
   void adopted(TaskIndex task, Timestamp started) override;
   void handed_over() override;
   void added(TaskIndex task) override;
   void removed(TaskIndex index) override;
   void changed(const TaskChange& change) override;
   void searched(SearchNews news) override;
+  void expects_end(Timestamp at) override;
   bool is_live() const override { return live_.has_value(); }
   void measured(TaskIndex task, const std::vector<MetricValue>& metrics) override;
   void sampled(const std::vector<Card>& cards) override { cards_ = cards; }

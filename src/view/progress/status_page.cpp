@@ -83,7 +83,6 @@ void StatusPage::add(const TaskView& task) {
   if (state == State::kDone && !record.reason.empty() && remarks_++ == 0)
     first_remark_ = fmt::format("task {}: {}", record.id, printable(record.reason));
 
-  const Duration duration = record.duration(now_).value_or(Duration());
   if (state == State::kPending && !record.removed) {
     note_waiting(step, record.reason, 1);
   } else if (state == State::kQueued) {
@@ -91,11 +90,9 @@ void StatusPage::add(const TaskView& task) {
     note_waiting(
         step, record.job.empty() ? record.reason : replace_all(record.reason, " " + record.job, ""),
         1);
-  } else if (state == State::kRunning) {
-    step.work.running.push_back(duration);
   } else if (has_succeeded(state)) {
-    step.work.samples += 1;
-    step.work.sampled += duration;
+    ++step.successes;
+    step.time_of_successes += record.duration(now_).value_or(Duration());
   }
   add_to_lists(task);
 }
@@ -105,8 +102,8 @@ void StatusPage::add(const TaskTally& tally) {
   counts_[tally.state] += tally.count;
   step.counts[tally.state] += tally.count;
   if (tally.state == State::kPending) return note_waiting(step, tally.reason, tally.count);
-  step.work.samples += tally.count;
-  step.work.sampled += tally.time;
+  step.successes += tally.count;
+  step.time_of_successes += tally.time;
 }
 
 void StatusPage::add(const std::vector<search::Study>& studies) {
@@ -135,7 +132,6 @@ int64_t StatusPage::tasks_to_come() const {
 }
 
 void StatusPage::note_waiting(StepSummary& step, const std::string& reason, int64_t count) {
-  step.work.pending += count;
   const bool has_place = step.waiting.size() < kMostReasonsPerStep || step.waiting.contains(reason);
   step.waiting[has_place ? reason : "for other reasons"] += count;
 }
@@ -265,10 +261,7 @@ std::string StatusPage::condition() const {
 
 std::optional<Duration> StatusPage::estimate() const {
   if (!heading_.runner || lists_every_task_) return std::nullopt;
-  std::vector<StepWork> work;
-  for (const StepSummary& step : steps_)
-    work.emplace_back(step.work).pending += tasks_to_come(step);
-  return time_left(work, static_cast<double>(counts_[State::kRunning]));
+  return time_until(heading_.expected_end);
 }
 
 std::string StatusPage::headline() const {
@@ -294,8 +287,8 @@ std::string StatusPage::step_table() const {
       row.emplace_back(step.counts[state] > 0 ? with_commas(step.counts[state]) : "",
                        ink_of(state));
     }
-    row.emplace_back(step.work.samples > 0 ? format_duration(step.work.sampled / step.work.samples)
-                                           : "");
+    row.emplace_back(step.successes > 0 ? format_duration(step.time_of_successes / step.successes)
+                                        : "");
     table.add_row(std::move(row));
   }
   return table.render(style_);

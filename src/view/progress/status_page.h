@@ -11,7 +11,6 @@
 #include "search/trials/study.h"
 #include "view/progress/activity.h"
 #include "view/progress/dashboard.h"
-#include "view/progress/estimate.h"
 #include "view/progress/quiet_tasks.h"
 #include "view/text/table.h"
 
@@ -27,6 +26,7 @@ class StatusPage {
     std::vector<Card> cards;
     std::vector<WorkerStatus> workers;
     std::string note;
+    std::optional<Timestamp> expected_end;
   };
 
   // The tasks of a small run are listed in any case.
@@ -43,7 +43,8 @@ class StatusPage {
   struct StepSummary {
     std::string name;
     StateCounts counts;
-    StepWork work;
+    int64_t successes = 0;
+    Duration time_of_successes{};
     int64_t trial_tasks = 0;
     std::map<std::string, int64_t> waiting;  // By reason.
     std::map<std::string, int64_t> codes;    // Finished tasks, by the label of their code.

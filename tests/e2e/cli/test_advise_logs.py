@@ -1,6 +1,7 @@
 """`muster advise LOG`, on logs made here and on the corpus beside the repository."""
 
 import json
+import lzma
 
 import pytest
 from harness import REPOSITORY
@@ -94,11 +95,32 @@ def test_default_rules_avoid_the_blind_spots_of_openpai(project):
     assert ("straggler_gpu", 1) in findings(project, 19)
 
 
+# Model-labelled, from each log alone.
+VERDICTS = {
+    "judged/runs_with_gaps.log.xz": set(),
+    "judged/engine_start.log.xz": {"long_pauses"},
+    "judged/load_only.csv.xz": {"gpu_underused"},
+    "judged/one_of_four.log.xz": {"gpu_underused", "idle_gpu"},
+    "judged/small_job.log.xz": {"gpu_and_memory_free"},
+    "real/dcgmi_2gpu.log": {"idle_gpu"},
+    "real/dmon_1gpu.log": {"gpu_underused"},
+    "real/smi_2gpu_one_idle.csv": {"idle_gpu"},
+    "real/smi_no_index_no_total.csv": set(),
+    "real/smi_nounits_epoch.csv": {"gpu_and_memory_free"},
+    "real/smi_table.log": {"gpu_and_memory_free"},
+    "real/smi_utf16.csv": {"memory_full_gpu_free"},
+    "real/smi_v100_short.csv": {"gpu_and_memory_free"},
+    "real/wandb_events.jsonl": {"gpu_and_memory_free"},
+}
+
+
 @needs_corpus
-def test_real_logs_without_memory_sizes_do_not_pass_for_healthy(project):
-    (finding,) = advise(project, TRACES / "real/wandb_events.jsonl")["findings"]
-    assert finding["id"] == "gpu_and_memory_free"
-    assert "% busy" in advise(project, TRACES / "real/dmon_1gpu.log")["notes"][-1]
+@pytest.mark.parametrize("name", VERDICTS)
+def test_public_logs_get_their_verdicts(project, name):
+    data = (TRACES / name).read_bytes()
+    log = project.path / "gpu.log"
+    log.write_bytes(lzma.decompress(data) if name.endswith(".xz") else data)
+    assert {finding["id"] for finding in advise(project, log)["findings"]} == VERDICTS[name]
 
 
 @pytest.fixture
@@ -116,6 +138,31 @@ def test_text_gives_figures_and_findings(project, log):
     assert "97%" in text
     assert "idle_gpu: the job " in text
     assert project.muster("advise", log, "--devices", "0").stdout.endswith("nothing to advise\n")
+
+
+def test_a_log_of_two_jobs_lists_them_with_the_time_between(project):
+    def card(second):
+        return "95,12000" if second < 200 else "0,0" if second < 620 else "20,3000"
+
+    rows = "".join(f"{1700000000 + t},0,{card(t)},16000\n" for t in range(840))
+    log = project.write(
+        "gpu.csv", "timestamp,index,utilization.gpu,memory.used,memory.total\n" + rows
+    )
+    report = advise(project, log)
+    assert [(job["from_s"], job["mean_util"]) for job in report["jobs"]] == [(0, 95), (619, 20)]
+    assert [(f["job"], f["id"]) for f in report["findings"]] == [(2, "gpu_and_memory_free")]
+    assert report["gpus"][0]["empty_share"] == 0.5
+    text = project.muster("advise", log).stdout
+    assert "GPU 0 had nothing on it for 7m00s, 50% of the log" in text
+    assert "job 2 (GPU 0) used 20%" in text
+    assert "it would end in about 49 s at best, not 4 min" in text
+
+
+def test_a_break_is_seen_in_a_log_whose_clock_is_coarser_than_its_samples(project):
+    times = [start + n // 5 for start in (1700000000, 1700007200) for n in range(300)]
+    rows = "".join(f"{t},0,{90 if n % 300 else 0},9000\n" for n, t in enumerate(times))
+    report = advise(project, project.write("gpu.csv", "time,index,util,memory.used\n" + rows))
+    assert (len(report["jobs"]), report["findings"]) == (2, [])
 
 
 def test_a_cut_off_last_line_is_left_out_with_a_note(project, log):

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 import sys
 
@@ -95,6 +96,28 @@ def test_a_short_task_gets_totals_and_no_trace(project):
     assert "too short to judge" in project.muster("advise").stdout
     assert "peak_memory_mib" in project.muster("results", "--usage").stdout
     assert project.results("--where", "peak_memory_mib > 1e6") == []
+
+
+def test_memory_beyond_the_reservation_is_advised_on_however_short_the_task(project):
+    project.campaign("memory: 20M\nrun: [python3, -c, 'b\"x\" * (200 << 20)']")
+    project.run()
+    (finding,) = json.loads(project.muster("advise", "--json").stdout)["findings"]
+    assert (finding["id"], finding["tasks"]) == ("beyond_reservation", [1])
+    assert "`memory: 1G`" in finding["advice"]
+
+
+def test_a_trace_has_the_threads_that_are_ready_and_the_cpus_that_they_have(project):
+    cpu = min(os.sched_getaffinity(0))
+    loops = (
+        "for i in 1 2 3; do (while :; do :; done) & done; while :; do echo more; sleep 0.1; done"
+    )
+    project.campaign(f"run: [taskset, -c, '{cpu}', bash, -c, '{loops}']")
+    project.start("run", "c.yaml")
+    wait_for_samples(project, 2)
+    row = trace_of(project)[1]
+    assert (row["usable_cpus"], round(float(row["ready_threads"])) >= 3) == ("1", True)
+    assert float(row["output_per_s"]) > 0
+    assert float(row["libraries_mib"]) > 1
 
 
 def test_samples_go_on_without_a_runner_and_survive_a_power_cut(project):

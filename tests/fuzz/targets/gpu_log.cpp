@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "advice/advice.h"
+#include "advice/log_advice.h"
 #include "advice/openpai.h"
 #include "fuzz/harness.h"
 
@@ -14,7 +14,9 @@ void try_input(std::string_view input) {
   if (input.starts_with("--columns=")) columns = take_until(input, '\n').substr(10);
   const GpuLog log = read_gpu_log(write_scratch_file("log", input), columns);
   require(std::ranges::is_sorted(log.trace.gpus, {}, &GpuTrace::index), "the GPUs are in order");
-  advise(log.trace, {.context = log.context});
+  const LogAdvice advice = advise_on_log(log.trace, log.context);
+  for (const Remark& remark : advice.remarks()) remark.finding.prize_text();
+  advice.empty_times();
   openpai::advice_from(openpai::take_poll(log.trace), log.trace);
 }
 

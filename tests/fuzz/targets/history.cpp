@@ -37,7 +37,7 @@ void try_input(std::string_view input) {
   reader.run();
   reader.kinds();
   reader.checkpoints();
-  reader.mean_success_times();
+  reader.for_recent_successes([](const std::string&, const Params&, Duration) {});
   reader.for_each_task(StoreReader::Detail::kCommand, [&](TaskRecord& task) {
     identity_of(task.step, task.params);
     reader.attempts_up_to(task.id, task.progress.serial);

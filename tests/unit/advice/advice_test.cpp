@@ -4,13 +4,16 @@
 #include <filesystem>
 #include <fstream>
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "advice/made_up_run.h"
 #include "base/strings.h"
 
 namespace muster {
 namespace {
+
+using testing::HasSubstr;
+using testing::StartsWith;
 
 MadeUpRun underused_run() {
   MadeUpRun run;
@@ -21,7 +24,12 @@ MadeUpRun underused_run() {
 
 TEST(Advice, UnderusedTaskIsToldWhichLineToChange) {
   MadeUpRun run = underused_run();
-  EXPECT_EQ(run.line(), "used 22% of its GPU and 3.1 of 24 GiB: try a larger batch");
+  EXPECT_EQ(
+      run.line(),
+      "used 22% of its GPU and 3.1 of 24 GiB: it waits for data, or its kernels are small, "
+      "which a larger batch mends; if steps on one repeated batch are much faster, it is the data");
+  EXPECT_EQ(run.advice().findings.at(0).prize_text(),
+            "it would end in about 29 s at best, not 2 min");
   run.as_task();
   EXPECT_EQ(run.line(),
             "used 22% of its GPU and 3.1 of 24 GiB: `gpu_memory: 4G` would run four at once or "
@@ -85,25 +93,18 @@ TEST(Advice, AStrangersLeakIsNotTheProgramsOwn) {
   EXPECT_EQ(run.verdict(), "");
 }
 
-TEST(Advice, UnderuseWithoutMemorySizesIsStillMentioned) {
+TEST(Advice, UnderuseWithoutMemorySizesIsStillFound) {
   MadeUpRun run = underused_run();
   run.gpu().memory_mib.clear();
-  EXPECT_EQ(run.verdict(), "");
-  EXPECT_TRUE(run.advice().caveats.at(0).starts_with("was only 22% busy"));
-  run.circumstances.context.peak_memory_percent[0] = 13;
-  EXPECT_EQ(run.line(), "used 22% of its GPU and 13% of the memory: try a larger batch");
+  EXPECT_EQ(run.verdict(), "gpu_underused");
+  run.gpu().memory_percent = run.sample(flat(13));
+  EXPECT_THAT(run.line(), StartsWith("used 22% of its GPU and 13% of the memory"));
 }
 
 TEST(Advice, ATaskOnSeveralNodesIsNotToldToShareACard) {
   MadeUpRun run = underused_run();
   run.as_task().nodes = 2;
-  EXPECT_EQ(run.line(), "used 22% of its GPU and 3.1 of 24 GiB: try a larger batch");
-}
-
-TEST(Advice, DaysOfQuietInALogAreNoSlowStart) {
-  MadeUpRun run(200, 3600);
-  run.gpu().util = run.sample([](double time) { return time > 100 * 3600 ? 95 : 0; });
-  EXPECT_EQ(run.verdict(), "");
+  EXPECT_THAT(run.line(), HasSubstr("larger batch"));
 }
 
 TEST(Advice, UnknownIsNotZero) {
@@ -159,7 +160,8 @@ TEST(Advice, BurstDoesNotEndWarmUp) {
 TEST(Advice, LongIdleEndIsNotSetAside) {
   MadeUpRun run;
   run.gpu().util = run.sample([](double time) { return time < 40 ? 95 : 0; });
-  EXPECT_EQ(run.verdict(), "gpu_and_memory_free");
+  EXPECT_EQ(run.verdict(), "long_pauses");
+  EXPECT_THAT(run.line(), HasSubstr("did nothing there for the last 1m21s, while it held 12 GiB"));
 }
 
 TEST(Advice, CardsThatWaitForAThrottledOneAreNotStragglers) {
@@ -187,6 +189,7 @@ TEST(Advice, HeavyReadingStandsInWhereWaitsWereNotLogged) {
   EXPECT_TRUE(run.line().starts_with("used 22% of its GPU while reading 200 MiB/s")) << run.line();
   run.host().io_wait = run.sample(flat(0));
   EXPECT_EQ(run.verdict(), "gpu_and_memory_free");
+  EXPECT_THAT(run.line(), HasSubstr("its CPUs were idle too"));
 }
 
 TEST(Advice, OneChangeFromCpuToGpuIsNotAlternation) {

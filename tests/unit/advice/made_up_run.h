@@ -27,6 +27,7 @@ struct MadeUpRun {
     trace.host.time = std::move(time);
     trace.host.cpu = sample(flat(3));
     trace.host.memory_mib = sample(flat(6 * kGib));
+    trace.host.libraries_mib = sample(flat(kGib));
     add_gpu(flat(95), flat(12 * kGib));
   }
   explicit MadeUpRun(int count = 120, double step = 1) : MadeUpRun(even_times(count, step)) {}
@@ -56,7 +57,15 @@ struct MadeUpRun {
   Request& as_task() {
     const auto count = static_cast<int>(trace.gpus.size());
     return circumstances.request.emplace(
-        Request{.cpus = 4, .gpu = {.count = count, .share = Share::whole()}});
+        Request{.cpus = 4, .gpu = {.count = count, .share = count > 0 ? Share::whole() : Share()}});
+  }
+
+  // Makes it a program without a GPU, of one busy thread.
+  void keep_to_cpu() {
+    trace.gpus.clear();
+    trace.host.cpu = trace.host.ready_threads = sample(flat(1));
+    trace.host.output = sample(flat(80));
+    circumstances.context.usable_cpus = 8;
   }
 
   GpuTrace& gpu() { return trace.gpus.front(); }

@@ -25,6 +25,7 @@ class Scene : private SilentObserver {
   explicit Scene(const std::string& campaign) {
     write(campaign);
     ::setenv("XDG_STATE_HOME", home_.file(".state").c_str(), 1);
+    ::setenv("XDG_CACHE_HOME", home_.file(".cache").c_str(), 1);
     options.places.place = &place_;
     options.capacity.cpus = 4;
     options.campaign_file = file_;

@@ -13,6 +13,7 @@ namespace muster {
 constexpr Share share_of(int64_t numerator, int64_t denominator) {
   return {Share::kUnitsPerCard * numerator / denominator};
 }
+inline Duration in_seconds(double seconds) { return Duration(static_cast<int64_t>(seconds * 1e6)); }
 inline Request cpus(int count) { return {.cpus = count}; }
 inline Request whole_gpus(int count) { return {.gpu = {.count = count, .share = Share::whole()}}; }
 inline Request gpu_share(int numerator, int denominator) {
@@ -39,6 +40,17 @@ class Scene {
     return campaign.tasks.size() - 1;
   }
 
+  // `params` alternates between names and values.
+  void set_params(TaskIndex task, const std::vector<std::string>& params) {
+    for (size_t i = 0; i < params.size(); i += 2)
+      campaign.tasks[task].params.add({params[i], params[i + 1]});
+  }
+
+  void add_need(TaskIndex task, TaskIndex needed) {
+    campaign.tasks[task].gates.push_back(static_cast<GateIndex>(campaign.gates.size()));
+    campaign.gates.push_back({.members = {needed}});
+  }
+
   // A task of the second step that needs `server` to have started.
   TaskIndex add_client_of(TaskIndex server, const Request& request) {
     const TaskIndex client = add_task(request, 0, 1);
@@ -50,11 +62,23 @@ class Scene {
 
   // The steps and their needs must be complete by the first call.
   Scheduler& scheduler() {
-    if (!scheduler_) scheduler_.emplace(campaign, capacity);
+    if (!scheduler_) scheduler_.emplace(campaign, capacity, nullptr, &forecast());
     return *scheduler_;
+  }
+  Forecast& forecast() {
+    if (!forecast_)
+      forecast_.emplace(campaign, Capacity{.tasks = capacity.tasks, .cards = gpus.cards});
+    return *forecast_;
+  }
+
+  // As of an earlier launch.
+  void recall_time(TaskIndex task, double seconds) {
+    const Task& own = campaign.tasks[task];
+    forecast().recall_time(campaign.kind_of(own).step, own.params, in_seconds(seconds));
   }
 
  private:
+  std::optional<Forecast> forecast_;
   std::optional<Scheduler> scheduler_;
 };
 

@@ -22,6 +22,7 @@ class Scheduling : public testing::Test, protected Scene {
   // The tasks that start once these have ended.
   std::vector<TaskIndex> after(std::initializer_list<TaskIndex> ended = {}) {
     for (const TaskIndex task : ended) scheduler().release(task);
+    forecast().revise();
     decisions_ = scheduler().decide(gpus);
     std::vector<TaskIndex> started;
     for (const Placement& placement : decisions_.start) started.push_back(placement.task);
@@ -131,8 +132,90 @@ TEST_F(Scheduling, AutoRunsAloneAndThenPacksUntilTheCardIsSaturated) {
   add_gpu(24_GiB);
   queue_many(9, {.gpu = {.count = 1, .profile = 7}});
   EXPECT_THAT(after(), ElementsAre(0));
-  gpus.profiles[7] = {.peak = 1_GiB, .load = 35};
+  forecast().note_gpu(0, {.peak = 1_GiB, .load = 35});
   EXPECT_THAT(after({0}), ElementsAre(1, 2, 3));
+}
+
+TEST_F(Scheduling, SmallAutoTasksFillTheRoomBesideALargeOne) {
+  add_gpu(24_GiB);
+  for (const char* model : {"large", "small", "large", "large", "small"}) {
+    const TaskIndex task = add_task({.gpu = {.count = 1, .profile = 7}});
+    set_params(task, {"model", model, "seed", std::to_string(task)});
+  }
+  forecast().note_gpu(0, {.peak = 15_GiB});
+  forecast().note_gpu(1, {.peak = 4_GiB});
+  for (const TaskIndex task : {2, 3, 4}) scheduler().enqueue(task);
+  EXPECT_THAT(after(), ElementsAre(2, 4));
+  EXPECT_EQ(wait_of(3).need.peak, 15_GiB);
+}
+
+TEST_F(Scheduling, AnAutoTaskThatHasSettledIsNoLongerAlone) {
+  add_gpu(24_GiB);
+  queue_many(2, {.gpu = {.count = 1, .profile = 7}});
+  EXPECT_THAT(after(), ElementsAre(0));
+  forecast().note_gpu(0, {.peak = 6_GiB, .load = 10});
+  EXPECT_THAT(after(), ElementsAre(1));
+}
+
+// Each task has taken the given time in an earlier launch.
+class Ordering : public Scheduling {
+ protected:
+  TaskIndex timed(double seconds, const Request& request = cpus(1), int priority = 0,
+                  StepIndex step = 0) {
+    const TaskIndex task = add_task(request, priority, step);
+    set_params(task, {"name", "t" + std::to_string(task)});
+    recall_time(task, seconds);
+    return task;
+  }
+  std::vector<TaskIndex> order_of(std::initializer_list<TaskIndex> ready) {
+    for (const TaskIndex task : ready) scheduler().enqueue(task);
+    return after();
+  }
+};
+
+TEST_F(Ordering, TheLongestStartsFirstWithinAPriority) {
+  EXPECT_THAT(order_of({timed(10), timed(100), timed(1, cpus(1), 5), timed(40)}),
+              ElementsAre(2, 1, 3, 0));
+}
+
+TEST_F(Ordering, TasksOfNearlyOneLengthKeepTheFilesOrder) {
+  EXPECT_THAT(order_of({timed(95), timed(100), timed(108), timed(103)}), ElementsAre(0, 1, 2, 3));
+}
+
+TEST_F(Ordering, AShortTaskThatALongOneNeedsGoesFirst) {
+  const auto ready = {timed(100), timed(10)};
+  add_need(timed(500, cpus(1), 0, 1), 1);
+  EXPECT_THAT(order_of(ready), ElementsAre(1, 0));
+}
+
+TEST_F(Ordering, AStepOfWhichNothingIsKnownKeepsItsPlace) {
+  EXPECT_THAT(order_of({timed(10), timed(100), add_task(cpus(1), 0, 1)}), ElementsAre(1, 0, 2));
+}
+
+TEST_F(Ordering, TasksThatRunOneAtATimeKeepTheFilesOrder) {
+  campaign.steps[0].max_parallel = 1;
+  EXPECT_THAT(order_of({timed(10), timed(100)}), ElementsAre(0));
+}
+
+TEST_F(Ordering, SoDoAllWithOneSlot) {
+  capacity.tasks = 1;
+  EXPECT_THAT(order_of({timed(10), timed(100)}), ElementsAre(0));
+}
+
+TEST_F(Ordering, RoomThatIsKeptForALargeTaskIsLentToWhatEndsInTime) {
+  capacity.cpus = 2;
+  const auto tasks = {timed(100, cpus(1), 9),
+                      timed(20, cpus(1), 9),
+                      timed(50, cpus(2), 5),
+                      timed(900),
+                      timed(300),
+                      timed(70),
+                      timed(8)};
+  for (const TaskIndex task : tasks) scheduler().enqueue(task);
+  EXPECT_THAT(after(), ElementsAre(0, 1));
+  EXPECT_THAT(after({1}), ElementsAre(5));
+  EXPECT_THAT(after({0}), ElementsAre(6));
+  EXPECT_THAT(after({5, 6}), ElementsAre(2));
 }
 
 TEST_F(Scheduling, TrialsLeaveRoomForTheFollowerThatStopsThem) {

@@ -22,7 +22,8 @@ struct Record {
   std::vector<std::string> cards;
 };
 
-// `jobs` has an entry for each of the scene's tasks.
+// `jobs` has an entry for each of the scene's tasks. The scheduler hears how long those took that
+// have parameters.
 inline std::vector<Record> simulate(Scene& scene, const std::vector<Job>& jobs) {
   struct Happening {
     TaskIndex task;
@@ -45,8 +46,14 @@ inline std::vector<Record> simulate(Scene& scene, const std::vector<Job>& jobs) 
       const auto [task, is_end] = future.begin()->second;
       is_end ? scene.scheduler().release(task) : scene.scheduler().enqueue(task);
       (is_end ? records[task].end : records[task].ready) = now;
+      if (!is_end) continue;
+      scene.campaign.tasks[task].progress.state = State::kDone;
+      if (scene.campaign.tasks[task].params != Params())
+        scene.forecast().note_time(task, in_seconds(jobs[task].duration));
     }
-    for (const auto& [task, allocation] : scene.scheduler().decide(scene.gpus).start) {
+    scene.forecast().revise();
+    const MachineView machine{Instant() + in_seconds(now)};
+    for (const auto& [task, allocation] : scene.scheduler().decide(scene.gpus, machine).start) {
       records[task].start = now;
       records[task].cards = allocation.cards;
       future.emplace(now + jobs[task].duration, Happening{task, true});

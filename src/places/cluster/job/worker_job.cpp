@@ -40,7 +40,6 @@ class WorkerJob : private Worker::Feed {
   // Gives why the worker has left.
   std::string run(const std::vector<WorkerOrder>& first_orders) {
     if (clock_.lease()) mailbox_.post(*clock_.lease());
-    report_profiles();
     mailbox_.post(mail::Offer{identity_.claim.host, capacity_.cpus.value_or(1),
                               capacity_.memory.value_or(Bytes{}), capacity_.cards,
                               capacity_.why_no_cards});
@@ -50,7 +49,7 @@ class WorkerJob : private Worker::Feed {
         admit();
         while (worker_.is_due()) worker_.start_what_fits();
       } while (!arrivals_.empty() && !worker_.has_ready_tasks());
-      report_profiles();
+      report_gpu_use();
       if (!slots_.all().empty()) idle_since_ = os::now();
       if (os::now() >= idle_since_ + terms_.idle) close(kLeftForWantOfTasks);
       if (worker_.is_closed() && slots_.all().empty()) break;
@@ -75,6 +74,7 @@ class WorkerJob : private Worker::Feed {
     poller.wait();
 
     std::vector<Event> ends = host_.collect(poller);
+    report_gpu_use();
     outside_.hear(ends);
     for (Event& end : ends) {
       const TaskIndex index = slots_.index_of(end.task);
@@ -195,7 +195,7 @@ class WorkerJob : private Worker::Feed {
     }
     for (const Order& order : job_task.orders)
       assignment.first_ports.push_back(order.start.allocation.first_port);
-    assignment.cpu_share = std::min(slot.task.cpu_share, capacity_.machine_cpus);
+    assignment.allocation.cpu_share = std::min(slot.task.cpu_share, capacity_.machine_cpus);
     assignment.make_order = [&](uint32_t, const Allocation& allocation) {
       return order_for(job_task, allocation);
     };
@@ -249,11 +249,8 @@ class WorkerJob : private Worker::Feed {
                     has_saved ? ", and it has saved" : "");
   }
 
-  void report_profiles() {
-    for (const auto& [number, profile] : host_.cards().profiles) {
-      if (std::exchange(reported_profiles_[number], profile) != profile)
-        mailbox_.post(mail::Profile{number, profile});
-    }
+  void report_gpu_use() {
+    for (const GpuReport& report : host_.take_gpu_reports()) mailbox_.post(report);
   }
 
   // Leaving.
@@ -318,7 +315,6 @@ class WorkerJob : private Worker::Feed {
 
   std::deque<Slot> arrivals_;
   std::deque<Event> unjudged_;  // Attempts that have ended, and no longer take room.
-  std::map<uint64_t, GpuProfile> reported_profiles_;
   Instant next_look_;
   Instant next_pulse_;
   Instant idle_since_ = os::now();

@@ -105,11 +105,11 @@ struct MailWriter {
   FieldWriter operator()(const mail::Vacancy& vacancy) const {
     return about("vacancy", vacancy.ticket);
   }
-  FieldWriter operator()(const mail::Profile& learned) const {
+  FieldWriter operator()(const GpuReport& report) const {
     return FieldWriter("profile")
-        .integer("number", static_cast<int64_t>(learned.number))
-        .integer("peak", learned.profile.peak.count)
-        .integer("load", learned.profile.load);
+        .integer("task", report.task)
+        .integer("peak", report.seen.peak.count)
+        .integer("load", report.seen.load);
   }
   FieldWriter operator()(const mail::Closing& closing) const {
     return FieldWriter("closing").integer("out_of_time", closing.is_out_of_time);
@@ -155,8 +155,8 @@ std::optional<WorkerReport> parse_report(const FieldReader& fields) {
                        Duration(fields.get<int64_t>("length"))};
   }
   if (kind == "profile") {
-    return mail::Profile{fields.get<uint64_t>("number"),
-                         {{fields.get<int64_t>("peak")}, number_in(fields, "load")}};
+    return GpuReport{fields.get<TaskId>("task"),
+                     {{fields.get<int64_t>("peak")}, number_in(fields, "load")}};
   }
   if (kind == "vacancy") return mail::Vacancy{ticket};
   if (kind == "closing") return mail::Closing{fields.get<bool>("out_of_time")};

@@ -74,11 +74,6 @@ struct Vacancy {
   Ticket ticket = 0;
 };
 
-struct Profile {
-  uint64_t number = 0;
-  GpuProfile profile;
-};
-
 // The worker starts nothing more.
 struct Closing {
   bool is_out_of_time = false;
@@ -90,8 +85,8 @@ struct Farewell {};  // No task runs any more, and all that was not reported on 
 
 using WorkerOrder =
     std::variant<mail::Terms, mail::Task, mail::Stop, mail::Rating, mail::Dismissal>;
-using WorkerReport = std::variant<mail::Offer, mail::Lease, mail::News, mail::Vacancy,
-                                  mail::Profile, mail::Closing, mail::Farewell>;
+using WorkerReport = std::variant<mail::Offer, mail::Lease, mail::News, mail::Vacancy, GpuReport,
+                                  mail::Closing, mail::Farewell>;
 
 // How often each side looks for the other's mail, and for how long a task may wait at a worker.
 struct MailPace {

@@ -64,20 +64,50 @@ def test_the_next_run_packs_from_its_start(project):
     scene.finish(runner)
 
 
-@pytest.mark.parametrize(
-    ("name", "setting", "kinds"),
-    [
-        ("batch_size", "", 2),
-        ("lr", "", 1),
-        ("lr", "gpu_memory_by: [lr]", 2),
-        ("batch_size", "gpu_memory_by: []", 1),
-    ],
-)
-def test_only_parameters_that_bear_on_memory_make_another_kind(project, name, setting, kinds):
+def test_a_run_with_whole_cards_teaches_the_next(project):
+    scene = Scene(project, ONE_CARD)
+    steps = f"alloc 6G {SEEN} {HOLD}"
+    sweep(project, 1, "gpus: 1", steps)
+    scene.finish(scene.start())
+    (project.path / "all.go").unlink()
+
+    sweep(project, 4, "gpu_memory: auto", steps)
+    runner = scene.start("--dir", "runs/next")
+    assert scene.wait_for_reason("GPU", "runs/next") == {"running": 3, "pending": 1}
+    scene.finish(runner)
+
+
+def test_one_greedy_task_does_not_raise_the_figure_for_the_others(project):
+    scene = Scene(project, ONE_CARD)
+    size, wait = "{{ 15 if n == 8 else 4 }}G", "{{ 'all.go' if n > 8 else 'c.yaml' }}"
+    sweep(project, 16, "gpu_memory: auto", f"alloc {size} {SEEN} wait-for {wait}")
+    assert scene.run("--where", "n < 8").returncode == 0
+    assert "need 15 GiB" in scene.run("--where", "n == 8").stderr
+    runner = scene.start()
+    assert scene.wait_for_reason(f"4 GiB {PACKING}") == {"done": 9, "running": 6, "pending": 1}
+    scene.finish(runner)
+
+
+def test_a_parameter_counts_by_what_it_does_and_not_by_its_name(project):
     scene = Scene(project, ONE_CARD)
     project.campaign(
         f"""
-        params: {{{name}: [1, 2], seed: [1, 2]}}
+        params: {{knob: [2, 4, 8], batch_size: [2, 64]}}
+        gpu_memory: auto
+        run: gpu_task alloc {{{{knob}}}}G {SEEN} wait-for {{{{ 'c.yaml' if knob < 8 else 'all.go' }}}}
+        """
+    )
+    runner = scene.start()
+    project.wait_for_counts(done=4, running=2)
+    scene.finish(runner)
+
+
+@pytest.mark.parametrize(("setting", "kinds"), [("", 1), ("gpu_memory_by: [lr]", 2)])
+def test_tasks_that_differ_in_gpu_memory_by_learn_nothing_from_each_other(project, setting, kinds):
+    scene = Scene(project, ONE_CARD)
+    project.campaign(
+        f"""
+        params: {{lr: [1, 2], seed: [1, 2]}}
         gpu_memory: auto
         run: gpu_task alloc 2G {SEEN}
         {setting}

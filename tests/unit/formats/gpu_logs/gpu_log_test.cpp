@@ -216,7 +216,6 @@ TEST(GpuLog, MemoryIsAPercentageOnlyWhereThereAreNoSizes) {
   EXPECT_THAT(log.trace.gpus.at(0).memory_percent, ElementsAre(0, 40));
   EXPECT_THAT(log.trace.gpus.at(0).programs, IsEmpty());
   EXPECT_THAT(log.trace.gpus.at(1).memory_percent, IsEmpty());
-  EXPECT_EQ(log.context.peak_memory_percent.at(0), 40);
 }
 
 TEST(GpuLog, AFileThatIsNoTableIsNotSentToColumns) {

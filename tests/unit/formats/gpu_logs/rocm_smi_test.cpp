@@ -97,7 +97,6 @@ TEST(RocmSmi, BusActivityIsNotHowFullTheCardIs) {
       "GPU[0] : GPU Memory Allocated (VRAM%): 88\n"
       "GPU[0] : GPU Memory Read/Write Activity (%): 30\n");
   EXPECT_THAT(log.trace.gpus.at(0).memory_percent, ElementsAre(88));
-  EXPECT_EQ(log.context.peak_memory_percent.at(0), 88);
   EXPECT_EQ(log.other_means.at(0).at("mean_memory_busy"), 30);
 }
 

@@ -70,7 +70,7 @@ class Placing : public testing::Test, private WorkerLink::Listener {
 
  private:
   void opened(WorkerLink& worker) override { hosts.add(worker.host(), {}); }
-  void learned(const mail::Profile&) override {}
+  void measured(const GpuReport&) override {}
   void started(const WorkerLink&, TaskId, AttemptStarted) override {}
   void released(const WorkerLink&, const HeldTask&, Event::What) override {}
 
