@@ -69,11 +69,7 @@ class Matcher {
       if (!row.was_removed) matching_.newly_removed.push_back(row.id);
     }
     for (Task& task : campaign_.tasks) {
-      if (task.id != 0) continue;
-      task.id = ++last_id;
-      if (task.folder.empty())
-        task.folder = folder_for(task.id, campaign_.step_of(task).name, task.params);
-      task.folder.shrink_to_fit();
+      if (task.id == 0) task.id = ++last_id;
     }
     return std::move(matching_);
   }
@@ -142,6 +138,12 @@ class Matcher {
 
 }  // namespace
 
+void name_folder(const Campaign& campaign, Task& task) {
+  if (!task.folder.empty()) return;
+  task.folder = folder_for(task.id, campaign.step_of(task).name, task.params);
+  task.folder.shrink_to_fit();
+}
+
 Matching match_tasks(Campaign& campaign, const ForEachRecord& for_each_record) {
   Matcher matcher(campaign);
   for_each_record([&](const TaskRecord& record) { matcher.take(record); });
@@ -154,6 +156,7 @@ Matching grow_and_match(Campaign& campaign, FollowedCheckpoints& checkpoints,
   // Checkpoints are found by their writer's id, and a follower may be followed in turn.
   for (TaskIndex next = 0;;) {
     Matching matching = match_tasks(campaign, for_each_record);
+    for (Task& task : campaign.tasks) name_folder(campaign, task);
     for (const size_t end = campaign.tasks.size(); next < end; ++next) {
       const Task& task = campaign.tasks[next];
       if (!checkpoints.is_followed(task)) continue;

@@ -22,12 +22,15 @@ struct Matching {
   std::set<std::string> added_params;  // With `was` on these, some removed tasks would match.
 };
 
-// Gives every task its id, folder and progress: those that it had, or new ones. Its fingerprint is
-// the stored one.
+// For a task that has its id. Leaves a folder that it has.
+void name_folder(const Campaign& campaign, Task& task);
+
+// Gives every task its id and progress: those that it had, or new ones. Its folder and fingerprint
+// are the stored ones, if any.
 Matching match_tasks(Campaign& campaign, const ForEachRecord& for_each_record);
 
-// As match_tasks(), after adding the followers' tasks for the checkpoints in `records`. With
-// `looks`, also for new checkpoints of writers that are not running.
+// As match_tasks(), with all folders named, after adding the followers' tasks for the checkpoints
+// in `records`. With `looks`, also for new checkpoints of writers that are not running.
 Matching grow_and_match(Campaign& campaign, FollowedCheckpoints& checkpoints,
                         const CheckpointRecords& records, bool looks,
                         const ForEachRecord& for_each_record);

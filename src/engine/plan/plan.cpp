@@ -8,8 +8,10 @@
 #include "engine/plan/machine_check.h"
 #include "engine/plan/search_limits.h"
 #include "os/events.h"
+#include "os/path.h"
 #include "os/process_table.h"
 #include "probe/checkpoint_files.h"
+#include "store/cleaned.h"
 
 namespace muster {
 namespace {
@@ -260,20 +262,24 @@ void check_selection(const Selection& selection, const Campaign& campaign, const
   selection.check(vocabulary);
 }
 
-// Of very many new tasks, all but the first. A selection, or tasks that come as the run goes on,
-// would go by the store.
+bool may_grow(const Campaign& campaign) {
+  return std::ranges::any_of(campaign.steps, [](const Step& step) {
+    return step.follows || step.searched != Searched::kNo;
+  });
+}
+
+// Of very many new tasks, all but the first. A selection, tasks that come as the run goes on, and
+// the look for cleaned outputs need all of them whole.
 Postponed choose_postponed(const Campaign& campaign, const Matching& matching,
                            const LaunchOptions& options) {
   constexpr TaskIndex kStoredFirst = 2000;
   constexpr TaskIndex kFewestPostponed = 3000;
-  const auto grows = [](const Step& step) {
-    return step.follows || step.searched != Searched::kNo;
-  };
   const auto end = static_cast<TaskIndex>(matching.rows.size());
   TaskIndex first = end;
   while (first > 0 && matching.rows[first - 1] == Matching::Row::kNew) --first;
   if (end - first < kStoredFirst + kFewestPostponed || !options.selection.is_everything() ||
-      options.capacity.is_queue() || std::ranges::any_of(campaign.steps, grows))
+      options.capacity.is_queue() || may_grow(campaign) ||
+      os::exists(os::join_path(campaign.run_dir, kCleanedFlag)))
     return {};
   return {first + kStoredFirst, end};
 }
@@ -284,8 +290,10 @@ Plan make_plan(Campaign& campaign, TaskSource& source, FollowedCheckpoints& chec
                Searches& searches, CodeGuard& code, const History& history,
                const LaunchOptions& options, bool is_dry_run, Diagnostics& diagnostics) {
   Origins origins;
-  Plan plan{.matching = grow_and_match(campaign, checkpoints, history.checkpoints, true,
-                                       origins.noting(history.for_each))};
+  const ForEachRecord records = origins.noting(history.for_each);
+  Plan plan{.matching = may_grow(campaign) ? grow_and_match(campaign, checkpoints,
+                                                            history.checkpoints, true, records)
+                                           : match_tasks(campaign, records)};
   plan.needs_review = origins.has_doubts();
   check_selection(options.selection, campaign, history);
 
@@ -302,6 +310,9 @@ Plan make_plan(Campaign& campaign, TaskSource& source, FollowedCheckpoints& chec
   const Postponed postponed = choose_postponed(campaign, plan.matching, options);
   const auto is_novel = is_dry_run || postponed.end == 0 ? nullptr : source.novelty_check(campaign);
   if (is_novel) plan.postponed = postponed;
+  for (TaskIndex index = 0; index < campaign.tasks.size(); ++index) {
+    if (!plan.postponed.has(index)) name_folder(campaign, campaign.tasks[index]);
+  }
 
   for (const TaskIndex index : in_order_of_steps(campaign)) {
     Task& task = campaign.tasks[index];
@@ -314,6 +325,7 @@ Plan make_plan(Campaign& campaign, TaskSource& source, FollowedCheckpoints& chec
       planner.decide(index, plan);
       continue;
     }
+    name_folder(campaign, task);
     const StepIndex step = campaign.kind_of(task).step;
     const Command preview =
         is_broken[step] ? Command() : source.preview(campaign, task, diagnostics);

@@ -27,7 +27,8 @@ struct History {
   CheckpointRecords checkpoints;
 };
 
-// New tasks at the campaign's end that have been checked, but have no fingerprints yet.
+// New tasks at the campaign's end that have been checked, but may lack their folders and
+// fingerprints.
 struct Postponed {
   TaskIndex first = 0;
   TaskIndex end = 0;

@@ -99,8 +99,7 @@ bool Ledger::admit_new_tasks(std::vector<Membership> joined) {
   for (TaskIndex index = first; index < campaign.tasks.size(); ++index) {
     Task& task = campaign.tasks[index];
     task.id = ++last_id_;
-    if (task.folder.empty())
-      task.folder = folder_for(task.id, campaign.step_of(task).name, task.params);
+    name_folder(campaign, task);
     const TaskRecord record = record_of(campaign, task);
     const auto selects_it = [&](const Selection& selection) {
       return selection.admits(record) && selection.meets_condition(record);

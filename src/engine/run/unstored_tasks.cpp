@@ -22,6 +22,7 @@ void UnstoredTasks::store_some() {
   Diagnostics none;  // The plan has reported all mistakes.
   for (const TaskIndex end = std::min(next_ + kStoredAtOnce, postponed.end); next_ < end; ++next_) {
     Task& task = campaign.tasks[next_];
+    name_folder(campaign, task);
     const Command preview = source.preview(campaign, task, none);
     task.fingerprint = fingerprint_at_load(campaign, preview, inputs_).value;
     run.store().save_task(campaign, task, waiting_reason(dependencies, campaign, next_));

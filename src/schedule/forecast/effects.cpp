@@ -1,6 +1,7 @@
 #include "schedule/forecast/effects.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <set>
@@ -13,12 +14,19 @@ constexpr size_t kMostEffects = 10;
 constexpr size_t kMostParams = 32;
 constexpr size_t kMostLevelsForPower = 24;
 constexpr size_t kFewLevels = 3;
-constexpr int kRefittingRounds = 2;
+constexpr double kScaleOfRest = 0.3;
+constexpr int kRefittingRounds = 3;
+constexpr std::array kFixedShares = {0.2, 0.4, 0.55, 0.7,
+                                     0.8, 0.9, 0.96};  // Of the smallest value.
 constexpr double kSteepestPower = 2.5;
 constexpr double kFarthestReach = 4 * std::numbers::ln2;  // Beyond what was measured: sixteenfold.
 
 constexpr double kDoubtOfName = std::numbers::ln2;  // Twofold.
 constexpr double kMostDoubtOfCount = 4;
+constexpr double kFallReliedOn = 0.7;  // For numbers below those measured.
+
+// Grows only slowly with the distance, so that an outlier counts for little.
+double misfit_at(double rest, double scale) { return std::log1p(rest * rest / (scale * scale)); }
 
 bool is_count(const std::optional<double>& number) {
   return number >= 2 && *number == std::floor(*number);
@@ -47,7 +55,7 @@ class Effects::Fitter {
       : noise_(noise), fitted_(fitted) {
     std::set<uint64_t> names;
     for (const Measured& task : tasks) {
-      rest_.push_back(task.log);
+      rest_.push_back(std::log(task.value - fitted.fixed_));
       for (const Trait& trait : task.traits->all()) names.insert(trait.name);
     }
     for (const uint64_t name : names) {
@@ -72,6 +80,16 @@ class Effects::Fitter {
     }
   }
 
+  // Of those that fit alike, a power says most of other values. But numbers from 0 or 1 are more
+  // likely to be seeds than sizes, and single numbers to matter less than names.
+  static double price_of(const Effect& effect) {
+    if (effect.is_power) return kPriceOfFigure * (effect.least == 0 ? 1.2 : 1);
+    const auto figures = std::ranges::count_if(
+        effect.levels, [](const auto& level) { return level.second.offset != 0; });
+    const double handicap = effect.levels.begin()->second.number ? 0.3 : 0.1;
+    return kPriceOfFigure * (static_cast<double>(std::max<int64_t>(figures, 1)) + handicap);
+  }
+
  private:
   struct Column {
     std::vector<Trait> cells;                      // By task.
@@ -84,8 +102,7 @@ class Effects::Fitter {
     return median;
   }
 
-  // Grows only slowly with the distance, so that an outlier counts for little.
-  double misfit_of(double rest) const { return std::log1p(rest * rest / (noise_ * noise_)); }
+  double misfit_of(double rest) const { return misfit_at(rest, scale_); }
 
   double misfit_of(const std::vector<double>& rest) const {
     double sum = 0;
@@ -152,17 +169,12 @@ class Effects::Fitter {
     return is_power ? power_of(name) : factors_of(name);
   }
 
-  // Of those that fit alike, a power says most of other values. But numbers from 0 or 1 are more
-  // likely to be seeds than sizes, and single numbers to matter less than names.
-  static double price_of(const Effect& effect) {
-    if (effect.is_power) return kPriceOfFigure * (effect.least == 0 ? 1.2 : 1);
-    const auto figures = std::ranges::count_if(
-        effect.levels, [](const auto& level) { return level.second.offset != 0; });
-    const double handicap = effect.levels.begin()->second.number ? 0.3 : 0.1;
-    return kPriceOfFigure * (static_cast<double>(std::max<int64_t>(figures, 1)) + handicap);
-  }
-
   bool add_best_effect() {
+    // While much is unexplained, an effect is not held to the noise.
+    std::vector<double> distances = rest_;
+    for (double& distance : distances) distance = std::abs(distance);
+    scale_ = std::max(noise_, median_of(std::move(distances)) * kScaleOfRest);
+
     std::optional<Effect> best;
     double least = misfit_of(rest_);
     for (const auto& entry : columns_) {
@@ -194,13 +206,35 @@ class Effects::Fitter {
   }
 
   double noise_;
+  double scale_ = 1;
   Effects& fitted_;
   std::vector<double> rest_;            // By task: what the effects so far leave unexplained.
   std::map<uint64_t, Column> columns_;  // By name.
 };
 
 Effects::Effects(std::span<const Measured> tasks, double noise) {
-  if (!tasks.empty()) Fitter(tasks, noise, *this).fit();
+  if (tasks.empty()) return;
+  Fitter(tasks, noise, *this).fit();
+  if (effects_.empty()) return;
+  const double smallest = std::ranges::min(tasks, {}, &Measured::value).value;
+  double least = misfit_to(tasks, noise) - kPriceOfFigure;
+  for (const double share : kFixedShares) {
+    Effects other;
+    other.fixed_ = share * smallest;
+    Fitter(tasks, noise, other).fit();
+    const double misfit = other.misfit_to(tasks, noise);
+    if (misfit >= least) continue;
+    least = misfit;
+    *this = std::move(other);
+  }
+}
+
+double Effects::misfit_to(std::span<const Measured> tasks, double noise) const {
+  double sum = 0;
+  for (const Measured& task : tasks)
+    sum += misfit_at(std::log(task.value) - log_for(*task.traits), noise);
+  for (const Effect& effect : effects_) sum += Fitter::price_of(effect);
+  return sum;
 }
 
 // What is no such number is taken for the largest.
@@ -226,6 +260,10 @@ double Effects::Effect::log_for(const Trait& trait) const {
 }
 
 double Effects::log_for(const Traits& traits) const {
+  return std::log(fixed_ + std::exp(log_beyond_fixed(traits)));
+}
+
+double Effects::log_beyond_fixed(const Traits& traits) const {
   double sum = base_;
   for (const Effect& effect : effects_) sum += effect.log_for(traits[effect.name]);
   return sum;
@@ -240,10 +278,12 @@ double Effects::log_of_doubt(const Traits& traits) const {
       sum += trait.number || effect.levels.contains(trait.value) ? 0 : kDoubtOfName;
       continue;
     }
-    // A fixed part hides some of the growth while sizes are small. Nor is a fall relied on.
+    // A fixed part may yet hide some of the growth. Nor is a fall with larger numbers relied on.
     const double position = effect.position_of(trait);
     const double beyond = position - std::clamp(position, effect.least, effect.most);
-    const double steepest = effect.power > 0 && beyond > 0 ? std::max(effect.power, 1.0) : 0;
+    const double steepest = effect.power <= 0 ? 0
+                            : beyond > 0      ? std::max(effect.power, 1.0)
+                                              : kFallReliedOn * effect.power;
     sum += std::clamp((steepest - effect.power) * beyond, 0.0, kFarthestReach);
   }
   return sum;

@@ -1,8 +1,8 @@
 // Finds out from measured tasks which parameters bear on a quantity, and how.
 //
-// The quantity's logarithm is taken to be a sum of effects: powers of numbers, and factors for
-// single values. Effects are added for as long as one explains enough. They are fitted by medians,
-// so that an odd task moves none.
+// Beyond a fixed part, the quantity is taken to be a product of effects: powers of numbers, and
+// factors for single values. Effects are added for as long as one explains enough. They are fitted
+// by medians, so that an odd task moves none.
 #pragma once
 
 #include <map>
@@ -15,7 +15,7 @@ namespace muster {
 
 struct Measured {
   const Traits* traits = nullptr;
-  double log = 0;
+  double value = 0;  // Positive.
 };
 
 class Effects {
@@ -49,6 +49,10 @@ class Effects {
   };
   class Fitter;
 
+  double log_beyond_fixed(const Traits& traits) const;
+  double misfit_to(std::span<const Measured> tasks, double noise) const;
+
+  double fixed_ = 0;
   double base_ = 0;
   std::vector<Effect> effects_;
   std::vector<Trait> constants_;  // What all measured tasks had.

@@ -19,7 +19,8 @@ constexpr int64_t kQuickTasksPerNoted = 64;
 constexpr double kLongestTime = 3e9;  // Seconds.
 constexpr double kLargestPeak = 1e15;
 
-constexpr size_t kEnoughAlike = 8;  // To need no margin.
+constexpr size_t kEnoughTasks = 8;  // For their own spread to stand in for a margin.
+constexpr int64_t kPeakPerSlightMargin = 50;
 
 Duration as_duration(double seconds) {
   return Duration(std::llround(std::min(seconds, kLongestTime) * 1e6));
@@ -146,7 +147,8 @@ GpuNeed Forecast::gpu_need_of(const Kind& kind, const Params& params) const {
   // In whole KiB, which undoes the rounding of the logarithms.
   const Bytes peak{std::llround(std::min(bytes->ample * bytes->doubt, kLargestPeak) / 1024) * 1024};
   GpuNeed need = need_by({peak, percent ? std::lround(std::min(percent->typical, 100.0)) : 0});
-  if (bytes->alike >= kEnoughAlike) need.margin = {};
+  if (bytes->measured >= kEnoughTasks)
+    need.margin = {bytes->alike >= kEnoughTasks ? 0 : peak.count / kPeakPerSlightMargin};
   return need;
 }
 

@@ -72,7 +72,7 @@ bool Predictor::refit(bool is_urgent) {
   const std::vector<Observation> all = observations();
   std::vector<Measured> sample;
   sample.reserve(all.size());
-  for (const auto& [traits, value] : all) sample.push_back({&traits, std::log(value)});
+  for (const auto& [traits, value] : all) sample.push_back({&traits, value});
   // Every so many would fall in with the sweep's own period. The latest are kept, for a new value.
   if (sample.size() > kMostFitted) {
     const auto older = std::span(sample).first(sample.size() - kMostFitted / 4);
@@ -110,7 +110,8 @@ std::optional<Prediction> Predictor::predict(const Traits& traits) const {
   return Prediction{.typical = std::exp(explained + spread.typical),
                     .ample = std::exp(explained + std::max(spread.ample, spread.typical)),
                     .doubt = own != own_rests_.end() ? 1 : std::exp(effects_.log_of_doubt(traits)),
-                    .alike = spread.count};
+                    .alike = spread.count,
+                    .measured = of_all_.count};
 }
 
 }  // namespace muster

@@ -20,8 +20,9 @@ struct Prediction {
   // What to allow for. Rare outliers lie beyond it, where making room for all would cost more
   // than running those again.
   double ample = 0;
-  double doubt = 1;  // A factor, for parameters with values that no measured task has had.
-  size_t alike = 0;  // How many measured tasks agree with this one on all that matters.
+  double doubt = 1;     // A factor, for parameters with values that no measured task has had.
+  size_t alike = 0;     // How many measured tasks agree with this one on all that matters.
+  size_t measured = 0;  // In all.
 };
 
 class Predictor {
