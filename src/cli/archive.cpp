@@ -106,10 +106,14 @@ void add_results(RunView& view, const std::string& folder) {
   complete_columns(loader.results, options);
   put_in_order(loader.results);
   const Places columns = loader.results.column_order();
-  os::write_file(folder + "/results.csv", csv_text(loader.results, columns));
-  os::write_file(folder + "/results.json", json_text(loader.results, columns));
-  os::write_file(folder + "/provenance.json",
-                 provenance_json(read_history(view, {.with_removed = true})));
+  const auto save = [&](std::string_view name, const Output::Writer& write) {
+    os::write_file(os::join_path(folder, name), text_of(write));
+  };
+  save("results.csv", [&](Output& output) { write_csv(loader.results, columns, output); });
+  save("results.json", [&](Output& output) { write_json(loader.results, columns, output); });
+  save("provenance.json", [&](Output& output) {
+    write_provenance({{"", read_history(view, {.with_removed = true})}}, output);
+  });
   os::write_file(folder + "/report.html", mask_secrets(report_on(view, {}, options).html()));
 }
 

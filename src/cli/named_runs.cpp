@@ -91,12 +91,14 @@ std::optional<MetricReader> NamedRuns::read_series(const ResultRow& task) const 
   return runs_[task.run].loader.read_series(task, Tally::kAll);
 }
 
-std::string NamedRuns::provenance(bool with_removed) {
+void NamedRuns::write_provenance(bool with_removed, Output& output) {
   std::vector<std::pair<std::string, RunHistory>> all;
   all.reserve(runs_.size());
-  for (const Run& run : runs_)
-    all.emplace_back(run.name, read_history(*run.view, query_for(run, with_removed)));
-  return are_several_ ? provenance_json(all) : provenance_json(all.front().second);
+  for (const Run& run : runs_) {
+    all.emplace_back(are_several_ ? run.name : "",
+                     read_history(*run.view, query_for(run, with_removed)));
+  }
+  muster::write_provenance(all, output);
 }
 
 ColumnTypes NamedRuns::types(bool with_removed) {

@@ -27,7 +27,7 @@ class NamedRuns {
   const std::vector<std::string>& caveats() const { return caveats_; }
   std::optional<MetricReader> read_series(const ResultRow& task) const;
 
-  std::string provenance(bool with_removed);
+  void write_provenance(bool with_removed, Output& output);
   ColumnTypes types(bool with_removed);
   bool has_removed_tasks();
 

@@ -37,13 +37,15 @@ void print_table(const ResultView& view, const std::string& format, const Types&
     return print_with_types(types->json_of(view.results, view.columns_for_programs()),
                             [&] { print_table(view, format, {}, with_usage); });
   }
-  if (format == "csv") return print_output(csv_text(view.results, view.columns_for_programs()));
-  if (format == "json") return print_output(json_text(view.results, view.columns_for_programs()));
+  if (format == "csv" || format == "json") {
+    return print_all(std::bind_front(format == "csv" ? write_csv : write_json,
+                                     std::cref(view.results), view.columns_for_programs()));
+  }
   const Style style = Style::of(STDOUT_FILENO);
   const Places all = view.columns_for_people(with_usage);
   const bool must_fit = format == "table" && style.width != SIZE_MAX && view.chosen.empty();
   const Places shown = must_fit ? fitting_columns(view.results, all, style.width) : all;
-  print_output(sheets_text(sheets_of(view.results, shown), format, style));
+  print_all(std::bind_front(write_sheets, sheets_of(view.results, shown), format, style));
   if (shown.size() < all.size())
     print_message(
         "more was logged than fits: choose with --columns, or see all with --format csv\n");
@@ -230,7 +232,9 @@ Exit results_command(const Words& words) {
 
   NamedRuns runs(targets);
   if (provenance) {
-    const auto print_rows = [&] { print_output(runs.provenance(all)); };
+    const auto print_rows = [&] {
+      print_all([&](Output& output) { runs.write_provenance(all, output); });
+    };
     with_types ? print_with_types("{}", print_rows) : print_rows();
     return Exit::kSuccess;
   }

@@ -111,7 +111,7 @@ void ResultLoader::load(RunView& view, RunView::Query query, const Visit& visit)
     ResultRow& row = results.add(task);
     trials.mark(task.record, row);
     caveats.add(task);
-    code_by_row_.push_back(task.record.code);
+    code_by_row_.push_back(results.shared(task.record.code));
     // A metric that lacks the goal that its name suggests comes from a run of format 1, whose
     // goals were guessed. The empty entry keeps that doubtful goal open.
     for (const MetricSpec& spec : task.kind.metrics) {
@@ -122,9 +122,10 @@ void ResultLoader::load(RunView& view, RunView::Query query, const Visit& visit)
     }
     if (!visit) return;
     if (task.record.start && !task.kind.metrics.empty())
-      plan_by_dir_[task.dir] = view.metric_plan(task.record);
+      plans_.push_back({std::get<SharedText>(row[Results::kDir]), view.metric_plan(task.record)});
     visit(task, row);
   });
+  std::ranges::sort(plans_, {}, &TaskPlan::dir);
   results.fill_logged();
   take_listed_orders(results, view.run().results);
   if (caveats.has_mixed_code()) add_code_column();
@@ -138,9 +139,10 @@ void ResultLoader::add_code_column() {
 
 std::optional<MetricReader> ResultLoader::read_series(const ResultRow& task,
                                                       size_t most_kept) const {
-  const auto plan = plan_by_dir_.find(text_in(task[Results::kDir]));
-  if (plan == plan_by_dir_.end()) return std::nullopt;
-  MetricReader reader(plan->second, plan->first, most_kept);
+  const std::string dir = text_in(task[Results::kDir]);
+  const auto found = std::ranges::lower_bound(plans_, dir, {}, &TaskPlan::dir);
+  if (found == plans_.end() || found->dir() != dir) return std::nullopt;
+  MetricReader reader(found->plan, dir, most_kept);
   if (has_ended(task.state)) {
     reader.finish(task.state);
   } else {

@@ -48,8 +48,15 @@ class ResultLoader {
   page::CurveReader curve_reader() const;
 
  private:
-  std::map<std::string, std::shared_ptr<const MetricPlan>> plan_by_dir_;
-  std::vector<std::string> code_by_row_;
+  struct TaskPlan {
+    SharedText shared_dir;
+    std::shared_ptr<const MetricPlan> plan;
+
+    const std::string& dir() const { return shared_dir.text(); }
+  };
+
+  std::vector<TaskPlan> plans_;  // In the order of their folders.
+  std::vector<SharedText> code_by_row_;
 };
 
 // The page that `muster report` writes. Throws UsageError for a mistaken option.

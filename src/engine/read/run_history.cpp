@@ -17,21 +17,20 @@ void copy_folder(const std::string& from, const std::string& to) {
   }
 }
 
-}  // namespace
-
-RunHistory read_history(RunView& view, RunView::Query query) {
+void read_attempts(RunView& view, RunView::Query query, const RunHistory::Visit& visit,
+                   const RunHistory::WantsCommand& wants_command) {
   StoreReader reader = StoreReader::open(view.folder());
-  std::vector<Attempt> attempts;
   std::multimap<std::pair<TaskId, uint32_t>, Acceptance> acceptances;
   for (const Acceptance& one : reader.acceptances())
     acceptances.emplace(std::pair(one.task, one.serial), one);
-  query.detail = RunView::Detail::kCommand;
+  query.detail = wants_command ? RunView::Detail::kCommand : RunView::Detail::kAttempt;
   view.select(query, [&](const TaskView& task) {
     const TaskRecord& record = task.record;
     const Progress& progress = record.progress;
     if (progress.serial == 0) return;
     Attempt latest{record.id, record.step, label_of(record.step, record.params), task.dir};
-    const size_t first = attempts.size();
+    const bool with_command = wants_command && wants_command(record.id);
+    std::vector<Attempt> attempts;
     const uint32_t earlier = progress.serial - (record.start ? 1 : 0);
     for (auto& [start, outcome] : reader.attempts_up_to(record.id, earlier)) {
       Attempt& attempt = attempts.emplace_back(latest);
@@ -44,22 +43,29 @@ RunHistory read_history(RunView& view, RunView::Query query) {
       latest.outcome = record.outcome;
       latest.is_latest = true;
       // A task that waits to run again has the command that it will run.
-      if (record.command && progress.state != State::kPending) latest.take(*record.command);
+      if (with_command && record.command && progress.state != State::kPending)
+        latest.take(*record.command);
       attempts.push_back(std::move(latest));
     }
-    for (size_t i = first; i < attempts.size(); ++i) {
-      const int64_t later = int64_t{progress.serial} - attempts[i].start.serial;
-      attempts[i].number = static_cast<int>(std::max<int64_t>(progress.attempts - later, 0));
-      attempts[i].code = view.code_label(attempts[i].start.origin.code);
-      for (auto [one, end] = acceptances.equal_range({record.id, attempts[i].start.serial});
-           one != end; ++one)
-        attempts[i].acceptances.push_back(one->second);
-      if (!attempts[i].command.empty()) continue;
-      const auto command = reader.earlier_command(record.id, attempts[i].start.serial);
-      if (command) attempts[i].take(*command);
+    for (Attempt& attempt : attempts) {
+      const uint32_t serial = attempt.start.serial;
+      const int64_t later = int64_t{progress.serial} - serial;
+      attempt.number = static_cast<int>(std::max<int64_t>(progress.attempts - later, 0));
+      attempt.code = view.code_label(attempt.start.origin.code);
+      for (auto [one, end] = acceptances.equal_range({record.id, serial}); one != end; ++one)
+        attempt.acceptances.push_back(one->second);
+      if (with_command && attempt.command.empty()) {
+        if (const auto command = reader.earlier_command(record.id, serial)) attempt.take(*command);
+      }
+      visit(attempt);
     }
   });
-  return {view.folder().path(), std::move(attempts)};
+}
+
+}  // namespace
+
+RunHistory read_history(RunView& view, RunView::Query query) {
+  return {view.folder().path(), std::bind_front(read_attempts, std::ref(view), std::move(query))};
 }
 
 void copy_bookkeeping(const RunFolder& run, const RunFolder& copy) {

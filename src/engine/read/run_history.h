@@ -8,7 +8,7 @@
 
 namespace muster {
 
-// Every attempt of the tasks that `query` selects, by task and then in order.
+// Every attempt of the tasks that `query` selects. The history must not outlive the view.
 RunHistory read_history(RunView& view, RunView::Query query);
 
 // Writes what makes `copy` a run folder that every command can read, without the tasks' folders.

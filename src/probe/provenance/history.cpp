@@ -57,14 +57,15 @@ bool Attempt::has_failed() const {
   return ending != kStopped && ending != kSaved && ending != kPaused && ending != kCancelled;
 }
 
-RunHistory::RunHistory(std::string run_dir, std::vector<Attempt> attempts)
+RunHistory::RunHistory(std::string run_dir, Reader reader)
     : run_dir_(std::move(run_dir)),
-      attempts_(std::move(attempts)),
-      launches_(read_facts(launches_file(run_dir_))) {
-  for (const Attempt& attempt : attempts_) {
-    const std::string& host = attempt.start.host;
-    if (!machines_.contains(host)) machines_[host] = read_facts(machine_file(run_dir_, host));
-  }
+      reader_(std::move(reader)),
+      launches_(read_facts(launches_file(run_dir_))) {}
+
+const std::vector<Facts>& RunHistory::machine(const std::string& host) const {
+  const auto [known, is_new] = machines_.try_emplace(host);
+  if (is_new) known->second = read_facts(machine_file(run_dir_, host));
+  return known->second;
 }
 
 std::optional<size_t> RunHistory::launch_of(const Attempt& attempt) const {
@@ -73,18 +74,18 @@ std::optional<size_t> RunHistory::launch_of(const Attempt& attempt) const {
 }
 
 std::string RunHistory::models_of(const Attempt& attempt) const {
+  const std::vector<Facts>& states = machine(attempt.start.host);
   std::vector<std::string> models;
   for (const std::string& card : attempt.start.allocation.cards) {
     // Jobs on one host may each have seen only their own cards.
     std::string model;
-    for (const Facts& machine : machines_.at(attempt.start.host)) {
-      if (model.empty()) model = machine.find("gpu." + card);
+    for (const Facts& state : states) {
+      if (model.empty()) model = state.find("gpu." + card);
     }
     models.push_back(model.empty() ? card : model);
   }
-  const std::vector<Facts>& machine = machines_.at(attempt.start.host);
-  if (models.empty() && attempt.start.allocation.request.gpu.is_wanted() && !machine.empty()) {
-    models = cards_in(machine[place_at(machine, attempt.start.at)]);  // A cluster chose among them.
+  if (models.empty() && attempt.start.allocation.request.gpu.is_wanted() && !states.empty()) {
+    models = cards_in(states[place_at(states, attempt.start.at)]);  // A cluster chose among them.
     std::ranges::sort(models);
     models.erase(std::unique(models.begin(), models.end()), models.end());
   }
@@ -94,8 +95,8 @@ std::string RunHistory::models_of(const Attempt& attempt) const {
 Facts RunHistory::facts_of(const Attempt& attempt) const {
   Facts facts{attempt.start.at};
   facts.add("host", attempt.start.host);
-  if (const std::vector<Facts>& machine = machines_.at(attempt.start.host); !machine.empty()) {
-    for (const auto& [name, value] : machine[place_at(machine, attempt.start.at)].values) {
+  if (const std::vector<Facts>& states = machine(attempt.start.host); !states.empty()) {
+    for (const auto& [name, value] : states[place_at(states, attempt.start.at)].values) {
       if (!name.starts_with("gpu.")) facts.add(name, value);
     }
   }

@@ -1,6 +1,7 @@
 // Where each attempt of a run came from: its own record, joined with the notes of record.h.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -35,14 +36,27 @@ struct Attempt {
   bool has_failed() const;
 };
 
+// The attempts are read anew each time, since a run may have too many to keep.
 class RunHistory {
  public:
-  RunHistory(std::string run_dir, std::vector<Attempt> attempts);
+  using Visit = std::function<void(const Attempt& attempt)>;
+  // Is asked just before a task's attempts are visited. Commands take long to read.
+  using WantsCommand = std::function<bool(TaskId task)>;
+  using Reader = std::function<void(const Visit& visit, const WantsCommand& wants_command)>;
+
+  RunHistory(std::string run_dir, Reader reader);
+
+  // By task, and then in order. The first leaves out what Attempt::take() gives.
+  void for_each(const Visit& visit, const WantsCommand& wants_command = {}) const {
+    reader_(visit, wants_command);
+  }
+  void for_each_whole(const Visit& visit) const {
+    reader_(visit, [](TaskId) { return true; });
+  }
 
   const std::string& run_dir() const { return run_dir_; }
-  const std::vector<Attempt>& attempts() const { return attempts_; }
   const std::vector<Facts>& launches() const { return launches_; }
-  const std::map<std::string, std::vector<Facts>>& machines() const { return machines_; }
+  const std::vector<Facts>& machine(const std::string& host) const;
 
   // The place of the attempt's launch in launches(). Nothing if none is recorded.
   std::optional<size_t> launch_of(const Attempt& attempt) const;
@@ -55,9 +69,9 @@ class RunHistory {
 
  private:
   std::string run_dir_;
-  std::vector<Attempt> attempts_;
+  Reader reader_;
   std::vector<Facts> launches_;
-  std::map<std::string, std::vector<Facts>> machines_;  // By host.
+  mutable std::map<std::string, std::vector<Facts>> machines_;  // Those that were asked for.
 };
 
 // The names with their counts: "2 × A100, T4".

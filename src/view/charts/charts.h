@@ -88,6 +88,9 @@ struct ParallelChart {
 };
 
 struct Timeline {
+  // Beyond this, spans that touch are drawn as one, and none has a tip.
+  static constexpr size_t kMostSingleSpans = 1500;
+
   struct Span {
     double from = 0, to = 0;  // Seconds.
     size_t kind = 0;          // A place in `kinds`.

@@ -20,7 +20,6 @@ constexpr double kLongestName = 200;
 constexpr double kWantedHeight = 420;
 constexpr double kThickestTrack = 20;
 constexpr double kLaneGap = 8;
-constexpr size_t kMostSingleSpans = 1500;  // Beyond this, spans that touch are drawn as one.
 constexpr size_t kFailureColour = 5;
 
 size_t colour_of_kind(size_t kind) {
@@ -146,7 +145,7 @@ std::string draw(const Timeline& chart, const std::string& title) {
     const double each = height / static_cast<double>(lanes[lane].size());
     for (size_t track = 0; track < lanes[lane].size(); ++track) {
       paint_of_span(lanes[lane][track], clock, y + each * static_cast<double>(track), each,
-                    span_count > kMostSingleSpans, canvas);
+                    span_count > Timeline::kMostSingleSpans, canvas);
     }
     y += height + kLaneGap;
   }

@@ -25,25 +25,37 @@ std::string states_bar(const StateCounts& counts) {
 }
 
 // Every attempt counts, since failed ones cost time too.
-Tile time_tile(const RunHistory& history, Timestamp now) {
-  std::vector<std::pair<Timestamp, Timestamp>> spans;
+struct Effort {
+  std::vector<std::pair<Timestamp, Timestamp>> spans;  // In the order of their starts.
   double cpu_seconds = 0;
   double gpu_hours = 0;
-  for (const Attempt& attempt : history.attempts()) {
-    spans.emplace_back(attempt.start.at, attempt.outcome ? attempt.outcome->at : now);
-    const Usage usage = attempt.outcome ? attempt.outcome->usage : Usage();
-    cpu_seconds += std::fmax(usage[Usage::kUserSeconds] + usage[Usage::kSystemSeconds], 0);
-    gpu_hours += std::fmax(usage[Usage::kGpuHours], 0);
-  }
-  std::ranges::sort(spans);
+  bool has_paused = false;
+};
+
+Effort effort_of(const RunHistory& history, Timestamp now) {
+  Effort effort;
+  history.for_each([&](const Attempt& attempt) {
+    effort.spans.emplace_back(attempt.start.at, attempt.outcome ? attempt.outcome->at : now);
+    if (!attempt.outcome) return;
+    const Usage& usage = attempt.outcome->usage;
+    effort.cpu_seconds += std::fmax(usage[Usage::kUserSeconds] + usage[Usage::kSystemSeconds], 0);
+    effort.gpu_hours += std::fmax(usage[Usage::kGpuHours], 0);
+    effort.has_paused |= attempt.outcome->ending == Ending::kPaused;
+  });
+  std::ranges::sort(effort.spans);
+  return effort;
+}
+
+Tile time_tile(const Effort& effort) {
+  const double gpu_hours = effort.gpu_hours;
   Duration busy{};
   Timestamp until;
-  for (const auto& [from, to] : spans) {
+  for (const auto& [from, to] : effort.spans) {
     busy += std::max(to - std::max(from, until), Duration::zero());
     until = std::max(until, to);
   }
   return {"Time with tasks running", format_duration(busy),
-          fmt::format("{} of CPU time{}", advice::time_text(cpu_seconds),
+          fmt::format("{} of CPU time{}", advice::time_text(effort.cpu_seconds),
                       gpu_hours > 0
                           ? fmt::format(", {} of GPU time", advice::time_text(gpu_hours * 3600))
                           : "")};
@@ -98,12 +110,13 @@ std::optional<Tile> best_trial_tile(const search::Rule& rule,
 std::string outcome_section(const RunContent& run, std::span<const Sweep> sweeps, Timestamp now) {
   StateCounts counts;
   for (const ResultRow& row : run.results.rows) ++counts[row.state];
+  const Effort effort = effort_of(run.history, now);
   std::vector<Tile> all = {
       {"Tasks that succeeded",
        fmt::format("{} of {}", with_commas(counts[State::kDone] + counts[State::kStopped]),
                    with_commas(counts.total())),
        format_counts(counts, {})},
-      time_tile(run.history, now)};
+      time_tile(effort)};
   if (const auto left = run.live ? run.live->activity.left : std::nullopt)
     all.push_back({"Time left", whole_seconds(*left), "by the tasks that have ended"});
   if (run.live && run.live->unread > 0) {
@@ -135,10 +148,7 @@ std::string outcome_section(const RunContent& run, std::span<const Sweep> sweeps
                           : "The run is not finished; 'muster run' resumes it.",
                       "warn");
   }
-  const auto has_paused = [](const Attempt& attempt) {
-    return attempt.outcome && attempt.outcome->ending == Ending::kPaused;
-  };
-  if (std::ranges::any_of(run.history.attempts(), has_paused)) {
+  if (effort.has_paused) {
     html += paragraph(
         "Tasks waited for work done elsewhere, such as jobs that they submitted. "
         "The times, machines and usage that Muster measured do not include that work.",

@@ -59,8 +59,9 @@ void add_row(const Sheet& sheet, size_t row, const TableOptions& options, std::s
   html += row < kFirstRows ? "<tr" : "<tr hidden";
   if (row < options.tasks.size()) html += fmt::format(R"( data-task="{}")", options.tasks[row]);
   html += '>';
+  const std::vector<Cell> cells = sheet.row(row);
   for (size_t column = 0; column < sheet.columns.size(); ++column) {
-    const Cell& cell = sheet.rows[row][column];
+    const Cell& cell = cells[column];
     const bool is_html = column >= options.first_html_column;
     std::string classes = sheet.columns[column].is_number ? "" : "t";
     if (!is_html && cell.text.size() > kLongCell) classes += " long";
@@ -194,6 +195,17 @@ std::string definitions(const Variables& entries) {
   return html.empty() ? "" : "<dl>" + html + "</dl>\n";
 }
 
+bool FirstRows::has_room() const { return rows.size() < kFirstRows || taken_ < bytes_; }
+
+void FirstRows::offer(const std::function<std::vector<Cell>()>& make_row) {
+  if (!has_room()) {
+    ++further;
+    return;
+  }
+  for (const Cell& cell : rows.emplace_back(make_row()))
+    taken_ += cell.text.empty() ? 0 : cell.text.size() + std::string_view("<td></td>").size();
+}
+
 Sheet without_empty_columns(Sheet sheet) {
   for (auto column = std::ssize(sheet.columns); column-- > 0;) {
     if (std::ranges::any_of(sheet.rows, [&](const auto& row) { return !row[column].text.empty(); }))
@@ -205,7 +217,7 @@ Sheet without_empty_columns(Sheet sheet) {
 }
 
 std::string table(const Sheet& sheet, const TableOptions& options) {
-  if (sheet.rows.empty() || sheet.columns.empty()) return "";
+  if (sheet.row_count() == 0 || sheet.columns.empty()) return "";
   std::string html =
       fmt::format(R"(<div class="scroll" tabindex="0"><table aria-label="{}"{}><thead><tr>)",
                   escaped(sheet.title), options.has_ids ? " data-ids" : "");
@@ -215,16 +227,16 @@ std::string table(const Sheet& sheet, const TableOptions& options) {
   }
   html += "</tr></thead><tbody>\n";
   size_t row = 0;
-  for (; row < sheet.rows.size() && (row < kFirstRows || html.size() < options.bytes); ++row) {
+  for (; row < sheet.row_count() && (row < kFirstRows || html.size() < options.bytes); ++row) {
     add_row(sheet, row, options, html);
   }
   html += "</tbody></table></div>\n";
-  if (row < sheet.rows.size()) {
-    html += paragraph(fmt::format("{} left out to keep this page small; '{}' has them all.",
-                                  count_of(static_cast<int64_t>(sheet.rows.size() - row),
-                                           "further row is", "further rows are"),
-                                  options.command),
-                      "warn");
+  if (const size_t further = sheet.row_count() - row + options.further_rows; further > 0) {
+    html += paragraph(
+        fmt::format("{} left out to keep this page small; '{}' has them all.",
+                    count_of(static_cast<int64_t>(further), "further row is", "further rows are"),
+                    options.command),
+        "warn");
   }
   return card(sheet.title, html);
 }

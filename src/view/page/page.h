@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -87,6 +88,23 @@ struct TableOptions {
   // latter case the table shares its filter with the curves.
   bool has_ids = false;
   std::vector<TaskId> tasks;
+  size_t further_rows = 0;  // Those that are not even in the sheet.
+};
+
+// Takes rows for as long as a table of `bytes` may show them, and counts the rest.
+class FirstRows {
+ public:
+  explicit FirstRows(size_t bytes) : bytes_(bytes) {}
+
+  bool has_room() const;
+  void offer(const std::function<std::vector<Cell>()>& make_row);
+
+  std::vector<std::vector<Cell>> rows;
+  size_t further = 0;
+
+ private:
+  size_t bytes_;
+  size_t taken_ = 0;
 };
 
 Sheet without_empty_columns(Sheet sheet);

@@ -13,6 +13,8 @@ namespace {
 constexpr size_t kMostLaunches = 5;
 constexpr size_t kLongestDiff = 60'000;
 constexpr size_t kLongestCommand = 2000;
+constexpr size_t kProvenanceBytes = 1 << 20;
+constexpr std::string_view kCommand = "muster results --provenance";
 
 std::string launch_card(const RunHistory& history, size_t place) {
   const Facts& launch = history.launches()[place];
@@ -41,16 +43,7 @@ std::string launch_card(const RunHistory& history, size_t place) {
                   folded("Environment", definitions(environment)));
 }
 
-void drop_empty_columns(Sheet& sheet) {
-  for (ptrdiff_t column = std::ssize(sheet.columns) - 1; column >= 0; --column) {
-    const auto is_empty = [&](const std::vector<Cell>& row) { return row[column].text.empty(); };
-    if (!std::ranges::all_of(sheet.rows, is_empty)) continue;
-    sheet.columns.erase(sheet.columns.begin() + column);
-    for (std::vector<Cell>& row : sheet.rows) row.erase(row.begin() + column);
-  }
-}
-
-Sheet machines_sheet(const RunHistory& history) {
+Sheet machines_sheet(const RunHistory& history, const std::set<std::string>& hosts) {
   Sheet sheet{"Machines",
               {{"host"},
                {"CPU"},
@@ -60,9 +53,9 @@ Sheet machines_sheet(const RunHistory& history) {
                {"driver"},
                {"system"},
                {"kernel"}}};
-  for (const auto& [host, states] : history.machines()) {
+  for (const std::string& host : hosts) {
     std::set<std::string> seen;
-    for (const Facts& facts : states) {
+    for (const Facts& facts : history.machine(host)) {
       std::vector<Cell> row = {host,
                                facts.find("cpu"),
                                facts.find("cpu_count"),
@@ -76,11 +69,31 @@ Sheet machines_sheet(const RunHistory& history) {
       if (seen.insert(whole).second) sheet.rows.push_back(std::move(row));
     }
   }
-  drop_empty_columns(sheet);
-  return sheet;
+  return without_empty_columns(std::move(sheet));
 }
 
-Sheet attempts_sheet(const RunHistory& history) {
+std::vector<Cell> attempt_row(const Attempt& attempt, const RunHistory& history) {
+  const std::optional<Outcome>& outcome = attempt.outcome;
+  const std::string ending = !outcome                   ? "running"
+                             : !outcome->reason.empty() ? outcome->reason
+                             : attempt.has_failed()     ? std::string(name_of(outcome->ending))
+                                                        : "done";
+  const auto launch = history.launch_of(attempt);
+  return {std::to_string(attempt.task),
+          std::to_string(attempt.start.serial),
+          utc_text(attempt.start.at),
+          seconds_text(attempt),
+          Cell(ending, attempt.has_failed() ? Ink::kRed : Ink::kPlain),
+          attempt.start.host,
+          attempt.start.job,
+          history.models_of(attempt),
+          launch ? std::to_string(*launch + 1) : "",
+          attempt.code,
+          attempt.loads_modules ? history.facts_of(attempt).find("modules") : "",
+          ellipsize(attempt.command, kLongestCommand)};
+}
+
+std::string attempts_table(FirstRows attempts) {
   Sheet sheet{"Attempts",
               {{"id", true},
                {"attempt", true},
@@ -93,35 +106,30 @@ Sheet attempts_sheet(const RunHistory& history) {
                {"launch", true},
                {"code"},
                {"modules"},
-               {"command"}}};
-  for (const Attempt& attempt : history.attempts()) {
-    const std::optional<Outcome>& outcome = attempt.outcome;
-    const std::string ending = !outcome                   ? "running"
-                               : !outcome->reason.empty() ? outcome->reason
-                               : attempt.has_failed()     ? std::string(name_of(outcome->ending))
-                                                          : "done";
-    const auto launch = history.launch_of(attempt);
-    sheet.rows.push_back({std::to_string(attempt.task), std::to_string(attempt.start.serial),
-                          utc_text(attempt.start.at), seconds_text(attempt),
-                          Cell(ending, attempt.has_failed() ? Ink::kRed : Ink::kPlain),
-                          attempt.start.host, attempt.start.job, history.models_of(attempt),
-                          launch ? std::to_string(*launch + 1) : "", attempt.code,
-                          attempt.loads_modules ? history.facts_of(attempt).find("modules") : "",
-                          ellipsize(attempt.command, kLongestCommand)});
-  }
-  drop_empty_columns(sheet);
-  return sheet;
+               {"command"}},
+              std::move(attempts.rows)};
+  return table(without_empty_columns(std::move(sheet)),
+               {.bytes = kProvenanceBytes, .command = kCommand, .further_rows = attempts.further});
 }
 
-Sheet accepted_sheet(const RunHistory& history) {
-  Sheet sheet{"Changes that were accepted", {{"id", true}, {"change"}, {"by"}, {"at"}, {"note"}}};
-  for (const Attempt& attempt : history.attempts()) {
-    for (const Acceptance& one : attempt.acceptances)
-      sheet.rows.push_back(
-          {std::to_string(attempt.task), one.change, one.user, utc_text(one.at), one.note});
-  }
-  drop_empty_columns(sheet);
-  return sheet;
+std::string tables_of(const RunHistory& history) {
+  std::set<std::string> hosts;
+  FirstRows attempts(kProvenanceBytes);
+  Sheet accepted{"Changes that were accepted",
+                 {{"id", true}, {"change"}, {"by"}, {"at"}, {"note"}}};
+  history.for_each(
+      [&](const Attempt& attempt) {
+        hosts.insert(attempt.start.host);
+        attempts.offer([&] { return attempt_row(attempt, history); });
+        for (const Acceptance& one : attempt.acceptances)
+          accepted.rows.push_back(
+              {std::to_string(attempt.task), one.change, one.user, utc_text(one.at), one.note});
+      },
+      [&](TaskId) { return attempts.has_room(); });
+  const TableOptions limits{.bytes = kProvenanceBytes, .command = kCommand};
+  return table(machines_sheet(history, hosts), limits) +
+         table(without_empty_columns(std::move(accepted)), limits) +
+         folded("Every attempt, with its command", attempts_table(std::move(attempts)));
 }
 
 }  // namespace
@@ -133,11 +141,8 @@ std::string provenance_section(const RunHistory& history) {
     earlier += launch_card(history, launches - back);
   if (launches > kMostLaunches)
     earlier += paragraph("'muster results --provenance' has the others.", "dim");
-  const TableOptions limits{.bytes = 1 << 20, .command = "muster results --provenance"};
   return (launches > 0 ? launch_card(history, launches - 1) : "") +
-         folded("Earlier launches", earlier) + table(machines_sheet(history), limits) +
-         table(accepted_sheet(history), limits) +
-         folded("Every attempt, with its command", table(attempts_sheet(history), limits));
+         folded("Earlier launches", earlier) + tables_of(history);
 }
 
 }  // namespace muster::page

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "text/json.h"
 #include "view/page/curve_data.h"
@@ -107,12 +108,12 @@ std::vector<CurveChart> curve_charts(const RunContent& run, std::span<const Swee
 // The best of each chart, and then the second best, take turns with the tasks that are running.
 Rows by_interest(const Results& results, Rows rows, std::span<const CurveChart> charts) {
   std::erase_if(rows, std::not_fn(has_started));
-  std::map<const ResultRow*, size_t> ranks;
+  std::vector<size_t> ranks(results.rows.size(), SIZE_MAX);
+  const auto rank_of = [&](const ResultRow* row) -> size_t& {
+    return ranks[row - results.rows.data()];
+  };
   const auto rank = [&](const Rows& order) {
-    for (size_t i = 0; i < order.size(); ++i) {
-      size_t& known = ranks.try_emplace(order[i], i).first->second;
-      known = std::min(known, i);
-    }
+    for (size_t i = 0; i < order.size(); ++i) rank_of(order[i]) = std::min(rank_of(order[i]), i);
   };
   Rows running = rows;
   std::erase_if(running, [](const ResultRow* row) { return row->state != State::kRunning; });
@@ -130,8 +131,7 @@ Rows by_interest(const Results& results, Rows rows, std::span<const CurveChart> 
     });
     rank(order);
   }
-  std::ranges::stable_sort(
-      rows, {}, [&](const ResultRow* row) { return ranks.contains(row) ? ranks[row] : SIZE_MAX; });
+  std::ranges::stable_sort(rows, {}, rank_of);
   return rows;
 }
 
@@ -193,16 +193,22 @@ void begin_task(JsonWriter& json, const Results& results, const ResultRow& row) 
 // Adds to each task what a live page would ask its server for.
 class Embedder {
  public:
-  Embedder(const RunContent& run, std::span<const CurveChart> charts, size_t tasks) : run_(run) {
-    const size_t points = kCurveBytes / kBytesPerPoint / std::max<size_t>(tasks * charts.size(), 1);
+  Embedder(const RunContent& run, std::span<const CurveChart> charts, const Rows& tasks)
+      : run_(run) {
+    const size_t points =
+        kCurveBytes / kBytesPerPoint / std::max<size_t>(tasks.size() * charts.size(), 1);
     for (const CurveChart& chart : charts) {
       CurveWish& wish = wishes_[chart.sweep->step];
       wish.charts.push_back(chart.key);
       wish.most_points = std::clamp(points, kFewestPoints, kMostWrittenPoints);
     }
-    for (const Attempt& attempt : run.history.attempts()) {
-      if (attempt.is_latest) attempts_[attempt.task] = &attempt;
-    }
+    std::set<TaskId> ids;
+    for (const ResultRow* task : tasks) ids.insert(task->id());
+    run.history.for_each(
+        [&](const Attempt& attempt) {
+          if (attempt.is_latest && ids.contains(attempt.task)) attempts_[attempt.task] = attempt;
+        },
+        [&](TaskId task) { return ids.contains(task); });
   }
 
   bool has_room() const { return curve_bytes_ < kCurveBytes; }
@@ -217,7 +223,7 @@ class Embedder {
     }
     const auto attempt = attempts_.find(row.id());
     if (attempt == attempts_.end() || detail_bytes_ > kDetailBytes) return;
-    const std::string html = attempt_section(*attempt->second, run_.history);
+    const std::string html = attempt_section(attempt->second, run_.history);
     json.key("details").string(html);
     detail_bytes_ += html.size();
   }
@@ -225,7 +231,7 @@ class Embedder {
  private:
   const RunContent& run_;
   std::map<size_t, CurveWish> wishes_;  // By step.
-  std::map<TaskId, const Attempt*> attempts_;
+  std::map<TaskId, Attempt> attempts_;
   size_t curve_bytes_ = 0;
   size_t detail_bytes_ = 0;
 };
@@ -236,8 +242,7 @@ RunData data_of(const RunContent& run, std::span<const Sweep> sweeps) {
   const bool is_written = !run.live;
   std::vector<CurveChart> charts = curve_charts(run, sweeps);
   if (is_written) charts.resize(std::min(charts.size(), kMostWrittenCharts));
-  Rows all;
-  for (const ResultRow& row : run.results.rows) all.push_back(&row);
+  const Rows all = run.results.all_rows();
   Rows rows = by_interest(run.results, all, charts);
   const size_t started = rows.size();
   rows.resize(std::min(started, is_written ? kMostWrittenTasks : kMostLiveTasks));
@@ -249,7 +254,7 @@ RunData data_of(const RunContent& run, std::span<const Sweep> sweeps) {
   write_choices(json.end_array().key("choices"), run.results, charts.empty() ? Rows() : all);
   json.key("tasks").begin_array();
   std::optional<Embedder> embedder;
-  if (is_written) embedder.emplace(run, charts, rows.size());
+  if (is_written) embedder.emplace(run, charts, rows);
   size_t listed = 0;
   for (; listed < rows.size() && (!embedder || embedder->has_room()); ++listed) {
     begin_task(json, run.results, *rows[listed]);

@@ -32,7 +32,7 @@ std::string tables_of(const ResultView& view, std::string_view title, size_t byt
       tasks.push_back(row->id());
     sheet.title =
         sheet.title.empty() ? std::string(title) : fmt::format("{} of {}", title, sheet.title);
-    html += table(sheet, {.bytes = bytes / std::max<size_t>(all_rows, 1) * sheet.rows.size(),
+    html += table(sheet, {.bytes = bytes / std::max<size_t>(all_rows, 1) * sheet.row_count(),
                           .command = "muster results",
                           .tasks = std::move(tasks)});
   }
@@ -42,29 +42,30 @@ std::string tables_of(const ResultView& view, std::string_view title, size_t byt
 // Without --group-by, each step that has seeds is grouped by all else that it varies.
 std::string group_tables(const RunContent& run, std::span<const Sweep> sweeps) {
   if (run.options.has("group-by")) {
-    const ResultView view = view_of(run.results, run.options);
     if (run.options.list("group-by").empty()) return "";
+    const ResultView view = view_of_groups(run.results, run.options);
     return tables_of(view, "Groups", kGroupTableBytes, view.results.rows.size());
   }
-  view_of(run.results, run.options);  // Called only to find mistakes.
   std::string html;
   for (const Sweep& sweep : sweeps) {
     if (sweep.seeds.empty()) continue;
-    Results own{run.results.steps, run.results.columns};
-    own.code = run.results.code;
-    for (const ResultRow* row : sweep.rows) own.rows.push_back(*row);
-    const ResultView view = view_of(grouped(own, sweep.axes), run.options.as_defaults());
+    const ResultView view =
+        view_of(grouped(run.results, sweep.rows, sweep.axes), run.options.as_defaults());
     html += tables_of(view, "Settings", kGroupTableBytes / sweeps.size(), view.results.rows.size());
   }
   return html;
 }
 
-std::string results_section(const RunContent& run, std::span<const Sweep> sweeps) {
+// Uses up the run's results, which may be too large to copy.
+std::string results_section(RunContent& run, std::span<const Sweep> sweeps) {
   const std::string groups = group_tables(run, sweeps);
-  ResultOptions options = run.options.as_defaults();
+  // With --group-by, the other options name the groups' columns.
+  ResultOptions options =
+      run.options.list("group-by").empty() ? run.options : run.options.as_defaults();
   options.give("group-by", {});
-  const std::string tasks = tables_of(view_of(run.results, options), "Tasks", kTaskTableBytes,
-                                      run.results.rows.size(), true);
+  const ResultView view = view_of(std::move(run.results), options);
+  const std::string tasks =
+      tables_of(view, "Tasks", kTaskTableBytes, view.results.rows.size(), true);
   if (groups.empty()) return side_by_side(tasks);
   return paragraph(
              "Mean ± standard deviation of the n tasks that succeeded, and the 95% interval of "
@@ -153,9 +154,9 @@ Page run_page(RunContent run) {
   page.add_section("Failures", failures_section(run.task_failures));
   add_slow("Scaling", [&] { return page.gallery(scaling_figures(results, sweeps, scaling)); });
   add_slow("Charts", [&] { return charts_section(run, sweeps, page); });
+  const std::vector<std::string> steps = results.steps;
   page.add_section("Results", results_section(run, sweeps));
-  add_slow("Timeline",
-           [&] { return page.gallery(timeline_figures(run.history, results.steps, now)); });
+  add_slow("Timeline", [&] { return page.gallery(timeline_figures(run.history, steps, now)); });
   add_slow("Utilisation", [&] { return usage_section(run.history, run.read_trace); });
   add_slow("Advice", [&] { return advice_section(run.advise()); });
   add_slow("Provenance", [&] { return provenance_section(run.history); });

@@ -74,9 +74,9 @@ std::string attempt_section(const Attempt& attempt, const RunHistory& history) {
 }
 
 std::string task_details(const RunHistory& history, const TraceReader& read_trace) {
-  if (history.attempts().empty() || !history.attempts().back().is_latest)
-    return paragraph("This task has not started.", "dim");
-  const Attempt& attempt = history.attempts().back();
+  Attempt attempt;
+  history.for_each_whole([&](const Attempt& one) { attempt = one; });
+  if (!attempt.is_latest) return paragraph("This task has not started.", "dim");
   const std::string logs =
       log_card(attempt, history, "stdout.log") + log_card(attempt, history, "stderr.log");
   const std::optional<Trace> trace = read_trace(attempt.dir);

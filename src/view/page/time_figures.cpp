@@ -1,6 +1,8 @@
 // Figures whose x axis is the clock.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -16,13 +18,35 @@ using namespace std::chrono_literals;
 constexpr size_t kMostLanes = 64;
 constexpr size_t kMostTracePoints = 400;
 
-Timestamp end_of(const Attempt& attempt, Timestamp now) {
-  return std::max(attempt.outcome ? attempt.outcome->at : now, attempt.start.at);
+using Seat = std::pair<std::string, std::vector<std::string>>;  // A host, and cards of it.
+
+// What the timeline needs of an attempt.
+struct Stay {
+  Timestamp from, to;
+  const Seat* seat = nullptr;
+  charts::Timeline::Span span;  // Without its times.
+};
+
+std::vector<Stay> stays_of(const RunHistory& history, const std::vector<std::string>& steps,
+                           Timestamp now, std::set<Seat>& seats) {
+  std::vector<Stay> stays;
+  history.for_each([&](const Attempt& attempt) {
+    const Timestamp from = attempt.start.at;
+    const Timestamp to = std::max(attempt.outcome ? attempt.outcome->at : now, from);
+    const auto step = static_cast<size_t>(std::ranges::find(steps, attempt.step) - steps.begin());
+    charts::Timeline::Span span{.kind = step % steps.size(), .has_failed = attempt.has_failed()};
+    if (stays.size() < charts::Timeline::kMostSingleSpans)
+      span.tip =
+          fmt::format("task {}: {}, {}", attempt.task, attempt.label, format_duration(to - from));
+    const Seat& seat = *seats.emplace(attempt.start.host, attempt.start.allocation.cards).first;
+    stays.push_back({from, to, &seat, std::move(span)});
+  });
+  return stays;
 }
 
 std::string card_name(const RunHistory& history, const std::string& host, const std::string& card) {
   if (card.starts_with("index:")) return "GPU " + card.substr(card.find(':') + 1);
-  const std::vector<Facts>& machine = history.machines().at(host);
+  const std::vector<Facts>& machine = history.machine(host);
   const auto fullest =
       std::ranges::max_element(machine, {}, [](const Facts& facts) { return facts.values.size(); });
   int index = 0;
@@ -36,41 +60,38 @@ std::string card_name(const RunHistory& history, const std::string& host, const 
 // Finer lanes first. Several hosts' names are shortened to their first part.
 enum class Lanes { kByCard, kByHost, kOne };
 
-std::vector<std::string> lanes_of(const Attempt& attempt, const RunHistory& history, Lanes lanes) {
-  const std::string& host = attempt.start.host;
-  if (lanes == Lanes::kOne) return {count_of(std::ssize(history.machines()), "host")};
+std::vector<std::string> lanes_of(const Seat& seat, const RunHistory& history, Lanes lanes,
+                                  int64_t hosts) {
+  const auto& [host, cards] = seat;
+  if (lanes == Lanes::kOne) return {count_of(hosts, "host")};
   const std::string name =
       host.empty() || is_digit(host.back()) ? host : host.substr(0, host.find('.'));
   std::vector<std::string> names;
-  for (const std::string& card : attempt.start.allocation.cards) {
+  for (const std::string& card : cards) {
     if (lanes == Lanes::kByCard) names.push_back(name + ", " + card_name(history, host, card));
   }
   return names.empty() ? std::vector{name} : names;
 }
 
-// Seconds from the first start to each attempt's, without long stretches in which nothing ran.
-struct Offsets {
-  std::vector<double> seconds;
+// Gives each span its seconds from the first start, without long stretches in which nothing ran,
+// and returns the length of those.
+Duration set_times(std::vector<Stay>& stays) {
+  std::vector<size_t> order(stays.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](size_t i) { return stays[i].from; });
+  const Timestamp first = stays[order.front()].from;
+  const Timestamp last = std::ranges::max_element(stays, {}, &Stay::to)->to;
   Duration skipped{};
-};
-
-Offsets offsets_of(const std::vector<Attempt>& attempts, Timestamp now) {
-  std::vector<size_t> order(attempts.size());
-  for (size_t i = 0; i < order.size(); ++i) order[i] = i;
-  std::ranges::sort(order, {}, [&](size_t i) { return attempts[i].start.at; });
-  const Timestamp first = attempts[order.front()].start.at;
-  Timestamp last = first;
-  for (const Attempt& attempt : attempts) last = std::max(last, end_of(attempt, now));
-
-  Offsets offsets{std::vector<double>(attempts.size())};
   Timestamp busy_until = first;
   for (const size_t i : order) {
-    const Duration pause = attempts[i].start.at - busy_until;
-    if (pause > std::max<Duration>(30s, (last - first) / 10)) offsets.skipped += pause;
-    offsets.seconds[i] = to_seconds(attempts[i].start.at - first - offsets.skipped);
-    busy_until = std::max(busy_until, end_of(attempts[i], now));
+    auto& [from, to, seat, span] = stays[i];
+    const Duration pause = from - busy_until;
+    if (pause > std::max<Duration>(30s, (last - first) / 10)) skipped += pause;
+    span.from = to_seconds(from - first - skipped);
+    span.to = span.from + to_seconds(to - from);
+    busy_until = std::max(busy_until, to);
   }
-  return offsets;
+  return skipped;
 }
 
 class TraceChart {
@@ -112,24 +133,19 @@ class TraceChart {
 
 Figures timeline_figures(const RunHistory& history, const std::vector<std::string>& steps,
                          Timestamp now) {
-  const std::vector<Attempt>& attempts = history.attempts();
-  if (attempts.empty()) return {};
-  const Offsets offsets = offsets_of(attempts, now);
+  std::set<Seat> seats;
+  std::vector<Stay> stays = stays_of(history, steps, now, seats);
+  if (stays.empty()) return {};
+  const Duration skipped = set_times(stays);
+  std::set<std::string> hosts;
+  for (const auto& [host, cards] : seats) hosts.insert(host);
   std::map<std::string, std::vector<charts::Timeline::Span>, decltype(&natural_less)> spans(
       natural_less);
   for (const Lanes lanes : {Lanes::kByCard, Lanes::kByHost, Lanes::kOne}) {
     spans.clear();
-    for (size_t i = 0; i < attempts.size(); ++i) {
-      const Attempt& attempt = attempts[i];
-      const Duration time = end_of(attempt, now) - attempt.start.at;
-      for (const std::string& lane : lanes_of(attempt, history, lanes)) {
-        spans[lane].push_back(
-            {offsets.seconds[i], offsets.seconds[i] + to_seconds(time),
-             static_cast<size_t>(std::ranges::find(steps, attempt.step) - steps.begin()) %
-                 steps.size(),
-             attempt.has_failed(),
-             fmt::format("task {}: {}, {}", attempt.task, attempt.label, format_duration(time))});
-      }
+    for (const Stay& stay : stays) {
+      for (const std::string& lane : lanes_of(*stay.seat, history, lanes, std::ssize(hosts)))
+        spans[lane].push_back(stay.span);
     }
     if (spans.size() <= kMostLanes) break;
   }
@@ -137,9 +153,8 @@ Figures timeline_figures(const RunHistory& history, const std::vector<std::strin
   for (auto& [name, lane] : spans) chart.lanes.push_back({name, std::move(lane)});
   const std::string title = "Attempts on hosts and GPUs";
   const std::string caption =
-      offsets.skipped > 0s
-          ? fmt::format("{} in which nothing ran are cut out.", format_duration(offsets.skipped))
-          : "";
+      skipped > 0s ? fmt::format("{} in which nothing ran are cut out.", format_duration(skipped))
+                   : "";
   return {{title, caption, charts::draw(chart, title), true}};
 }
 

@@ -10,6 +10,8 @@ namespace {
 
 constexpr size_t kMostTraces = 300;
 constexpr size_t kSparkPoints = 32;
+constexpr size_t kUsageBytes = 1'400'000;
+constexpr std::array<const char*, 2> kSparkHeadings = {"CPU over time", "first GPU over time"};
 
 std::string spark_of(const Samples& samples, double top) {
   std::vector<charts::Point> points;
@@ -18,29 +20,36 @@ std::string spark_of(const Samples& samples, double top) {
   return charts::sparkline(charts::thinned(points, kSparkPoints), top);
 }
 
-// Adds columns of sparklines, and gives the place of the first.
-size_t add_sparks(Sheet& sheet, const std::vector<const Attempt*>& attempts,
-                  const TraceReader& read) {
-  std::vector<std::string> cpu(attempts.size());
-  std::vector<std::string> gpu(attempts.size());
-  for (size_t i = 0, traces = 0; i < attempts.size() && traces < kMostTraces; ++i) {
-    const Attempt& attempt = *attempts[i];
-    const bool is_short =
-        attempt.outcome && attempt.outcome->at - attempt.start.at < std::chrono::seconds(1);
-    const std::optional<Trace> trace = is_short ? std::nullopt : read(attempt.dir);
-    if (!trace) continue;
-    ++traces;
-    cpu[i] = spark_of(trace->host.cpu, attempt.start.allocation.request.cpus);
-    if (!trace->gpus.empty()) gpu[i] = spark_of(trace->gpus.front().util, 100);
-  }
-  const size_t first = sheet.columns.size();
-  for (const auto& [heading, sparks] :
-       {std::pair("CPU over time", &cpu), std::pair("first GPU over time", &gpu)}) {
-    if (std::ranges::all_of(*sparks, &std::string::empty)) continue;
-    sheet.columns.push_back({heading});
-    for (size_t i = 0; i < attempts.size(); ++i) sheet.rows[i].emplace_back((*sparks)[i]);
-  }
-  return first;
+// A figure that the attempt lacks is empty.
+std::vector<Cell> row_of(const Attempt& attempt, const std::optional<Trace>& trace) {
+  const Usage usage = attempt.outcome ? attempt.outcome->usage : Usage();
+  std::vector<Cell> row = {std::to_string(attempt.task),
+                           attempt.label +
+                               (usage.has(Usage::kLauncher) ? " (its launcher only)" : "") +
+                               (usage.has(Usage::kGpuShared) ? " (a whole shared card)" : ""),
+                           seconds_text(attempt)};
+  row.reserve(row.size() + kUsageColumns.size() + kSparkHeadings.size());
+  for (const auto& [figure, heading, decimals] : kUsageColumns)
+    row.emplace_back(usage.has(figure) ? fmt::format("{:.{}f}", usage[figure], decimals) : "");
+  row.emplace_back(trace ? spark_of(trace->host.cpu, attempt.start.allocation.request.cpus) : "");
+  row.emplace_back(trace && !trace->gpus.empty() ? spark_of(trace->gpus.front().util, 100) : "");
+  return row;
+}
+
+FirstRows rows_of(const RunHistory& history, const TraceReader& read) {
+  FirstRows rows(kUsageBytes);
+  size_t traces = 0;
+  history.for_each([&](const Attempt& attempt) {
+    if (!attempt.is_latest) return;
+    rows.offer([&] {
+      const bool is_short =
+          attempt.outcome && attempt.outcome->at - attempt.start.at < std::chrono::seconds(1);
+      const auto trace = is_short || traces == kMostTraces ? std::nullopt : read(attempt.dir);
+      if (trace) ++traces;
+      return row_of(attempt, trace);
+    });
+  });
+  return rows;
 }
 
 }  // namespace
@@ -51,36 +60,26 @@ std::string seconds_text(const Attempt& attempt) {
 }
 
 std::string usage_section(const RunHistory& history, const TraceReader& read) {
-  std::vector<const Attempt*> attempts;
-  Sheet sheet{"What each task used", {{"id", true}, {"task"}, {"seconds", true}}};
-  for (const Attempt& attempt : history.attempts()) {
-    if (!attempt.is_latest) continue;
-    attempts.push_back(&attempt);
-    const bool is_launcher = attempt.outcome && attempt.outcome->usage.has(Usage::kLauncher);
-    const bool is_shared = attempt.outcome && attempt.outcome->usage.has(Usage::kGpuShared);
-    sheet.rows.push_back({std::to_string(attempt.task),
-                          attempt.label + (is_launcher ? " (its launcher only)" : "") +
-                              (is_shared ? " (a whole shared card)" : ""),
-                          seconds_text(attempt)});
-  }
-  for (const UsageColumn& column : kUsageColumns) {
-    const auto has_it = [&](const Attempt* attempt) {
-      return attempt->outcome && attempt->outcome->usage.has(column.figure);
-    };
-    if (std::ranges::none_of(attempts, has_it)) continue;
+  FirstRows tasks = rows_of(history, read);
+  Sheet sheet{
+      "What each task used", {{"id", true}, {"task"}, {"seconds", true}}, std::move(tasks.rows)};
+  for (const UsageColumn& column : kUsageColumns)
     sheet.columns.push_back({std::string(column.heading), true});
-    for (size_t i = 0; i < attempts.size(); ++i) {
-      sheet.rows[i].emplace_back(
-          has_it(attempts[i])
-              ? fmt::format("{:.{}f}", attempts[i]->outcome->usage[column.figure], column.decimals)
-              : "-");
+  for (const char* heading : kSparkHeadings) sheet.columns.push_back({heading});
+  sheet = without_empty_columns(std::move(sheet));
+  const size_t first_spark =
+      std::ranges::find_first_of(sheet.columns, kSparkHeadings, {}, &Sheet::Column::heading) -
+      sheet.columns.begin();
+  for (std::vector<Cell>& row : sheet.rows) {
+    for (Cell& cell : std::span(row).first(first_spark)) {
+      if (cell.text.empty()) cell.text = "-";
     }
   }
-  const size_t first_spark = add_sparks(sheet, attempts, read);
-  return table(sheet, {.bytes = 1'400'000,
+  return table(sheet, {.bytes = kUsageBytes,
                        .command = "muster results --usage",
                        .first_html_column = first_spark,
-                       .has_ids = true});
+                       .has_ids = true,
+                       .further_rows = tasks.further});
 }
 
 }  // namespace muster::page

@@ -27,7 +27,11 @@ Places with_first_logged(const Results& results, Places columns, size_t count) {
 }
 
 bool fits(const Results& results, const Places& columns, size_t width) {
-  return fits_width(sheets_text(sheets_of(results, columns), "table", Style()), width);
+  bool has_room = true;
+  Output lines([&](std::string_view text) { has_room = has_room && fits_width(text, width); });
+  write_sheets(sheets_of(results, columns), "table", Style(), lines);
+  lines.flush();
+  return has_room;
 }
 
 }  // namespace

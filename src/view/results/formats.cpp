@@ -15,18 +15,16 @@ std::string csv_cell(const ResultValue& value) {
   return std::isfinite(*number) ? json_number(*number) : format_metric(*number);
 }
 
-std::string csv_text(const Results& results, const Places& columns) {
-  std::string text;
+void write_csv(const Results& results, const Places& columns, Output& output) {
   const auto write_line = [&](const auto& field_of) {
     std::vector<std::string> fields;
     std::ranges::transform(columns, std::back_inserter(fields), field_of);
-    text += join(fields, ",") + "\n";
+    output.write(join(fields, ",") + "\n");
   };
   write_line([&](size_t column) { return csv_field(results.columns[column].name); });
   for (const ResultRow& row : results.rows) {
     write_line([&](size_t column) { return csv_cell(row[column]); });
   }
-  return text;
 }
 
 void write_measurement(JsonWriter& json, double value) {
@@ -40,9 +38,8 @@ void write_value(JsonWriter& json, const ResultValue& value) {
   if (const auto* flag = std::get_if<bool>(&value)) json.boolean(*flag);
 }
 
-std::string json_text(const Results& results, const Places& columns) {
-  std::string out;
-  JsonWriter json(out);
+void write_json(const Results& results, const Places& columns, Output& output) {
+  JsonWriter json(output.text());
   json.begin_array();
   for (const ResultRow& row : results.rows) {
     json.begin_object();
@@ -51,9 +48,10 @@ std::string json_text(const Results& results, const Places& columns) {
       write_value(json.key(results.columns[column].name), row[column]);
     }
     json.end_object();
+    output.pass_on();
   }
   json.end_array();
-  return out + "\n";
+  output.write("\n");
 }
 
 }  // namespace muster

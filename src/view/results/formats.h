@@ -5,11 +5,12 @@
 
 #include "text/json.h"
 #include "view/results/results.h"
+#include "view/text/output.h"
 
 namespace muster {
 
-std::string csv_text(const Results& results, const Places& columns);
-std::string json_text(const Results& results, const Places& columns);
+void write_csv(const Results& results, const Places& columns, Output& output);
+void write_json(const Results& results, const Places& columns, Output& output);
 
 std::string csv_cell(const ResultValue& value);
 void write_value(JsonWriter& json, const ResultValue& value);

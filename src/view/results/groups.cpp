@@ -17,7 +17,8 @@ using Statistic = ResultColumn::Statistic;
 
 class Grouper {
  public:
-  Grouper(const Results& tasks, const Places& keys) : tasks_(tasks), keys_(keys) {
+  Grouper(const Results& tasks, const Rows& rows, const Places& keys)
+      : tasks_(tasks), rows_(rows), keys_(keys) {
     groups_.steps = tasks.steps;
     for (const size_t key : keys) {
       key_places_.push_back(key <= Results::kDir ? key : groups_.columns.size());
@@ -26,12 +27,12 @@ class Grouper {
     if (tasks.code && std::ranges::count(keys, *tasks.code) == 0)
       groups_.code = groups_.column_for("code", Source::kMuster);
     std::vector<const char*> names = {"n", "failed", "missing", "stale"};
-    if (std::ranges::any_of(tasks.rows, &ResultRow::is_pruned)) names.push_back("pruned");
+    if (std::ranges::any_of(rows, &ResultRow::is_pruned)) names.push_back("pruned");
     for (const char* name : names) {
       counts_.push_back(groups_.column_for(name, Source::kMuster));
       groups_.columns[counts_.back()].statistic = Statistic::kCount;
     }
-    for (const size_t place : tasks.column_order()) {
+    for (const size_t place : tasks.column_order(rows)) {
       const Source source = tasks.columns[place].source;
       const bool is_measured =
           place == Results::kSeconds || source == Source::kMetric || source == Source::kUsage;
@@ -40,8 +41,10 @@ class Grouper {
   }
 
   Results make() && {
-    for (size_t step = 0; step < tasks_.steps.size(); ++step) {
-      for (const Rows& group : group_rows(in_order(tasks_, rows_of(tasks_, step), keys_), keys_))
+    std::vector<Rows> by_step(tasks_.steps.size());
+    for (const ResultRow* row : rows_) by_step[row->step].push_back(row);
+    for (Rows& rows : by_step) {
+      for (const Rows& group : group_rows(in_order(tasks_, std::move(rows), keys_), keys_))
         add_row(group);
     }
     return std::move(groups_);
@@ -95,6 +98,7 @@ class Grouper {
   }
 
   const Results& tasks_;
+  const Rows& rows_;
   const Places& keys_;
   Results groups_;
   Places key_places_;
@@ -199,7 +203,11 @@ std::string label_of(const Results& results, const ResultRow& row, const Places&
 }
 
 Results grouped(const Results& results, const Places& keys) {
-  return Grouper(results, keys).make();
+  return grouped(results, results.all_rows(), keys);
+}
+
+Results grouped(const Results& results, const Rows& rows, const Places& keys) {
+  return Grouper(results, rows, keys).make();
 }
 
 bool is_searched(const Results& results, const ResultRow& row, size_t column) {

@@ -96,13 +96,20 @@ Rows in_order(const Results& results, Rows rows, const Places& columns) {
 }
 
 void put_in_order(Results& results) {
-  std::vector<ResultRow> ordered;
-  ordered.reserve(results.rows.size());
+  std::vector<ResultRow>& rows = results.rows;
+  Places destinations(rows.size());
+  size_t next = 0;
   for (size_t step = 0; step < results.steps.size(); ++step) {
     for (const ResultRow* row : tasks_in_order(results, step))
-      ordered.push_back(std::move(results.rows[row - results.rows.data()]));
+      destinations[row - rows.data()] = next++;
   }
-  results.rows = std::move(ordered);
+  for (size_t place = 0; place < rows.size(); ++place) {
+    while (destinations[place] != place) {
+      const size_t other = destinations[place];
+      std::swap(rows[place], rows[other]);
+      std::swap(destinations[place], destinations[other]);
+    }
+  }
 }
 
 }  // namespace muster

@@ -68,15 +68,15 @@ using FactValues = std::map<std::string, std::set<std::string>>;
 
 FactValues facts_behind(const RunHistory& history) {
   FactValues all;
-  for (const Attempt& attempt : history.attempts()) {
-    if (!attempt.is_latest) continue;
+  history.for_each_whole([&](const Attempt& attempt) {
+    if (!attempt.is_latest) return;
     if (!attempt.code.empty()) all["code"].insert(attempt.code);
     for (const auto& [name, value] : history.facts_of(attempt).values) {
       // These facts name the run, or say which card a task happened to get.
       if (name == "launch" || name == "env.CUDA_VISIBLE_DEVICES") continue;
       all[name].insert(without_own_paths(value, history, attempt));
     }
-  }
+  });
   return all;
 }
 
@@ -90,12 +90,12 @@ std::string listed(const std::set<std::string>& values) {
 }
 
 // The commands by task label, which the iterations of a JUBE step share.
-std::map<std::string_view, std::set<std::string>> commands_behind(const RunHistory& history) {
-  std::map<std::string_view, std::set<std::string>> all;
-  for (const Attempt& attempt : history.attempts()) {
-    if (!attempt.is_latest || attempt.command.empty()) continue;
-    all[attempt.label].insert(without_own_paths(attempt.command, history, attempt));
-  }
+std::map<std::string, std::set<std::string>> commands_behind(const RunHistory& history) {
+  std::map<std::string, std::set<std::string>> all;
+  history.for_each_whole([&](const Attempt& attempt) {
+    if (attempt.is_latest && !attempt.command.empty())
+      all[attempt.label].insert(without_own_paths(attempt.command, history, attempt));
+  });
   return all;
 }
 
@@ -111,16 +111,16 @@ const std::string* first_not_among(const std::set<std::string>& these,
 void add_commands(const RunHistory& a, const RunHistory& b, Sheet& sheet) {
   auto earlier = commands_behind(a);
   auto later = commands_behind(b);
-  std::set<std::string_view> steps;
-  for (const Attempt& attempt : b.attempts()) {
+  std::set<std::string> steps;
+  b.for_each([&](const Attempt& attempt) {
     const auto commands = later.extract(attempt.label);
-    if (commands.empty() || steps.contains(attempt.step)) continue;
+    if (commands.empty() || steps.contains(attempt.step)) return;
     const std::string* before = first_not_among(earlier[attempt.label], commands.mapped());
     const std::string* after = first_not_among(commands.mapped(), earlier[attempt.label]);
-    if (before == nullptr || after == nullptr) continue;
+    if (before == nullptr || after == nullptr) return;
     steps.insert(attempt.step);
     sheet.rows.push_back({"command of " + attempt.step, *before, *after});
-  }
+  });
 }
 
 }  // namespace
@@ -131,30 +131,20 @@ std::string iso_text(Timestamp time) {
 
 std::string utc_text(Timestamp time) { return fmt::format("{:%F %T} UTC", utc_of(time)); }
 
-std::string provenance_json(const RunHistory& history) {
-  std::string text;
-  JsonWriter json(text);
+void write_provenance(const std::vector<std::pair<std::string, RunHistory>>& runs, Output& output) {
+  JsonWriter json(output.text());
   json.begin_array();
-  for (const Attempt& attempt : history.attempts()) {
-    write_attempt(history, attempt, json.begin_object());
-    json.end_object();
-  }
-  json.end_array();
-  return text + "\n";
-}
-
-std::string provenance_json(const std::vector<std::pair<std::string, RunHistory>>& runs) {
-  std::string text;
-  JsonWriter json(text);
-  json.begin_array();
-  for (const auto& [name, history] : runs) {
-    for (const Attempt& attempt : history.attempts()) {
-      write_attempt(history, attempt, json.begin_object().key(kSideColumn).string(name));
+  for (const auto& run : runs) {
+    run.second.for_each_whole([&](const Attempt& attempt) {
+      json.begin_object();
+      if (!run.first.empty()) json.key(kSideColumn).string(run.first);
+      write_attempt(run.second, attempt, json);
       json.end_object();
-    }
+      output.pass_on();
+    });
   }
   json.end_array();
-  return text + "\n";
+  output.write("\n");
 }
 
 Sheet provenance_differences(const RunHistory& a, const RunHistory& b) {

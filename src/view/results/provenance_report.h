@@ -13,10 +13,9 @@ namespace muster {
 std::string utc_text(Timestamp time);  // "2025-03-14 09:26:53 UTC"
 std::string iso_text(Timestamp time);  // "2025-03-14T09:26:53.000000Z"
 
-// A list with an object for each attempt.
-std::string provenance_json(const RunHistory& history);
-// The same for several runs, each after its name.
-std::string provenance_json(const std::vector<std::pair<std::string, RunHistory>>& runs);
+// A list with an object for each attempt. Several runs come each after its name, and one after
+// none.
+void write_provenance(const std::vector<std::pair<std::string, RunHistory>>& runs, Output& output);
 
 // What is not the same behind the results of two runs: "fact", A's and B's.
 Sheet provenance_differences(const RunHistory& a, const RunHistory& b);

@@ -21,14 +21,6 @@ using FarCell = std::pair<size_t, ResultValue>;
 constexpr size_t kLongestGap = 16;
 constexpr size_t kMostWords = 10'000;
 
-SharedText shared(std::string_view text, Results& results) {
-  const auto known = results.words.find(text);
-  if (known != results.words.end()) return known->second;
-  SharedText word{std::string(text)};
-  if (results.words.size() < kMostWords) results.words.emplace(text, word);
-  return word;
-}
-
 enum class Rank { kNumber, kText, kNothing };
 
 Rank rank_of(const ResultValue& value, double number) {
@@ -121,7 +113,7 @@ const ResultValue& ResultCells::operator[](size_t column) const {
 }
 
 void ResultCells::set(size_t column, ResultValue value) {
-  if (column >= near_.size() && column < near_.size() + kLongestGap && far_.empty())
+  if (column >= near_.size() && column < near_.size() + kLongestGap && far_.empty() && !is_settled_)
     near_.resize(column + 1);
   if (column < near_.size()) {
     near_[column] = std::move(value);
@@ -132,9 +124,18 @@ void ResultCells::set(size_t column, ResultValue value) {
   cell->second = std::move(value);
 }
 
-void ResultCells::shrink_to_fit() {
+void ResultCells::settle() {
+  is_settled_ = true;
   near_.shrink_to_fit();
   far_.shrink_to_fit();
+}
+
+SharedText Results::shared(std::string_view text) {
+  const auto known = words.find(text);
+  if (known != words.end()) return known->second;
+  SharedText word{std::string(text)};
+  if (words.size() < kMostWords) words.emplace(text, word);
+  return word;
 }
 
 void Results::fill_logged() {
@@ -156,13 +157,13 @@ ResultRow& Results::add(const TaskView& task) {
   if (step == steps.end()) step = steps.insert(step, record.step);
 
   const auto duration = record.duration(os::wall_clock());
-  ResultRow row{static_cast<size_t>(step - steps.begin()),
-                record.progress.state,
-                {static_cast<double>(record.id), shared(record.step, *this),
-                 shared(name_of(record.progress.state), *this), record.is_stale(),
-                 duration ? ResultValue(to_seconds(*duration)) : Missing(), task.dir},
-                record.is_pruned(),
-                record.is_stale()};
+  ResultRow row{
+      static_cast<size_t>(step - steps.begin()),
+      record.progress.state,
+      {static_cast<double>(record.id), shared(record.step), shared(name_of(record.progress.state)),
+       record.is_stale(), duration ? ResultValue(to_seconds(*duration)) : Missing(), task.dir},
+      record.is_pruned(),
+      record.is_stale()};
   row.is_removed = record.removed;
   if (record.removed) row.set(column_for("removed", Source::kMuster), true);
   const Params params(record.picked.packed() + record.params.packed());
@@ -179,7 +180,7 @@ ResultRow& Results::add(const TaskView& task) {
     if (columns[place].role != Param::Role::kVaried && param.identifies()) {
       columns[place].role = param.role;
     }
-    row.set(place, shared(param.text, *this));
+    row.set(place, shared(param.text));
   }
   for (const MetricSpec& spec : task.kind.metrics) {
     const size_t place = spec.logged == spec.name ? column_for_logged(spec.name)
@@ -194,7 +195,7 @@ ResultRow& Results::add(const TaskView& task) {
     if (usage.has(figure))
       row.set(column_for(Usage::kNames[figure], Source::kUsage), usage[figure]);
   }
-  row.values.shrink_to_fit();
+  row.values.settle();
   return rows.emplace_back(std::move(row));
 }
 
@@ -272,7 +273,14 @@ std::optional<size_t> Results::run_column() const {
   return found - columns.begin();
 }
 
-Places Results::column_order() const {
+Rows Results::all_rows() const {
+  Rows all;
+  all.reserve(rows.size());
+  for (const ResultRow& row : rows) all.push_back(&row);
+  return all;
+}
+
+Places Results::column_order(const Rows& among) const {
   const auto rank = [&](size_t place) {
     const ResultColumn& column = columns[place];
     if (column.name == kSideColumn) return -1;
@@ -285,8 +293,8 @@ Places Results::column_order() const {
   };
   Places order;
   for (size_t place = 0; place < columns.size(); ++place) {
-    const auto has_it = [&](const ResultRow& row) { return row.has(place); };
-    if (!columns[place].is_hidden && (rows.empty() || std::ranges::any_of(rows, has_it))) {
+    const auto has_it = [&](const ResultRow* row) { return row->has(place); };
+    if (!columns[place].is_hidden && (among.empty() || std::ranges::any_of(among, has_it))) {
       order.push_back(place);
     }
   }
@@ -295,6 +303,7 @@ Places Results::column_order() const {
 }
 
 void Results::sort(const std::vector<std::pair<size_t, bool>>& keys) {
+  if (keys.empty() && std::ranges::is_sorted(rows, {}, &ResultRow::step)) return;
   std::ranges::stable_sort(rows, [&](const ResultRow& a, const ResultRow& b) {
     for (const auto& [column, descending] : keys) {
       if (comes_before(a[column], b[column], descending)) return true;

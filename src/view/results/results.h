@@ -68,11 +68,12 @@ class ResultCells {
   size_t end() const { return far_.empty() ? near_.size() : far_.back().first + 1; }
   const ResultValue& operator[](size_t column) const;
   void set(size_t column, ResultValue value);
-  void shrink_to_fit();
+  void settle();  // Gives back spare room. A column that is set later no longer moves the others.
 
  private:
   std::vector<ResultValue> near_;
   std::vector<std::pair<size_t, ResultValue>> far_;  // Those after a long gap, in order.
+  bool is_settled_ = false;
 };
 
 struct ResultRow {
@@ -114,6 +115,7 @@ struct Results {
       identities;  // By step: the parameters that tell its tasks apart, and the trial.
 
   ResultRow& add(const TaskView& task);
+  SharedText shared(std::string_view text);  // The one that rows have already, if they do.
   void fill_logged();  // What some tasks of a step have logged is missing from the others.
 
   // Finds the column, or adds it. The user's own `id` or `n` keeps its name, and Muster's becomes
@@ -133,7 +135,9 @@ struct Results {
   std::optional<size_t> run_column() const;
 
   // The columns that some row has, in the order in which they are shown.
-  Places column_order() const;
+  Places column_order() const { return column_order(all_rows()); }
+  Places column_order(const Rows& among) const;
+  Rows all_rows() const;
 
   // The name of a metric's series.
   const std::string& series_name(size_t column) const {

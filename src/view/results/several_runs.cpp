@@ -76,6 +76,7 @@ class RunJoiner {
         if (row.has(place)) values.set(places[place], row[place]);
       }
       values.set(run_column_, name);
+      values.settle();
       row.values = std::move(values);
       row.step = steps[row.step];
       row.run = all_.searched_metrics.size();
@@ -157,7 +158,8 @@ std::vector<std::string> run_names(const std::vector<std::string>& paths) {
 Results with_run_name(NamedResults run) {
   const size_t place = run.results.column_for(kSideColumn, Source::kParam);
   run.results.columns[place].is_hidden = true;
-  for (ResultRow& row : run.results.rows) row.set(place, run.name);
+  const SharedText name(run.name);
+  for (ResultRow& row : run.results.rows) row.set(place, name);
   return std::move(run.results);
 }
 

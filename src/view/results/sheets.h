@@ -9,7 +9,7 @@
 namespace muster {
 
 // A sheet for each step that has rows, with a title if the run has several steps. The best value of
-// each metric is bold.
+// each metric is bold. The sheets read `results`, and must not outlive it.
 std::vector<Sheet> sheets_of(const Results& results, const Places& columns);
 
 }  // namespace muster

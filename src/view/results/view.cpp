@@ -40,14 +40,7 @@ bool is_grouped(const Results& results) {
   return results.columns.back().statistic != Statistic::kNone;
 }
 
-}  // namespace
-
-ResultView view_of(Results results, const ResultOptions& options) {
-  if (!options.list("group-by").empty()) {
-    results = grouped(results, group_keys(results, options));
-  } else if (!is_grouped(results)) {
-    put_in_order(results);
-  }
+ResultView arranged(Results results, const ResultOptions& options) {
   Places chosen = listed_columns(results, options, "columns");
   results.sort(sort_keys(results, options));
   if (const auto best = best_column(results, options))
@@ -68,6 +61,18 @@ ResultView view_of(Results results, const ResultOptions& options) {
     chosen.insert(std::ranges::find_if(chosen, is_statistic), counts.begin(), counts.end());
   }
   return {std::move(results), std::move(chosen), options.has("best")};
+}
+
+}  // namespace
+
+ResultView view_of(Results results, const ResultOptions& options) {
+  if (!options.list("group-by").empty()) return view_of_groups(results, options);
+  if (!is_grouped(results)) put_in_order(results);
+  return arranged(std::move(results), options);
+}
+
+ResultView view_of_groups(const Results& tasks, const ResultOptions& options) {
+  return arranged(grouped(tasks, group_keys(tasks, options)), options);
 }
 
 Places ResultView::columns_for_programs() const {

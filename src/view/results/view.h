@@ -19,5 +19,7 @@ struct ResultView {
 // Applies --group-by, --best, --per, --sort and --columns. What --sort leaves open goes by the
 // parameters' values. Throws UsageError.
 ResultView view_of(Results results, const ResultOptions& options);
+// The same for options that have a --group-by, which leaves `tasks` as they are.
+ResultView view_of_groups(const Results& tasks, const ResultOptions& options);
 
 }  // namespace muster

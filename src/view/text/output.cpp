@@ -18,8 +18,22 @@ void Output::write(std::string_view text) {
 }
 
 void Output::flush() {
-  print_output(text_);
+  destination_(text_);
   text_.clear();
+}
+
+void print_all(const Output::Writer& write) {
+  Output output;
+  write(output);
+  output.flush();
+}
+
+std::string text_of(const Output::Writer& write) {
+  std::string text;
+  Output output([&](std::string_view part) { text += part; });
+  write(output);
+  output.flush();
+  return text;
 }
 
 void print_output(std::string_view text) {

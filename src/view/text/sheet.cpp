@@ -55,41 +55,54 @@ std::string remark_text(const Sheet::Column& column, size_t row) {
   return has_it ? "(" + column.suffixes[row].remark + ")" : "";
 }
 
-std::string markdown_table(const Sheet& sheet) {
-  std::vector<std::vector<std::string>> lines(2);
-  for (const Sheet::Column& column : sheet.columns) {
-    lines[0].push_back(markdown_escaped(flat_heading(sheet, column)));
+std::vector<std::string> markdown_cells(const Sheet& sheet, size_t row) {
+  std::vector<std::string> line;
+  for (const Cell& cell : sheet.row(row)) {
+    const Sheet::Column& column = sheet.columns[line.size()];
+    const std::string text = markdown_escaped(cell.text + spread_text(column, row));
+    line.push_back(cell.ink == Ink::kBold ? "**" + text + "**" : text);
+    const std::string remark = remark_text(column, row);
+    if (!remark.empty()) line.back() += " " + markdown_escaped(remark);
   }
-  for (size_t row = 0; row < sheet.rows.size(); ++row) {
-    std::vector<std::string>& line = lines.emplace_back();
-    for (size_t i = 0; i < sheet.columns.size(); ++i) {
-      const Cell& cell = sheet.rows[row][i];
-      const std::string text = markdown_escaped(cell.text + spread_text(sheet.columns[i], row));
-      line.push_back(cell.ink == Ink::kBold ? "**" + text + "**" : text);
-      const std::string remark = remark_text(sheet.columns[i], row);
-      if (!remark.empty()) line.back() += " " + markdown_escaped(remark);
-    }
-  }
-  lines[1].resize(sheet.columns.size(), "---");
-  for (size_t i = 0; i < sheet.columns.size(); ++i) {
-    size_t width = 0;
-    for (const auto& line : lines) width = std::max(width, display_width(line[i]));
-    const bool is_number = sheet.columns[i].is_number;
-    lines[1][i] = std::string(width - 1, '-') + (is_number ? ':' : '-');
-    for (auto& line : lines) {
-      line[i].insert(is_number ? 0 : line[i].size(), width - display_width(line[i]), ' ');
-    }
-  }
-  const std::string title = flat_title(sheet);
-  std::string text = title.empty() ? "" : "### " + markdown_escaped(title) + "\n\n";
-  for (const auto& line : lines) text += "| " + join(line, " | ") + " |\n";
-  for (const std::string& below : {sheet.legend, sheet.note}) {
-    if (!below.empty()) text += "\n" + markdown_escaped(printable(below)) + "\n";
-  }
-  return text;
+  return line;
 }
 
-std::string terminal_table(const Sheet& sheet, const Style& style) {
+void write_markdown(const Sheet& sheet, Output& output) {
+  constexpr size_t kShortestRule = 3;
+  std::vector<size_t> widths(sheet.columns.size(), kShortestRule);
+  const auto measure = [&](const std::vector<std::string>& line) {
+    for (size_t i = 0; i < line.size(); ++i)
+      widths[i] = std::max(widths[i], display_width(line[i]));
+  };
+  const auto write = [&](std::vector<std::string> line) {
+    for (size_t i = 0; i < line.size(); ++i) {
+      line[i].insert(sheet.columns[i].is_number ? 0 : line[i].size(),
+                     widths[i] - display_width(line[i]), ' ');
+    }
+    output.write("| " + join(line, " | ") + " |\n");
+  };
+  std::vector<std::string> headings;
+  headings.reserve(widths.size());
+  for (const Sheet::Column& column : sheet.columns)
+    headings.push_back(markdown_escaped(flat_heading(sheet, column)));
+  measure(headings);
+  for (size_t row = 0; row < sheet.row_count(); ++row) measure(markdown_cells(sheet, row));
+  std::vector<std::string> rules;
+  rules.reserve(widths.size());
+  for (size_t i = 0; i < widths.size(); ++i)
+    rules.push_back(std::string(widths[i] - 1, '-') + (sheet.columns[i].is_number ? ':' : '-'));
+
+  const std::string title = flat_title(sheet);
+  if (!title.empty()) output.write("### " + markdown_escaped(title) + "\n\n");
+  write(headings);
+  write(rules);
+  for (size_t row = 0; row < sheet.row_count(); ++row) write(markdown_cells(sheet, row));
+  for (const std::string& below : {sheet.legend, sheet.note}) {
+    if (!below.empty()) output.write("\n" + markdown_escaped(printable(below)) + "\n");
+  }
+}
+
+void write_for_terminal(const Sheet& sheet, const Style& style, Output& output) {
   Table table;
   std::vector<size_t> spread_widths;
   for (const Sheet::Column& column : sheet.columns) {
@@ -100,35 +113,41 @@ std::string terminal_table(const Sheet& sheet, const Style& style) {
     for (size_t row = 0; row < column.suffixes.size(); ++row)
       width = std::max(width, display_width(spread_text(column, row)));
   }
-  for (size_t row = 0; row < sheet.rows.size(); ++row) {
+  const auto cells_of = [&](size_t row) {
+    std::vector<Cell> own = sheet.row(row);
     std::vector<Cell> cells;
     for (size_t i = 0; i < sheet.columns.size(); ++i) {
-      cells.push_back(sheet.rows[row][i]);
+      cells.push_back(std::move(own[i]));
       if (sheet.columns[i].suffixes.empty()) continue;
       const std::string spread = spread_text(sheet.columns[i], row);
       cells.back().text += spread + std::string(spread_widths[i] - display_width(spread), ' ');
       cells.emplace_back(remark_text(sheet.columns[i], row), Ink::kYellow);
     }
-    table.add_row(std::move(cells));
-  }
-  const std::string title = flat_title(sheet);
-  std::string text =
-      (title.empty() ? "" : style.paint(Ink::kCyan, title) + "\n") + table.render(style);
-  if (!sheet.legend.empty()) text += style.paint(Ink::kDim, printable(sheet.legend)) + "\n";
-  if (!sheet.note.empty()) text += style.paint(Ink::kYellow, printable(sheet.note)) + "\n";
-  return text;
+    return cells;
+  };
+  const auto write_line = [&](Ink ink, const std::string& text) {
+    if (!text.empty()) output.write(style.paint(ink, printable(text)) + "\n");
+  };
+  write_line(Ink::kCyan, flat_title(sheet));
+  table.write({sheet.row_count(), cells_of}, style, output);
+  write_line(Ink::kDim, sheet.legend);
+  write_line(Ink::kYellow, sheet.note);
 }
 
 }  // namespace
 
+void write_sheets(const std::vector<Sheet>& sheets, std::string_view format, const Style& style,
+                  Output& output) {
+  if (format == "latex") return output.write(latex_text(sheets));
+  for (const Sheet& sheet : sheets) {
+    if (&sheet != &sheets.front()) output.write("\n");
+    format == "markdown" ? write_markdown(sheet, output) : write_for_terminal(sheet, style, output);
+  }
+}
+
 std::string sheets_text(const std::vector<Sheet>& sheets, std::string_view format,
                         const Style& style) {
-  if (format == "latex") return latex_text(sheets);
-  std::vector<std::string> parts;
-  parts.reserve(sheets.size());
-  for (const Sheet& sheet : sheets)
-    parts.push_back(format == "markdown" ? markdown_table(sheet) : terminal_table(sheet, style));
-  return join(parts, "\n");
+  return text_of([&](Output& output) { write_sheets(sheets, format, style, output); });
 }
 
 }  // namespace muster

@@ -28,9 +28,17 @@ struct Sheet {
   std::string
       legend;        // Says how to read the table. In LaTeX a comment, since papers have captions.
   std::string note;  // Stands under the table in every format.
+  MadeRows more;     // These follow `rows`.
+
+  size_t row_count() const { return rows.size() + more.count; }
+  std::vector<Cell> row(size_t place) const {
+    return place < rows.size() ? rows[place] : more.make(place - rows.size());
+  }
 };
 
 // `format` is "latex", "markdown" or "table". Only the last, for a terminal, takes `style`.
+void write_sheets(const std::vector<Sheet>& sheets, std::string_view format, const Style& style,
+                  Output& output);
 std::string sheets_text(const std::vector<Sheet>& sheets, std::string_view format,
                         const Style& style);
 // Tabulars in the style of booktabs. pdflatex compiles them alone, and a paper can \input them.

@@ -137,9 +137,10 @@ std::string tabular(const Sheet& sheet) {
   text += fmt::format("\\begin{{tabular}}{{{}}}\n\\toprule\n{}{} \\\\\n\\midrule\n", alignment,
                       group_headings(sheet.columns), join(cells, " & "));
   Footnotes footnotes;
-  for (size_t row = 0; row < sheet.rows.size(); ++row) {
+  for (size_t row = 0; row < sheet.row_count(); ++row) {
+    const std::vector<Cell> own = sheet.row(row);
     for (size_t i = 0; i < cells.size(); ++i)
-      cells[i] = latex_cell(sheet.rows[row][i], sheet.columns[i], row, footnotes);
+      cells[i] = latex_cell(own[i], sheet.columns[i], row, footnotes);
     text += join(cells, " & ") + " \\\\\n";
   }
   text += "\\bottomrule\n";

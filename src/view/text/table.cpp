@@ -20,9 +20,10 @@ void Table::add_column(std::string_view heading, Align align) {
   aligns_.push_back(align);
 }
 
-std::vector<size_t> Table::widths(size_t available) const {
+std::vector<size_t> Table::widths(const MadeRows& rows, size_t available) const {
   std::vector<size_t> widths(headings_.size(), 0);
-  for (const std::vector<Cell>& row : rows_) {
+  for (size_t place = 0; place < rows.count; ++place) {
+    const std::vector<Cell> row = rows.make(place);
     for (size_t i = 0; i < row.size(); ++i)
       widths[i] = std::max(widths[i], display_width(row[i].text));
   }
@@ -45,8 +46,13 @@ std::vector<size_t> Table::widths(size_t available) const {
 }
 
 std::string Table::render(const Style& style) const {
-  const std::vector<size_t> column_widths = widths(style.width);
-  std::string out;
+  const MadeRows rows{rows_.size(), [this](size_t row) { return rows_[row]; }};
+  return text_of([&](Output& output) { write(rows, style, output); });
+}
+
+void Table::write(const MadeRows& rows, const Style& style, Output& output) const {
+  const std::vector<size_t> column_widths = widths(rows, style.width);
+  std::string& out = output.text();
   const auto add_line = [&](const std::vector<Cell>& row) {
     size_t owed = 0;  // Blanks, which are not written at the end of a line.
     for (size_t i = 0; i < row.size(); ++i) {
@@ -59,14 +65,13 @@ std::string Table::render(const Style& style) const {
       if (!text.empty()) out.append(std::exchange(owed, 0), ' ') += style.paint(row[i].ink, text);
       owed += kGap + blanks + (aligns_[i] != Align::kRight ? padding : 0);
     }
-    out += '\n';
+    output.write("\n");
   };
-  if (!rows_.empty() &&
+  if (rows.count > 0 &&
       std::ranges::any_of(headings_, [](const Cell& heading) { return !heading.text.empty(); })) {
     add_line(headings_);
   }
-  std::ranges::for_each(rows_, add_line);
-  return out;
+  for (size_t row = 0; row < rows.count; ++row) add_line(rows.make(row));
 }
 
 bool fits_width(std::string_view text, size_t width) {

@@ -1,9 +1,11 @@
 // Text in aligned columns.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
+#include "view/text/output.h"
 #include "view/text/style.h"
 
 namespace muster {
@@ -19,6 +21,12 @@ struct Cell {
   Ink ink;
 };
 
+// Rows that are made each time they are read, since there may be too many to keep.
+struct MadeRows {
+  size_t count = 0;
+  std::function<std::vector<Cell>(size_t row)> make;
+};
+
 class Table {
  public:
   enum class Align { kLeft, kRight, kWhole };  // kWhole is left-aligned, and never cut.
@@ -31,9 +39,11 @@ class Table {
   // Where the style's width is too small, the widest left-aligned columns are cut. Numbers never
   // are.
   std::string render(const Style& style) const;
+  // The same, with `rows` in place of the table's own.
+  void write(const MadeRows& rows, const Style& style, Output& output) const;
 
  private:
-  std::vector<size_t> widths(size_t available) const;
+  std::vector<size_t> widths(const MadeRows& rows, size_t available) const;
 
   std::vector<Cell> headings_;
   std::vector<Align> aligns_;
