@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/run_content.h"
@@ -54,6 +56,7 @@ Exit report_command(const Words& words) {
   const std::string file = path.value_or(os::join_path(target.folder.path(), "report.html"));
   check_output_file(file);
 
+  ::mallopt(M_MMAP_THRESHOLD, 256 << 10);  // Else large blocks are kept after they are freed.
   const auto view = open_view(target.folder);
   ResultLoader loader;
   page::RunContent content = content_of(*view, {.selection = target.selection, .with_removed = all},

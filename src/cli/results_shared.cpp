@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "base/digest.h"
 #include "cli/formats.h"
 #include "view/results/order.h"
 
@@ -122,7 +123,7 @@ void ResultLoader::load(RunView& view, RunView::Query query, const Visit& visit)
     }
     if (!visit) return;
     if (task.record.start && !task.kind.metrics.empty())
-      plans_.push_back({std::get<SharedText>(row[Results::kDir]), view.metric_plan(task.record)});
+      plans_.push_back({digest(task.dir), view.metric_plan(task.record)});
     visit(task, row);
   });
   std::ranges::sort(plans_, {}, &TaskPlan::dir);
@@ -140,8 +141,8 @@ void ResultLoader::add_code_column() {
 std::optional<MetricReader> ResultLoader::read_series(const ResultRow& task,
                                                       size_t most_kept) const {
   const std::string dir = text_in(task[Results::kDir]);
-  const auto found = std::ranges::lower_bound(plans_, dir, {}, &TaskPlan::dir);
-  if (found == plans_.end() || found->dir() != dir) return std::nullopt;
+  const auto found = std::ranges::lower_bound(plans_, digest(dir), {}, &TaskPlan::dir);
+  if (found == plans_.end() || found->dir != digest(dir)) return std::nullopt;
   MetricReader reader(found->plan, dir, most_kept);
   if (has_ended(task.state)) {
     reader.finish(task.state);

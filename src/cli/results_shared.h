@@ -49,13 +49,11 @@ class ResultLoader {
 
  private:
   struct TaskPlan {
-    SharedText shared_dir;
+    uint64_t dir = 0;  // The digest of the task's folder.
     std::shared_ptr<const MetricPlan> plan;
-
-    const std::string& dir() const { return shared_dir.text(); }
   };
 
-  std::vector<TaskPlan> plans_;  // In the order of their folders.
+  std::vector<TaskPlan> plans_;  // Sorted.
   std::vector<SharedText> code_by_row_;
 };
 

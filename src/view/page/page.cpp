@@ -160,10 +160,11 @@ std::string preformatted(std::string_view text) {
   return text.empty() ? "" : fmt::format("<pre tabindex=\"0\">\n{}</pre>\n", escaped(text));
 }
 
-std::string card(std::string_view heading, std::string_view html, std::string_view css_class) {
+std::string card(std::string_view heading, std::string html, std::string_view css_class) {
   if (html.empty()) return "";
-  return fmt::format("<div{}>{}{}</div>\n", class_attribute(fmt::format("card {}", css_class)),
-                     heading.empty() ? "" : "<h3>" + escaped(heading) + "</h3>", html);
+  return fmt::format("<div{}>{}", class_attribute(fmt::format("card {}", css_class)),
+                     heading.empty() ? "" : "<h3>" + escaped(heading) + "</h3>") +
+         std::move(html) + "</div>\n";
 }
 
 std::string folded(std::string_view summary, std::string_view html) {
@@ -238,7 +239,7 @@ std::string table(const Sheet& sheet, const TableOptions& options) {
                     options.command),
         "warn");
   }
-  return card(sheet.title, html);
+  return card(sheet.title, std::move(html));
 }
 
 }  // namespace muster::page

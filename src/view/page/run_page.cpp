@@ -32,9 +32,10 @@ std::string tables_of(const ResultView& view, std::string_view title, size_t byt
       tasks.push_back(row->id());
     sheet.title =
         sheet.title.empty() ? std::string(title) : fmt::format("{} of {}", title, sheet.title);
-    html += table(sheet, {.bytes = bytes / std::max<size_t>(all_rows, 1) * sheet.row_count(),
-                          .command = "muster results",
-                          .tasks = std::move(tasks)});
+    html = std::move(html) +
+           table(sheet, {.bytes = bytes / std::max<size_t>(all_rows, 1) * sheet.row_count(),
+                         .command = "muster results",
+                         .tasks = std::move(tasks)});
   }
   return html;
 }
@@ -46,26 +47,26 @@ std::string group_tables(const RunContent& run, std::span<const Sweep> sweeps) {
     const ResultView view = view_of_groups(run.results, run.options);
     return tables_of(view, "Groups", kGroupTableBytes, view.results.rows.size());
   }
+  const bool may_name_usage = run.options.has("columns") || run.options.has("sort");
   std::string html;
   for (const Sweep& sweep : sweeps) {
     if (sweep.seeds.empty()) continue;
-    const ResultView view =
-        view_of(grouped(run.results, sweep.rows, sweep.axes), run.options.as_defaults());
+    const ResultView view = view_of(grouped(run.results, sweep.rows, sweep.axes, may_name_usage),
+                                    run.options.as_defaults());
     html += tables_of(view, "Settings", kGroupTableBytes / sweeps.size(), view.results.rows.size());
   }
   return html;
 }
 
-// Uses up the run's results, which may be too large to copy.
-std::string results_section(RunContent& run, std::span<const Sweep> sweeps) {
-  const std::string groups = group_tables(run, sweeps);
+std::string task_tables(Results results, const ResultOptions& given) {
   // With --group-by, the other options name the groups' columns.
-  ResultOptions options =
-      run.options.list("group-by").empty() ? run.options : run.options.as_defaults();
+  ResultOptions options = given.list("group-by").empty() ? given : given.as_defaults();
   options.give("group-by", {});
-  const ResultView view = view_of(std::move(run.results), options);
-  const std::string tasks =
-      tables_of(view, "Tasks", kTaskTableBytes, view.results.rows.size(), true);
+  const ResultView view = view_of(std::move(results), options);
+  return tables_of(view, "Tasks", kTaskTableBytes, view.results.rows.size(), true);
+}
+
+std::string results_section(const std::string& groups, const std::string& tasks) {
   if (groups.empty()) return side_by_side(tasks);
   return paragraph(
              "Mean ± standard deviation of the n tasks that succeeded, and the 95% interval of "
@@ -138,6 +139,10 @@ Page run_page(RunContent run) {
   const Results& results = run.results;
   if (run.live) forget_logs_outside(run);
 
+  // For memory's sake, groups come before all else, and the table of tasks uses up the results.
+  const bool is_partial = run.live && run.live->unread > 0;
+  const std::string groups = is_partial ? "" : group_tables(run, sweeps);
+
   Page page(run.name, subtitle_of(run, now));
   RunData data = data_of(run, sweeps);
   run.overlays.insert(run.overlays.begin(), std::move(data.json));
@@ -149,13 +154,14 @@ Page run_page(RunContent run) {
   page.add_section("Outcome", outcome_section(run, sweeps, now));
   page.add_section("Curves", data.has_charts ? std::string(kCurvesPlace) : "");
   if (run.live) page.add_section("Now", activity_section(run.live->activity, now));
-  if (run.live && run.live->unread > 0) return page;  // Means and charts of a part would mislead.
+  if (is_partial) return page;  // Means and charts of a part would mislead.
   add_slow("Search", [&] { return search_section(run, page); });
   page.add_section("Failures", failures_section(run.task_failures));
   add_slow("Scaling", [&] { return page.gallery(scaling_figures(results, sweeps, scaling)); });
   add_slow("Charts", [&] { return charts_section(run, sweeps, page); });
   const std::vector<std::string> steps = results.steps;
-  page.add_section("Results", results_section(run, sweeps));
+  page.add_section("Results",
+                   results_section(groups, task_tables(std::move(run.results), run.options)));
   add_slow("Timeline", [&] { return page.gallery(timeline_figures(run.history, steps, now)); });
   add_slow("Utilisation", [&] { return usage_section(run.history, run.read_trace); });
   add_slow("Advice", [&] { return advice_section(run.advise()); });

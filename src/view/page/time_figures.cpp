@@ -1,6 +1,7 @@
 // Figures whose x axis is the clock.
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <numeric>
 #include <set>
 
@@ -27,9 +28,9 @@ struct Stay {
   charts::Timeline::Span span;  // Without its times.
 };
 
-std::vector<Stay> stays_of(const RunHistory& history, const std::vector<std::string>& steps,
-                           Timestamp now, std::set<Seat>& seats) {
-  std::vector<Stay> stays;
+std::deque<Stay> stays_of(const RunHistory& history, const std::vector<std::string>& steps,
+                          Timestamp now, std::set<Seat>& seats) {
+  std::deque<Stay> stays;
   history.for_each([&](const Attempt& attempt) {
     const Timestamp from = attempt.start.at;
     const Timestamp to = std::max(attempt.outcome ? attempt.outcome->at : now, from);
@@ -75,7 +76,7 @@ std::vector<std::string> lanes_of(const Seat& seat, const RunHistory& history, L
 
 // Gives each span its seconds from the first start, without long stretches in which nothing ran,
 // and returns the length of those.
-Duration set_times(std::vector<Stay>& stays) {
+Duration set_times(std::deque<Stay>& stays) {
   std::vector<size_t> order(stays.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](size_t i) { return stays[i].from; });
@@ -134,7 +135,7 @@ class TraceChart {
 Figures timeline_figures(const RunHistory& history, const std::vector<std::string>& steps,
                          Timestamp now) {
   std::set<Seat> seats;
-  std::vector<Stay> stays = stays_of(history, steps, now, seats);
+  std::deque<Stay> stays = stays_of(history, steps, now, seats);
   if (stays.empty()) return {};
   const Duration skipped = set_times(stays);
   std::set<std::string> hosts;

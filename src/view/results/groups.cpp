@@ -17,7 +17,7 @@ using Statistic = ResultColumn::Statistic;
 
 class Grouper {
  public:
-  Grouper(const Results& tasks, const Rows& rows, const Places& keys)
+  Grouper(const Results& tasks, const Rows& rows, const Places& keys, bool with_usage)
       : tasks_(tasks), rows_(rows), keys_(keys) {
     groups_.steps = tasks.steps;
     for (const size_t key : keys) {
@@ -34,8 +34,8 @@ class Grouper {
     }
     for (const size_t place : tasks.column_order(rows)) {
       const Source source = tasks.columns[place].source;
-      const bool is_measured =
-          place == Results::kSeconds || source == Source::kMetric || source == Source::kUsage;
+      const bool is_measured = place == Results::kSeconds || source == Source::kMetric ||
+                               (source == Source::kUsage && with_usage);
       if (is_measured && std::ranges::count(keys, place) == 0) add_statistics(place);
     }
   }
@@ -95,6 +95,7 @@ class Grouper {
       row.set(to + 2, summary.n > 1 ? ResultValue(summary.margin) : Missing());
       row.set(to + 3, static_cast<double>(summary.n));
     }
+    row.values.settle();
   }
 
   const Results& tasks_;
@@ -203,11 +204,11 @@ std::string label_of(const Results& results, const ResultRow& row, const Places&
 }
 
 Results grouped(const Results& results, const Places& keys) {
-  return grouped(results, results.all_rows(), keys);
+  return grouped(results, results.all_rows(), keys, true);
 }
 
-Results grouped(const Results& results, const Rows& rows, const Places& keys) {
-  return Grouper(results, rows, keys).make();
+Results grouped(const Results& results, const Rows& rows, const Places& keys, bool with_usage) {
+  return Grouper(results, rows, keys, with_usage).make();
 }
 
 bool is_searched(const Results& results, const ResultRow& row, size_t column) {

@@ -80,15 +80,15 @@ struct ResultRow {
   size_t step = 0;  // A place in Results::steps.
   State state = State::kPending;
   ResultCells values;
-  bool is_pruned = false;  // As in Progress.
-  bool is_stale = false;   // A group is stale if its means are those of stale tasks.
+  bool is_pruned = false;   // As in Progress.
+  bool is_stale = false;    // A group is stale if its means are those of stale tasks.
+  bool is_removed = false;  // The campaign no longer has the task.
 
   // In the step that has a search's metric.
   bool is_unscored = false;           // Its trial, or each of a group's, lacks a result so far.
   std::optional<double> trial_value;  // Of the trial to whose value the task has contributed.
 
-  size_t run = 0;           // Its place among several runs.
-  bool is_removed = false;  // The campaign no longer has the task.
+  size_t run = 0;  // Its place among several runs.
 
   TaskId id() const;  // Of a row that is one task.
   bool has_finished() const { return has_succeeded(state) && !is_pruned; }
