@@ -78,7 +78,7 @@ void Page::add_section(std::string_view heading, const std::string& html) {
   if (html.empty()) return;
   const std::string id = slug_of(heading);
   links_ += fmt::format(R"(<li><a href="#{}">{}</a></li>)", id, escaped(heading));
-  sections_.push_back({id, fmt::format("<h2>{}</h2>\n{}", escaped(heading), html)});
+  sections_.push_back({id, "<h2>" + escaped(heading) + "</h2>\n" + html});
 }
 
 std::string Page::figure_html(const Figure& figure) {
@@ -172,8 +172,8 @@ std::string folded(std::string_view summary, std::string_view html) {
   return fmt::format("<details><summary>{}</summary>{}</details>\n", escaped(summary), html);
 }
 
-std::string side_by_side(std::string_view html) {
-  return html.empty() ? "" : fmt::format("<div class=\"cards\">{}</div>\n", html);
+std::string side_by_side(std::string html) {
+  return html.empty() ? "" : "<div class=\"cards\">" + std::move(html) + "</div>\n";
 }
 
 std::string tiles(const std::vector<Tile>& all) {

@@ -76,7 +76,7 @@ std::string paragraph(std::string_view text, std::string_view css_class = "");
 std::string preformatted(std::string_view text);
 std::string card(std::string_view heading, std::string html, std::string_view css_class = "");
 std::string folded(std::string_view summary, std::string_view html);
-std::string side_by_side(std::string_view html);  // Lays cards out in rows, as far as they fit.
+std::string side_by_side(std::string html);  // Lays cards out in rows, as far as they fit.
 std::string tiles(const std::vector<Tile>& all);
 std::string definitions(const Variables& entries);
 

@@ -66,14 +66,14 @@ std::string task_tables(Results results, const ResultOptions& given) {
   return tables_of(view, "Tasks", kTaskTableBytes, view.results.rows.size(), true);
 }
 
-std::string results_section(const std::string& groups, const std::string& tasks) {
-  if (groups.empty()) return side_by_side(tasks);
+std::string results_section(const std::string& groups, std::string tasks) {
+  if (groups.empty()) return side_by_side(std::move(tasks));
   return paragraph(
              "Mean ± standard deviation of the n tasks that succeeded, and the 95% interval of "
              "that mean. "
              "The best value is bold.",
              "dim") +
-         side_by_side(groups) + side_by_side(tasks);
+         side_by_side(groups) + side_by_side(std::move(tasks));
 }
 
 std::string advice_section(const RunAdvice& advice) {
