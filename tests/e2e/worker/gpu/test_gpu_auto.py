@@ -94,7 +94,9 @@ def test_a_parameter_counts_by_what_it_does_and_not_by_its_name(project):
         f"""
         params: {{knob: [2, 4, 8], batch_size: [2, 64]}}
         gpu_memory: auto
-        run: gpu_task alloc {{{{knob}}}}G {SEEN} wait-for {{{{ 'c.yaml' if knob < 8 else 'all.go' }}}}
+        run: >
+          gpu_task alloc {{{{knob}}}}G {SEEN}
+          wait-for {{{{ 'c.yaml' if knob < 8 else 'all.go' }}}}
         """
     )
     runner = scene.start()
