@@ -118,7 +118,7 @@ def sizes(folder: Path, report: Report) -> None:
 
 def makespan(folder: Path, report: Report) -> None:
     """Simulated campaigns, 100 of each family: the mean ratio, and the worst"""
-    command = [BUILD / "makespan", str(FIRST_UNTUNED_SEED)]
+    command = [str(BUILD / "makespan"), str(FIRST_UNTUNED_SEED)]
     output = subprocess.run(command, cwd=folder, check=True, capture_output=True)
     families: dict[str, list[list[float]]] = {}
     for family, *times in map(str.split, output.stdout.decode().splitlines()):
