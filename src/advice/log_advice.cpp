@@ -20,6 +20,7 @@ constexpr double kLeastEmptyShare = 0.05;  // To be worth a sentence.
 
 std::string cards_text(const std::set<int>& gpus) {
   std::vector<std::string> indices;
+  indices.reserve(gpus.size());
   for (const int gpu : gpus) indices.push_back(std::to_string(gpu));
   return (gpus.size() == 1 ? "GPU " : "GPUs ") + join(indices, ", ");
 }

@@ -57,6 +57,7 @@ std::string verdict_of(const Advice& advice) {
 // Of many jobs, the longest.
 std::string job_table(const std::vector<LoggedJob>& jobs, const Style& style) {
   std::vector<const LoggedJob*> listed;
+  listed.reserve(jobs.size());
   for (const LoggedJob& job : jobs) listed.push_back(&job);
   std::ranges::stable_sort(listed, std::greater(), [](const LoggedJob* job) {
     return std::pair(!job->advice.is_too_short, job->period ? job->period->length() : 0);

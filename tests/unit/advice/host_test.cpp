@@ -149,6 +149,7 @@ TEST(Growth, WithoutWordOfLibrariesTheFirstSecondsAreLeftOut) {
 
 std::string prize_for(int tasks, int cards, const Prize& each) {
   std::vector<TimedPrize> all;
+  all.reserve(tasks);
   for (int i = 0; i < tasks; ++i) all.push_back({std::floor(1.0 * i / cards) * each.seconds, each});
   return prize_of_all(all).value().text();
 }

@@ -1,6 +1,7 @@
 // Logs that are of cards, and not of one program.
 #include <cmath>
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "advice/log_advice.h"
@@ -45,7 +46,8 @@ class MachineLog : public testing::Test {
       std::string cards;
       for (const int gpu : job.gpus) cards += (cards.empty() ? "" : "+") + std::to_string(gpu);
       const std::string start = std::to_string(std::lround(job.period.value().from));
-      all.emplace_back(trim(cards + "@" + start + " " + MadeUpRun::verdict_of(job.advice)));
+      all.emplace_back(
+          trim(fmt::format("{}@{} {}", cards, start, MadeUpRun::verdict_of(job.advice))));
     }
     return all;
   }
@@ -117,6 +119,7 @@ TEST_F(MachineLog, AnUnderusedCardGetsAWordBesideAnIdleOneAndWithoutMemory) {
 
 TEST_F(MachineLog, AndSoDoesOneWithOnlyShortJobs) {
   std::vector<Stint> stints;
+  stints.reserve(20);
   for (int i = 0; i < 20; ++i) stints.push_back({50.0 * i, 50.0 * i + 30, 20, 3000});
   add_card(stints);
   EXPECT_EQ(advice().remarks().at(0).finding.evidence,
@@ -125,6 +128,7 @@ TEST_F(MachineLog, AndSoDoesOneWithOnlyShortJobs) {
 
 TEST_F(MachineLog, LikeFindingsOfManyJobsAreGivenOnce) {
   std::vector<Stint> stints;
+  stints.reserve(10);
   for (int i = 0; i < 10; ++i) stints.push_back({100.0 * i, 100.0 * i + 80, 20, 3000});
   add_card(stints);
   ASSERT_EQ(advice().remarks().size(), 1);
