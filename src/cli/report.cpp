@@ -63,6 +63,7 @@ Exit report_command(const Words& words) {
                                         flags.over(view->run()), loader);
   for (const std::string& other : others) content.overlays.push_back(overlay_of(other, flags));
   const page::Page page = page::run_page(std::move(content));
+  ::malloc_trim(0);  // The run's rows are gone, and the page's text needs the room.
   if (figures) write_figures(page, *figures);
   write_page(page, file);
   return Exit::kSuccess;

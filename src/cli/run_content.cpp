@@ -1,5 +1,6 @@
 #include "cli/run_content.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/errors.h"
@@ -30,6 +31,9 @@ page::RunContent content_of(RunView& view, const RunView::Query& query,
                             const ResultLoader::Visit& visit) {
   std::vector<page::TaskFailure> task_failures;
   std::set<Key> chosen_searches;
+  // A page has these columns only by name, and they take a third of a row's memory.
+  loader.results.takes_usage = std::ranges::any_of(
+      Usage::kNames, [&](std::string_view name) { return options.may_name(name); });
   loader.load(view, query, [&](const TaskView& task, ResultRow& row) {
     if (visit) visit(task, row);
     const TaskRecord& record = task.record;

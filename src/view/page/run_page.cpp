@@ -47,12 +47,11 @@ std::string group_tables(const RunContent& run, std::span<const Sweep> sweeps) {
     const ResultView view = view_of_groups(run.results, run.options);
     return tables_of(view, "Groups", kGroupTableBytes, view.results.rows.size());
   }
-  const bool may_name_usage = run.options.has("columns") || run.options.has("sort");
   std::string html;
   for (const Sweep& sweep : sweeps) {
     if (sweep.seeds.empty()) continue;
-    const ResultView view = view_of(grouped(run.results, sweep.rows, sweep.axes, may_name_usage),
-                                    run.options.as_defaults());
+    const ResultView view =
+        view_of(grouped(run.results, sweep.rows, sweep.axes), run.options.as_defaults());
     html += tables_of(view, "Settings", kGroupTableBytes / sweeps.size(), view.results.rows.size());
   }
   return html;

@@ -17,7 +17,7 @@ using Statistic = ResultColumn::Statistic;
 
 class Grouper {
  public:
-  Grouper(const Results& tasks, const Rows& rows, const Places& keys, bool with_usage)
+  Grouper(const Results& tasks, const Rows& rows, const Places& keys)
       : tasks_(tasks), rows_(rows), keys_(keys) {
     groups_.steps = tasks.steps;
     for (const size_t key : keys) {
@@ -34,8 +34,8 @@ class Grouper {
     }
     for (const size_t place : tasks.column_order(rows)) {
       const Source source = tasks.columns[place].source;
-      const bool is_measured = place == Results::kSeconds || source == Source::kMetric ||
-                               (source == Source::kUsage && with_usage);
+      const bool is_measured =
+          place == Results::kSeconds || source == Source::kMetric || source == Source::kUsage;
       if (is_measured && std::ranges::count(keys, place) == 0) add_statistics(place);
     }
   }
@@ -204,11 +204,11 @@ std::string label_of(const Results& results, const ResultRow& row, const Places&
 }
 
 Results grouped(const Results& results, const Places& keys) {
-  return grouped(results, results.all_rows(), keys, true);
+  return grouped(results, results.all_rows(), keys);
 }
 
-Results grouped(const Results& results, const Rows& rows, const Places& keys, bool with_usage) {
-  return Grouper(results, rows, keys, with_usage).make();
+Results grouped(const Results& results, const Rows& rows, const Places& keys) {
+  return Grouper(results, rows, keys).make();
 }
 
 bool is_searched(const Results& results, const ResultRow& row, size_t column) {

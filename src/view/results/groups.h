@@ -37,8 +37,8 @@ std::string label_of(const Results& results, const ResultRow& row, const Places&
 // tasks are counted ("n"), "failed", "missing", "stale" or "pruned", and the statistics of whatever
 // was measured. A group's state is done if any of its tasks is counted.
 Results grouped(const Results& results, const Places& keys);
-// The same of `rows` alone. The statistics of what they used take most of a group's room.
-Results grouped(const Results& results, const Rows& rows, const Places& keys, bool with_usage);
+// The same of `rows` alone.
+Results grouped(const Results& results, const Rows& rows, const Places& keys);
 
 // Whether `column` is the metric of a search that the row's run has.
 bool is_searched(const Results& results, const ResultRow& row, size_t column);

@@ -53,6 +53,15 @@ bool ResultOptions::is_given(std::string_view key, std::string_view value) const
   return found != given_.end() && std::ranges::count(found->second, value) > 0;
 }
 
+bool ResultOptions::may_name(std::string_view name) const {
+  const auto has_it = [&](const std::string& value) {
+    return value.find(name) != std::string::npos;
+  };
+  return !given_.empty() || std::ranges::any_of(values_, [&](const auto& option) {
+    return std::ranges::any_of(option.second, has_it);
+  });
+}
+
 ResultOptions ResultOptions::as_defaults() const {
   ResultOptions options;
   options.values_ = values_;

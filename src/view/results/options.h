@@ -25,6 +25,8 @@ class ResultOptions {
   // Whether the user gave `value`. A default that names what no task has is merely passed over.
   bool is_given(std::string_view key, std::string_view value) const;
   ResultOptions as_defaults() const;
+  // False only if the user gave nothing, and no default has `name` in it.
+  bool may_name(std::string_view name) const;
 
   Values all(std::string_view key) const;   // The key's values that are not empty.
   Values list(std::string_view key) const;  // Like all(), split at commas outside brackets.

@@ -190,7 +190,8 @@ ResultRow& Results::add(const TaskView& task) {
     const auto value = record.metrics ? record.metrics->find(spec.name) : std::nullopt;
     row.set(place, value ? ResultValue(*value) : Missing());
   }
-  for (size_t figure = 0; record.outcome && figure < Usage::kNames.size(); ++figure) {
+  for (size_t figure = 0; takes_usage && record.outcome && figure < Usage::kNames.size();
+       ++figure) {
     const Usage& usage = record.outcome->usage;
     if (usage.has(figure))
       row.set(column_for(Usage::kNames[figure], Source::kUsage), usage[figure]);

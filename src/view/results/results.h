@@ -114,6 +114,8 @@ struct Results {
   std::map<size_t, Places>
       identities;  // By step: the parameters that tell its tasks apart, and the trial.
 
+  bool takes_usage = true;  // Whether add() fills the columns of what a task used.
+
   ResultRow& add(const TaskView& task);
   SharedText shared(std::string_view text);  // The one that rows have already, if they do.
   void fill_logged();  // What some tasks of a step have logged is missing from the others.

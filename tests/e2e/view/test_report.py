@@ -195,3 +195,15 @@ def test_a_jube_run_with_bennchs_columns_gets_its_figures(project):
         names = archive.getnames()
     assert "study-000000/definition/study.xml" in names
     assert "study-000000/000003_bench/work/timers" in names
+
+
+def test_what_tasks_used_is_shown_where_the_campaign_or_an_option_names_it(project):
+    campaign = "params: {seed: [1, 2]}\nrun: 'true'\n"
+    project.write("c.yaml", campaign)
+    project.muster("run", "c.yaml")
+    heading = '<th scope="col">cpu_user_s</th>'
+    assert heading not in project.muster("report", "-o", "-").stdout
+    assert heading in project.muster("report", "-o", "-", "--columns", "seed,cpu_user_s").stdout
+    project.write("c.yaml", campaign + "results: {columns: [seed, cpu_user_s]}\n")
+    project.muster("run", "c.yaml")
+    assert heading in project.muster("report", "-o", "-").stdout
