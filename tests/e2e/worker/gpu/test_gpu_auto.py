@@ -51,23 +51,11 @@ def test_a_task_that_needs_all_of_a_card_still_runs(project):
     assert scene.most_at_once() == 1
 
 
-def test_the_next_run_packs_from_its_start(project):
+@pytest.mark.parametrize("earlier", ["gpu_memory: auto", "gpus: 1"])
+def test_the_next_run_packs_from_its_start(project, earlier):
     scene = Scene(project, ONE_CARD)
     steps = f"alloc 6G {SEEN} {HOLD}"
-    sweep(project, 1, "gpu_memory: auto", steps)
-    scene.finish(scene.start())
-    (project.path / "all.go").unlink()
-
-    sweep(project, 4, "gpu_memory: auto", steps)
-    runner = scene.start("--dir", "runs/next")
-    assert scene.wait_for_reason("GPU", "runs/next") == {"running": 3, "pending": 1}
-    scene.finish(runner)
-
-
-def test_a_run_with_whole_cards_teaches_the_next(project):
-    scene = Scene(project, ONE_CARD)
-    steps = f"alloc 6G {SEEN} {HOLD}"
-    sweep(project, 1, "gpus: 1", steps)
+    sweep(project, 1, earlier, steps)
     scene.finish(scene.start())
     (project.path / "all.go").unlink()
 
