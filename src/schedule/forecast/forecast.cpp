@@ -47,10 +47,10 @@ uint64_t Forecast::gpu_number_of(const Kind& kind) const {
 }
 
 Forecast::Family& Forecast::family(uint64_t number) {
-  const auto [found, is_new] = families_.try_emplace(
-      number, Family{Predictor(kTimeNoise), Predictor(kMemoryNoise), Predictor(kLoadNoise)});
-  Family& known = found->second;
-  if (!is_new || !recall_) return known;
+  if (const auto found = families_.find(number); found != families_.end()) return found->second;
+  Family fresh{Predictor(kTimeNoise), Predictor(kMemoryNoise), Predictor(kLoadNoise)};
+  Family& known = families_.emplace(number, std::move(fresh)).first->second;
+  if (!recall_) return known;
   Experience earlier = recall_(number);
   for (Observation& one : earlier.seconds) {
     known.has_long_tasks |= one.value >= to_seconds(kLongTask);
